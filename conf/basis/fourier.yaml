@@ -1,0 +1,3 @@
+# Sines and cosines of rising frequency.
+kind: fourier
+M: 11

@@ -1,0 +1,3 @@
+# Polynomials that are orthonormal on the interval.
+kind: legendre
+M: 10

@@ -1,0 +1,3 @@
+# The inputs themselves.
+kind: linear
+M: null # every input

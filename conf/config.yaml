@@ -1,0 +1,28 @@
+# Every key and its default. docs/reference.md describes them.
+defaults:
+  - _self_
+  - inputs: uniform
+  - noise: gaussian
+  - basis: gaussian
+  - learner: ridge
+  - override hydra/help: simlab
+
+name: null # the study's name
+question: null # one line, shown in lists and reports
+h: sin(2*pi*x)
+N: 25
+L: 1000
+grid: null # each learner's file sets its own
+engine: monte_carlo
+rtol: null
+seed: 0
+nodes: null
+replay: null
+
+n_jobs: -1
+cluster: null
+out: null
+figures: true
+plot:
+  at: null # the grid values of the sample fits
+  terms: null # the terms in the figures of the loss and its parts

@@ -1,0 +1,4 @@
+# Normal noise.
+kind: gaussian
+sd: 0.3
+beta: null

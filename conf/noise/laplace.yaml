@@ -1,0 +1,4 @@
+# Double-exponential noise.
+kind: laplace
+sd: 0.3
+beta: null

@@ -1,0 +1,5 @@
+# Student's t, scaled to the stated standard deviation.
+kind: student_t
+sd: 0.3
+beta: null
+df: 5.0

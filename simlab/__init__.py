@@ -1,0 +1,46 @@
+"""Bias–variance simulations whose numbers can be trusted."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from simlab.errors import InputError, RunError, SimlabError, SimlabWarning
+
+if TYPE_CHECKING:
+    from simlab import plots
+    from simlab.api import compare, load, run
+    from simlab.bases import Basis
+    from simlab.results.result import Result, Sweep
+
+__version__ = "0.1.0"
+__all__ = [
+    "Basis",
+    "InputError",
+    "Result",
+    "RunError",
+    "SimlabError",
+    "SimlabWarning",
+    "Sweep",
+    "compare",
+    "load",
+    "plots",
+    "run",
+]
+
+# Imported on first use, so that a worker loads the numerical layers and no more.
+_HOMES = {
+    **dict.fromkeys(("compare", "load", "run"), "simlab.api"),
+    **dict.fromkeys(("Result", "Sweep"), "simlab.results.result"),
+    "Basis": "simlab.bases",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return importlib.import_module("simlab.plots")
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'simlab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""From moments to terms, errors and verdicts."""

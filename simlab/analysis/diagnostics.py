@@ -1,0 +1,141 @@
+"""The warnings of a run: what is in doubt, where, and what would help."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab import incidents
+from simlab.analysis.jackknife import Estimate
+from simlab.analysis.ranking import Best, lowest
+from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
+from simlab.arrays import Array, Mask
+from simlab.engines import Engine
+from simlab.engines.base import SOBOL_PARTS
+from simlab.engines.tally import Tally
+from simlab.learners.base import NO_PARAMETER
+from simlab.learners.ridge import Penalised
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Everything that the warnings are drawn from."""
+
+    engine: Engine
+    tally: Tally
+    estimates: dict[str, Estimate]
+    reliability: Reliability
+    best: Best
+
+    def warnings(self) -> list[str]:
+        """Each doubt as a sentence or two, the gravest first."""
+        checks = (self._failures, self._tails, self._numerics, self._quadrature, self._edges)
+        return [warning for check in checks for warning in check()]
+
+    def _failures(self) -> Iterator[str]:
+        seen = self.tally.incidents
+        if failed := seen.get(incidents.FAILED):
+            raised = seen.get(incidents.RAISED)
+            cause = raised.detail.rstrip(".") if raised else "the fit is not finite"
+            yield (
+                f"{failed.count:,} of {self.tally.count:,} datasets failed"
+                f"{self._at(self.reliability.failed)} ({cause}). They are left out there, and the "
+                f"terms are marked unreliable. The first is dataset {failed.first}: to fit it "
+                f"alone, run again with replay={failed.first} and no out."
+            )
+        if diverged := seen.get(incidents.DIVERGED):
+            bound = 1 / self.tally.largest["curvature"].max()
+            safe = f" learner.rate={0.9 * bound:.2g} is stable on them, and" if bound > 0 else ""
+            yield (
+                f"Gradient descent diverges on {diverged.count:,} of {self.tally.count:,} datasets, "
+                f"first on dataset {diverged.first}.{safe} learner.rate=null is stable on any."
+            )
+        for kind, warned in seen.items():
+            if kind.startswith(incidents.WARNED):
+                yield f"{warned.count:,} fits warned, first on dataset {warned.first}: {warned.detail}"
+
+    def _tails(self) -> Iterator[str]:
+        if self.reliability.too_few:
+            yield (
+                f"{self.tally.count} datasets are too few to check the errors, so the terms are "
+                f"marked unreliable. Set L={FEWEST_DATASETS} or more."
+            )
+        heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
+        loss = heavy.pop("excess_loss", np.zeros(1, dtype=bool))
+        if loss.any():
+            shape = self.reliability.shapes["excess_loss"][loss].max()
+            yield (
+                f"The mean loss is unreliable{self._at(loss)}: a few datasets dominate it (tail "
+                f"shape up to {shape:.2f}), and a larger L may only raise it. Quote the median. "
+                "More regularisation, fewer weights, a larger N or inputs=stratified would help."
+            )
+        for name, marked in heavy.items():
+            if (marked & ~loss).any():
+                yield f"{name} is unreliable{self._at(marked & ~loss)}: a few datasets dominate it."
+
+    def _numerics(self) -> Iterator[str]:
+        if lost := self.tally.incidents.get(incidents.LOST_RANK):
+            yield (
+                f"The design matrix lost rank on {lost.count:,} of {self.tally.count:,} datasets, "
+                f"first on dataset {lost.first}. With little or no penalty their fits are the "
+                "minimum-norm ones, and may hang on rounding. Use λ above 0, fewer weights, or "
+                "basis=legendre for a polynomial."
+            )
+
+    def _quadrature(self) -> Iterator[str]:
+        rule = self.engine.rule
+        fix = f"Raise nodes above {len(rule.x):,}."
+        coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
+        coarse["the basis"] = rule.too_coarse[2:].any()
+        if names := [name for name, marked in coarse.items() if marked]:
+            yield (
+                f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
+                f"{rule.error.max():.1g} of their size, which the error bars leave out. {fix}"
+            )
+            return
+        loss, best = self.estimates["excess_loss"], lowest(self.estimates["excess_loss"].value)
+        if (parts := self.tally.measures.get("loss_by_part")) is not None:
+            error = parts.pooled().mean[best].std(ddof=1) / math.sqrt(SOBOL_PARTS)
+            if error > max(2 * loss.se[best], 1e-3 * loss.value[best]):
+                yield (
+                    f"The quadrature may be too coarse for the fits: it adds an error of up to "
+                    f"{error:.1g} to the best loss, which the error bars leave out. {fix}"
+                )
+        test, expected = self.estimates["test_error"], self.estimates["expected_loss"]
+        gap = Estimate(test.value - expected.value, test.deviations - expected.deviations)
+        apart = np.abs(gap.value) > 6 * gap.se + 1e-3 * expected.value + 1e-20
+        apart &= self.reliability.reliable("test_error") & (self.tally.count >= 100)
+        if apart.any():
+            yield (
+                f"test_error disagrees with expected_loss{self._at(apart)}, so the quadrature is "
+                f"too coarse for the fits, or these have rare spikes. {fix}"
+            )
+
+    def _edges(self) -> Iterator[str]:
+        name, values, best = self.engine.learner.parameter, self._values, self.best
+        if not best.reliable and len(values) > 1:
+            yield f"The best value, {name} = {best.value:.4g}, rests on an unreliable mean."
+        if len(values) > 1 and best.value in (values[0], values[-1]):
+            side = "lower" if best.value == values[0] else "upper"
+            at_limit = best.value == 0 and isinstance(self.engine.learner, Penalised)
+            fix = "Add smaller values above 0." if at_limit else "Extend the grid that way."
+            yield f"The best value, {name} = {best.value:.4g}, is on the grid's {side} edge. {fix}"
+        if (
+            "edge_share" in self.estimates
+            and (share := self.estimates["edge_share"].value[0]) > 0.2
+        ):
+            yield f"The chosen λ is on the grid's edge for {share:.0%} of datasets. Extend the grid."
+
+    @property
+    def _values(self) -> Array:
+        return self.engine.learner.rows(self.engine.grid)
+
+    def _at(self, marked: Mask) -> str:
+        """Name a stretch of the grid."""
+        name, values = self.engine.learner.parameter, self._values[marked]
+        if name == NO_PARAMETER or not self.engine.learner.uses_grid:
+            return ""
+        if len(values) == 1:
+            return f" at {name} = {values[0]:.4g}"
+        return f" at {len(values)} values of {name}, from {values[0]:.4g} to {values[-1]:.4g}"

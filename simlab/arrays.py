@@ -1,0 +1,31 @@
+"""The array type, and the letters that name its axes throughout the source.
+
+B datasets in a batch, K grid values, N training points, d inputs, M weights, r singular values,
+Q quadrature nodes, P other points, G jackknife groups. An axis B may have length 1 when every
+dataset shares the value.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def squared_norm(values: Array) -> Array:
+    """Σ values² over the last axis, without a temporary."""
+    return np.einsum("...i,...i->...", values, values)
+
+
+def times_transpose(stack: Array, matrix: Array) -> Array:
+    """stack·matrixᵀ. BLAS has faster kernels for small matrices that are stored untransposed."""
+    return stack @ np.ascontiguousarray(matrix.swapaxes(-1, -2))
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """numerator / denominator, and 0 where the denominator is 0."""
+    if np.all(denominator):
+        return numerator / denominator
+    return numerator / np.where(denominator == 0, np.inf, denominator)

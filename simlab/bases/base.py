@@ -1,0 +1,51 @@
+"""What a basis is."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from simlab.arrays import Array
+from simlab.component import Component, Count
+from simlab.problems.inputs import Domain
+
+
+class Basis(Component):
+    """φ₁ … φ_{M−1} of y = Σ wⱼφⱼ(x) (eq. 3.3). simlab adds the constant φ₀ = 1.
+
+    A subclass defines `features`. Each annotated field becomes a key under `basis`.
+    """
+
+    M: Count
+
+    @abstractmethod
+    def features(self, x: Array, domain: Domain) -> Array:
+        """The values (n, M − 1) at the points x (n, d)."""
+
+    def _size(self, domain: Domain) -> int:
+        """The number of weights."""
+        return self.M
+
+    def _rank(self, domain: Domain) -> int:
+        """The number of linearly independent functions, with the constant."""
+        return self._size(domain)
+
+
+class AdditiveBasis(Basis):
+    """A basis of one variable. Several inputs share its M − 1 functions evenly."""
+
+    @abstractmethod
+    def along(self, u: Array, count: int, domain: Domain) -> Array:
+        """`count` functions (n, count) of one input u (n, 1), scaled to [0, 1]."""
+
+    def features(self, x: Array, domain: Domain) -> Array:
+        u = domain.unit(x)
+        blocks = [
+            self.along(u[:, [axis]], count, domain)
+            for axis, count in enumerate(self._shares(domain))
+        ]
+        return np.concatenate(blocks, axis=1)
+
+    def _shares(self, domain: Domain) -> list[int]:
+        return [
+            len(range(axis, self.M - 1, domain.dim)) for axis in range(min(domain.dim, self.M - 1))
+        ]

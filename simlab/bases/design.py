@@ -1,0 +1,82 @@
+"""Design matrices Φ: a basis laid out on a problem's domain, with the constant in front."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab import limits
+from simlab.arrays import Array
+from simlab.bases.base import Basis
+from simlab.bases.random import RandomBasis
+from simlab.errors import InputError, describe
+from simlab.problems.inputs import Domain
+from simlab.streams import Streams
+
+
+@dataclass(frozen=True)
+class Design:
+    """Maps points to rows of Φ."""
+
+    basis: Basis
+    domain: Domain
+    streams: Streams
+
+    @property
+    def size(self) -> int:
+        """M."""
+        return self.basis._size(self.domain)
+
+    @property
+    def rank(self) -> int:
+        """The rank of Φ given enough points."""
+        return self.basis._rank(self.domain)
+
+    @property
+    def fixed(self) -> bool:
+        """Whether every dataset has the same functions."""
+        return not (isinstance(self.basis, RandomBasis) and self.basis.redraw)
+
+    def __call__(self, x: Array, dataset: int = 0) -> Array:
+        """Φ (..., M) at points (..., d), with the functions of one dataset."""
+        points = x.reshape(-1, x.shape[-1])
+        matrix = np.empty((len(points), self.size))
+        matrix[:, 0] = 1
+        if self.size > 1 and len(points):
+            matrix[:, 1:] = self._features(points, dataset)
+        return matrix.reshape(*x.shape[:-1], self.size)
+
+    def batch(self, x: Array, datasets: range) -> Array:
+        """Φ for each dataset, at shared points (P, d) or at its own (B, P, d)."""
+        if self.fixed:
+            return self(x)
+        own = np.broadcast_to(x, (len(datasets), *x.shape[-2:]))
+        return np.stack([self(points, i) for points, i in zip(own, datasets, strict=True)])
+
+    def checked(self, x: Array) -> Array:
+        """Φ at points (P, d), or an error that says why there is none."""
+        try:
+            with np.errstate(all="ignore"):
+                matrix = self(x)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"basis: its features failed ({describe(error)}). They must map points (n, d) to "
+                "an array (n, M − 1)."
+            ) from error
+        if not (np.abs(matrix) < limits.MAGNITUDE).all():
+            raise InputError(
+                "basis: its functions overflow or are not finite on the inputs. "
+                "Lower basis.M, or narrow the inputs."
+            )
+        return matrix
+
+    def _features(self, points: Array, dataset: int) -> Array:
+        if isinstance(self.basis, RandomBasis):
+            return self.basis.features(
+                points, self.domain, self.streams.generator("basis", dataset)
+            )
+        values = np.asarray(self.basis.features(points.copy(), self.domain))
+        if values.shape != (len(points), self.size - 1):
+            raise ValueError(f"got {values.shape} for {len(points)} points and basis.M={self.size}")
+        return values

@@ -1,0 +1,24 @@
+"""`simlab compare`."""
+
+from pathlib import Path
+
+from simlab.cli import COMMANDS
+from simlab.cli.output import destination, warn
+from simlab.config.words import Parser
+from simlab.results import files, store
+from simlab.results.comparison import compare
+from simlab.views.summary import comparison_summary
+
+
+def main(words: list[str]) -> int:
+    """Print the ranking, and write comparison.csv."""
+    parser = Parser(prog="simlab compare", description=COMMANDS["compare"])
+    parser.add_argument("folders", metavar="DIR", nargs="+", type=Path)
+    parser.add_argument("--out", metavar="DIR", type=Path, help="where comparison.csv goes")
+    arguments = parser.parse_intermixed_args(words)
+    found = compare(store.load(folder) for folder in arguments.folders)
+    with destination(arguments.out, arguments.folders, "comparison") as folder:
+        files.write_csv(folder / "comparison.csv", found.table)
+    print(comparison_summary(found), f"Written: {folder / 'comparison.csv'}", sep="\n\n")
+    warn(found.notes)
+    return 0

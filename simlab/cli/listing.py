@@ -1,0 +1,46 @@
+"""`simlab list`."""
+
+from pathlib import Path
+
+from simlab.cli import COMMANDS
+from simlab.config import catalog
+from simlab.config.study import read_study
+from simlab.config.words import Parser
+from simlab.errors import InputError
+from simlab.problems.functions import NAMED
+from simlab.results import store
+
+_HEADINGS = {"inputs": "Inputs", "noise": "Noise", "basis": "Bases", "learner": "Learners"}
+_RECENT = 10
+
+
+def main(words: list[str]) -> int:
+    """Print what can be chosen, and what has been run."""
+    Parser(prog="simlab list", description=COMMANDS["list"]).parse_args(words)
+    studies = catalog.studies().items()
+    _section(
+        "Studies (simlab run NAME)", {n: read_study(p).settings["question"] for n, p in studies}
+    )
+    _section("Functions (h=NAME, or any formula)", NAMED)
+    for group, heading in _HEADINGS.items():
+        options = catalog.options(group).items()
+        _section(f"{heading} ({group}=NAME)", {n: catalog.description(p) for n, p in options})
+    past = store.past_runs()
+    count = f"the newest {_RECENT} of {len(past)}" if len(past) > _RECENT else len(past)
+    _section(f"Past runs ({count})", {str(folder): _state(folder) for folder in past[:_RECENT]})
+    return 0
+
+
+def _section(heading: str, entries: dict[str, str]) -> None:
+    width = max(map(len, entries), default=0)
+    print(heading, *(f"  {name:{width}}  {text}" for name, text in entries.items()), "", sep="\n")
+
+
+def _state(folder: Path) -> str:
+    try:
+        record = store.read_record(store.record_of(folder))
+    except InputError:
+        return "unreadable"
+    if "jobs" in record:
+        return f"{record['status']}, sweep of {len(record['jobs'])} jobs"
+    return f"{record['status']}, {record.get('datasets')} datasets"

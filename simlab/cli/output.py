@@ -1,0 +1,39 @@
+"""What the commands share: warnings on standard error, and the folders that they read."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from simlab.errors import InputError
+from simlab.results import store
+from simlab.runner import folders
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Print each on standard error."""
+    sys.stdout.flush()
+    for message in messages:
+        print(f"simlab: warning: {message}", file=sys.stderr)
+
+
+def newest() -> Path:
+    """The latest run or sweep under outputs/."""
+    past = store.past_runs()
+    if not past:
+        raise InputError(f"DIR: there is no run under {store.OUTPUTS}/. Name a folder, or run one.")
+    return past[0]
+
+
+@contextmanager
+def destination(out: Path | None, sources: list[Path], label: str) -> Iterator[Path]:
+    """`out` if it is given; else a lone source's own folder, locked; else a new folder."""
+    if out is not None:
+        if out.exists() and not out.is_dir():
+            raise InputError(f"--out: {out} is a file. Name a folder.")
+        yield out
+    elif len(sources) == 1:
+        with folders.locked(sources[0]):
+            yield sources[0]
+    else:
+        yield folders.new_folder(label)

@@ -1,0 +1,37 @@
+"""`simlab resume`."""
+
+from pathlib import Path
+
+from simlab.cli import COMMANDS
+from simlab.cli.run import finish
+from simlab.config.plan import make_plan
+from simlab.config.words import Parser, read_request
+from simlab.errors import InputError
+from simlab.results import store
+
+_CHANGEABLE = ("L", "rtol", "n_jobs", "cluster", "figures")
+
+
+def main(words: list[str]) -> int:
+    """Run the folder's own config into the folder again."""
+    parser = Parser(prog="simlab resume", description=COMMANDS["resume"])
+    parser.add_argument("folder", metavar="DIR", type=Path)
+    parser.add_argument(
+        "settings",
+        metavar="key=value",
+        nargs="*",
+        default=[],
+        help=f"{', '.join(_CHANGEABLE)} or a launcher",
+    )
+    arguments = parser.parse_args(words)
+    folder = arguments.folder
+    store.read_record(store.record_of(folder))
+    store.read_config(folder)
+    request = read_request([str(folder.resolve() / store.CONFIG), *arguments.settings])
+    for key in request.layer.settings:
+        if key not in _CHANGEABLE and not key.startswith("hydra"):
+            raise InputError(
+                f"{key}: resume can change only {', '.join(_CHANGEABLE)}. "
+                f"For a new run: simlab run {folder / store.CONFIG} {key}=..."
+            )
+    return finish(make_plan(request), folder, extending=True)

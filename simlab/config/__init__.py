@@ -1,0 +1,1 @@
+"""From words, files and keywords to validated experiments."""

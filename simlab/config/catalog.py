@@ -1,0 +1,81 @@
+"""What ships in conf/ and experiments/, and the defaults that Hydra composes from it."""
+
+import functools
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+
+from simlab.errors import InputError
+from simlab.settings import flatten
+
+
+def _shipped(folder: str) -> Path:
+    """A wheel carries these folders inside the package; a checkout has them beside it."""
+    package = Path(__file__).resolve().parents[1]
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+CONF = _shipped("conf")
+STUDIES = _shipped("experiments")
+
+
+def studies() -> dict[str, Path]:
+    """The shipped studies by name."""
+    return {path.stem: path for path in sorted(STUDIES.glob("*.yaml"))}
+
+
+def options(group: str, config_dir: Path | None = None) -> dict[str, Path]:
+    """The options of a config group by name, with those in the user's own folder."""
+    folders = [CONF] if config_dir is None else [config_dir, CONF]
+    return {
+        path.stem: path for folder in folders for path in sorted(folder.glob(f"{group}/*.yaml"))
+    }
+
+
+def description(option: Path) -> str:
+    """The comment that opens an option's file."""
+    lines = option.read_text(encoding="utf-8").splitlines()
+    return next(
+        (line[2:] for line in lines if line.startswith("# ") and "@package" not in line), ""
+    )
+
+
+def defaults(choices: dict[str, str], config_dir: Path | None = None) -> dict[str, Any]:
+    """Every dotted key with its default, given the option chosen in each group."""
+    overrides = [f"{group}={option}" for group, option in choices.items()]
+    if config_dir is None:
+        return flatten(_composed_once(*overrides))
+    searchpath = json.dumps([f"file://{config_dir}"], ensure_ascii=False)
+    return flatten(composed(*overrides, f"hydra.searchpath={searchpath}"))
+
+
+def composed(*overrides: str) -> dict[str, Any]:
+    """conf/config.yaml under Hydra overrides."""
+    try:
+        with own_hydra(), initialize_config_dir(str(CONF), version_base="1.3"):
+            config = compose("config", list(overrides))
+    except HydraException as error:
+        raise InputError(" ".join(str(error).split("\n\n")[0].split())) from None
+    return OmegaConf.to_container(config)  # type: ignore[return-value]
+
+
+# Composing takes about as long as a small run, and a sweep's jobs mostly share their options.
+_composed_once = functools.cache(composed)
+
+
+@contextmanager
+def own_hydra() -> Iterator[None]:
+    """Set aside the Hydra of a calling application, of which a process can have only one."""
+    theirs = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        yield
+    finally:
+        GlobalHydra.instance().hydra = theirs

@@ -1,0 +1,126 @@
+"""One job's settings, laid over the defaults of the options that they choose."""
+
+import inspect
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hydra.core.utils import setup_globals
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from simlab import plugins
+from simlab.bases import Basis
+from simlab.config import catalog
+from simlab.config.hints import unknown_key
+from simlab.errors import InputError, suggest
+from simlab.settings import GROUPS, nest, show
+
+_RIVALS = {"noise.sd": "noise.beta", "noise.beta": "noise.sd"}
+_LABELS = ("name", "question")
+
+
+@dataclass
+class Composed:
+    """Dotted `values` for every key, and what became of the settings that were given.
+
+    `given` holds those that were applied. `replaced` holds the reason for each one that belongs to
+    an option which a later layer replaced. `unknown` holds the error for each of the rest; in a
+    sweep these may belong to other jobs.
+    """
+
+    values: dict[str, Any]
+    given: dict[str, Any] = field(default_factory=dict)
+    replaced: dict[str, str] = field(default_factory=dict)
+    unknown: dict[str, InputError] = field(default_factory=dict)
+
+
+def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Composed:
+    """Apply layers of dotted settings; a later one wins."""
+    layers = [_spelled_out(layer) for layer in layers]
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if all(layer.get(key) is not None for key in _RIVALS):
+            raise InputError("noise.beta and noise.sd: both are given, and β = 1/sd². Keep one.")
+        for key, value in layer.items():
+            if key in _RIVALS and value is not None:
+                merged.pop(_RIVALS[key], None)
+            # A null takes back an earlier value, but not the default of a rival or of the grid.
+            merged[key] = value
+    merged = {k: v for k, v in merged.items() if v is not None or k not in (*_RIVALS, "grid")}
+
+    composed = Composed(_defaults(merged, config_dir))
+    for key, value in merged.items():
+        group = key.partition(".")[0]
+        was_replaced = group in GROUPS and _replaced(key, group, layers, config_dir)
+        is_argument = key.startswith("learner.params.") and "learner.estimator" in composed.values
+        if key in composed.values or (is_argument and not was_replaced):
+            composed.given[key] = value
+        elif was_replaced:
+            composed.replaced[key] = f"{group} is {show(merged[group])}"
+        else:
+            composed.unknown[key] = unknown_key(key, value, composed.values, composed.values)
+    composed.values |= {k: v for k, v in composed.given.items() if k not in GROUPS}
+    if "noise.beta" in composed.given:
+        composed.values["noise.sd"] = None
+    _interpolate(composed.values)
+    return composed
+
+
+def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
+    """`learner=` an estimator, or its import path, is short for `learner=sklearn`."""
+    learner = layer.get("learner", "")
+    if (isinstance(learner, str) and "." not in learner) or isinstance(learner, int | float | None):
+        return layer
+    return layer | {"learner": "sklearn", "learner.estimator": learner}
+
+
+def _defaults(settings: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
+    choices = {group: settings[group] for group in GROUPS if group in settings}
+    basis = choices.get("basis")
+    own_basis = choices.pop("basis") if callable(basis) or plugins.is_reference(basis) else None
+    for group, option in choices.items():
+        options = catalog.options(group, config_dir)
+        if not isinstance(option, str) or option not in options:
+            fix = suggest(show(option), options)
+            if group == "noise" and isinstance(option, int | float):
+                fix = f"For the noise level, write noise.sd={option}."
+            raise InputError(f"{group}: there is no option {show(option)}. {fix}")
+    values = catalog.defaults(choices, config_dir)
+    if own_basis is None:
+        return values
+    values = {key: value for key, value in values.items() if not key.startswith("basis.")}
+    found = plugins.resolve("basis", own_basis) if isinstance(own_basis, str) else own_basis
+    if inspect.isclass(found) and issubclass(found, Basis):
+        for name, entry in found.model_fields.items():
+            values[f"basis.{name}"] = None if entry.is_required() else entry.default
+    return values | {"basis": own_basis}
+
+
+def _replaced(key: str, group: str, layers: list[dict[str, Any]], config_dir: Path | None) -> bool:
+    """Whether the key was right for its option when it was given, and the option changed later."""
+    given = max(index for index, layer in enumerate(layers) if key in layer)
+    then = {group: layer[group] for layer in layers[: given + 1] if group in layer}
+    now = {group: layer[group] for layer in layers if group in layer}
+    if then == now or key == group:
+        return False
+    known = _defaults(then, config_dir)
+    return key in known or (key.startswith("learner.params.") and "learner.estimator" in known)
+
+
+def _interpolate(values: dict[str, Any]) -> None:
+    """Resolve ${key}. In a label only simlab's own keys count, so LaTeX stays text."""
+    plain = {
+        k: v for k, v in values.items() if isinstance(v, str | int | float) and k not in _LABELS
+    }
+    for key in [key for key, value in plain.items() if "${" in str(value)]:
+        setup_globals()
+        try:
+            values[key] = OmegaConf.select(OmegaConf.create(nest(plain)), key)
+        except OmegaConfBaseException as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"{key}: {cause}. Name a key inside ${{...}}, as in ${{N}}.") from None
+    for key in _LABELS:
+        if isinstance(label := values[key], str):
+            values[key] = re.sub(r"\$\{([\w.]+)\}", lambda m: show(values.get(m[1], m[0])), label)

@@ -1,0 +1,65 @@
+"""Messages for keys that do not exist."""
+
+from collections.abc import Collection
+from typing import Any
+
+from simlab.errors import InputError, nearest
+from simlab.settings import GROUPS, show
+
+# What people call a key before they have read its name.
+_GUESSES = {
+    "grid": "lambda lambdas lam λ alpha alphas ln_lambda log_lambda steps k max_depth",
+    "noise.beta": "beta β precision",
+    "noise.sd": "sd sigma σ std stddev noise_sd noise_std scale",
+    "N": "n n_samples n_points n_train samples points",
+    "L": "l n_datasets datasets trials n_trials repeats runs num_rounds",
+    "h": "f function true_function fn",
+    "seed": "random_state random_seed",
+    "out": "output outdir output_dir dir",
+    "n_jobs": "jobs workers cores",
+    "learner": "model",
+}
+
+
+def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[str]) -> InputError:
+    """The error for a key that is not among those `known` under this configuration."""
+    group, _, last = key.rpartition(".")
+    problem = "there is no such key"
+    if group in GROUPS:
+        problem = f"{group}={show(config[group])} has no such key"
+    if last in ("degree", "order") and "basis.degree" not in known:
+        M = value + 1 if isinstance(value, int) else "d+1"
+        fix = f"basis.M counts the constant, so this degree is basis=polynomial basis.M={M}."
+    elif (
+        group == "learner"
+        and "learner.estimator" in known
+        and not nearest(last, ("estimator", "params"))
+    ):
+        fix = f"An estimator's arguments go under learner.params: learner.params.{last}."
+    elif match := _meant(key, known):
+        fix = f"Did you mean {match}?"
+        if match == "grid":
+            fix += " It holds the values themselves, as in 'grid=logspace(-6,2,41)'."
+    else:
+        siblings = [
+            name for name in known if name.rpartition(".")[0] == (group if group in GROUPS else "")
+        ]
+        fix = f"Its keys are {', '.join(siblings)}." if siblings else "Remove it."
+        fix = fix if group in GROUPS else fix.replace("Its", "The")
+    return InputError(f"{key}: {problem}. {fix}")
+
+
+def _meant(key: str, known: Collection[str]) -> str | None:
+    group, _, last = key.rpartition(".")
+    if group == "basis" and last in ("sigma", "σ", "width", "scale", "sd") and "basis.s" in known:
+        return "basis.s"
+    siblings = {name.rpartition(".")[2]: name for name in known if name.rpartition(".")[0] == group}
+    if match := nearest(last, siblings):
+        return siblings[match]
+    guessed = next(
+        (name for name, words in _GUESSES.items() if last.lower() in words.split()), None
+    )
+    elsewhere = next(
+        (name for name in known if name.rpartition(".")[2].lower() == last.lower()), None
+    )
+    return guessed or elsewhere or (None if group in GROUPS else nearest(key, known))

@@ -1,0 +1,153 @@
+"""A study: a YAML file that holds what differs from the defaults."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from simlab import limits
+from simlab.config import catalog
+from simlab.config.layer import Layer
+from simlab.config.values import TEXT_KEYS, check_decimal_commas, read_choices, read_value, scalar
+from simlab.errors import InputError, suggest
+from simlab.settings import GROUPS, flatten
+
+_HYDRA_SWEEP = "hydra.sweeper.params."
+
+
+def find_study(name: str) -> Path:
+    """The file of a shipped study, or of the user's own."""
+    path, shipped = Path(name).expanduser(), catalog.studies()
+    if name in shipped and not path.is_file():
+        return shipped[name]
+    for candidate in (path, Path(f"{path}.yaml"), Path(f"{path}.yml"), path / "config.yaml"):
+        if candidate.is_file():
+            return candidate
+    raise InputError(
+        f"{name}: is neither a file nor a shipped study. {suggest(path.stem, shipped)} "
+        "Settings are written key=value."
+    )
+
+
+def read_study(path: Path) -> Layer:
+    """The settings and sweeps in a file."""
+    layer = Layer(path.resolve().parent)
+    content = _load(path)
+    for key, option in _group_choices(content.pop("defaults", None) or []).items():
+        if isinstance(section := content.get(key, {}), dict):
+            content[key] = {"kind": option} | section if key in GROUPS else option
+    sweeps = content.pop("sweep", None) or []
+    settings = flatten(content)
+    hydra_sweep = {
+        key.removeprefix(_HYDRA_SWEEP).lstrip("+"): settings.pop(key)
+        for key in list(settings)
+        if key.startswith(_HYDRA_SWEEP)
+    }
+    for key, value in settings.items():
+        # A heading with nothing under it sets nothing.
+        if not (key in GROUPS and value is None):
+            layer.set(key, value)
+    for product in [*(sweeps if isinstance(sweeps, list) else [sweeps]), hydra_sweep]:
+        if not isinstance(product, dict):
+            raise InputError("sweep: must map keys to their values, as in 'N: [15, 25]'.")
+        if product:
+            layer.add_sweep({key: _swept(key, values) for key, values in flatten(product).items()})
+    return layer
+
+
+def _swept(key: str, values: Any) -> list[Any]:
+    if isinstance(values, str) and key not in TEXT_KEYS:
+        options = list(catalog.options(key)) if key in GROUPS else []
+        choices = read_choices(key, values, options)
+        return [read_value(key, values)] if choices is None else choices
+    return values if isinstance(values, list) else [values]
+
+
+def _group_choices(defaults: Any) -> dict[str, Any]:
+    """The options in a Hydra defaults list."""
+    choices = {}
+    for entry in defaults if isinstance(defaults, list) else [defaults]:
+        if isinstance(entry, dict):
+            choices |= {key.removeprefix("override ").lstrip("/ "): v for key, v in entry.items()}
+        elif entry not in ("_self_", "config", "/config"):
+            raise InputError(f"defaults: '{entry}' chooses no option. Write '- basis: spline'.")
+    return choices
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > limits.STUDY_BYTES:
+            raise InputError(f"{path}: is over {limits.STUDY_BYTES:,} bytes. Is it the study file?")
+        with path.open("rb") as file:
+            root = yaml.compose(file, yaml.SafeLoader)
+        content = {} if root is None else _Reader().read(root, "")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+    except yaml.reader.ReaderError:
+        raise InputError(f"{path}: is not Unicode text. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{path}, line {line}: {error.problem}. Write 'key: value', indent with spaces, "
+            "and quote a value that holds ': ' or starts with a symbol."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply. Is it the study file?") from None
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path}: holds no settings. Write one 'key: value' on each line.")
+    return content or {}
+
+
+class _Reader:
+    """Builds values from YAML's syntax tree.
+
+    YAML's own typing would read 010 as 8, 1e-3 as text and `no` as false, and let a repeated key
+    win in silence.
+    """
+
+    def __init__(self) -> None:
+        self._nodes_left = limits.STUDY_BYTES // 4
+
+    def read(self, node: yaml.Node, key: str) -> Any:
+        self._nodes_left -= 1
+        if self._nodes_left < 0:
+            raise InputError(f"{key}: aliases expand to too many values. Write them out.")
+        if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
+            raise InputError(f"{key}: the tag {node.tag} is not supported. Remove it.")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, key)
+        if isinstance(node, yaml.SequenceNode):
+            return self._sequence(node, key)
+        as_typed = node.style or (key in TEXT_KEYS and node.value not in ("null", "~", ""))  # type: ignore[attr-defined]
+        return node.value.strip() if as_typed else scalar(node.value)
+
+    def _mapping(self, node: yaml.MappingNode, parent: str) -> dict[str, Any]:
+        mapping = {}
+        for name_node, value in node.value:
+            name = str(name_node.value).strip()
+            key = f"{parent}.{name}".removeprefix(".").removeprefix("sweep.")
+            if name in mapping:
+                line = name_node.start_mark.line + 1
+                raise InputError(f"{key}: is given twice, again on line {line}. Keep one.")
+            mapping[name] = self.read(value, key)
+        return mapping
+
+    def _sequence(self, node: yaml.SequenceNode, key: str) -> list[Any]:
+        items = node.value
+        if node.flow_style and all(isinstance(item, yaml.ScalarNode) for item in items):
+            text = "".join(
+                item.value + _comma(item, after)
+                for item, after in zip(items, [*items[1:], None], strict=False)
+            )
+            # YAML cuts [sin(x), max(0, x)] at every comma, so such a list is read again as text.
+            if "(" in text and not any(item.style for item in items):
+                return read_value(key, f"[{text}]")
+            check_decimal_commas(key, text)
+        return [self.read(item, key) for item in items]
+
+
+def _comma(item: yaml.Node, after: yaml.Node | None) -> str:
+    """The separator between two items of a list, with or without its space."""
+    if after is None:
+        return ""
+    return "," if after.start_mark.index - item.end_mark.index == 1 else ", "

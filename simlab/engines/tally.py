@@ -1,0 +1,109 @@
+"""All that is kept of a stretch of datasets. Its size does not grow with their number."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simlab import incidents, limits
+from simlab.arrays import Array
+from simlab.engines.curves import curve_means, curve_moments
+from simlab.engines.moments import Moments
+from simlab.incidents import Incidents
+from simlab.learners.batch import Curves
+
+GROUPS = 50
+KEPT_LOSSES = 10_000
+KEPT_FITS = 20
+KEPT_LARGEST = 301
+
+# The measures whose largest values are kept: for the tail check, and for the stable rate.
+_WATCHED = ("excess_loss", "test_error", "train_error", "beta_ml", "curvature")
+
+
+@dataclass
+class Observations:
+    """What each dataset of a batch gave.
+
+    `measures` are (B, K) or (B, K, J), and hold at least `error` and `excess_loss`.
+    """
+
+    fit: Curves
+    measures: dict[str, Array]
+    curves: dict[str, Curves]
+    incidents: Incidents
+
+
+@dataclass
+class Tally:
+    """The first `count` datasets of a stretch, of which the i-th is in group i mod GROUPS."""
+
+    count: int = 0
+    measures: dict[str, Moments] = field(default_factory=dict)  # (G, K, J)
+    curves: dict[str, Moments] = field(default_factory=dict)  # (K, P, 1)
+    first: dict[str, Array] = field(default_factory=dict)  # (datasets, K[, P])
+    largest: dict[str, Array] = field(default_factory=dict)  # (datasets, K), in no order
+    incidents: Incidents = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, seen: Observations, datasets: range, position: int) -> "Tally":
+        """Tally one batch, which starts at `position` in its run.
+
+        The batch is smaller than GROUPS or a multiple of it.
+        """
+        B, K = len(datasets), seen.measures["excess_loss"].shape[1]
+        values = {name: _per_dataset(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
+        valid = np.logical_and.reduce(
+            [np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in values.values() if v.shape[2] == 1]
+        )
+        by_group = (-1, min(B, GROUPS), K)
+        in_groups = valid.reshape(by_group)
+        losses = np.where(valid, values["excess_loss"][..., 0], np.nan)
+        return cls(
+            count=B,
+            measures={
+                name: Moments.of(v.reshape(*by_group, v.shape[2]), in_groups)
+                for name, v in values.items()
+            },
+            curves={name: curve_means(curves, valid) for name, curves in seen.curves.items()}
+            | {"fit": curve_moments(seen.fit, valid)},
+            first={
+                "losses": losses[: max(KEPT_LOSSES - position, 0)],
+                "fits": seen.fit.values(first=max(KEPT_FITS - position, 0)).copy(),
+            },
+            largest={
+                # The curvature is wanted most where the fit has failed.
+                name: np.where(valid | (name == "curvature"), values[name][..., 0], -np.inf)
+                for name in _WATCHED
+                if name in values
+            },
+            incidents=seen.incidents | incidents.where(incidents.FAILED, ~valid.all(1), datasets),
+        )
+
+    def absorb(self, later: "Tally") -> None:
+        """Add the datasets that come straight after these."""
+        if self.count == 0:
+            vars(self).update(vars(later))
+            return
+        total = self.count + later.count
+        for name, moments in later.measures.items():
+            mine = self.measures[name].padded(min(total, GROUPS))
+            rows = (self.count + np.arange(len(moments.count))) % GROUPS
+            mine[rows] = mine[rows] + moments
+            self.measures[name] = mine
+        for name, moments in later.curves.items():
+            self.curves[name] = self.curves[name] + moments
+        for name, rows in later.first.items():
+            if len(rows):
+                self.first[name] = np.concatenate([self.first[name], rows])
+        for name, rows in later.largest.items():
+            both = np.concatenate([self.largest[name], rows])
+            if len(both) > 2 * KEPT_LARGEST:
+                both = np.partition(both, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
+            self.largest[name] = both
+        self.incidents = incidents.merged(self.incidents, later.incidents)
+        self.count = total
+
+
+def _per_dataset(values: Array, B: int, K: int) -> Array:
+    shape = (B, K, values.shape[2])
+    return values if values.shape == shape else np.broadcast_to(values, shape)

@@ -1,0 +1,41 @@
+"""What simlab raises and warns with."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SimlabError(Exception):
+    """A failure whose message says all that the user needs."""
+
+
+class InputError(SimlabError, ValueError):
+    """Bad input. The message names the key, the cause and the fix."""
+
+
+class RunError(SimlabError):
+    """A run that started and could not finish."""
+
+
+class SimlabWarning(UserWarning):
+    """A reason to doubt a result, or a setting that had no effect."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a slip for."""
+    by_lower_case = {name.lower(): name for name in known}
+    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.7)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for an unknown word: the near one, or else the whole choice."""
+    choices = list(known)
+    match = nearest(word, choices)
+    return f"Did you mean {match}?" if match else f"Choose from: {', '.join(choices)}."
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line."""
+    if isinstance(error, SimlabError):
+        return str(error)
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:400]}".removesuffix(": ")

@@ -1,0 +1,54 @@
+"""Bayesian linear regression with a known noise level."""
+
+import numpy as np
+
+from simlab.arrays import Array, squared_norm
+from simlab.errors import InputError
+from simlab.learners.base import require_grid
+from simlab.learners.batch import Batch, Curves, Predictions, Sites
+from simlab.learners.ridge import shrinking_gains
+from simlab.learners.spectral import Spectral
+from simlab.learners.spectrum import Spectrum
+from simlab.problems.problem import Problem
+
+
+class Bayes(Spectral):
+    """The posterior mean S Φᵀβt, where S⁻¹ = αI + ΦᵀβΦ (eq. 3.53, 3.54); β may vary with x.
+
+    The posterior variance of y(x) is φ(x)ᵀSφ(x).
+    """
+
+    @property
+    def parameter(self) -> str:
+        return "alpha"
+
+    def check(self, problem: Problem, grid: Array) -> None:
+        require_grid(grid > 0, grid, "a prior's precision α is above 0. Write 'grid=exp(...)'.")
+        if not problem.sd(problem.shown).all():
+            raise InputError(
+                "noise.sd: is 0 at some x, where learner=bayes would need an infinite β. "
+                "Keep it above 0, or use learner=ridge."
+            )
+
+    def row_scale(self, batch: Batch) -> Array:
+        return 1 / batch.data.sd
+
+    def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
+        return shrinking_gains(spectrum, grid)
+
+    def annotate(self, fits: Predictions, batch: Batch, spectrum: Spectrum) -> None:
+        # The last entry stands for the directions that the data never reach.
+        precision = np.pad(spectrum.singular**2, [(0, 0), (0, 1)])[:, None] + batch.grid[:, None]
+        at_nodes = batch.nodes.integrate(_squares(spectrum, batch.nodes))
+        fits.measures["posterior_variance"] = (at_nodes[:, None] / precision).sum(axis=2)
+        fits.curves["posterior_variance"] = Curves(1 / precision, _squares(spectrum, batch.shown))
+
+
+def _squares(spectrum: Spectrum, sites: Sites) -> Array:
+    """The squares of φ(x) along each direction, and of the rest of it: (B, r + 1, P)."""
+    B, r, M = spectrum.directions.shape
+    squares = np.zeros((B, r + 1, sites.design.shape[-2]))
+    np.square(sites.values(spectrum.directions), out=squares[:, :r])
+    if r < M:
+        squares[:, r] = np.maximum(squared_norm(sites.design) - squares.sum(axis=1), 0)
+    return squares

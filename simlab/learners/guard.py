@@ -1,0 +1,46 @@
+"""Running other people's fits: their errors and warnings are counted, not let loose."""
+
+import re
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Self
+
+import numpy as np
+
+from simlab import incidents
+from simlab.errors import describe
+from simlab.incidents import Incident
+
+# The warning filters and numpy's random state belong to the whole process.
+_ONE_THREAD = threading.RLock()
+
+
+class Guard(ExitStack):
+    """Collects the incidents of many fits, and puts numpy's global random state back after."""
+
+    def __enter__(self) -> Self:
+        self.enter_context(_ONE_THREAD)
+        self.incidents: incidents.Incidents = {}
+        self._warnings = self.enter_context(warnings.catch_warnings(record=True, action="always"))
+        self.callback(np.random.set_state, np.random.get_state())
+        return self
+
+    @contextmanager
+    def fitting(self, dataset: int) -> Iterator[None]:
+        """One fit. If it raises, the block ends early and the run goes on."""
+        found: incidents.Incidents = {}
+        try:
+            yield
+        except Exception as error:
+            found[incidents.RAISED] = Incident(1, dataset, describe(error))
+        for caught in self._warnings or []:
+            text = describe(Warning(caught.message)).replace("Warning", caught.category.__name__, 1)
+            # Messages that differ only in their numbers are one warning.
+            kind = incidents.WARNED + re.sub(r"[-+]?\d[\d.e+-]*", "", text)[:80]
+            found[kind] = Incident(1, dataset, text)
+        if self._warnings:
+            self._warnings.clear()
+        if found:
+            self.incidents = incidents.merged(self.incidents, found)

@@ -1,0 +1,92 @@
+"""One SVD per dataset, which serves every value of the grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simlab.arrays import EPSILON, Array, squared_norm
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Φ as r modes: Φ·directions[j] = singular[j]·left[:, j].
+
+    A linear fit is w = Σⱼ gainⱼ (left[:, j]ᵀt) directions[j], and learners differ only in the
+    gains. Singular values under the rounding error `cutoff` are stored as 0.
+    With a free intercept, mode 0 is the constant and the others are orthogonal to it.
+    """
+
+    left: Array  # (B, N, r)
+    singular: Array  # (B, r)
+    directions: Array  # (B, r, M)
+    cutoff: Array  # (B, 1)
+    constant: Array | None  # (B, N): the column φ₀, if its weight is free
+
+    @classmethod
+    def of(cls, design: Array, free_intercept: bool) -> "Spectrum":
+        """Factorise design matrices (B, N, M) whose first column is φ₀."""
+        rounding = EPSILON * max(design.shape[1:])
+        if not free_intercept:
+            left, singular, directions = _svd(design)
+            cutoff = rounding * singular[:, :1]
+            return cls(left, singular * (singular > cutoff), directions, cutoff, None)
+
+        constant = design[:, :, 0]
+        norm = np.sqrt(squared_norm(constant))[:, None]
+        means = constant[:, None] @ design[:, :, 1:] / norm[:, None] ** 2
+        left, singular, right = _svd(design[:, :, 1:] - constant[:, :, None] * means)
+        # Centring cancels digits, so the error is on the scale of Φ before it.
+        scale = norm * np.sqrt(squared_norm(means))
+        cutoff = rounding * np.maximum(scale, singular.max(axis=1, keepdims=True, initial=0))
+
+        directions = np.zeros((len(design), 1 + singular.shape[1], design.shape[2]))
+        directions[:, 0, 0] = 1
+        directions[:, 1:, :1] = -right @ means.swapaxes(1, 2)
+        directions[:, 1:, 1:] = right
+        left = np.concatenate([(constant / norm)[:, :, None], left], axis=2)
+        singular = np.concatenate([norm, singular * (singular > cutoff)], axis=1)
+        return cls(left, singular, directions, cutoff, constant)
+
+    @property
+    def rank(self) -> np.ndarray:
+        """The numerical rank (B,)."""
+        return np.count_nonzero(self.singular, axis=1)
+
+    def penalties(self, penalty: Array) -> Array:
+        """A penalty (K,) on each mode but a free intercept: (K, r)."""
+        table = np.repeat(penalty[:, None], self.singular.shape[1], axis=1)
+        if self.constant is not None:
+            table[:, 0] = 0
+        return table
+
+    def project(self, t: Array) -> Array:
+        """leftᵀt: (B, N) to (B, 1, r)."""
+        if self.constant is None:
+            return t[:, None] @ self.left
+        # Taking the level out first keeps a large offset in t from leaking into other modes.
+        level = (self.constant * t).sum(axis=1) / squared_norm(self.constant)
+        coefficients = (t - level[:, None] * self.constant)[:, None] @ self.left
+        coefficients[:, 0, 0] += level * self.singular[:, 0]
+        return coefficients
+
+    def weights(self, gains: Array, t: Array) -> Array:
+        """The weights (B, K, M) for gains (B, K, r)."""
+        return (gains * self.project(t)) @ self.directions
+
+
+def _svd(matrices: Array) -> tuple[Array, Array, Array]:
+    """A thin SVD of each matrix. One that is not finite gets NaN factors and spares the rest."""
+    finite = np.isfinite(matrices).all(axis=(1, 2))
+    if not finite.all():
+        left, singular, right = _svd(np.where(finite[:, None, None], matrices, 0))
+        left[~finite] = np.nan
+        return left, singular, right
+    try:
+        return np.linalg.svd(matrices, full_matrices=False)
+    except np.linalg.LinAlgError:
+        # Divide and conquer fails to converge on rare, nearly singular matrices.
+        from scipy.linalg import svd
+
+        factors = [svd(matrix, full_matrices=False, lapack_driver="gesvd") for matrix in matrices]
+        left, singular, right = map(np.stack, zip(*factors, strict=True))
+        return left, singular, right

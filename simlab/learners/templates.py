@@ -1,0 +1,112 @@
+"""Unfitted estimators, built and checked once and copied for every fit."""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from simlab import plugins
+from simlab.errors import InputError, describe, suggest
+
+
+def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any:
+    """A new estimator from an import path, a list of them (a Pipeline) or an object."""
+    from sklearn.base import clone
+    from sklearn.pipeline import make_pipeline
+
+    if isinstance(estimator, list):
+        estimator = make_pipeline(*(_instance(_resolved(step)) for step in estimator))
+    target, settings = _resolved(estimator), params | varied
+    if inspect.isclass(target):
+        known = inspect.signature(target).parameters
+        if not any(entry.kind is entry.VAR_KEYWORD for entry in known.values()):
+            _check_names(target.__name__, list(known), params, varied)
+        return _instance(target, **settings)
+    model = clone(_instance(target), safe=False)
+    known_names = list(model.get_params()) if hasattr(model, "get_params") else []
+    _check_names(type(model).__name__, known_names, params, varied)
+    if settings:
+        model.set_params(**settings)
+    return model
+
+
+def check_regressor(model: Any) -> None:
+    """Refuse what does not predict numbers, or has a parameter that it would reject."""
+    from sklearn.base import BaseEstimator, is_classifier
+
+    name = type(model).__name__
+    if isinstance(model, BaseEstimator) and is_classifier(model):
+        raise InputError(f"learner.estimator: {name} is a classifier. Name a regressor.")
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(f"learner.estimator: {name} lacks fit or predict. Name a regressor.")
+    check_parameters(model)
+
+
+def check_parameters(model: Any) -> None:
+    """Run now the checks of parameters that scikit-learn would run inside `fit`."""
+    for part in parts(model):
+        if hasattr(part, "_parameter_constraints") and hasattr(part, "_validate_params"):
+            try:
+                part._validate_params()
+            except ValueError as error:
+                raise InputError(f"learner.params or grid: {error} Change that value.") from None
+
+
+def parts(model: Any) -> Iterator[Any]:
+    """The estimator and every object nested in its parameters."""
+    yield model
+    if hasattr(model, "get_params"):
+        nested = model.get_params().values()
+        yield from (part for part in nested if hasattr(part, "__dict__") and not callable(part))
+
+
+class Template:
+    """Makes fresh, seeded copies, at a tenth of the cost of `clone` and `set_params`."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        # Listed with the model, so that a copy of both keeps them pointing into it.
+        self._random_parts = [part for part in parts(model) if hasattr(part, "random_state")]
+
+    def fresh(self, seed: int) -> Any:
+        """An unfitted copy whose randomness, its own or numpy's global, follows from `seed`."""
+        model, random_parts = copy.deepcopy((self.model, self._random_parts))
+        for offset, part in enumerate(random_parts):
+            # A splitter that does not shuffle ignores its seed.
+            part.random_state = seed + offset
+        np.random.seed(seed)
+        return model
+
+
+def _resolved(estimator: Any) -> Any:
+    if estimator is None:
+        raise InputError(
+            "learner.estimator: is not set. Give an import path, "
+            "as in learner.estimator=sklearn.svm.SVR."
+        )
+    is_path = isinstance(estimator, str)
+    return plugins.resolve("learner.estimator", estimator) if is_path else estimator
+
+
+def _instance(target: Any, **settings: Any) -> Any:
+    """Call a class or a factory; leave an estimator as it is."""
+    if not callable(target) or (hasattr(target, "fit") and not inspect.isclass(target)):
+        return target
+    try:
+        return target(**settings)
+    except Exception as error:
+        raise InputError(
+            f"learner.estimator: cannot be built ({describe(error)}). Check learner.params."
+        ) from error
+
+
+def _check_names(
+    owner: str, known: list[str], params: dict[str, Any], varied: dict[str, Any]
+) -> None:
+    keys = {name: f"learner.params.{name}" for name in params}
+    for name, key in (keys | dict.fromkeys(varied, "learner.param")).items():
+        if name not in known:
+            fix = suggest(name, known) if known else "Name its class, or give it get_params."
+            raise InputError(f"{key}: {owner} has no parameter {name}. {fix}")

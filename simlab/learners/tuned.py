@@ -1,0 +1,114 @@
+"""Ridge that picks its own λ on each dataset."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from simlab.arrays import Array, ratio, squared_norm
+from simlab.component import Whole
+from simlab.errors import InputError
+from simlab.learners.base import NO_PARAMETER, Learner, require_grid
+from simlab.learners.batch import Batch, Predictions
+from simlab.learners.ridge import Ridge
+from simlab.learners.spectrum import Spectrum
+from simlab.problems.problem import Problem
+
+
+class Tuned(Learner):
+    """Ridge at the λ of the grid with the lowest score on the training set."""
+
+    by: Literal["loo", "gcv", "kfold", "evidence"]
+    folds: Annotated[Whole, Field(ge=2)]
+    penalize_intercept: bool
+    scaling: Literal["sum", "mean"]
+
+    @property
+    def parameter(self) -> str:
+        return NO_PARAMETER
+
+    def rows(self, grid: Array) -> Array:
+        return np.zeros(1)
+
+    def idle_keys(self) -> dict[str, str]:
+        return {} if self.by == "kfold" else {"folds": f"learner.by is {self.by}, not kfold"}
+
+    def check(self, problem: Problem, grid: Array) -> None:
+        require_grid(grid > 0, grid, "learner=tuned scores only λ above 0. Use a small one.")
+        if problem.N < 2:
+            raise InputError("N: one point leaves nothing to tune λ on. Set N=2 or more.")
+        if self.by == "kfold" and self.folds > problem.N:
+            raise InputError(f"learner.folds: {self.folds} is over N = {problem.N}. Use fewer.")
+
+    def predict(self, batch: Batch) -> Predictions:
+        ridge = Ridge(penalize_intercept=self.penalize_intercept, scaling=self.scaling)
+        t = batch.data.t
+        spectrum = Spectrum.of(batch.train.design, ridge.free_intercept)
+        weights = spectrum.weights(ridge.gains(spectrum, batch.grid, t.shape[1]), t)
+        if self.by == "kfold":
+            scores = _held_out_error(ridge, batch, self.folds)
+        else:
+            residuals = _Residuals(spectrum, ridge.penalty(batch.grid, t.shape[1]), t)
+            scores = getattr(residuals, self.by)()
+        choice = scores.argmin(axis=1)
+        fits = batch.evaluate(weights[np.arange(len(t)), choice, None])
+        fits.measures["choice"] = (choice[:, None, None] == np.arange(len(batch.grid))) * 1.0
+        fixed = batch.nodes.loss(batch.nodes.error(batch.nodes.values(weights)))
+        fits.measures["fixed_loss"] = fixed[:, None]
+        fits.incidents.update(ridge.lost_rank(batch, spectrum))
+        return fits
+
+
+def _held_out_error(ridge: Ridge, batch: Batch, folds: int) -> Array:
+    """The summed squared error (B, K) on each fold, of a fit to the others."""
+    design, t = batch.train.design, batch.data.t
+    total = np.zeros((len(t), len(batch.grid)))
+    for fold in range(folds):
+        # Interleaved, so that a fold of evenly spaced inputs is not one gap.
+        held = np.arange(t.shape[1]) % folds == fold
+        spectrum = Spectrum.of(design[:, ~held], ridge.free_intercept)
+        gains = ridge.gains(spectrum, batch.grid, int((~held).sum()))
+        fits = spectrum.weights(gains, t[:, ~held]) @ design[:, held].swapaxes(1, 2)
+        total += squared_norm(fits - t[:, None, held])
+    return total
+
+
+class _Residuals:
+    """Scores (B, K) from I − H, where H is ridge's hat matrix.
+
+    I − H is built from the share of each mode that the fit leaves, not by subtraction, so that
+    the scores hold their digits where a small λ nearly interpolates.
+    """
+
+    def __init__(self, spectrum: Spectrum, penalty: Array, t: Array) -> None:
+        present = spectrum.singular[:, None] > 0
+        penalties = spectrum.penalties(penalty)
+        self._N = t.shape[1]
+        self._free = spectrum.constant is not None
+        self._modes = (spectrum.left * present).swapaxes(1, 2)
+        self._coefficients = spectrum.project(t) * present
+        self._left_over = ratio(penalties, spectrum.singular[:, None] ** 2 + penalties) * present
+        self._unreached = self._N - spectrum.rank[:, None]
+        self._outside = (t[:, None] - self._coefficients @ self._modes) * self._any_unreached
+
+    @property
+    def _any_unreached(self) -> Array:
+        return self._unreached[:, :, None] > 0
+
+    def loo(self) -> Array:
+        """Σ (residualₙ/(1 − Hₙₙ))²."""
+        squares = self._modes**2
+        outside = (1 - squares.sum(axis=1, keepdims=True)) * self._any_unreached
+        residuals = self._outside + (self._left_over * self._coefficients) @ self._modes
+        return squared_norm(residuals / (outside + self._left_over @ squares))
+
+    def gcv(self) -> Array:
+        """Σ residual²/tr(I − H)²."""
+        squares = squared_norm(self._outside) + squared_norm(self._left_over * self._coefficients)
+        return squares / (self._unreached + self._left_over.sum(axis=2)) ** 2
+
+    def evidence(self) -> Array:
+        """−2 ln p(t | α = λβ, β) at its best β (eq. 3.86), up to a constant."""
+        energy = squared_norm(self._outside) + (self._left_over * self._coefficients**2).sum(axis=2)
+        log_determinant = np.log(np.where(self._left_over > 0, self._left_over, 1)).sum(axis=2)
+        return (self._N - self._free) * np.log(energy) - log_determinant

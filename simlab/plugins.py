@@ -1,0 +1,73 @@
+"""Users' own code, named as `file.py:name`, `package.module:name` or `package.module.name`."""
+
+import hashlib
+
+import pkgutil
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from simlab.errors import InputError, describe
+
+_REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
+_LIVE_OBJECT = "<Python object "
+
+
+def is_reference(text: object) -> bool:
+    """Whether a setting that could be a formula or a name points to code instead."""
+    return isinstance(text, str) and bool(
+        _REFERENCE.fullmatch(text) or text.startswith(_LIVE_OBJECT)
+    )
+
+
+def anchor(reference: str, folder: Path) -> str:
+    """Make a reference to a file in `folder` absolute, so that it holds from anywhere."""
+    module, _, name = reference.rpartition(":" if ":" in reference else ".")
+    file = folder / Path(module if module.endswith(".py") else f"{module}.py").expanduser()
+    return f"{file.resolve()}:{name}" if name and file.is_file() else reference
+
+
+def placeholder(live: object) -> str:
+    """What a stored config holds in place of an object that was passed from Python."""
+    label = getattr(live, "__qualname__", None) or " ".join(repr(live).split())
+    return f"{_LIVE_OBJECT}{re.sub(r' at 0x[0-9a-fA-F]+', '', label)}>"
+
+
+def resolve(key: str, reference: str) -> Any:
+    """Import what the setting `key` names."""
+    if reference.startswith(_LIVE_OBJECT):
+        raise InputError(
+            f"{key}: {reference} was passed from Python and is not stored. "
+            "Pass it to simlab.run again, or name it as file.py:name."
+        )
+    file, _, name = reference.rpartition(":")
+    try:
+        if file.endswith(".py"):
+            return getattr(_import_file(Path(file)), name)
+        return pkgutil.resolve_name(reference)
+    except Exception as error:
+        raise InputError(
+            f"{key}: cannot import {reference} ({describe(error)}). "
+            "Check the name, written as package.module.name or file.py:name."
+        ) from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Named by content, so that a file edited between two calls in a notebook is read anew.
+    source = path.read_bytes()
+    name = f"simlab_user_{hashlib.sha256(source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        # Workers may not see the file, so its code travels with the work.
+        cloudpickle.register_pickle_by_value(module)
+    return sys.modules[name]

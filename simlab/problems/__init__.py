@@ -1,0 +1,1 @@
+"""Where datasets come from: the true function, the inputs and the noise."""

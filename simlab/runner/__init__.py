@@ -1,0 +1,1 @@
+"""Carrying out experiments: workers, checkpoints and folders."""

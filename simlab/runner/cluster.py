@@ -1,0 +1,89 @@
+"""Chunks of datasets fitted by Dask workers, which need simlab installed and no shared disk."""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Generator, Iterable
+from typing import Any
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+import simlab
+from simlab.engines import Engine
+from simlab.engines.tally import Tally
+from simlab.errors import InputError, RunError
+
+CONNECT_SECONDS = 10
+NO_WORKER_SECONDS = 30
+
+# In a worker: the engine of the run in progress, unpickled once.
+_engines: dict[int, Engine] = {}
+
+
+def cluster_tallies(
+    engine: Engine, datasets: range, chunks: Iterable[range], address: str
+) -> Generator[Tally, None, None]:
+    """The tally of each chunk of positions in `datasets`, in order."""
+    with _connect(address) as client:
+        # A task rather than scattered data, so that the scheduler can restore it on a new worker.
+        payload = client.submit(bytes, cloudpickle.dumps(engine), pure=False)
+        remaining, running = iter(chunks), deque[Any]()
+        while True:
+            room = 4 * max(sum(client.nthreads().values()), 1) - len(running)
+            for chunk in itertools.islice(remaining, max(room, 0)):
+                some = datasets[chunk.start : chunk.stop]
+                task = (_tally, payload, simlab.__version__, some, chunk.start)
+                running.append(client.submit(*task, pure=False))
+            if not running:
+                return
+            yield _result(client, running.popleft())
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "cluster: needs Dask. Install it: pip install 'dask[distributed]'."
+        ) from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RunError(
+            f"cluster: no Dask scheduler answers at {address} ({error}). "
+            "Check the address, as in tcp://host:8786."
+        ) from None
+
+
+def _result(client: Any, future: Any) -> Tally:
+    from distributed import KilledWorker
+
+    last_seen = time.monotonic()
+    while True:
+        try:
+            return future.result(timeout=1)
+        except KilledWorker:
+            raise RunError(
+                "cluster: a chunk of datasets killed each worker that tried it."
+            ) from None
+        except TimeoutError:
+            if client.nthreads():
+                last_seen = time.monotonic()
+        if time.monotonic() - last_seen > NO_WORKER_SECONDS:
+            raise RunError(
+                f"cluster: has had no worker for {NO_WORKER_SECONDS} s. None was started, or the "
+                "fits killed them all."
+            )
+
+
+def _tally(payload: bytes, version: str, datasets: range, position: int) -> Tally:
+    if version != simlab.__version__:
+        raise RunError(f"cluster: a worker has simlab {simlab.__version__}. Install {version}.")
+    engine = _engines.get(hash(payload))
+    if engine is None:
+        _engines.clear()
+        engine = _engines[hash(payload)] = cloudpickle.loads(payload)
+        # Not restored afterwards: another thread of this worker may still be fitting.
+        threadpool_limits(1)
+    return engine.tally(datasets, position)

@@ -1,0 +1,61 @@
+"""Chunks of datasets fitted on this machine, through joblib."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Generator, Iterable
+from concurrent.futures.process import BrokenProcessPool
+
+import joblib
+
+from simlab.engines import Engine
+from simlab.engines.tally import Tally
+from simlab.errors import RunError
+
+# Unless n_jobs names a number, workers are added only while their batches fit in this.
+_WORKING_BYTES = 12 * 10**8
+
+
+def local_tallies(
+    engine: Engine, datasets: range, chunks: Iterable[range], n_jobs: int
+) -> Generator[Tally, None, None]:
+    """The tally of each chunk of positions in `datasets`, in order."""
+    workers = min(joblib.effective_n_jobs(n_jobs), len(datasets))
+    if n_jobs < 0:
+        workers = min(workers, max(_WORKING_BYTES // engine.workload.batch_bytes, 1))
+    tasks = (joblib.delayed(engine.tally)(datasets[c.start : c.stop], c.start) for c in chunks)
+    if engine.learner.batched or workers == 1:
+        # numpy releases the GIL on a batch, and threads start at once.
+        parallel = joblib.Parallel(workers, backend="threading", return_as="generator")
+    else:
+        with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_serve_parent):
+            parallel = joblib.Parallel(workers, return_as="generator", max_nbytes=None)
+    tallies = parallel(tasks)
+    try:
+        # Not `yield from`, which would close the generator outside the filter below.
+        for tally in tallies:  # noqa: UP028
+            yield tally
+    except BrokenProcessPool:
+        raise RunError(
+            "a worker process died, as happens when memory runs out or an estimator crashes. "
+            "Lower n_jobs, or look at the estimator."
+        ) from None
+    finally:
+        # joblib warns of work left undone, which is the purpose of stopping early.
+        with warnings.catch_warnings(action="ignore"):
+            tallies.close()
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent process, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

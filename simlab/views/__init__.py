@@ -1,0 +1,1 @@
+"""Stored results as text, figures and reports. Nothing here simulates."""

@@ -1,0 +1,48 @@
+"""Numbers written to the digits that their errors support."""
+
+import math
+
+_EXACT_DIGITS = 6
+
+
+def with_error(value: float, se: float) -> str:
+    """`0.0384 ± 0.0007`: the error to one or two digits, and the value to the same place."""
+    if not math.isfinite(value):
+        return "–"
+    if not _is_measured(value, se):
+        return f"{value:.{_EXACT_DIGITS}g}"
+    return f"{rounded(value, se)} ± {_to_place(se, _place(se), max(abs(value), se))}"
+
+
+def rounded(value: float, se: float, beside: float | None = None) -> str:
+    """A value to the last place of its error, in the notation of the value `beside` it."""
+    if not math.isfinite(value):
+        return "–"
+    reference = value if beside is None else beside
+    if not _is_measured(reference, se):
+        return f"{value:.{_EXACT_DIGITS}g}"
+    return _to_place(value, _place(se), max(abs(reference), se))
+
+
+def short(value: float) -> str:
+    """Three significant digits, or a whole number in full."""
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def _is_measured(value: float, se: float) -> bool:
+    return math.isfinite(se) and se > 1e-10 * abs(value)
+
+
+def _place(se: float) -> int:
+    """The power of ten of the last digit. An error that starts with 1 or 2 keeps a second."""
+    exponent = math.floor(math.log10(se))
+    return exponent - (se < 2.95 * 10.0**exponent)
+
+
+def _to_place(value: float, place: int, size: float) -> str:
+    if 1e-4 <= size < 1e6:
+        return f"{round(value, -place):z.{max(-place, 0)}f}"
+    exponent = math.floor(math.log10(size))
+    return f"{value / 10.0**exponent:z.{max(exponent - place, 0)}f}e{exponent}"

@@ -1,0 +1,83 @@
+"""Results as text for the screen."""
+
+import re
+from collections import defaultdict
+
+import pandas as pd
+
+from simlab.results.comparison import Comparison, compare
+from simlab.results.result import Result, Sweep
+from simlab.views import tables, words
+
+_GRID_ROWS = 7
+_NAMED_JOBS = 3
+
+
+def summary(result: Result | Sweep) -> str:
+    """What was found, and where the files are."""
+    parts = _sweep_parts(result) if isinstance(result, Sweep) else _run_parts(result)
+    if result.path is not None:
+        names = ("decomposition.csv", "sweep.csv", "figures")
+        present = [
+            name + "/" * (name == "figures") for name in names if (result.path / name).exists()
+        ]
+        parts.append(f"Files in {result.path}: {', '.join(present)}")
+    return "\n\n".join(parts)
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    """The settings that differ, and the ranking."""
+    differences = "The runs have the same settings."
+    if comparison.keys:
+        differences = f"Settings that differ:\n{_aligned(tables.settings_table(comparison))}"
+    return f"{differences}\n\n{_aligned(tables.comparison_table(comparison))}"
+
+
+def doubts(result: Result | Sweep) -> list[str]:
+    """The warnings. In a sweep, those that differ only in their numbers are given once."""
+    if isinstance(result, Result):
+        return result.warnings
+    alike = defaultdict(list)
+    for run in result.runs:
+        for warning in run.warnings:
+            alike[re.sub(r"\d[\d.,e+-]*", "", warning)].append((run.name, warning))
+    found = [f"{name}: {cause}." for name, cause in result.failures.items()]
+    for (name, warning), *others in alike.values():
+        names = ", ".join(other for other, _ in others[:_NAMED_JOBS])
+        more = f" and {len(others) - _NAMED_JOBS} more" * (len(others) > _NAMED_JOBS)
+        found.append(f"{name}: {warning}" + f" (Likewise {names}{more}.)" * bool(others))
+    return found
+
+
+def _run_parts(result: Result) -> list[str]:
+    setup = words.setup(result)
+    head = [result.name, *(f"  {topic:8} {text}" for topic, text in setup.items())]
+    parts = ["\n".join(head)]
+    along_grid = tables.grid_table(result, _GRID_ROWS)
+    if len(along_grid) > 1 or not result.best.reliable:
+        parts.append(_aligned(along_grid))
+    at_best = tables.terms_table(result)
+    parts += ["\n".join(words.findings(result)), _aligned(at_best)]
+    notes = [tables.MARK_NOTE] * (tables.is_marked(along_grid) or tables.is_marked(at_best))
+    if result.info["could_integrate"]:
+        notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
+    return parts + ["\n".join(notes)] * bool(notes)
+
+
+def _sweep_parts(sweep: Sweep) -> list[str]:
+    parts = [
+        f"{sweep.name}: {len(sweep.runs)} of {len(sweep.runs) + len(sweep.failures)} jobs done"
+    ]
+    if sweep.runs:
+        table = tables.sweep_table(sweep, compare(sweep.runs))
+        parts += [_aligned(table), *[tables.MARK_NOTE] * tables.is_marked(table)]
+    if sweep.failures:
+        parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
+    return parts
+
+
+def _aligned(table: pd.DataFrame) -> str:
+    rows = [list(table.columns), *table.to_numpy().tolist()]
+    widths = [max(len(row[column]) for row in rows) for column in range(table.shape[1])]
+    lines = ("  ".join(map(str.ljust, row, widths)) for row in rows)
+    return "\n".join(f"  {line}".rstrip() for line in lines)
