@@ -7,6 +7,7 @@ from pathlib import Path
 
 from simlab.errors import InputError
 from simlab.results import store
+from simlab.results.result import Result, Sweep
 from simlab.runner import folders
 
 
@@ -23,6 +24,14 @@ def newest() -> Path:
     if not past:
         raise InputError(f"DIR: there is no run under {store.OUTPUTS}/. Name a folder, or run one.")
     return past[0]
+
+
+def with_results(folder: Path) -> Result | Sweep:
+    """The run or the sweep in a folder, if there is something in it to show."""
+    result = store.load(folder)
+    if isinstance(result, Sweep) and not result.runs:
+        raise InputError(f"{folder}: has no finished job. Finish it with: simlab resume {folder}")
+    return result
 
 
 @contextmanager

@@ -65,6 +65,7 @@ def conclude(experiment: Experiment, tally: Tally, info: dict[str, Any]) -> Resu
         "rtol": precision,
         "best": asdict(best),
         "terms": list(terms),
+        "dataset_loss": "excess_loss",
         "warnings": [*experiment.notes, *doubts],
     }
     return Result(experiment.config, info, _table(engine, terms), arrays)

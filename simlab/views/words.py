@@ -27,6 +27,11 @@ def term_label(term: str) -> str:
     return TERM_LABELS.get(term, term.replace("_", " "))
 
 
+def loss_label(result: Result) -> str:
+    """The unit of the terms."""
+    return "squared error"
+
+
 def symbol(result: Result) -> str:
     """The grid's parameter as it is written in text."""
     return SYMBOLS.get(result._param, result._param)

@@ -1,0 +1,7 @@
+question: Which polynomial degree fits 25 evenly spaced noisy points of a sine best?
+inputs: grid
+basis: polynomial
+learner: least_squares
+engine: integrated
+sweep:
+  basis.M: range(1,15)

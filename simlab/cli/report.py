@@ -1,0 +1,27 @@
+"""`simlab report`."""
+
+from pathlib import Path
+
+from simlab.cli import COMMANDS
+from simlab.cli.output import destination, newest, warn, with_results
+from simlab.cli.plot import add_look_options, look
+from simlab.config.words import Parser
+
+
+def main(words: list[str]) -> int:
+    """Write the reports on stored runs and sweeps."""
+    parser = Parser(prog="simlab report", description=COMMANDS["report"])
+    parser.add_argument("folders", metavar="DIR", nargs="*", type=Path, help="default: the newest")
+    parser.add_argument("--out", metavar="DIR", type=Path, help="default: a lone DIR, or a new folder")
+    add_look_options(parser)
+    arguments = parser.parse_intermixed_args(words)
+    sources = arguments.folders or [newest()]
+    results = [with_results(source) for source in sources]
+
+    from simlab.views.report import write_report
+
+    with destination(arguments.out, sources, "report") as folder:
+        saved = write_report(results, folder, look(arguments))
+    print(*saved.paths, sep="\n")
+    warn(saved.notes)
+    return 0

@@ -1,0 +1,130 @@
+"""What a report says, apart from how any format writes it."""
+
+import shlex
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from simlab.results.comparison import compare
+from simlab.results.result import Result, Sweep
+from simlab.settings import differing, show, substance
+from simlab.views import tables, words
+from simlab.views.figures import saving
+from simlab.views.figures.canvas import Canvas
+from simlab.views.figures.look import Look
+from simlab.views.summary import doubts
+
+_GRID_ROWS = 13
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rounded text, under the name of its own file."""
+
+    name: str
+    caption: str
+    cells: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, under the name of its own file."""
+
+    name: str
+    caption: str
+    canvas: Canvas
+
+
+@dataclass(frozen=True)
+class Section:
+    """The part of a report on one run, one sweep or their comparison."""
+
+    title: str
+    findings: list[str]
+    warnings: list[str]
+    tables: list[Table]
+    pictures: list[Picture]
+    question: str | None = None
+    prose: str = ""
+    setup: dict[str, str] = field(default_factory=dict)
+    command: str = ""
+    runs: list[Result] = field(default_factory=list)
+
+
+def sections(results: list[Result | Sweep], look: Look) -> list[Section]:
+    """A section for each result, after one that compares them if there are several."""
+    found = [
+        (_sweep if isinstance(result, Sweep) else _run)(result, look, f"{number}-" * (len(results) > 1))  # type: ignore[arg-type]
+        for number, result in enumerate(results, start=1)
+    ]
+    return found if len(results) == 1 else [_comparison(results, look), *found]
+
+
+def _run(result: Result, look: Look, prefix: str) -> Section:
+    shown = [_table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))]
+    along_grid = tables.grid_table(result, _GRID_ROWS)
+    if len(along_grid) > 1 or not result.best.reliable:
+        shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
+    return Section(
+        title=result.name,
+        findings=words.findings(result),
+        warnings=result.warnings,
+        tables=shown,
+        pictures=_pictures(result, look, prefix),
+        question=result.config.get("question"),
+        prose=words.prose(result),
+        setup=words.symbols(result) | words.setup(result),
+        command=words.command(result),
+        runs=[result],
+    )
+
+
+def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
+    comparison, first = compare(sweep.runs), sweep.runs[0]
+    setups = [words.symbols(run) | words.setup(run) for run in sweep]
+    varying = differing(setups)
+    swept = differing([substance(run.config) for run in sweep])
+    shared = {key: value for key, value in substance(first.config).items() if key not in swept}
+    setup = {topic: text for topic, text in setups[0].items() if topic not in varying}
+    setup["in common"] = ", ".join(f"{k} = {show(v)}" for k, v in shared.items() if v is not None)
+    return Section(
+        title=sweep.name,
+        findings=words.verdicts(comparison),
+        warnings=[*doubts(sweep), *comparison.notes],
+        tables=[
+            _table(f"{prefix}runs", "Each run at its best grid value.", tables.sweep_table(sweep, comparison)),
+            _table(f"{prefix}ranking", "Differences from the best run.", tables.comparison_table(comparison)),
+        ],
+        pictures=_pictures(sweep, look, prefix),
+        question=sweep._question,
+        prose=f"{len(sweep)} runs, which differ in {', '.join(swept) or 'nothing'}. In the first: {words.prose(first)}",
+        setup=setup,
+        command=shlex.join(["simlab", "run", f"{sweep.path}/config.yaml"]),
+        runs=sweep.runs,
+    )
+
+
+def _comparison(results: list[Result | Sweep], look: Look) -> Section:
+    comparison = compare(results)
+    runs = [run for item in results for run in (item if isinstance(item, Sweep) else [item])]
+    together = Sweep("comparison", runs, {}, [{} for _ in runs])
+    return Section(
+        title="Comparison",
+        findings=words.verdicts(comparison),
+        warnings=comparison.notes,
+        tables=[
+            _table("ranking", "Differences from the best run.", tables.comparison_table(comparison)),
+            _table("settings", "The settings that differ.", tables.settings_table(comparison)),
+        ],
+        pictures=_pictures(together, look, "", ["differences"]),
+        command=shlex.join(["simlab", "compare", *(str(result.path) for result in results)]),
+    )
+
+
+def _table(name: str, caption: str, cells: pd.DataFrame) -> Table:
+    return Table(name, caption + f" {tables.MARK_NOTE}" * tables.is_marked(cells), cells)
+
+
+def _pictures(result: Result | Sweep, look: Look, prefix: str, only: list[str] | None = None) -> list[Picture]:
+    figures = saving.drawn(result, look, only or [])
+    return [Picture(prefix + name, kind.caption, canvas) for name, kind, canvas in figures]

@@ -1,0 +1,61 @@
+"""Text that stays text in Markdown and in LaTeX."""
+
+import re
+import unicodedata
+
+_LATEX_TEXT = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    # Braced, so that none joins its neighbour in a ligature or is taken for an option of \\.
+    **{character: f"{{{character}}}" for character in '[]*-"'},
+    "–": "--",
+    "—": "---",
+    "…": r"\dots{}",
+    "\n": " ",
+    "\r": " ",
+    "\t": " ",
+}
+_LATEX_MATH = {
+    **dict(zip("±−×·≈≤≥∫Σ‖∞√∈→", r"\pm - \times \cdot \approx \le \ge \int \sum \| \infty \surd \in \to".split(), strict=True)),
+    **{"²": "{}^2", "³": "{}^3", "ᵀ": r"{}^{\top}", "ⱼ": "{}_j", "ₙ": "{}_n", "ȳ": r"\bar{y}"},
+    **{character: f"{{}}_{digit}" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **dict(zip("αβγδεζηθικλμνξπρστυφχψω", r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi \pi \rho \sigma \tau \upsilon \phi \chi \psi \omega".split(), strict=True)),
+    **dict(zip("ΓΔΘΛΞΠΦΨΩ", r"\Gamma \Delta \Theta \Lambda \Xi \Pi \Phi \Psi \Omega".split(), strict=True)),
+}
+_LATEX = str.maketrans(_LATEX_TEXT | {k: rf"\ensuremath{{{v}}}" for k, v in _LATEX_MATH.items()})
+_PDFTEX_LETTERS = "ĄąĆćČčĎďĘęĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŤťŮůŰűŹźŻżŽž‘’“”€"
+
+
+def latex(text: object) -> str:
+    """For LaTeX's text mode, with no package beyond the kernel."""
+    composed = unicodedata.normalize("NFC", str(text))
+    escaped = "".join(c for c in composed if c.isprintable() or c.isspace()).translate(_LATEX)
+    # A minus before a number is a minus sign, not a hyphen.
+    return re.sub(r"(?<![\w}])\{-\}(?=\d)", r"\\ensuremath{-}", escaped)
+
+
+def beyond_pdftex(source: str) -> list[str]:
+    """The characters of a LaTeX file that need a Unicode engine and a font for them."""
+    return sorted({c for c in source if c > "ÿ" and c not in _PDFTEX_LETTERS})
+
+
+def markdown(text: object) -> str:
+    """For a paragraph, a heading or a cell of a table."""
+    line = " ".join(str(text).split())
+    line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # An underscore inside a word has no meaning, and a number's point or sign has none mid-line.
+    line = re.sub(r"[\\`*\[\]#|$~^{}@]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|:(?=/)", r"\\\g<0>", line)
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)
+
+
+def fenced(code: str) -> str:
+    """A Markdown code block that nothing in the code can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}sh\n{code}\n{fence}"

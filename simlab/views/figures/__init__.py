@@ -1,0 +1,1 @@
+"""Figures. Importing this package loads matplotlib and seaborn, so it is done on demand."""

@@ -1,0 +1,74 @@
+"""Fonts for text that the figure's own font cannot write."""
+
+import functools
+from collections.abc import Iterable
+from contextlib import suppress
+
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
+from matplotlib.text import Text
+
+
+@functools.cache
+def installed_fonts() -> list[font_manager.FontEntry]:
+    """Every font on this machine, even one installed since matplotlib made its list."""
+    manager = font_manager.fontManager
+    for file in sorted(set(font_manager.findSystemFonts()) - {f.fname for f in manager.ttflist}):
+        with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
+            manager.addfont(file)
+    usable = [font for font in manager.ttflist if "Last Resort" not in font.name]
+    # Upright sans-serif TrueType first: it matches the default font, and embeds best in a PDF.
+    return sorted(
+        usable,
+        key=lambda f: (
+            f.style != "normal",
+            not f.fname.lower().endswith(".ttf"),
+            not any(word in f.name for word in ("Sans", "Gothic")),
+            len(f.name),
+            f.name,
+        ),
+    )
+
+
+def families_for(characters: Iterable[str]) -> tuple[list[str], set[str]]:
+    """Families that hold these characters, and the characters that no installed font holds."""
+    families, missing = [], set(characters)
+    for font in installed_fonts() if missing else []:
+        if found := missing & _characters(font.fname):
+            families.append(font.name)
+            missing -= found
+        if not missing:
+            break
+    return families, missing
+
+
+def add_fallbacks(figure: Figure) -> set[str]:
+    """Give each text the fonts that it needs, and return the characters left without one."""
+    unwritable: set[str] = set()
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            own = _characters(font_manager.findfont(text.get_fontproperties()))
+            families, missing = families_for(set(filter(str.isprintable, text.get_text())) - own)
+            text.set_fontfamily([*text.get_fontfamily(), *families])
+            unwritable |= missing
+    return unwritable
+
+
+def advice(characters: set[str]) -> list[str]:
+    """One message about all the characters without a font, if there are any."""
+    if not characters:
+        return []
+    return [
+        f"No installed font has {' '.join(sorted(characters)[:8])}, so the figures show boxes. "
+        "Install a Noto font for that script (on Debian: fonts-noto-cjk for Korean, Japanese and "
+        "Chinese, fonts-noto-core for others), then run simlab plot."
+    ]
+
+
+@functools.cache
+def _characters(file: str) -> frozenset[str]:
+    try:
+        return frozenset(map(chr, FT2Font(file).get_charmap()))
+    except (OSError, RuntimeError):
+        return frozenset()

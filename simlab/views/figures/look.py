@@ -1,0 +1,134 @@
+"""The options that every figure takes, and the matplotlib settings that follow from them."""
+
+import logging
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any, TypedDict
+
+import matplotlib as mpl
+import seaborn as sns
+from matplotlib import font_manager
+
+from simlab.errors import InputError, nearest, suggest
+from simlab.views.figures.fonts import installed_fonts
+
+_STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}
+_LARGEST_INCHES = 50
+_COMMON = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "axes.formatter.use_mathtext": True,
+    "figure.titlesize": "large",
+    "legend.frameon": False,
+    "legend.handlelength": 2.4,
+    "legend.columnspacing": 1.2,
+}
+# Embedded outline fonts, and the same bytes each time. No style may undo these.
+_FOR_PRINT = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "simlab"}
+
+Limits = tuple[float | None, float | None]
+
+
+class Options(TypedDict, total=False):
+    """The fields of `Look`, as keyword arguments."""
+
+    style: str | Path
+    size: tuple[float, float] | None
+    font: str | None
+    font_size: float | None
+    title: str | None
+    xlabel: str | None
+    ylabel: str | None
+    xlim: Limits | None
+    ylim: Limits | None
+    logx: bool | None
+    logy: bool | None
+
+
+@dataclass(frozen=True)
+class Look:
+    """How figures look. What is None is chosen from the style and the data."""
+
+    style: str | Path = "paper"
+    size: tuple[float, float] | None = None
+    font: str | None = None
+    font_size: float | None = None
+    title: str | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
+    xlim: Limits | None = None
+    ylim: Limits | None = None
+    logx: bool | None = None
+    logy: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.size and not all(1 <= side <= _LARGEST_INCHES for side in self.size):
+            raise InputError(f"size: each side must be 1 to {_LARGEST_INCHES} inches, as in 3.4x2.9.")
+        if self.font_size is not None and not 1 <= self.font_size <= 100:
+            raise InputError("font-size: must be 1 to 100 points.")
+        for name, limits in (("xlim", self.xlim), ("ylim", self.ylim)):
+            ends = [end for end in limits or () if end is not None]
+            if not all(map(math.isfinite, ends)) or (len(ends) == 2 and ends[0] >= ends[1]):
+                raise InputError(f"{name}: must be two finite numbers, the lower one first.")
+
+    def settings(self) -> dict[str, Any]:
+        """A complete set of rcParams, so that a figure does not depend on the caller's."""
+        style = str(self.style)
+        settings = {k: v for k, v in mpl.rcParamsDefault.items() if k not in ("backend", "interactive")}
+        settings |= {"axes.prop_cycle": mpl.cycler(color=sns.color_palette("colorblind"))} | _COMMON
+        settings |= _read_style(_STYLES.get(style, _STYLES["notebook"]))
+        if style not in _STYLES:
+            settings |= _read_style(Path(style).expanduser())
+        if self.font_size:
+            factor = self.font_size / settings["font.size"]
+            for key in ("font.size", "legend.fontsize", "xtick.labelsize", "ytick.labelsize"):
+                if not isinstance(settings[key], str):
+                    settings[key] *= factor
+        if self.font:
+            settings["font.family"] = [_installed(self.font), "DejaVu Sans"]
+        return settings | _FOR_PRINT
+
+
+def _read_style(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError:
+        fix = suggest(str(path), _STYLES)
+        raise InputError(f"style: {path} is neither a style nor an .mplstyle file. {fix}") from None
+    except UnicodeError:
+        raise InputError(f"style: {path} is not UTF-8 text. Save it as UTF-8.") from None
+    # matplotlib reads only files, takes a BOM for part of the first key, and logs bad lines.
+    with tempfile.TemporaryDirectory() as folder, _logged() as complaints:
+        copy = Path(folder, path.name)
+        copy.write_text(text, encoding="utf-8")
+        settings = mpl.rc_params_from_file(copy, use_default_template=False)
+    if complaints:
+        cause = complaints[0].getMessage().strip().splitlines()[0].replace(str(copy), str(path))
+        raise InputError(f"style: {cause}. Correct that line.")
+    return {key: value for key, value in dict(settings).items() if key != "backend"}
+
+
+@contextmanager
+def _logged() -> Iterator[list[logging.LogRecord]]:
+    logger, handler = logging.getLogger("matplotlib"), BufferingHandler(10**6)
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
+
+
+def _installed(font: str) -> str:
+    names = [*font_manager.font_family_aliases, *(entry.name for entry in installed_fonts())]
+    match = nearest(font, names)
+    if match is None or match.lower() != font.lower():
+        fix = f"Did you mean {match}?" if match else "Install it, or use serif or sans-serif."
+        raise InputError(f"font: {font} is not installed. {fix}")
+    return match

@@ -1,0 +1,101 @@
+"""Reports in HTML, Markdown and LaTeX."""
+
+import base64
+import functools
+import io
+from pathlib import Path
+
+import jinja2
+
+import simlab
+from simlab.results import files
+from simlab.results.comparison import compare
+from simlab.results.result import Result, Sweep
+from simlab.views import document, escaping, tables, words
+from simlab.views.explorer import explorer_data
+from simlab.views.figures import fonts, saving
+from simlab.views.figures.canvas import Canvas
+from simlab.views.figures.look import Look
+from simlab.views.summary import doubts
+
+FOLDER = "report_files"
+
+
+def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> saving.Saved:
+    """Write the three reports, and beside them each figure and table as a file of its own."""
+    sections = document.sections(results, look)
+    pictures = [picture for section in sections for picture in section.pictures]
+    for picture in pictures:
+        for kind in ("png", "pdf"):
+            saving.save(picture.canvas, folder / FOLDER / f"{picture.name}.{kind}")
+    written = ""
+    for table in (table for section in sections for table in section.tables):
+        files.write_text(folder / FOLDER / f"{table.name}.md", _render("table.md", table=table))
+        written += (source := _render("table.tex", table=table))
+        files.write_text(folder / FOLDER / f"{table.name}.tex", source)
+
+    title = " · ".join(result.name for result in results[:3])
+    content = {"title": title, "sections": sections, "folder": FOLDER, "version": simlab.__version__}
+    foreign = escaping.beyond_pdftex(written + _render("report.tex", **content, foreign=[], font=""))
+    font = next(iter(fonts.families_for(foreign)[0]), "")
+    paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
+    for path in paths:
+        files.write_text(path, _render(path.name, **content, foreign=foreign, font=font))
+
+    notes = fonts.advice(set().union(*(picture.canvas.unwritable for picture in pictures)))
+    if foreign:
+        notes.append(
+            f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "
+            "Compile report.tex with lualatex or xelatex."
+        )
+    return saving.Saved(paths, notes)
+
+
+def notebook_html(result: Result | Sweep) -> str:
+    """The findings, a table and the main figure."""
+    if isinstance(result, Result):
+        findings, cells = words.findings(result), tables.terms_table(result)
+    elif result.runs:
+        comparison = compare(result.runs)
+        findings, cells = words.verdicts(comparison), tables.sweep_table(result, comparison)
+    else:
+        return _render("notebook.html", name=result.name, findings=[], warnings=doubts(result))
+    main = "tradeoff" if isinstance(result, Result) else "best"
+    _, kind, canvas = next(saving.drawn(result, Look("notebook"), [main]))
+    return _render(
+        "notebook.html",
+        name=result.name,
+        findings=findings + [tables.MARK_NOTE] * tables.is_marked(cells),
+        warnings=doubts(result),
+        table=document.Table(main, "", cells),
+        picture=document.Picture(main, kind.caption, canvas),
+    )
+
+
+def _render(template: str, **content: object) -> str:
+    return _environment(template.endswith(".tex")).get_template(template).render(content)
+
+
+@functools.cache
+def _environment(for_latex: bool) -> jinja2.Environment:
+    # LaTeX needs its braces for itself.
+    marks = ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
+    environment = jinja2.Environment(
+        *marks,
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=jinja2.select_autoescape(["html"]),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters |= {"tex": escaping.latex, "md": escaping.markdown, "fenced": escaping.fenced}
+    environment.filters |= {"data_uri": _data_uri, "explorer": explorer_data}
+    environment.filters["code_point"] = lambda character: f"{ord(character):04X}"
+    return environment
+
+
+def _data_uri(canvas: Canvas) -> str:
+    image = io.BytesIO()
+    canvas.figure.savefig(image, format="png")
+    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
