@@ -5,11 +5,13 @@ defaults:
   - noise: gaussian
   - basis: gaussian
   - learner: ridge
+  - data: simulated
   - override hydra/help: simlab
 
 name: null # the study's name
 question: null # one line, shown in lists and reports
 h: sin(2*pi*x)
+loss: squared
 N: 25
 L: 1000
 grid: null # each learner's file sets its own

@@ -7,8 +7,8 @@ from simlab.errors import InputError, RunError, SimlabError, SimlabWarning
 
 if TYPE_CHECKING:
     from simlab import plots
-    from simlab.api import compare, load, run
-    from simlab.bases import Basis
+    from simlab.api import compare, decompose, decompose_predictions, load, run
+    from simlab.bases.base import Basis
     from simlab.results.result import Result, Sweep
 
 __version__ = "0.1.0"
@@ -21,6 +21,8 @@ __all__ = [
     "SimlabWarning",
     "Sweep",
     "compare",
+    "decompose",
+    "decompose_predictions",
     "load",
     "plots",
     "run",
@@ -28,9 +30,9 @@ __all__ = [
 
 # Imported on first use, so that a worker loads the numerical layers and no more.
 _HOMES = {
-    **dict.fromkeys(("compare", "load", "run"), "simlab.api"),
+    **dict.fromkeys(("compare", "decompose", "decompose_predictions", "load", "run"), "simlab.api"),
     **dict.fromkeys(("Result", "Sweep"), "simlab.results.result"),
-    "Basis": "simlab.bases",
+    "Basis": "simlab.bases.base",
 }
 
 

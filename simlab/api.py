@@ -1,5 +1,6 @@
 """simlab from Python."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Iterable
@@ -9,11 +10,16 @@ from typing import Any
 import pandas as pd
 
 from simlab import session
-from simlab.config.plan import make_plan
+from simlab.config.plan import Plan, make_plan
 from simlab.config.words import read_request
-from simlab.errors import InputError, SimlabWarning
+from simlab.engines.given import Given
+from simlab.errors import InputError, SimlabWarning, suggest
+from simlab.experiment import Experiment, Resources
+from simlab.losses import LOSSES
 from simlab.results import comparison, store
 from simlab.results.result import Result, Sweep
+from simlab.tables.predictions import read_predictions
+from simlab.tables.source import InMemory
 from simlab.views.summary import doubts
 
 Stored = Result | Sweep | str | os.PathLike[str]
@@ -29,10 +35,68 @@ def run(*overrides: str | os.PathLike[str], **values: Any) -> Any:
     request = read_request([os.fspath(word) for word in overrides], values)
     if shown := request.shown_instead:
         raise InputError(f"{shown}: is for the command line only. Remove it.")
-    plan = make_plan(request)
-    result, notes = session.carry_out(plan, plan.out)
-    _warn([*doubts(result), *notes])
-    return result
+    return _carried_out(make_plan(request))
+
+
+def decompose(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    X_test: Any = None,
+    y_test: Any = None,
+    test_size: float | None = None,
+    sampling: str = "disjoint",
+    missing: str = "error",
+    param: str | None = None,
+    **values: Any,
+) -> Result:
+    """Split an estimator's loss on a table, by fitting it to subsamples of N rows.
+
+    X is an array or a DataFrame. Test rows are held out, unless `X_test` and `y_test` give them.
+    `param` names the estimator's parameter that `grid` varies. `values` are top-level keys, such
+    as `loss`, `N`, `L`, `grid`, `seed`, `n_jobs` and `out`; `data` takes the other keys of a table.
+    """
+    if (X_test is None) != (y_test is None):
+        raise InputError("X_test and y_test: only one is given. Give both, or neither.")
+    data = {"path": InMemory(X, y), "sampling": sampling, "missing": missing} | values.pop(
+        "data", {}
+    )
+    data |= {"test_path": InMemory(X_test, y_test)} if X_test is not None else {}
+    data |= {"test_size": test_size} if test_size is not None else {}
+    varied = {"learner.param": param} if param else {}
+    label = {"name": estimator if isinstance(estimator, str) else type(estimator).__name__}
+    keywords = label | values | varied | {"learner": estimator, "data": data}
+    return _carried_out(make_plan(read_request([], keywords)))
+
+
+def decompose_predictions(
+    predictions: Any,
+    truth: Any,
+    *,
+    loss: str = "squared",
+    noisy: bool = False,
+    classes: Any = None,
+    name: str = "predictions",
+    out: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Split the loss of predictions (fits, points) from fits to independent training sets.
+
+    For `log` and `brier` they are probabilities: (fits, points, classes), or (fits, points) for
+    the second of two classes. `classes` lists the labels in that order; by default, sorted. Set
+    `noisy` if `truth` holds observed targets: the bias then includes the noise, and is named so.
+    """
+    if loss not in LOSSES:
+        raise InputError(f"loss: there is no {loss}. {suggest(str(loss), LOSSES)}")
+    engine = Given(
+        *read_predictions(predictions, truth, LOSSES[loss], classes), LOSSES[loss], noisy
+    )
+    digest = hashlib.sha256(engine.predictions.tobytes() + engine.truth.tobytes()).hexdigest()
+    data = {"kind": "predictions", "points": len(engine.truth), "noisy": noisy, "sha256": digest}
+    config = {"name": str(name), "loss": loss, "data": data, "plot": {"at": None, "terms": None}}
+    experiment = Experiment(config, engine, len(engine.predictions))
+    plan = Plan(experiment, Resources(n_jobs=1), None if out is None else Path(out), True, [], [])
+    return _carried_out(plan)
 
 
 def load(folder: str | os.PathLike[str]) -> Any:
@@ -53,6 +117,12 @@ def compare(*results: Stored) -> pd.DataFrame:
     return found.table
 
 
-def _warn(messages: Iterable[str]) -> None:
+def _carried_out(plan: Plan) -> Any:
+    result, notes = session.carry_out(plan, plan.out)
+    _warn([*doubts(result), *notes], depth=4)
+    return result
+
+
+def _warn(messages: Iterable[str], depth: int = 3) -> None:
     for message in messages:
-        warnings.warn(message, SimlabWarning, stacklevel=3)
+        warnings.warn(message, SimlabWarning, stacklevel=depth)

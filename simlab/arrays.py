@@ -24,6 +24,11 @@ def times_transpose(stack: Array, matrix: Array) -> Array:
     return stack @ np.ascontiguousarray(matrix.swapaxes(-1, -2))
 
 
+def triangle_of(matrices: Array) -> Array:
+    """R of a QR factorisation: RᵀR = AᵀA, without the loss of digits from forming AᵀA."""
+    return np.asarray(np.linalg.qr(matrices, mode="r"))
+
+
 def ratio(numerator: Array, denominator: Array) -> Array:
     """numerator / denominator, and 0 where the denominator is 0."""
     if np.all(denominator):

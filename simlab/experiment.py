@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from simlab.engines import Engine
+from simlab.engines.base import Engine
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,16 @@ class Experiment:
         return self.config["name"]
 
     @property
-    def datasets(self) -> range:
-        """The indices of the datasets to fit."""
+    def draws(self) -> range:
+        """The indices of the engine's draws."""
         if self.replay is not None:
             return range(self.replay, self.replay + 1)
-        return range(1 if self.engine.exact else self.L)
+        return range(1 if self.engine.exact else -(-self.L // self.engine.datasets_per_draw))
+
+    @property
+    def datasets(self) -> int:
+        """How many datasets those hold."""
+        return len(self.draws) * self.engine.datasets_per_draw
 
 
 @dataclass(frozen=True)

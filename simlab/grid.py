@@ -29,7 +29,7 @@ def read_grid(setting: Any, key: str = "grid") -> Array:
     distinct, counts = np.unique(values, return_counts=True)
     if counts.max() > 1:
         raise InputError(
-            f"{key}: holds {distinct[counts.argmax()]:g} more than once. Remove the repeat, or wrap "
+            f"{key}: holds {distinct[counts.argmax()]:g} twice. Remove the repeat, or wrap "
             "the formula in unique(...). A decimal takes a point, not a comma."
         )
     return distinct
@@ -59,7 +59,7 @@ def _spaced(spacing: Callable[..., Array]) -> Callable[..., Array]:
 
 
 def _arange(*bounds: Array) -> Array:
-    start, stop, step = (0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3]
+    start, stop, step = np.array((0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3])
     if not (stop - start) / step <= limits.GRID_LENGTH:
         raise ValueError(f"it {_TOO_LONG}")
     # The margin keeps the end out of arange(0.1, 0.4, 0.1), where rounding would let it in.

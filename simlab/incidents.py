@@ -10,6 +10,7 @@ from simlab.arrays import Mask
 LOST_RANK = "lost rank"
 DIVERGED = "diverged"
 FAILED = "failed"
+FLOORED = "floored"
 RAISED = "raised"
 WARNED = "warned: "
 

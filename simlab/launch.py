@@ -24,7 +24,7 @@ from simlab.runner.sweep import execute_job
 
 
 def launch(plan: Plan, work: SweepPlan, folder: Path, progress: Progress) -> Sweep:
-    """Run the unfinished jobs, and gather the results from disk, whatever became of the launcher."""
+    """Run the unfinished jobs, and gather results from disk, whatever became of the launcher."""
     places = [store.job_folder(folder.resolve(), index) for index in range(len(work.jobs))]
     jobs = {
         index: (cloudpickle.dumps(job.experiment), place)

@@ -8,6 +8,8 @@ DATASETS = 10**9
 INPUT_DIMENSIONS = 1_000
 SWEEP_JOBS = 2_000
 STUDY_BYTES = 10**6
+TABLE_BYTES = 2 * 10**9
+CATEGORIES = 1_000
 NAME_LENGTH = 200
 
 # Larger values of h, of the noise or of a fit would overflow once their squares are squared.

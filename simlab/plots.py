@@ -19,10 +19,23 @@ from simlab.views.figures.along_x import At
 from simlab.views.figures.canvas import Canvas, Panels
 from simlab.views.figures.look import Look, Options
 
-__all__ = ["basis", "best", "choices", "curves", "differences", "fits", "heatmap", "losses", "pointwise", "tradeoff"]
+__all__ = [
+    "basis",
+    "best",
+    "choices",
+    "curves",
+    "differences",
+    "fits",
+    "heatmap",
+    "losses",
+    "pointwise",
+    "tradeoff",
+]
 
 
-def tradeoff(result: Result, ax: Panels = None, *, terms: list[str] | None = None, **options: Unpack[Options]) -> Figure:
+def tradeoff(
+    result: Result, ax: Panels = None, *, terms: list[str] | None = None, **options: Unpack[Options]
+) -> Figure:
     """Bias², variance, their sum, the noise and the test error along the grid."""
     return _figure(run.tradeoff, _run(result), ax, options, terms)
 
@@ -32,7 +45,9 @@ def fits(result: Result, ax: Panels = None, *, at: At = None, **options: Unpack[
     return _figure(along_x.fits, _run(result), ax, options, at)
 
 
-def pointwise(result: Result, ax: Panels = None, *, at: At = None, **options: Unpack[Options]) -> Figure:
+def pointwise(
+    result: Result, ax: Panels = None, *, at: At = None, **options: Unpack[Options]
+) -> Figure:
     """The terms along x, at the grid values nearest to `at`."""
     return _figure(along_x.pointwise, _run(result), ax, options, at)
 
@@ -52,33 +67,67 @@ def choices(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Fi
     return _figure(run.choices, _run(result), ax, options)
 
 
-def curves(result: Sweep, ax: Panels = None, *, by: str | None = None, term: str | None = None, **options: Unpack[Options]) -> Figure:
+def curves(
+    result: Sweep,
+    ax: Panels = None,
+    *,
+    by: str | None = None,
+    term: str | None = None,
+    **options: Unpack[Options],
+) -> Figure:
     """A term along each run's grid, coloured by the swept key `by`."""
     return _figure(sweep.curves, _sweep(result), ax, options, by, term)
 
 
-def best(result: Sweep, ax: Panels = None, *, by: str | None = None, terms: list[str] | None = None, **options: Unpack[Options]) -> Figure:
+def best(
+    result: Sweep,
+    ax: Panels = None,
+    *,
+    by: str | None = None,
+    terms: list[str] | None = None,
+    **options: Unpack[Options],
+) -> Figure:
     """The best loss and its parts against the swept key `by`."""
     return _figure(sweep.best, _sweep(result), ax, options, by, terms)
 
 
-def heatmap(result: Sweep, ax: Panels = None, *, by: str | None = None, term: str | None = None, **options: Unpack[Options]) -> Figure:
+def heatmap(
+    result: Sweep,
+    ax: Panels = None,
+    *,
+    by: str | None = None,
+    term: str | None = None,
+    **options: Unpack[Options],
+) -> Figure:
     """A term over the grid and the swept key `by`."""
     return _figure(sweep.heatmap, _sweep(result), ax, options, by, term)
 
 
-def differences(results: Sweep | list[Result], ax: Panels = None, **options: Unpack[Options]) -> Figure:
+def differences(
+    results: Sweep | list[Result], ax: Panels = None, **options: Unpack[Options]
+) -> Figure:
     """Each run's difference from the best, with its interval."""
     return _figure(sweep.differences, compare(results), ax, options)
 
 
-def _figure(draw: Callable[..., None], result: Any, ax: Panels, options: Options, *content: Any) -> Figure:
+def _figure(
+    draw: Callable[..., None], result: Any, ax: Panels, options: Options, *content: Any
+) -> Figure:
     for name in options.keys() - Options.__annotations__.keys():
-        raise InputError(f"{name}: there is no such option. {suggest(name, Options.__annotations__)}")
+        raise InputError(
+            f"{name}: there is no such option. {suggest(name, Options.__annotations__)}"
+        )
     with Canvas(Look(**options), ax, managed=True).drawing() as canvas:
         draw(canvas, result, *content)
-    idle = [name for name in ("style", "size", "font", "font_size") if name in options and ax is not None]
-    for note in [*(f"{name} has no effect on given Axes." for name in idle), *fonts.advice(canvas.unwritable)]:
+    idle = [
+        name
+        for name in ("style", "size", "font", "font_size")
+        if name in options and ax is not None
+    ]
+    for note in [
+        *(f"{name} has no effect on given Axes." for name in idle),
+        *fonts.advice(canvas.unwritable),
+    ]:
         warnings.warn(note, SimlabWarning, stacklevel=3)
     return canvas.figure
 

@@ -1,7 +1,6 @@
 """Users' own code, named as `file.py:name`, `package.module:name` or `package.module.name`."""
 
 import hashlib
-
 import pkgutil
 import re
 import sys

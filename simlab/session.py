@@ -63,7 +63,7 @@ def _sweep(plan: Plan, work: SweepPlan, folder: Path | None) -> Sweep:
 @contextmanager
 def _progress_bar(name: str, experiments: list[Experiment]) -> Iterator[Progress]:
     """Appears only once the work has taken a while, and seldom redraws in a log file."""
-    total = sum(len(experiment.datasets) for experiment in experiments)
+    total = sum(experiment.datasets for experiment in experiments)
     interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
     look = {"unit": " datasets", "unit_scale": total > 9999, "smoothing": 0.05, "leave": False}
     with tqdm(total=total, desc=name, delay=1.5, mininterval=interval, **look) as bar:  # type: ignore[call-overload]

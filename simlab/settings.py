@@ -7,7 +7,7 @@ import yaml
 
 from simlab.errors import InputError
 
-GROUPS = ("inputs", "noise", "basis", "learner")
+GROUPS = ("data", "inputs", "noise", "basis", "learner")
 # These say how a run is labelled and carried out, not what it computes.
 INCIDENTAL = ("name", "question", "n_jobs", "cluster", "out", "figures", "plot.at", "plot.terms")
 

@@ -1,16 +1,15 @@
 """A tally read as terms, each with its error, its interval and a verdict."""
 
-import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from simlab.analysis.jackknife import Estimate, jackknife, t_quantile
 from simlab.analysis.reliability import Reliability
-from simlab.analysis.terms import read_terms
 from simlab.arrays import Array, Mask, ratio, squared_norm
-from simlab.engines import Engine
+from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
+from simlab.engines.terms import ORDER
 
 
 @dataclass(frozen=True)
@@ -25,18 +24,12 @@ class Term:
 
 
 def estimates(engine: Engine, tally: Tally) -> dict[str, Estimate]:
-    """The integrated terms."""
-    known, remainder = engine.known.terms, engine.nodes.remainder
-    read = functools.partial(read_terms, known=known, remainder=remainder, exact=engine.exact)
-    return jackknife(read, tally.measures, engine.exact)
-
-
-def pointwise(engine: Engine, tally: Tally) -> dict[str, Array]:
-    """The terms (K, P) at the shown points. A test error is measured elsewhere, so there is none."""
-    fit, h = tally.curves["fit"], engine.problem.h(engine.problem.shown)
-    moments = tally.curves | {"error": replace(fit, mean=fit.mean - h[:, None])}
-    terms = read_terms(moments, engine.known.curves, 0.0, engine.exact)
-    return {name: values for name, values in terms.items() if name != "test_error"}
+    """The integrated terms, in the order of the tables."""
+    found = jackknife(engine.read, tally.measures, engine.exact)
+    # These go first, where they line up between runs with different numbers of draws.
+    for name, further in engine.further_deviations(tally).items():
+        found[name] = Estimate(found[name].value, np.concatenate([further, found[name].deviations]))
+    return {name: found[name] for name in ORDER if name in found}
 
 
 def judged(
@@ -48,9 +41,9 @@ def judged(
         value, se = estimate.value, estimate.se
         low, high = estimate.interval()
         high = value + (high - value) * reliability.widening(name)
-        if name in ("bias2", "bias2_plugin"):
+        if name in ("bias2", "bias2_plugin") and "error" in tally.measures:
             high = high + _curvature(tally, estimate)
-        reliable = reliability.reliable(name) & np.isfinite(se) | (name in engine.known.terms)
+        reliable = reliability.reliable(name) & np.isfinite(se) | (name in engine.known_terms)
         terms[name] = Term(value, se, low, high, reliable)
     return terms
 
@@ -64,7 +57,7 @@ def _curvature(tally: Tally, bias2: Estimate) -> Array:
 
 
 def relative_error(tally: Tally) -> float:
-    """The largest standard error of `excess_loss` along the grid, as a share of it."""
-    groups = {"loss": tally.measures["excess_loss"]}
+    """The largest standard error of the loss along the grid, as a share of it."""
+    groups = {"loss": tally.measures["loss"]}
     loss = jackknife(lambda moments: {"loss": moments["loss"].mean[..., 0]}, groups, False)["loss"]
     return float(ratio(loss.se, loss.value).max())

@@ -10,12 +10,12 @@ from simlab import incidents
 from simlab.analysis.jackknife import Estimate
 from simlab.analysis.ranking import Best, lowest
 from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
-from simlab.arrays import Array, Mask
-from simlab.engines import Engine
-from simlab.engines.base import SOBOL_PARTS
+from simlab.arrays import Mask
+from simlab.engines.base import Engine
+from simlab.engines.simulation import SOBOL_PARTS, Simulation
 from simlab.engines.tally import Tally
-from simlab.learners.base import NO_PARAMETER
-from simlab.learners.ridge import Penalised
+from simlab.incidents import Incident
+from simlab.losses import PROBABILITY_FLOOR
 
 
 @dataclass(frozen=True)
@@ -39,21 +39,15 @@ class Diagnosis:
             raised = seen.get(incidents.RAISED)
             cause = raised.detail.rstrip(".") if raised else "the fit is not finite"
             yield (
-                f"{failed.count:,} of {self.tally.count:,} datasets failed"
-                f"{self._at(self.reliability.failed)} ({cause}). They are left out there, and the "
-                f"terms are marked unreliable. The first is dataset {failed.first}: to fit it "
-                f"alone, run again with replay={failed.first} and no out."
+                f"{self._share(failed)} failed{self._at(self.reliability.failed)}, "
+                f"{self._first(failed)} ({cause}). They are left out there, and the terms are "
+                f"marked unreliable. To fit that one alone, run again with replay={failed.first}."
             )
         if diverged := seen.get(incidents.DIVERGED):
-            bound = 1 / self.tally.largest["curvature"].max()
-            safe = f" learner.rate={0.9 * bound:.2g} is stable on them, and" if bound > 0 else ""
-            yield (
-                f"Gradient descent diverges on {diverged.count:,} of {self.tally.count:,} datasets, "
-                f"first on dataset {diverged.first}.{safe} learner.rate=null is stable on any."
-            )
+            yield f"On {self._share(diverged)}, {self._first(diverged)}, {divergence(self.tally)}"
         for kind, warned in seen.items():
             if kind.startswith(incidents.WARNED):
-                yield f"{warned.count:,} fits warned, first on dataset {warned.first}: {warned.detail}"
+                yield f"{warned.count:,} fits warned, {self._first(warned)}: {warned.detail}"
 
     def _tails(self) -> Iterator[str]:
         if self.reliability.too_few:
@@ -62,13 +56,13 @@ class Diagnosis:
                 f"marked unreliable. Set L={FEWEST_DATASETS} or more."
             )
         heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
-        loss = heavy.pop("excess_loss", np.zeros(1, dtype=bool))
+        loss = heavy.pop("loss", np.zeros(1, dtype=bool))
         if loss.any():
-            shape = self.reliability.shapes["excess_loss"][loss].max()
+            shape = self.reliability.shapes["loss"][loss].max()
             yield (
                 f"The mean loss is unreliable{self._at(loss)}: a few datasets dominate it (tail "
                 f"shape up to {shape:.2f}), and a larger L may only raise it. Quote the median. "
-                "More regularisation, fewer weights, a larger N or inputs=stratified would help."
+                "More regularisation, fewer weights, a larger N or evenly spread inputs would help."
             )
         for name, marked in heavy.items():
             if (marked & ~loss).any():
@@ -77,13 +71,20 @@ class Diagnosis:
     def _numerics(self) -> Iterator[str]:
         if lost := self.tally.incidents.get(incidents.LOST_RANK):
             yield (
-                f"The design matrix lost rank on {lost.count:,} of {self.tally.count:,} datasets, "
-                f"first on dataset {lost.first}. With little or no penalty their fits are the "
-                "minimum-norm ones, and may hang on rounding. Use λ above 0, fewer weights, or "
-                "basis=legendre for a polynomial."
+                f"The design matrix lost rank on {self._share(lost)}, {self._first(lost)}. With "
+                "little or no penalty their fits are the minimum-norm ones, and may hang on "
+                "rounding. Use λ above 0, fewer weights, or basis=legendre for a polynomial."
+            )
+        if floored := self.tally.incidents.get(incidents.FLOORED):
+            yield (
+                f"On {self._share(floored)}, a class that occurs was given no probability. Its "
+                f"infinite log loss is counted as that of {PROBABILITY_FLOOR:g}, so the terms "
+                "depend on that floor. Use loss=brier, or a smoother classifier."
             )
 
     def _quadrature(self) -> Iterator[str]:
+        if not isinstance(self.engine, Simulation):
+            return
         rule = self.engine.rule
         fix = f"Raise nodes above {len(rule.x):,}."
         coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
@@ -113,29 +114,39 @@ class Diagnosis:
             )
 
     def _edges(self) -> Iterator[str]:
-        name, values, best = self.engine.learner.parameter, self._values, self.best
+        name, values, best = self.engine.parameter, self.engine.values, self.best
         if not best.reliable and len(values) > 1:
             yield f"The best value, {name} = {best.value:.4g}, rests on an unreliable mean."
         if len(values) > 1 and best.value in (values[0], values[-1]):
             side = "lower" if best.value == values[0] else "upper"
-            at_limit = best.value == 0 and isinstance(self.engine.learner, Penalised)
-            fix = "Add smaller values above 0." if at_limit else "Extend the grid that way."
+            fix = "Add smaller values above 0." if best.value == 0 else "Extend the grid that way."
             yield f"The best value, {name} = {best.value:.4g}, is on the grid's {side} edge. {fix}"
         if (
             "edge_share" in self.estimates
             and (share := self.estimates["edge_share"].value[0]) > 0.2
         ):
-            yield f"The chosen λ is on the grid's edge for {share:.0%} of datasets. Extend the grid."
+            yield f"The chosen λ is on the grid's edge for {share:.0%} of datasets. Extend it."
 
-    @property
-    def _values(self) -> Array:
-        return self.engine.learner.rows(self.engine.grid)
+    def _share(self, incident: Incident) -> str:
+        return f"{incident.count:,} of {self.tally.count:,} {self.engine.draw}s"
+
+    def _first(self, incident: Incident) -> str:
+        return f"first on {self.engine.draw} {incident.first}"
 
     def _at(self, marked: Mask) -> str:
         """Name a stretch of the grid."""
-        name, values = self.engine.learner.parameter, self._values[marked]
-        if name == NO_PARAMETER or not self.engine.learner.uses_grid:
+        name, values = self.engine.parameter, self.engine.values[marked]
+        if len(marked) == 1:
             return ""
         if len(values) == 1:
             return f" at {name} = {values[0]:.4g}"
         return f" at {len(values)} values of {name}, from {values[0]:.4g} to {values[-1]:.4g}"
+
+
+def divergence(tally: Tally) -> str:
+    """Say that gradient descent diverges, and at what rate it would not."""
+    safe = "learner.rate=null is stable on any."
+    if "curvature" in tally.largest:
+        rate = 0.9 / tally.largest["curvature"].max()
+        safe = f"learner.rate={rate:.2g} is stable on these, and {safe}"
+    return f"gradient descent diverges. {safe}"

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.analysis.tails import pareto_shape
-from simlab.arrays import EPSILON, Array, Mask
-from simlab.engines import Engine
+from simlab.analysis.tails import pareto_shape, tail_size
+from simlab.arrays import Array, Mask
+from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
 FEWEST_DATASETS = 25
@@ -31,7 +31,7 @@ class Reliability:
 
     def shape(self, term: str) -> Array:
         """The heaviest tail (K,) that bears on a term."""
-        sources = [term] * (term in _OWN_TAIL) + ["excess_loss"] * (term not in _APART_FROM_LOSS)
+        sources = [term] * (term in _OWN_TAIL) + ["loss"] * (term not in _APART_FROM_LOSS)
         found = [self.shapes[name] for name in sources if name in self.shapes]
         return np.fmax.reduce([np.full(len(self.failed), -np.inf), *found])
 
@@ -54,36 +54,31 @@ def assess(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliability:
     A short run that missed the tail looks sound and is too low, which no check of that run alone
     can see. The further datasets enter no estimate.
     """
-    failed = tally.measures["excess_loss"].count.sum(axis=0) < tally.count
+    failed = tally.measures["loss"].count.sum(axis=0) < tally.count
     if engine.exact:
         return Reliability({}, failed)
-    largest, count = dict(tally.largest), tally.count
-    cheap = may_draw_more and engine.learner.batched and engine.workload.largest_chunk >= 250
-    shapes: dict[str, Array] = {}
+    largest, count, shapes = dict(tally.largest), tally.count, {}
     for look in (_FIRST_LOOK, _SECOND_LOOK):
-        if cheap and count < look:
+        if may_draw_more and engine.workload.cheap and count < look:
             more = engine.tally(range(count, look), count).largest
             largest, count = {k: np.concatenate([v, more[k]]) for k, v in largest.items()}, look
-        if count < FEWEST_DATASETS:
-            return Reliability({}, failed, too_few=True)
-        shapes = _shapes(largest, count, _rounding_level(engine))
-        loss = shapes["excess_loss"]
-        if not ((loss > _DOUBTFUL_SHAPE) & (loss <= HEAVY_SHAPE)).any():
+        if count < FEWEST_DATASETS or engine.loss.bounded:
+            return Reliability(
+                {}, failed, too_few=count * engine.datasets_per_draw < FEWEST_DATASETS
+            )
+        shapes = {
+            name: _shape(name, largest[name], count, engine)
+            for name in ("loss", *_OWN_TAIL)
+            if name in largest
+        }
+        if not ((shapes["loss"] > _DOUBTFUL_SHAPE) & (shapes["loss"] <= HEAVY_SHAPE)).any():
             break
     return Reliability(shapes, failed)
 
 
-def _shapes(largest: dict[str, Array], count: int, floor: float) -> dict[str, Array]:
-    return {
-        name: np.where(
-            values.max(axis=0) > floor * (name != "beta_ml"), pareto_shape(values, count), -np.inf
-        )
-        for name, values in largest.items()
-        if name in ("excess_loss", *_OWN_TAIL)
-    }
-
-
-def _rounding_level(engine: Engine) -> float:
-    """Squared errors under this come from rounding, whose tail is of no interest."""
-    h, sd = engine.problem.truth(engine.problem.shown).T
-    return float(1e-16 * (h.var() + np.mean(sd**2)) + (1e3 * EPSILON * h.mean()) ** 2)
+def _shape(name: str, largest: Array, count: int, engine: Engine) -> Array:
+    """A tail counts as heavy only if it reaches far, and not at all if it is made of rounding."""
+    tail = np.sort(largest, axis=0)[-tail_size(count) - 1 :]
+    shape = pareto_shape(largest, count)
+    shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
+    return np.where(tail[-1] > (0 if name == "beta_ml" else engine.rounding_level), shape, -np.inf)

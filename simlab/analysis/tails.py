@@ -24,7 +24,9 @@ def pareto_shape(largest: Array, count: int) -> Array:
         # Differences in the last digits are rounding, and have no tail.
         flat = excess[-1] <= 1e-9 * np.abs(top[0])
         excess = excess / excess[-1]
-        quartile = np.maximum(excess[int(size / 4 + 0.5) - 1], 1e-200)
+        # With ties at the threshold, the first value above it sets the scale.
+        least = np.where(excess > 0, excess, 1).min(axis=0)
+        quartile = np.maximum(excess[int(size / 4 + 0.5) - 1], least)
         trials = 30 + int(np.sqrt(size))
         spread = 1 - np.sqrt(trials / (np.arange(1, trials + 1) - 0.5))
         theta = 1 + spread[:, None] / (3 * quartile)

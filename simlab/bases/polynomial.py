@@ -55,7 +55,7 @@ def _powers(count: int, dim: int) -> np.ndarray:
     )
 
 
-def _products(table: Array, powers: np.ndarray) -> Array:
+def _products(table: np.ndarray, powers: np.ndarray) -> Array:
     """Multiply the inputs' polynomials, from a table (n, dim, degree)."""
     columns = table[:, 0, powers[:, 0]]
     for axis in range(1, table.shape[1]):

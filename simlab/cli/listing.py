@@ -10,7 +10,13 @@ from simlab.errors import InputError
 from simlab.problems.functions import NAMED
 from simlab.results import store
 
-_HEADINGS = {"inputs": "Inputs", "noise": "Noise", "basis": "Bases", "learner": "Learners"}
+_HEADINGS = {
+    "data": "Data",
+    "inputs": "Inputs",
+    "noise": "Noise",
+    "basis": "Bases",
+    "learner": "Learners",
+}
 _RECENT = 10
 
 

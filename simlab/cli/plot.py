@@ -22,7 +22,9 @@ def main(words: list[str]) -> int:
     parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, help="default: the newest")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: DIR/figures")
     parser.add_argument("--format", type=_names, default=["png"], help="any of png,pdf,svg")
-    parser.add_argument("--only", type=_names, default=[], metavar="NAMES", help="such as tradeoff,fits")
+    parser.add_argument(
+        "--only", type=_names, default=[], metavar="NAMES", help="such as tradeoff,fits"
+    )
     parser.add_argument("--terms", type=_names, metavar="NAMES", help="such as bias2,variance")
     parser.add_argument("--at", metavar="VALUES", help="grid values of the fits, such as 0.1,1,10")
     parser.add_argument("--by", metavar="KEY", help="the swept key on the axis or in colour")
@@ -30,7 +32,9 @@ def main(words: list[str]) -> int:
     parser.add_argument("--title", metavar="TEXT")
     for axis in "xy":
         parser.add_argument(f"--{axis}label", metavar="TEXT")
-        parser.add_argument(f"--{axis}lim", type=_limits, metavar="LOW,HIGH", help="either may be left out")
+        parser.add_argument(
+            f"--{axis}lim", type=_limits, metavar="LOW,HIGH", help="either may be left out"
+        )
         parser.add_argument(f"--log{axis}", action=argparse.BooleanOptionalAction)
     arguments = parser.parse_args(_joined(words))
     for kind in set(arguments.format) - set(_FORMATS):
@@ -38,7 +42,9 @@ def main(words: list[str]) -> int:
 
     source = arguments.folder or newest()
     result = with_results(source)
-    content = {name: getattr(arguments, name) for name in ("terms", "by") if getattr(arguments, name)}
+    content = {
+        name: getattr(arguments, name) for name in ("terms", "by") if getattr(arguments, name)
+    }
     if arguments.at:
         content["at"] = read_value("--at", f"[{arguments.at}]")
 
@@ -46,7 +52,9 @@ def main(words: list[str]) -> int:
 
     with destination(arguments.out, [source], "") as folder:
         folder = arguments.out or folder / "figures"
-        saved = save_figures(result, folder, arguments.format, look(arguments), arguments.only, **content)
+        saved = save_figures(
+            result, folder, arguments.format, look(arguments), arguments.only, **content
+        )
     print(*saved.paths, sep="\n")
     left_out = result.failures if isinstance(result, Sweep) else {}
     warn([*(f"The job {name} is left out: {why}." for name, why in left_out.items()), *saved.notes])
@@ -74,7 +82,7 @@ def _joined(words: list[str]) -> list[str]:
     joined: list[str] = []
     for word in words:
         if joined and joined[-1] in ("--xlim", "--ylim", "--at"):
-            word = f"{joined.pop()}={word}"  # noqa: PLW2901
+            word = f"{joined.pop()}={word}"
         joined.append(word)
     return joined
 
@@ -95,5 +103,7 @@ def _limits(text: str) -> tuple[float | None, float | None]:
     try:
         low, high = (float(end) if end.strip() else None for end in text.split(","))
     except ValueError:
-        raise argparse.ArgumentTypeError("write two numbers with decimal points, as in 0,0.15") from None
+        raise argparse.ArgumentTypeError(
+            "write two numbers with decimal points, as in 0,0.15"
+        ) from None
     return low, high

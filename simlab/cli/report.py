@@ -12,7 +12,9 @@ def main(words: list[str]) -> int:
     """Write the reports on stored runs and sweeps."""
     parser = Parser(prog="simlab report", description=COMMANDS["report"])
     parser.add_argument("folders", metavar="DIR", nargs="*", type=Path, help="default: the newest")
-    parser.add_argument("--out", metavar="DIR", type=Path, help="default: a lone DIR, or a new folder")
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help="default: a lone DIR, or a new folder"
+    )
     add_look_options(parser)
     arguments = parser.parse_intermixed_args(words)
     sources = arguments.folders or [newest()]

@@ -64,7 +64,7 @@ def _list_jobs(plan: Plan) -> None:
     experiments = [job.experiment for job in work.jobs] if isinstance(work, SweepPlan) else [work]
     for index, experiment in enumerate(experiments):
         print(f"{index:4}  {experiment.name}")
-    datasets = sum(len(experiment.datasets) for experiment in experiments)
+    datasets = sum(experiment.datasets for experiment in experiments)
     jobs = "1 job" if len(experiments) == 1 else f"{len(experiments)} jobs"
     print(f"{jobs}, {datasets:,} datasets in all. Every setting is valid; nothing was run.")
 

@@ -9,23 +9,22 @@ import numpy as np
 
 from simlab import plugins
 from simlab.arrays import Array
-from simlab.bases import BASES, Basis
+from simlab.bases import BASES
+from simlab.bases.base import Basis
 from simlab.bases.custom import FunctionBasis
-from simlab.bases.design import Design
 from simlab.component import Component
+from simlab.config import assemble
 from simlab.config.schema import AnyComponent, PlotSettings, Settings, validated
-from simlab.engines import ENGINES, Engine
+from simlab.engines.base import Engine
 from simlab.errors import InputError, suggest
 from simlab.experiment import Experiment
 from simlab.grid import read_grid
-from simlab.learners import LEARNERS, Learner
-from simlab.learners.base import Smoother
-from simlab.problems.functions import Function
+from simlab.learners import LEARNERS
+from simlab.learners.base import Learner
 from simlab.problems.inputs import INPUTS
 from simlab.problems.noise import NOISES
-from simlab.problems.problem import Problem
 from simlab.settings import GROUPS, flatten, nest
-from simlab.streams import Streams
+from simlab.tables.source import TableSource
 
 
 @dataclass(frozen=True)
@@ -43,29 +42,30 @@ def build(values: dict[str, Any]) -> Built:
     settings = validated(Settings, {k: v for k, v in config.items() if k not in (*GROUPS, "plot")})
     if (at := validated(PlotSettings, config["plot"], "plot").at) is not None:
         read_grid(at, "plot.at")
-    inputs = _component("inputs", INPUTS, config["inputs"])
-    noise = _component("noise", NOISES, config["noise"])
     learner = _component("learner", LEARNERS, config["learner"])
-    basis = _basis(config["basis"])
-    if settings.engine == "integrated" and not isinstance(learner, Smoother):
+    basis, grid = _basis(config["basis"]), _grid(settings, learner, values["learner"])
+    if settings.loss != "squared" and learner.uses_basis:
         raise InputError(
-            f"engine: integrated needs a fit that is linear in t, and that of learner="
-            f"{values['learner']} is not known to be. Use engine=monte_carlo."
+            f"learner: {values['learner']} is no classifier, and the loss is {settings.loss}. "
+            "Choose a preset such as learner=tree, or learner=sklearn.linear_model.LogisticRegression."
         )
+    parts: dict[str, Component] = {"": settings, "learner.": learner, "basis.": basis}
+    engine: Engine
+    if values["data"] == "table":
+        parts["data."] = source = _component("data", {"table": TableSource}, config["data"])
+        engine = assemble.resampling(settings, source, basis, learner, grid)
+        parts[""] = settings.model_copy(update={"N": engine.N})
+    else:
+        parts["inputs."] = inputs = _component("inputs", INPUTS, config["inputs"])
+        parts["noise."] = noise = _component("noise", NOISES, config["noise"])
+        engine = assemble.simulation(settings, inputs, noise, basis, learner, grid)
 
-    h = Function.read("h", settings.h, inputs.dim)
-    problem = Problem(h, inputs, noise, settings.N, Streams(settings.seed))
-    design = Design(basis, inputs.domain, problem.streams) if learner.uses_basis else None
-    grid = _grid(settings, learner, values["learner"])
-    engine = ENGINES[settings.engine](problem, design, learner, grid, settings.nodes)
-    engine.check()
-
-    idle = _idle_keys(values, settings, engine)
-    parts = {"": settings, "inputs.": inputs, "noise.": noise, "learner.": learner, "basis.": basis}
+    idle = _idle_keys(values, learner, engine.exact)
     stored = _stored(values, parts, idle)
     users_code = not learner.uses_basis or any(map(plugins.is_reference, stored.values()))
+    rtol = None if "rtol" in idle else settings.rtol
     experiment = Experiment(
-        nest(stored), engine, settings.L, settings.rtol, settings.replay, runs_users_code=users_code
+        nest(stored), engine, settings.L, rtol, settings.replay, runs_users_code=users_code
     )
     return Built(experiment, settings, idle)
 
@@ -112,21 +112,26 @@ def _grid(settings: Settings, learner: Learner, kind: str) -> Array:
     return grid if learner.uses_grid else np.zeros(1)
 
 
-def _idle_keys(values: dict[str, Any], settings: Settings, engine: Engine) -> dict[str, str]:
-    learner, kind = engine.learner, f"learner={values['learner']}"
-    idle = {f"learner.{key}": reason for key, reason in learner.idle_keys().items()}
-    if not learner.uses_basis:
-        basis_keys = [key for key in values if key.partition(".")[0] == "basis"]
-        idle |= dict.fromkeys(basis_keys, f"{kind} sees the raw inputs")
-    if not learner.uses_grid:
-        idle["grid"] = f"{kind} has no parameter to vary"
-    if engine.exact:
-        idle |= dict.fromkeys(["L", "rtol"], "with fixed inputs one fit gives the exact answer")
-    if settings.replay is not None:
-        idle |= dict.fromkeys(["L", "rtol"], "replay fits one dataset")
-    if settings.cluster is not None:
-        idle["n_jobs"] = "the cluster's workers do the fitting"
-    return idle
+def _idle_keys(values: dict[str, Any], learner: Learner, exact: bool) -> dict[str, str]:
+    kind = f"learner={values['learner']}"
+    # Whether each rule applies, the keys or groups that it leaves without effect, and why.
+    rules = [
+        (not learner.uses_basis, "basis", f"{kind} sees the raw inputs"),
+        (not learner.uses_grid, "grid", f"{kind} has no parameter to vary"),
+        (values["loss"] != "squared", "noise", "a class is drawn with the probability h(x)"),
+        (values["data"] == "table", "h inputs noise nodes engine", "the data come from a table"),
+        (values.get("data.test_path"), "data.test_size", "data.test_path gives the test rows"),
+        (exact, "L rtol", "with fixed inputs one fit gives the exact answer"),
+        (values["replay"] is not None, "L rtol", "replay fits one dataset"),
+        (values["cluster"], "n_jobs", "the cluster's workers do the fitting"),
+        *((True, f"learner.{key}", why) for key, why in learner.idle_keys().items()),
+    ]
+    return {
+        key: why
+        for applies, names, why in rules
+        for key in values
+        if applies and {key, key.partition(".")[0]} & set(names.split())
+    }
 
 
 def _stored(

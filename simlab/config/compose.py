@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections import ChainMap
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simlab import plugins
-from simlab.bases import Basis
+from simlab.bases.base import Basis
 from simlab.config import catalog
 from simlab.config.hints import unknown_key
 from simlab.errors import InputError, suggest
@@ -64,12 +65,17 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Composed:
     composed.values |= {k: v for k, v in composed.given.items() if k not in GROUPS}
     if "noise.beta" in composed.given:
         composed.values["noise.sd"] = None
+    preset = composed.values.get("learner.estimator")
+    if composed.values["loss"] != "squared" and preset and "learner.estimator" not in merged:
+        composed.values["learner.estimator"] = preset.replace("Regressor", "Classifier")
     _interpolate(composed.values)
     return composed
 
 
 def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
-    """`learner=` an estimator, or its import path, is short for `learner=sklearn`."""
+    """`learner=` an estimator, or its import path, implies `learner=sklearn`; a path, a table."""
+    if "data.path" in layer:
+        layer = {"data": "table"} | layer
     learner = layer.get("learner", "")
     if (isinstance(learner, str) and "." not in learner) or isinstance(learner, int | float | None):
         return layer
@@ -101,11 +107,10 @@ def _defaults(settings: dict[str, Any], config_dir: Path | None) -> dict[str, An
 def _replaced(key: str, group: str, layers: list[dict[str, Any]], config_dir: Path | None) -> bool:
     """Whether the key was right for its option when it was given, and the option changed later."""
     given = max(index for index, layer in enumerate(layers) if key in layer)
-    then = {group: layer[group] for layer in layers[: given + 1] if group in layer}
-    now = {group: layer[group] for layer in layers if group in layer}
+    then, now = (ChainMap(*reversed(some)).get(group) for some in (layers[: given + 1], layers))
     if then == now or key == group:
         return False
-    known = _defaults(then, config_dir)
+    known = _defaults({} if then is None else {group: then}, config_dir)
     return key in known or (key.startswith("learner.params.") and "learner.estimator" in known)
 
 

@@ -47,9 +47,8 @@ def take_settings(*layers: Layer) -> HydraSettings:
             key for key in given if key.startswith("hydra.launcher.") and "_target_" not in key
         ]:
             # Only the launcher's own mappings may gain keys; anything else new is a slip.
-            overrides.append(
-                f"{'++' * (key.count('.') > 2)}{key}={json.dumps(given.pop(key), ensure_ascii=False)}"
-            )
+            prefix = "++" if key.count(".") > 2 else ""
+            overrides.append(f"{prefix}{key}={json.dumps(given.pop(key), ensure_ascii=False)}")
         catalog.composed(*overrides)
     why = "simlab takes only a launcher and its settings from Hydra's own keys"
     notes = [f"{key} has no effect: {why}." for key in given]

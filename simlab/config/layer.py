@@ -56,6 +56,8 @@ class Layer:
     def _anchored(self, key: str, value: Any) -> Any:
         if key == "learner.estimator" and isinstance(value, list):
             return [self._anchored(key, step) for step in value]
+        if key in ("data.path", "data.test_path") and isinstance(value, str):
+            return str((self.folder / Path(value).expanduser()).resolve())
         names_code = key == "learner.estimator" or (
             key in _CODE_KEYS and plugins.is_reference(value)
         )

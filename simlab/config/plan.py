@@ -55,6 +55,8 @@ def make_plan(request: Request) -> Plan:
     first = candidates[0].built.settings
     notes = [*_idle_notes(candidates), *hydra.notes]
     name = path.resolve().parent.name if path.stem == "config" else path.stem
+    if request.study is None and isinstance(table := line.settings.get("data.path"), str):
+        name = Path(table).stem
 
     work: Experiment | SweepPlan
     if request.flags.multirun or study.sweeps or hydra.multirun:
@@ -94,13 +96,13 @@ def _idle_notes(candidates: list[_Candidate]) -> list[str]:
     reasons: dict[str, str] = {}
     for job in candidates:
         idle = {key: why for key, why in job.built.idle.items() if key in job.composed.given}
-        lacking = {
-            key: f"{(group := key.partition('.')[0])}={job.composed.values.get(group)} has no such key"
-            for key in job.composed.unknown
-        }
-        reasons = idle | job.composed.replaced | lacking | reasons
+        for key in job.composed.unknown:
+            group = key.partition(".")[0]
+            idle[key] = f"{group}={job.composed.values.get(group)} has no such key"
+        reasons = idle | job.composed.replaced | reasons
+    used = {key for job in candidates for key in job.applied}
     return [
-        f"{key} has no effect{' on some jobs' * any(key in job.applied for job in candidates)}: {why}."
+        f"{key} has no effect{' on some jobs' * (key in used)}: {why}."
         for key, why in reasons.items()
     ]
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from simlab import limits
-from simlab.analysis.terms import ORDER
 from simlab.component import Component, Count, Number, Whole
+from simlab.engines.terms import ORDER
 from simlab.errors import InputError, nearest
 from simlab.settings import show
 
@@ -40,7 +40,8 @@ class Settings(Component):
     name: Label | None
     question: Label | None
     h: Any
-    N: Count
+    loss: Literal["squared", "zero_one", "log", "brier"]
+    N: Count | None
     L: Annotated[Whole, Field(ge=2, le=limits.DATASETS)]
     grid: Any
     engine: Literal["monte_carlo", "integrated"]

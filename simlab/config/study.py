@@ -65,7 +65,7 @@ def _swept(key: str, values: Any) -> list[Any]:
 
 def _group_choices(defaults: Any) -> dict[str, Any]:
     """The options in a Hydra defaults list."""
-    choices = {}
+    choices: dict[str, Any] = {}
     for entry in defaults if isinstance(defaults, list) else [defaults]:
         if isinstance(entry, dict):
             choices |= {key.removeprefix("override ").lstrip("/ "): v for key, v in entry.items()}

@@ -9,8 +9,19 @@ from simlab.errors import InputError
 from simlab.grid import read_grid
 
 # Read as typed, whatever they look like.
-TEXT_KEYS = ("name", "question", "out", "cluster", "hydra.run.dir", "hydra.sweep.dir")
+TEXT_KEYS = (
+    "name",
+    "question",
+    "out",
+    "cluster",
+    "hydra.run.dir",
+    "hydra.sweep.dir",
+    "data.separator",
+    "data.decimal",
+)
 
+# Text too, but these can be swept.
+_NAME_KEYS = ("data.path", "data.test_path", "data.target")
 _WORDS = {"null": None, "None": None, "~": None, "": None}
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}")
@@ -34,10 +45,10 @@ def scalar(text: str) -> Any:
 
 def read_value(key: str, text: str, depth: int = 0) -> Any:
     """One value: a scalar, quoted text, [a, list] or {a: mapping}."""
-    text = text.strip()
+    text = text.strip() or text * (key == "data.separator")
     if _is_quoted(text):
         return text[1:-1]
-    if key in TEXT_KEYS:
+    if key in (*TEXT_KEYS, *_NAME_KEYS):
         return None if text in ("null", "") else text
     opening = _enclosing_bracket(text) if depth < _MOST_NESTING else ""
     if opening == "[" or (opening == "(" and key.startswith("learner.params")):

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from simlab.bases import Basis
+from simlab.bases.base import Basis
 from simlab.config import catalog
 from simlab.config.layer import Layer
 from simlab.config.values import read_choices, read_value

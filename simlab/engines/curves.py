@@ -30,7 +30,7 @@ def curve_means(curves: Curves, valid: Mask) -> Moments:
     if shapes is None or len(shapes) != len(valid) or shapes.ndim == 2:
         total = _valid_only(curves.values(), valid).sum(axis=0)
     else:
-        shapes = _valid_only(shapes, valid.any(axis=1, keepdims=True))
+        shapes = _valid_only(shapes, np.any(valid, axis=1)[:, None])
         total = np.tensordot(_valid_only(curves.coefficients, valid), shapes, ([0, 2], [0, 1]))
     return Moments(count, ratio(total, count)[..., None], np.zeros_like(total))
 

@@ -1,16 +1,16 @@
 """The Monte Carlo engine: draw inputs and noise, fit, and average."""
 
 from simlab.arrays import Array, squared_norm
-from simlab.engines.base import Engine
+from simlab.engines.simulation import Simulation
 from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS
 
 
-class MonteCarlo(Engine):
+class MonteCarlo(Simulation):
     """Works for any learner."""
 
-    def observe(self, datasets: range) -> Observations:
-        data, test = self.problem.training(datasets), self.problem.test(datasets, TEST_POINTS)
+    def observe(self, draws: range) -> Observations:
+        data, test = self.problem.training(draws), self.problem.test(draws, TEST_POINTS)
         batch = self._batch(data, test)
         fits = self.learner.predict(batch)
         seen = self._measure(batch, fits)

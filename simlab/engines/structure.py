@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.arrays import Array
+from simlab.arrays import Array, triangle_of
 from simlab.learners.batch import Nodes, Sites
 from simlab.learners.ridge import Penalised
 from simlab.problems.problem import Problem
@@ -33,7 +33,7 @@ def _triangular(nodes: Nodes) -> tuple[Array, Array, Array]:
     level = nodes.integrate(nodes.target)
     column = np.broadcast_to((nodes.target - level)[:, None], (*nodes.design.shape[:-1], 1))
     both = np.concatenate([nodes.design, column], axis=-1) * nodes.scale[:, None]
-    triangle = np.linalg.qr(both, mode="r")
+    triangle = triangle_of(both)
     factor = np.ascontiguousarray(triangle[..., :M, :M])
     target = triangle[..., :M, M] + level * factor[..., 0]
     return factor, target, (triangle[..., M:, M] ** 2).sum(axis=-1)

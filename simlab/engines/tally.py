@@ -17,17 +17,17 @@ KEPT_FITS = 20
 KEPT_LARGEST = 301
 
 # The measures whose largest values are kept: for the tail check, and for the stable rate.
-_WATCHED = ("excess_loss", "test_error", "train_error", "beta_ml", "curvature")
+_WATCHED = ("loss", "test_error", "train_error", "beta_ml", "curvature")
 
 
 @dataclass
 class Observations:
     """What each dataset of a batch gave.
 
-    `measures` are (B, K) or (B, K, J), and hold at least `error` and `excess_loss`.
+    `measures` are (B, K) or (B, K, J), and hold at least `loss`.
     """
 
-    fit: Curves
+    fit: Curves | None
     measures: dict[str, Array]
     curves: dict[str, Curves]
     incidents: Incidents
@@ -50,26 +50,27 @@ class Tally:
 
         The batch is smaller than GROUPS or a multiple of it.
         """
-        B, K = len(datasets), seen.measures["excess_loss"].shape[1]
+        B, K = len(datasets), seen.measures["loss"].shape[1]
         values = {name: _per_dataset(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
         valid = np.logical_and.reduce(
             [np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in values.values() if v.shape[2] == 1]
         )
         by_group = (-1, min(B, GROUPS), K)
         in_groups = valid.reshape(by_group)
-        losses = np.where(valid, values["excess_loss"][..., 0], np.nan)
+        losses = np.where(valid, values["loss"][..., 0], np.nan)
+        curves = {name: curve_means(curves, valid) for name, curves in seen.curves.items()}
+        first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]}
+        if seen.fit is not None:
+            curves["fit"] = curve_moments(seen.fit, valid)
+            first["fits"] = seen.fit.values(first=max(KEPT_FITS - position, 0)).copy()
         return cls(
             count=B,
             measures={
                 name: Moments.of(v.reshape(*by_group, v.shape[2]), in_groups)
                 for name, v in values.items()
             },
-            curves={name: curve_means(curves, valid) for name, curves in seen.curves.items()}
-            | {"fit": curve_moments(seen.fit, valid)},
-            first={
-                "losses": losses[: max(KEPT_LOSSES - position, 0)],
-                "fits": seen.fit.values(first=max(KEPT_FITS - position, 0)).copy(),
-            },
+            curves=curves,
+            first=first,
             largest={
                 # The curvature is wanted most where the fit has failed.
                 name: np.where(valid | (name == "curvature"), values[name][..., 0], -np.inf)
@@ -87,8 +88,8 @@ class Tally:
         total = self.count + later.count
         for name, moments in later.measures.items():
             mine = self.measures[name].padded(min(total, GROUPS))
-            rows = (self.count + np.arange(len(moments.count))) % GROUPS
-            mine[rows] = mine[rows] + moments
+            groups = (self.count + np.arange(len(moments.count))) % GROUPS
+            mine[groups] = mine[groups] + moments
             self.measures[name] = mine
         for name, moments in later.curves.items():
             self.curves[name] = self.curves[name] + moments

@@ -1,50 +1,51 @@
-"""How a run's datasets are cut up. The cuts follow from the configuration, never from n_jobs."""
+"""How a run's draws are cut up. The cuts follow from the configuration, never from n_jobs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from simlab import limits
 from simlab.engines.tally import GROUPS
 from simlab.errors import InputError
-from simlab.learners.base import Learner
-from simlab.problems.problem import SHOWN_POINTS, Problem
+from simlab.problems.problem import SHOWN_POINTS
 
 TEST_POINTS = 24
 
 _BATCH_BYTES = 110 * 10**6
+# About a tenth of a second.
 _CHUNK_FLOPS = 35 * 10**8
 _CHUNK_FITS = 64
 
 
 @dataclass(frozen=True)
 class Workload:
-    """A batch is fitted in one go. A chunk is handed to a worker, and saved when it is back."""
+    """A batch is fitted in one go. A chunk is handed to a worker, and saved when it is back.
+
+    `batched` work is done in numpy calls on whole batches, which threads can share.
+    """
 
     dataset_bytes: int
     smallest_chunk: int
     largest_chunk: int
+    batched: bool
 
     @classmethod
-    def of(
-        cls, problem: Problem, learner: Learner, K: int, M: int, nodes: int | None
+    def simulated(
+        cls, N: int, dim: int, K: int, M: int, nodes: int | None, batched: bool
     ) -> "Workload":
         """Estimate the cost of a dataset. `nodes` is None where they are compressed."""
-        N, dim = problem.N, problem.inputs.dim
         sites = N + TEST_POINTS + SHOWN_POINTS + (M if nodes is None else nodes)
         own_rows = N + TEST_POINTS if nodes is None else sites
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + 3 * M * min(N, M) + 2 * K * (sites + M))
-        if not learner.batched:
+        if not batched:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
-            return cls(size, 1, max(_CHUNK_FITS // K, 1))
+            return cls(size, 1, max(_CHUNK_FITS // K, 1), batched)
         flops = 30 * own_rows * M * min(own_rows, M) + 4 * K * sites * (M + 4) + 10**5
         largest = max(_CHUNK_FLOPS // flops, 1)
-        return cls(size, min(max(largest // 4, 1), 2 * GROUPS), largest)
+        return cls(size, min(max(largest // 4, 1), 2 * GROUPS), largest, batched)
 
     @property
     def batch(self) -> int:
-        """The most datasets to hold at once."""
+        """The most draws to hold at once."""
         return max(_BATCH_BYTES // self.dataset_bytes, 1)
 
     @property
@@ -52,13 +53,21 @@ class Workload:
         """The memory that a worker needs."""
         return min(self.batch, self.largest_chunk) * self.dataset_bytes
 
+    @property
+    def cheap(self) -> bool:
+        """Whether a thousand draws take well under a second."""
+        return self.batched and self.largest_chunk >= 250
+
     def chunks(self, done: int, total: int) -> Iterator[range]:
         """The positions done … total − 1, cut at places that depend on neither."""
         start = 0
-        while start < total:
-            size = int(np.clip(start // 32, self.smallest_chunk, self.largest_chunk))
+        while done < total > start:
+            # Small at first, so that a short run is shared evenly and rtol stops near its mark.
+            size = min(
+                max(start // (8 if self.batched else 32), self.smallest_chunk), self.largest_chunk
+            )
             stop = start + (size if size < GROUPS else size - size % GROUPS)
-            if stop > done < total:
+            if stop > done:
                 yield range(max(start, done), min(stop, total))
             start = stop
 
@@ -68,12 +77,15 @@ def check_memory(N: int, dim: int, M: int, K: int, nodes: int, compressed: bool)
     dataset = N * (5 * M + 8 * dim + 2 * K + 8) + 3 * M * min(N, M)
     quadrature = nodes * (5 * M + 3 * dim)
     moments = 4 * GROUPS * K * (min(M, nodes) if compressed else nodes)
-    size = 8 * (dataset + quadrature + moments)
+    key = "basis.M" if max(N, K) < M else "N" if dataset > quadrature + moments else "grid"
+    what = f"one dataset with N = {N:,}, {M:,} weights and {K:,} grid values"
+    check_size(key, 8 * (dataset + quadrature + moments), what, "N, basis.M, nodes")
+
+
+def check_size(key: str, size: int, what: str, lower: str) -> None:
+    """Refuse a need for more bytes than the limit."""
     if size > limits.MEMORY_BYTES:
-        keys = "N" if dataset == max(dataset, quadrature, moments) else "grid"
-        keys = "basis.M" if M > max(N, K) else keys
         raise InputError(
-            f"{keys}: one dataset with N = {N:,}, {M:,} weights and {K:,} grid values needs about "
-            f"{size / 1e9:,.0f} GB of memory; the limit is {limits.MEMORY_BYTES / 1e9:g} GB. "
-            "Lower N, basis.M, nodes or the length of the grid."
+            f"{key}: {what} needs about {size // 10**9 + 1:,} GB of memory; the limit is "
+            f"{limits.MEMORY_BYTES // 10**9} GB. Lower {lower} or the length of the grid."
         )

@@ -1,6 +1,7 @@
 """What a learner is."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -9,10 +10,20 @@ from simlab.arrays import Array
 from simlab.component import Component
 from simlab.errors import InputError
 from simlab.learners.batch import Batch, Expectation, Predictions
-from simlab.problems.problem import Problem
+from simlab.losses import Loss
 
 # The `param` of a learner whose results are a single row, with the value 0.
 NO_PARAMETER = "none"
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a learner will be asked to do. The noise is known if sd(x) is given and above 0."""
+
+    grid: Array
+    N: int
+    loss: Loss
+    noise_known: bool
 
 
 class Learner(Component):
@@ -32,7 +43,7 @@ class Learner(Component):
         """Fit each dataset at each grid value."""
 
     @abstractmethod
-    def check(self, problem: Problem, grid: Array) -> None:
+    def check(self, task: Task) -> None:
         """Refuse what cannot be fitted."""
 
     @property
@@ -43,6 +54,10 @@ class Learner(Component):
     def rows(self, grid: Array) -> Array:
         """The `value` of each row of the results."""
         return grid
+
+    def scratch(self, N: int, K: int) -> int:
+        """How many numbers a fit holds at once, beyond a few copies of its inputs."""
+        return 0
 
     def idle_keys(self) -> dict[str, str]:
         """Keys of this learner that its other settings leave without effect, with the reason."""

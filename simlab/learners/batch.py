@@ -74,6 +74,7 @@ class Batch:
     """Datasets to fit at every value of the grid, and the sites at which to predict."""
 
     data: Datasets
+    design: Array  # (B, N, M), at the training inputs
     grid: Array
     streams: Streams
     basis_rank: int

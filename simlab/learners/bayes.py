@@ -4,12 +4,11 @@ import numpy as np
 
 from simlab.arrays import Array, squared_norm
 from simlab.errors import InputError
-from simlab.learners.base import require_grid
+from simlab.learners.base import Task, require_grid
 from simlab.learners.batch import Batch, Curves, Predictions, Sites
 from simlab.learners.ridge import shrinking_gains
 from simlab.learners.spectral import Spectral
 from simlab.learners.spectrum import Spectrum
-from simlab.problems.problem import Problem
 
 
 class Bayes(Spectral):
@@ -22,12 +21,14 @@ class Bayes(Spectral):
     def parameter(self) -> str:
         return "alpha"
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        require_grid(grid > 0, grid, "a prior's precision α is above 0. Write 'grid=exp(...)'.")
-        if not problem.sd(problem.shown).all():
+    def check(self, task: Task) -> None:
+        require_grid(
+            task.grid > 0, task.grid, "a prior's precision α is above 0. Write 'grid=exp(...)'."
+        )
+        if not task.noise_known:
             raise InputError(
-                "noise.sd: is 0 at some x, where learner=bayes would need an infinite β. "
-                "Keep it above 0, or use learner=ridge."
+                "learner: bayes needs the true β, so a simulated problem with noise.sd above 0 at "
+                "every x. Use learner=ridge, or learner=tuned learner.by=evidence."
             )
 
     def row_scale(self, batch: Batch) -> Array:

@@ -5,11 +5,10 @@ import numpy as np
 from simlab import incidents
 from simlab.arrays import Array, ratio
 from simlab.component import Positive
-from simlab.learners.base import require_grid
+from simlab.learners.base import Task, require_grid
 from simlab.learners.batch import Batch, Predictions
 from simlab.learners.spectral import Spectral
 from simlab.learners.spectrum import Spectrum
-from simlab.problems.problem import Problem
 
 
 class GradientDescent(Spectral):
@@ -24,9 +23,9 @@ class GradientDescent(Spectral):
     def parameter(self) -> str:
         return "steps"
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        whole = (grid >= 0) & (grid == np.round(grid))
-        require_grid(whole, grid, "steps are whole numbers. Write 'grid=unique(round(...))'.")
+    def check(self, task: Task) -> None:
+        whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
+        require_grid(whole, task.grid, "steps are whole numbers. Write 'grid=unique(round(...))'.")
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         singular, steps = spectrum.singular[:, None], grid[:, None]

@@ -8,11 +8,11 @@ from pydantic import Field, PrivateAttr
 
 from simlab.arrays import Array
 from simlab.learners import ensembles, templates
-from simlab.learners.base import NO_PARAMETER, Learner
+from simlab.learners.base import NO_PARAMETER, Learner, Task
 from simlab.learners.batch import Batch, Curves, Predictions
 from simlab.learners.guard import Guard
 from simlab.learners.templates import Template
-from simlab.problems.problem import Problem
+from simlab.streams import Streams
 
 
 class Estimator(Learner):
@@ -39,24 +39,15 @@ class Estimator(Learner):
         idle = {f"params.{name}": "each fit gets a seed of its own, from seed" for name in seeds}
         return idle | {f"params.{self.param}": "the grid sets it"}
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        self.prepare(grid)
-        for template in self._templates:
-            templates.check_regressor(template.model)
-
-    def prepare(self, grid: Array) -> list[Template]:
-        """Build the unfitted estimator of each grid value."""
+    def check(self, task: Task) -> None:
         # Counts such as max_depth must arrive as int; real parameters accept those too.
-        whole = (grid == np.round(grid)).all() and np.abs(grid).max() < 2**53
-        self._templates = [
-            Template(
-                templates.build(
-                    self.estimator, self.params, {self.param: value} if self.param else {}
-                )
-            )
-            for value in (grid.astype(int) if whole else grid).tolist()
-        ]
-        return self._templates
+        whole = (task.grid == np.round(task.grid)).all() and np.abs(task.grid).max() < 2**53
+        values = (task.grid.astype(int) if whole else task.grid).tolist()
+        varied = [{self.param: value} if self.param else {} for value in values]
+        models = [templates.build(self.estimator, self.params, setting) for setting in varied]
+        for model in models:
+            templates.check_suits(model, task.loss)
+        self._templates = [Template(model) for model in models]
 
     def predict(self, batch: Batch) -> Predictions:
         t, K = batch.data.t, len(batch.grid)
@@ -67,7 +58,7 @@ class Estimator(Learner):
         values = np.full((len(t), K, x.shape[1]), np.nan)
         spread = _Spread(batch, self._templates[0].model)
         with Guard() as guard:
-            for row, k, model in self._fresh_models(batch):
+            for row, k, model in self.fresh_models(batch.streams, batch.data.indices):
                 with guard.fitting(batch.data.indices[row]):
                     # Copies, as an estimator may write to its arguments.
                     model.fit(x[row, ends[1] : ends[2]].copy(), t[row].copy())
@@ -78,10 +69,11 @@ class Estimator(Learner):
             nodes, Curves(shown), train, test, spread.measures, curves, guard.incidents
         )
 
-    def _fresh_models(self, batch: Batch) -> Iterator[tuple[int, int, Any]]:
+    def fresh_models(self, streams: Streams, datasets: range) -> Iterator[tuple[int, int, Any]]:
+        """A new, seeded estimator for each dataset's row in the batch and each grid value."""
         from sklearn import config_context
 
-        seeds = batch.streams.uniform("learner", batch.data.indices, len(batch.grid)) * 2**31
+        seeds = streams.uniform("learner", datasets, len(self._templates)) * 2**31
         # `check` has validated the parameters, so each fit need not.
         with config_context(skip_parameter_validation=True):
             for (row, k), seed in np.ndenumerate(seeds):

@@ -3,10 +3,9 @@
 import numpy as np
 
 from simlab.arrays import Array
-from simlab.learners.base import Learner, require_grid
+from simlab.learners.base import Learner, Task, require_grid
 from simlab.learners.batch import Batch, Predictions
 from simlab.learners.guard import Guard
-from simlab.problems.problem import Problem
 
 
 class Lasso(Learner):
@@ -18,12 +17,14 @@ class Lasso(Learner):
     def parameter(self) -> str:
         return "lambda"
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        require_grid(grid > 0, grid, "the lasso needs λ above 0. For 0, use learner=least_squares.")
+    def check(self, task: Task) -> None:
+        require_grid(
+            task.grid > 0, task.grid, "the lasso needs λ above 0. For 0, use learner=least_squares."
+        )
 
     def predict(self, batch: Batch) -> Predictions:
         t = batch.data.t
-        designs = np.broadcast_to(batch.train.design, (*t.shape, batch.train.design.shape[2]))
+        designs = np.broadcast_to(batch.design, (*t.shape, batch.design.shape[2]))
         weights = np.full((len(t), len(batch.grid), designs.shape[2]), np.nan)
         with Guard() as guard:
             for row, dataset in enumerate(batch.data.indices):

@@ -4,31 +4,30 @@ import numpy as np
 
 from simlab.arrays import Array
 from simlab.errors import InputError
-from simlab.learners.base import Smoother, require_grid
+from simlab.learners.base import Smoother, Task, require_grid
 from simlab.learners.batch import Batch, Curves, Expectation, Predictions
 from simlab.learners.estimator import Estimator
-from simlab.problems.problem import Problem
 
 
 class Neighbours(Estimator, Smoother):
     """y(x) = Σ sₙ(x) tₙ, where s spreads the weight 1 over the k inputs nearest to x."""
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        super().check(problem, grid)
+    def check(self, task: Task) -> None:
+        super().check(task)
         models = [template.model for template in self._templates]
         if not all(hasattr(model, "kneighbors") for model in models):
             raise InputError("learner.estimator: finds no neighbours. Use learner=sklearn for it.")
-        fits = np.array([model.n_neighbors <= problem.N for model in models])
-        require_grid(fits, grid, f"there are only N = {problem.N} neighbours. Lower it or raise N.")
+        fits = np.array([model.n_neighbors <= task.N for model in models])
+        require_grid(
+            fits, task.grid, f"there are only N = {task.N} neighbours. Lower it or raise N."
+        )
 
     def expect(self, batch: Batch) -> Expectation:
         data, (B, N) = batch.data, batch.data.h.shape
         ends = np.cumsum([len(batch.nodes.x), len(batch.shown.x), N])
         mean, variance = np.empty((2, B, len(batch.grid), ends[-1]))
         own = np.empty((B, len(batch.grid), N))
-        for row, k, model in self._fresh_models(batch):
-            if row >= B:  # fixed inputs: every dataset is the same
-                continue
+        for row, k, model in self.fresh_models(batch.streams, data.indices[:B]):
             x = np.concatenate([batch.nodes.x, batch.shown.x, data.x[row]])
             distances, nearest = model.fit(data.x[row], data.h[row]).kneighbors(x)
             weights = _weights(model.weights, distances)

@@ -5,11 +5,10 @@ from typing import Literal
 import numpy as np
 
 from simlab.arrays import Array, ratio, squared_norm
-from simlab.learners.base import require_grid
+from simlab.learners.base import Task, require_grid
 from simlab.learners.batch import Batch, Predictions
 from simlab.learners.spectral import Spectral
 from simlab.learners.spectrum import Spectrum
-from simlab.problems.problem import Problem
 
 
 class Penalised(Spectral):
@@ -29,8 +28,10 @@ class Penalised(Spectral):
         """The factor on ‖w‖² beside the sum of N squared errors."""
         return grid
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        require_grid(grid >= 0, grid, "λ cannot be negative. For ln λ, write 'grid=exp(...)'.")
+    def check(self, task: Task) -> None:
+        require_grid(
+            task.grid >= 0, task.grid, "λ cannot be negative. For ln λ, write 'grid=exp(...)'."
+        )
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, self.penalty(grid, N))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from simlab import incidents
-from simlab.arrays import EPSILON, Array, squared_norm
+from simlab.arrays import EPSILON, Array, squared_norm, triangle_of
 from simlab.learners.base import Smoother
 from simlab.learners.batch import Batch, Curves, Expectation, Predictions
 from simlab.learners.spectrum import Spectrum
@@ -52,7 +52,7 @@ class Spectral(Smoother):
         )
 
     def _factorise(self, batch: Batch) -> tuple[Spectrum, Array]:
-        design = batch.train.design * self.row_scale(batch)[:, :, None]
+        design = batch.design * self.row_scale(batch)[:, :, None]
         spectrum = Spectrum.of(design, self.free_intercept)
         return spectrum, self.gains(spectrum, batch.grid, design.shape[1])
 
@@ -82,7 +82,7 @@ class _ModeNoise:
         # With one sd throughout, the modes are uncorrelated and a single product serves the grid.
         self._even = bool((np.ptp(sd, axis=1) <= 4 * EPSILON * sd[:, 0]).all())
         self._gains = gains * sd[:, :1, None] if self._even else gains
-        self._root = left if self._even else np.linalg.qr(left * sd[:, :, None], mode="r")
+        self._root = left if self._even else triangle_of(left * sd[:, :, None])
 
     def pointwise(self, modes: Array) -> Curves:
         """The variance at each site, given the modes (B, r, P) there."""

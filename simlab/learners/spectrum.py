@@ -76,7 +76,7 @@ class Spectrum:
 
 def _svd(matrices: Array) -> tuple[Array, Array, Array]:
     """A thin SVD of each matrix. One that is not finite gets NaN factors and spares the rest."""
-    finite = np.isfinite(matrices).all(axis=(1, 2))
+    finite = np.isfinite(matrices).min(axis=(1, 2), initial=True)
     if not finite.all():
         left, singular, right = _svd(np.where(finite[:, None, None], matrices, 0))
         left[~finite] = np.nan

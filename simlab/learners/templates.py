@@ -9,6 +9,7 @@ import numpy as np
 
 from simlab import plugins
 from simlab.errors import InputError, describe, suggest
+from simlab.losses import Loss
 
 
 def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any:
@@ -32,20 +33,27 @@ def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any
     return model
 
 
-def check_regressor(model: Any) -> None:
-    """Refuse what does not predict numbers, or has a parameter that it would reject."""
-    from sklearn.base import BaseEstimator, is_classifier
+def check_suits(model: Any, loss: Loss) -> None:
+    """Refuse an estimator that cannot be scored by the loss, or would reject a parameter."""
+    from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
-    name = type(model).__name__
-    if isinstance(model, BaseEstimator) and is_classifier(model):
-        raise InputError(f"learner.estimator: {name} is a classifier. Name a regressor.")
-    if not (hasattr(model, "fit") and hasattr(model, "predict")):
-        raise InputError(f"learner.estimator: {name} lacks fit or predict. Name a regressor.")
-    check_parameters(model)
-
-
-def check_parameters(model: Any) -> None:
-    """Run now the checks of parameters that scikit-learn would run inside `fit`."""
+    name, tagged = type(model).__name__, isinstance(model, BaseEstimator)
+    if tagged and is_classifier(model) and not loss.classifies:
+        raise InputError(
+            f"learner.estimator: {name} is a classifier, and the loss is squared. "
+            "Name a regressor, or set loss=zero_one, log or brier."
+        )
+    if tagged and is_regressor(model) and loss.classifies:
+        raise InputError(
+            f"learner.estimator: {name} is a regressor. Name a classifier, or set loss=squared."
+        )
+    for method in ("fit", "predict_proba" if loss.needs_probabilities else "predict"):
+        if not hasattr(model, method):
+            fix = (
+                "Use loss=zero_one." if method == "predict_proba" else "Name an estimator that has."
+            )
+            raise InputError(f"learner.estimator: {name} has no {method}. {fix}")
+    # The checks that scikit-learn would run inside `fit`.
     for part in parts(model):
         if hasattr(part, "_parameter_constraints") and hasattr(part, "_validate_params"):
             try:

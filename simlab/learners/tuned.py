@@ -8,11 +8,10 @@ from pydantic import Field
 from simlab.arrays import Array, ratio, squared_norm
 from simlab.component import Whole
 from simlab.errors import InputError
-from simlab.learners.base import NO_PARAMETER, Learner, require_grid
+from simlab.learners.base import NO_PARAMETER, Learner, Task, require_grid
 from simlab.learners.batch import Batch, Predictions
 from simlab.learners.ridge import Ridge
 from simlab.learners.spectrum import Spectrum
-from simlab.problems.problem import Problem
 
 
 class Tuned(Learner):
@@ -30,20 +29,25 @@ class Tuned(Learner):
     def rows(self, grid: Array) -> Array:
         return np.zeros(1)
 
+    def scratch(self, N: int, K: int) -> int:
+        return 4 * N * K
+
     def idle_keys(self) -> dict[str, str]:
         return {} if self.by == "kfold" else {"folds": f"learner.by is {self.by}, not kfold"}
 
-    def check(self, problem: Problem, grid: Array) -> None:
-        require_grid(grid > 0, grid, "learner=tuned scores only λ above 0. Use a small one.")
-        if problem.N < 2:
+    def check(self, task: Task) -> None:
+        require_grid(
+            task.grid > 0, task.grid, "learner=tuned scores only λ above 0. Use a small one."
+        )
+        if task.N < 2:
             raise InputError("N: one point leaves nothing to tune λ on. Set N=2 or more.")
-        if self.by == "kfold" and self.folds > problem.N:
-            raise InputError(f"learner.folds: {self.folds} is over N = {problem.N}. Use fewer.")
+        if self.by == "kfold" and self.folds > task.N:
+            raise InputError(f"learner.folds: {self.folds} is over N = {task.N}. Use fewer.")
 
     def predict(self, batch: Batch) -> Predictions:
         ridge = Ridge(penalize_intercept=self.penalize_intercept, scaling=self.scaling)
         t = batch.data.t
-        spectrum = Spectrum.of(batch.train.design, ridge.free_intercept)
+        spectrum = Spectrum.of(batch.design, ridge.free_intercept)
         weights = spectrum.weights(ridge.gains(spectrum, batch.grid, t.shape[1]), t)
         if self.by == "kfold":
             scores = _held_out_error(ridge, batch, self.folds)
@@ -61,7 +65,7 @@ class Tuned(Learner):
 
 def _held_out_error(ridge: Ridge, batch: Batch, folds: int) -> Array:
     """The summed squared error (B, K) on each fold, of a fit to the others."""
-    design, t = batch.train.design, batch.data.t
+    design, t = batch.design, batch.data.t
     total = np.zeros((len(t), len(batch.grid)))
     for fold in range(folds):
         # Interleaved, so that a fold of evenly spaced inputs is not one gap.

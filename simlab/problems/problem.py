@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from simlab.arrays import Array
+from simlab.errors import InputError
 from simlab.problems import quadrature
 from simlab.problems.functions import Function
 from simlab.problems.inputs import Inputs
@@ -76,3 +77,26 @@ class Problem:
         noise = self.noise.standard(self.streams.uniform(purpose, datasets, x.shape[1], 3))
         h, sd = self.h(x), self.sd(x)
         return Datasets(datasets, x, h, sd, h + sd * noise)
+
+
+class LabelProblem(Problem):
+    """t = 1 with probability h(x), and else 0. The `noise` has no part in it."""
+
+    @cached_property
+    def sd(self) -> NoiseLevel:
+        return NoiseLevel(Function.read("noise.sd", 0, self.inputs.dim), is_precision=False)
+
+    def truth(self, x: Array) -> Array:
+        truth = super().truth(x)
+        if (outside := (truth[:, 0] < 0) | (truth[:, 0] > 1)).any():
+            raise InputError(
+                f"h: is {truth[outside][0, 0]:.3g} at x = {x[outside][0, 0]:.3g}, but with a "
+                "classification loss it is the probability of class 1. Keep it within [0, 1], "
+                "as in 'h=sigmoid(4*sin(2*pi*x))'."
+            )
+        return truth
+
+    def _observe(self, datasets: range, x: Array, purpose: str) -> Datasets:
+        h = self.h(x)
+        labels = self.streams.uniform(purpose, datasets, x.shape[1], 3)[..., 0] < h
+        return Datasets(datasets, x, h, self.sd(x), labels.astype(float))

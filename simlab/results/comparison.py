@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +17,8 @@ from simlab.settings import differing, show, substance
 
 # Runs that agree on these draw their datasets from the same random numbers.
 _STREAM_KEYS = ("seed", "N", "inputs.dim", "replay")
-_PROBLEM_KEYS = {"h": "true functions", "noise": "noise", "inputs": "input distributions"}
+# On one table, runs that agree on these share their test rows.
+_TABLE_KEYS = ("seed", "data.test_size", "data.missing", "replay")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def compare(results: Iterable[Result | Sweep]) -> Comparison:
 
     rows = []
     for index, (run, name) in enumerate(zip(runs, _names(runs, settings), strict=True)):
-        paired = _share_datasets(settings[index], settings[best])
+        paired = _share_datasets(run, runs[best])
         reliable = run._term("expected_loss")["reliable"].to_numpy()
         found = contrast(losses[index], reliable, losses[best], paired, len(runs))
         verdict = "best" if index == best else "worse" if found.worse else "tie"
@@ -73,8 +74,12 @@ def _loss(run: Result) -> Estimate:
     return Estimate(run._term("expected_loss")["estimate"].to_numpy(), run._arrays["deviations"])
 
 
-def _share_datasets(one: dict[str, Any], other: dict[str, Any]) -> bool:
-    return all(one.get(key) == other.get(key) for key in _STREAM_KEYS)
+def _share_datasets(one: Result, other: Result) -> bool:
+    if "predictions" in (one.config["data"]["kind"], other.config["data"]["kind"]):
+        return one is other
+    keys = _TABLE_KEYS if "table" in one.info else _STREAM_KEYS
+    mine, theirs = substance(one.config), substance(other.config)
+    return _origin(one)[0] == _origin(other)[0] and all(mine.get(k) == theirs.get(k) for k in keys)
 
 
 def _settling(datasets: int, factor: float, se: float) -> float:
@@ -106,15 +111,15 @@ def _names(runs: list[Result], settings: list[dict[str, Any]]) -> list[str]:
 
 def _notes(table: pd.DataFrame, runs: list[Result], left_out: list[str]) -> list[str]:
     notes = []
-    if different := [words for key, words in _PROBLEM_KEYS.items() if _problems_differ(runs, key)]:
+    if different := _differences(runs):
         notes.append(
             f"These runs have different {' and '.join(different)}, so the ranking says which "
             "problem is easier as much as which model is better."
         )
     if not table["paired"].all():
         notes.append(
-            "Not paired: some runs do not share their datasets with the best, as seed, N or "
-            "inputs.dim differs. Their differences have larger errors."
+            "Not paired: some runs do not share their datasets with the best, as their seed, N, "
+            "inputs.dim or table differs. Their differences have larger errors."
         )
     if (table["verdict"] == "unreliable").any():
         notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
@@ -123,23 +128,35 @@ def _notes(table: pd.DataFrame, runs: list[Result], left_out: list[str]) -> list
     return notes
 
 
-def _problems_differ(runs: list[Result], key: str) -> bool:
-    """By values as well as by settings: two Python functions may have one name."""
+def _differences(runs: list[Result]) -> list[str]:
+    """The ways in which the runs' problems differ."""
     first = runs[0]
-    if key == "inputs":
-        return any(not np.array_equal(run._arrays["x"], first._arrays["x"]) for run in runs)
-    name = "h" if key == "h" else "sd"
-    for run in runs:
-        if key == "noise" and run.config[key]["kind"] != first.config[key]["kind"]:
-            return True
-        if not np.array_equal(run._arrays["x"], first._arrays["x"]):
-            if run.config[key] != first.config[key]:
-                return True
-        elif not np.allclose(
-            run._arrays[name],
-            first._arrays[name],
-            rtol=1e-12,
-            atol=1e-14 * np.abs(first._arrays[name]).max(),
-        ):
-            return True
-    return False
+    checks: dict[str, Callable[[Result], bool]] = {
+        "losses": lambda run: run.config["loss"] == first.config["loss"],
+        "tables": lambda run: _origin(run) == _origin(first),
+        "true functions": lambda run: _same_function(run, first, "h", "h"),
+        "noise": lambda run: (
+            _same_function(run, first, "sd", "noise") and _noise_family(run) == _noise_family(first)
+        ),
+        "input distributions": lambda run: np.array_equal(
+            run._arrays.get("x", 0), first._arrays.get("x", 0)
+        ),
+    }
+    return [words for words, same in checks.items() if not all(map(same, runs))]
+
+
+def _origin(run: Result) -> tuple[Any, Any]:
+    table = run.info.get("table", {})
+    return table.get("sha256"), table.get("target")
+
+
+def _noise_family(run: Result) -> dict[str, Any]:
+    return {k: v for k, v in run.config.get("noise", {}).items() if k not in ("sd", "beta")}
+
+
+def _same_function(one: Result, other: Result, array: str, key: str) -> bool:
+    """By its values where the runs share points: one function has many names, and one name many."""
+    if "x" not in one._arrays or not np.array_equal(one._arrays["x"], other._arrays.get("x", 0)):
+        return bool(one.config.get(key) == other.config.get(key))
+    mine, theirs = one._arrays[array], other._arrays[array]
+    return bool(np.abs(mine - theirs).max() <= 1e-12 * np.abs(theirs).max())

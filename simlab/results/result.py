@@ -11,22 +11,22 @@ import pandas as pd
 
 from simlab.analysis.ranking import Best
 from simlab.arrays import Array
+from simlab.engines.terms import POINTWISE
 from simlab.problems.functions import input_names
 from simlab.settings import show
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
-POINTWISE = "pointwise."
 
 
 class _Displayed:
     """Prints as its summary, and shows in a notebook with its main figure."""
 
-    def __str__(self) -> str:
+    def __str__(self: Any) -> str:
         from simlab.views.summary import summary
 
         return summary(self)
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self: Any) -> str:
         from simlab.views.report import notebook_html
 
         return notebook_html(self)
@@ -65,14 +65,18 @@ class Result(_Displayed):
 
     @cached_property
     def pointwise(self) -> pd.DataFrame:
-        """The terms along x: `param, value, x, term, estimate`."""
+        """The terms along x: `param, value, x, term, estimate`. Empty for a table."""
         names = [key.removeprefix(POINTWISE) for key in self._arrays if key.startswith(POINTWISE)]
+        if not names:
+            return pd.DataFrame(columns=["param", "value", "x", "term", "estimate"])
         values = np.stack([self._arrays[POINTWISE + name] for name in names], axis=-1)
         return self._tidy("estimate", values, self._points, {"term": np.array(names)})
 
     @cached_property
     def fits(self) -> pd.DataFrame:
-        """The fits to the first 20 datasets: `param, value, dataset, x, y`."""
+        """The fits to the first 20 datasets: `param, value, dataset, x, y`. Empty for a table."""
+        if "fits" not in self._arrays:
+            return pd.DataFrame(columns=["param", "value", "dataset", "x", "y"])
         fits = self._arrays["fits"].swapaxes(0, 1)
         return self._tidy("y", fits, self._datasets(fits.shape[1]), self._points)
 

@@ -20,11 +20,9 @@ OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
 _TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
-# The arrays that every run has, with the letter of each axis.
-_SHAPES = {
-    **{"values": "K", "x": "Pd", "h": "P", "sd": "P", "mean_fit": "KP", "fits": "fKP"},
-    **{"losses": "lK", "levels": "q", "quantiles": "Kq", "deviations": "GK"},
-}
+# The arrays of every run, and those of a simulated one, with the letter of each axis.
+_SHAPES = {"values": "K", "losses": "lK", "levels": "q", "quantiles": "Kq", "deviations": "GK"}
+_SIMULATED_SHAPES = {"x": "Pd", "h": "P", "sd": "P", "mean_fit": "KP", "fits": "fKP"}
 
 
 def save_run(result: Result, folder: Path) -> Result:
@@ -85,8 +83,8 @@ def load_run(folder: Path) -> Result:
     if info["status"] != "complete":
         raise InputError(f"{folder}: {_unfinished(info)}. Finish it with: simlab resume {folder}")
     with files.reading(folder / RUN):
-        Best(**info["best"])
-        list(info["warnings"]), int(info["datasets"])
+        _ = Best(**info["best"]), list(info["warnings"]), int(info["datasets"])
+        _ = info["terms"], info["dataset_loss"], info["exact"], info["could_integrate"]
     with files.reading(folder / _ARRAYS) as path:
         arrays = files.read_arrays(path)
         _check_shapes(arrays)
@@ -94,7 +92,7 @@ def load_run(folder: Path) -> Result:
         table = _read_table(path, arrays["values"], info["terms"])
     config = read_config(folder)
     with files.reading(folder / CONFIG):
-        config["learner"]["kind"], config["seed"], config["figures"]
+        _ = config["data"]["kind"], config["loss"], config["plot"]["at"], config["plot"]["terms"]
     return Result(config, info, table, arrays, folder)
 
 
@@ -139,7 +137,7 @@ def _unfinished(info: dict[str, Any]) -> str:
 
 def _check_shapes(arrays: dict[str, Array]) -> None:
     lengths: dict[str, int] = {}
-    for name, axes in _SHAPES.items():
+    for name, axes in (_SHAPES | (_SIMULATED_SHAPES if "x" in arrays else {})).items():
         for axis, length in zip(axes, arrays[name].shape, strict=True):
             if lengths.setdefault(axis, length) != length:
                 raise ValueError(f"{name} has the wrong shape")
@@ -148,7 +146,7 @@ def _check_shapes(arrays: dict[str, Array]) -> None:
 def _read_table(path: Path, values: Array, terms: list[str]) -> pd.DataFrame:
     numbers = ["value", "estimate", "se", "ci_low", "ci_high"]
     kinds = {"param": str, "term": str, "reliable": bool} | dict.fromkeys(numbers, float)
-    table = pd.read_csv(path, dtype=kinds, float_precision="round_trip")[COLUMNS]  # type: ignore[arg-type]
+    table = pd.read_csv(path, dtype=kinds, float_precision="round_trip")[COLUMNS]
     if table["term"].tolist() != terms * len(values):
         raise ValueError("rows are missing or out of order")
     if not np.array_equal(table["value"], np.repeat(values, len(terms))):

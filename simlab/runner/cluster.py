@@ -10,7 +10,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 import simlab
-from simlab.engines import Engine
+from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 from simlab.errors import InputError, RunError
 

@@ -42,10 +42,17 @@ def new_record(**fields: Any) -> dict[str, Any]:
 def register(experiment: Experiment, folder: Path) -> dict[str, Any]:
     """Make the folder this experiment's, so that it can be resumed, and return its record."""
     record = folder / store.RUN
-    info = store.read_record(record) if record.exists() else _fresh_info()
+    info = store.read_record(record) if record.exists() else _fresh_info(experiment)
+    if info.get("table", {}).get("sha256") != _fresh_info(experiment).get("table", {}).get(
+        "sha256"
+    ):
+        raise InputError(
+            f"data.path: the table has changed since {folder} was started. Restore it, or run into "
+            "a new folder."
+        )
     stored = store.read_config(folder) if (folder / store.CONFIG).exists() else {}
     if not stored or any(stored.get(key) != experiment.config.get(key) for key in ("L", "rtol")):
-        if info["datasets"] > len(experiment.datasets):
+        if info["datasets"] > experiment.datasets:
             raise InputError(
                 f"L: {folder} has {info['datasets']:,} datasets already. Give a larger L, or run "
                 "into a new folder."
@@ -64,7 +71,9 @@ def execute(
     # The last bits of a result vary with the number of BLAS threads.
     with ThreadpoolController().limit(limits=1):
         if folder is None:
-            return _Run(experiment, None, _fresh_info(), Tally()).finish(resources, progress)
+            return _Run(experiment, None, _fresh_info(experiment), Tally()).finish(
+                resources, progress
+            )
         tally = checkpoint.load(folder)
         if tally.count and experiment.runs_users_code:
             _check_same_code(experiment, tally, folder)
@@ -73,7 +82,7 @@ def execute(
             # Damaged results are made again from the checkpoint.
             with suppress(InputError):
                 result = store.load_run(folder)
-                progress(len(experiment.datasets))
+                progress(experiment.datasets)
                 return result
         return _Run(experiment, folder, info, tally).finish(resources, progress)
 
@@ -85,7 +94,7 @@ class _Run:
         self, experiment: Experiment, folder: Path | None, info: dict[str, Any], tally: Tally
     ) -> None:
         self._experiment, self._folder, self._tally = experiment, folder, tally
-        self._info = {key: info[key] for key in _fresh_info() if key in info} | {
+        self._info = {key: info[key] for key in _fresh_info(experiment) if key in info} | {
             "status": "running"
         }
         self._zero = time.monotonic() - info.get("seconds", 0)
@@ -111,25 +120,25 @@ class _Run:
             raise RunError(f"the run failed: {describe(error)}") from error
 
     def _simulate(self, resources: Resources, progress: Progress) -> None:
-        tally, total = self._tally, len(self._experiment.datasets)
-        progress(tally.count)
+        tally, total = self._tally, len(self._experiment.draws)
+        each = self._experiment.engine.datasets_per_draw
+        progress(each * tally.count)
         if tally.count < total and not self._precise_enough():
             with closing(self._tallies(resources)) as tallies:
                 for chunk in tallies:
                     self._merging = True
                     tally.absorb(chunk)
                     self._merging = False
-                    progress(chunk.count)
+                    progress(each * chunk.count)
                     if self._precise_enough():
                         break
                     if time.monotonic() > self._next_save:
                         self._save()
-        progress(total - tally.count)
+        progress(each * (total - tally.count))
 
     def _tallies(self, resources: Resources) -> Generator[Tally, None, None]:
-        engine, datasets = self._experiment.engine, self._experiment.datasets
-        # Computed here once, rather than by each worker.
-        engine.nodes, engine.shown  # noqa: B018
+        engine, datasets = self._experiment.engine, self._experiment.draws
+        engine.prepare()
         chunks = engine.workload.chunks(self._tally.count, len(datasets))
         if resources.cluster:
             return cluster_tallies(engine, datasets, chunks, resources.cluster)
@@ -143,7 +152,8 @@ class _Run:
 
     def _record(self) -> dict[str, Any]:
         seconds = round(time.monotonic() - self._zero, 3)
-        return self._info | {"datasets": self._saved_count, "seconds": seconds}
+        datasets = self._saved_count * self._experiment.engine.datasets_per_draw
+        return self._info | {"datasets": datasets, "seconds": seconds}
 
     def _save(self) -> None:
         if self._folder is None:
@@ -163,17 +173,18 @@ class _Run:
 def _check_same_code(experiment: Experiment, tally: Tally, folder: Path) -> None:
     """A config names the user's code and does not hold it, so compare what it computes."""
     before = tally.first["losses"][:1]
-    now = experiment.engine.tally(experiment.datasets[:1], 0).first["losses"]
+    now = experiment.engine.tally(experiment.draws[:1], 0).first["losses"]
     both = np.isfinite(before) & np.isfinite(now) if before.shape == now.shape else None
     if both is None or not np.allclose(now[both], before[both], rtol=1e-6, atol=1e-20):
         raise InputError(
-            f"out: the first dataset no longer gives the loss stored in {folder}, so the function, "
-            "basis or estimator has changed, or has randomness of its own. Choose another folder."
+            f"out: the first dataset no longer gives the loss stored in {folder}, so the table, "
+            "function, basis or estimator has changed, or has randomness of its own. "
+            "Choose another folder."
         )
 
 
-def _fresh_info() -> dict[str, Any]:
-    return new_record(datasets=0, warnings=[], seconds=0)
+def _fresh_info(experiment: Experiment) -> dict[str, Any]:
+    return new_record(datasets=0, warnings=[], seconds=0, **experiment.engine.record())
 
 
 @functools.cache

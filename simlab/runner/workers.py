@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 
 import joblib
 
-from simlab.engines import Engine
+from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 from simlab.errors import RunError
 
@@ -26,12 +26,12 @@ def local_tallies(
     if n_jobs < 0:
         workers = min(workers, max(_WORKING_BYTES // engine.workload.batch_bytes, 1))
     tasks = (joblib.delayed(engine.tally)(datasets[c.start : c.stop], c.start) for c in chunks)
-    if engine.learner.batched or workers == 1:
+    if engine.workload.batched or workers == 1:
         # numpy releases the GIL on a batch, and threads start at once.
         parallel = joblib.Parallel(workers, backend="threading", return_as="generator")
     else:
         with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_serve_parent):
-            parallel = joblib.Parallel(workers, return_as="generator", max_nbytes=None)
+            parallel = joblib.Parallel(workers, return_as="generator")
     tallies = parallel(tasks)
     try:
         # Not `yield from`, which would close the generator outside the filter below.

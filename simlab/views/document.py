@@ -53,15 +53,21 @@ class Section:
 
 def sections(results: list[Result | Sweep], look: Look) -> list[Section]:
     """A section for each result, after one that compares them if there are several."""
-    found = [
-        (_sweep if isinstance(result, Sweep) else _run)(result, look, f"{number}-" * (len(results) > 1))  # type: ignore[arg-type]
-        for number, result in enumerate(results, start=1)
-    ]
+    found = []
+    for number, result in enumerate(results, start=1):
+        prefix = f"{number}-" if len(results) > 1 else ""
+        found.append(
+            _sweep(result, look, prefix)
+            if isinstance(result, Sweep)
+            else _run(result, look, prefix)
+        )
     return found if len(results) == 1 else [_comparison(results, look), *found]
 
 
 def _run(result: Result, look: Look, prefix: str) -> Section:
-    shown = [_table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))]
+    shown = [
+        _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
+    ]
     along_grid = tables.grid_table(result, _GRID_ROWS)
     if len(along_grid) > 1 or not result.best.reliable:
         shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
@@ -92,12 +98,21 @@ def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
         findings=words.verdicts(comparison),
         warnings=[*doubts(sweep), *comparison.notes],
         tables=[
-            _table(f"{prefix}runs", "Each run at its best grid value.", tables.sweep_table(sweep, comparison)),
-            _table(f"{prefix}ranking", "Differences from the best run.", tables.comparison_table(comparison)),
+            _table(
+                f"{prefix}runs",
+                "Each run at its best grid value.",
+                tables.sweep_table(sweep, comparison),
+            ),
+            _table(
+                f"{prefix}ranking",
+                "Differences from the best run.",
+                tables.comparison_table(comparison),
+            ),
         ],
         pictures=_pictures(sweep, look, prefix),
         question=sweep._question,
-        prose=f"{len(sweep)} runs, which differ in {', '.join(swept) or 'nothing'}. In the first: {words.prose(first)}",
+        prose=f"{len(sweep)} runs, which differ in {', '.join(swept) or 'nothing'}. "
+        f"The first is as follows. {words.prose(first)}",
         setup=setup,
         command=shlex.join(["simlab", "run", f"{sweep.path}/config.yaml"]),
         runs=sweep.runs,
@@ -113,7 +128,9 @@ def _comparison(results: list[Result | Sweep], look: Look) -> Section:
         findings=words.verdicts(comparison),
         warnings=comparison.notes,
         tables=[
-            _table("ranking", "Differences from the best run.", tables.comparison_table(comparison)),
+            _table(
+                "ranking", "Differences from the best run.", tables.comparison_table(comparison)
+            ),
             _table("settings", "The settings that differ.", tables.settings_table(comparison)),
         ],
         pictures=_pictures(together, look, "", ["differences"]),
@@ -125,6 +142,8 @@ def _table(name: str, caption: str, cells: pd.DataFrame) -> Table:
     return Table(name, caption + f" {tables.MARK_NOTE}" * tables.is_marked(cells), cells)
 
 
-def _pictures(result: Result | Sweep, look: Look, prefix: str, only: list[str] | None = None) -> list[Picture]:
+def _pictures(
+    result: Result | Sweep, look: Look, prefix: str, only: list[str] | None = None
+) -> list[Picture]:
     figures = saving.drawn(result, look, only or [])
     return [Picture(prefix + name, kind.caption, canvas) for name, kind, canvas in figures]

@@ -23,11 +23,14 @@ _LATEX_TEXT = {
     "\t": " ",
 }
 _LATEX_MATH = {
-    **dict(zip("±−×·≈≤≥∫Σ‖∞√∈→", r"\pm - \times \cdot \approx \le \ge \int \sum \| \infty \surd \in \to".split(), strict=True)),
+    **{"±": r"\pm", "−": "-", "×": r"\times", "·": r"\cdot", "≈": r"\approx", "≤": r"\le"},
+    **{"≥": r"\ge", "∫": r"\int", "Σ": r"\Sigma", "‖": r"\|", "∞": r"\infty", "√": r"\surd"},
     **{"²": "{}^2", "³": "{}^3", "ᵀ": r"{}^{\top}", "ⱼ": "{}_j", "ₙ": "{}_n", "ȳ": r"\bar{y}"},
     **{character: f"{{}}_{digit}" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")},
-    **dict(zip("αβγδεζηθικλμνξπρστυφχψω", r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi \pi \rho \sigma \tau \upsilon \phi \chi \psi \omega".split(), strict=True)),
-    **dict(zip("ΓΔΘΛΞΠΦΨΩ", r"\Gamma \Delta \Theta \Lambda \Xi \Pi \Phi \Psi \Omega".split(), strict=True)),
+    # Unicode's names for Greek letters are LaTeX's, but for the spelling of one.
+    **{c: "\\" + unicodedata.name(c).split()[-1].lower() for c in "αβγδεζηθικμνξπρστυφχψω"},
+    **{c: "\\" + unicodedata.name(c).split()[-1].title() for c in "ΓΔΘΞΠΦΨΩ"},
+    **{"λ": r"\lambda", "Λ": r"\Lambda"},
 }
 _LATEX = str.maketrans(_LATEX_TEXT | {k: rf"\ensuremath{{{v}}}" for k, v in _LATEX_MATH.items()})
 _PDFTEX_LETTERS = "ĄąĆćČčĎďĘęĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŤťŮůŰűŹźŻżŽž‘’“”€"
@@ -51,7 +54,9 @@ def markdown(text: object) -> str:
     line = " ".join(str(text).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # An underscore inside a word has no meaning, and a number's point or sign has none mid-line.
-    line = re.sub(r"[\\`*\[\]#|$~^{}@]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|:(?=/)", r"\\\g<0>", line)
+    line = re.sub(
+        r"[\\`*\[\]#|$~^{}@]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)|:(?=/)", r"\\\g<0>", line
+    )
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)
 
 

@@ -30,7 +30,10 @@ def _run(result: Result, most_curves: int) -> dict[str, Any]:
     steps = sorted({best, *np.linspace(0, len(values) - 1, count).round().astype(int).tolist()})
     terms = {name: result._term(name).iloc[steps] for name in chosen_terms(result, None)}
     readouts = [
-        [f"{with_error(row['estimate'], row['se'])}{'' if row['reliable'] else ' (unreliable)'}" for _, row in rows.iterrows()]
+        [
+            f"{with_error(row['estimate'], row['se'])}{'' if row['reliable'] else ' (unreliable)'}"
+            for _, row in rows.iterrows()
+        ]
         for rows in terms.values()
     ]
     axis = marks.GridAxis.choose(result._param, values, None)
@@ -44,17 +47,28 @@ def _run(result: Result, most_curves: int) -> dict[str, Any]:
     return {
         "name": result.name,
         "best": steps.index(best),
-        "labels": [words.grid_value(result, v) if words.has_grid(result) else "" for v in values[steps]],
+        "labels": [
+            words.grid_value(result, v) if words.has_grid(result) else "" for v in values[steps]
+        ],
         "terms": {
             "x": _positions(x, x.min(), x.max()),
             "ticks": [short(values[0]), short(values[-1]), short(bottom), short(top)],
-            "axes": [axis.name + ", log scale" * (axis.scale != "linear"), words.loss_label(result) + ", log scale" * log],
+            "axes": [
+                axis.name + ", log scale" * (axis.scale != "linear"),
+                words.loss_label(result) + ", log scale" * log,
+            ],
             "series": [
-                {"name": words.term_label(name), "y": _positions(scale(y), scale(bottom), scale(top)), "readouts": texts}
+                {
+                    "name": words.term_label(name, terms),
+                    "y": _positions(scale(y), scale(bottom), scale(top)),
+                    "readouts": texts,
+                }
                 for name, y, texts in zip(terms, heights, readouts, strict=True)
             ],
         },
-        "fits": _fits(result, steps, most_curves // len(steps)) if "fits" in result._arrays else None,
+        "fits": _fits(result, steps, most_curves // len(steps))
+        if "fits" in result._arrays
+        else None,
     }
 
 
@@ -80,4 +94,4 @@ def _positions(values: Array, low: Any, high: Any) -> Any:
     """Nested lists of positions, with None where there is no value."""
     share = (values - low) / (high - low) if high > low else 0.5 + 0 * values
     whole = np.nan_to_num(np.clip(share, -2, 3) * _UNITS).round().astype(int)
-    return np.where(np.isnan(share), None, whole).tolist()  # type: ignore[call-overload]
+    return np.ma.array(whole, mask=np.isnan(share)).tolist()

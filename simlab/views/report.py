@@ -35,8 +35,15 @@ def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> sav
         files.write_text(folder / FOLDER / f"{table.name}.tex", source)
 
     title = " · ".join(result.name for result in results[:3])
-    content = {"title": title, "sections": sections, "folder": FOLDER, "version": simlab.__version__}
-    foreign = escaping.beyond_pdftex(written + _render("report.tex", **content, foreign=[], font=""))
+    content = {
+        "title": title,
+        "sections": sections,
+        "folder": FOLDER,
+        "version": simlab.__version__,
+    }
+    foreign = escaping.beyond_pdftex(
+        written + _render("report.tex", **content, foreign=[], font="")
+    )
     font = next(iter(fonts.families_for(foreign)[0]), "")
     paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
     for path in paths:
@@ -79,7 +86,9 @@ def _render(template: str, **content: object) -> str:
 @functools.cache
 def _environment(for_latex: bool) -> jinja2.Environment:
     # LaTeX needs its braces for itself.
-    marks = ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
+    marks = (
+        ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
+    )
     environment = jinja2.Environment(
         *marks,
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -89,7 +98,11 @@ def _environment(for_latex: bool) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"tex": escaping.latex, "md": escaping.markdown, "fenced": escaping.fenced}
+    environment.filters |= {
+        "tex": escaping.latex,
+        "md": escaping.markdown,
+        "fenced": escaping.fenced,
+    }
     environment.filters |= {"data_uri": _data_uri, "explorer": explorer_data}
     environment.filters["code_point"] = lambda character: f"{ord(character):04X}"
     return environment

@@ -59,6 +59,7 @@ def _run_parts(result: Result) -> list[str]:
     at_best = tables.terms_table(result)
     parts += ["\n".join(words.findings(result)), _aligned(at_best)]
     notes = [tables.MARK_NOTE] * (tables.is_marked(along_grid) or tables.is_marked(at_best))
+    notes += words.scope(result)
     if result.info["could_integrate"]:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
     return parts + ["\n".join(notes)] * bool(notes)

@@ -7,11 +7,11 @@ from simlab.results.comparison import Comparison
 from simlab.results.result import Result, Sweep
 from simlab.settings import show
 from simlab.views.numbers import rounded, short, with_error
-from simlab.views.words import SYMBOLS, has_grid, symbol
+from simlab.views.words import PARTS, SYMBOLS, has_grid, symbol
 
 MARK = "!"
 MARK_NOTE = f"{MARK} marks a mean that cannot be trusted."
-_PARTS = ("bias2", "variance", "expected_loss")
+_PARTS = (*PARTS, "expected_loss")
 
 
 def terms_table(result: Result) -> pd.DataFrame:
@@ -108,7 +108,8 @@ def _interval(row: pd.Series) -> str:
 
 def _quantiles(result: Result, index: int) -> dict[str, str]:
     by_level = dict(zip(result._arrays["levels"], result._arrays["quantiles"][index], strict=True))
-    return {"median excess": short(by_level[0.5]), "90% quantile": short(by_level[0.9])}
+    median = "median excess" if result.info["dataset_loss"] == "excess_loss" else "median loss"
+    return {median: short(by_level[0.5]), "90% quantile": short(by_level[0.9])}
 
 
 def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,16 +9,17 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from simlab.arrays import Array
+from simlab.engines.terms import POINTWISE
 from simlab.errors import InputError
 from simlab.grid import read_grid
-from simlab.results.result import POINTWISE, Result
+from simlab.results.result import Result
 from simlab.views.figures import marks
 from simlab.views.figures.canvas import Canvas, literal
 from simlab.views.words import SYMBOLS, grid_value, has_grid, loss_label, symbol, term_label
 
 At = float | str | Sequence[float] | None
 
-_POINTWISE = ("bias2", "variance", "noise", "posterior_variance")
+_POINTWISE = ("bias2", "bias", "variance", "noise", "posterior_variance")
 _MOST_PANELS = 12
 
 
@@ -32,12 +33,18 @@ def fits(canvas: Canvas, result: Result, at: At = None) -> None:
     for panel, k in zip(panels, places, strict=True):
         samples, mean = arrays["fits"][:, k].T, arrays["mean_fit"][k]
         if several:
-            lines = panel.plot(x, samples[:, :5], ".", color=marks.ORANGE, markersize=3 * thin, alpha=0.5)
-            (mean_line,) = panel.plot(x, mean, "x", color=marks.BLUE, markersize=5 * thin, markeredgewidth=thin)
+            lines = panel.plot(
+                x, samples[:, :5], ".", color=marks.ORANGE, markersize=3 * thin, alpha=0.5
+            )
+            (mean_line,) = panel.plot(
+                x, mean, "x", color=marks.BLUE, markersize=5 * thin, markeredgewidth=thin
+            )
         else:
             lines = panel.plot(x, samples, color=marks.ORANGE, linewidth=thin, alpha=0.55)
             (mean_line,) = panel.plot(x, mean, color=marks.BLUE)
-        (truth,) = panel.plot(np.sort(x), h[np.argsort(x)], color=marks.BLACK, linestyle=(0, (3, 1.5)))
+        (truth,) = panel.plot(
+            np.sort(x), h[np.argsort(x)], color=marks.BLACK, linestyle=(0, (3, 1.5))
+        )
         canvas.name(f"fits to {len(lines)} datasets" if len(lines) > 1 else "fit", lines[0])
         canvas.name("mean fit", mean_line)
         canvas.name("h(x)", truth)
@@ -62,12 +69,16 @@ def pointwise(canvas: Canvas, result: Result, at: At = None) -> None:
     """The terms along x, at a few grid values. For several inputs, against the first."""
     arrays, places = result._arrays, _places(canvas, result, at)
     x, several = arrays["x"][:, 0], arrays["x"].shape[1] > 1
-    terms = [term for term in _POINTWISE if np.any(arrays.get(POINTWISE + term, 0))] or ["bias2"]
+    terms = [term for term in _POINTWISE if np.any(arrays.get(POINTWISE + term, 0))] or ["variance"]
     panels, drawn = canvas.layout(len(places), sharex=True, sharey=True), []
     for panel, k in zip(panels, places, strict=True):
         for term, style in marks.term_pens(terms).items():
             rows = pd.DataFrame({"x": x, "estimate": arrays[POINTWISE + term][k], "term": term})
-            look = {"linestyle": "", "markersize": 2, "markeredgewidth": 0} if several else {"marker": ""}
+            look = (
+                {"linestyle": "", "markersize": 2, "markeredgewidth": 0}
+                if several
+                else {"marker": ""}
+            )
             sns.lineplot(rows, x="x", y="estimate", estimator=None, ax=panel, **(style | look))
             if panel.lines:
                 canvas.name(term_label(term), panel.lines[-1])
@@ -75,8 +86,12 @@ def pointwise(canvas: Canvas, result: Result, at: At = None) -> None:
         panel.set(xlabel="", ylabel="")
         _title(panel, result, k)
     # The scale follows the typical total, as every term may touch 0 somewhere.
-    typical = np.nanmin(np.median(arrays[POINTWISE + "expected_loss"][places], axis=1), initial=np.inf)
-    marks.scale_losses(panels, [*drawn, drawn[0].assign(estimate=typical, term="expected_loss")], canvas.look.logy)
+    typical = np.nanmin(
+        np.median(arrays[POINTWISE + "expected_loss"][places], axis=1), initial=np.inf
+    )
+    marks.scale_losses(
+        panels, [*drawn, drawn[0].assign(estimate=typical, term="expected_loss")], canvas.look.logy
+    )
     canvas.label("x1" if several else "x", loss_label(result))
 
 
@@ -87,7 +102,10 @@ def basis(canvas: Canvas, result: Result) -> None:
     (panel,) = canvas.layout()
     x, functions = result._arrays["x"][:, 0], result._arrays["basis"][:, 1:]
     for index, values in enumerate(functions.T):
-        style = marks.pen(index, functions.shape[1], ordered=True) | {"marker": "", "linestyle": "-"}
+        style = marks.pen(index, functions.shape[1], ordered=True) | {
+            "marker": "",
+            "linestyle": "-",
+        }
         panel.plot(x, values, linewidth=0.7 * mpl.rcParams["lines.linewidth"], **style)
     canvas.label("x", f"φⱼ(x), j = 1 … {functions.shape[1]}")
 

@@ -33,10 +33,11 @@ class StyledFigure(Figure):
         with mpl.rc_context(self.settings), _quiet_about_glyphs():  # type: ignore[arg-type]
             super().draw(renderer)
 
-    def savefig(self, fname: Any, **options: Any) -> None:  # type: ignore[override]
+    def savefig(self, fname: Any, **options: Any) -> None:
         kind = options.get("format") or Path(str(fname)).suffix.lstrip(".")
         with mpl.rc_context(self.settings), _quiet_about_glyphs():  # type: ignore[arg-type]
-            super().savefig(fname, **({"metadata": _UNDATED.get(kind)} | options))
+            options.setdefault("metadata", _UNDATED.get(kind))
+            super().savefig(fname, **options)
 
 
 class Canvas:
@@ -66,7 +67,9 @@ class Canvas:
         """The figure that holds the panels."""
         return self.panels[0].get_figure(root=True)  # type: ignore[return-value]
 
-    def layout(self, count: int = 1, rows_of_text: int = 0, wide: bool = False, **sharing: Any) -> list[Axes]:
+    def layout(
+        self, count: int = 1, rows_of_text: int = 0, wide: bool = False, **sharing: Any
+    ) -> list[Axes]:
         """Make `count` panels, tall enough for so many rows of text."""
         if self.given:
             if len(self.given) < count:
@@ -80,7 +83,13 @@ class Canvas:
             # Two columns of a paper, or the width of a slide.
             width = max(width, min(2.06 * width, 0.88 * mpl.rcParams["font.size"], 12.5))
         line = 1.7 * mpl.rcParams["font.size"] / 72
-        height = line * (rows_of_text + 5) if rows_of_text else height * (0.2 + 0.68 * rows) if count > 1 else height
+        height = (
+            line * (rows_of_text + 5)
+            if rows_of_text
+            else height * (0.2 + 0.68 * rows)
+            if count > 1
+            else height
+        )
         figure = self._new_figure(self.look.size or (width, min(height, 50)))
         panels = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
         for spare in panels[count:]:
@@ -120,9 +129,18 @@ class Canvas:
                 panel.set_xlabel(literal(look.xlabel))
             if look.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
                 panel.set_ylabel(literal(look.ylabel))
-            for name, limits, axis in (("xlim", look.xlim, panel.xaxis), ("ylim", look.ylim, panel.yaxis)):
-                if limits and axis.get_scale() == "log" and any(end is not None and end <= 0 for end in limits):
-                    raise InputError(f"{name}: a log scale has no 0. Raise it, or turn log{name[0]} off.")
+            for name, limits, axis in (
+                ("xlim", look.xlim, panel.xaxis),
+                ("ylim", look.ylim, panel.yaxis),
+            ):
+                if (
+                    limits
+                    and axis.get_scale() == "log"
+                    and any(end is not None and end <= 0 for end in limits)
+                ):
+                    raise InputError(
+                        f"{name}: a log scale has no 0. Raise it, or turn log{name[0]} off."
+                    )
                 if limits:
                     panel.set(**{name: limits})
         if look.title and self.given:
@@ -142,7 +160,9 @@ class Canvas:
         handles = list(self._legend.values())
         labels = [literal(label, max(self._characters_across() - 6, 10)) for label in self._legend]
         if self.given:
-            self.panels[-1].legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            self.panels[-1].legend(
+                handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+            )
             return
         for rows in range(1, len(labels) + 1):
             columns = math.ceil(len(labels) / rows)

@@ -12,6 +12,7 @@ from typing import Any, TypedDict
 
 import matplotlib as mpl
 import seaborn as sns
+from cycler import cycler
 from matplotlib import font_manager
 
 from simlab.errors import InputError, nearest, suggest
@@ -69,7 +70,9 @@ class Look:
 
     def __post_init__(self) -> None:
         if self.size and not all(1 <= side <= _LARGEST_INCHES for side in self.size):
-            raise InputError(f"size: each side must be 1 to {_LARGEST_INCHES} inches, as in 3.4x2.9.")
+            raise InputError(
+                f"size: each side must be 1 to {_LARGEST_INCHES} inches, as in 3.4x2.9."
+            )
         if self.font_size is not None and not 1 <= self.font_size <= 100:
             raise InputError("font-size: must be 1 to 100 points.")
         for name, limits in (("xlim", self.xlim), ("ylim", self.ylim)):
@@ -80,8 +83,10 @@ class Look:
     def settings(self) -> dict[str, Any]:
         """A complete set of rcParams, so that a figure does not depend on the caller's."""
         style = str(self.style)
-        settings = {k: v for k, v in mpl.rcParamsDefault.items() if k not in ("backend", "interactive")}
-        settings |= {"axes.prop_cycle": mpl.cycler(color=sns.color_palette("colorblind"))} | _COMMON
+        settings: dict[Any, Any] = {
+            k: v for k, v in mpl.rcParamsDefault.items() if k not in ("backend", "interactive")
+        }
+        settings |= {"axes.prop_cycle": cycler(color=sns.color_palette("colorblind"))} | _COMMON
         settings |= _read_style(_STYLES.get(style, _STYLES["notebook"]))
         if style not in _STYLES:
             settings |= _read_style(Path(style).expanduser())

@@ -19,35 +19,47 @@ BLUE, ORANGE, GREEN, RED, PINK, BROWN, *_, SKY = sns.color_palette("colorblind")
 GREY, BLACK = "0.5", "0.1"
 
 # Every pair differs in its dashes as well as its colour, to survive grey print.
-_DASHES: list[Any] = ["-", (0, (4, 1.5)), (0, (5, 1.3, 1, 1.3)), (0, (1, 1.2)), (0, (9, 2)), (0, (3, 1, 1, 1, 1, 1))]
+_DASHES: list[Any] = [
+    "-",
+    (0, (4, 1.5)),
+    (0, (5, 1.3, 1, 1.3)),
+    (0, (1, 1.2)),
+    (0, (9, 2)),
+    (0, (3, 1, 1, 1, 1, 1)),
+]
 _MARKERS = "osD^vPX"
 _PENS = {
-    "bias2": (BLUE, 1),
-    "bias2_plus_noise": (BLUE, 1),
+    **dict.fromkeys(("bias2", "bias", "bias2_plus_noise", "bias_plus_noise"), (BLUE, 1)),
     "variance": (RED, 2),
     "excess_loss": (BLACK, 0),
     "expected_loss": (BLACK, 0),
     "noise": (GREY, 3),
     "test_error": (GREEN, 4),
     "train_error": (PINK, 5),
+    "net_variance": (PINK, 5),
     "structural_error": (ORANGE, 4),
     "estimation_error": (SKY, 5),
 }
 _FEW_POINTS = 12
 
 
-def pen(index: int, count: int = 0, ordered: bool = False) -> dict[str, Any]:
+def pen(index: int, count: int = 0, ordered: bool = False) -> Any:
     """The line style of one of several series; shades of one scale if they are ordered."""
     palette = [BLUE, RED, GREEN, ORANGE, PINK, BLACK, SKY]
     colour = palette[index % len(palette)]
     if ordered:
         colour = mpl.colormaps["viridis"](0.85 * index / max(count - 1, 1))
-    return {"color": colour, "linestyle": _DASHES[index % len(_DASHES)], "marker": _MARKERS[index % len(_MARKERS)]}
+    return {
+        "color": colour,
+        "linestyle": _DASHES[index % len(_DASHES)],
+        "marker": _MARKERS[index % len(_MARKERS)],
+    }
 
 
-def term_pens(terms: Iterable[str]) -> dict[str, dict[str, Any]]:
+def term_pens(terms: Iterable[str]) -> dict[str, Any]:
     """A term keeps its usual style, unless another in the same figure has taken those dashes."""
-    pens, free = {}, list(range(len(_DASHES)))
+    pens: dict[str, dict[str, Any]] = {}
+    free = list(range(len(_DASHES)))
     for term in sorted(terms, key=lambda name: name not in _PENS):
         colour, dashes = _PENS.get(term, (None, -1))
         if dashes not in free:
@@ -102,14 +114,24 @@ class GridAxis:
             panel.set_xscale("log")
             plain_log_ticks(panel.xaxis, *self._range)
         elif self.scale == "linear" and (self.values == np.round(self.values)).all():
-            panel.xaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+            panel.xaxis.set_major_locator(
+                ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])
+            )
         if not self.apart(self.values).any():
             return
         zero, low, high = self.place(np.array([0.0, *self._range]))
-        locator = panel.xaxis.get_major_locator() if self.scale == "log" else ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
-        ticks = [tick for tick in locator.tick_values(low, high) if low - 1e-9 <= tick <= high + 1e-9] or [low]
+        locator = (
+            panel.xaxis.get_major_locator()
+            if self.scale == "log"
+            else ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+        )
+        ticks = [
+            tick for tick in locator.tick_values(low, high) if low - 1e-9 <= tick <= high + 1e-9
+        ] or [low]
         labels = [f"{tick:z.4g}".replace("-", "−") for tick in ticks]
-        panel.set_xticks([zero, *ticks], [f"{self.name} = 0" if self.scale == "ln" else "0", *labels])
+        panel.set_xticks(
+            [zero, *ticks], [f"{self.name} = 0" if self.scale == "ln" else "0", *labels]
+        )
         panel.set_xticks([], minor=True)
         divide = (zero + low) / 2 if self.scale == "ln" else np.sqrt(zero * low)
         panel.axvline(divide, color="0.8", linewidth=0.6, zorder=0)
@@ -129,7 +151,7 @@ def plain_log_ticks(axis: Any, low: float, high: float) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: dict[str, Any]) -> Any:
+def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: Any) -> Any:
     """A line with its stored intervals as a band, and a point with a bar where there is no line."""
     values = rows["value"].to_numpy()
     x, apart = axis.place(values), axis.apart(values)
@@ -137,7 +159,9 @@ def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: dict[
     estimate, low, high = (rows[name].to_numpy() for name in ("estimate", "ci_low", "ci_high"))
     few = len(rows) <= _FEW_POINTS and np.ptp(estimate) != 0
     (line,) = panel.plot(x[~apart], estimate[~apart], **(style if few else style | {"marker": ""}))
-    panel.fill_between(x[~apart], low[~apart], high[~apart], color=style["color"], alpha=0.2, linewidth=0)
+    panel.fill_between(
+        x[~apart], low[~apart], high[~apart], color=style["color"], alpha=0.2, linewidth=0
+    )
     if apart.any():
         panel.vlines(x[apart], low[apart], high[apart], color=style["color"], alpha=0.5)
         (point,) = panel.plot(x[apart], estimate[apart], **(style | {"linestyle": ""}))
@@ -148,7 +172,7 @@ def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: dict[
 def draw_terms(canvas: Canvas, panel: Axes, axis: GridAxis, terms: dict[str, pd.DataFrame]) -> None:
     """Several terms on one panel, over a mark on the stretches where any is unreliable."""
     for term, style in term_pens(terms).items():
-        canvas.name(term_label(term), draw_estimates(panel, axis, terms[term], style))
+        canvas.name(term_label(term, terms), draw_estimates(panel, axis, terms[term], style))
     rows = pd.concat(terms.values()).groupby("value")["reliable"].all()
     x = axis.place(rows.index.to_numpy())
     axis.apply(panel)
@@ -167,7 +191,13 @@ def mark_unreliable(canvas: Canvas, panel: Axes, x: Array, marked: Mask) -> None
     limits = panel.get_xlim()
     edges = cell_edges(x, panel.get_xscale() == "log") if len(x) > 1 else limits
     for start, stop in np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2):
-        look = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0, "zorder": 0}
+        look = {
+            "facecolor": "0.96",
+            "edgecolor": "0.8",
+            "hatch": "///",
+            "linewidth": 0,
+            "zorder": 0,
+        }
         canvas.name("unreliable mean", panel.axvspan(edges[start], edges[stop], **look))  # type: ignore[arg-type]
     panel.set_xlim(limits)
 
@@ -182,9 +212,15 @@ def scale_losses(panels: list[Axes], frames: Iterable[pd.DataFrame], log: bool |
     lowest = min(rows["estimate"].min() for rows in curves)
     # The level that matters: the lowest point of the sum, or else of the highest curve.
     sums = [rows for rows in curves if rows["term"].iloc[0] in ("excess_loss", "expected_loss")]
-    level = min(r["estimate"].min() for r in sums) if sums else max(r["estimate"].min() for r in curves)
+    level = (
+        min(r["estimate"].min() for r in sums) if sums else max(r["estimate"].min() for r in curves)
+    )
     if top > 0 and (log or (log is None and top > 20 * level > 0)):
-        positive = min(rows["estimate"][rows["estimate"] > 0].min() for rows in curves if rows["estimate"].max() > 0)
+        positive = min(
+            rows["estimate"][rows["estimate"] > 0].min()
+            for rows in curves
+            if rows["estimate"].max() > 0
+        )
         bottom = max(positive, level / 100, top * 1e-24)
         pad = max((top / bottom) ** 0.04, 1.05)
         for panel in panels:

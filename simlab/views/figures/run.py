@@ -9,14 +9,13 @@ from simlab.results.result import Result
 from simlab.views.figures import marks
 from simlab.views.figures.canvas import Canvas, literal
 from simlab.views.figures.marks import GridAxis
-from simlab.views.words import grid_value, has_grid, loss_label, term_label
-
-_TRADEOFF = ("bias2", "variance", "excess_loss", "noise", "test_error")
+from simlab.views.words import PARTS, grid_value, has_grid, loss_label, term_label
 
 
-def chosen_terms(result: Result, terms: list[str] | None, usual: tuple[str, ...] = _TRADEOFF) -> list[str]:
-    """The terms asked for, else the study's own, else the usual ones that the run has."""
+def chosen_terms(result: Result, terms: list[str] | None, with_noise: bool = True) -> list[str]:
+    """The terms asked for, else the study's own, else the loss and its parts."""
     present = result.info["terms"]
+    usual = [*PARTS, result.info["dataset_loss"], *["noise", "test_error"] * with_noise]
     for term in terms or []:
         if term not in present:
             raise InputError(f"terms: this run has no {term}. {suggest(term, present)}")
@@ -44,7 +43,10 @@ def losses(canvas: Canvas, result: Result) -> None:
     """How the loss of single datasets is spread about its mean."""
     (panel,) = canvas.layout()
     term = result.info["dataset_loss"]
-    mean, name = result._term(term), f"{term_label(term).replace('bias² + variance', 'excess loss')} of a dataset"
+    mean, name = (
+        result._term(term),
+        f"{term_label(term)} of a dataset",
+    )
     if len(mean) == 1:
         _histogram(canvas, panel, result._arrays["losses"][:, 0], mean["estimate"][0], name)
         return
@@ -53,13 +55,19 @@ def losses(canvas: Canvas, result: Result) -> None:
     x, apart = axis.place(axis.values), axis.apart(axis.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
         look = {"color": marks.BLUE, "alpha": opacity}
-        band = panel.fill_between(x[~apart], by_level[low][~apart], by_level[high][~apart], linewidth=0, **look)
+        band = panel.fill_between(
+            x[~apart], by_level[low][~apart], by_level[high][~apart], linewidth=0, **look
+        )
         panel.vlines(x[apart], by_level[low][apart], by_level[high][apart], linewidth=6, **look)
         canvas.name(f"middle {high - low:.0%}", band)
     median = mean.assign(estimate=by_level[0.5], ci_low=np.nan, ci_high=np.nan)
-    canvas.name("median", marks.draw_estimates(panel, axis, median, marks.pen(1) | {"color": marks.BLUE}))
+    canvas.name(
+        "median", marks.draw_estimates(panel, axis, median, marks.pen(1) | {"color": marks.BLUE})
+    )
     plain_mean = mean.assign(ci_low=np.nan, ci_high=np.nan)
-    canvas.name("mean", marks.draw_estimates(panel, axis, plain_mean, marks.pen(0) | {"color": marks.BLACK}))
+    canvas.name(
+        "mean", marks.draw_estimates(panel, axis, plain_mean, marks.pen(0) | {"color": marks.BLACK})
+    )
     axis.apply(panel)
     marks.mark_unreliable(canvas, panel, x, ~mean["reliable"].to_numpy())
     ends = [median.assign(estimate=by_level[level]) for level in (0.05, 0.95)]
@@ -82,7 +90,9 @@ def choices(canvas: Canvas, result: Result) -> None:
     canvas.label(axis.label, "share of datasets")
 
 
-def draw_intervals(canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[object]) -> None:
+def draw_intervals(
+    canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[object]
+) -> None:
     """A labelled row for each estimate with its interval. An unreliable one is hollow."""
     for place, (colour, (_, row)) in enumerate(zip(colours, rows.iterrows(), strict=True)):
         panel.hlines(place, row["ci_low"], row["ci_high"], color=colour)
@@ -101,10 +111,18 @@ def draw_intervals(canvas: Canvas, panel: Axes, labels: list[str], rows: pd.Data
 def _side_by_side(canvas: Canvas, result: Result, rows: pd.DataFrame) -> None:
     (panel,) = canvas.layout(rows_of_text=len(rows) + 1)
     pens = marks.term_pens(list(rows["term"]))
-    draw_intervals(canvas, panel, [term_label(t) for t in pens], rows, [p["color"] for p in pens.values()])
+    draw_intervals(
+        canvas,
+        panel,
+        [term_label(t, pens) for t in pens],
+        rows,
+        [p["color"] for p in pens.values()],
+    )
     positive = rows["estimate"][rows["estimate"] > 0]
     log = canvas.look.logx
-    if log or (log is None and not rows["reliable"].all() and positive.max() > 100 * positive.min()):
+    if log or (
+        log is None and not rows["reliable"].all() and positive.max() > 100 * positive.min()
+    ):
         panel.set_xscale("log")
     else:
         panel.set_xlim(left=min(0, panel.get_xlim()[0]))
@@ -119,7 +137,11 @@ def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, nam
     log = (values.max() > 30 * np.median(values) if log is None else log) and values.min() > 0
     spacing = np.geomspace if log else np.linspace
     low, high = values.min(), values.max()
-    edges = spacing(low, high, 41) if high - low > 1e-9 * high else np.array([0.9 * low, 1.1 * high + 1e-300])
+    edges = (
+        spacing(low, high, 41)
+        if high - low > 1e-9 * high
+        else np.array([0.9 * low, 1.1 * high + 1e-300])
+    )
     panel.stairs(np.histogram(values, edges)[0], edges, fill=True, color=marks.BLUE, alpha=0.5)
     panel.set_xscale("log" if log else "linear")
     canvas.name("median", panel.axvline(float(np.median(values)), color=marks.BLUE, linestyle="--"))

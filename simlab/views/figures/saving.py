@@ -42,17 +42,33 @@ def _has_curves(result: Result) -> bool:
 
 RUN_FIGURES = {
     "tradeoff": Kind(run.tradeoff, "The loss and its parts, with 95% intervals."),
-    "fits": Kind(along_x.fits, "Fits to single datasets, their mean, and the true function.", _has_curves),
+    "fits": Kind(
+        along_x.fits, "Fits to single datasets, their mean, and the true function.", _has_curves
+    ),
     "pointwise": Kind(along_x.pointwise, "The terms at each x.", _has_curves),
-    "losses": Kind(run.losses, "The spread of the loss over datasets.", lambda r: len(r._arrays["losses"]) > 1),
+    "losses": Kind(
+        run.losses, "The spread of the loss over datasets.", lambda r: len(r._arrays["losses"]) > 1
+    ),
     "basis": Kind(along_x.basis, "The basis functions.", along_x.has_basis),
     "choices": Kind(run.choices, "How often each λ was chosen.", lambda r: "choice" in r._arrays),
 }
 SWEEP_FIGURES = {
-    "curves": Kind(sweep.curves, "Each run's loss along its grid, with 95% intervals.", lambda s: bool(sweep.with_grid(s))),
+    "curves": Kind(
+        sweep.curves,
+        "Each run's loss along its grid, with 95% intervals.",
+        lambda s: bool(sweep.with_grid(s)),
+    ),
     "best": Kind(sweep.best, "The loss and its parts at each run's best grid value."),
-    "heatmap": Kind(sweep.heatmap, "The loss over the grid and a swept key.", lambda s: sweep.shares_grid(s) and bool(sweep.numeric_keys(s))),
-    "differences": Kind(_differences, "Differences from the best run, with 95% intervals that hold for all runs at once.", lambda s: len(s) > 1),
+    "heatmap": Kind(
+        sweep.heatmap,
+        "The loss over the grid and a swept key.",
+        lambda s: sweep.shares_grid(s) and bool(sweep.numeric_keys(s)),
+    ),
+    "differences": Kind(
+        _differences,
+        "Differences from the best run, with 95% intervals that hold for all runs at once.",
+        lambda s: len(s) > 1,
+    ),
 }
 
 
@@ -81,12 +97,20 @@ def save_figures(
     only: Sequence[str] = (),
     **content: Any,
 ) -> Saved:
-    """Write a file for each figure and format. All are drawn first, so bad options write nothing."""
+    """Write each figure in each format. All are drawn first, so bad options write nothing."""
     figures = list(drawn(result, look or Look(), only, **content))
-    paths = [save(canvas, folder / f"{name}.{kind}") for name, _, canvas in figures for kind in formats]
+    paths = [
+        save(canvas, folder / f"{name}.{kind}") for name, _, canvas in figures for kind in formats
+    ]
     taken = {key for _, kind, _ in figures for key in inspect.signature(kind.draw).parameters}
-    idle = [f"--{key} has no effect: none of these figures takes it." for key in content if key not in taken]
-    return Saved(paths, idle + fonts.advice(set().union(*(canvas.unwritable for *_, canvas in figures))))
+    idle = [
+        f"--{key} has no effect: none of these figures takes it."
+        for key in content
+        if key not in taken
+    ]
+    return Saved(
+        paths, idle + fonts.advice(set().union(*(canvas.unwritable for *_, canvas in figures)))
+    )
 
 
 def save(canvas: Canvas, path: Path) -> Path:

@@ -21,7 +21,6 @@ from simlab.views.words import loss_label, term_label
 
 Jobs = list[tuple[Result, dict[str, Any]]]
 
-_PARTS = ("bias2", "variance", "excess_loss")
 _MOST_PANELS, _MOST_LINES, _MOST_ROWS = 12, 10, 40
 
 
@@ -51,7 +50,8 @@ def shares_grid(sweep: Sweep) -> bool:
     """Whether all the runs have one and the same grid, of several values."""
     first = sweep.runs[0]
     return len(with_grid(sweep)) == len(sweep) > 1 and all(
-        run._param == first._param and np.array_equal(run._arrays["values"], first._arrays["values"])
+        run._param == first._param
+        and np.array_equal(run._arrays["values"], first._arrays["values"])
         for run in sweep
     )
 
@@ -71,7 +71,9 @@ def curves(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None
         facets = _grouped(jobs, lambda run, _: run._param)
         series, titled = {run.name: run.name for run, _ in jobs}, False
     else:
-        by = _checked_key(by or min(keys, key=lambda key: (len(keys[key]) > _MOST_LINES, -len(keys[key]))), keys)
+        by = _checked_key(
+            by or min(keys, key=lambda key: (len(keys[key]) > _MOST_LINES, -len(keys[key]))), keys
+        )
         facets, titled = _facets(jobs, by, keys), True
         series = {run.name: _setting(by, point[by]) or f"no {by}" for run, point in jobs}
     labels = _distinct(series.values())
@@ -100,22 +102,29 @@ def curves(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None
         for panel in panels:
             name = run.name + " (unreliable mean)" * (not row["reliable"])
             canvas.name(name, panel.axhline(row["estimate"], **style))
-            panel.axhspan(row["ci_low"], row["ci_high"], color=style["color"], alpha=0.2, linewidth=0)
+            panel.axhspan(
+                row["ci_low"], row["ci_high"], color=style["color"], alpha=0.2, linewidth=0
+            )
     drawn = [*(run for run, _ in jobs), *levels]
     marks.scale_losses(panels, [run._term(term) for run in drawn], canvas.look.logy)
 
 
-def best(canvas: Canvas, sweep: Sweep, by: str | None = None, terms: list[str] | None = None) -> None:
+def best(
+    canvas: Canvas, sweep: Sweep, by: str | None = None, terms: list[str] | None = None
+) -> None:
     """Each run's best loss and its parts, against a swept number or else run by run."""
     numeric = numeric_keys(sweep)
     by = _checked_key(by, swept_keys(sweep)) if by else next(iter(numeric), None)
-    shown = chosen_terms(sweep.runs[0], terms, _PARTS if _loss_term(sweep) == "excess_loss" else ("bias2_plus_noise", "bias", "variance", "expected_loss"))
+    shown = chosen_terms(sweep.runs[0], terms, with_noise=False)
     if by not in numeric or by is None or len(sweep) == 2:
         _parts_by_run(canvas, sweep, shown)
         return
     facets = _facets([job for job in _jobs(sweep) if job[1][by] is not None], by, swept_keys(sweep))
-    panels, drawn = canvas.layout(len(facets), sharex=True, sharey=True), []
-    values = np.array([point[by] for members in facets.values() for _, point in members], dtype=float)
+    panels = canvas.layout(len(facets), sharex=True, sharey=True)
+    drawn: list[pd.DataFrame] = []
+    values = np.array(
+        [point[by] for members in facets.values() for _, point in members], dtype=float
+    )
     axis = GridAxis.choose(by, values, canvas.look.logx)
     for panel, (title, members) in zip(panels, facets.items(), strict=True):
         table = pd.concat(_at_best(run).assign(value=float(point[by])) for run, point in members)
@@ -139,8 +148,14 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
     axis = GridAxis.choose(first._param, first._arrays["values"], canvas.look.logx)
     x = axis.place(axis.values)
     everything = pd.concat(run._term(term) for run in sweep)
-    sound = everything["estimate"][everything["reliable"]] if everything["reliable"].any() else everything["estimate"]
-    norm = (colors.LogNorm if sound.min() > 0 and sound.max() > 10 * sound.min() else colors.Normalize)(sound.min(), sound.max())
+    sound = (
+        everything["estimate"][everything["reliable"]]
+        if everything["reliable"].any()
+        else everything["estimate"]
+    )
+    norm = (
+        colors.LogNorm if sound.min() > 0 and sound.max() > 10 * sound.min() else colors.Normalize
+    )(sound.min(), sound.max())
     facets = _facets(_jobs(sweep), by, keys)
     panels = canvas.layout(len(facets), sharex=True)
     for panel, (title, members) in zip(panels, facets.items(), strict=True):
@@ -148,15 +163,27 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
             members = sorted(members, key=lambda job: job[1][by] or 0)
         rows = [run._term(term) for run, _ in members]
         cells = np.array([found["estimate"] for found in rows])
-        mesh = panel.pcolormesh(marks.cell_edges(x, axis.scale == "log"), np.arange(len(rows) + 1) - 0.5, cells, norm=norm, cmap="viridis_r", rasterized=True)
+        mesh = panel.pcolormesh(
+            marks.cell_edges(x, axis.scale == "log"),
+            np.arange(len(rows) + 1) - 0.5,
+            cells,
+            norm=norm,
+            cmap="viridis_r",
+            rasterized=True,
+        )
         y, k = np.nonzero([~found["reliable"] for found in rows])
         if len(y):
             canvas.name("unreliable mean", panel.plot(x[k], y, "x", color="0.6", markersize=2.5)[0])
         lowest = axis.place(np.array([run.best.value for run, _ in members]))
-        (points,) = panel.plot(lowest, range(len(rows)), "o", color="white", markeredgecolor=marks.BLACK)
+        (points,) = panel.plot(
+            lowest, range(len(rows)), "o", color="white", markeredgecolor=marks.BLACK
+        )
         canvas.name("best of its row", points)
         step = -(-len(rows) // _MOST_LINES)
-        panel.set_yticks(range(0, len(rows), step), [literal(_text(point[by]), 20) for _, point in members[::step]])
+        panel.set_yticks(
+            range(0, len(rows), step),
+            [literal(_text(point[by]), 20) for _, point in members[::step]],
+        )
         axis.apply(panel)
         panel.set_title(literal(title, 34))
     canvas.figure.colorbar(mesh, ax=panels, label=term_label(term), aspect=30)
@@ -168,8 +195,12 @@ def differences(canvas: Canvas, comparison: Comparison) -> None:
     table = comparison.table.sort_values("diff", kind="stable").head(_MOST_ROWS)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
-    rows = rows.assign(ci_low=table["diff"] - table["margin"], ci_high=table["diff"] + table["margin"])
-    labels = [f"{name} ({verdict})" for name, verdict in zip(table["run"], table["verdict"], strict=True)]
+    rows = rows.assign(
+        ci_low=table["diff"] - table["margin"], ci_high=table["diff"] + table["margin"]
+    )
+    labels = [
+        f"{name} ({verdict})" for name, verdict in zip(table["run"], table["verdict"], strict=True)
+    ]
     (panel,) = canvas.layout(rows_of_text=_text_rows(labels), wide=max(map(len, labels)) > 24)
     palette = {"best": marks.BLACK, "tie": marks.BLUE, "worse": marks.RED, "unreliable": marks.GREY}
     draw_intervals(canvas, panel, labels, rows, [palette[verdict] for verdict in table["verdict"]])
@@ -181,18 +212,26 @@ def differences(canvas: Canvas, comparison: Comparison) -> None:
 def _parts_by_run(canvas: Canvas, sweep: Sweep, terms: list[str]) -> None:
     runs = sweep.runs[:_MOST_ROWS]
     labels = [run.name for run in runs]
-    (panel,) = canvas.layout(rows_of_text=int(1.5 * _text_rows(labels)) + 1, wide=max(map(len, labels)) > 24)
+    (panel,) = canvas.layout(
+        rows_of_text=int(1.5 * _text_rows(labels)) + 1, wide=max(map(len, labels)) > 24
+    )
     table = pd.concat(_at_best(run).assign(place=place) for place, run in enumerate(runs))
     draw_intervals(canvas, panel, labels, table[:0], [])
     for index, (term, style) in enumerate(marks.term_pens(terms).items()):
         rows = table[table["term"] == term]
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=style["color"])
-        canvas.name(term_label(term), panel.plot(rows["estimate"], y, **(style | {"linestyle": ""}))[0])
+        canvas.name(
+            term_label(term, terms),
+            panel.plot(rows["estimate"], y, **(style | {"linestyle": ""}))[0],
+        )
         doubtful = ~rows["reliable"]
         if doubtful.any():
             hollow = style | {"linestyle": "", "markerfacecolor": "white"}
-            canvas.name("hollow: unreliable mean", panel.plot(rows["estimate"][doubtful], y[doubtful], **hollow)[0])
+            canvas.name(
+                "hollow: unreliable mean",
+                panel.plot(rows["estimate"][doubtful], y[doubtful], **hollow)[0],
+            )
     _spread_out(canvas, panel, table["estimate"][table["term"] == terms[-1]].abs())
     panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     canvas.label(loss_label(runs[0]), "")
@@ -212,7 +251,10 @@ def _cross_out(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) 
     doubtful = rows[~rows["reliable"]]
     if len(doubtful):
         x = axis.place(doubtful["value"].to_numpy())
-        canvas.name("unreliable mean", panel.plot(x, doubtful["estimate"], "x", color=marks.GREY, markeredgewidth=0.6)[0])
+        canvas.name(
+            "unreliable mean",
+            panel.plot(x, doubtful["estimate"], "x", color=marks.GREY, markeredgewidth=0.6)[0],
+        )
 
 
 def _jobs(sweep: Sweep) -> Jobs:
@@ -229,7 +271,10 @@ def _at_best(run: Result) -> pd.DataFrame:
 
 def _facets(jobs: Jobs, by: str, keys: Iterable[str]) -> dict[str, Jobs]:
     """The jobs by their values of the other keys; evenly thinned if there are too many panels."""
-    facets = _grouped(jobs, lambda _, point: " ".join(filter(None, (_setting(k, point[k]) for k in keys if k != by))))
+    facets = _grouped(
+        jobs,
+        lambda _, point: " ".join(filter(None, (_setting(k, point[k]) for k in keys if k != by))),
+    )
     return dict(list(facets.items())[:: -(-len(facets) // _MOST_PANELS)])
 
 

@@ -19,8 +19,11 @@ _MEANS = (
     "log_likelihood",
     "diversity",
 )
+# The start of the name of an array of pointwise values.
+POINTWISE = "pointwise."
 ORDER = (
-    *("bias2", "variance", "noise", "excess_loss", "expected_loss", "test_error", "train_error"),
+    *("bias2", "bias", "bias2_plus_noise", "bias_plus_noise", "variance", "net_variance"),
+    *("noise", "excess_loss", "expected_loss", "test_error", "train_error"),
     *("bias2_plugin", "variance_plugin", "structural_error", "estimation_error"),
     *("variance_noise", "variance_inputs", "posterior_variance"),
     *("degrees_of_freedom", "beta_ml", "log_likelihood"),
@@ -38,15 +41,17 @@ def read_terms(
     """
     error = moments["error"]
     count = np.where(error.count > 0, error.count, np.nan)
-    terms = {name: _mean(moments[name])[..., 0] for name in _MEANS if name in moments} | dict(known)
+    terms = {name: mean_of(moments[name])[..., 0] for name in _MEANS if name in moments} | dict(
+        known
+    )
 
-    plugin = squared_norm(_mean(error)) + remainder
+    plugin = squared_norm(mean_of(error)) + remainder
     between = error.scatter / count if exact else _sample_variance(error)
     within = terms.get("variance_noise", 0.0)
     terms["bias2"] = plugin - between / count
     terms["variance"] = between + within
-    if "excess_loss" in moments:
-        terms["excess_loss"] = _mean(moments["excess_loss"])[..., 0]
+    if "loss" in moments:
+        terms["excess_loss"] = mean_of(moments["loss"])[..., 0]
     else:
         terms["excess_loss"] = plugin + error.scatter / count + within
     terms["expected_loss"] = terms["excess_loss"] + terms["noise"]
@@ -58,11 +63,11 @@ def read_terms(
         terms["bias2_plugin"], terms["variance_plugin"] = plugin, error.scatter / count
     if "structural_error" in terms:
         terms["estimation_error"] = terms["excess_loss"] - terms["structural_error"]
-    if "diversity" in terms and "excess_loss" in moments:
+    if "diversity" in terms and "loss" in moments:
         terms |= _member_terms(terms, moments.get("member_offsets"))
     if "choice" in moments:
         terms |= _tuning_terms(terms, moments)
-    return {name: np.broadcast_to(terms[name], plugin.shape) for name in ORDER if name in terms}
+    return {name: np.broadcast_to(values, plugin.shape) for name, values in terms.items()}
 
 
 def _member_terms(terms: Mapping[str, Array], offsets: Moments | None) -> dict[str, Array]:
@@ -77,8 +82,8 @@ def _member_terms(terms: Mapping[str, Array], offsets: Moments | None) -> dict[s
 
 
 def _tuning_terms(terms: Mapping[str, Array], moments: Mapping[str, Moments]) -> dict[str, Array]:
-    best_fixed = _mean(moments["fixed_loss"]).min(axis=-1)
-    shares = _mean(moments["choice"])
+    best_fixed = mean_of(moments["fixed_loss"]).min(axis=-1)
+    shares = mean_of(moments["choice"])
     return {
         "best_fixed_loss": best_fixed,
         "tuning_cost": terms["excess_loss"] - best_fixed,
@@ -86,7 +91,8 @@ def _tuning_terms(terms: Mapping[str, Array], moments: Mapping[str, Moments]) ->
     }
 
 
-def _mean(moments: Moments) -> Array:
+def mean_of(moments: Moments) -> Array:
+    """The mean, and NaN where there was nothing to average."""
     return np.where(moments.count[..., None] > 0, moments.mean, np.nan)
 
 

@@ -1,0 +1,2 @@
+# Datasets drawn from h, inputs and noise.
+kind: simulated

@@ -1,0 +1,21 @@
+# @package _global_
+# Subsamples of your own CSV file.
+defaults:
+  - override /basis: linear
+
+data:
+  kind: table
+  path: null
+  target: null # the column to predict
+  test_path: null # your own test rows; by default they are held out
+  test_size: null # a share or a count; a quarter, up to 10,000 rows
+  sampling: disjoint # or bootstrap
+  missing: error # or drop, or keep for an estimator that takes NaN
+  text: auto # onehot, or keep for a Pipeline that encodes text itself
+  categorical: []
+  ignore: []
+  separator: null
+  decimal: null
+  encoding: null
+N: null # half of the rows that are not test rows; a fifth for zero_one and log
+L: 300

@@ -1,0 +1,184 @@
+"""From rows as they were read to a table that can be fitted."""
+
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from simlab import limits
+from simlab.errors import InputError, suggest
+from simlab.losses import Loss
+from simlab.problems.table import Table
+from simlab.streams import Streams
+from simlab.tables import columns
+from simlab.tables.reading import same_name
+from simlab.tables.source import Rows, TableSource
+
+# What the learner takes: a frame with its text or of numbers, or an array as it is or in [0, 1].
+Form = Literal["text", "frame", "array", "unit"]
+
+_HELD_OUT, _MOST_HELD_OUT = 0.25, 10_000
+
+
+def prepare(source: TableSource, loss: Loss, form: Form, streams: Streams) -> Table:
+    """Interpret the columns, deal with missing values, and set the test rows aside."""
+    parts = [source.read("path"), *([source.read("test_path")] if source.test_path else [])]
+    cleaned = [_clean(rows, source) for rows in parts]
+    if len(parts) > 1:
+        _check_alike(*(frame for frame, _, _ in cleaned))
+    inputs = pd.concat([frame for frame, _, _ in cleaned], ignore_index=True)
+    targets, classes = _targets(pd.concat([targets for _, targets, _ in cleaned]), loss)
+    read_as = {str(name): _description(inputs[name], form) for name in inputs}
+    read_as |= {
+        str(name): "ignored" for name in parts[0].inputs if name not in inputs and name != ""
+    }
+    if any(name == "" and cells.notna().any() for name, cells in parts[0].inputs.items()):
+        read_as["(no name)"] = "ignored"
+    record = parts[0].record | {
+        "sha256": "+".join(rows.sha256 for rows in parts),
+        "rows": len(inputs),
+        "dropped_rows": sum(dropped for _, _, dropped in cleaned),
+        "target": str(parts[0].targets.name),
+        "classes": [
+            f"{label:g}" if isinstance(label, float) else str(label) for label in classes.tolist()
+        ],
+        "columns": read_as,
+    }
+    own_test = len(cleaned[1][0]) if len(parts) > 1 else None
+    pool, test = _split(len(inputs), own_test, source.test_size, streams)
+    form = "array" if parts[0].from_array and form == "frame" else form
+    return Table(_encoded(inputs, form, pool), targets, classes, pool, test, record)
+
+
+def _clean(rows: Rows, source: TableSource) -> tuple[pd.DataFrame, pd.Series, int]:
+    """The interpreted inputs and targets, and the number of rows dropped for missing values."""
+    names = [*rows.inputs.columns, rows.targets.name]
+    ignored = _named("data.ignore", source.ignore, names)
+    categorical = _named("data.categorical", source.categorical, names)
+    decimal = rows.dialect.decimal if rows.dialect else None
+    kept = {
+        name: cells for name, cells in rows.inputs.items() if name not in ignored and name != ""
+    }
+    if not kept:
+        raise InputError("data: has no column to predict from. Check data.ignore and the file.")
+    inputs = pd.DataFrame(
+        {
+            name: columns.interpret(cells, decimal, name in categorical)
+            for name, cells in kept.items()
+        },
+        copy=False,
+    )
+    targets = columns.interpret(rows.targets, decimal, rows.targets.name in categorical)
+
+    gaps, no_target = inputs.isna(), targets.isna()
+    blank = gaps.all(axis=1) & no_target
+    counts = pd.concat([gaps[~blank].sum(), pd.Series({targets.name: no_target[~blank].sum()})])
+    unusable = (no_target if source.missing == "keep" else no_target | gaps.any(axis=1)) & ~blank
+    if unusable.any() and source.missing == "error":
+        listed = ", ".join(f"{name} ({count:,})" for name, count in counts[counts > 0][:10].items())
+        raise InputError(
+            f"data.missing: values are missing in {listed}, first in row {unusable.idxmax()}. Set "
+            "data.missing=drop to leave those rows out, or keep for an estimator that takes NaN."
+        )
+    if (unusable | blank).any():
+        inputs, targets = inputs[~(unusable | blank)], targets[~(unusable | blank)]
+    return inputs, targets, int(unusable.sum())
+
+
+def _named(key: str, wanted: list[str], names: list[Any]) -> set[Any]:
+    by_form = {same_name(name): name for name in names}
+    for name in wanted:
+        if same_name(name) not in by_form:
+            raise InputError(
+                f"{key}: no column is named {name}. {suggest(name, map(str, names[:30]))}"
+            )
+    return {name if name in names else by_form[same_name(name)] for name in wanted}
+
+
+def _check_alike(train: pd.DataFrame, test: pd.DataFrame) -> None:
+    for name in dict.fromkeys([*train, *test]):
+        if name not in train or name not in test or train[name].dtype != test[name].dtype:
+            raise InputError(
+                f"data.test_path: the column {name} is not in both tables, or not of one kind. "
+                "Give the test rows the same columns."
+            )
+
+
+def _targets(targets: pd.Series, loss: Loss) -> tuple[np.ndarray, np.ndarray]:
+    numeric = targets.dtype.kind == "f"
+    if not loss.classifies:
+        if not numeric:
+            raise InputError(
+                f"loss: the target {targets.name} is text, and the loss is squared. "
+                "Set loss=zero_one, log or brier, with a classifier."
+            )
+        return targets.to_numpy(float), np.empty(0)
+    distinct = targets.nunique()
+    if (numeric and (targets % 1).any()) or distinct > min(
+        max(20, len(targets) // 4), limits.CATEGORIES
+    ):
+        raise InputError(
+            f"loss: the target {targets.name} is continuous or has too many classes ({distinct:,} "
+            "different values). Set loss=squared, with a regressor."
+        )
+    if distinct < 2:
+        raise InputError(f"data.target: {targets.name} has a single class. Name another column.")
+    labels = targets.to_numpy().astype(int if numeric else str)
+    return labels, np.unique(labels)
+
+
+def _split(
+    rows: int, own_test: int | None, size: float | None, streams: Streams
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pool and the test rows. The user's own test rows come last."""
+    if own_test is not None:
+        order, count = np.arange(rows), own_test
+    else:
+        order = streams.generator("test rows", 0).permutation(rows)
+        default = min(round(_HELD_OUT * rows), _MOST_HELD_OUT)
+        count = default if size is None else round(size * rows if size < 1 else size)
+    if count < 2 or rows - count < 4:
+        raise InputError(
+            f"data.test_size: {count:,} test rows out of {rows:,} are too few, or leave too few to "
+            "train on. At least 2 and 4 are needed."
+        )
+    return np.sort(order[:-count]), np.sort(order[-count:])
+
+
+def _description(cells: pd.Series, form: Form) -> str:
+    if cells.dtype.kind == "f":
+        return "number, scaled to [0, 1]" if form == "unit" else "number"
+    found = columns.categories(cells)
+    listed = ", ".join(found[:5]) + ", …" * (len(found) > 5)
+    return f"{len(found)} categories ({listed}), {'as text' if form == 'text' else 'one-hot'}"
+
+
+def _encoded(inputs: pd.DataFrame, form: Form, pool: np.ndarray) -> Any:
+    texts = {
+        name: columns.categories(cells) for name, cells in inputs.items() if cells.dtype.kind != "f"
+    }
+    if form == "text":
+        return (
+            inputs.assign(
+                **{str(name): inputs[name].to_numpy(object, na_value=np.nan) for name in texts}
+            )
+            if texts
+            else inputs
+        )
+    width = inputs.shape[1] + sum(map(len, texts.values()))
+    if 8 * width * len(inputs) > limits.MEMORY_BYTES:
+        raise InputError(
+            f"data: one-hot encoding gives {width:,} columns, too many. List some in data.ignore."
+        )
+    if texts:
+        kinds = {name: pd.CategoricalDtype(found) for name, found in texts.items()}
+        inputs = pd.get_dummies(inputs.astype(kinds), prefix_sep="=", dtype=float).rename(
+            columns=str
+        )
+    if form == "frame":
+        return inputs
+    array = np.ascontiguousarray(inputs.to_numpy(float))
+    if form == "unit":
+        low, width = array[pool].min(axis=0), np.ptp(array[pool], axis=0)
+        array = (array - low) / np.where(width > 0, width, 1)
+    return array
