@@ -47,7 +47,7 @@ def build(values: dict[str, Any]) -> Built:
     if settings.loss != "squared" and learner.uses_basis:
         raise InputError(
             f"learner: {values['learner']} is no classifier, and the loss is {settings.loss}. "
-            "Choose a preset such as learner=tree, or learner=sklearn.linear_model.LogisticRegression."
+            "Choose one such as learner=tree or learner=sklearn.linear_model.LogisticRegression."
         )
     parts: dict[str, Component] = {"": settings, "learner.": learner, "basis.": basis}
     engine: Engine

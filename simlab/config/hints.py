@@ -30,12 +30,10 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
     if last in ("degree", "order") and "basis.degree" not in known:
         M = value + 1 if isinstance(value, int) else "d+1"
         fix = f"basis.M counts the constant, so this degree is basis=polynomial basis.M={M}."
-    elif (
-        group == "learner"
-        and "learner.estimator" in known
-        and not nearest(last, ("estimator", "params"))
-    ):
+    elif group == "learner" and "learner.estimator" in known:
         fix = f"An estimator's arguments go under learner.params: learner.params.{last}."
+        if match := nearest(last, ("estimator", "param", "params")):
+            fix += f" Or did you mean learner.{match}?"
     elif match := _meant(key, known):
         fix = f"Did you mean {match}?"
         if match == "grid":

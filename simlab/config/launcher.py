@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -64,6 +65,9 @@ def run_hydra(arguments: list[str], task: Callable[[Any], Any]) -> None:
     application = hydra.main(str(catalog.CONF), "config", version_base="1.3")(job)
     with (
         catalog.own_hydra(),
+        # Hydra sets up logging for the whole process, which may be a user's notebook.
+        mock.patch("logging.config.dictConfig"),
+        mock.patch.multiple(logging.root, handlers=[], level=logging.root.level),
         mock.patch.object(sys, "argv", ["simlab", *arguments]),
         # Hydra would print a traceback and exit; simlab reports the error itself.
         mock.patch.dict(os.environ, HYDRA_FULL_ERROR="1"),

@@ -9,7 +9,8 @@ from typing import Any
 from simlab import limits, plugins
 from simlab.errors import InputError
 
-_CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis", "learner")
+_CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis")
+_ESTIMATOR_KEYS = ("learner", "learner.estimator")
 _OUT_ALIASES = ("hydra.run.dir", "hydra.sweep.dir")
 
 
@@ -58,9 +59,7 @@ class Layer:
             return [self._anchored(key, step) for step in value]
         if key in ("data.path", "data.test_path") and isinstance(value, str):
             return str((self.folder / Path(value).expanduser()).resolve())
-        names_code = key == "learner.estimator" or (
-            key in _CODE_KEYS and plugins.is_reference(value)
-        )
-        return (
-            plugins.anchor(value, self.folder) if names_code and isinstance(value, str) else value
-        )
+        if not isinstance(value, str):
+            return value
+        is_path = plugins.is_reference(value) if key in _CODE_KEYS else key in _ESTIMATOR_KEYS
+        return plugins.anchor(value, self.folder) if is_path else value

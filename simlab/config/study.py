@@ -47,11 +47,13 @@ def read_study(path: Path) -> Layer:
         # A heading with nothing under it sets nothing.
         if not (key in GROUPS and value is None):
             layer.set(key, value)
-    for product in [*(sweeps if isinstance(sweeps, list) else [sweeps]), hydra_sweep]:
+    for product in [
+        *(sweeps if isinstance(sweeps, list) else [sweeps]),
+        *filter(None, [hydra_sweep]),
+    ]:
         if not isinstance(product, dict):
             raise InputError("sweep: must map keys to their values, as in 'N: [15, 25]'.")
-        if product:
-            layer.add_sweep({key: _swept(key, values) for key, values in flatten(product).items()})
+        layer.add_sweep({key: _swept(key, values) for key, values in flatten(product).items()})
     return layer
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from simlab import limits, plugins
 from simlab.arrays import Array
 from simlab.errors import InputError, describe, nearest
-from simlab.formula import Formula
+from simlab.formula import FUNCTIONS, Formula
 
 NAMED = {
     "sine": "sin(2*pi*x)",
@@ -41,7 +41,7 @@ class Function:
         if callable(setting):
             return cls(key, setting)
         text = str(setting).strip()
-        if text not in NAMED and text.isalnum() and (match := nearest(text, NAMED)):
+        if text not in (*NAMED, *FUNCTIONS) and text.isalnum() and (match := nearest(text, NAMED)):
             raise InputError(f"{key}: there is no function {text}. Did you mean {match}?")
         formula = Formula(key, NAMED.get(text, text))
         _check_inputs(formula, dim)

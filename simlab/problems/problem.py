@@ -52,8 +52,7 @@ class Problem:
 
     def training(self, datasets: range) -> Datasets:
         """The training sets with these indices."""
-        uniform = self.streams.uniform("inputs", datasets, self.N, self.inputs.dim, 2)
-        return self._observe(datasets, self.inputs.place(uniform), "noise")
+        return self._observe(datasets, self._inputs(datasets), "noise")
 
     def test(self, datasets: range, size: int) -> Datasets:
         """For each dataset, fresh points from p(x) with fresh noise."""
@@ -68,10 +67,14 @@ class Problem:
         """Refuse a problem whose terms do not exist."""
         domain = self.inputs.domain
         corners = np.repeat([[domain.low], [domain.high]], domain.dim, axis=1)
-        self.truth(np.concatenate([corners, self.shown, self.training(range(1)).x[0]]))
+        self.truth(np.concatenate([corners, self.shown, self._inputs(range(1))[0]]))
         rule = quadrature.refine(self.inputs, self.truth, quadrature.Effort())
         for function, values in zip((self.h, self.sd.function), self.truth(rule.x).T, strict=True):
             function.require(~rule.poles(values), rule.x, "is not finite, or is nearly so,")
+
+    def _inputs(self, datasets: range) -> Array:
+        uniform = self.streams.uniform("inputs", datasets, self.N, self.inputs.dim, 2)
+        return self.inputs.place(uniform)
 
     def _observe(self, datasets: range, x: Array, purpose: str) -> Datasets:
         noise = self.noise.standard(self.streams.uniform(purpose, datasets, x.shape[1], 3))

@@ -145,8 +145,10 @@ def _check_shapes(arrays: dict[str, Array]) -> None:
 
 def _read_table(path: Path, values: Array, terms: list[str]) -> pd.DataFrame:
     numbers = ["value", "estimate", "se", "ci_low", "ci_high"]
-    kinds = {"param": str, "term": str, "reliable": bool} | dict.fromkeys(numbers, float)
-    table = pd.read_csv(path, dtype=kinds, float_precision="round_trip")[COLUMNS]
+    # Python's own float reads back every digit, in any release of pandas.
+    exact = dict.fromkeys(numbers, lambda cell: float(cell or "nan"))
+    kinds = {"param": str, "term": str, "reliable": bool}
+    table = pd.read_csv(path, dtype=kinds, converters=exact)[COLUMNS]
     if table["term"].tolist() != terms * len(values):
         raise ValueError("rows are missing or out of order")
     if not np.array_equal(table["value"], np.repeat(values, len(terms))):

@@ -131,7 +131,7 @@ def _read_rows(
                 "index_col": False,
             },
             **{"skip_blank_lines": False, "skipinitialspace": True, "compression": None},
-            **{"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"},
+            **{"keep_default_na": False, "na_values": [""]},
             **options,
         )
 

@@ -170,7 +170,7 @@ class Canvas:
             if columns == 1 or legend.get_window_extent().width < 0.97 * self.figure.bbox.width:
                 break
             legend.remove()
-        if self.look.size is None:
+        if not self.look.sets_size:
             # The style's height allows for two rows.
             extra = max(rows - 2, 0) * legend.get_window_extent().height / rows / self.figure.dpi
             self.figure.set_figheight(self.figure.get_figheight() + extra)

@@ -80,6 +80,11 @@ class Look:
             if not all(map(math.isfinite, ends)) or (len(ends) == 2 and ends[0] >= ends[1]):
                 raise InputError(f"{name}: must be two finite numbers, the lower one first.")
 
+    @property
+    def sets_size(self) -> bool:
+        """Whether the size is the user's own, and so must not be adjusted."""
+        return self.size is not None or str(self.style) not in _STYLES
+
     def settings(self) -> dict[str, Any]:
         """A complete set of rcParams, so that a figure does not depend on the caller's."""
         style = str(self.style)

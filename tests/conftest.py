@@ -1,0 +1,57 @@
+import os
+import shutil
+from collections import namedtuple
+
+import matplotlib
+import pytest
+
+from simlab.cli import main
+
+matplotlib.use("agg")
+pytest.register_assert_rewrite("helpers")
+
+Outcome = namedtuple("Outcome", "status out err")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process."""
+
+    def run(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refused(cli):
+    """Run a command that must be refused, and give its one-line message."""
+
+    def run(*words):
+        status, out, err = cli(*words)
+        assert (status, out) == (2, "")
+        assert err.count("\n") == 1
+        assert len(err) < 600
+        return err
+
+    return run
+
+
+@pytest.fixture
+def program():
+    """The path of an outside program. Without it a test is skipped, except in CI."""
+
+    def find(*names):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+        return path
+
+    return find

@@ -1,0 +1,198 @@
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import assert_same_numbers, engine_for, term
+from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.ensemble import BaggingRegressor, RandomForestRegressor, VotingRegressor
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+
+import simlab
+
+SHARED = ["bias2", "variance", "excess_loss", "test_error", "train_error"]
+
+
+def run(learner, *words, L=30):
+    return simlab.run(*words, learner=learner, L=L, n_jobs=1)
+
+
+def test_sklearns_ridge_equals_ours():
+    words = ("grid=[0.001,0.1]", "L=60", "n_jobs=1")
+    ours = simlab.run("basis=polynomial", "basis.M=5", *words)
+    steps = "[sklearn.preprocessing.PolynomialFeatures,sklearn.linear_model.Ridge]"
+    theirs = simlab.run(
+        "learner=sklearn",
+        f"learner.estimator={steps}",
+        "learner.params.polynomialfeatures__degree=4",
+        "learner.param=ridge__alpha",
+        *words,
+    )
+    for name in SHARED:
+        assert_allclose(term(theirs, name), term(ours, name), rtol=1e-8)
+        assert_allclose(term(theirs, name, "se"), term(ours, name, "se"), rtol=1e-7)
+
+
+def test_the_callers_object_and_random_state_are_untouched():
+    pipeline = make_pipeline(PolynomialFeatures(3), DecisionTreeRegressor(random_state=5))
+    np.random.seed(3)
+    run(pipeline, "learner.param=decisiontreeregressor__max_depth", "grid=[1,2]", L=5)
+    assert np.random.random() == np.random.RandomState(3).random()
+    assert (pipeline[-1].random_state, pipeline[-1].max_depth) == (5, None)
+    assert not hasattr(pipeline[-1], "tree_")
+
+
+class Line(RegressorMixin, BaseEstimator):
+    """Least squares on a line, with one bad habit."""
+
+    def __init__(self, habit=None):
+        self.habit = habit
+
+    def fit(self, x, t):
+        self.line_ = np.polyfit(x[:, 0], t, 1) + getattr(self, "line_", 0)
+        if self.habit == "resets the seed":
+            np.random.seed(0)
+        if self.habit == "overwrites its arguments":
+            x[:], t[:] = 0, 0
+        if self.habit == "warns":
+            warnings.warn(f"only {t[0]:.3f} to go", UserWarning, stacklevel=2)
+        return None if self.habit == "returns None" else self
+
+    def predict(self, x):
+        return np.polyval(self.line_, x if self.habit == "predicts a column" else x[:, 0])
+
+
+@pytest.mark.parametrize(
+    "habit",
+    ["returns None", "predicts a column", "resets the seed", "overwrites its arguments", "warns"],
+)
+def test_bad_habits_change_nothing(habit):
+    result, plain = run(Line(habit)), run("least_squares", "basis=linear")
+    for name in SHARED:
+        assert_allclose(term(result, name), term(plain, name), rtol=1e-9)
+    warned = [warning for warning in result.warnings if "to go" in warning]
+    assert [warning[:14] for warning in warned] == ["30 fits warned"] * (habit == "warns")
+
+
+def test_a_warm_start_starts_cold():
+    fitted = RandomForestRegressor(3, warm_start=True).fit([[0], [1]], [5, 9])
+    assert_same_numbers(run(fitted, L=8), run(RandomForestRegressor(3), L=8))
+
+
+class Guess(RegressorMixin, BaseEstimator):
+    def __init__(self, random_state=0, use_global=False):
+        self.random_state, self.use_global = random_state, use_global
+
+    def fit(self, x, t):
+        self.guess_ = (
+            np.random if self.use_global else np.random.RandomState(self.random_state)
+        ).normal()
+        return self
+
+    def predict(self, x):
+        return np.full(len(x), self.guess_)
+
+
+@pytest.mark.parametrize("use_global", [False, True])
+def test_each_fit_has_a_seed_of_its_own(use_global):
+    learner = make_pipeline(StandardScaler(), Guess(use_global=use_global))
+    first, again = run(learner, L=20), run(learner, L=20)
+    assert first.fits["y"].nunique() == 20
+    assert first.fits.equals(again.fits)
+
+
+def members_by_hand(ensemble, L):
+    engine = engine_for(learner=ensemble)
+    data, (x, weights) = engine.problem.training(range(L)), (engine.rule.x, engine.rule.weights)
+    members = [
+        [member.predict(x) for member in clone(ensemble).fit(xs, t).estimators_]
+        for xs, t in zip(data.x, data.t, strict=True)
+    ]
+    return np.array(members), engine.problem.h(x), weights
+
+
+def test_diversity_of_unlike_members_against_its_definition():
+    ensemble = VotingRegressor(
+        [("a", LinearRegression()), ("b", DecisionTreeRegressor(max_depth=2))], weights=[1, 3]
+    )
+    (members, h, weights), shares = members_by_hand(ensemble, 30), np.array([0.25, 0.75])
+    result, variance = run(ensemble), members.var(axis=0, ddof=1)
+    mean = np.einsum("lmq,m->lq", members, shares)[:, None]
+    expected = {
+        "member_variance": variance,
+        "member_bias2": (members.mean(0) - h) ** 2 - variance / 30,
+        "diversity": ((members - mean) ** 2).mean(0),
+    }
+    for name, by_member in expected.items():
+        assert term(result, name)[0] == pytest.approx(shares @ by_member @ weights, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    "ensemble",
+    [
+        BaggingRegressor(n_estimators=4, max_features=1),
+        make_pipeline(StandardScaler(), RandomForestRegressor(4)),
+    ],
+)
+def test_an_ensembles_loss_is_its_members_less_their_diversity(ensemble):
+    words = ("inputs.dim=2", "h=x1+x2", "nodes=256")
+    result = run(ensemble, *words, L=10)
+    parts = sum(term(result, name) for name in ("noise", "member_bias2", "member_variance"))
+    assert_allclose(parts - term(result, "diversity"), term(result, "expected_loss"))
+    assert term(result, "diversity") > 0.01
+    # Inside a subclass simlab does not look for members, and calls the ensemble's own predict.
+    last = ensemble[-1] if hasattr(ensemble, "steps") else ensemble
+    opaque = type("Opaque", (type(last),), {})(**last.get_params(deep=False))
+    plain = run(
+        make_pipeline(StandardScaler(), opaque) if last is not ensemble else opaque, *words, L=10
+    )
+    assert "diversity" not in plain.info["terms"]
+    assert_allclose(term(plain, "excess_loss"), term(result, "excess_loss"))
+
+
+def test_code_in_a_users_file_reaches_worker_processes():
+    Path("mine.py").write_text(
+        "import numpy as np\n"
+        "def h(x): return 2 * x\n"
+        "class Mean:\n"
+        "    def fit(self, x, t): self.mean = t.mean()\n"
+        "    def predict(self, x): return np.full(len(x), self.mean)\n"
+    )
+    theirs = simlab.run("h=mine.py:h", "learner=mine.Mean", L=40, n_jobs=2)
+    ours = simlab.run("h=2*x", "basis.M=1", "learner=least_squares", L=40)
+    assert_allclose(term(theirs, "variance"), term(ours, "variance"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("learner=sklearn.tree.DecisionTreeClassifier", "is a classifier"),
+        ("learner=sklearn.preprocessing.StandardScaler", "has no predict"),
+        ("learner=sklearn.tree.Nothing", "cannot import"),
+        ("learner=nowhere.py:Model", "cannot import"),
+        ("learner=sklearn", "learner.estimator: is not set"),
+        ("learner=tree learner.param=max_dept", "Did you mean max_depth?"),
+        ("learner=tree learner.params.max_dept=3", "learner.params.max_dept"),
+        ("learner=forest learner.n_estimators=3", "learner.params.n_estimators"),
+        ("learner=tree grid=[0,1]", "'max_depth' parameter"),
+        ("learner=knn grid=30", "only N = 25"),
+        ("learner=sklearn.svm.SVR grid=[1,2]", "learner.param: is not set"),
+        ("learner=sklearn.svm.SVR learner.param=C", "grid: is not set"),
+        ("learner=tree engine=integrated", "linear in t"),
+        ("learner=tuned engine=integrated", "linear in t"),
+        ("learner=lasso engine=integrated", "linear in t"),
+        ("learner=bayes noise.sd=0", "true β"),
+        ("learner=gradient_descent grid=1.5", "whole numbers"),
+    ],
+)
+def test_refusals(refused, words, cause):
+    assert cause in refused("run", *words.split())
+
+
+def test_an_unknown_parameter_of_an_object():
+    with pytest.raises(simlab.InputError, match="Ridge has no parameter alpah. Did you mean alpha"):
+        run(Ridge(), "learner.param=alpah", "grid=1")
