@@ -20,7 +20,11 @@ def squared_norm(values: Array) -> Array:
 
 
 def times_transpose(stack: Array, matrix: Array) -> Array:
-    """stack·matrixᵀ. BLAS has faster kernels for small matrices that are stored untransposed."""
+    """stack·matrixᵀ, arranged for BLAS: one tall product, or small ones stored untransposed."""
+    if matrix.ndim == 2:
+        return (stack.reshape(-1, stack.shape[-1]) @ matrix.T).reshape(
+            *stack.shape[:-1], len(matrix)
+        )
     return stack @ np.ascontiguousarray(matrix.swapaxes(-1, -2))
 
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from simlab.errors import InputError, SimlabWarning, suggest
 from simlab.results.comparison import compare
 from simlab.results.result import Result, Sweep
-from simlab.views.figures import along_x, fonts, run, sweep
+from simlab.views.figures import along_x, by_run, fonts, run, sweep
 from simlab.views.figures.along_x import At
 from simlab.views.figures.canvas import Canvas, Panels
 from simlab.views.figures.look import Look, Options
@@ -107,7 +107,7 @@ def differences(
     results: Sweep | list[Result], ax: Panels = None, **options: Unpack[Options]
 ) -> Figure:
     """Each run's difference from the best, with its interval."""
-    return _figure(sweep.differences, compare(results), ax, options)
+    return _figure(by_run.differences, compare(results), ax, options)
 
 
 def _figure(

@@ -27,7 +27,9 @@ def curve_moments(curves: Curves, valid: Mask) -> Moments:
 def curve_means(curves: Curves, valid: Mask) -> Moments:
     """The same for curves whose scatter is not needed, and is left at 0 within the batch."""
     shapes, count = curves.shapes, valid.sum(axis=0, dtype=float)[:, None]
-    if shapes is None or len(shapes) != len(valid) or shapes.ndim == 2:
+    if shapes is not None and shapes.ndim == 2:
+        total = _valid_only(curves.coefficients, valid).sum(axis=0) @ shapes
+    elif shapes is None or len(shapes) != len(valid):
         total = _valid_only(curves.values(), valid).sum(axis=0)
     else:
         shapes = _valid_only(shapes, np.any(valid, axis=1)[:, None])

@@ -35,7 +35,8 @@ class Workload:
         """Estimate the cost of a dataset. `nodes` is None where they are compressed."""
         sites = N + TEST_POINTS + SHOWN_POINTS + (M if nodes is None else nodes)
         own_rows = N + TEST_POINTS if nodes is None else sites
-        size = 8 * (own_rows * (3 * M + 8 * dim + 8) + 3 * M * min(N, M) + 2 * K * (sites + M))
+        modes = (3 * M + SHOWN_POINTS) * min(N, M)
+        size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
         if not batched:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
             return cls(size, 1, max(_CHUNK_FITS // K, 1), batched)

@@ -31,6 +31,9 @@ class Bayes(Spectral):
                 "every x. Use learner=ridge, or learner=tuned learner.by=evidence."
             )
 
+    def penalty(self, grid: Array, N: int) -> Array:
+        return grid
+
     def row_scale(self, batch: Batch) -> Array:
         return 1 / batch.data.sd
 
@@ -38,18 +41,19 @@ class Bayes(Spectral):
         return shrinking_gains(spectrum, grid)
 
     def annotate(self, fits: Predictions, batch: Batch, spectrum: Spectrum) -> None:
-        # The last entry stands for the directions that the data never reach.
-        precision = np.pad(spectrum.singular**2, [(0, 0), (0, 1)])[:, None] + batch.grid[:, None]
         at_nodes = batch.nodes.integrate(_squares(spectrum, batch.nodes))
-        fits.measures["posterior_variance"] = (at_nodes[:, None] / precision).sum(axis=2)
-        fits.curves["posterior_variance"] = Curves(1 / precision, _squares(spectrum, batch.shown))
+        unreached = at_nodes.shape[1] - spectrum.singular.shape[1]
+        precision = np.pad(spectrum.singular**2, [(0, 0), (0, unreached)])[:, None]
+        variances = 1 / (precision + batch.grid[:, None])
+        fits.measures["posterior_variance"] = (variances @ at_nodes[:, :, None])[..., 0]
+        fits.curves["posterior_variance"] = Curves(variances, _squares(spectrum, batch.shown))
 
 
 def _squares(spectrum: Spectrum, sites: Sites) -> Array:
-    """The squares of φ(x) along each direction, and of the rest of it: (B, r + 1, P)."""
-    B, r, M = spectrum.directions.shape
-    squares = np.zeros((B, r + 1, sites.design.shape[-2]))
-    np.square(sites.values(spectrum.directions), out=squares[:, :r])
-    if r < M:
-        squares[:, r] = np.maximum(squared_norm(sites.design) - squares.sum(axis=1), 0)
-    return squares
+    """The squares (B, r, P) of φ(x) along each direction, and of any rest that no data reach."""
+    along = sites.values(spectrum.directions)
+    squares = np.square(along, out=along)
+    if squares.shape[1] == spectrum.directions.shape[2]:
+        return squares
+    rest = np.maximum(squared_norm(sites.design) - squares.sum(axis=1), 0)
+    return np.concatenate([squares, rest[:, None]], axis=1)

@@ -40,7 +40,7 @@ class GradientDescent(Spectral):
 
     def annotate(self, fits: Predictions, batch: Batch, spectrum: Spectrum) -> None:
         if self.rate is not None:
-            curvature = spectrum.singular[:, 0] ** 2 / spectrum.left.shape[1]
+            curvature = spectrum.singular.max(axis=1) ** 2 / spectrum.left.shape[1]
             fits.measures["curvature"] = curvature[:, None]
             diverged = self.rate * curvature >= 1
             fits.incidents.update(incidents.where(incidents.DIVERGED, diverged, batch.data.indices))

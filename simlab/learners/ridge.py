@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from simlab.arrays import Array, ratio, squared_norm
+from simlab.arrays import Array, squared_norm
 from simlab.learners.base import Task, require_grid
 from simlab.learners.batch import Batch, Predictions
 from simlab.learners.spectral import Spectral
@@ -25,7 +25,6 @@ class Penalised(Spectral):
         return not self.penalize_intercept
 
     def penalty(self, grid: Array, N: int) -> Array:
-        """The factor on ‖w‖² beside the sum of N squared errors."""
         return grid
 
     def check(self, task: Task) -> None:
@@ -72,4 +71,6 @@ class LeastSquares(Penalised):
 def shrinking_gains(spectrum: Spectrum, penalty: Array) -> Array:
     """s/(s² + penalty), and 0 on a mode that Φ lacks."""
     singular = spectrum.singular[:, None]
-    return ratio(singular, singular**2 + spectrum.penalties(penalty))
+    # Any denominator will do where s = 0, and this one needs no second pass to guard it.
+    denominator = np.where(singular > 0, singular**2, 1) + spectrum.penalties(penalty)
+    return np.divide(singular, denominator, out=denominator)

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from simlab import incidents
-from simlab.arrays import EPSILON, Array, squared_norm, triangle_of
+from simlab.arrays import EPSILON, Array, squared_norm, times_transpose, triangle_of
 from simlab.learners.base import Smoother
-from simlab.learners.batch import Batch, Curves, Expectation, Predictions
+from simlab.learners.batch import Batch, Curves, Expectation, Predictions, Sites
 from simlab.learners.spectrum import Spectrum
 
 
@@ -23,6 +23,10 @@ class Spectral(Smoother):
     @abstractmethod
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         """The gain (B, K, r) on each mode; 1/s would be least squares."""
+
+    def penalty(self, grid: Array, N: int) -> Array:
+        """The factor (K,) on ‖w‖² beside the sum of N squared errors."""
+        return np.zeros_like(grid)
 
     def row_scale(self, batch: Batch) -> Array:
         """The factor (B, N) on each row of Φ and t in the fit."""
@@ -47,14 +51,15 @@ class Spectral(Smoother):
         return Expectation(
             mean=self._fits(batch, spectrum, gains, batch.data.h),
             integrated=noise.summed(at_nodes),
-            shown=noise.pointwise(batch.shown.values(spectrum.directions)),
+            shown=noise.pointwise(spectrum.directions, batch.shown),
             residual=np.maximum(residual, 0) / sd.shape[1],
         )
 
     def _factorise(self, batch: Batch) -> tuple[Spectrum, Array]:
         design = batch.design * self.row_scale(batch)[:, :, None]
-        spectrum = Spectrum.of(design, self.free_intercept)
-        return spectrum, self.gains(spectrum, batch.grid, design.shape[1])
+        N = design.shape[1]
+        spectrum = Spectrum.of(design, self.free_intercept, self.penalty(batch.grid, N).min())
+        return spectrum, self.gains(spectrum, batch.grid, N)
 
     def _fits(self, batch: Batch, spectrum: Spectrum, gains: Array, t: Array) -> Predictions:
         weights = spectrum.weights(gains, t * self.row_scale(batch))
@@ -84,8 +89,16 @@ class _ModeNoise:
         self._gains = gains * sd[:, :1, None] if self._even else gains
         self._root = left if self._even else triangle_of(left * sd[:, :, None])
 
-    def pointwise(self, modes: Array) -> Curves:
-        """The variance at each site, given the modes (B, r, P) there."""
+    def pointwise(self, directions: Array, sites: Sites) -> Curves:
+        """The variance at each site, given the modes' weights (B, r, M)."""
+        (B, K, _), (P, M) = self._gains.shape, sites.design.shape[-2:]
+        if self._even and sites.design.ndim == 2 and 2 * K * M < P:
+            # On a short grid the weights' covariances are smaller than the modes' curves.
+            frame, triangle = np.linalg.qr(sites.design)
+            spread = self._gains[..., None] * times_transpose(directions, triangle)[:, None]
+            products = np.einsum("pi,pj->ijp", frame, frame).reshape(-1, P)
+            return Curves((spread.swapaxes(2, 3) @ spread).reshape(B, K, -1), products)
+        modes = sites.values(directions)
         if self._even:
             return Curves(self._gains**2, np.square(modes, out=modes))
         spreads = ((self._root * gain[:, None]) @ modes for gain in self._gains.swapaxes(0, 1))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.arrays import EPSILON, Array, squared_norm
+from simlab.learners.svd import thin_svd
 
 
 @dataclass(frozen=True)
@@ -23,18 +24,19 @@ class Spectrum:
     constant: Array | None  # (B, N): the column φ₀, if its weight is free
 
     @classmethod
-    def of(cls, design: Array, free_intercept: bool) -> "Spectrum":
+    def of(cls, design: Array, free_intercept: bool, least_penalty: float = 0) -> "Spectrum":
         """Factorise design matrices (B, N, M) whose first column is φ₀."""
         rounding = EPSILON * max(design.shape[1:])
         if not free_intercept:
-            left, singular, directions = _svd(design)
-            cutoff = rounding * singular[:, :1]
+            left, singular, directions = thin_svd(design, least_penalty)
+            cutoff = rounding * singular.max(axis=1, keepdims=True)
             return cls(left, singular * (singular > cutoff), directions, cutoff, None)
 
         constant = design[:, :, 0]
         norm = np.sqrt(squared_norm(constant))[:, None]
         means = constant[:, None] @ design[:, :, 1:] / norm[:, None] ** 2
-        left, singular, right = _svd(design[:, :, 1:] - constant[:, :, None] * means)
+        centred = design[:, :, 1:] - constant[:, :, None] * means
+        left, singular, right = thin_svd(centred, least_penalty)
         # Centring cancels digits, so the error is on the scale of Φ before it.
         scale = norm * np.sqrt(squared_norm(means))
         cutoff = rounding * np.maximum(scale, singular.max(axis=1, keepdims=True, initial=0))
@@ -72,21 +74,3 @@ class Spectrum:
     def weights(self, gains: Array, t: Array) -> Array:
         """The weights (B, K, M) for gains (B, K, r)."""
         return (gains * self.project(t)) @ self.directions
-
-
-def _svd(matrices: Array) -> tuple[Array, Array, Array]:
-    """A thin SVD of each matrix. One that is not finite gets NaN factors and spares the rest."""
-    finite = np.isfinite(matrices).min(axis=(1, 2), initial=True)
-    if not finite.all():
-        left, singular, right = _svd(np.where(finite[:, None, None], matrices, 0))
-        left[~finite] = np.nan
-        return left, singular, right
-    try:
-        return np.linalg.svd(matrices, full_matrices=False)
-    except np.linalg.LinAlgError:
-        # Divide and conquer fails to converge on rare, nearly singular matrices.
-        from scipy.linalg import svd
-
-        factors = [svd(matrix, full_matrices=False, lapack_driver="gesvd") for matrix in matrices]
-        left, singular, right = map(np.stack, zip(*factors, strict=True))
-        return left, singular, right

@@ -8,10 +8,11 @@ import pandas as pd
 from simlab.results.comparison import compare
 from simlab.results.result import Result, Sweep
 from simlab.settings import differing, show, substance
-from simlab.views import tables, words
+from simlab.views import description, tables
 from simlab.views.figures import saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
+from simlab.views.findings import findings, verdicts
 from simlab.views.summary import doubts
 
 _GRID_ROWS = 13
@@ -73,21 +74,21 @@ def _run(result: Result, look: Look, prefix: str) -> Section:
         shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
     return Section(
         title=result.name,
-        findings=words.findings(result),
+        findings=findings(result),
         warnings=result.warnings,
         tables=shown,
         pictures=_pictures(result, look, prefix),
         question=result.config.get("question"),
-        prose=words.prose(result),
-        setup=words.symbols(result) | words.setup(result),
-        command=words.command(result),
+        prose=description.prose(result),
+        setup=description.symbols(result) | description.setup(result),
+        command=description.command(result),
         runs=[result],
     )
 
 
 def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
     comparison, first = compare(sweep.runs), sweep.runs[0]
-    setups = [words.symbols(run) | words.setup(run) for run in sweep]
+    setups = [description.symbols(run) | description.setup(run) for run in sweep]
     varying = differing(setups)
     swept = differing([substance(run.config) for run in sweep])
     shared = {key: value for key, value in substance(first.config).items() if key not in swept}
@@ -95,7 +96,7 @@ def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
     setup["in common"] = ", ".join(f"{k} = {show(v)}" for k, v in shared.items() if v is not None)
     return Section(
         title=sweep.name,
-        findings=words.verdicts(comparison),
+        findings=verdicts(comparison),
         warnings=[*doubts(sweep), *comparison.notes],
         tables=[
             _table(
@@ -112,7 +113,7 @@ def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
         pictures=_pictures(sweep, look, prefix),
         question=sweep._question,
         prose=f"{len(sweep)} runs, which differ in {', '.join(swept) or 'nothing'}. "
-        f"The first is as follows. {words.prose(first)}",
+        f"The first is as follows. {description.prose(first)}",
         setup=setup,
         command=shlex.join(["simlab", "run", f"{sweep.path}/config.yaml"]),
         runs=sweep.runs,
@@ -125,7 +126,7 @@ def _comparison(results: list[Result | Sweep], look: Look) -> Section:
     together = Sweep("comparison", runs, {}, [{} for _ in runs])
     return Section(
         title="Comparison",
-        findings=words.verdicts(comparison),
+        findings=verdicts(comparison),
         warnings=comparison.notes,
         tables=[
             _table(

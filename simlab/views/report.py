@@ -11,11 +11,12 @@ import simlab
 from simlab.results import files
 from simlab.results.comparison import compare
 from simlab.results.result import Result, Sweep
-from simlab.views import document, escaping, tables, words
+from simlab.views import document, escaping, tables
 from simlab.views.explorer import explorer_data
 from simlab.views.figures import fonts, saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
+from simlab.views.findings import findings, verdicts
 from simlab.views.summary import doubts
 
 FOLDER = "report_files"
@@ -61,10 +62,10 @@ def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> sav
 def notebook_html(result: Result | Sweep) -> str:
     """The findings, a table and the main figure."""
     if isinstance(result, Result):
-        findings, cells = words.findings(result), tables.terms_table(result)
+        sentences, cells = findings(result), tables.terms_table(result)
     elif result.runs:
         comparison = compare(result.runs)
-        findings, cells = words.verdicts(comparison), tables.sweep_table(result, comparison)
+        sentences, cells = verdicts(comparison), tables.sweep_table(result, comparison)
     else:
         return _render("notebook.html", name=result.name, findings=[], warnings=doubts(result))
     main = "tradeoff" if isinstance(result, Result) else "best"
@@ -72,7 +73,7 @@ def notebook_html(result: Result | Sweep) -> str:
     return _render(
         "notebook.html",
         name=result.name,
-        findings=findings + [tables.MARK_NOTE] * tables.is_marked(cells),
+        findings=sentences + [tables.MARK_NOTE] * tables.is_marked(cells),
         warnings=doubts(result),
         table=document.Table(main, "", cells),
         picture=document.Picture(main, kind.caption, canvas),

@@ -7,7 +7,8 @@ import pandas as pd
 
 from simlab.results.comparison import Comparison, compare
 from simlab.results.result import Result, Sweep
-from simlab.views import tables, words
+from simlab.views import description, tables
+from simlab.views.findings import findings
 
 _GRID_ROWS = 7
 _NAMED_JOBS = 3
@@ -50,16 +51,16 @@ def doubts(result: Result | Sweep) -> list[str]:
 
 
 def _run_parts(result: Result) -> list[str]:
-    setup = words.setup(result)
+    setup = description.setup(result)
     head = [result.name, *(f"  {topic:8} {text}" for topic, text in setup.items())]
     parts = ["\n".join(head)]
     along_grid = tables.grid_table(result, _GRID_ROWS)
     if len(along_grid) > 1 or not result.best.reliable:
         parts.append(_aligned(along_grid))
     at_best = tables.terms_table(result)
-    parts += ["\n".join(words.findings(result)), _aligned(at_best)]
+    parts += ["\n".join(findings(result)), _aligned(at_best)]
     notes = [tables.MARK_NOTE] * (tables.is_marked(along_grid) or tables.is_marked(at_best))
-    notes += words.scope(result)
+    notes += description.scope(result)
     if result.info["could_integrate"]:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
     return parts + ["\n".join(notes)] * bool(notes)

@@ -39,7 +39,8 @@ def test_a_run_without_figures_and_a_worker_import_little():
         "import sys; import simlab.engines.monte_carlo\n"
         "assert not {'hydra', 'pandas', 'joblib'} & set(sys.modules)\n"
         "from simlab.cli import main; main(['run', 'figures=false', 'L=30'])\n"
-        "assert not {'matplotlib', 'seaborn', 'sklearn', 'scipy.stats', 'distributed'} & set(sys.modules)"
+        "heavy = {'matplotlib', 'seaborn', 'sklearn', 'scipy.stats', 'distributed'}\n"
+        "assert not heavy & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

@@ -13,7 +13,15 @@ from simlab.config.plan import make_plan
 from simlab.config.words import read_request
 from simlab.settings import flatten, substance
 
-STUDY = "# étude\nh: x^2 + sin(6*x)\nN: 050\nL: 1e2\nbasis: spline\nnoise:\n  beta: 25\ngrid: [1e-3, 0.5]\n"
+STUDY = """# étude
+h: x^2 + sin(6*x)
+N: 050
+L: 1e2
+basis: spline
+noise:
+  beta: 25
+grid: [1e-3, 0.5]
+"""
 WORDS = ["h=x^2 + sin(6*x)", "N=50", "L=100", "basis=spline", "noise.beta=25", "grid=[0.001,0.5]"]
 
 

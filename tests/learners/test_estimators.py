@@ -194,5 +194,7 @@ def test_refusals(refused, words, cause):
 
 
 def test_an_unknown_parameter_of_an_object():
-    with pytest.raises(simlab.InputError, match="Ridge has no parameter alpah. Did you mean alpha"):
+    with pytest.raises(
+        simlab.InputError, match=r"Ridge has no parameter alpah\. Did you mean alpha"
+    ):
         run(Ridge(), "learner.param=alpah", "grid=1")

@@ -172,13 +172,14 @@ def test_integrated_noise_against_the_smoother_matrix(learner):
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
-def test_pointwise_terms_integrate_to_the_terms(engine):
-    result = simlab.run("learner=bayes", "grid=[1,10]", "noise.sd=0.2+x/3", engine=engine)
+@pytest.mark.parametrize(
+    "words", ["grid=[1,10] noise.sd=0.2+x/3", "grid=1", "grid=[1,2,3,4,5] N=20"]
+)
+def test_pointwise_terms_integrate_to_the_terms(engine, words):
+    result = simlab.run("learner=bayes", *words.split(), engine=engine)
     for (name, value), curve in result.pointwise.groupby(["term", "value"]):
-        row = result.decomposition.query("term == @name and value == @value")
-        assert np.trapezoid(curve["estimate"], curve["x"]) == pytest.approx(
-            row["estimate"].item(), rel=0.01
-        )
+        expected = result.decomposition.set_index(["term", "value"])["estimate"][name, value]
+        assert np.trapezoid(curve["estimate"], curve["x"]) == pytest.approx(expected, rel=0.01)
 
 
 def test_rtol_stops_at_the_precision():

@@ -49,7 +49,8 @@ def fitted(monkeypatch):
 def test_a_stopped_run_resumes_to_the_same_numbers(cli, fitted, stop):
     # The run crawls while the flag is there, so the signal finds it unfinished on any machine.
     Path("slow.py").write_text(
-        "import os, time\ndef h(x):\n    time.sleep(0.05 * os.path.exists('flag'))\n    return x**2\n"
+        "import os, time\ndef h(x):\n"
+        "    time.sleep(0.05 * os.path.exists('flag'))\n    return x**2\n"
     )
     Path("flag").touch()
     words = ("h=slow.py:h", "basis.M=5", "grid=[1,2]", "L=200000", "n_jobs=1")
@@ -127,7 +128,8 @@ def test_a_dead_worker_fails_the_run_and_keeps_its_work(cli):
         "import os\nfrom sklearn.linear_model import Ridge\n"
         "class Model(Ridge):\n"
         "    def fit(self, x, t):\n"
-        f"        if x[0, 0] < 0.02 and os.path.exists({str(Path('flag').resolve())!r}): os._exit(1)\n"
+        f"        if x[0, 0] < 0.02 and os.path.exists({str(Path('flag').resolve())!r}):\n"
+        "            os._exit(1)\n"
         "        return super().fit(x, t)\n"
     )
     Path("flag").touch()

@@ -63,7 +63,8 @@ def test_a_dry_run_lists_the_jobs_and_writes_nothing(cli):
 
 def test_a_failed_job_leaves_the_others_to_finish(cli):
     Path("flaky.py").write_text(
-        "import os\ndef h(x):\n    assert len(x) != 2500 or not os.path.exists('flag'), 'out of luck'\n    return x\n"
+        "import os\ndef h(x):\n"
+        "    assert len(x) != 2500 or not os.path.exists('flag'), 'out of luck'\n    return x\n"
     )
     Path("flag").touch()
     status, out, _ = cli(

@@ -166,7 +166,8 @@ def assert_legible(canvas):
 )
 def test_no_text_is_clipped_or_overlapped(style, words):
     for _, _, canvas in drawn(simlab.run(*words.split()), Look(style)):
-        assert_legible(canvas)
+        with plt.rc_context(canvas.figure.settings):
+            assert_legible(canvas)
 
 
 def test_files_repeat_to_the_byte_and_embed_their_fonts(cli):

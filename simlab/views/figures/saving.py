@@ -10,7 +10,7 @@ from simlab.errors import InputError, suggest
 from simlab.results import files
 from simlab.results.comparison import compare
 from simlab.results.result import Result, Sweep
-from simlab.views.figures import along_x, fonts, run, sweep
+from simlab.views.figures import along_x, by_run, facets, fonts, run, sweep
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
 
@@ -33,7 +33,7 @@ class Saved:
 
 
 def _differences(canvas: Canvas, result: Sweep) -> None:
-    sweep.differences(canvas, compare(result.runs))
+    by_run.differences(canvas, compare(result.runs))
 
 
 def _has_curves(result: Result) -> bool:
@@ -56,13 +56,13 @@ SWEEP_FIGURES = {
     "curves": Kind(
         sweep.curves,
         "Each run's loss along its grid, with 95% intervals.",
-        lambda s: bool(sweep.with_grid(s)),
+        lambda s: bool(facets.with_grid(s)),
     ),
     "best": Kind(sweep.best, "The loss and its parts at each run's best grid value."),
     "heatmap": Kind(
         sweep.heatmap,
         "The loss over the grid and a swept key.",
-        lambda s: sweep.shares_grid(s) and bool(sweep.numeric_keys(s)),
+        lambda s: facets.shares_grid(s) and bool(facets.numeric_keys(s)),
     ),
     "differences": Kind(
         _differences,

@@ -1,59 +1,33 @@
-"""The figures of a sweep, and of any comparison."""
-
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+"""The figures of a sweep along its grid and its swept keys."""
 
 import numpy as np
 import pandas as pd
 from matplotlib import colors
 from matplotlib.axes import Axes
 
-from simlab.errors import InputError, suggest
-from simlab.results.comparison import Comparison
-from simlab.results.result import Result, Sweep
-from simlab.settings import show
-from simlab.views.figures import marks
+from simlab.errors import InputError
+from simlab.results.result import Sweep
+from simlab.views.figures import by_run, marks
 from simlab.views.figures.canvas import Canvas, literal
+from simlab.views.figures.facets import (
+    at_best,
+    checked_key,
+    distinct,
+    faceted,
+    grouped,
+    jobs_of,
+    numeric_keys,
+    setting_label,
+    shares_grid,
+    swept_keys,
+    value_label,
+    with_grid,
+)
 from simlab.views.figures.marks import GridAxis
-from simlab.views.figures.run import chosen_terms, draw_intervals
+from simlab.views.figures.run import chosen_terms
 from simlab.views.words import loss_label, term_label
 
-Jobs = list[tuple[Result, dict[str, Any]]]
-
-_MOST_PANELS, _MOST_LINES, _MOST_ROWS = 12, 10, 40
-
-
-def swept_keys(sweep: Sweep) -> dict[str, list[Any]]:
-    """The keys that take several values, with those values."""
-    values = {key: _distinct(point[key] for point in sweep._points) for key in sweep._points[0]}
-    return {key: found for key, found in values.items() if len(found) > 1}
-
-
-def numeric_keys(sweep: Sweep) -> list[str]:
-    """The swept keys that can be an axis, the one with the most values first."""
-    counts = {
-        key: len(numbers)
-        for key, values in swept_keys(sweep).items()
-        if len(numbers := [v for v in values if v is not None]) > 1
-        and all(type(v) in (int, float) for v in numbers)
-    }
-    return sorted(counts, key=lambda key: (key == "seed", -counts[key]))
-
-
-def with_grid(sweep: Sweep) -> Jobs:
-    """The runs that have a curve along the grid."""
-    return [job for job in _jobs(sweep) if len(job[0]._arrays["values"]) > 1]
-
-
-def shares_grid(sweep: Sweep) -> bool:
-    """Whether all the runs have one and the same grid, of several values."""
-    first = sweep.runs[0]
-    return len(with_grid(sweep)) == len(sweep) > 1 and all(
-        run._param == first._param
-        and np.array_equal(run._arrays["values"], first._arrays["values"])
-        for run in sweep
-    )
+_MOST_LINES = 10
 
 
 def curves(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None = None) -> None:
@@ -68,15 +42,15 @@ def curves(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None
     keys = swept_keys(sweep)
     if len({run._param for run, _ in jobs}) > 1 or (by is None and len(jobs) <= 6):
         # Few runs share a panel, unless their grids are of different parameters.
-        facets = _grouped(jobs, lambda run, _: run._param)
+        facets = grouped(jobs, lambda run, _: run._param)
         series, titled = {run.name: run.name for run, _ in jobs}, False
     else:
-        by = _checked_key(
+        by = checked_key(
             by or min(keys, key=lambda key: (len(keys[key]) > _MOST_LINES, -len(keys[key]))), keys
         )
-        facets, titled = _facets(jobs, by, keys), True
-        series = {run.name: _setting(by, point[by]) or f"no {by}" for run, point in jobs}
-    labels = _distinct(series.values())
+        facets, titled = faceted(jobs, by, keys), True
+        series = {run.name: setting_label(by, point[by]) or f"no {by}" for run, point in jobs}
+    labels = distinct(series.values())
     ordered = len(labels) > 4 and (by or next(iter(keys), "")) in numeric_keys(sweep)
     named = labels if len(labels) <= _MOST_LINES else labels[:: -(-len(labels) // _MOST_LINES)]
     panels = canvas.layout(len(facets), sharey=True)
@@ -114,12 +88,14 @@ def best(
 ) -> None:
     """Each run's best loss and its parts, against a swept number or else run by run."""
     numeric = numeric_keys(sweep)
-    by = _checked_key(by, swept_keys(sweep)) if by else next(iter(numeric), None)
+    by = checked_key(by, swept_keys(sweep)) if by else next(iter(numeric), None)
     shown = chosen_terms(sweep.runs[0], terms, with_noise=False)
     if by not in numeric or by is None or len(sweep) == 2:
-        _parts_by_run(canvas, sweep, shown)
+        by_run.parts(canvas, sweep, shown)
         return
-    facets = _facets([job for job in _jobs(sweep) if job[1][by] is not None], by, swept_keys(sweep))
+    facets = faceted(
+        [job for job in jobs_of(sweep) if job[1][by] is not None], by, swept_keys(sweep)
+    )
     panels = canvas.layout(len(facets), sharex=True, sharey=True)
     drawn: list[pd.DataFrame] = []
     values = np.array(
@@ -127,7 +103,7 @@ def best(
     )
     axis = GridAxis.choose(by, values, canvas.look.logx)
     for panel, (title, members) in zip(panels, facets.items(), strict=True):
-        table = pd.concat(_at_best(run).assign(value=float(point[by])) for run, point in members)
+        table = pd.concat(at_best(run).assign(value=float(point[by])) for run, point in members)
         rows = {term: table[table["term"] == term].sort_values("value") for term in shown}
         rows = {term: found for term, found in rows.items() if len(found)}
         marks.draw_terms(canvas, panel, axis, rows)
@@ -143,7 +119,7 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
     if not shares_grid(sweep):
         raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
     keys, first = swept_keys(sweep), sweep.runs[0]
-    by = _checked_key(by or next(iter([*numeric_keys(sweep), *keys])), keys)
+    by = checked_key(by or next(iter([*numeric_keys(sweep), *keys])), keys)
     (term,) = chosen_terms(first, [term or _loss_term(sweep)])
     axis = GridAxis.choose(first._param, first._arrays["values"], canvas.look.logx)
     x = axis.place(axis.values)
@@ -156,7 +132,7 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
     norm = (
         colors.LogNorm if sound.min() > 0 and sound.max() > 10 * sound.min() else colors.Normalize
     )(sound.min(), sound.max())
-    facets = _facets(_jobs(sweep), by, keys)
+    facets = faceted(jobs_of(sweep), by, keys)
     panels = canvas.layout(len(facets), sharex=True)
     for panel, (title, members) in zip(panels, facets.items(), strict=True):
         if by in numeric_keys(sweep):
@@ -182,69 +158,12 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
         step = -(-len(rows) // _MOST_LINES)
         panel.set_yticks(
             range(0, len(rows), step),
-            [literal(_text(point[by]), 20) for _, point in members[::step]],
+            [literal(value_label(point[by]), 20) for _, point in members[::step]],
         )
         axis.apply(panel)
         panel.set_title(literal(title, 34))
     canvas.figure.colorbar(mesh, ax=panels, label=term_label(term), aspect=30)
     canvas.label(axis.label, by)
-
-
-def differences(canvas: Canvas, comparison: Comparison) -> None:
-    """Each run's difference from the best. A bar that reaches 0 cannot be told from it."""
-    table = comparison.table.sort_values("diff", kind="stable").head(_MOST_ROWS)
-    reliable = table["verdict"] != "unreliable"
-    rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
-    rows = rows.assign(
-        ci_low=table["diff"] - table["margin"], ci_high=table["diff"] + table["margin"]
-    )
-    labels = [
-        f"{name} ({verdict})" for name, verdict in zip(table["run"], table["verdict"], strict=True)
-    ]
-    (panel,) = canvas.layout(rows_of_text=_text_rows(labels), wide=max(map(len, labels)) > 24)
-    palette = {"best": marks.BLACK, "tie": marks.BLUE, "worse": marks.RED, "unreliable": marks.GREY}
-    draw_intervals(canvas, panel, labels, rows, [palette[verdict] for verdict in table["verdict"]])
-    panel.axvline(0, color=marks.GREY, linewidth=0.6, zorder=0)
-    _spread_out(canvas, panel, rows["estimate"].abs())
-    canvas.label("expected loss − the best run's", "")
-
-
-def _parts_by_run(canvas: Canvas, sweep: Sweep, terms: list[str]) -> None:
-    runs = sweep.runs[:_MOST_ROWS]
-    labels = [run.name for run in runs]
-    (panel,) = canvas.layout(
-        rows_of_text=int(1.5 * _text_rows(labels)) + 1, wide=max(map(len, labels)) > 24
-    )
-    table = pd.concat(_at_best(run).assign(place=place) for place, run in enumerate(runs))
-    draw_intervals(canvas, panel, labels, table[:0], [])
-    for index, (term, style) in enumerate(marks.term_pens(terms).items()):
-        rows = table[table["term"] == term]
-        y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
-        panel.hlines(y, rows["ci_low"], rows["ci_high"], color=style["color"])
-        canvas.name(
-            term_label(term, terms),
-            panel.plot(rows["estimate"], y, **(style | {"linestyle": ""}))[0],
-        )
-        doubtful = ~rows["reliable"]
-        if doubtful.any():
-            hollow = style | {"linestyle": "", "markerfacecolor": "white"}
-            canvas.name(
-                "hollow: unreliable mean",
-                panel.plot(rows["estimate"][doubtful], y[doubtful], **hollow)[0],
-            )
-    _spread_out(canvas, panel, table["estimate"][table["term"] == terms[-1]].abs())
-    panel.set_xlim(left=min(0, panel.get_xlim()[0]))
-    canvas.label(loss_label(runs[0]), "")
-
-
-def _spread_out(canvas: Canvas, panel: Axes, sizes: pd.Series) -> None:
-    """Keep one far value from pressing the others against 0."""
-    sizes, log = sizes[sizes > 0], canvas.look.logx
-    if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
-        threshold = 10 ** np.ceil(np.log10(sizes.quantile(0.25, "lower")))
-        panel.set_xscale("symlog", linthresh=threshold)
-        panel.xaxis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
-        panel.set_xlim(max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 1.5 * panel.dataLim.x1)
 
 
 def _cross_out(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
@@ -257,51 +176,5 @@ def _cross_out(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) 
         )
 
 
-def _jobs(sweep: Sweep) -> Jobs:
-    return list(zip(sweep.runs, sweep._points, strict=True))
-
-
 def _loss_term(sweep: Sweep) -> str:
     return sweep.runs[0].info["dataset_loss"]
-
-
-def _at_best(run: Result) -> pd.DataFrame:
-    return run.decomposition[run.decomposition["value"] == run.best.value]
-
-
-def _facets(jobs: Jobs, by: str, keys: Iterable[str]) -> dict[str, Jobs]:
-    """The jobs by their values of the other keys; evenly thinned if there are too many panels."""
-    facets = _grouped(
-        jobs,
-        lambda _, point: " ".join(filter(None, (_setting(k, point[k]) for k in keys if k != by))),
-    )
-    return dict(list(facets.items())[:: -(-len(facets) // _MOST_PANELS)])
-
-
-def _grouped(jobs: Jobs, label: Any) -> dict[str, Jobs]:
-    groups = defaultdict(list)
-    for job in jobs:
-        groups[label(*job)].append(job)
-    return groups
-
-
-def _checked_key(by: str, keys: Iterable[str]) -> str:
-    if by not in keys:
-        raise InputError(f"by: {by} is not swept. {suggest(by, keys)}")
-    return by
-
-
-def _setting(key: str, value: Any) -> str:
-    return "" if value is None else f"{key}={_text(value)}"
-
-
-def _text(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else show(value)
-
-
-def _text_rows(labels: list[str]) -> int:
-    return len(labels) * (1 + max(map(len, labels)) // 61)
-
-
-def _distinct(values: Iterable[Any]) -> list[Any]:
-    return list({show(value): value for value in values}.values())

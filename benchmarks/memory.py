@@ -1,0 +1,33 @@
+"""Peak memory of whole commands. Usage: python benchmarks/memory.py [NAME ...]"""
+
+import sys
+
+from measure import SIMLAB, Figure, command, main
+
+# Written by a process of its own: a child's peak starts from its parent's size.
+WRITE_TABLE = """
+import numpy as np
+cells = np.random.default_rng(0).normal(size=(1_000_000, 20))
+cells[:, -1] += cells[:, :-1].sum(axis=1)
+header = ",".join([*(f"x{column}" for column in range(19)), "y"])
+np.savetxt("table.csv", cells, fmt="%.6f", delimiter=",", header=header, comments="")
+"""
+
+
+def long():
+    yield Figure("L = 1,000,000", command(*SIMLAB, "run", "L=1e6"), " MB", most=500)
+
+
+def wide():
+    peak = command(*SIMLAB, "run", "N=10000", "basis.M=500", "L=30")
+    yield Figure("N = 10,000 and M = 500", peak, " MB", most=2000)
+
+
+def table():
+    command(sys.executable, "-c", WRITE_TABLE)
+    peak = command(*SIMLAB, "run", "data=table", "data.path=table.csv", "data.target=y", "L=30")
+    yield Figure("Ridge on a table of 1,000,000 rows and 20 columns", peak, " MB", most=2000)
+
+
+if __name__ == "__main__":
+    main(long, wide, table)

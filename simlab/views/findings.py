@@ -1,0 +1,67 @@
+"""What was found, in sentences."""
+
+from simlab.results.comparison import Comparison
+from simlab.results.result import Result
+from simlab.views.numbers import short, with_error
+from simlab.views.words import grid_value, has_grid
+
+
+def verdicts(comparison: Comparison) -> list[str]:
+    """A comparison's outcome, in a few sentences."""
+    table = comparison.table
+    lines = [
+        f"The best run is {row['run']}, with expected loss "
+        f"{with_error(row['expected_loss'], row['se'])}."
+        for _, row in table[table["verdict"] == "best"].iterrows()
+    ]
+    for verdict, opening in (
+        ("tie", "Tied with it"),
+        ("worse", "Worse"),
+        ("unreliable", "Unreliable"),
+    ):
+        if names := table["run"][table["verdict"] == verdict].tolist():
+            more = f" and {len(names) - 5} more" * (len(names) > 5)
+            lines.append(f"{opening}: {'; '.join(names[:5])}{more}.")
+    return lines
+
+
+def findings(result: Result) -> list[str]:
+    """The answer, in a few sentences."""
+    best, info = result.best, result.info
+    loss = result._term("expected_loss").set_index("value")
+    row = loss.loc[best.value]
+    amount = f"expected loss {with_error(row['estimate'], row['se'])}"
+    amount += "" if best.reliable else ", but this mean is unreliable"
+    if len(loss) == 1:
+        where = f"At {grid_value(result, best.value)}" if has_grid(result) else "Result"
+        lines = [f"{where}: {amount}."]
+    else:
+        lines = [f"Best {grid_value(result, best.value)}: {amount}."]
+        if best.low < best.high:
+            lines.append(
+                f"Values from {short(best.low)} to {short(best.high)} cannot be told from it."
+            )
+        elif best.reliable:
+            lines.append("Every other reliable grid value is worse.")
+        if not best.reliable and loss["reliable"].any():
+            sound = loss[loss["reliable"]]["estimate"].idxmin()
+            lines.append(f"The best reliable value is {grid_value(result, float(sound))}.")
+    if precision := info.get("rtol"):
+        outcome = "was reached after" if precision["reached"] else "was not reached within"
+        needed = (
+            "" if precision["reached"] else f"; about {precision['datasets_needed']:,} would do"
+        )
+        lines.append(
+            f"rtol={result.config['rtol']:g} {outcome} {info['datasets']:,} datasets{needed}."
+        )
+    if len(choices := result.choices):
+        median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
+        fixed = choices.loc[choices["excess_loss"].idxmin()]
+        factor = result._term("excess_loss")["estimate"][0] / fixed["excess_loss"]
+        edge = result._term("edge_share")["estimate"][0]
+        lines.append(
+            f"The chosen λ has the median {short(median)}, and is on the grid's edge for "
+            f"{edge:.1%} of datasets. Its excess loss is {short(factor)} times that of the best "
+            f"fixed λ, {short(fixed['lambda'])}."
+        )
+    return lines
