@@ -23,6 +23,7 @@ PROBLEMS = {
     "step, Laplace noise": "h=step basis=spline basis.M=8 noise=laplace grid=[0.1,3]",
     "Student's t, varying sd": "noise=student_t noise.sd=0.1+0.4*x basis.M=10 grid=[0.1,3]",
     "least-squares cubic": "learner=least_squares basis=polynomial basis.M=4",
+    "least-squares quartic": "learner=least_squares basis=polynomial basis.M=5",
     "least squares, no bias": "learner=least_squares basis=linear inputs=normal inputs.dim=3 h=x1",
     "gradient descent": "learner=gradient_descent basis.M=10 grid=[3,100]",
 }
@@ -36,32 +37,32 @@ def over_seeds(measure, *arguments, seeds=SEEDS):
     return Parallel(-1)(delayed(quietly)(seed) for seed in range(seeds))
 
 
-def terms(seed, words, L):
-    frame = simlab.run(*words.split(), L=L, seed=seed, n_jobs=1).decomposition
-    return frame[frame["term"].isin(TERMS)]
+def terms(seed, words, L, **keys):
+    frame = simlab.run(*words.split(), L=L, seed=seed, **{"n_jobs": 1} | keys).decomposition
+    return frame.set_index(["term", "value"])
 
 
 def coverage():
     """Against a far longer run of the integrated engine, on a seed that no short run has."""
     for name, words in PROBLEMS.items():
-        truth = terms(SEEDS, words.replace("engine=integrated", "") + " engine=integrated", 300_000)
-        truth = truth.assign(truth=truth["estimate"], near_zero=truth["ci_low"] <= truth["se"])
+        problem = words.replace("engine=integrated", "")
+        truth = terms(SEEDS, problem, 500_000, engine="integrated", n_jobs=-1)["estimate"]
         for L, least, most in ((100, 90, 99), (1000, 92, 98)):
-            runs = pd.concat(over_seeds(terms, words, L))
-            runs = runs.merge(truth[["value", "term", "truth", "near_zero"]])
+            runs = pd.concat(over_seeds(terms, words, L)).loc[TERMS].join(truth.rename("truth"))
             trusted = runs[runs["reliable"]]
-            covered = 100 * trusted["truth"].between(trusted["ci_low"], trusted["ci_high"])
-            cells = covered.groupby(
-                [trusted["term"], trusted["value"], trusted["near_zero"]]
-            ).mean()
-            what = f"{name}, L = {L:,} ({runs['reliable'].mean():.0%} reliable)"
-            yield Figure(f"{what}: lowest cover", cells.min(), "%", least=least)
-            # A bias² near 0 may be covered more often.
-            yield Figure(f"{what}: highest", cells.xs(False, level=2).max(), "%", most=most)
+            covered = trusted["truth"].between(trusted["ci_low"], trusted["ci_high"])
+            cells = 100 * covered.groupby(["term", "value"]).mean()
+            # A bias² within its error of the least that it can be may be covered more often.
+            above_floor = truth["bias2"] - truth.get("structural_error", 0)
+            at_floor = above_floor < 2 * runs.loc["bias2", "se"].groupby("value").median()
+            capped = cells.drop([("bias2", value) for value in at_floor.index[at_floor]])
+            what = f"{name}, L = {L:,}, {runs['reliable'].mean():.0%} reliable"
+            yield Figure(f"{what}: lowest", cells.min(), "%", least=least)
+            yield Figure("… highest", capped.max(), "%", most=most)
 
 
 def flagged(seed, words):
-    return not terms(seed, words, 1000)["reliable"].all()
+    return not terms(seed, words, 1000).loc[TERMS, "reliable"].all()
 
 
 def flags():

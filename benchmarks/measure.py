@@ -64,8 +64,8 @@ def main(*benchmarks):
     warnings.simplefilter("ignore")
     print("| | measured | target |\n|---|---|---|")
     met = True
-    for name in sys.argv[1:] or known:
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name in sys.argv[1:] or known:
             for figure in known[name]():
                 print(figure, flush=True)
                 met &= figure.met

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.analysis.jackknife import Estimate, jackknife, t_quantile
-from simlab.analysis.reliability import Reliability
+from simlab.analysis.reliability import SQUARED_MEANS, Reliability
 from simlab.arrays import Array, Mask, ratio, squared_norm
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
@@ -41,7 +41,7 @@ def judged(
         value, se = estimate.value, estimate.se
         low, high = estimate.interval()
         high = value + (high - value) * reliability.widening(name)
-        if name in ("bias2", "bias2_plugin") and "error" in tally.measures:
+        if name in SQUARED_MEANS and "error" in tally.measures:
             high = high + _curvature(tally, estimate)
         reliable = reliability.reliable(name) & np.isfinite(se) | (name in engine.known_terms)
         terms[name] = Term(value, se, low, high, reliable)

@@ -11,6 +11,7 @@ from simlab.engines.tally import Tally
 
 FEWEST_DATASETS = 25
 HEAVY_SHAPE = 0.7
+SQUARED_MEANS = ("bias2", "bias2_plugin")
 
 _FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.55
 _OWN_TAIL = ("test_error", "train_error", "beta_ml")
@@ -42,10 +43,12 @@ class Reliability:
     def widening(self, term: str) -> Array:
         """The factor on the upper arm of an interval.
 
-        A sample from a long tail has usually not met its largest values yet. The slope is set by
-        benchmarks/calibration.py, to restore 95% coverage for shapes up to HEAVY_SHAPE.
+        A sample from a long tail has usually not met its largest values yet. The curve is
+        empirical, and benchmarks/calibration.py checks it.
         """
-        return 1 + 4 * (np.clip(self.shape(term), 0.3, HEAVY_SHAPE) - 0.3)
+        # A bias comes from the mean of the fits, whose tail has half the shape of their squares'.
+        shape = self.shape(term) / (2 if term in SQUARED_MEANS else 1)
+        return 1 + 30 * (np.clip(shape, 0.3, HEAVY_SHAPE) - 0.3) ** 2
 
 
 def assess(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliability:

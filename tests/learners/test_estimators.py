@@ -194,7 +194,5 @@ def test_refusals(refused, words, cause):
 
 
 def test_an_unknown_parameter_of_an_object():
-    with pytest.raises(
-        simlab.InputError, match=r"Ridge has no parameter alpah\. Did you mean alpha"
-    ):
+    with pytest.raises(simlab.InputError, match=r"Ridge has no parameter alpah.* mean alpha"):
         run(Ridge(), "learner.param=alpah", "grid=1")

@@ -1,0 +1,42 @@
+"""What a killed run loses. Usage: python benchmarks/recovery.py"""
+
+import json
+import random
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+from measure import SIMLAB, Figure, command, main
+
+import simlab
+
+
+def kills():
+    """Kill one run at random moments until it finishes, and compare it with an unbroken one."""
+    moments, lost = random.Random(0), []
+    for words in (["L=400000"], ["learner=boosting", "L=1000"]):
+        out = Path(words[0])
+        run = [*SIMLAB, "run", *words, "figures=false"]
+        while True:
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen([*run, f"out={out}"], **quiet) as process:
+                start = time.time()
+                try:
+                    process.wait(moments.uniform(1, 12))
+                    break
+                except subprocess.TimeoutExpired:
+                    process.kill()
+            saves = [file.stat().st_mtime for file in out.glob("checkpoint.npz")]
+            lost.append(time.time() - max([start, *saves]))
+        assert json.loads((out / "run.json").read_text())["status"] == "complete"
+        command(*run, f"out={out}-whole")
+        resumed, whole = (simlab.load(f).decomposition["estimate"] for f in (out, f"{out}-whole"))
+        gap = np.abs(resumed / whole - 1).max()
+        yield Figure(f"`{' '.join(words)}`: resumed against unbroken", gap, "", most=1e-12)
+    what = f"Longest time since a checkpoint or the start, over {len(lost)} kills"
+    yield Figure(what, max(lost), " s", most=5)
+
+
+if __name__ == "__main__":
+    main(kills)

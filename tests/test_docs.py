@@ -1,0 +1,70 @@
+"""The manual's examples run, and its reference is complete."""
+
+import re
+import shlex
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+import yaml
+from helpers import ROOT
+
+import simlab
+from simlab.config import catalog
+from simlab.engines.terms import ORDER
+from simlab.settings import flatten
+
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+MANUAL = "\n".join(PAGES.values())
+
+
+def named(pages):
+    return pytest.mark.parametrize("page", sorted(pages), ids=lambda path: path.name)
+
+
+@named(page for page, text in PAGES.items() if BLOCK.search(text))
+def test_examples(page, cli):
+    variables = {}
+    for language, code in BLOCK.findall(PAGES[page]):
+        if file := re.match(r"# (\S+\.(py|yaml))\n", code):
+            Path(file[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(file[1]).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(code, variables)
+        else:
+            for line in code.replace("\\\n", "").splitlines():
+                program, *words = shlex.split(line)
+                status, _, err = cli(*words)
+                assert (program, status) == ("simlab", 0), f"{line}\n{err}"
+                assert "no effect" not in err or "--dry-run" in words, f"{line}\n{err}"
+    plt.close("all")
+
+
+@named(PAGES)
+def test_links(page):
+    for link in re.findall(r'(?:\]\(|src=")([\w./#-]+)[)"]', PAGES[page]):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
+
+
+@pytest.mark.parametrize("study", sorted(catalog.studies()))
+def test_the_gallery_shows_every_study(study, cli):
+    assert f"`simlab run {study}`" in PAGES[ROOT / "docs/gallery.md"]
+    status, out, err = cli("run", study, "L=4", "n_jobs=1", "figures=false")
+    assert status == 0, err
+    assert "expected_loss" in out
+
+
+def test_every_key_option_term_and_public_name_is_described():
+    names = {*ORDER, *(f"simlab.{name}" for name in simlab.__all__)}
+    names |= flatten(yaml.safe_load((ROOT / "conf/config.yaml").read_bytes())).keys() - {"defaults"}
+    for path in ROOT.glob("conf/*/*.yaml"):
+        group, keys = path.parent.name, yaml.safe_load(path.read_bytes())
+        names |= {path.stem, *flatten({group: keys.get(group, keys)})}
+    names = {name for name in names if not name.startswith("learner.params.")}
+    assert {name for name in names if not re.search(rf"`{re.escape(name)}\b", MANUAL)} == set()
