@@ -29,9 +29,8 @@ class GradientDescent(Spectral):
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         singular, steps = spectrum.singular[:, None], grid[:, None]
-        rate = (
-            N / (2 * singular.max(axis=2, keepdims=True) ** 2) if self.rate is None else self.rate
-        )
+        largest = singular.max(axis=2, keepdims=True)
+        rate = N / (2 * largest**2) if self.rate is None else self.rate
         step = 2 * rate * singular**2 / N
         # log1p and expm1 keep the digits of slow modes, where 1 − step rounds to 1.
         log_decay = np.maximum(np.log1p(np.where(step < 1, -step, step - 2)), -700)

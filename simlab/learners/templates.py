@@ -71,16 +71,25 @@ def parts(model: Any) -> Iterator[Any]:
 
 
 class Template:
-    """Makes fresh, seeded copies, at a tenth of the cost of `clone` and `set_params`."""
+    """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
         # Listed with the model, so that a copy of both keeps them pointing into it.
         self._random_parts = [part for part in parts(model) if hasattr(part, "random_state")]
+        self._flat = type(model).__module__.startswith("sklearn.") and all(
+            isinstance(value, int | float | str | None) for value in vars(model).values()
+        )
 
     def fresh(self, seed: int) -> Any:
         """An unfitted copy whose randomness, its own or numpy's global, follows from `seed`."""
-        model, random_parts = copy.deepcopy((self.model, self._random_parts))
+        if self._flat:
+            # A deep copy would add a tenth to the time of a small tree's fit.
+            model = object.__new__(type(self.model))
+            vars(model).update(vars(self.model))
+            random_parts = [model] * len(self._random_parts)
+        else:
+            model, random_parts = copy.deepcopy((self.model, self._random_parts))
         for offset, part in enumerate(random_parts):
             # A splitter that does not shuffle ignores its seed.
             part.random_state = seed + offset
