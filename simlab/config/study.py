@@ -82,7 +82,7 @@ def _load(path: Path) -> dict[str, Any]:
             raise InputError(f"{path}: is over {limits.STUDY_BYTES:,} bytes. Is it the study file?")
         with path.open("rb") as file:
             root = yaml.compose(file, yaml.SafeLoader)
-        content = {} if root is None else _Reader().read(root, "")
+        content = None if root is None else _Reader().read(root, "")
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
     except yaml.reader.ReaderError:
@@ -90,14 +90,14 @@ def _load(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(
-            f"{path}, line {line}: {error.problem}. Write 'key: value', indent with spaces, "
-            "and quote a value that holds ': ' or starts with a symbol."
+            f"{path}, line {line}: {error.problem}. Write 'key: value' with plain spaces (no "
+            "tabs or no-break spaces), and quote a value that holds ': ' or starts with a symbol."
         ) from None
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply. Is it the study file?") from None
-    if not isinstance(content, dict | None):
+    if not isinstance(content, dict):
         raise InputError(f"{path}: holds no settings. Write one 'key: value' on each line.")
-    return content or {}
+    return content
 
 
 class _Reader:

@@ -74,10 +74,12 @@ class Template:
     """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`."""
 
     def __init__(self, model: Any) -> None:
+        from sklearn.base import BaseEstimator
+
         self.model = model
         # Listed with the model, so that a copy of both keeps them pointing into it.
         self._random_parts = [part for part in parts(model) if hasattr(part, "random_state")]
-        self._flat = type(model).__module__.startswith("sklearn.") and all(
+        self._flat = isinstance(model, BaseEstimator) and all(
             isinstance(value, int | float | str | None) for value in vars(model).values()
         )
 

@@ -10,6 +10,7 @@ from simlab.errors import InputError
 from simlab.tables import numbers
 
 _MISSING = ("na", "n/a", "#n/a", "nan", "null")
+_SPACING = "[\\s\u00a0\u202f]+"
 _MEASURE = re.compile(r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
 
@@ -22,7 +23,9 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
         )
         return cells.astype(float)
     categorical |= isinstance(cells.dtype, pd.CategoricalDtype)
-    text = cells.astype(object).map(_as_text, na_action="ignore").astype("string").str.strip()
+    text = cells.astype(object).map(_as_text, na_action="ignore").astype("string")
+    # Spacing and the form of an accent cannot be seen, so they make no other category.
+    text = text.str.normalize("NFC").str.replace(_SPACING, " ", regex=True).str.strip()
     text = text.mask(text == "")
     if categorical:
         return text

@@ -59,6 +59,8 @@ def _clean(rows: Rows, source: TableSource) -> tuple[pd.DataFrame, pd.Series, in
     kept = {
         name: cells for name, cells in rows.inputs.items() if name not in ignored and name != ""
     }
+    if rows.inputs.empty:
+        raise InputError("data: the table has no rows or no columns. Check the file.")
     if not kept:
         raise InputError("data: has no column to predict from. Check data.ignore and the file.")
     inputs = pd.DataFrame(

@@ -56,6 +56,8 @@ VARIANTS = {
     "German thousands": FRAME.assign(age=FRAME["age"].map("{:_}".format))
     .to_csv(index=False, sep=";", decimal=",")
     .replace("_", "."),
+    "no-break space": CLEAN.replace("São Paulo", "São\u00a0Paulo", 1),
+    "decomposed accent": CLEAN.replace("Köln", "Ko\u0308ln", 1),
     "minus sign": CLEAN.replace("-", "−"),
 }
 
@@ -117,7 +119,7 @@ def test_the_summary_says_how_each_column_was_read():
         (CLEAN, ("engine=integrated",), "true noise"),
         (b"PK\x03\x04", (), "Save it as CSV"),
         ("", (), "no column is named"),
-        (CLEAN[: CLEAN.index("\n")], (), "too few"),
+        (CLEAN[: CLEAN.index("\n")], (), "has no rows"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )
