@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from measure import Figure, main
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import simlab
 
@@ -111,5 +111,25 @@ def tables():
         )
 
 
+def table_votes(seed, N):
+    rng = np.random.default_rng(seed)
+    x = rng.random(5 * N + 500)
+    labels = rng.random(len(x)) < 1 / (1 + np.exp(-2 * np.sin(2 * np.pi * x)))
+    options = {"loss": "zero_one", "test_size": 500, "L": 40, "seed": seed, "n_jobs": 1}
+    frame = simlab.decompose(DecisionTreeClassifier(), x, labels, **options).decomposition
+    return frame.set_index("term")["estimate"]
+
+
+def votes():
+    """The same for the split of the 0–1 loss, at its default of five fits a round."""
+    words = "loss=zero_one h=sigmoid(2*sin(2*pi*x)) N=100"
+    truth = terms(0, words, 2000, learner=DecisionTreeClassifier())["estimate"].droplevel("value")
+    truth["bias_plus_noise"] = truth["bias"] + truth["noise"]
+    read = pd.concat(over_seeds(table_votes, 100, seeds=100), axis=1).mean(axis=1)
+    for name in ("variance", "bias_plus_noise"):
+        what = f"A tree on a table, 0–1 loss: `{name}` over the true one"
+        yield Figure(what, read[name] / truth[name], least=0.9, most=1.1)
+
+
 if __name__ == "__main__":
-    main(coverage, flags, comparisons, tables)
+    main(coverage, flags, comparisons, tables, votes)

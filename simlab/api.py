@@ -18,6 +18,7 @@ from simlab.experiment import Experiment, Resources
 from simlab.losses import LOSSES
 from simlab.results import comparison, store
 from simlab.results.result import Result, Sweep
+from simlab.settings import flatten
 from simlab.tables.predictions import read_predictions
 from simlab.tables.source import InMemory
 from simlab.views.summary import doubts
@@ -59,14 +60,17 @@ def decompose(
     """
     if (X_test is None) != (y_test is None):
         raise InputError("X_test and y_test: only one is given. Give both, or neither.")
-    data = {"path": InMemory(X, y), "sampling": sampling, "missing": missing} | values.pop(
-        "data", {}
-    )
-    data |= {"test_path": InMemory(X_test, y_test)} if X_test is not None else {}
-    data |= {"test_size": test_size} if test_size is not None else {}
-    varied = {"learner.param": param} if param else {}
-    label = {"name": estimator if isinstance(estimator, str) else type(estimator).__name__}
-    keywords = label | values | varied | {"learner": estimator, "data": data}
+    own = {
+        "name": estimator if isinstance(estimator, str) else type(estimator).__name__,
+        "learner": estimator,
+        "learner.param": param,
+        "data.path": InMemory(X, y),
+        "data.test_path": None if X_test is None else InMemory(X_test, y_test),
+        "data.test_size": test_size,
+        "data.sampling": sampling,
+        "data.missing": missing,
+    }
+    keywords = {key: value for key, value in own.items() if value is not None} | flatten(values)
     return _carried_out(make_plan(read_request([], keywords)))
 
 
@@ -91,8 +95,9 @@ def decompose_predictions(
     engine = Given(
         *read_predictions(predictions, truth, LOSSES[loss], classes), LOSSES[loss], noisy
     )
-    digest = hashlib.sha256(engine.predictions.tobytes() + engine.truth.tobytes()).hexdigest()
-    data = {"kind": "predictions", "points": len(engine.truth), "noisy": noisy, "sha256": digest}
+    data = {"kind": "predictions", "points": len(engine.truth), "noisy": noisy}
+    data["sha256"] = hashlib.sha256(engine.predictions.tobytes()).hexdigest()
+    data["truth_sha256"] = hashlib.sha256(engine.truth.tobytes()).hexdigest()
     config = {"name": str(name), "loss": loss, "data": data, "plot": {"at": None, "terms": None}}
     experiment = Experiment(config, engine, len(engine.predictions))
     plan = Plan(experiment, Resources(n_jobs=1), None if out is None else Path(out), True, [], [])
@@ -107,11 +112,12 @@ def load(folder: str | os.PathLike[str]) -> Any:
     return result
 
 
-def compare(*results: Stored) -> pd.DataFrame:
+def compare(*results: Stored | list[Stored]) -> pd.DataFrame:
     """A row per run at its best grid value, with its difference from the best run and a verdict."""
     found = comparison.compare(
         item if isinstance(item, Result | Sweep) else store.load(Path(item).expanduser())
-        for item in results
+        for given in results
+        for item in (given if isinstance(given, list) else [given])
     )
     _warn(found.notes)
     return found.table

@@ -37,7 +37,10 @@ def read_grid(setting: Any, key: str = "grid") -> Array:
 
 def _read_part(part: Any, key: str) -> Array:
     if isinstance(part, bool) or not isinstance(part, str | numbers.Real):
-        raise InputError(f"{key}: {part!r} is no number. Give a number, a list or a formula.")
+        raise InputError(
+            f"{key}: {part!r} is no number. Give a number, a list or a formula. Other "
+            "values of a parameter can be swept: -m learner.params.NAME=a,b"
+        )
     if isinstance(part, float):
         return np.array(part)
     return Formula(key, str(part)).evaluate({}, _GRID_FUNCTIONS)

@@ -25,6 +25,8 @@ class Loss(ABC):
     quadratic: ClassVar[bool] = False
     # A bounded loss has no tail that could mislead its mean.
     bounded: ClassVar[bool] = False
+    # The fewest fits that `split_few` can use.
+    fewest_fits: ClassVar[int] = 2
 
     def encode(self, prediction: Array) -> Array:
         """The code of a prediction (..., C)."""
@@ -58,6 +60,10 @@ class Loss(ABC):
         return terms | (
             {"bias2_plugin": plugin, "variance_plugin": spread} if self.quadratic else {}
         )
+
+    def split_few(self, codes: Array, truth: Array) -> dict[str, Array]:
+        """The same for the codes (fits, ..., C) of only a few fits, as if there were many."""
+        return self.split(codes.mean(axis=0), self.of(codes, truth).mean(axis=0), truth, len(codes))
 
 
 class Squared(Loss):
@@ -107,6 +113,7 @@ class ZeroOne(Loss):
 
     needs_probabilities = False
     bounded = True
+    fewest_fits = 3
 
     def of(self, code: Array, truth: Array) -> Array:
         return 1 - (code * truth).sum(axis=-1)
@@ -124,6 +131,15 @@ class ZeroOne(Loss):
             "variance": 1 - mean_code.max(axis=-1),
             "net_variance": mean_loss - bias,
         }
+
+    def split_few(self, codes: Array, truth: Array) -> dict[str, Array]:
+        # A vote among n fits errs by a multiple of 1/n, which a jackknife removes. It leaves out
+        # two fits at a time, as an even number of votes would tie.
+        n, total = len(codes), codes.sum(axis=0)
+        mean_loss = self.of(total / n, truth)
+        votes = (total - codes - np.roll(codes, 1, axis=0)) / (n - 2)
+        whole, fewer = (self.split(code, mean_loss, truth, n) for code in (total / n, votes))
+        return {name: (n * whole[name] - (n - 2) * fewer[name].mean(axis=0)) / 2 for name in whole}
 
 
 LOSSES: dict[str, Loss] = {

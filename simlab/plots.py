@@ -126,6 +126,7 @@ def _figure(
     ]
     for note in [
         *(f"{name} has no effect on given Axes." for name in idle),
+        *canvas.look.advice(),
         *fonts.advice(canvas.unwritable),
     ]:
         warnings.warn(note, SimlabWarning, stacklevel=3)

@@ -10,7 +10,7 @@ from typing import Any
 
 import cloudpickle
 
-from simlab.errors import InputError, describe
+from simlab.errors import InputError, describe, suggest
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
 _LIVE_OBJECT = "<Python object "
@@ -45,14 +45,18 @@ def resolve(key: str, reference: str) -> Any:
         )
     file, _, name = reference.rpartition(":")
     try:
-        if file.endswith(".py"):
-            return getattr(_import_file(Path(file)), name)
-        return pkgutil.resolve_name(reference)
+        if not file.endswith(".py"):
+            return pkgutil.resolve_name(reference)
+        defined = vars(_import_file(Path(file)))
     except Exception as error:
         raise InputError(
             f"{key}: cannot import {reference} ({describe(error)}). "
             "Check the name, written as package.module.name or file.py:name."
         ) from error
+    if name not in defined:
+        public = [each for each in defined if not each.startswith("_")]
+        raise InputError(f"{key}: {file} has no {name}. {suggest(name, public)}")
+    return defined[name]
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -56,8 +56,28 @@ def _curvature(tally: Tally, bias2: Estimate) -> Array:
     return t**2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
 
 
-def relative_error(tally: Tally) -> float:
-    """The largest standard error of the loss along the grid, as a share of it."""
-    groups = {"loss": tally.measures["loss"]}
-    loss = jackknife(lambda moments: {"loss": moments["loss"].mean[..., 0]}, groups, False)["loss"]
-    return float(ratio(loss.se, loss.value).max())
+@dataclass(frozen=True)
+class Precision:
+    """The loss's standard error (K,) as a share of it: from the draws, and from elsewhere."""
+
+    from_draws: Array
+    floor: Array
+
+    @classmethod
+    def of(cls, engine: Engine, tally: Tally) -> "Precision":
+        """Read it without the other terms, as it is asked for after every chunk."""
+        groups = {"loss": tally.measures["loss"]}
+        loss = jackknife(lambda found: {"loss": found["loss"].mean[..., 0]}, groups, False)["loss"]
+        further = engine.further_deviations(tally).get(engine.loss_term, 0 * loss.deviations)
+        return cls(ratio(loss.se, loss.value), ratio(np.linalg.norm(further, axis=0), loss.value))
+
+    @property
+    def error(self) -> float:
+        """The largest along the grid."""
+        return float(np.hypot(self.from_draws, self.floor).max())
+
+    def more_draws(self, rtol: float) -> float | None:
+        """The factor on the number of draws that would reach `rtol`, if any would."""
+        if self.floor.max() >= rtol:
+            return None
+        return float((self.from_draws**2 / (rtol**2 - self.floor**2)).max())

@@ -12,10 +12,17 @@ from simlab.analysis.ranking import Best, lowest
 from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
 from simlab.arrays import Mask
 from simlab.engines.base import Engine
+from simlab.engines.resampling import Resampling
 from simlab.engines.simulation import SOBOL_PARTS, Simulation
 from simlab.engines.tally import Tally
 from simlab.incidents import Incident
 from simlab.losses import PROBABILITY_FLOOR
+
+_HEAVY_TAIL = (
+    "A larger L may only raise it, so quote the median. More regularisation, fewer weights, a "
+    "larger N or evenly spread inputs would help."
+)
+_FEW_LOOKED_AT = "Among so few that may be chance, and a larger L would help to tell."
 
 
 @dataclass(frozen=True)
@@ -51,24 +58,32 @@ class Diagnosis:
 
     def _tails(self) -> Iterator[str]:
         if self.reliability.too_few:
+            datasets = self.tally.count * self.engine.datasets_per_draw
             yield (
-                f"{self.tally.count} datasets are too few to check the errors, so the terms are "
+                f"{datasets} datasets are too few to check the errors, so the terms are "
                 f"marked unreliable. Set L={FEWEST_DATASETS} or more."
             )
         heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
         loss = heavy.pop("loss", np.zeros(1, dtype=bool))
         if loss.any():
             shape = self.reliability.shapes["loss"][loss].max()
+            fix = _FEW_LOOKED_AT if self.reliability.looked_at < 200 else _HEAVY_TAIL
             yield (
                 f"The mean loss is unreliable{self._at(loss)}: a few datasets dominate it (tail "
-                f"shape up to {shape:.2f}), and a larger L may only raise it. Quote the median. "
-                "More regularisation, fewer weights, a larger N or evenly spread inputs would help."
+                f"shape up to {shape:.2f}). {fix}"
             )
         for name, marked in heavy.items():
             if (marked & ~loss).any():
                 yield f"{name} is unreliable{self._at(marked & ~loss)}: a few datasets dominate it."
 
     def _numerics(self) -> Iterator[str]:
+        design = self.engine.design if isinstance(self.engine, Simulation | Resampling) else None
+        if design and 0 < design.inputs_used < design.domain.dim:
+            yield (
+                f"With basis.M={design.size}, the fits see only the first {design.inputs_used} of "
+                f"the {design.domain.dim} inputs. To use all, set basis.M={design.domain.dim + 1} "
+                "or more."
+            )
         if lost := self.tally.incidents.get(incidents.LOST_RANK):
             yield (
                 f"The design matrix lost rank on {self._share(lost)}, {self._first(lost)}. With "
@@ -119,7 +134,7 @@ class Diagnosis:
             yield f"The best value, {name} = {best.value:.4g}, rests on an unreliable mean."
         if len(values) > 1 and best.value in (values[0], values[-1]):
             side = "lower" if best.value == values[0] else "upper"
-            fix = "Add smaller values above 0." if best.value == 0 else "Extend the grid that way."
+            fix = "Add smaller values above 0." if best.value == 0 else "Extend it, if it can be."
             yield f"The best value, {name} = {best.value:.4g}, is on the grid's {side} edge. {fix}"
         if (
             "edge_share" in self.estimates

@@ -29,6 +29,7 @@ class Reliability:
     shapes: dict[str, Array]
     failed: Mask
     too_few: bool = False
+    looked_at: int = 0
 
     def shape(self, term: str) -> Array:
         """The heaviest tail (K,) that bears on a term."""
@@ -76,7 +77,7 @@ def assess(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliability:
         }
         if not ((shapes["loss"] > _DOUBTFUL_SHAPE) & (shapes["loss"] <= HEAVY_SHAPE)).any():
             break
-    return Reliability(shapes, failed)
+    return Reliability(shapes, failed, looked_at=count)
 
 
 def _shape(name: str, largest: Array, count: int, engine: Engine) -> Array:

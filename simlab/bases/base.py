@@ -29,8 +29,19 @@ class Basis(Component):
         """The number of linearly independent functions, with the constant."""
         return self._size(domain)
 
+    def _inputs_used(self, domain: Domain) -> int:
+        """How many of the inputs the functions depend on."""
+        return domain.dim
 
-class AdditiveBasis(Basis):
+
+class InputByInput(Basis):
+    """A basis whose first functions each take one input, so that a small M leaves inputs out."""
+
+    def _inputs_used(self, domain: Domain) -> int:
+        return min(domain.dim, self._size(domain) - 1)
+
+
+class AdditiveBasis(InputByInput):
     """A basis of one variable. Several inputs share its M − 1 functions evenly."""
 
     @abstractmethod
@@ -47,5 +58,5 @@ class AdditiveBasis(Basis):
 
     def _shares(self, domain: Domain) -> list[int]:
         return [
-            len(range(axis, self.M - 1, domain.dim)) for axis in range(min(domain.dim, self.M - 1))
+            len(range(axis, self.M - 1, domain.dim)) for axis in range(self._inputs_used(domain))
         ]

@@ -32,6 +32,11 @@ class Design:
         return self.basis._rank(self.domain)
 
     @property
+    def inputs_used(self) -> int:
+        """How many of the inputs Φ depends on."""
+        return self.basis._inputs_used(self.domain)
+
+    @property
     def fixed(self) -> bool:
         """Whether every dataset has the same functions."""
         return not (isinstance(self.basis, RandomBasis) and self.basis.redraw)

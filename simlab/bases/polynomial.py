@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 
 from simlab.arrays import Array
-from simlab.bases.base import Basis
+from simlab.bases.base import InputByInput
 from simlab.component import Count
 from simlab.errors import InputError
 from simlab.problems.inputs import Domain
 
 
-class Linear(Basis):
+class Linear(InputByInput):
     """φⱼ = xⱼ (eq. 3.1): every input, or the first M − 1."""
 
     M: Count | None  # type: ignore[assignment]
@@ -28,7 +28,7 @@ class Linear(Basis):
         return self.M or domain.dim + 1
 
 
-class Polynomial(Basis):
+class Polynomial(InputByInput):
     """x, x², …: raw monomials by rising degree."""
 
     def features(self, x: Array, domain: Domain) -> Array:
@@ -36,7 +36,7 @@ class Polynomial(Basis):
         return _products(np.polynomial.polynomial.polyvander(x, powers.max()), powers)
 
 
-class Legendre(Basis):
+class Legendre(InputByInput):
     """√(2j + 1) Pⱼ(2u − 1): the span of `Polynomial`, orthonormal on the interval."""
 
     def features(self, x: Array, domain: Domain) -> Array:

@@ -24,6 +24,7 @@ from simlab.streams import Streams
 from simlab.tables.preparing import Form, prepare
 from simlab.tables.source import TableSource
 
+_ENGINES: dict[str, type[Simulation]] = {"monte_carlo": MonteCarlo, "integrated": Integrated}
 _ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 
 
@@ -44,13 +45,7 @@ def simulation(
         h, inputs, noise, settings.N, Streams(settings.seed)
     )
     design = Design(basis, inputs.domain, problem.streams) if learner.uses_basis else None
-    kind = (
-        Classification
-        if loss.classifies
-        else Integrated
-        if settings.engine == "integrated"
-        else MonteCarlo
-    )
+    kind = Classification if loss.classifies else _ENGINES[settings.engine]
     engine = kind(problem, design, learner, grid, loss, settings.nodes)
     engine.check()
     return engine
@@ -65,16 +60,17 @@ def resampling(
     if learner.uses_basis and "keep" in (source.missing, source.text):
         key = "data.missing" if source.missing == "keep" else "data.text"
         raise InputError(
-            f"{key}: keep is for an estimator that takes such cells. Choose another value."
+            f"{key}: keep passes on cells that a basis cannot take. Remove it, or name an "
+            "estimator that can, as in learner=sklearn.ensemble.HistGradientBoostingRegressor."
         )
     loss, streams = LOSSES[settings.loss], Streams(settings.seed)
     table = prepare(source, loss, _form(source.text, basis, learner), streams)
     pool, bootstrap = len(table.pool), source.sampling == "bootstrap"
     N = settings.N or (pool if bootstrap else max(pool // (2 if loss.quadratic else 5), 2))
-    if not bootstrap and pool < 2 * N:
+    if not bootstrap and pool < (fits := loss.fewest_fits) * N:
         raise InputError(
-            f"N: two disjoint subsamples of {N:,} need more than the {pool:,} rows that are not "
-            f"test rows. Set N={pool // 2} or less, or data.sampling=bootstrap."
+            f"N: {fits} disjoint subsamples of {N:,} need more than the {pool:,} rows that are not "
+            f"test rows. Set N={pool // fits} or less, or data.sampling=bootstrap."
         )
     design = (
         Design(basis, Domain(0, 1, table.inputs.shape[1]), streams) if learner.uses_basis else None

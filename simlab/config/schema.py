@@ -68,7 +68,9 @@ def validated(kind: type[AnyComponent], values: dict[str, Any], group: str = "")
     rule = re.sub(r"^\w+ should ", "must ", error["msg"].split(", unable")[0].split(", got")[0])
     rule = rule.replace("a valid integer", "a whole number").replace("a valid ", "a ")
     fix = ""
-    if re.search(r"\d[, ]\d", given):
+    if isinstance(error["input"], list):
+        fix = f" For a run per value, sweep it: -m {key}={given.strip('[]')}"
+    elif re.search(r"\d[, ]\d", given):
         fix = " A decimal takes a point, not a comma, and a large number no separator."
     elif error["type"] == "literal_error" and (match := nearest(given, rule.split("'")[1::2])):
         fix = f" Did you mean {match}?"

@@ -18,6 +18,7 @@ from simlab.errors import InputError
 from simlab.settings import GROUPS, flatten
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
+_LISTS = ("grid", "data.ignore", "data.categorical", "plot.at", "plot.terms")
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 
@@ -101,8 +102,8 @@ def _study(others: list[str], flags: argparse.Namespace) -> str | None:
 
 def _needs_multirun(key: str, text: str) -> InputError:
     fixes = ["For one run per value, add -m."]
-    if key == "grid":
-        fixes.insert(0, f"For a list, write 'grid=[{text}]'.")
+    if key in _LISTS:
+        fixes.insert(0, f"For a list, write '{key}=[{text}]'.")
     if re.search(r"\d,\d", text):
         fixes.insert(0, "A decimal takes a point, not a comma, and a large number no separator.")
     return InputError(f"{key}: '{text}' gives several values. {' '.join(fixes)}")

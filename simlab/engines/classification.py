@@ -12,7 +12,7 @@ from simlab.engines.simulation import Known, Simulation
 from simlab.engines.tally import Observations, Tally
 from simlab.engines.terms import mean_of
 from simlab.engines.workload import TEST_POINTS
-from simlab.learners.batch import Curves
+from simlab.learners.batch import Curves, joined
 from simlab.learners.estimator import Estimator
 from simlab.learners.guard import Guard
 from simlab.learners.outputs import fit_and_predict, floored
@@ -26,9 +26,7 @@ class Classification(Simulation):
 
     def observe(self, draws: range) -> Observations:
         data, test = self.problem.training(draws), self.problem.test(draws, TEST_POINTS)
-        sites = (self.rule.x, self.problem.shown, data.x, test.x)
-        x = np.concatenate([np.broadcast_to(s, (len(draws), *s.shape[-2:])) for s in sites], axis=1)
-        ends = np.cumsum([s.shape[-2] for s in sites])[:-1]
+        x, ends = joined((self.rule.x, self.problem.shown, data.x, test.x), len(draws))
         predictions = np.full((len(draws), len(self.grid), x.shape[1], 2), np.nan)
         with Guard() as guard:
             for row, k, model in cast(Estimator, self.learner).fresh_models(

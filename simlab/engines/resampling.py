@@ -127,7 +127,7 @@ class Resampling(Engine):
     def _split(self, codes: Array) -> dict[str, Array]:
         """From a round's codes (fits, K, T, C), each term's share (K, G) in each group of rows."""
         mean_loss = self.loss.of(codes, self._truth).mean(axis=0)
-        parts = self.loss.split(codes.mean(axis=0), mean_loss, self._truth, len(codes))
+        parts = self.loss.split_few(codes, self._truth)
         terms = {f"{self.loss.bias}_plus_noise": parts[self.loss.bias], "expected_loss": mean_loss}
         terms |= {name: parts[name] for name in ("variance", "net_variance") if name in parts}
         return {name: by_row @ self._row_groups for name, by_row in terms.items()}

@@ -1,6 +1,9 @@
 """What an engine hands to a learner, and what it gets back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from simlab.arrays import Array, squared_norm, times_transpose
 from simlab.incidents import Incidents
@@ -39,6 +42,12 @@ class Sites:
     def values(self, weights: Array) -> Array:
         """wᵀφ at the sites: (B, K, M) to (B, K, P)."""
         return times_transpose(weights, self.design)
+
+
+def joined(points: Iterable[Array], datasets: int) -> tuple[Array, np.ndarray]:
+    """Sets of points ([B,] P, d) as one (B, ΣP, d), and the places at which to cut it again."""
+    sets = [np.broadcast_to(x, (datasets, *x.shape[-2:])) for x in points]
+    return np.concatenate(sets, axis=1), np.cumsum([x.shape[1] for x in sets[:-1]])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr
 from simlab.arrays import Array
 from simlab.learners import ensembles, templates
 from simlab.learners.base import NO_PARAMETER, Learner, Task
-from simlab.learners.batch import Batch, Curves, Predictions
+from simlab.learners.batch import Batch, Curves, Predictions, joined
 from simlab.learners.guard import Guard
 from simlab.learners.templates import Template
 from simlab.streams import Streams
@@ -45,16 +45,15 @@ class Estimator(Learner):
         values = (task.grid.astype(int) if whole else task.grid).tolist()
         varied = [{self.param: value} if self.param else {} for value in values]
         models = [templates.build(self.estimator, self.params, setting) for setting in varied]
+        if self.param and whole and values[-1] == 1:
+            templates.check_one_is_clear(models[0], self.param)
         for model in models:
             templates.check_suits(model, task.loss)
         self._templates = [Template(model) for model in models]
 
     def predict(self, batch: Batch) -> Predictions:
         t, K = batch.data.t, len(batch.grid)
-        x = np.concatenate(
-            [np.broadcast_to(s.x, (len(t), *s.x.shape[-2:])) for s in batch.sites], 1
-        )
-        ends = np.cumsum([sites.x.shape[-2] for sites in batch.sites])[:-1]
+        x, ends = joined((sites.x for sites in batch.sites), len(t))
         values = np.full((len(t), K, x.shape[1]), np.nan)
         spread = _Spread(batch, self._templates[0].model)
         with Guard() as guard:

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from pydantic import PrivateAttr
 
 from simlab.arrays import Array, squared_norm
 from simlab.learners.base import Task, require_grid
@@ -53,15 +54,20 @@ class Ridge(Penalised):
 class LeastSquares(Penalised):
     """Maximum likelihood (eq. 3.11, 3.12); of minimum norm where that is not unique."""
 
+    _noisy: bool = PrivateAttr(default=False)
+
     @property
     def uses_grid(self) -> bool:
         return False
+
+    def check(self, task: Task) -> None:
+        self._noisy = task.noise_known
 
     def predict(self, batch: Batch) -> Predictions:
         fits = super().predict(batch)
         N = batch.data.t.shape[1]
         # A fit that can pass through every point has no finite likelihood.
-        if batch.basis_rank < N and batch.data.sd.any():
+        if batch.basis_rank < N and self._noisy:
             beta = N / squared_norm(fits.train - batch.data.t[:, None])
             fits.measures["beta_ml"] = beta
             fits.measures["log_likelihood"] = N / 2 * (np.log(beta / (2 * np.pi)) - 1)

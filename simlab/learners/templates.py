@@ -62,6 +62,19 @@ def check_suits(model: Any, loss: Loss) -> None:
                 raise InputError(f"learner.params or grid: {error} Change that value.") from None
 
 
+def check_one_is_clear(model: Any, param: str) -> None:
+    """Refuse a grid that ends at 1 for a parameter to which 1 is one item and 1.0 is all."""
+    path, _, name = param.rpartition("__")
+    owner = model.get_params()[path] if path else model
+    rules = getattr(owner, "_parameter_constraints", {}).get(name, [])
+    kinds = {rule.type.__name__ for rule in rules if hasattr(rule, "type")}
+    if {"Integral", "RealNotInt"} <= kinds:
+        raise InputError(
+            f"grid: to {param}, 1 is a count and 1.0 a share. Add a value that shows which is "
+            "meant, as in [1,2] or [0.5,1]."
+        )
+
+
 def parts(model: Any) -> Iterator[Any]:
     """The estimator and every object nested in its parameters."""
     yield model
@@ -127,5 +140,10 @@ def _check_names(
     keys = {name: f"learner.params.{name}" for name in params}
     for name, key in (keys | dict.fromkeys(varied, "learner.param")).items():
         if name not in known:
-            fix = suggest(name, known) if known else "Name its class, or give it get_params."
+            nested = [each for each in known if each.endswith(f"__{name}")]
+            fix = (
+                suggest(name, nested or known)
+                if known
+                else "Name its class, or give it get_params."
+            )
             raise InputError(f"{key}: {owner} has no parameter {name}. {fix}")

@@ -41,6 +41,8 @@ class Function:
         if callable(setting):
             return cls(key, setting)
         text = str(setting).strip()
+        if text.endswith(".py"):
+            raise InputError(f"{key}: {text} names no function in it. Write {text}:name.")
         if text not in (*NAMED, *FUNCTIONS) and text.isalnum() and (match := nearest(text, NAMED)):
             raise InputError(f"{key}: there is no function {text}. Did you mean {match}?")
         formula = Formula(key, NAMED.get(text, text))

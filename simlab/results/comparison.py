@@ -18,7 +18,7 @@ from simlab.settings import differing, show, substance
 # Runs that agree on these draw their datasets from the same random numbers.
 _STREAM_KEYS = ("seed", "N", "inputs.dim", "replay")
 # On one table, runs that agree on these share their test rows.
-_TABLE_KEYS = ("seed", "data.test_size", "data.missing", "replay")
+_TABLE_KEYS = ("seed", "data.test_size", "replay")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _share_datasets(one: Result, other: Result) -> bool:
         return one is other
     keys = _TABLE_KEYS if "table" in one.info else _STREAM_KEYS
     mine, theirs = substance(one.config), substance(other.config)
-    return _origin(one)[0] == _origin(other)[0] and all(mine.get(k) == theirs.get(k) for k in keys)
+    return _rows(one) == _rows(other) and all(mine.get(k) == theirs.get(k) for k in keys)
 
 
 def _settling(datasets: int, factor: float, se: float) -> float:
@@ -133,7 +133,8 @@ def _differences(runs: list[Result]) -> list[str]:
     first = runs[0]
     checks: dict[str, Callable[[Result], bool]] = {
         "losses": lambda run: run.config["loss"] == first.config["loss"],
-        "tables": lambda run: _origin(run) == _origin(first),
+        "tables, or rows kept of one": lambda run: _rows(run) == _rows(first),
+        "targets": lambda run: _target(run) == _target(first),
         "true functions": lambda run: _same_function(run, first, "h", "h"),
         "noise": lambda run: (
             _same_function(run, first, "sd", "noise") and _noise_family(run) == _noise_family(first)
@@ -145,9 +146,13 @@ def _differences(runs: list[Result]) -> list[str]:
     return [words for words, same in checks.items() if not all(map(same, runs))]
 
 
-def _origin(run: Result) -> tuple[Any, Any]:
+def _rows(run: Result) -> tuple[Any, Any]:
     table = run.info.get("table", {})
-    return table.get("sha256"), table.get("target")
+    return table.get("sha256"), table.get("kept_rows_sha256")
+
+
+def _target(run: Result) -> Any:
+    return run.info.get("table", {}).get("target") or run.config["data"].get("truth_sha256")
 
 
 def _noise_family(run: Result) -> dict[str, Any]:

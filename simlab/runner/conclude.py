@@ -22,6 +22,7 @@ from simlab.experiment import Experiment
 from simlab.learners.base import Smoother
 from simlab.results.result import Result
 
+_TOO_FEW_TEST_ROWS = "No L would do, as the test rows set a floor. Raise data.test_size or rtol."
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
 
 
@@ -48,10 +49,11 @@ def conclude(experiment: Experiment, tally: Tally, info: dict[str, Any]) -> Resu
     failed = tally.incidents.get(incidents.FAILED)
     precision = _precision(experiment, tally)
     if precision and not precision["reached"]:
+        needed = precision["datasets_needed"]
+        fix = f"It would take about {needed:,} datasets." if needed else _TOO_FEW_TEST_ROWS
         doubts.append(
             f"rtol={experiment.rtol:g} was not reached: the relative error is "
-            f"{precision['relative_error']:.2g} at the cap, L = {experiment.L:,}. "
-            f"It would take about {precision['datasets_needed']:,} datasets."
+            f"{precision['relative_error']:.2g} at the cap, L = {experiment.L:,}. {fix}"
         )
     info = info | {
         "status": "complete",
@@ -71,9 +73,10 @@ def conclude(experiment: Experiment, tally: Tally, info: dict[str, Any]) -> Resu
 def _precision(experiment: Experiment, tally: Tally) -> dict[str, Any] | None:
     if experiment.rtol is None or tally.count < 2:
         return None
-    error = decomposition.relative_error(tally)
+    precision = decomposition.Precision.of(experiment.engine, tally)
+    error, factor = precision.error, precision.more_draws(experiment.rtol)
     datasets = tally.count * experiment.engine.datasets_per_draw
-    needed = int(float(f"{datasets * (error / experiment.rtol) ** 2 * 1.05:.2g}"))
+    needed = None if factor is None else int(float(f"{datasets * factor * 1.05:.2g}"))
     return {"reached": error < experiment.rtol, "relative_error": error, "datasets_needed": needed}
 
 

@@ -6,8 +6,8 @@ from simlab.errors import SimlabError
 from simlab.experiment import Experiment, Resources, SweepPlan
 from simlab.results import files, store
 from simlab.results.result import Result, Sweep
-from simlab.runner import folders
-from simlab.runner.run import Progress, execute, new_record, register
+from simlab.runner import folders, records
+from simlab.runner.run import Progress, execute
 from simlab.settings import to_yaml
 
 
@@ -15,14 +15,16 @@ def register_sweep(plan: SweepPlan, folder: Path) -> None:
     """Write every job's config before the first starts, so that any can be resumed."""
     jobs = [{"name": job.experiment.name, "point": job.point} for job in plan.jobs]
     if not (folder / store.SWEEP).exists():
-        files.write_json(folder / store.SWEEP, new_record(jobs=jobs))
+        files.write_json(folder / store.SWEEP, records.new_record(jobs=jobs))
     if not (folder / store.CONFIG).exists():
         files.write_text(folder / store.CONFIG, to_yaml(plan.config))
-    for index, job in enumerate(plan.jobs):
-        place = store.job_folder(folder, index)
-        with folders.locked(place):
-            folders.check_free(place, store.RUN, job.experiment.config, extending=True)
-            register(job.experiment, place)
+    # All are checked before any is changed, so that a refusal leaves finished jobs finished.
+    for step in (records.checked, records.register):
+        for index, job in enumerate(plan.jobs):
+            place = store.job_folder(folder, index)
+            with folders.locked(place):
+                folders.check_free(place, store.RUN, job.experiment.config, extending=True)
+                step(job.experiment, place)
     # An extension changes it, and only once every job has accepted the new L.
     files.write_text(folder / store.CONFIG, to_yaml(plan.config))
     set_status(folder, "running")

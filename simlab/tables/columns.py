@@ -9,7 +9,7 @@ from simlab import limits
 from simlab.errors import InputError
 from simlab.tables import numbers
 
-_MISSING = ("na", "n/a", "#n/a", "nan", "null")
+_MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
 _SPACING = "[\\s\u00a0\u202f]+"
 _MEASURE = re.compile(r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")

@@ -1,5 +1,6 @@
 """Numbers as spreadsheets write them, with either decimal mark."""
 
+import itertools
 import re
 from collections.abc import Iterable
 
@@ -29,23 +30,32 @@ def parse(cells: pd.Series, decimal: str | None) -> pd.Series:
     return plain.str.replace(",", ".").str.replace("−", "-").astype(float)
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+def decimal_mark(columns: Iterable[Iterable[str]], separator: str) -> str | None:
     """The mark that the cells show to be theirs; None if they show none and it does not matter."""
     votes = dict.fromkeys(".,", 0)
     unclear: dict[str, str] = {}
     point, comma = (re.compile(pattern(mark)) for mark in ".,")
-    for cell in map(str.strip, cells):
+    filled = [[cell for cell in map(str.strip, cells) if cell] for cells in columns]
+    for cell in itertools.chain(*filled):
         readings = [mark for mark, rule in ((".", point), (",", comma)) if rule.fullmatch(cell)]
         if len(readings) == 1:
             votes[readings[0]] += 1
         elif readings:
             unclear |= {mark: cell for mark in ".," if _GROUPED[mark].fullmatch(cell)}
-    if any(votes.values()):
-        return max(votes, key=lambda mark: votes[mark])
     # A semicolon is the separator where the comma is the decimal mark.
-    if doubtful := unclear.get(",") or (unclear.get(".") if separator == ";" else None):
+    if votes[","] > votes["."] and separator != ";":
+        # Without one, a column of lists such as 1,2 is as likely as a column of thousands.
+        dotted = (
+            cells[0] for cells in filled if cells and all(map(_GROUPED["."].fullmatch, cells))
+        )
+        doubtful = next(dotted, None)
+    elif any(votes.values()):
+        doubtful = None
+    else:
+        doubtful = unclear.get(",") or (unclear.get(".") if separator == ";" else None)
+    if doubtful:
         raise InputError(
             f"data.decimal: {doubtful} could be a decimal or a thousand. "
             "Set data.decimal=comma or data.decimal=point."
         )
-    return None
+    return max(votes, key=lambda mark: votes[mark]) if any(votes.values()) else None

@@ -34,7 +34,8 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
     for name, labels in {"truth": true, **({"predictions": made} if are_labels else {})}.items():
         if labels.dtype.kind == "f" and (_numbers(name, labels) % 1).any():
             raise InputError(
-                f"{name}: is continuous, and this loss takes labels. Use loss='squared'."
+                f"{name}: is continuous, and this loss takes labels. For numbers use "
+                "loss='squared', and for predicted probabilities 'log' or 'brier'."
             )
     if are_labels and (made.dtype.kind in "US") != (true.dtype.kind in "US"):
         raise InputError("predictions: and truth mix text and numbers. Give both the same labels.")

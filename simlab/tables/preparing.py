@@ -1,9 +1,11 @@
 """From rows as they were read to a table that can be fitted."""
 
+import hashlib
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from simlab import limits
 from simlab.errors import InputError, suggest
@@ -12,10 +14,11 @@ from simlab.problems.table import Table
 from simlab.streams import Streams
 from simlab.tables import columns
 from simlab.tables.reading import same_name
-from simlab.tables.source import Rows, TableSource
+from simlab.tables.source import InMemory, Rows, TableSource
 
-# What the learner takes: a frame with its text or of numbers, or an array as it is or in [0, 1].
-Form = Literal["text", "frame", "array", "unit"]
+# What the learner takes: the user's own frame; a frame with its text or of numbers; or an array, as
+# it is or in [0, 1].
+Form = Literal["given", "text", "frame", "array", "unit"]
 
 _HELD_OUT, _MOST_HELD_OUT = 0.25, 10_000
 
@@ -23,10 +26,15 @@ _HELD_OUT, _MOST_HELD_OUT = 0.25, 10_000
 def prepare(source: TableSource, loss: Loss, form: Form, streams: Streams) -> Table:
     """Interpret the columns, deal with missing values, and set the test rows aside."""
     parts = [source.read("path"), *([source.read("test_path")] if source.test_path else [])]
-    cleaned = [_clean(rows, source) for rows in parts]
+    if form == "text" and isinstance(source.path, InMemory) and not parts[0].from_array:
+        # A Pipeline may pick its columns by their types, so those must not change.
+        form = "given"
+    cleaned = [_clean(rows, source, form) for rows in parts]
     if len(parts) > 1:
         _check_alike(*(frame for frame, _, _ in cleaned))
     inputs = pd.concat([frame for frame, _, _ in cleaned], ignore_index=True)
+    inputs = inputs.astype(dict.fromkeys(cleaned[0][0].select_dtypes("category"), "category"))
+    kept_rows = np.concatenate([frame.index for frame, _, _ in cleaned]).astype("<i8")
     targets, classes = _targets(pd.concat([targets for _, targets, _ in cleaned]), loss)
     read_as = {str(name): _description(inputs[name], form) for name in inputs}
     read_as |= {
@@ -37,6 +45,7 @@ def prepare(source: TableSource, loss: Loss, form: Form, streams: Streams) -> Ta
     record = parts[0].record | {
         "sha256": "+".join(rows.sha256 for rows in parts),
         "rows": len(inputs),
+        "kept_rows_sha256": hashlib.sha256(kept_rows.tobytes()).hexdigest(),
         "dropped_rows": sum(dropped for _, _, dropped in cleaned),
         "target": str(parts[0].targets.name),
         "classes": [
@@ -50,10 +59,12 @@ def prepare(source: TableSource, loss: Loss, form: Form, streams: Streams) -> Ta
     return Table(_encoded(inputs, form, pool), targets, classes, pool, test, record)
 
 
-def _clean(rows: Rows, source: TableSource) -> tuple[pd.DataFrame, pd.Series, int]:
+def _clean(rows: Rows, source: TableSource, form: Form) -> tuple[pd.DataFrame, pd.Series, int]:
     """The interpreted inputs and targets, and the number of rows dropped for missing values."""
     names = [*rows.inputs.columns, rows.targets.name]
     ignored = _named("data.ignore", source.ignore, names)
+    if rows.targets.name in ignored - set(rows.inputs.columns):
+        raise InputError(f"data.ignore: {rows.targets.name} is the target. Take it off the list.")
     categorical = _named("data.categorical", source.categorical, names)
     decimal = rows.dialect.decimal if rows.dialect else None
     kept = {
@@ -65,7 +76,9 @@ def _clean(rows: Rows, source: TableSource) -> tuple[pd.DataFrame, pd.Series, in
         raise InputError("data: has no column to predict from. Check data.ignore and the file.")
     inputs = pd.DataFrame(
         {
-            name: columns.interpret(cells, decimal, name in categorical)
+            name: cells
+            if form == "given"
+            else columns.interpret(cells, decimal, name in categorical)
             for name, cells in kept.items()
         },
         copy=False,
@@ -99,7 +112,10 @@ def _named(key: str, wanted: list[str], names: list[Any]) -> set[Any]:
 
 def _check_alike(train: pd.DataFrame, test: pd.DataFrame) -> None:
     for name in dict.fromkeys([*train, *test]):
-        if name not in train or name not in test or train[name].dtype != test[name].dtype:
+        kinds = {
+            is_numeric_dtype(frame[name]) if name in frame else None for frame in (train, test)
+        }
+        if len(kinds) > 1:
             raise InputError(
                 f"data.test_path: the column {name} is not in both tables, or not of one kind. "
                 "Give the test rows the same columns."
@@ -148,6 +164,8 @@ def _split(
 
 
 def _description(cells: pd.Series, form: Form) -> str:
+    if form == "given":
+        return f"as given ({cells.dtype})"
     if cells.dtype.kind == "f":
         return "number, scaled to [0, 1]" if form == "unit" else "number"
     found = columns.categories(cells)
@@ -156,6 +174,8 @@ def _description(cells: pd.Series, form: Form) -> str:
 
 
 def _encoded(inputs: pd.DataFrame, form: Form, pool: np.ndarray) -> Any:
+    if form == "given":
+        return inputs
     texts = {
         name: columns.categories(cells) for name, cells in inputs.items() if cells.dtype.kind != "f"
     }

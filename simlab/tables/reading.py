@@ -1,6 +1,7 @@
 """A delimited text file as a frame of numbers and text, indexed by its row numbers."""
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -36,10 +37,13 @@ def same_name(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-def read_file(key: str, path: Path, target: str, given: Dialect) -> tuple[pd.DataFrame, Dialect]:
+def read_file(
+    key: str, path: Path, target: str, given: Dialect, not_numbers: frozenset[str]
+) -> tuple[pd.DataFrame, Dialect]:
     """The table whose header holds the name `target`, and the dialect that it was read in.
 
     A column is float if every cell is plainly a number or blank, and otherwise text as written.
+    The columns named in `not_numbers` have no say in the decimal mark.
     """
     try:
         if path.stat().st_size > limits.TABLE_BYTES:
@@ -50,7 +54,8 @@ def read_file(key: str, path: Path, target: str, given: Dialect) -> tuple[pd.Dat
         with path.open(encoding=encoding, newline="") as text:
             lines = text.readlines(_HEAD_BYTES)
         records, header, separator = _find_header(lines, target, given.separator)
-        sample = itertools.chain(*records[header + 1 : header + 2001])
+        columns = itertools.zip_longest(*records[header : header + 2001], fillvalue="")
+        sample = [cells for name, *cells in columns if same_name(name) not in not_numbers]
         dialect = Dialect(
             separator, given.decimal or numbers.decimal_mark(sample, separator), encoding
         )
@@ -116,25 +121,22 @@ def _find_header(
 def _read_rows(
     key: str, path: Path, dialect: Dialect, header: int, names: list[str]
 ) -> pd.DataFrame:
-    def read(**options: object) -> pd.DataFrame:
-        return pd.read_csv(
-            path,
-            **{
-                "sep": dialect.separator,
-                "encoding": dialect.encoding,
-                "decimal": dialect.decimal or ".",
-            },
-            **{
-                "skiprows": header + 1,
-                "header": None,
-                "names": range(len(names)),
-                "index_col": False,
-            },
-            **{"skip_blank_lines": False, "skipinitialspace": True, "compression": None},
-            **{"keep_default_na": False, "na_values": [""]},
-            **options,
-        )
-
+    read = functools.partial(
+        pd.read_csv,
+        path,
+        sep=dialect.separator,
+        encoding=dialect.encoding,
+        decimal=dialect.decimal or ".",
+        compression=None,
+        skiprows=header + 1,
+        header=None,
+        names=range(len(names)),
+        index_col=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        keep_default_na=False,
+        na_values=[""],
+    )
     try:
         with warnings.catch_warnings(action="ignore"):
             warnings.simplefilter("error", pd.errors.ParserWarning)

@@ -76,13 +76,16 @@ class TableSource(Component):
             raise InputError("data.target: is not set. Name the column to predict.")
         path, dialect = Path(origin), Dialect(self.separator, self.decimal, self.encoding)
         stamp = (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
-        return _from_file(f"data.{key}", path, self.target, dialect, stamp)
+        not_numbers = frozenset(map(same_name, self.ignore + self.categorical))
+        return _from_file(f"data.{key}", path, self.target, dialect, not_numbers, stamp)
 
 
 # A sweep's jobs mostly share their table. The stamp makes a changed file a new entry.
 @functools.lru_cache(maxsize=2)
-def _from_file(key: str, path: Path, target: str, given: Dialect, stamp: object) -> Rows:
-    frame, dialect = read_file(key, path, target, given)
+def _from_file(
+    key: str, path: Path, target: str, given: Dialect, not_numbers: frozenset[str], stamp: object
+) -> Rows:
+    frame, dialect = read_file(key, path, target, given, not_numbers)
     named = [name for name in frame.columns if name]
     if repeated := [name for name in named if named.count(name) > 1]:
         raise InputError(f"{key}: two columns are named {repeated[0]}. Rename one.")
@@ -105,9 +108,21 @@ def _from_memory(given: InMemory, suffix: str) -> Rows:
         raise InputError(
             f"y{suffix}: has the shape {y.shape}. Give one value for each of the {len(X):,} rows."
         )
+    if not from_array and isinstance(given.y, pd.Series):
+        _check_pairing(X, given.y, suffix)
     inputs = pd.DataFrame(X, copy=False).reset_index(drop=True)
     if not inputs.columns.is_unique:
         raise InputError(f"X{suffix}: two columns have one name. Rename one.")
     targets = pd.Series(y.ravel(), name="y").infer_objects()
     hashes = (pd.util.hash_pandas_object(part).to_numpy().tobytes() for part in (inputs, targets))
     return Rows(inputs, targets, hashlib.sha256(b"".join(hashes)).hexdigest(), None, from_array)
+
+
+def _check_pairing(X: pd.DataFrame, y: pd.Series, suffix: str) -> None:
+    if not X.index.equals(y.index) and set(X.index) == set(y.index):
+        raise InputError(
+            f"y{suffix}: has the index of X{suffix} in another order. To pair the rows by label, "
+            "pass y.loc[X.index]; by position, y.to_numpy()."
+        )
+    if y.name in X.columns and X[y.name].equals(y):
+        raise InputError(f"X{suffix}: holds the target {y.name} itself. Drop that column.")

@@ -79,9 +79,11 @@ def scope(result: Result) -> list[str]:
     """What the numbers are about, where that is less than the whole problem."""
     data = result.config["data"]
     if data["kind"] == "predictions":
-        return [
+        errors = (
             "The errors take the fits to be independent, and do not cover the choice of points."
-        ]
+        )
+        noise = "If the truth was observed with noise, the bias holds that noise: pass noisy=True."
+        return [errors] if data["noisy"] else [errors, noise]
     if "table" not in result.info:
         return []
     table = result.info["table"]
@@ -99,7 +101,7 @@ def scope(result: Result) -> list[str]:
     if result.config["loss"] in ("zero_one", "log"):
         lines.append(
             f"The main prediction comes from {table['round']} fits at a time, so the split between "
-            "bias and variance is approximate; a smaller N allows more."
+            "bias and variance is approximate beyond its errors; a smaller N allows more."
         )
     return lines
 

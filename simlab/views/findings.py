@@ -48,9 +48,8 @@ def findings(result: Result) -> list[str]:
             lines.append(f"The best reliable value is {grid_value(result, float(sound))}.")
     if precision := info.get("rtol"):
         outcome = "was reached after" if precision["reached"] else "was not reached within"
-        needed = (
-            "" if precision["reached"] else f"; about {precision['datasets_needed']:,} would do"
-        )
+        count = None if precision["reached"] else precision["datasets_needed"]
+        needed = f"; about {count:,} would do" if count else ""
         lines.append(
             f"rtol={result.config['rtol']:g} {outcome} {info['datasets']:,} datasets{needed}."
         )

@@ -51,6 +51,7 @@ def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> sav
         files.write_text(path, _render(path.name, **content, foreign=foreign, font=font))
 
     notes = fonts.advice(set().union(*(picture.canvas.unwritable for picture in pictures)))
+    notes += look.advice()
     if foreign:
         notes.append(
             f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "

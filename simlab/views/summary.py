@@ -71,8 +71,10 @@ def _sweep_parts(sweep: Sweep) -> list[str]:
         f"{sweep.name}: {len(sweep.runs)} of {len(sweep.runs) + len(sweep.failures)} jobs done"
     ]
     if sweep.runs:
-        table = tables.sweep_table(sweep, compare(sweep.runs))
-        parts += [_aligned(table), *[tables.MARK_NOTE] * tables.is_marked(table)]
+        comparison = compare(sweep.runs)
+        table = tables.sweep_table(sweep, comparison)
+        notes = [tables.MARK_NOTE] * tables.is_marked(table) + comparison.notes
+        parts += [_aligned(table), *["\n".join(notes)] * bool(notes)]
     if sweep.failures:
         parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts

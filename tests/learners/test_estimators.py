@@ -196,3 +196,7 @@ def test_refusals(refused, words, cause):
 def test_an_unknown_parameter_of_an_object():
     with pytest.raises(simlab.InputError, match=r"Ridge has no parameter alpah.* mean alpha"):
         run(Ridge(), "learner.param=alpah", "grid=1")
+
+
+def test_a_one_that_may_be_a_count_or_a_share_is_refused(refused):
+    assert "1.0 a share" in refused("run", "learner=tree", "learner.param=max_features", "grid=1.0")

@@ -1,10 +1,11 @@
 """Each learner on a basis, against the obvious way to compute it."""
 
 import re
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from helpers import engine_for, term
+from helpers import assert_within_errors, engine_for, term
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
 from scipy.stats import multivariate_normal
@@ -183,3 +184,17 @@ def test_a_batch_mixes_both_factorisations_and_a_broken_matrix():
     left, singular, right = thin_svd(matrices, least_penalty=1)
     assert_allclose(left * singular[:, None] @ right, matrices, rtol=1e-10)
     assert_allclose(np.sort(singular[:2]), np.sort(np.linalg.svdvals(matrices[:2])))
+
+
+def test_a_stretch_without_noise_fails_no_least_squares_fit():
+    words = ("h=0", "noise.sd=0.3*(x>0.9)", "N=10", "basis=linear", "learner=least_squares")
+    result, exact = simlab.run(*words, L=4000), simlab.run(*words, engine="integrated", L=40_000)
+    assert result.info["failed"] is None
+    assert_within_errors(result, "variance", term(exact, "variance"), term(exact, "variance", "se"))
+
+
+def test_an_svd_that_does_not_converge_is_done_another_way(monkeypatch):
+    expected = simlab.run(grid=[0, 1], basis="fourier", replay=0)
+    monkeypatch.setattr(np.linalg, "svd", Mock(side_effect=np.linalg.LinAlgError))
+    result = simlab.run(grid=[0, 1], basis="fourier", replay=0)
+    assert_allclose(term(result, "excess_loss"), term(expected, "excess_loss"), rtol=1e-9)

@@ -205,3 +205,34 @@ def test_runs_of_the_same_second_get_their_own_folders():
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(folders.new_folder, ["../a b"] * 20))) == 20
     assert len(list(Path("outputs").iterdir())) == 20
+
+
+def test_changed_code_is_noticed_without_a_checkpoint():
+    simlab.run(*QUIET, h=lambda x: x, grid=1)
+    Path("run/checkpoint.npz").unlink()
+    with pytest.raises(simlab.InputError, match="has changed"):
+        simlab.run(*QUIET, h=lambda x: x**2, grid=1)
+
+
+def test_a_run_in_which_every_fit_failed_starts_again(cli):
+    source = "from sklearn.linear_model import Ridge\nclass Model(Ridge):\n    {}\n"
+    Path("mine.py").write_text(source.format("def fit(self, x, t): raise ValueError"))
+    assert cli("run", "learner=mine.py:Model", "L=30", "n_jobs=1", *QUIET).status == 1
+    Path("mine.py").write_text(source.format("pass"))
+    assert cli("resume", "run").status == 0
+    assert (record()["datasets"], record()["failed"]) == (30, None)
+
+
+def test_a_refused_extension_leaves_a_sweep_whole(cli, refused):
+    cli("run", "-m", "N=10,20", "grid=1", "L=100", *QUIET)
+    cli("resume", "run/1", "L=400")
+    before = snapshot("run")
+    assert "400 datasets already" in refused("resume", "run", "L=200")
+    assert snapshot("run") == before
+
+
+def test_an_extension_names_the_files_that_it_outdates(cli):
+    cli("run", "grid=1", "L=100", *QUIET)
+    cli("compare", "run")
+    assert cli("resume", "run").err == ""
+    assert "Make them again: comparison.csv" in cli("resume", "run", "L=200").err

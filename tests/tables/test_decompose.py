@@ -6,7 +6,7 @@ from mlxtend.evaluate import bias_variance_decomp
 from numpy.testing import assert_allclose
 from scipy.stats import binom
 from sklearn import metrics
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -16,6 +16,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import simlab
+from simlab.losses import ZeroOne, one_hot
 from simlab.tables.source import InMemory
 
 LOSSES = ["squared", "zero_one", "log", "brier"]
@@ -301,3 +302,70 @@ def test_a_log_loss_that_rests_on_the_floor_says_so():
 
 def test_h_must_be_a_probability(refused):
     assert "probability of class 1" in refused("run", "loss=log", "learner=knn")
+
+
+def test_a_pipeline_gets_the_types_of_its_columns():
+    X, y = table(200)
+    frame = pd.DataFrame({"side": pd.Categorical(X[:, 0] < 0.5), "flag": X[:, 0] < 0.5})
+    by_type, by_name = (
+        decompose(
+            make_pipeline(ColumnTransformer([("a", OneHotEncoder(), pick)]), Ridge()), frame, y, L=4
+        )
+        for pick in (make_column_selector(dtype_include="category"), ["flag"])
+    )
+    assert by_type.decomposition.equals(by_name.decomposition)
+
+
+def test_slips_with_pandas_are_refused():
+    X, y = table(40)
+    frame = pd.DataFrame({"x": X[:, 0], "y": y})
+    with pytest.raises(simlab.InputError, match="holds the target y"):
+        decompose(Ridge(), frame, frame["y"])
+    with pytest.raises(simlab.InputError, match="in another order"):
+        decompose(Ridge(), frame[["x"]], frame["y"][::-1])
+
+
+def test_runs_on_different_rows_or_truths_are_not_paired():
+    X, y = table(100)
+    frame = pd.DataFrame({"x": X[:, 0], "gaps": np.where(y > 1, np.nan, 0)})
+    runs = [
+        decompose(Ridge(), frame, y, L=4, N=9, **{"data.missing": "drop", "data.ignore": names})
+        for names in ([], ["gaps"])
+    ]
+    with pytest.warns(simlab.SimlabWarning, match="rows kept"):
+        assert not simlab.compare(runs)["paired"].all()
+    with pytest.warns(simlab.SimlabWarning, match="different targets"):
+        simlab.compare([simlab.decompose_predictions([[1], [2]], [t]) for t in (0, 1)])
+
+
+def test_rtol_counts_the_error_from_the_test_rows():
+    result = decompose("ridge", *table(200), grid=1, L=400, rtol=0.02)
+    share = term(result, "expected_loss", "se")[0] / term(result, "expected_loss")[0]
+    assert result.info["rtol"] == {
+        "reached": False,
+        "relative_error": pytest.approx(share),
+        "datasets_needed": None,
+    }
+    assert "test rows set a floor" in result.warnings[-1]
+
+
+@pytest.mark.parametrize("fits", [3, 5, 15])
+def test_few_votes_give_the_terms_of_many(fits):
+    """Where the chance of a vote for the wrong class is uniform, the limits are known."""
+    rng, points = np.random.default_rng(fits), 100_000
+    votes = one_hot(rng.random((fits, points)) < rng.random(points), 2)
+    parts = ZeroOne().split_few(votes, np.array([1.0, 0.0]))
+    for name, limit in {"variance": 1 / 4, "bias": 1 / 2, "net_variance": 0}.items():
+        assert parts[name].mean() == pytest.approx(limit, abs=4 * parts[name].std() / points**0.5)
+
+
+def test_two_votes_are_refused():
+    X, y = table(80)
+    with pytest.raises(simlab.InputError, match="Set N=20 or less"):
+        decompose(DummyClassifier(), X, y > 0, loss="zero_one", N=30)
+
+
+def test_a_basis_too_small_for_the_columns_says_so():
+    X = np.random.default_rng(0).random((60, 12))
+    result = decompose("ridge", X, X[:, -1], basis="polynomial", grid=1, L=26)
+    assert any("only the first 9 of the 12 inputs" in warning for warning in result.warnings)

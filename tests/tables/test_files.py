@@ -100,6 +100,10 @@ def test_the_summary_says_how_each_column_was_read():
         (with_cell("Sale price", "NA"), (), "missing in Sale price"),
         ("a;Sale price\n" + "1,234;5\n" * 9, (), "data.decimal: 1,234 could be"),
         ("a;Sale price\n" + "1.234;5\n" * 9, (), "data.decimal: 1.234 could be"),
+        ("a\tb\tSale price\n" + "4.217\t1,2\t5\n" * 9, (), "data.decimal: 4.217 could be"),
+        (with_cell("age", "?"), (), "missing in age"),
+        (CLEAN, ("data.ignore=Sale price",), "is the target"),
+        (CLEAN, ("data.ignore=age,city",), r"write 'data.ignore=\[age,city\]'"),
         (GERMAN.replace(";", ","), (), "more cells than the header"),
         (CLEAN + "1,2,3,4,5\n", (), "more cells than the header"),
         (
@@ -163,3 +167,9 @@ def test_a_run_extends_only_on_the_same_table(cli, refused):
     )
     Path("my table.csv").write_bytes(with_cell("age", 1).encode())
     assert "the table has changed" in refused("resume", "run", "L=30")
+
+
+def test_a_column_that_is_no_number_has_no_say_in_the_decimal_mark():
+    frame = pd.DataFrame({"x": 1.125 + np.arange(20) / 4, "Sale price": range(20)})
+    tagged = run(frame.assign(tags="1,2").to_csv(sep="\t"), "data.ignore=tags")
+    assert tagged.decomposition.equals(run(frame.to_csv()).decomposition)

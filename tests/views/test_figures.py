@@ -209,6 +209,7 @@ def test_a_users_style_and_the_newest_run(cli):
         ("--only tradeof", "Did you mean tradeoff?"),
         ("--terms bias", "Did you mean bias2?"),
         ("--at -1", "exp("),
+        ("--at 1000", "off the grid"),
     ],
 )
 def test_bad_options(cli, refused, words, message):
@@ -250,3 +251,13 @@ def test_a_script_without_a_font_gets_one_message(cli, monkeypatch):
 )
 def test_rounding_to_the_error(value, se, text):
     assert with_error(value, se) == text
+
+
+def test_logx_shows_lambda_itself(result):
+    (ax,) = plots.tradeoff(result, logx=True).axes
+    assert (ax.get_xscale(), ax.get_xlabel()) == ("log", "λ")
+
+
+def test_text_too_large_for_the_size_is_reported(result):
+    with pytest.warns(simlab.SimlabWarning, match="font size to 11 or less"):
+        plots.losses(result, style="slides", size=(3.4, 2.9))

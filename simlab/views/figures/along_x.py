@@ -124,7 +124,7 @@ def _places(canvas: Canvas, result: Result, at: At) -> list[int]:
     best = int(np.flatnonzero(values == result.best.value)[0])
     if at is None and len(canvas.given) == 1:
         return [best]
-    at = result.config["plot"]["at"] if at is None else at
+    at, from_study = (result.config["plot"]["at"], True) if at is None else (at, False)
     if at is None:
         middle = best if 0 < best < len(values) - 1 else len(values) // 2
         places = sorted({0, middle, len(values) - 1})
@@ -137,6 +137,9 @@ def _places(canvas: Canvas, result: Result, at: At) -> list[int]:
     by_factor = result._param in SYMBOLS
     if by_factor and asked.min() < 0:
         raise InputError(f"at: takes {symbol(result)} itself. For its logarithm, write exp(...).")
+    low, high = values[0], values[-1]
+    if not from_study and (asked[0] < low - abs(low) / 10 or asked[-1] > high + abs(high) / 10):
+        raise InputError(f"at: is off the grid. Give values from {low:.3g} to {high:.3g}.")
     position = (lambda v: np.log(v + 1e-300)) if by_factor else np.asarray
     places = sorted({int(np.abs(position(values) - position(value)).argmin()) for value in asked})
     return places[::-1] if by_factor else places

@@ -85,6 +85,17 @@ class Look:
         """Whether the size is the user's own, and so must not be adjusted."""
         return self.size is not None or str(self.style) not in _STYLES
 
+    def advice(self) -> list[str]:
+        """Say so if the size leaves the text no room."""
+        if self.size is None:
+            return []
+        most = int(72 * min(self.size[0] / 22, self.size[1] / 15))
+        if self.settings()["font.size"] <= most:
+            return []
+        return [
+            f"size: leaves little room for text this large. Set the font size to {most} or less."
+        ]
+
     def settings(self) -> dict[str, Any]:
         """A complete set of rcParams, so that a figure does not depend on the caller's."""
         style = str(self.style)

@@ -80,14 +80,15 @@ class GridAxis:
 
     @classmethod
     def choose(cls, param: str, values: Array, log: bool | None) -> "GridAxis":
-        """ln λ for a penalty; otherwise a log scale if the values are spread by factors."""
+        """By default ln λ for a penalty, and a log scale for values spread by factors."""
         values = np.unique(values)
         positive = values[values > 0]
+        by_ln = log is None and param in SYMBOLS
         if log is None and len(positive):
             wide = positive[-1] >= 16 * positive[0] and np.median(positive) < 0.3 * positive[-1]
-            log = param in SYMBOLS or wide
+            log = by_ln or wide
         usable = log and len(positive) > 0 and values[0] >= 0
-        scale = "linear" if not usable else "ln" if param in SYMBOLS else "log"
+        scale = "linear" if not usable else "ln" if by_ln else "log"
         return cls(SYMBOLS.get(param, param), values, scale)
 
     @property

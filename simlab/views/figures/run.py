@@ -43,10 +43,9 @@ def losses(canvas: Canvas, result: Result) -> None:
     """How the loss of single datasets is spread about its mean."""
     (panel,) = canvas.layout()
     term = result.info["dataset_loss"]
-    mean, name = (
-        result._term(term),
-        f"{term_label(term)} of a dataset",
-    )
+    mean, name = result._term(term), f"{term_label(term)} of a dataset"
+    if table := result.info.get("table"):
+        name = f"mean loss of a round of {table['round']} fits"
     if len(mean) == 1:
         _histogram(canvas, panel, result._arrays["losses"][:, 0], mean["estimate"][0], name)
         return
@@ -81,7 +80,8 @@ def choices(canvas: Canvas, result: Result) -> None:
     if table.empty:
         raise InputError("choices: only learner=tuned chooses its λ. Ask for another figure.")
     (panel,) = canvas.layout()
-    axis = GridAxis.choose("lambda", table["lambda"].to_numpy(), canvas.look.logx)
+    # Bars need a linear scale, which ln λ is.
+    axis = GridAxis.choose("lambda", table["lambda"].to_numpy(), canvas.look.logx and None)
     x = axis.place(axis.values)
     width = 0.85 * np.diff(x).min() if len(x) > 1 else 0.5
     canvas.name("chosen λ", panel.bar(x, table["share"], width, color=marks.BLUE)[0])
@@ -124,6 +124,9 @@ def _side_by_side(canvas: Canvas, result: Result, rows: pd.DataFrame) -> None:
         log is None and not rows["reliable"].all() and positive.max() > 100 * positive.min()
     ):
         panel.set_xscale("log")
+        if 0 < len(positive) < len(rows):
+            # A bias² can come out at or under 0.
+            panel.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(positive.min())))
     else:
         panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     if has_grid(result):

@@ -98,7 +98,8 @@ def save_figures(
     **content: Any,
 ) -> Saved:
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
-    figures = list(drawn(result, look or Look(), only, **content))
+    look = look or Look()
+    figures = list(drawn(result, look, only, **content))
     paths = [
         save(canvas, folder / f"{name}.{kind}") for name, _, canvas in figures for kind in formats
     ]
@@ -108,9 +109,8 @@ def save_figures(
         for key in content
         if key not in taken
     ]
-    return Saved(
-        paths, idle + fonts.advice(set().union(*(canvas.unwritable for *_, canvas in figures)))
-    )
+    unwritable = set().union(*(canvas.unwritable for *_, canvas in figures))
+    return Saved(paths, idle + look.advice() + fonts.advice(unwritable))
 
 
 def save(canvas: Canvas, path: Path) -> Path:
