@@ -120,9 +120,10 @@ def estimators():
 def cores():
     """Whole commands, so that the workers' start counts."""
     for what, words in (
-        ("Ridge, L = 200,000", "L=200000"),
-        ("Trees, L = 8,000", "learner=tree L=8000"),
-        ("Boosting, L = 100", "learner=boosting grid=[100,300,700] L=100"),
+        ("Ridge, L = 400,000", "L=400000"),
+        ("Trees, L = 16,000", "learner=tree L=16000"),
+        ("Boosting, L = 100", "learner=boosting grid=[300,700,1500] L=100"),
+        ("Less boosting, L = 100", "learner=boosting grid=[100,200,500] L=100"),
     ):
         run = partial(command, *SIMLAB, "run", "figures=false", *words.split())
         pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in range(3)]

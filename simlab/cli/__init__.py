@@ -1,5 +1,7 @@
 """The `simlab` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -30,6 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None and threading.current_thread() is threading.main_thread():
         # A batch system's request to stop saves the work, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Python would spend a third of a second collecting the imported modules on its way out.
+        atexit.register(gc.freeze)
     try:
         status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()

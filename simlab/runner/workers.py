@@ -1,11 +1,13 @@
 """Chunks of datasets fitted on this machine, through joblib."""
 
+import functools
+import gc
 import os
 import signal
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures.process import BrokenProcessPool
 
 import joblib
@@ -25,14 +27,15 @@ def local_tallies(
     workers = min(joblib.effective_n_jobs(n_jobs), len(datasets))
     if n_jobs < 0:
         workers = min(workers, max(_WORKING_BYTES // engine.workload.batch_bytes, 1))
-    tasks = (joblib.delayed(engine.tally)(datasets[c.start : c.stop], c.start) for c in chunks)
+    work: Callable[[range, int], Tally] = engine.tally
     if engine.workload.batched or workers == 1:
         # numpy releases the GIL on a batch, and threads start at once.
         parallel = joblib.Parallel(workers, backend="threading", return_as="generator")
     else:
+        work = functools.partial(_tally_in_process, engine)
         with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_serve_parent):
             parallel = joblib.Parallel(workers, return_as="generator")
-    tallies = parallel(tasks)
+    tallies = parallel(joblib.delayed(work)(datasets[c.start : c.stop], c.start) for c in chunks)
     try:
         # Not `yield from`, which would close the generator outside the filter below.
         for tally in tallies:  # noqa: UP028
@@ -46,6 +49,19 @@ def local_tallies(
         # joblib warns of work left undone, which is the purpose of stopping early.
         with warnings.catch_warnings(action="ignore"):
             tallies.close()
+
+
+def _tally_in_process(engine: Engine, datasets: range, start: int) -> Tally:
+    _freeze_imports()
+    return engine.tally(datasets, start)
+
+
+@functools.cache
+def _freeze_imports() -> None:
+    """Without psutil, a loky worker collects garbage every second, at 7% of its time if it has to
+    walk all of scikit-learn and pandas.
+    """
+    gc.freeze()
 
 
 def _serve_parent() -> None:
