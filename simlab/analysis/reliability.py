@@ -13,7 +13,7 @@ FEWEST_DATASETS = 25
 HEAVY_SHAPE = 0.7
 SQUARED_MEANS = ("bias2", "bias2_plugin")
 
-_FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.55
+_FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.45
 _OWN_TAIL = ("test_error", "train_error", "beta_ml")
 # A wild prediction away from the training points does not move these.
 _APART_FROM_LOSS = (
