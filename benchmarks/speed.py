@@ -2,6 +2,7 @@
 
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -132,6 +133,18 @@ def cores():
         yield Figure(f"{what}: one core ({alone:.0f} s), against two", ratio, least=1.7)
 
 
+def ceiling():
+    """What two cores can give here, where they share a cache and the memory bus."""
+    run = partial(command, *SIMLAB, "run", "figures=false", "n_jobs=1")
+
+    def halves():
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(run, ["L=200000"] * 2))
+
+    what = "Ridge, L = 400,000: one core, against two separate commands with half each"
+    yield Figure(what, time_ratio(partial(run, "L=400000"), halves, 3))
+
+
 def tables():
     X, y = make_friedman1(7500, noise=1, random_state=0)
     train, test = slice(5000), slice(5000, None)
@@ -179,4 +192,6 @@ def plotting():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(ridge, learners, integrated, estimators, cores, tables, start, sweep, plotting)
+        main(
+            ridge, learners, integrated, estimators, cores, ceiling, tables, start, sweep, plotting
+        )
