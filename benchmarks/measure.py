@@ -41,7 +41,7 @@ def seconds(work):
     return time.perf_counter() - start
 
 
-def time_ratio(work, baseline, repeats=5):
+def time_ratio(work, baseline, repeats=9):
     """The median over back-to-back pairs, so that a machine's drift falls on both alike."""
     return statistics.median(seconds(work) / seconds(baseline) for _ in range(repeats))
 

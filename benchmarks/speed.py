@@ -54,7 +54,7 @@ def ridge():
     one_core()
     yield Figure("Ridge at 61 values of λ, against the bare SVD", time_ratio(ours, svd), most=2)
     for name, rival in (("A loop over scikit-learn's Ridge", loop), ("mlxtend", mlxtend)):
-        ratio = time_ratio(rival, ours, 3) * L / few
+        ratio = time_ratio(rival, ours) * L / few
         yield Figure(f"{name}, against ridge, per dataset", ratio, least=300)
 
 
@@ -68,7 +68,7 @@ def learners():
         ("λ by GCV", "learner=tuned learner.by=gcv", 3),
         ("λ by the evidence", "learner=tuned learner.by=evidence", 3),
     ):
-        ratio = time_ratio(partial(plain, *words.split()), plain, 3)
+        ratio = time_ratio(partial(plain, *words.split()), plain)
         yield Figure(f"{what}, against ridge", ratio, most=most)
 
 
@@ -82,7 +82,7 @@ def integrated():
 
     fewer = variance_per_dataset("monte_carlo") / variance_per_dataset("integrated")
     L = 10_000
-    ratio = time_ratio(partial(run, L=round(fewer * L)), partial(run, engine="integrated", L=L), 3)
+    ratio = time_ratio(partial(run, L=round(fewer * L)), partial(run, engine="integrated", L=L))
     yield Figure("Monte Carlo's datasets for an error, against the integrated engine's", fewer)
     yield Figure("Monte Carlo's time for that error, against the same", ratio, least=15)
 
@@ -127,7 +127,7 @@ def cores():
         ("Less boosting, L = 100", "learner=boosting grid=[100,200,500] L=100"),
     ):
         run = partial(command, *SIMLAB, "run", "figures=false", *words.split())
-        pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in range(3)]
+        pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in range(5)]
         alone = statistics.median(one for one, _ in pairs)
         ratio = statistics.median(one / two for one, two in pairs)
         yield Figure(f"{what}: one core ({alone:.0f} s), against two", ratio, least=1.7)
@@ -142,7 +142,7 @@ def ceiling():
             list(pool.map(run, ["L=200000"] * 2))
 
     what = "Ridge, L = 400,000: one core, against two separate commands with half each"
-    yield Figure(what, time_ratio(partial(run, "L=400000"), halves, 3))
+    yield Figure(what, time_ratio(partial(run, "L=400000"), halves, 5))
 
 
 def tables():
@@ -163,7 +163,7 @@ def start():
     imports = partial(command, sys.executable, "-c", "import numpy, pandas, hydra")
     run()
     what = "`simlab run figures=false`, against importing numpy, pandas and hydra"
-    yield Figure(what, time_ratio(run, imports, 9), most=3)
+    yield Figure(what, time_ratio(run, imports), most=3)
 
 
 def sweep():
