@@ -68,9 +68,9 @@ def _spread_out(canvas: Canvas, panel: Axes, sizes: pd.Series) -> None:
     sizes, log = sizes[sizes > 0], canvas.look.logx
     if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
         threshold = 10 ** np.ceil(np.log10(sizes.quantile(0.25, "lower")))
-        panel.set_xscale("symlog", linthresh=threshold)
-        panel.xaxis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
-        panel.set_xlim(max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 1.5 * panel.dataLim.x1)
+        limits = max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 1.5 * panel.dataLim.x1
+        marks.log_x_through_zero(panel, threshold, *limits)
+        panel.set_xlim(limits)
 
 
 def _text_rows(labels: list[str]) -> int:

@@ -152,6 +152,18 @@ def plain_log_ticks(axis: Any, low: float, high: float) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
+def log_x_through_zero(panel: Axes, size: float, low: float, high: float) -> None:
+    """A scale from `low` to `high` that is linear out to about `size`, and logarithmic beyond."""
+    threshold = 10 ** np.ceil(np.log10(size))
+    decades = np.log10(np.maximum([-low / threshold, high / threshold], 1)).sum()
+    # Few ticks, evenly spaced: matplotlib's own crowd together around 0.
+    stride = max(np.ceil(decades / 3), 1)
+    ticks = threshold * 10 ** np.arange(0, decades + 1, stride)
+    panel.set_xscale("symlog", linthresh=threshold, linscale=stride)
+    panel.xaxis.set_major_locator(ticker.FixedLocator([*-ticks[::-1], 0, *ticks]))
+    panel.set_xticks([], minor=True)
+
+
 def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: Any) -> Any:
     """A line with its stored intervals as a band, and a point with a bar where there is no line."""
     values = rows["value"].to_numpy()

@@ -126,7 +126,7 @@ def _side_by_side(canvas: Canvas, result: Result, rows: pd.DataFrame) -> None:
         panel.set_xscale("log")
         if 0 < len(positive) < len(rows):
             # A bias² can come out at or under 0.
-            panel.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(positive.min())))
+            marks.log_x_through_zero(panel, positive.min(), *panel.dataLim.intervalx)
     else:
         panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     if has_grid(result):
