@@ -68,6 +68,21 @@ def test_the_slider_moves_the_fits_and_the_terms_offline(folder, program):
     assert errors == []
 
 
+def test_a_long_axis_label_keeps_its_minus_sign(cli, program):
+    from playwright.sync_api import sync_playwright
+
+    browser_path = program("chromium", "chromium-browser", "google-chrome")
+    simlab.run("h=-1.23e-5*x", "noise.sd=1e-7", "grid=[1,2]", L=30, out="run", figures=False)
+    assert cli("report", "run").status == 0
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser_path).new_page()
+        page.goto(Path("run/report.html").resolve().as_uri())
+        panel = page.locator(".fits")
+        label = panel.locator("text", has_text="e-05").first
+        assert label.text_content().startswith("-")
+        assert label.bounding_box()["x"] >= panel.evaluate("svg => svg.getBoundingClientRect().x")
+
+
 def test_the_latex_compiles_and_keeps_names_as_text(folder, program):
     (folder / "mine.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{report_files/1-terms}\end{document}"

@@ -15,7 +15,8 @@ function add(parent, tag, attributes, text) {
 
 function panel(svg, data) {
   svg.replaceChildren();
-  svg.setAttribute("viewBox", "0 0 440 300");
+  // The left margin holds a label as long as -1.23e+100.
+  svg.setAttribute("viewBox", "-28 0 468 300");
   const { x, y, width, height } = FRAME;
   const [left, right, bottom, top] = data.ticks;
   add(svg, "path", { d: `M${x} ${y}v${height}h${width}`, fill: "none", stroke: "#1a1a1a" });
