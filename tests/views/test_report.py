@@ -31,56 +31,55 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_the_slider_moves_the_fits_and_the_terms_offline(folder, program):
+@pytest.fixture
+def page(program):
     from playwright.sync_api import sync_playwright
 
     browser_path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=browser_path)
+        yield browser.new_page()
+        browser.close()
+
+
+def test_the_slider_moves_the_fits_and_the_terms_offline(folder, page):
     # The page is one file, so it must work away from the others.
     alone = Path("alone.html").resolve()
     alone.write_bytes((folder / "report.html").read_bytes())
     requests, errors = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path)
-        page = browser.new_page()
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.goto(alone.as_uri())
-        explorer = page.locator(".explorer").first
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.goto(alone.as_uri())
+    explorer = page.locator(".explorer").first
 
-        def state():
-            return [
-                explorer.locator(part).inner_html()
-                for part in (".fits", ".terms", ".readouts", "output")
-            ]
+    def state():
+        return [
+            explorer.locator(part).inner_html()
+            for part in (".fits", ".terms", ".readouts", "output")
+        ]
 
-        explorer.locator("input").press("Home")
-        before = state()
-        explorer.locator("input").press("End")
-        assert all(old != new for old, new in zip(before, state(), strict=True))
-        assert explorer.locator("output").inner_text().startswith("λ = 10 ")
-        assert page.locator("h1").nth(1).inner_text() == NAMES[0]
-        assert page.locator(".explorer select").last.locator("option").all_inner_texts() == NAMES
-        assert page.locator("b").count() == 0
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        browser.close()
+    explorer.locator("input").press("Home")
+    before = state()
+    explorer.locator("input").press("End")
+    assert all(old != new for old, new in zip(before, state(), strict=True))
+    assert explorer.locator("output").inner_text().startswith("λ = 10 ")
+    assert page.locator("h1").nth(1).inner_text() == NAMES[0]
+    assert page.locator(".explorer select").last.locator("option").all_inner_texts() == NAMES
+    assert page.locator("b").count() == 0
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
     assert errors == []
 
 
-def test_a_long_axis_label_keeps_its_minus_sign(cli, program):
-    from playwright.sync_api import sync_playwright
-
-    browser_path = program("chromium", "chromium-browser", "google-chrome")
+def test_a_long_axis_label_keeps_its_minus_sign(cli, page):
     simlab.run("h=-1.23e-5*x", "noise.sd=1e-7", "grid=[1,2]", L=30, out="run", figures=False)
     assert cli("report", "run").status == 0
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser_path).new_page()
-        page.goto(Path("run/report.html").resolve().as_uri())
-        panel = page.locator(".fits")
-        label = panel.locator("text", has_text="e-05").first
-        assert label.text_content().startswith("-")
-        assert label.bounding_box()["x"] >= panel.evaluate("svg => svg.getBoundingClientRect().x")
+    page.goto(Path("run/report.html").resolve().as_uri())
+    panel = page.locator(".fits")
+    label = panel.locator("text", has_text="e-05").first
+    assert label.text_content().startswith("-")
+    assert label.bounding_box()["x"] >= panel.evaluate("svg => svg.getBoundingClientRect().x")
 
 
 def test_the_latex_compiles_and_keeps_names_as_text(folder, program):

@@ -1,6 +1,5 @@
 """Figures with a row for each run."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -67,7 +66,7 @@ def _spread_out(canvas: Canvas, panel: Axes, sizes: pd.Series) -> None:
     """Keep one far value from pressing the others against 0."""
     sizes, log = sizes[sizes > 0], canvas.look.logx
     if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
-        threshold = 10 ** np.ceil(np.log10(sizes.quantile(0.25, "lower")))
+        threshold = marks.next_power_of_ten(sizes.quantile(0.25, "lower"))
         limits = max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 1.5 * panel.dataLim.x1
         marks.log_x_through_zero(panel, threshold, *limits)
         panel.set_xlim(limits)

@@ -152,9 +152,13 @@ def plain_log_ticks(axis: Any, low: float, high: float) -> None:
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
-def log_x_through_zero(panel: Axes, size: float, low: float, high: float) -> None:
-    """A scale from `low` to `high` that is linear out to about `size`, and logarithmic beyond."""
-    threshold = 10 ** np.ceil(np.log10(size))
+def next_power_of_ten(size: float) -> float:
+    """The least power of ten that is not under `size`."""
+    return float(10 ** np.ceil(np.log10(size)))
+
+
+def log_x_through_zero(panel: Axes, threshold: float, low: float, high: float) -> None:
+    """A scale from `low` to `high` that is linear out to `threshold`, and logarithmic beyond."""
     decades = np.log10(np.maximum([-low / threshold, high / threshold], 1)).sum()
     # Few ticks, evenly spaced: matplotlib's own crowd together around 0.
     stride = max(np.ceil(decades / 3), 1)

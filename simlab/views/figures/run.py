@@ -123,10 +123,12 @@ def _side_by_side(canvas: Canvas, result: Result, rows: pd.DataFrame) -> None:
     if log or (
         log is None and not rows["reliable"].all() and positive.max() > 100 * positive.min()
     ):
-        panel.set_xscale("log")
         if 0 < len(positive) < len(rows):
             # A bias² can come out at or under 0.
-            marks.log_x_through_zero(panel, positive.min(), *panel.dataLim.intervalx)
+            threshold = marks.next_power_of_ten(positive.min())
+            marks.log_x_through_zero(panel, threshold, *panel.dataLim.intervalx)
+        else:
+            panel.set_xscale("log")
     else:
         panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     if has_grid(result):
