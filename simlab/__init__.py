@@ -3,13 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from simlab.errors import InputError, RunError, SimlabError, SimlabWarning
+from simlab.core.errors import InputError, RunError, SimlabError, SimlabWarning
 
 if TYPE_CHECKING:
     from simlab import plots
-    from simlab.api import compare, decompose, decompose_predictions, load, run
+    from simlab.api.calls import compare, decompose, decompose_predictions, load, run
+    from simlab.api.results import Result, Sweep
     from simlab.bases.base import Basis
-    from simlab.results.result import Result, Sweep
 
 __version__ = "0.1.0"
 __all__ = [
@@ -29,9 +29,10 @@ __all__ = [
 ]
 
 # Imported on first use, so that a worker loads the numerical layers and no more.
+_CALLS = ("compare", "decompose", "decompose_predictions", "load", "run")
 _HOMES = {
-    **dict.fromkeys(("compare", "decompose", "decompose_predictions", "load", "run"), "simlab.api"),
-    **dict.fromkeys(("Result", "Sweep"), "simlab.results.result"),
+    **dict.fromkeys(_CALLS, "simlab.api.calls"),
+    **dict.fromkeys(("Result", "Sweep"), "simlab.api.results"),
     "Basis": "simlab.bases.base",
 }
 

@@ -11,10 +11,11 @@ from typing import Any, Unpack
 
 from matplotlib.figure import Figure
 
-from simlab.errors import InputError, SimlabWarning, suggest
+from simlab.api.results import Result, Sweep, unwrap
+from simlab.core.errors import InputError, SimlabWarning, suggest
 from simlab.results.comparison import compare
-from simlab.results.result import Result, Sweep
-from simlab.views.figures import along_x, by_run, fonts, run, sweep
+from simlab.results.run import Run, RunSet
+from simlab.views.figures import along_grid, along_x, by_run, fonts, sweep
 from simlab.views.figures.along_x import At
 from simlab.views.figures.canvas import Canvas, Panels
 from simlab.views.figures.look import Look, Options
@@ -37,7 +38,7 @@ def tradeoff(
     result: Result, ax: Panels = None, *, terms: list[str] | None = None, **options: Unpack[Options]
 ) -> Figure:
     """Bias², variance, their sum, the noise and the test error along the grid."""
-    return _figure(run.tradeoff, _run(result), ax, options, terms)
+    return _figure(along_grid.tradeoff, _run(result), ax, options, terms)
 
 
 def fits(result: Result, ax: Panels = None, *, at: At = None, **options: Unpack[Options]) -> Figure:
@@ -54,7 +55,7 @@ def pointwise(
 
 def losses(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figure:
     """The distribution of the loss over datasets."""
-    return _figure(run.losses, _run(result), ax, options)
+    return _figure(along_grid.losses, _run(result), ax, options)
 
 
 def basis(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figure:
@@ -64,7 +65,7 @@ def basis(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figu
 
 def choices(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figure:
     """The distribution of the λ that `learner=tuned` chose."""
-    return _figure(run.choices, _run(result), ax, options)
+    return _figure(along_grid.choices, _run(result), ax, options)
 
 
 def curves(
@@ -107,7 +108,8 @@ def differences(
     results: Sweep | list[Result], ax: Panels = None, **options: Unpack[Options]
 ) -> Figure:
     """Each run's difference from the best, with its interval."""
-    return _figure(by_run.differences, compare(results), ax, options)
+    runs = [run for item in results for run in (item if isinstance(item, Sweep) else [item])]
+    return _figure(by_run.differences, compare(map(_run, runs)), ax, options)
 
 
 def _figure(
@@ -119,13 +121,9 @@ def _figure(
         )
     with Canvas(Look(**options), ax, managed=True).drawing() as canvas:
         draw(canvas, result, *content)
-    idle = [
-        name
-        for name in ("style", "size", "font", "font_size")
-        if name in options and ax is not None
-    ]
+    unused = [name for name in ("style", "size", "font", "font_size") if name in options]
     for note in [
-        *(f"{name} has no effect on given Axes." for name in idle),
+        *(f"{name} has no effect on given Axes." for name in unused if ax is not None),
         *canvas.look.advice(),
         *fonts.advice(canvas.unwritable),
     ]:
@@ -133,13 +131,13 @@ def _figure(
     return canvas.figure
 
 
-def _run(result: Result) -> Result:
-    if not isinstance(result, Result):
+def _run(result: Result) -> Run:
+    if not isinstance(run := unwrap(result), Run):
         raise InputError("result: this figure is of one run. For a sweep, pass sweep.runs[i].")
-    return result
+    return run
 
 
-def _sweep(result: Sweep) -> Sweep:
-    if not isinstance(result, Sweep) or not result.runs:
+def _sweep(result: Sweep) -> RunSet:
+    if not isinstance(runs := unwrap(result), RunSet) or not runs.runs:
         raise InputError("result: this figure is of a sweep with finished runs. Run with '-m'.")
-    return result
+    return runs

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from collections import namedtuple
 
 import matplotlib
@@ -16,6 +17,13 @@ Outcome = namedtuple("Outcome", "status out err")
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def closing_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

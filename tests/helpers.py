@@ -5,9 +5,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+import simlab
+from simlab.config.command_line import read_words
 from simlab.config.plan import make_plan
-from simlab.config.words import read_request
+from simlab.core.keys import flatten
 
 ROOT = Path(__file__).parents[1]
 SIMLAB = [sys.executable, "-m", "simlab"]
@@ -21,7 +24,12 @@ def term(result, name, column="estimate"):
 
 
 def engine_for(*words, **values):
-    return make_plan(read_request(words, values)).work.engine
+    return plan(*words, **values).jobs[0].engine
+
+
+def datasets(engine, draws):
+    (batch,) = engine.source.datasets(draws)
+    return batch
 
 
 def assert_within_errors(result, name, expected, expected_se=0.0, errors=4):
@@ -43,3 +51,65 @@ def assert_same_numbers(one, other, rtol=1e-12):
 def start(*words, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*SIMLAB, *map(str, words)], **pipes, **options)
+
+
+def plan(*words, **values):
+    return make_plan(*read_words(words, values))
+
+
+def config(*words, **values):
+    return flatten(plan(*words, **values).config)
+
+
+def study(text):
+    Path("study.yaml").write_text(text, encoding="utf-8")
+    return "study.yaml"
+
+
+def jobs(*words):
+    return [job.name for job in plan(*words).jobs]
+
+
+COUNT = 8
+
+
+class Case:
+    """The first few datasets of a study, and simlab's fits (dataset, grid value, x) to them."""
+
+    def __init__(self, *words):
+        engine = engine_for(*words)
+        self.result, self.grid = simlab.run(*words, L=COUNT, n_jobs=1), engine.task.grid
+        self.data = datasets(engine, range(COUNT))
+        self.datasets = list(zip(engine.design(self.data.x), self.data.t, strict=True))
+        self.shown = engine.design(engine.source.shown)
+        self.fits = (
+            self.result.fits["y"].to_numpy().reshape(-1, COUNT, len(self.shown)).swapaxes(0, 1)
+        )
+
+
+def warned(result, text):
+    return any(text in warning for warning in result.warnings)
+
+
+QUIET = ("figures=false", "out=run")
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def table(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.random((rows, 1))
+    return x, np.sin(2 * np.pi * x[:, 0]) + 0.3 * rng.normal(size=rows)
+
+
+def decompose(*arguments, **options):
+    return simlab.decompose(*arguments, n_jobs=1, **options)
+
+
+def assert_adds_up(result):
+    terms = dict(zip(result.decomposition["term"], result.decomposition["estimate"], strict=True))
+    bias = next(value for name, value in terms.items() if name.startswith("bias"))
+    total = bias + terms.get("net_variance", terms["variance"]) + terms.get("noise", 0)
+    assert total == pytest.approx(terms["expected_loss"], rel=1e-10)

@@ -11,8 +11,8 @@ from helpers import ROOT
 
 import simlab
 from simlab.config import catalog
-from simlab.engines.terms import ORDER
-from simlab.settings import flatten
+from simlab.core.keys import flatten
+from simlab.core.terms import TERMS
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -61,7 +61,7 @@ def test_the_gallery_shows_every_study(study, cli):
 
 
 def test_every_key_option_term_and_public_name_is_described():
-    names = {*ORDER, *(f"simlab.{name}" for name in simlab.__all__)}
+    names = {*TERMS, *(f"simlab.{name}" for name in simlab.__all__)}
     names |= flatten(yaml.safe_load((ROOT / "conf/config.yaml").read_bytes())).keys() - {"defaults"}
     for path in ROOT.glob("conf/*/*.yaml"):
         group, keys = path.parent.name, yaml.safe_load(path.read_bytes())

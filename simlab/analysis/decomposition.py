@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.analysis.jackknife import Estimate, jackknife, t_quantile
-from simlab.analysis.reliability import SQUARED_MEANS, Reliability
-from simlab.arrays import Array, Mask, ratio, squared_norm
+from simlab.analysis.reliability import Reliability
+from simlab.core.arrays import Array, Mask, ratio, squared_norm
+from simlab.core.terms import TERMS, in_order
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
-from simlab.engines.terms import ORDER
 
 
 @dataclass(frozen=True)
-class Term:
+class Reported:
     """One term along the grid: the columns of decomposition.csv."""
 
     estimate: Array
@@ -29,22 +29,22 @@ def estimates(engine: Engine, tally: Tally) -> dict[str, Estimate]:
     # These go first, where they line up between runs with different numbers of draws.
     for name, further in engine.further_deviations(tally).items():
         found[name] = Estimate(found[name].value, np.concatenate([further, found[name].deviations]))
-    return {name: found[name] for name in ORDER if name in found}
+    return {name: found[name] for name in in_order(found)}
 
 
 def judged(
     engine: Engine, tally: Tally, found: dict[str, Estimate], reliability: Reliability
-) -> dict[str, Term]:
+) -> dict[str, Reported]:
     """The estimates with their intervals and verdicts."""
     terms = {}
     for name, estimate in found.items():
         value, se = estimate.value, estimate.se
         low, high = estimate.interval()
         high = value + (high - value) * reliability.widening(name)
-        if name in SQUARED_MEANS and "error" in tally.measures:
+        if TERMS[name].squared_mean and "error" in tally.measures:
             high = high + _curvature(tally, estimate)
         reliable = reliability.reliable(name) & np.isfinite(se) | (name in engine.known_terms)
-        terms[name] = Term(value, se, low, high, reliable)
+        terms[name] = Reported(value, se, low, high, reliable)
     return terms
 
 

@@ -6,17 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab import incidents
 from simlab.analysis.jackknife import Estimate
 from simlab.analysis.ranking import Best, lowest
 from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
-from simlab.arrays import Mask
+from simlab.core import incidents
+from simlab.core.arrays import Mask
+from simlab.core.incidents import Incident
+from simlab.core.losses import PROBABILITY_FLOOR
 from simlab.engines.base import Engine
-from simlab.engines.resampling import Resampling
-from simlab.engines.simulation import SOBOL_PARTS, Simulation
 from simlab.engines.tally import Tally
-from simlab.incidents import Incident
-from simlab.losses import PROBABILITY_FLOOR
 
 _HEAVY_TAIL = (
     "A larger L may only raise it, so quote the median. More regularisation, fewer weights, a "
@@ -36,7 +34,7 @@ class Diagnosis:
     best: Best
 
     def warnings(self) -> list[str]:
-        """Each doubt as a sentence or two, the gravest first."""
+        """Each as a sentence or two, the gravest first."""
         checks = (self._failures, self._tails, self._numerics, self._quadrature, self._edges)
         return [warning for check in checks for warning in check()]
 
@@ -58,7 +56,7 @@ class Diagnosis:
 
     def _tails(self) -> Iterator[str]:
         if self.reliability.too_few:
-            datasets = self.tally.count * self.engine.datasets_per_draw
+            datasets = self.tally.count * self.engine.source.datasets_per_draw
             yield (
                 f"{datasets} datasets are too few to check the errors, so the terms are "
                 f"marked unreliable. Set L={FEWEST_DATASETS} or more."
@@ -77,7 +75,7 @@ class Diagnosis:
                 yield f"{name} is unreliable{self._at(marked & ~loss)}: a few datasets dominate it."
 
     def _numerics(self) -> Iterator[str]:
-        design = self.engine.design if isinstance(self.engine, Simulation | Resampling) else None
+        design = self.engine.design
         if design and 0 < design.inputs_used < design.domain.dim:
             yield (
                 f"With basis.M={design.size}, the fits see only the first {design.inputs_used} of "
@@ -98,21 +96,15 @@ class Diagnosis:
             )
 
     def _quadrature(self) -> Iterator[str]:
-        if not isinstance(self.engine, Simulation):
+        if "test_error" not in self.estimates:
             return
-        rule = self.engine.rule
-        fix = f"Raise nodes above {len(rule.x):,}."
-        coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
-        coarse["the basis"] = rule.too_coarse[2:].any()
-        if names := [name for name, marked in coarse.items() if marked]:
-            yield (
-                f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
-                f"{rule.error.max():.1g} of their size, which the error bars leave out. {fix}"
-            )
+        if warning := self.engine.measure.warning:
+            yield warning
             return
+        fix = f"Raise nodes above {len(self.engine.measure.x):,}."
         loss, best = self.estimates["excess_loss"], lowest(self.estimates["excess_loss"].value)
         if (parts := self.tally.measures.get("loss_by_part")) is not None:
-            error = parts.pooled().mean[best].std(ddof=1) / math.sqrt(SOBOL_PARTS)
+            error = parts.pooled().mean[best].std(ddof=1) / math.sqrt(parts.mean.shape[-1])
             if error > max(2 * loss.se[best], 1e-3 * loss.value[best]):
                 yield (
                     f"The quadrature may be too coarse for the fits: it adds an error of up to "
@@ -136,10 +128,7 @@ class Diagnosis:
             side = "lower" if best.value == values[0] else "upper"
             fix = "Add smaller values above 0." if best.value == 0 else "Extend it, if it can be."
             yield f"The best value, {name} = {best.value:.4g}, is on the grid's {side} edge. {fix}"
-        if (
-            "edge_share" in self.estimates
-            and (share := self.estimates["edge_share"].value[0]) > 0.2
-        ):
+        if (edge := self.estimates.get("edge_share")) and (share := edge.value[0]) > 0.2:
             yield f"The chosen λ is on the grid's edge for {share:.0%} of datasets. Extend it."
 
     def _share(self, incident: Incident) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.arrays import Array, ratio
-from simlab.engines.moments import Moments
+from simlab.core.arrays import Array, ratio
+from simlab.core.moments import Moments
 
 Reader = Callable[[Mapping[str, Moments]], dict[str, Array]]
 

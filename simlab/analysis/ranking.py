@@ -1,4 +1,4 @@
-"""Which grid value, or which run, is best, and which others cannot be told from it."""
+"""Which grid value, or which run, is best, and which others are statistically tied with it."""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.analysis.jackknife import Estimate, t_quantile
-from simlab.arrays import Array, Mask, ratio
+from simlab.core.arrays import Array, Mask, ratio
 
 
 @dataclass(frozen=True)
 class Best:
-    """The grid value with the lowest loss, and the range of those that cannot be told from it."""
+    """The grid value with the lowest loss, and the range of those that are tied with it."""
 
     value: float
     low: float

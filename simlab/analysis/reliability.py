@@ -5,21 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.analysis.tails import pareto_shape, tail_size
-from simlab.arrays import Array, Mask
+from simlab.core.arrays import Array, Mask
+from simlab.core.terms import TAILS, TERMS
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
 FEWEST_DATASETS = 25
 HEAVY_SHAPE = 0.7
-SQUARED_MEANS = ("bias2", "bias2_plugin")
 
 _FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.45
-_OWN_TAIL = ("test_error", "train_error", "beta_ml")
-# A wild prediction away from the training points does not move these.
-_APART_FROM_LOSS = (
-    *("train_error", "beta_ml", "log_likelihood", "degrees_of_freedom"),
-    *("edge_share", "best_fixed_loss"),
-)
 
 
 @dataclass(frozen=True)
@@ -33,8 +27,7 @@ class Reliability:
 
     def shape(self, term: str) -> Array:
         """The heaviest tail (K,) that bears on a term."""
-        sources = [term] * (term in _OWN_TAIL) + ["loss"] * (term not in _APART_FROM_LOSS)
-        found = [self.shapes[name] for name in sources if name in self.shapes]
+        found = [self.shapes[name] for name in TERMS[term].tails if name in self.shapes]
         return np.fmax.reduce([np.full(len(self.failed), -np.inf), *found])
 
     def reliable(self, term: str) -> Mask:
@@ -48,7 +41,7 @@ class Reliability:
         empirical, and benchmarks/calibration.py checks it.
         """
         # A bias comes from the mean of the fits, whose tail has half the shape of their squares'.
-        shape = self.shape(term) / (2 if term in SQUARED_MEANS else 1)
+        shape = self.shape(term) / (2 if TERMS[term].squared_mean else 1)
         return 1 + 30 * (np.clip(shape, 0.3, HEAVY_SHAPE) - 0.3) ** 2
 
 
@@ -66,14 +59,11 @@ def assess(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliability:
         if may_draw_more and engine.workload.cheap and count < look:
             more = engine.tally(range(count, look), count).largest
             largest, count = {k: np.concatenate([v, more[k]]) for k, v in largest.items()}, look
-        if count < FEWEST_DATASETS or engine.loss.bounded:
-            return Reliability(
-                {}, failed, too_few=count * engine.datasets_per_draw < FEWEST_DATASETS
-            )
+        if count < FEWEST_DATASETS or engine.source.loss.bounded:
+            datasets = count * engine.source.datasets_per_draw
+            return Reliability({}, failed, too_few=datasets < FEWEST_DATASETS)
         shapes = {
-            name: _shape(name, largest[name], count, engine)
-            for name in ("loss", *_OWN_TAIL)
-            if name in largest
+            name: _shape(name, largest[name], count, engine) for name in TAILS if name in largest
         }
         if not ((shapes["loss"] > _DOUBTFUL_SHAPE) & (shapes["loss"] <= HEAVY_SHAPE)).any():
             break

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.arrays import Array
+from simlab.core.arrays import Array
 from simlab.engines.tally import KEPT_LARGEST
 
 

@@ -4,9 +4,10 @@ from abc import abstractmethod
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.component import Component, Count
-from simlab.problems.inputs import Domain
+from simlab.core.arrays import Array
+from simlab.core.component import Component, Count, Options
+from simlab.sources.base import Form
+from simlab.sources.inputs import Domain
 
 
 class Basis(Component):
@@ -32,6 +33,13 @@ class Basis(Component):
     def _inputs_used(self, domain: Domain) -> int:
         """How many of the inputs the functions depend on."""
         return domain.dim
+
+    def _form(self) -> Form:
+        """How it takes a table's columns."""
+        return "unit"
+
+
+BASES = Options[Basis]("simlab.bases")
 
 
 class InputByInput(Basis):

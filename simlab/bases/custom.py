@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Array
 from simlab.bases.base import Basis
-from simlab.errors import InputError, describe
-from simlab.problems.inputs import Domain
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError, describe
+from simlab.sources.base import Form
+from simlab.sources.inputs import Domain
 
 
 class FunctionBasis(Basis):
@@ -19,6 +20,9 @@ class FunctionBasis(Basis):
 
     def features(self, x: Array, domain: Domain) -> Array:
         return np.asarray(self.function(x[:, 0] if domain.dim == 1 else x))
+
+    def _form(self) -> Form:
+        return "array"
 
     def _size(self, domain: Domain) -> int:
         try:

@@ -1,16 +1,20 @@
 """Design matrices Φ: a basis laid out on a problem's domain, with the constant in front."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-from simlab import limits
-from simlab.arrays import Array
 from simlab.bases.base import Basis
 from simlab.bases.random import RandomBasis
-from simlab.errors import InputError, describe
-from simlab.problems.inputs import Domain
-from simlab.streams import Streams
+from simlab.core import limits
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError, describe
+from simlab.core.streams import Streams
+from simlab.sources.inputs import Domain
+from simlab.sources.measure import Points
+
+AnyPoints = TypeVar("AnyPoints", bound=Points)
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,15 @@ class Design:
             matrix[:, 1:] = self._features(points, dataset)
         return matrix.reshape(*x.shape[:-1], self.size)
 
-    def batch(self, x: Array, datasets: range) -> Array:
-        """Φ for each dataset, at shared points (P, d) or at its own (B, P, d)."""
+    def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
+        """The points with Φ there: one Φ if the functions are fixed, else one for each dataset."""
+        if points.features is not None:
+            return points
         if self.fixed:
-            return self(x)
-        own = np.broadcast_to(x, (len(datasets), *x.shape[-2:]))
-        return np.stack([self(points, i) for points, i in zip(own, datasets, strict=True)])
+            return replace(points, features=self(points.x))
+        own = np.broadcast_to(points.x, (len(datasets), *points.x.shape[-2:]))
+        matrices = [self(x, dataset) for x, dataset in zip(own, datasets, strict=True)]
+        return replace(points, features=np.stack(matrices))
 
     def checked(self, x: Array) -> Array:
         """Φ at points (P, d), or an error that says why there is none."""
@@ -78,9 +85,8 @@ class Design:
 
     def _features(self, points: Array, dataset: int) -> Array:
         if isinstance(self.basis, RandomBasis):
-            return self.basis.features(
-                points, self.domain, self.streams.generator("basis", dataset)
-            )
+            rng = self.streams.generator("basis", 0 if self.fixed else dataset)
+            return self.basis.features(points, self.domain, rng)
         values = np.asarray(self.basis.features(points.copy(), self.domain))
         if values.shape != (len(points), self.size - 1):
             raise ValueError(f"got {values.shape} for {len(points)} points and basis.M={self.size}")

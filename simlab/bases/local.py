@@ -6,13 +6,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from simlab.arrays import Array, squared_norm
-from simlab.bases.base import AdditiveBasis, Basis
-from simlab.component import Positive, Whole
-from simlab.errors import InputError
-from simlab.problems.inputs import Domain
+from simlab.bases.base import BASES, AdditiveBasis, Basis
+from simlab.core.arrays import Array, squared_norm
+from simlab.core.component import Positive, Whole
+from simlab.core.errors import InputError
+from simlab.sources.inputs import Domain
 
 
+@BASES.add("gaussian")
 class Gaussian(Basis):
     """exp(−‖x − μⱼ‖²/2s²) (eq. 3.4). For several inputs the centres are a Halton set."""
 
@@ -32,6 +33,7 @@ class Gaussian(Basis):
         return np.exp(np.maximum(distance2, -300, out=distance2), out=distance2)
 
 
+@BASES.add("tanh")
 class Tanh(AdditiveBasis):
     """tanh((x − μⱼ)/s)."""
 
@@ -44,6 +46,7 @@ class Tanh(AdditiveBasis):
         return (u - np.linspace(0, 1, count)) / _unit_width(self.s, count, domain)
 
 
+@BASES.add("sigmoid")
 class Sigmoid(Tanh):
     """σ((x − μⱼ)/s) (eq. 3.5, 3.6)."""
 
@@ -51,6 +54,7 @@ class Sigmoid(Tanh):
         return 1 / (1 + np.exp(np.minimum(-self._argument(u, count, domain), 300)))
 
 
+@BASES.add("spline")
 class Spline(AdditiveBasis):
     """B-splines on evenly spaced knots, constant beyond the interval."""
 

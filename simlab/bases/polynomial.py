@@ -4,13 +4,15 @@ import itertools
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.bases.base import InputByInput
-from simlab.component import Count
-from simlab.errors import InputError
-from simlab.problems.inputs import Domain
+from simlab.bases.base import BASES, InputByInput
+from simlab.core.arrays import Array
+from simlab.core.component import Count
+from simlab.core.errors import InputError
+from simlab.sources.base import Form
+from simlab.sources.inputs import Domain
 
 
+@BASES.add("linear")
 class Linear(InputByInput):
     """φⱼ = xⱼ (eq. 3.1): every input, or the first M − 1."""
 
@@ -18,6 +20,9 @@ class Linear(InputByInput):
 
     def features(self, x: Array, domain: Domain) -> Array:
         return x[:, : self._size(domain) - 1]
+
+    def _form(self) -> Form:
+        return "array"
 
     def _size(self, domain: Domain) -> int:
         if self.M is not None and domain.dim + 1 < self.M:
@@ -28,6 +33,7 @@ class Linear(InputByInput):
         return self.M or domain.dim + 1
 
 
+@BASES.add("polynomial")
 class Polynomial(InputByInput):
     """x, x², …: raw monomials by rising degree."""
 
@@ -36,6 +42,7 @@ class Polynomial(InputByInput):
         return _products(np.polynomial.polynomial.polyvander(x, powers.max()), powers)
 
 
+@BASES.add("legendre")
 class Legendre(InputByInput):
     """√(2j + 1) Pⱼ(2u − 1): the span of `Polynomial`, orthonormal on the interval."""
 

@@ -4,11 +4,11 @@ from abc import abstractmethod
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.bases.base import Basis
-from simlab.component import Positive
-from simlab.problems.inputs import Domain
-from simlab.streams import standard_normal
+from simlab.bases.base import BASES, Basis
+from simlab.core.arrays import Array
+from simlab.core.component import Positive
+from simlab.core.streams import standard_normal
+from simlab.sources.inputs import Domain
 
 
 class RandomBasis(Basis):
@@ -29,6 +29,7 @@ class RandomBasis(Basis):
         return np.sqrt(2 / (self.M - 1)) * values
 
 
+@BASES.add("random_fourier")
 class RandomFourier(RandomBasis):
     """cos(aᵀx + b) with a ~ N(0, I/s²): approximates the Gaussian kernel of width s."""
 
@@ -39,6 +40,7 @@ class RandomFourier(RandomBasis):
         return np.cos(u @ normal.T / s + 2 * np.pi * uniform)
 
 
+@BASES.add("random_relu")
 class RandomRelu(RandomBasis):
     """max(0, aᵀ(2u − 1) + b), with a uniform on the unit sphere and b on [−1, 1]."""
 

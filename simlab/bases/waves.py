@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from simlab.arrays import EPSILON, Array
-from simlab.bases.base import AdditiveBasis
-from simlab.problems.inputs import Domain
+from simlab.bases.base import BASES, AdditiveBasis
+from simlab.core.arrays import EPSILON, Array
+from simlab.sources.inputs import Domain
 
 
+@BASES.add("fourier")
 class Fourier(AdditiveBasis):
     """sin 2πu, cos 2πu, sin 4πu, cos 4πu, …"""
 
@@ -18,6 +19,7 @@ class Fourier(AdditiveBasis):
         return np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(len(u), -1)[:, :count]
 
 
+@BASES.add("wavelet")
 class Wavelet(AdditiveBasis):
     """2^(j/2) ψ(2ʲu − k), wrapped round the interval, on which they are orthonormal."""
 

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 
 import simlab
-from simlab.errors import InputError, RunError, suggest
+from simlab.core.errors import InputError, RunError, suggest
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",

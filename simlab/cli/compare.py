@@ -4,9 +4,9 @@ from pathlib import Path
 
 from simlab.cli import COMMANDS
 from simlab.cli.output import destination, warn
-from simlab.config.words import Parser
-from simlab.results import files, store
+from simlab.config.command_line import Parser
 from simlab.results.comparison import compare
+from simlab.storage import files, store
 from simlab.views.summary import comparison_summary
 
 

@@ -5,8 +5,8 @@ import re
 
 from simlab.cli import COMMANDS
 from simlab.config import catalog
-from simlab.config.launcher import run_hydra
-from simlab.settings import GROUPS
+from simlab.config.hydra_app import run_hydra
+from simlab.core.keys import CONFIG_GROUPS
 
 
 def main(arguments: list[str]) -> int:
@@ -17,11 +17,11 @@ def main(arguments: list[str]) -> int:
         if before[1:2] != ["run"]:
             print(" ".join(name for name in COMMANDS if name.startswith(last) and len(before) < 2))
             return 0
-        print(
-            " ".join(name for name in catalog.studies() if last and name.startswith(last)), end=" "
-        )
+        print(*(name for name in catalog.studies() if last and name.startswith(last)), end=" ")
         # Only the choice of options bears on the keys, and Hydra cannot parse a formula.
-        choices = [word for word in before if re.fullmatch(rf"({'|'.join(GROUPS)})=\w+", word)]
+        choices = [
+            word for word in before if re.fullmatch(rf"({'|'.join(CONFIG_GROUPS)})=\w+", word)
+        ]
         os.environ["COMP_LINE"] = " ".join(["simlab", *choices, last])
-    run_hydra(["--shell-completion", *action], lambda _: None)
+    print(run_hydra(["--shell-completion", *action]), end="")
     return 0

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from simlab.cli import COMMANDS
 from simlab.config import catalog
+from simlab.config.command_line import Parser
 from simlab.config.study import read_study
-from simlab.config.words import Parser
-from simlab.errors import InputError
-from simlab.problems.functions import NAMED
-from simlab.results import store
+from simlab.core.errors import InputError
+from simlab.sources.functions import NAMED
+from simlab.storage import store
 
 _HEADINGS = {
     "data": "Data",

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from simlab.errors import InputError
-from simlab.results import store
-from simlab.results.result import Result, Sweep
-from simlab.runner import folders
+from simlab.core.errors import InputError
+from simlab.results.run import Run, RunSet
+from simlab.storage import folders, store
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -26,10 +25,10 @@ def newest() -> Path:
     return past[0]
 
 
-def with_results(folder: Path) -> Result | Sweep:
+def with_results(folder: Path) -> Run | RunSet:
     """The run or the sweep in a folder, if there is something in it to show."""
     result = store.load(folder)
-    if isinstance(result, Sweep) and not result.runs:
+    if not result.runs:
         raise InputError(f"{folder}: has no finished job. Finish it with: simlab resume {folder}")
     return result
 

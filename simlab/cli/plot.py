@@ -8,10 +8,9 @@ from typing import Any
 
 from simlab.cli import COMMANDS
 from simlab.cli.output import destination, newest, warn, with_results
+from simlab.config.command_line import Parser
 from simlab.config.values import read_value
-from simlab.config.words import Parser
-from simlab.errors import InputError
-from simlab.results.result import Sweep
+from simlab.core.errors import InputError
 
 _FORMATS = ("png", "pdf", "svg")
 
@@ -56,8 +55,8 @@ def main(words: list[str]) -> int:
             result, folder, arguments.format, look(arguments), arguments.only, **content
         )
     print(*saved.paths, sep="\n")
-    left_out = result.failures if isinstance(result, Sweep) else {}
-    warn([*(f"The job {name} is left out: {why}." for name, why in left_out.items()), *saved.notes])
+    warn(f"The job {name} is left out: {why}." for name, why in result.failures.items())
+    warn(saved.notes)
     return 0
 
 

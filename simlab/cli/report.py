@@ -5,7 +5,7 @@ from pathlib import Path
 from simlab.cli import COMMANDS
 from simlab.cli.output import destination, newest, warn, with_results
 from simlab.cli.plot import add_look_options, look
-from simlab.config.words import Parser
+from simlab.config.command_line import Parser
 
 
 def main(words: list[str]) -> int:

@@ -1,1 +1,1 @@
-"""From words, files and keywords to validated experiments."""
+"""From words, files and keywords to a plan of checked jobs."""

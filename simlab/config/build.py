@@ -1,143 +1,86 @@
-"""A composed configuration, checked and turned into an experiment."""
+"""One job's settings, checked and turned into the job."""
 
 import inspect
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from simlab import plugins
-from simlab.arrays import Array
-from simlab.bases import BASES
-from simlab.bases.base import Basis
+from simlab.bases.base import BASES, Basis
 from simlab.bases.custom import FunctionBasis
-from simlab.component import Component
-from simlab.config import assemble
-from simlab.config.schema import AnyComponent, PlotSettings, Settings, validated
-from simlab.engines.base import Engine
-from simlab.errors import InputError, suggest
-from simlab.experiment import Experiment
-from simlab.grid import read_grid
-from simlab.learners import LEARNERS
-from simlab.learners.base import Learner
-from simlab.problems.inputs import INPUTS
-from simlab.problems.noise import NOISES
-from simlab.settings import GROUPS, flatten, nest
-from simlab.tables.source import TableSource
+from simlab.bases.design import Design
+from simlab.config.job import EXTENT, Job
+from simlab.config.schema import PlotKeys, TopKeys
+from simlab.core import plugins
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.grid import read_grid
+from simlab.core.keys import nest
+from simlab.core.losses import LOSSES
+from simlab.core.settings import Settings
+from simlab.engines.base import ENGINES
+from simlab.learners.base import LEARNERS, Learner
+from simlab.learners.fits import Task
+from simlab.sources.base import SOURCES, DataSource
 
 
-@dataclass(frozen=True)
-class Built:
-    """An experiment, its top-level settings, and the reason for each key that has no effect."""
-
-    experiment: Experiment
-    settings: Settings
-    idle: dict[str, str]
-
-
-def build(values: dict[str, Any]) -> Built:
-    """Validate everything that can be known before the first fit."""
-    config = nest(values)
-    settings = validated(Settings, {k: v for k, v in config.items() if k not in (*GROUPS, "plot")})
-    if (at := validated(PlotSettings, config["plot"], "plot").at) is not None:
+def build_job(settings: Settings) -> Job:
+    """Check everything that can be known before the first fit."""
+    top = settings.read(TopKeys)
+    if (at := settings.read(PlotKeys, "plot").at) is not None:
         read_grid(at, "plot.at")
-    learner = _component("learner", LEARNERS, config["learner"])
-    basis, grid = _basis(config["basis"]), _grid(settings, learner, values["learner"])
-    if settings.loss != "squared" and learner.uses_basis:
-        raise InputError(
-            f"learner: {values['learner']} is no classifier, and the loss is {settings.loss}. "
-            "Choose one such as learner=tree or learner=sklearn.linear_model.LogisticRegression."
-        )
-    parts: dict[str, Component] = {"": settings, "learner.": learner, "basis.": basis}
-    engine: Engine
-    if values["data"] == "table":
-        parts["data."] = source = _component("data", {"table": TableSource}, config["data"])
-        engine = assemble.resampling(settings, source, basis, learner, grid)
-        parts[""] = settings.model_copy(update={"N": engine.N})
-    else:
-        parts["inputs."] = inputs = _component("inputs", INPUTS, config["inputs"])
-        parts["noise."] = noise = _component("noise", NOISES, config["noise"])
-        engine = assemble.simulation(settings, inputs, noise, basis, learner, grid)
+    loss = LOSSES[top.loss]
+    learner = settings.choose("learner", LEARNERS.classes).read(settings, loss)
+    basis, grid = _basis(settings), _grid(settings, learner)
+    sources = {name: kind for name, kind in SOURCES.classes.items() if issubclass(kind, DataSource)}
+    source = settings.choose("data", sources).read(settings, loss, learner.form(basis, grid))
+    design = Design(basis, source.domain, source.streams) if learner.uses_basis else None
+    engine = ENGINES.classes[source.engine](learner, Task(source, grid, design))
 
-    idle = _idle_keys(values, learner, engine.exact)
-    stored = _stored(values, parts, idle)
-    users_code = not learner.uses_basis or any(map(plugins.is_reference, stored.values()))
-    rtol = None if "rtol" in idle else settings.rtol
-    experiment = Experiment(
-        nest(stored), engine, settings.L, rtol, settings.replay, runs_users_code=users_code
-    )
-    return Built(experiment, settings, idle)
+    _note_unused(settings, learner, engine.exact)
+    stored = {
+        k: plugins.storable(v) for k, v in settings.values.items() if k not in settings.unused
+    }
+    users_code = learner.runs_users_code or any(map(plugins.is_reference, stored.values()))
+    # A repeat picks its own folder and machines.
+    config = nest(stored | {"out": None, "cluster": None})
+    return Job(config, engine, top.L, stored.get("rtol"), top.replay, users_code)
 
 
-def storable(value: Any) -> Any:
-    """Plain data, with a placeholder for an object that was passed from Python."""
-    if isinstance(value, list | tuple):
-        return [storable(item) for item in value]
-    if isinstance(value, dict):
-        return {key: storable(item) for key, item in value.items()}
-    return value if isinstance(value, str | int | float | None) else plugins.placeholder(value)
-
-
-def _component(
-    group: str, kinds: Mapping[str, type[AnyComponent]], section: dict[str, Any]
-) -> AnyComponent:
-    keys = dict(section)
-    kind = keys.pop("kind", None)
-    if kind not in kinds:
-        raise InputError(f"{group}.kind: there is no {kind}. {suggest(str(kind), kinds)}")
-    return validated(kinds[kind], keys, group)
-
-
-def _basis(section: dict[str, Any]) -> Basis:
-    kind = section.get("kind")
-    own = plugins.resolve("basis", str(kind)) if plugins.is_reference(kind) else kind
-    if inspect.isclass(own) and issubclass(own, Basis) and not inspect.isabstract(own):
-        return _component("basis", {"own": own}, section | {"kind": "own"})
-    if inspect.isclass(own):
+def _basis(settings: Settings) -> Basis:
+    named = settings.values.get("basis")
+    own = plugins.resolve("basis", str(named)) if plugins.is_reference(named) else named
+    if not callable(own):
+        return settings.read(settings.choose("basis", BASES.classes), "basis")
+    if not inspect.isclass(own):
+        return FunctionBasis(function=own)
+    if not issubclass(own, Basis) or inspect.isabstract(own):
         raise InputError(f"basis: {own.__name__} must subclass simlab.Basis and define features.")
-    return FunctionBasis(function=own) if callable(own) else _component("basis", BASES, section)
+    return settings.read(own, "basis")
 
 
-def _grid(settings: Settings, learner: Learner, kind: str) -> Array:
-    if settings.grid is None:
+def _grid(settings: Settings, learner: Learner) -> Array:
+    if settings["grid"] is None:
         if learner.uses_grid:
             raise InputError(
                 f"grid: is not set. Give the values of {learner.parameter}: grid=[1,2,3]."
             )
         return np.zeros(1)
-    grid = read_grid(settings.grid)
-    if kind == "sklearn" and not learner.uses_grid:
+    grid = read_grid(settings["grid"])
+    if settings["learner"] == "sklearn" and not learner.uses_grid:
         raise InputError("learner.param: is not set. Name the parameter that the grid varies.")
     return grid if learner.uses_grid else np.zeros(1)
 
 
-def _idle_keys(values: dict[str, Any], learner: Learner, exact: bool) -> dict[str, str]:
-    kind = f"learner={values['learner']}"
-    # Whether each rule applies, the keys or groups that it leaves without effect, and why.
-    rules = [
-        (not learner.uses_basis, "basis", f"{kind} sees the raw inputs"),
-        (not learner.uses_grid, "grid", f"{kind} has no parameter to vary"),
-        (values["loss"] != "squared", "noise", "a class is drawn with the probability h(x)"),
-        (values["data"] == "table", "h inputs noise nodes engine", "the data come from a table"),
-        (values.get("data.test_path"), "data.test_size", "data.test_path gives the test rows"),
-        (exact, "L rtol", "with fixed inputs one fit gives the exact answer"),
-        (values["replay"] is not None, "L rtol", "replay fits one dataset"),
-        (values["cluster"], "n_jobs", "the cluster's workers do the fitting"),
-        *((True, f"learner.{key}", why) for key, why in learner.idle_keys().items()),
-    ]
-    return {
-        key: why
-        for applies, names, why in rules
-        for key in values
-        if applies and {key, key.partition(".")[0]} & set(names.split())
-    }
-
-
-def _stored(
-    values: dict[str, Any], parts: dict[str, Component], idle: dict[str, str]
-) -> dict[str, Any]:
-    """The settings that matter, as validated. A repeat picks its own folder and machines."""
-    checked = flatten({prefix + k: v for prefix, part in parts.items() for k, v in part})
-    stored = {k: storable(checked.get(k, v)) for k, v in values.items() if k not in idle}
-    return stored | {"out": None, "cluster": None}
+def _note_unused(settings: Settings, learner: Learner, exact: bool) -> None:
+    kind = f"learner={settings['learner']}"
+    if not learner.uses_basis:
+        settings.leave_unused("basis", why=f"{kind} sees the raw inputs")
+    if not learner.uses_grid:
+        settings.leave_unused("grid", why=f"{kind} has no parameter to vary")
+    if exact:
+        settings.leave_unused(*EXTENT, why="with fixed inputs one fit gives the exact answer")
+    if settings["replay"] is not None:
+        settings.leave_unused(*EXTENT, why="replay fits one dataset")
+    if settings["cluster"]:
+        settings.leave_unused("n_jobs", why="the cluster's workers do the fitting")
+    for key, why in learner.unused_keys().items():
+        settings.leave_unused(f"learner.{key}", why=why)

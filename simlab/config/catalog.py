@@ -2,8 +2,6 @@
 
 import functools
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,8 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from simlab.errors import InputError
-from simlab.settings import flatten
+from simlab.core.errors import InputError
+from simlab.core.keys import flatten
 
 
 def _shipped(folder: str) -> Path:
@@ -58,24 +56,18 @@ def defaults(choices: dict[str, str], config_dir: Path | None = None) -> dict[st
 
 def composed(*overrides: str) -> dict[str, Any]:
     """conf/config.yaml under Hydra overrides."""
+    # A process has only one Hydra, which may be that of a calling application.
+    theirs = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
     try:
-        with own_hydra(), initialize_config_dir(str(CONF), version_base="1.3"):
+        with initialize_config_dir(str(CONF), version_base="1.3"):
             config = compose("config", list(overrides))
     except HydraException as error:
         raise InputError(" ".join(str(error).split("\n\n")[0].split())) from None
+    finally:
+        GlobalHydra.instance().hydra = theirs
     return OmegaConf.to_container(config)  # type: ignore[return-value]
 
 
 # Composing takes about as long as a small run, and a sweep's jobs mostly share their options.
 _composed_once = functools.cache(composed)
-
-
-@contextmanager
-def own_hydra() -> Iterator[None]:
-    """Set aside the Hydra of a calling application, of which a process can have only one."""
-    theirs = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
-    try:
-        yield
-    finally:
-        GlobalHydra.instance().hydra = theirs

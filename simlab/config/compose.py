@@ -3,7 +3,6 @@
 import inspect
 import re
 from collections import ChainMap
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,33 +10,19 @@ from hydra.core.utils import setup_globals
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from simlab import plugins
 from simlab.bases.base import Basis
 from simlab.config import catalog
 from simlab.config.hints import unknown_key
-from simlab.errors import InputError, suggest
-from simlab.settings import GROUPS, nest, show
+from simlab.core import plugins
+from simlab.core.errors import InputError, suggest
+from simlab.core.keys import CONFIG_GROUPS, nest, show
+from simlab.core.settings import Settings
 
 _RIVALS = {"noise.sd": "noise.beta", "noise.beta": "noise.sd"}
 _LABELS = ("name", "question")
 
 
-@dataclass
-class Composed:
-    """Dotted `values` for every key, and what became of the settings that were given.
-
-    `given` holds those that were applied. `replaced` holds the reason for each one that belongs to
-    an option which a later layer replaced. `unknown` holds the error for each of the rest; in a
-    sweep these may belong to other jobs.
-    """
-
-    values: dict[str, Any]
-    given: dict[str, Any] = field(default_factory=dict)
-    replaced: dict[str, str] = field(default_factory=dict)
-    unknown: dict[str, InputError] = field(default_factory=dict)
-
-
-def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Composed:
+def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     """Apply layers of dotted settings; a later one wins."""
     layers = [_spelled_out(layer) for layer in layers]
     merged: dict[str, Any] = {}
@@ -51,25 +36,22 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Composed:
             merged[key] = value
     merged = {k: v for k, v in merged.items() if v is not None or k not in (*_RIVALS, "grid")}
 
-    composed = Composed(_defaults(merged, config_dir))
+    settings = Settings(_defaults(merged, config_dir))
     for key, value in merged.items():
         group = key.partition(".")[0]
-        was_replaced = group in GROUPS and _replaced(key, group, layers, config_dir)
-        is_argument = key.startswith("learner.params.") and "learner.estimator" in composed.values
-        if key in composed.values or (is_argument and not was_replaced):
-            composed.given[key] = value
+        was_replaced = group in CONFIG_GROUPS and _replaced(key, group, layers, config_dir)
+        is_argument = key.startswith("learner.params.") and "learner.estimator" in settings.values
+        if key in settings.values or (is_argument and not was_replaced):
+            settings.given[key] = value
         elif was_replaced:
-            composed.replaced[key] = f"{group} is {show(merged[group])}"
+            settings.given[key], settings.unused[key] = value, f"{group} is {show(merged[group])}"
         else:
-            composed.unknown[key] = unknown_key(key, value, composed.values, composed.values)
-    composed.values |= {k: v for k, v in composed.given.items() if k not in GROUPS}
-    if "noise.beta" in composed.given:
-        composed.values["noise.sd"] = None
-    preset = composed.values.get("learner.estimator")
-    if composed.values["loss"] != "squared" and preset and "learner.estimator" not in merged:
-        composed.values["learner.estimator"] = preset.replace("Regressor", "Classifier")
-    _interpolate(composed.values)
-    return composed
+            settings.unknown[key] = unknown_key(key, value, settings.values, settings.values)
+    settings.values |= {k: v for k, v in settings.applied.items() if k not in CONFIG_GROUPS}
+    if "noise.beta" in settings.given:
+        settings.values["noise.sd"] = None
+    _interpolate(settings.values)
+    return settings
 
 
 def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
@@ -82,8 +64,8 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
     return layer | {"learner": "sklearn", "learner.estimator": learner}
 
 
-def _defaults(settings: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
-    choices = {group: settings[group] for group in GROUPS if group in settings}
+def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
+    choices = {group: given[group] for group in CONFIG_GROUPS if group in given}
     basis = choices.get("basis")
     own_basis = choices.pop("basis") if callable(basis) or plugins.is_reference(basis) else None
     for group, option in choices.items():

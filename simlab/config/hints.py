@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from simlab.errors import InputError, nearest
-from simlab.settings import GROUPS, show
+from simlab.core.errors import InputError, nearest
+from simlab.core.keys import CONFIG_GROUPS, show
 
 # What people call a key before they have read its name.
 _GUESSES = {
@@ -25,7 +25,7 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
     """The error for a key that is not among those `known` under this configuration."""
     group, _, last = key.rpartition(".")
     problem = "there is no such key"
-    if group in GROUPS:
+    if group in CONFIG_GROUPS:
         problem = f"{group}={show(config[group])} has no such key"
     if last in ("degree", "order") and "basis.degree" not in known:
         M = value + 1 if isinstance(value, int) else "d+1"
@@ -40,10 +40,12 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
             fix += " It holds the values themselves, as in 'grid=logspace(-6,2,41)'."
     else:
         siblings = [
-            name for name in known if name.rpartition(".")[0] == (group if group in GROUPS else "")
+            name
+            for name in known
+            if name.rpartition(".")[0] == (group if group in CONFIG_GROUPS else "")
         ]
         fix = f"Its keys are {', '.join(siblings)}." if siblings else "Remove it."
-        fix = fix if group in GROUPS else fix.replace("Its", "The")
+        fix = fix if group in CONFIG_GROUPS else fix.replace("Its", "The")
     return InputError(f"{key}: {problem}. {fix}")
 
 
@@ -60,4 +62,4 @@ def _meant(key: str, known: Collection[str]) -> str | None:
     elsewhere = next(
         (name for name in known if name.rpartition(".")[2].lower() == last.lower()), None
     )
-    return guessed or elsewhere or (None if group in GROUPS else nearest(key, known))
+    return guessed or elsewhere or (None if group in CONFIG_GROUPS else nearest(key, known))

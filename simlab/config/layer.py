@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simlab import limits, plugins
-from simlab.errors import InputError
+from simlab.core import limits, plugins
+from simlab.core.errors import InputError
 
 _CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis")
 _ESTIMATOR_KEYS = ("learner", "learner.estimator")

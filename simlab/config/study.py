@@ -5,12 +5,12 @@ from typing import Any
 
 import yaml
 
-from simlab import limits
 from simlab.config import catalog
 from simlab.config.layer import Layer
 from simlab.config.values import TEXT_KEYS, check_decimal_commas, read_choices, read_value, scalar
-from simlab.errors import InputError, suggest
-from simlab.settings import GROUPS, flatten
+from simlab.core import limits
+from simlab.core.errors import InputError, suggest
+from simlab.core.keys import CONFIG_GROUPS, flatten
 
 _HYDRA_SWEEP = "hydra.sweeper.params."
 
@@ -35,7 +35,7 @@ def read_study(path: Path) -> Layer:
     content = _load(path)
     for key, option in _group_choices(content.pop("defaults", None) or []).items():
         if isinstance(section := content.get(key, {}), dict):
-            content[key] = {"kind": option} | section if key in GROUPS else option
+            content[key] = {"kind": option} | section if key in CONFIG_GROUPS else option
     sweeps = content.pop("sweep", None) or []
     settings = flatten(content)
     hydra_sweep = {
@@ -45,7 +45,7 @@ def read_study(path: Path) -> Layer:
     }
     for key, value in settings.items():
         # A heading with nothing under it sets nothing.
-        if not (key in GROUPS and value is None):
+        if not (key in CONFIG_GROUPS and value is None):
             layer.set(key, value)
     for product in [
         *(sweeps if isinstance(sweeps, list) else [sweeps]),
@@ -59,7 +59,7 @@ def read_study(path: Path) -> Layer:
 
 def _swept(key: str, values: Any) -> list[Any]:
     if isinstance(values, str) and key not in TEXT_KEYS:
-        options = list(catalog.options(key)) if key in GROUPS else []
+        options = list(catalog.options(key)) if key in CONFIG_GROUPS else []
         choices = read_choices(key, values, options)
         return [read_value(key, values)] if choices is None else choices
     return values if isinstance(values, list) else [values]

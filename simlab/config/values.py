@@ -1,12 +1,14 @@
 """The text of a value, read the same way on the command line and in a file."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
-from simlab import limits
-from simlab.component import THOUSANDS
-from simlab.errors import InputError
-from simlab.grid import read_grid
+from simlab.core import limits
+from simlab.core.component import THOUSANDS
+from simlab.core.errors import InputError
+from simlab.core.grid import read_grid
+from simlab.core.keys import show
 
 # Read as typed, whatever they look like.
 TEXT_KEYS = (
@@ -45,7 +47,7 @@ def scalar(text: str) -> Any:
 
 def read_value(key: str, text: str, depth: int = 0) -> Any:
     """One value: a scalar, quoted text, [a, list] or {a: mapping}."""
-    text = text.strip() or text * (key == "data.separator")
+    text = text if key == "data.separator" and text.isspace() else text.strip()
     if _is_quoted(text):
         return text[1:-1]
     if key in (*TEXT_KEYS, *_NAME_KEYS):
@@ -78,9 +80,17 @@ def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
         return [read_value(key, part) for part in parts]
     if _HYDRA_SWEEP.match(text):
         return _hydra_choices(key, text, options)
-    if key != "grid" and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
+    if key not in ("grid", "plot.at") and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
         return [scalar(f"{value:.12g}") for value in read_grid(text, key)]
     return None
+
+
+def as_word(key: str, value: Any) -> str:
+    """`key=value` as the command line reads it back. Text is quoted only where it must be."""
+    with suppress(InputError):
+        if read_choices(key, text := show(value), []) is None and read_value(key, text) == value:
+            return f"{key}={text}"
+    return f"{key}={show(value, quoted=True)}"
 
 
 def split(text: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""Engines turn fits into moments that can be merged, and moments into terms."""
+"""Engines choose the draws, and measure the fits to them."""

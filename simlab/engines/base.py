@@ -2,21 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.engines.moments import Moments
-from simlab.engines.tally import GROUPS, Observations, Tally
+from simlab.bases.design import Design
+from simlab.core.arrays import Array
+from simlab.core.component import Options
+from simlab.core.moments import Moments
+from simlab.engines.tally import JACKKNIFE_GROUPS, Observations, Tally
 from simlab.engines.workload import Workload
-from simlab.losses import Loss
+from simlab.learners.base import Learner
+from simlab.learners.fits import Task
+from simlab.sources.base import Source
+from simlab.sources.measure import Measure
 
 
 class Engine(ABC):
     """The unit of work is a draw: one dataset or, from a table, a round of several."""
 
-    loss: Loss
+    source: Source
+    design: Design | None = None
 
     draw: ClassVar[str] = "dataset"
     # The term that is the mean of the measure `loss`.
@@ -45,14 +52,19 @@ class Engine(ABC):
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
         """The terms, from the measures' moments of any leading shape."""
 
-    @property
-    def datasets_per_draw(self) -> int:
-        """How many training sets a draw holds."""
-        return 1
+    @cached_property
+    def measure(self) -> Measure:
+        """Where the loss is taken."""
+        return self.source.measure(self.design)
 
     @property
     def exact(self) -> bool:
         """Whether one draw gives the answer without error."""
+        return False
+
+    @property
+    def could_integrate(self) -> bool:
+        """Whether the integrated engine would apply, and is not in use."""
         return False
 
     @property
@@ -73,15 +85,14 @@ class Engine(ABC):
         """The arrays that figures along x are drawn from."""
         return {}
 
-    def record(self) -> dict[str, Any]:
-        """What run.json says about the source of the data."""
-        return {}
-
     def prepare(self) -> None:  # noqa: B027
         """Compute now what every worker needs."""
 
-    def release(self) -> None:  # noqa: B027
+    def release(self) -> None:
         """Drop that again, as a long sweep would pile it up."""
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del vars(self)[name]
 
     def tally(self, draws: range, position: int) -> Tally:
         """Observe a stretch of draws that starts at `position` in its run, a batch at a time."""
@@ -92,6 +103,31 @@ class Engine(ABC):
         with np.errstate(all="ignore"):
             while rest := draws[tally.count :]:
                 size = min(len(rest), self.workload.batch)
-                batch = rest[: size if size < GROUPS else size - size % GROUPS]
+                batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
                 tally.absorb(Tally.of(self.observe(batch), batch, position + tally.count))
         return tally
+
+
+class FittingEngine(Engine):
+    """Fits a learner to the datasets of a task's source."""
+
+    def __init__(self, learner: Learner, task: Task) -> None:
+        self.learner, self.task = learner, task
+        self.source, self.design = task.source, task.design
+        self.check()
+        self.learner = learner.prepared(task)
+
+    @abstractmethod
+    def check(self) -> None:
+        """Refuse, before any work, what cannot be run."""
+
+    @property
+    def parameter(self) -> str:
+        return self.learner.parameter
+
+    @property
+    def values(self) -> Array:
+        return self.learner.rows(self.task.grid)
+
+
+ENGINES = Options[FittingEngine]("simlab.engines")

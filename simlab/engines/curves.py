@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simlab.arrays import Array, Mask, ratio, times_transpose
-from simlab.engines.moments import Moments
-from simlab.learners.batch import Curves
+from simlab.core.arrays import Array, Mask, ratio, times_transpose
+from simlab.core.moments import Moments
+from simlab.learners.fits import Curves
 
 
 def curve_moments(curves: Curves, valid: Mask) -> Moments:

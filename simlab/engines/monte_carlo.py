@@ -1,21 +1,28 @@
 """The Monte Carlo engine: draw inputs and noise, fit, and average."""
 
-from simlab.arrays import Array, squared_norm
+from simlab.core.arrays import Array, squared_norm
+from simlab.engines.base import ENGINES
 from simlab.engines.simulation import Simulation
 from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS
+from simlab.learners.base import Smoother
+from simlab.sources.measure import Points
 
 
+@ENGINES.add("monte_carlo")
 class MonteCarlo(Simulation):
     """Works for any learner."""
 
+    @property
+    def could_integrate(self) -> bool:
+        return isinstance(self.learner, Smoother)
+
     def observe(self, draws: range) -> Observations:
-        data, test = self.problem.training(draws), self.problem.test(draws, TEST_POINTS)
-        batch = self._batch(data, test)
-        fits = self.learner.predict(batch)
-        seen = self._measure(batch, fits)
-        seen.measures["train_error"] = mean_squared_error(fits.train, data.t)
-        seen.measures["test_error"] = mean_squared_error(fits.test, test.t)
+        (data,), test = self.source.datasets(draws), self.source.test(draws, TEST_POINTS)
+        fits = self.learner.fit(data, self.task)
+        seen, (at_train, at_test) = self.score(fits, fits.train, Points(test.x))
+        seen.measures["train_error"] = mean_squared_error(at_train, data.t)
+        seen.measures["test_error"] = mean_squared_error(at_test, test.t)
         return seen
 
 

@@ -4,20 +4,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simlab import incidents, limits
-from simlab.arrays import Array
+from simlab.core import incidents, limits
+from simlab.core.arrays import Array
+from simlab.core.incidents import Incidents
+from simlab.core.moments import Moments
+from simlab.core.terms import TAILS
 from simlab.engines.curves import curve_means, curve_moments
-from simlab.engines.moments import Moments
-from simlab.incidents import Incidents
-from simlab.learners.batch import Curves
+from simlab.learners.fits import Curves
 
-GROUPS = 50
+JACKKNIFE_GROUPS = 50
 KEPT_LOSSES = 10_000
 KEPT_FITS = 20
 KEPT_LARGEST = 301
 
 # The measures whose largest values are kept: for the tail check, and for the stable rate.
-_WATCHED = ("loss", "test_error", "train_error", "beta_ml", "curvature")
+_WATCHED = (*TAILS, "curvature")
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Observations:
 
 @dataclass
 class Tally:
-    """The first `count` datasets of a stretch, of which the i-th is in group i mod GROUPS."""
+    """The first `count` datasets of a stretch, dealt in turn to the jackknife's groups."""
 
     count: int = 0
     measures: dict[str, Moments] = field(default_factory=dict)  # (G, K, J)
@@ -48,14 +49,14 @@ class Tally:
     def of(cls, seen: Observations, datasets: range, position: int) -> "Tally":
         """Tally one batch, which starts at `position` in its run.
 
-        The batch is smaller than GROUPS or a multiple of it.
+        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it.
         """
         B, K = len(datasets), seen.measures["loss"].shape[1]
         values = {name: _per_dataset(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
         valid = np.logical_and.reduce(
             [np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in values.values() if v.shape[2] == 1]
         )
-        by_group = (-1, min(B, GROUPS), K)
+        by_group = (-1, min(B, JACKKNIFE_GROUPS), K)
         in_groups = valid.reshape(by_group)
         losses = np.where(valid, values["loss"][..., 0], np.nan)
         curves = {name: curve_means(curves, valid) for name, curves in seen.curves.items()}
@@ -87,8 +88,8 @@ class Tally:
             return
         total = self.count + later.count
         for name, moments in later.measures.items():
-            mine = self.measures[name].padded(min(total, GROUPS))
-            groups = (self.count + np.arange(len(moments.count))) % GROUPS
+            mine = self.measures[name].padded(min(total, JACKKNIFE_GROUPS))
+            groups = (self.count + np.arange(len(moments.count))) % JACKKNIFE_GROUPS
             mine[groups] = mine[groups] + moments
             self.measures[name] = mine
         for name, moments in later.curves.items():

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from simlab import limits
-from simlab.engines.tally import GROUPS
-from simlab.errors import InputError
-from simlab.problems.problem import SHOWN_POINTS
+from simlab.core import limits
+from simlab.core.errors import InputError
+from simlab.engines.tally import JACKKNIFE_GROUPS
+from simlab.sources.simulated import SHOWN_POINTS
 
 TEST_POINTS = 24
 
@@ -42,7 +42,7 @@ class Workload:
             return cls(size, 1, max(_CHUNK_FITS // K, 1), batched)
         flops = 30 * own_rows * M * min(own_rows, M) + 4 * K * sites * (M + 4) + 10**5
         largest = max(_CHUNK_FLOPS // flops, 1)
-        return cls(size, min(max(largest // 4, 1), 2 * GROUPS), largest, batched)
+        return cls(size, min(max(largest // 4, 1), 2 * JACKKNIFE_GROUPS), largest, batched)
 
     @property
     def batch(self) -> int:
@@ -67,7 +67,7 @@ class Workload:
             size = min(
                 max(start // (8 if self.batched else 32), self.smallest_chunk), self.largest_chunk
             )
-            stop = start + (size if size < GROUPS else size - size % GROUPS)
+            stop = start + (size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS)
             if stop > done:
                 yield range(max(start, done), min(stop, total))
             start = stop
@@ -77,7 +77,7 @@ def check_memory(N: int, dim: int, M: int, K: int, nodes: int, compressed: bool)
     """Refuse a run whose one dataset, with the run's own moments, would not fit the limit."""
     dataset = N * (5 * M + 8 * dim + 2 * K + 8) + 3 * M * min(N, M)
     quadrature = nodes * (5 * M + 3 * dim)
-    moments = 4 * GROUPS * K * (min(M, nodes) if compressed else nodes)
+    moments = 4 * JACKKNIFE_GROUPS * K * (min(M, nodes) if compressed else nodes)
     key = "basis.M" if max(N, K) < M else "N" if dataset > quadrature + moments else "grid"
     what = f"one dataset with N = {N:,}, {M:,} weights and {K:,} grid values"
     check_size(key, 8 * (dataset + quadrature + moments), what, "N, basis.M, nodes")

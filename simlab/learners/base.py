@@ -1,37 +1,35 @@
 """What a learner is."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import ClassVar, Self
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.component import Component
-from simlab.errors import InputError
-from simlab.learners.batch import Batch, Expectation, Predictions
-from simlab.losses import Loss
+from simlab.bases.base import Basis
+from simlab.core.arrays import Array
+from simlab.core.component import Component, Options
+from simlab.core.errors import InputError
+from simlab.core.losses import Loss
+from simlab.core.moments import Moments
+from simlab.core.settings import Settings
+from simlab.learners.fits import Fits, Task
+from simlab.sources.base import Datasets, Form
+from simlab.sources.measure import Measure
 
 # The `param` of a learner whose results are a single row, with the value 0.
 NO_PARAMETER = "none"
 
 
-@dataclass(frozen=True)
-class Task:
-    """What a learner will be asked to do. The noise is known if sd(x) is given and above 0."""
-
-    grid: Array
-    N: int
-    loss: Loss
-    noise_known: bool
-
-
 class Learner(Component):
-    """Fits a batch of datasets along a grid."""
+    """Fits a batch of datasets along a grid. `objective` says how, in a report."""
 
+    objective: ClassVar[str] = ""
     uses_basis: ClassVar[bool] = True
     # True if the work is done in numpy calls on whole batches, which threads can share.
     batched: ClassVar[bool] = True
+    # True if it runs code that is not simlab's, which may change between a run and its resume.
+    runs_users_code: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -39,17 +37,40 @@ class Learner(Component):
         """What the rows of the results vary."""
 
     @abstractmethod
-    def predict(self, batch: Batch) -> Predictions:
+    def fit(self, data: Datasets, task: Task) -> Fits:
         """Fit each dataset at each grid value."""
 
-    @abstractmethod
+    @classmethod
+    def read(cls, settings: Settings, loss: Loss) -> Self:
+        """The learner that the settings describe."""
+        if loss.classifies:
+            raise InputError(
+                f"learner: {settings['learner']} is no classifier, and the loss is "
+                f"{settings['loss']}. Choose one such as learner=tree or "
+                "learner=sklearn.linear_model.LogisticRegression."
+            )
+        return settings.read(cls, "learner")
+
     def check(self, task: Task) -> None:
         """Refuse what cannot be fitted."""
+
+    def prepared(self, task: Task) -> Self:
+        """A checked learner that is ready for the task."""
+        self.check(task)
+        return self
+
+    def form(self, basis: Basis, grid: Array) -> Form:
+        """How it takes a table's columns."""
+        return basis._form() if self.uses_basis else "array"
 
     @property
     def uses_grid(self) -> bool:
         """Whether the `grid` setting has any effect."""
         return True
+
+    def unused_keys(self) -> dict[str, str]:
+        """Keys of this learner that its other settings leave without effect, with the reason."""
+        return {}
 
     def rows(self, grid: Array) -> Array:
         """The `value` of each row of the results."""
@@ -59,8 +80,14 @@ class Learner(Component):
         """How many numbers a fit holds at once, beyond a few copies of its inputs."""
         return 0
 
-    def idle_keys(self) -> dict[str, str]:
-        """Keys of this learner that its other settings leave without effect, with the reason."""
+    def unlimited(self, measure: Measure, task: Task) -> Array | None:
+        """The weights (B, K, M) of y∞, the fit to unlimited data, if it has a closed form."""
+        return None
+
+    def derive(
+        self, terms: Mapping[str, Array], moments: Mapping[str, Moments]
+    ) -> dict[str, Array]:
+        """Terms of its own that are no plain means, from the others and from its measures."""
         return {}
 
 
@@ -68,8 +95,14 @@ class Smoother(Learner):
     """A learner that is linear in t, so that the noise can be integrated out."""
 
     @abstractmethod
-    def expect(self, batch: Batch) -> Expectation:
-        """The mean and variance of each fit over the noise, given the inputs."""
+    def expect(self, data: Datasets, task: Task) -> Fits:
+        """The mean of each fit over the noise, given the inputs.
+
+        It has the variance `variance_noise`, and as its `train_error` the mean of Var(yₙ − tₙ).
+        """
+
+
+LEARNERS = Options[Learner]("simlab.learners")
 
 
 def require_grid(holds: np.ndarray, grid: Array, rule: str) -> None:

@@ -2,20 +2,22 @@
 
 import numpy as np
 
-from simlab.arrays import Array, squared_norm
-from simlab.errors import InputError
-from simlab.learners.base import Task, require_grid
-from simlab.learners.batch import Batch, Curves, Predictions, Sites
+from simlab.core.arrays import Array, squared_norm, times_transpose
+from simlab.core.errors import InputError
+from simlab.learners.base import LEARNERS, require_grid
+from simlab.learners.fits import Curves, Task
 from simlab.learners.ridge import shrinking_gains
-from simlab.learners.spectral import Spectral
+from simlab.learners.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.spectrum import Spectrum
+from simlab.sources.base import Datasets
+from simlab.sources.measure import Measure, Points
 
 
-class Bayes(Spectral):
-    """The posterior mean S Φᵀβt, where S⁻¹ = αI + ΦᵀβΦ (eq. 3.53, 3.54); β may vary with x.
+@LEARNERS.add("bayes")
+class Bayes(Shrinkage):
+    """The posterior mean S Φᵀβt, where S⁻¹ = αI + ΦᵀβΦ (eq. 3.53, 3.54); β may vary with x."""
 
-    The posterior variance of y(x) is φ(x)ᵀSφ(x).
-    """
+    objective = "w is the posterior mean under the prior N(0, I/α)"
 
     @property
     def parameter(self) -> str:
@@ -25,7 +27,7 @@ class Bayes(Spectral):
         require_grid(
             task.grid > 0, task.grid, "a prior's precision α is above 0. Write 'grid=exp(...)'."
         )
-        if not task.noise_known:
+        if not task.source.noise_known:
             raise InputError(
                 "learner: bayes needs the true β, so a simulated problem with noise.sd above 0 at "
                 "every x. Use learner=ridge, or learner=tuned learner.by=evidence."
@@ -34,26 +36,35 @@ class Bayes(Spectral):
     def penalty(self, grid: Array, N: int) -> Array:
         return grid
 
-    def row_scale(self, batch: Batch) -> Array:
-        return 1 / batch.data.sd
+    def row_scale(self, data: Datasets) -> Array:
+        return 1 / data.sd
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, grid)
 
-    def annotate(self, fits: Predictions, batch: Batch, spectrum: Spectrum) -> None:
-        at_nodes = batch.nodes.integrate(_squares(spectrum, batch.nodes))
-        unreached = at_nodes.shape[1] - spectrum.singular.shape[1]
-        precision = np.pad(spectrum.singular**2, [(0, 0), (0, unreached)])[:, None]
-        variances = 1 / (precision + batch.grid[:, None])
-        fits.measures["posterior_variance"] = (variances @ at_nodes[:, :, None])[..., 0]
-        fits.curves["posterior_variance"] = Curves(variances, _squares(spectrum, batch.shown))
+    def annotate(self, fits: ShrunkFits) -> None:
+        fits.variances["posterior_variance"] = _Posterior(fits.spectrum, fits.task.grid)
 
 
-def _squares(spectrum: Spectrum, sites: Sites) -> Array:
-    """The squares (B, r, P) of φ(x) along each direction, and of any rest that no data reach."""
-    along = sites.values(spectrum.directions)
-    squares = np.square(along, out=along)
-    if squares.shape[1] == spectrum.directions.shape[2]:
-        return squares
-    rest = np.maximum(squared_norm(sites.design) - squares.sum(axis=1), 0)
-    return np.concatenate([squares, rest[:, None]], axis=1)
+class _Posterior:
+    """φ(x)ᵀSφ(x), summed over the modes and over any rest that no data reach."""
+
+    def __init__(self, spectrum: Spectrum, alpha: Array) -> None:
+        self._directions = spectrum.directions
+        self._has_rest = spectrum.directions.shape[1] < spectrum.directions.shape[2]
+        precision = np.pad(spectrum.singular**2, [(0, 0), (0, int(self._has_rest))])
+        self._variances = 1 / (precision[:, None] + alpha[:, None])
+
+    def at(self, points: Points) -> Curves:
+        return Curves(self._variances, self._squares(points))
+
+    def integral(self, measure: Measure) -> Array:
+        return (self._variances @ measure.integrate(self._squares(measure))[:, :, None])[..., 0]
+
+    def _squares(self, points: Points) -> Array:
+        along = times_transpose(self._directions, points.features)
+        squares = np.square(along, out=along)
+        if not self._has_rest:
+            return squares
+        rest = np.maximum(squared_norm(points.features) - squares.sum(axis=1), 0)
+        return np.concatenate([squares, rest[:, None]], axis=1)

@@ -2,22 +2,25 @@
 
 import numpy as np
 
-from simlab import incidents
-from simlab.arrays import Array, ratio
-from simlab.component import Positive
-from simlab.learners.base import Task, require_grid
-from simlab.learners.batch import Batch, Predictions
-from simlab.learners.spectral import Spectral
+from simlab.core import incidents
+from simlab.core.arrays import Array, ratio
+from simlab.core.component import Positive
+from simlab.learners.base import LEARNERS, require_grid
+from simlab.learners.fits import Task
+from simlab.learners.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.spectrum import Spectrum
 
 
-class GradientDescent(Spectral):
+@LEARNERS.add("gradient_descent")
+class GradientDescent(Shrinkage):
     """k steps of w ← w − rate·(2/N)Φᵀ(Φw − t) from 0: the gain is (1 − (1 − 2·rate·s²/N)ᵏ)/s.
 
     Steps are stable for rates under N/s²ₘₐₓ. By default each dataset takes half of its own bound.
     """
 
     rate: Positive | None
+
+    objective = "w takes gradient steps from 0 on the mean of (t − wᵀφ)²"
 
     @property
     def parameter(self) -> str:
@@ -39,9 +42,9 @@ class GradientDescent(Spectral):
             learned = np.where((step > 1) & (steps % 2 == 1), 2 - learned, learned)
         return ratio(learned, singular)
 
-    def annotate(self, fits: Predictions, batch: Batch, spectrum: Spectrum) -> None:
+    def annotate(self, fits: ShrunkFits) -> None:
         if self.rate is not None:
-            curvature = spectrum.singular.max(axis=1) ** 2 / spectrum.left.shape[1]
-            fits.measures["curvature"] = curvature[:, None]
+            curvature = fits.spectrum.singular.max(axis=1) ** 2 / fits.task.source.N
+            fits.terms["curvature"] = curvature[:, None]
             diverged = self.rate * curvature >= 1
-            fits.incidents.update(incidents.where(incidents.DIVERGED, diverged, batch.data.indices))
+            fits.incidents |= incidents.where(incidents.DIVERGED, diverged, fits.data.indices)

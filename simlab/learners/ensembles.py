@@ -1,50 +1,75 @@
-"""The members of scikit-learn's ensembles that average."""
+"""scikit-learn's ensembles that average, and how far their members lie from that average."""
 
 from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Array
+from simlab.core.arrays import Array
+from simlab.learners.estimator_fits import EstimatorFits
+from simlab.sources.measure import Measure
 
 # By exact class, as a subclass may combine its members in another way.
 _ALIKE = ("BaggingRegressor", "RandomForestRegressor", "ExtraTreesRegressor")
-_UNALIKE = ("VotingRegressor",)
+# Its members are different learners, each with a bias of its own.
+_UNALIKE = "VotingRegressor"
 
 
 def averages(model: Any) -> bool:
     """Whether the prediction is a weighted mean of members' predictions."""
-    return _kind(model) in _ALIKE + _UNALIKE
+    kind = type(_steps(model)[-1])
+    return kind.__module__.startswith("sklearn.") and kind.__name__ in (*_ALIKE, _UNALIKE)
 
 
-def members_differ(model: Any) -> bool:
-    """Whether the members are different learners, each with a bias of its own."""
-    return _kind(model) in _UNALIKE
+class EnsembleFits(EstimatorFits):
+    """With the variance `diversity`, and for unalike members their offsets from the average."""
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        ensemble = _steps(self.templates[0].model)[-1]
+        if type(ensemble).__name__ in _ALIKE:
+            return {"y": (), "diversity": ()}
+        members = sum(member != "drop" for _, member in ensemble.estimators)
+        return {"y": (), "diversity": (), "offsets": (members,)}
+
+    def apply(self, model: Any, x: Any, t: Array, at: Any, fit: tuple[int, int]) -> list[Any]:
+        model.fit(x, t)
+        *transformers, ensemble = _steps(model)
+        for transformer in transformers:
+            at = transformer.transform(at)
+        if type(ensemble).__name__ in _ALIKE:
+            members = _alike_members(ensemble, at)
+            return [members.mean(axis=1), members.var(axis=1)]
+        members = ensemble.transform(at)
+        weights = (
+            np.ones(len(ensemble.estimators)) if ensemble.weights is None else ensemble.weights
+        )
+        shares = np.asarray(weights)[[member != "drop" for _, member in ensemble.estimators]]
+        mean = np.average(members, axis=1, weights=shares)
+        offsets = (np.asarray(members) - mean[:, None]) * np.sqrt(shares / shares.sum())
+        return [mean, (offsets**2).sum(axis=1), offsets]
+
+    def measures(self, measure: Measure) -> dict[str, Array]:
+        measures = super().measures(measure)
+        if (offsets := self.by_products(measure).get("offsets")) is not None:
+            scaled = offsets.swapaxes(2, 3) * measure.scale
+            measures["member_offsets"] = scaled.reshape(*scaled.shape[:2], -1)
+        return measures
 
 
-def member_predictions(model: Any, x: Array) -> tuple[Array, Array]:
-    """A fitted ensemble's weights (m,), which sum to 1, and its members' predictions (m, P)."""
-    while _is_pipeline(model):
-        x, model = model[:-1].transform(x) if len(model) > 1 else x, model[-1]
-    members = model.estimators_
-    columns = getattr(model, "estimators_features_", None)
-    if columns is None:
-        predictions = [member.predict(x) for member in members]
-    else:
-        predictions = [
-            member.predict(x[:, used]) for member, used in zip(members, columns, strict=True)
-        ]
-    weights = np.ones(len(members))
-    if getattr(model, "weights", None) is not None:
-        kept = [member != "drop" for _, member in model.estimators]
-        weights = np.asarray(model.weights, dtype=float)[kept]
-    return weights / weights.sum(), np.reshape(predictions, (len(members), -1))
+def _alike_members(ensemble: Any, x: Any) -> Array:
+    """The predictions (P, m). The members were fitted to plain arrays, whatever x was."""
+    from sklearn.utils import check_array
+
+    x = check_array(x, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+    members = ensemble.estimators_
+    columns = getattr(ensemble, "estimators_features_", [slice(None)] * len(members))
+    return np.column_stack(
+        [m.predict(x[:, used]) for m, used in zip(members, columns, strict=True)]
+    )
 
 
-def _kind(model: Any) -> str:
-    while _is_pipeline(model):
-        model = model[-1]
-    return type(model).__name__ if type(model).__module__.startswith("sklearn.") else ""
-
-
-def _is_pipeline(model: Any) -> bool:
-    return type(model).__module__ == "sklearn.pipeline" and hasattr(model, "steps")
+def _steps(model: Any) -> list[Any]:
+    """The steps of a Pipeline and of those nested in it; any other model is its only step."""
+    if type(model).__module__ != "sklearn.pipeline" or not hasattr(model, "steps"):
+        return [model]
+    used = [step for _, step in model.steps if step not in (None, "passthrough")]
+    return [inner for step in used for inner in _steps(step)]

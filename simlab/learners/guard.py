@@ -9,11 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from simlab import incidents
-from simlab.errors import describe
-from simlab.incidents import Incident
+from simlab.core import incidents
+from simlab.core.errors import describe
+from simlab.core.incidents import Incident
 
-# The warning filters and numpy's random state belong to the whole process.
+# The warning filters and numpy's random state belong to the whole process, and a cluster's worker
+# may have several threads.
 _ONE_THREAD = threading.RLock()
 
 

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.learners.base import Learner, Task, require_grid
-from simlab.learners.batch import Batch, Predictions
+from simlab.core.arrays import Array
+from simlab.learners.base import LEARNERS, Learner, require_grid
+from simlab.learners.fits import Fits, Task, WeightFits
 from simlab.learners.guard import Guard
+from simlab.sources.base import Datasets
 
 
+@LEARNERS.add("lasso")
 class Lasso(Learner):
     """Minimises Σ(t − wᵀφ)² + λ‖w‖₁, with w₀ free."""
 
+    objective = "w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
     batched = False
 
     @property
@@ -22,16 +25,16 @@ class Lasso(Learner):
             task.grid > 0, task.grid, "the lasso needs λ above 0. For 0, use learner=least_squares."
         )
 
-    def predict(self, batch: Batch) -> Predictions:
-        t = batch.data.t
-        designs = np.broadcast_to(batch.design, (*t.shape, batch.design.shape[2]))
-        weights = np.full((len(t), len(batch.grid), designs.shape[2]), np.nan)
+    def fit(self, data: Datasets, task: Task) -> Fits:
+        fits = WeightFits(data, task)
+        B, M = len(data.t), fits.features.shape[2]
+        features = np.broadcast_to(fits.features, (*data.t.shape, M))
+        fits.weights = np.full((B, len(task.grid), M), np.nan)
         with Guard() as guard:
-            for row, dataset in enumerate(batch.data.indices):
+            for row, dataset in enumerate(data.indices):
                 with guard.fitting(dataset):
-                    weights[row] = _path(designs[row, :, 1:], t[row], batch.grid)
-        fits = batch.evaluate(weights)
-        fits.incidents.update(guard.incidents)
+                    fits.weights[row] = _path(features[row, :, 1:], data.t[row], task.grid)
+        fits.incidents = guard.incidents
         return fits
 
 

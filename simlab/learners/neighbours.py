@@ -1,49 +1,50 @@
 """k nearest neighbours, which is linear in t."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.errors import InputError
-from simlab.learners.base import Smoother, Task, require_grid
-from simlab.learners.batch import Batch, Curves, Expectation, Predictions
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.learners.base import LEARNERS, Smoother, require_grid
 from simlab.learners.estimator import Estimator
+from simlab.learners.estimator_fits import EstimatorFits
+from simlab.learners.fits import Fits, Task
+from simlab.sources.base import Datasets
 
 
+@LEARNERS.add("knn")
 class Neighbours(Estimator, Smoother):
     """y(x) = Σ sₙ(x) tₙ, where s spreads the weight 1 over the k inputs nearest to x."""
 
     def check(self, task: Task) -> None:
-        super().check(task)
-        models = [template.model for template in self._templates]
+        models, N = [template.model for template in self._templates], task.source.N
         if not all(hasattr(model, "kneighbors") for model in models):
             raise InputError("learner.estimator: finds no neighbours. Use learner=sklearn for it.")
-        fits = np.array([model.n_neighbors <= task.N for model in models])
-        require_grid(
-            fits, task.grid, f"there are only N = {task.N} neighbours. Lower it or raise N."
-        )
+        fits = np.array([model.n_neighbors <= N for model in models])
+        require_grid(fits, task.grid, f"there are only N = {N} neighbours. Lower it or raise N.")
 
-    def expect(self, batch: Batch) -> Expectation:
-        data, (B, N) = batch.data, batch.data.h.shape
-        ends = np.cumsum([len(batch.nodes.x), len(batch.shown.x), N])
-        mean, variance = np.empty((2, B, len(batch.grid), ends[-1]))
-        own = np.empty((B, len(batch.grid), N))
-        for row, k, model in self.fresh_models(batch.streams, data.indices[:B]):
-            x = np.concatenate([batch.nodes.x, batch.shown.x, data.x[row]])
-            distances, nearest = model.fit(data.x[row], data.h[row]).kneighbors(x)
-            weights = _weights(model.weights, distances)
-            mean[row, k] = (weights * data.h[row][nearest]).sum(axis=1)
-            variance[row, k] = ((weights * data.sd[row][nearest]) ** 2).sum(axis=1)
-            own[row, k] = (weights[-N:] * (nearest[-N:] == np.arange(N)[:, None])).sum(axis=1)
-        nodes, shown, train, test = np.split(mean, ends, axis=2)
-        at_nodes, at_shown, at_train, _ = np.split(variance, ends, axis=2)
-        return Expectation(
-            mean=Predictions(
-                nodes, Curves(shown), train, test, {"degrees_of_freedom": own.sum(axis=2)}
-            ),
-            integrated=batch.nodes.integrate(at_nodes),
-            shown=Curves(at_shown),
-            residual=(at_train + (1 - 2 * own) * data.sd[:, None] ** 2).mean(axis=2),
-        )
+    def expect(self, data: Datasets, task: Task) -> Fits:
+        fits = _MeanFits(replace(data, t=data.h), task, self._templates)
+        for name in ("degrees_of_freedom", "train_error"):
+            fits.terms[name] = np.full((len(data.h), len(task.grid)), np.nan)
+        return fits
+
+
+class _MeanFits(EstimatorFits):
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {"y": (), "variance_noise": ()}
+
+    def apply(self, model: Any, x: Any, t: Array, at: Any, fit: tuple[int, int]) -> list[Any]:
+        N, sd = len(x), self.data.sd[fit[0]]
+        distances, nearest = model.fit(x, t).kneighbors(np.concatenate([x, at]))
+        weights = _weights(model.weights, distances)
+        variance = ((weights * sd[nearest]) ** 2).sum(axis=1)
+        own = (weights[:N] * (nearest[:N] == np.arange(N)[:, None])).sum(axis=1)
+        self.terms["degrees_of_freedom"][fit] = own.sum()
+        self.terms["train_error"][fit] = np.mean(variance[:N] + (1 - 2 * own) * sd**2)
+        return [(weights * t[nearest]).sum(axis=1)[N:], variance[N:]]
 
 
 def _weights(rule: object, distances: Array) -> Array:

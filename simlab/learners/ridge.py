@@ -3,16 +3,17 @@
 from typing import Literal
 
 import numpy as np
-from pydantic import PrivateAttr
 
-from simlab.arrays import Array, squared_norm
-from simlab.learners.base import Task, require_grid
-from simlab.learners.batch import Batch, Predictions
-from simlab.learners.spectral import Spectral
+from simlab.core.arrays import Array, squared_norm
+from simlab.learners.base import LEARNERS, require_grid
+from simlab.learners.fits import Fits, Task
+from simlab.learners.shrinkage import Shrinkage
 from simlab.learners.spectrum import Spectrum
+from simlab.sources.base import Datasets
+from simlab.sources.measure import Measure
 
 
-class Penalised(Spectral):
+class Penalised(Shrinkage):
     """Minimises Σ(t − wᵀφ)² + penalty·‖w‖² (eq. 3.27): the gain is s/(s² + penalty)."""
 
     penalize_intercept: bool
@@ -36,41 +37,43 @@ class Penalised(Spectral):
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, self.penalty(grid, N))
 
-    def unlimited(self, design: Array, target: Array, grid: Array, N: int) -> Array:
-        """The weights (B, K, M) of y∞, where ∫(wᵀφ − h)² = ‖design·w − target‖² + constant."""
-        spectrum = Spectrum.of(design, self.free_intercept)
-        return spectrum.weights(shrinking_gains(spectrum, self.penalty(grid, N) / N), target)
+    def unlimited(self, measure: Measure, task: Task) -> Array:
+        R, c, N = measure.features[None], measure.truth.T, task.source.N
+        if measure.features.ndim == 3:
+            R, c, _ = measure.triangle()
+        spectrum = Spectrum.of(R, self.free_intercept)
+        return spectrum.weights(shrinking_gains(spectrum, self.penalty(task.grid, N) / N), c)
 
 
+@LEARNERS.add("ridge")
 class Ridge(Penalised):
     """Ridge along a grid of λ, beside the sum or the mean of the squared errors."""
 
     scaling: Literal["sum", "mean"]
 
+    objective = "w minimises the squared errors plus λ‖w‖²"
+
     def penalty(self, grid: Array, N: int) -> Array:
         return grid * N if self.scaling == "mean" else grid
 
 
+@LEARNERS.add("least_squares")
 class LeastSquares(Penalised):
     """Maximum likelihood (eq. 3.11, 3.12); of minimum norm where that is not unique."""
 
-    _noisy: bool = PrivateAttr(default=False)
+    objective = "w minimises Σ(t − wᵀφ)²"
 
     @property
     def uses_grid(self) -> bool:
         return False
 
-    def check(self, task: Task) -> None:
-        self._noisy = task.noise_known
-
-    def predict(self, batch: Batch) -> Predictions:
-        fits = super().predict(batch)
-        N = batch.data.t.shape[1]
+    def fit(self, data: Datasets, task: Task) -> Fits:
+        fits, N = super().fit(data, task), task.source.N
         # A fit that can pass through every point has no finite likelihood.
-        if batch.basis_rank < N and self._noisy:
-            beta = N / squared_norm(fits.train - batch.data.t[:, None])
-            fits.measures["beta_ml"] = beta
-            fits.measures["log_likelihood"] = N / 2 * (np.log(beta / (2 * np.pi)) - 1)
+        if task.design and task.design.rank < N and task.source.noise_known:
+            (y,) = fits.predict(fits.train)
+            beta = fits.terms["beta_ml"] = N / squared_norm(y.values() - data.t[:, None])
+            fits.terms["log_likelihood"] = N / 2 * (np.log(beta / (2 * np.pi)) - 1)
         return fits
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.arrays import EPSILON, Array, squared_norm
+from simlab.core.arrays import EPSILON, Array, squared_norm
 from simlab.learners.svd import thin_svd
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.arrays import EPSILON, Array, ratio
+from simlab.core.arrays import EPSILON, Array, ratio
 
 Factors = tuple[Array, Array, Array]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from simlab import plugins
-from simlab.errors import InputError, describe, suggest
-from simlab.losses import Loss
+from simlab.core import plugins
+from simlab.core.errors import InputError, describe, suggest
+from simlab.core.losses import Loss
 
 
 def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any:

@@ -1,19 +1,24 @@
 """Ridge that picks its own λ on each dataset."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from simlab.arrays import Array, ratio, squared_norm
-from simlab.component import Whole
-from simlab.errors import InputError
-from simlab.learners.base import NO_PARAMETER, Learner, Task, require_grid
-from simlab.learners.batch import Batch, Predictions
+from simlab.core.arrays import Array, ratio, squared_norm, times_transpose
+from simlab.core.component import Whole
+from simlab.core.errors import InputError
+from simlab.core.moments import Moments
+from simlab.learners.base import LEARNERS, NO_PARAMETER, Learner, require_grid
+from simlab.learners.fits import Fits, Task, WeightFits
 from simlab.learners.ridge import Ridge
 from simlab.learners.spectrum import Spectrum
+from simlab.sources.base import Datasets
+from simlab.sources.measure import Measure
 
 
+@LEARNERS.add("tuned")
 class Tuned(Learner):
     """Ridge at the λ of the grid with the lowest score on the training set."""
 
@@ -21,6 +26,8 @@ class Tuned(Learner):
     folds: Annotated[Whole, Field(ge=2)]
     penalize_intercept: bool
     scaling: Literal["sum", "mean"]
+
+    objective = "w minimises the squared errors plus λ‖w‖², with λ picked on each dataset"
 
     @property
     def parameter(self) -> str:
@@ -32,46 +39,63 @@ class Tuned(Learner):
     def scratch(self, N: int, K: int) -> int:
         return 4 * N * K
 
-    def idle_keys(self) -> dict[str, str]:
+    def unused_keys(self) -> dict[str, str]:
         return {} if self.by == "kfold" else {"folds": f"learner.by is {self.by}, not kfold"}
 
     def check(self, task: Task) -> None:
         require_grid(
             task.grid > 0, task.grid, "learner=tuned scores only λ above 0. Use a small one."
         )
-        if task.N < 2:
+        N = task.source.N
+        if N < 2:
             raise InputError("N: one point leaves nothing to tune λ on. Set N=2 or more.")
-        if self.by == "kfold" and self.folds > task.N:
-            raise InputError(f"learner.folds: {self.folds} is over N = {task.N}. Use fewer.")
+        if self.by == "kfold" and self.folds > N:
+            raise InputError(f"learner.folds: {self.folds} is over N = {N}. Use fewer.")
 
-    def predict(self, batch: Batch) -> Predictions:
+    def fit(self, data: Datasets, task: Task) -> Fits:
         ridge = Ridge(penalize_intercept=self.penalize_intercept, scaling=self.scaling)
-        t = batch.data.t
-        spectrum = Spectrum.of(batch.design, ridge.free_intercept)
-        weights = spectrum.weights(ridge.gains(spectrum, batch.grid, t.shape[1]), t)
+        fits, t, grid = _TunedFits(data, task), data.t, task.grid
+        spectrum = Spectrum.of(fits.features, ridge.free_intercept)
+        fits.candidates = spectrum.weights(ridge.gains(spectrum, grid, t.shape[1]), t)
         if self.by == "kfold":
-            scores = _held_out_error(ridge, batch, self.folds)
+            scores = _held_out_error(ridge, fits.features, t, grid, self.folds)
         else:
-            residuals = _Residuals(spectrum, ridge.penalty(batch.grid, t.shape[1]), t)
-            scores = getattr(residuals, self.by)()
+            scores = getattr(_Residuals(spectrum, ridge.penalty(grid, t.shape[1]), t), self.by)()
         choice = scores.argmin(axis=1)
-        fits = batch.evaluate(weights[np.arange(len(t)), choice, None])
-        fits.measures["choice"] = (choice[:, None, None] == np.arange(len(batch.grid))) * 1.0
-        fixed = batch.nodes.loss(batch.nodes.error(batch.nodes.values(weights)))
-        fits.measures["fixed_loss"] = fixed[:, None]
-        fits.incidents.update(ridge.lost_rank(batch, spectrum))
+        fits.weights = fits.candidates[np.arange(len(t)), choice, None]
+        fits.terms["choice"] = (choice[:, None, None] == np.arange(len(grid))).astype(float)
+        fits.incidents = ridge.lost_rank(fits, spectrum)
         return fits
 
+    def derive(
+        self, terms: Mapping[str, Array], moments: Mapping[str, Moments]
+    ) -> dict[str, Array]:
+        best_fixed, shares = moments["fixed_loss"].average.min(axis=-1), moments["choice"].average
+        return {
+            "best_fixed_loss": best_fixed,
+            "tuning_cost": terms["excess_loss"] - best_fixed,
+            "edge_share": shares[..., sorted({0, shares.shape[-1] - 1})].sum(axis=-1),
+        }
 
-def _held_out_error(ridge: Ridge, batch: Batch, folds: int) -> Array:
+
+class _TunedFits(WeightFits):
+    """Also measures the weights (B, K, M) of all the `candidates`."""
+
+    candidates: Array
+
+    def measures(self, measure: Measure) -> dict[str, Array]:
+        y = times_transpose(self.candidates, self.task.attach(measure, self.data.indices).features)
+        return self.terms | {"fixed_loss": measure.squared_loss(measure.error(y))[:, None]}
+
+
+def _held_out_error(ridge: Ridge, design: Array, t: Array, grid: Array, folds: int) -> Array:
     """The summed squared error (B, K) on each fold, of a fit to the others."""
-    design, t = batch.design, batch.data.t
-    total = np.zeros((len(t), len(batch.grid)))
+    total = np.zeros((len(t), len(grid)))
     for fold in range(folds):
         # Interleaved, so that a fold of evenly spaced inputs is not one gap.
         held = np.arange(t.shape[1]) % folds == fold
         spectrum = Spectrum.of(design[:, ~held], ridge.free_intercept)
-        gains = ridge.gains(spectrum, batch.grid, int((~held).sum()))
+        gains = ridge.gains(spectrum, grid, int((~held).sum()))
         fits = spectrum.weights(gains, t[:, ~held]) @ design[:, held].swapaxes(1, 2)
         total += squared_norm(fits - t[:, None, held])
     return total

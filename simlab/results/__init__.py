@@ -1,1 +1,1 @@
-"""Results in memory and on disk. Nothing here runs code that a config names."""
+"""Finished runs, and their comparison."""

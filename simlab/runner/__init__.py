@@ -1,1 +1,1 @@
-"""Carrying out experiments: workers, checkpoints and folders."""
+"""A plan carried out: by workers here, on a cluster, or through a launcher."""

@@ -10,9 +10,9 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 import simlab
+from simlab.core.errors import InputError, RunError
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
-from simlab.errors import InputError, RunError
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30

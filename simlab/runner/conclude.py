@@ -1,4 +1,4 @@
-"""A finished tally as a result."""
+"""A finished tally as a run."""
 
 import warnings
 from dataclasses import asdict, fields
@@ -7,28 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab import incidents
 from simlab.analysis import decomposition
-from simlab.analysis.decomposition import Term
+from simlab.analysis.decomposition import Reported
 from simlab.analysis.diagnostics import Diagnosis, divergence
 from simlab.analysis.ranking import best_value
 from simlab.analysis.reliability import assess
-from simlab.arrays import Array
+from simlab.config.job import Job
+from simlab.core import incidents
+from simlab.core.arrays import Array
+from simlab.core.errors import RunError
 from simlab.engines.base import Engine
-from simlab.engines.monte_carlo import MonteCarlo
 from simlab.engines.tally import Tally
-from simlab.errors import RunError
-from simlab.experiment import Experiment
-from simlab.learners.base import Smoother
-from simlab.results.result import Result
+from simlab.results.run import Run
 
 _TOO_FEW_TEST_ROWS = "No L would do, as the test rows set a floor. Raise data.test_size or rtol."
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
 
 
-def conclude(experiment: Experiment, tally: Tally, info: dict[str, Any]) -> Result:
+def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
     """Read the terms, judge them, and gather what the figures need."""
-    engine = experiment.engine
+    engine = job.engine
     if not tally.measures["loss"].count.any():
         raised = tally.incidents.get(incidents.RAISED)
         cause = raised.detail if raised else "no fit is finite"
@@ -38,49 +36,49 @@ def conclude(experiment: Experiment, tally: Tally, info: dict[str, Any]) -> Resu
 
     with np.errstate(all="ignore"):
         estimates = decomposition.estimates(engine, tally)
-        reliability = assess(engine, tally, may_draw_more=experiment.replay is None)
+        reliability = assess(engine, tally, may_draw_more=job.replay is None)
         terms = decomposition.judged(engine, tally, estimates, reliability)
         loss = estimates[engine.loss_term]
         best = best_value(engine.values, loss, terms[engine.loss_term].reliable)
-        doubts = Diagnosis(engine, tally, estimates, reliability, best).warnings()
+        found = Diagnosis(engine, tally, estimates, reliability, best).warnings()
         arrays = {"values": engine.values, "deviations": loss.deviations} | _loss_arrays(tally)
-        arrays |= engine.illustrations(tally, experiment.draws[: tally.count])
+        arrays |= engine.illustrations(tally, job.draws[: tally.count])
 
     failed = tally.incidents.get(incidents.FAILED)
-    precision = _precision(experiment, tally)
+    precision = _precision(job, tally)
     if precision and not precision["reached"]:
         needed = precision["datasets_needed"]
         fix = f"It would take about {needed:,} datasets." if needed else _TOO_FEW_TEST_ROWS
-        doubts.append(
-            f"rtol={experiment.rtol:g} was not reached: the relative error is "
-            f"{precision['relative_error']:.2g} at the cap, L = {experiment.L:,}. {fix}"
+        found.append(
+            f"rtol={job.rtol:g} was not reached: the relative error is "
+            f"{precision['relative_error']:.2g} at the cap, L = {job.L:,}. {fix}"
         )
     info = info | {
         "status": "complete",
-        "datasets": tally.count * engine.datasets_per_draw,
+        "datasets": job.datasets(tally.count),
         "failed": {"count": failed.count, "first": failed.first} if failed else None,
         "exact": engine.exact,
-        "could_integrate": isinstance(engine, MonteCarlo) and isinstance(engine.learner, Smoother),
+        "could_integrate": engine.could_integrate,
         "rtol": precision,
         "best": asdict(best),
         "terms": list(terms),
         "dataset_loss": engine.loss_term,
-        "warnings": [*experiment.notes, *doubts],
+        "warnings": [*job.notes, *found],
     }
-    return Result(experiment.config, info, _table(engine, terms), arrays)
+    return Run(job.config, info, _table(engine, terms), arrays)
 
 
-def _precision(experiment: Experiment, tally: Tally) -> dict[str, Any] | None:
-    if experiment.rtol is None or tally.count < 2:
+def _precision(job: Job, tally: Tally) -> dict[str, Any] | None:
+    if job.rtol is None or tally.count < 2:
         return None
-    precision = decomposition.Precision.of(experiment.engine, tally)
-    error, factor = precision.error, precision.more_draws(experiment.rtol)
-    datasets = tally.count * experiment.engine.datasets_per_draw
+    precision = decomposition.Precision.of(job.engine, tally)
+    error, factor = precision.error, precision.more_draws(job.rtol)
+    datasets = job.datasets(tally.count)
     needed = None if factor is None else int(float(f"{datasets * factor * 1.05:.2g}"))
-    return {"reached": error < experiment.rtol, "relative_error": error, "datasets_needed": needed}
+    return {"reached": error < job.rtol, "relative_error": error, "datasets_needed": needed}
 
 
-def _table(engine: Engine, terms: dict[str, Term]) -> pd.DataFrame:
+def _table(engine: Engine, terms: dict[str, Reported]) -> pd.DataFrame:
     values = engine.values
     labels = {
         "param": engine.parameter,
@@ -88,10 +86,8 @@ def _table(engine: Engine, terms: dict[str, Term]) -> pd.DataFrame:
         "term": list(terms) * len(values),
     }
     columns = {
-        column.name: np.column_stack(
-            [getattr(term, column.name) for term in terms.values()]
-        ).ravel()
-        for column in fields(Term)
+        name: np.column_stack([getattr(term, name) for term in terms.values()]).ravel()
+        for name in (column.name for column in fields(Reported))
     }
     return pd.DataFrame(labels | columns)
 

@@ -1,21 +1,18 @@
-"""What a folder says about its run, and whether an experiment may go on from it."""
+"""What a folder says about its work, and whether a job or a sweep may go on from it."""
 
 import functools
 import platform
+import shlex
 import time
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import simlab
-from simlab.arrays import Array
-from simlab.errors import InputError
-from simlab.experiment import Experiment
-from simlab.results import files, store
-from simlab.results.result import Result
-from simlab.settings import to_yaml
+from simlab.config.job import EXTENT, Job, Plan, fingerprint
+from simlab.core.errors import InputError
+from simlab.core.keys import differing, show, to_yaml
+from simlab.storage import files, folders, store
 
 
 def new_record(**fields: Any) -> dict[str, Any]:
@@ -25,66 +22,90 @@ def new_record(**fields: Any) -> dict[str, Any]:
     return record | {"versions": _versions(), "started": started}
 
 
-def fresh(experiment: Experiment) -> dict[str, Any]:
-    """The record of a run that has not begun."""
-    return new_record(datasets=0, warnings=[], seconds=0, **experiment.engine.record())
+def job_record(job: Job) -> dict[str, Any]:
+    """The record of a job that has not begun."""
+    return new_record(datasets=0, warnings=[], seconds=0, **job.engine.source.record)
 
 
-def checked(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    """The folder's record or a fresh one, unless the experiment cannot go on from it."""
-    ours = fresh(experiment)
-    info = store.read_record(folder / store.RUN) if (folder / store.RUN).exists() else ours
-    if info.get("table", {}).get("sha256") != ours.get("table", {}).get("sha256"):
+def check_plan(plan: Plan, folder: Path, extending: bool) -> None:
+    """Refuse a folder unless it is empty or holds this plan; if `extending`, with any L."""
+    if not plan.is_sweep:
+        check_job(plan.jobs[0], folder, extending)
+    elif folders.holds(folder, store.SWEEP):
+        _check_config(plan.config, folder, extending)
+
+
+def check_job(job: Job, folder: Path, extending: bool = True) -> None:
+    """The same for one job."""
+    if not folders.holds(folder, store.RUN):
+        return
+    _check_config(job.config, folder, extending)
+    record = store.read_record(folder / store.RUN)
+    if differing([fingerprint(job.config, record), job.fingerprint]):
         raise InputError(
             f"data.path: the table has changed since {folder} was started. Restore it, or run into "
             "a new folder."
         )
-    if info["datasets"] > experiment.datasets:
+    if record["datasets"] > job.datasets():
         raise InputError(
-            f"L: {folder} has {info['datasets']:,} datasets already. Give at least that L, or run "
-            "into a new folder."
+            f"L: {folder} has {record['datasets']:,} datasets already. Give at least that L, or "
+            "run into a new folder."
         )
-    return info
 
 
-def register(experiment: Experiment, folder: Path) -> dict[str, Any]:
-    """Make the folder this experiment's, so that it can be resumed, and return its record."""
-    info = checked(experiment, folder)
+def register_job(job: Job, folder: Path) -> dict[str, Any]:
+    """Make the folder this job's, so that it can be resumed, and return its record."""
     stored = store.read_config(folder) if (folder / store.CONFIG).exists() else {}
-    if not stored or not _same_goal(stored, experiment):
-        info["status"] = "running"
-        files.write_json(folder / store.RUN, info)
-    if stored != experiment.config:
-        files.write_text(folder / store.CONFIG, to_yaml(experiment.config))
-    return info
+    record = store.read_record(folder / store.RUN) if stored else job_record(job)
+    if not stored or not same_extent(stored, job.config):
+        record["status"] = "running"
+        files.write_json(folder / store.RUN, record)
+    if stored != job.config:
+        files.write_text(folder / store.CONFIG, to_yaml(job.config))
+    return record
 
 
-def finished(experiment: Experiment, folder: Path) -> Result | None:
-    """The stored result, if it is whole and nothing is to be added to it."""
-    try:
-        result = store.load_run(folder)
-    except InputError:
-        return None
-    return result if _same_goal(result.config, experiment) else None
+def register_sweep(plan: Plan, folder: Path) -> None:
+    """Write every job's config before the first starts, so that any can be resumed."""
+    if not (folder / store.CONFIG).exists():
+        jobs = [{"name": job.name, "point": job.point} for job in plan.jobs]
+        files.write_json(folder / store.SWEEP, new_record(jobs=jobs))
+        files.write_text(folder / store.CONFIG, to_yaml(plan.config))
+    # All are checked before any is changed, so that a refusal leaves finished jobs finished.
+    for step in (check_job, register_job):
+        for index, job in enumerate(plan.jobs):
+            with folders.locked(place := store.job_folder(folder, index)):
+                step(job, place)
+    # An extension changes it, and only once every job has accepted the new L.
+    files.write_text(folder / store.CONFIG, to_yaml(plan.config))
+    set_status(folder, "running")
 
 
-def check_same_code(experiment: Experiment, losses: Array, folder: Path) -> None:
-    """A config names the user's code and does not hold it, so compare what it computes."""
-    for first in np.flatnonzero(np.isfinite(losses).any(axis=1))[:1]:
-        (now,) = experiment.engine.tally(experiment.draws[first : first + 1], 0).first["losses"]
-        known = np.isfinite(losses[first])
-        if now.shape != known.shape or not np.allclose(
-            now[known], losses[first, known], rtol=1e-6, atol=1e-20
-        ):
-            raise InputError(
-                f"out: a dataset no longer gives the loss stored in {folder}, so the table, "
-                "function, basis or estimator has changed, or has randomness of its own. "
-                "Choose another folder."
-            )
+def set_status(folder: Path, status: str) -> None:
+    """Update sweep.json."""
+    record = folder / store.SWEEP
+    files.write_json(record, store.read_record(record) | {"status": status})
 
 
-def _same_goal(stored: dict[str, Any], experiment: Experiment) -> bool:
-    return all(stored.get(key) == experiment.config.get(key) for key in ("L", "rtol"))
+def same_extent(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two configs go equally far."""
+    return all(one.get(key) == other.get(key) for key in EXTENT)
+
+
+def _check_config(config: dict[str, Any], folder: Path, extending: bool) -> None:
+    stored = store.read_config(folder)
+    theirs, fix = fingerprint(stored, {}), "Choose another folder."
+    if keys := differing([theirs, fingerprint(config, {})]):
+        change = "other jobs" if keys[0] == "sweep" else f"{keys[0]}={show(theirs.get(keys[0]))}"
+    elif not (extending or same_extent(stored, config)):
+        key = next(key for key in EXTENT if stored.get(key) != config.get(key))
+        change = f"{key}={show(stored.get(key))}"
+        fix = (
+            f"To extend it: simlab resume {shlex.quote(str(folder))} {key}={show(config.get(key))}"
+        )
+    else:
+        return
+    raise InputError(f"out: {folder} holds another configuration, with {change}. {fix}")
 
 
 @functools.cache

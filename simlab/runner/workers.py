@@ -9,21 +9,38 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
 
 import joblib
 
+from simlab.core.errors import RunError
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
-from simlab.errors import RunError
+from simlab.runner.cluster import cluster_tallies
 
 # Unless n_jobs names a number, workers are added only while their batches fit in this.
 _WORKING_BYTES = 12 * 10**8
 
 
-def local_tallies(
+@dataclass(frozen=True)
+class Workers:
+    """So many cores here, or else a Dask cluster. Neither changes a number."""
+
+    n_jobs: int
+    cluster: str | None
+
+    def tallies(self, engine: Engine, draws: range, done: int) -> Generator[Tally, None, None]:
+        """The tally of each chunk of the draws after the first `done`, in order."""
+        engine.prepare()
+        chunks = engine.workload.chunks(done, len(draws))
+        if self.cluster:
+            return cluster_tallies(engine, draws, chunks, self.cluster)
+        return _local_tallies(engine, draws, chunks, self.n_jobs)
+
+
+def _local_tallies(
     engine: Engine, datasets: range, chunks: Iterable[range], n_jobs: int
 ) -> Generator[Tally, None, None]:
-    """The tally of each chunk of positions in `datasets`, in order."""
     workers = min(joblib.effective_n_jobs(n_jobs), len(datasets))
     if n_jobs < 0:
         workers = min(workers, max(_WORKING_BYTES // engine.workload.batch_bytes, 1))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from simlab.core.keys import defining_keys, differing, show
 from simlab.results.comparison import compare
-from simlab.results.result import Result, Sweep
-from simlab.settings import differing, show, substance
+from simlab.results.run import Run, RunSet
 from simlab.views import description, tables
 from simlab.views.figures import saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
 from simlab.views.findings import findings, verdicts
-from simlab.views.summary import doubts
+from simlab.views.summary import warnings_of
 
 _GRID_ROWS = 13
 
@@ -49,23 +49,22 @@ class Section:
     prose: str = ""
     setup: dict[str, str] = field(default_factory=dict)
     command: str = ""
-    runs: list[Result] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
 
 
-def sections(results: list[Result | Sweep], look: Look) -> list[Section]:
+def sections(results: list[Run | RunSet], look: Look) -> list[Section]:
     """A section for each result, after one that compares them if there are several."""
     found = []
     for number, result in enumerate(results, start=1):
         prefix = f"{number}-" if len(results) > 1 else ""
-        found.append(
-            _sweep(result, look, prefix)
-            if isinstance(result, Sweep)
-            else _run(result, look, prefix)
-        )
+        if isinstance(result, RunSet):
+            found.append(_sweep(result, look, prefix))
+        else:
+            found.append(_run(result, look, prefix))
     return found if len(results) == 1 else [_comparison(results, look), *found]
 
 
-def _run(result: Result, look: Look, prefix: str) -> Section:
+def _run(result: Run, look: Look, prefix: str) -> Section:
     shown = [
         _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
     ]
@@ -75,44 +74,37 @@ def _run(result: Result, look: Look, prefix: str) -> Section:
     return Section(
         title=result.name,
         findings=findings(result),
-        warnings=result.warnings,
+        warnings=warnings_of(result),
         tables=shown,
         pictures=_pictures(result, look, prefix),
         question=result.config.get("question"),
         prose=description.prose(result),
-        setup=description.symbols(result) | description.setup(result),
+        setup=description.formulas(result) | description.setup(result),
         command=description.command(result),
         runs=[result],
     )
 
 
-def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
+def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
     comparison, first = compare(sweep.runs), sweep.runs[0]
-    setups = [description.symbols(run) | description.setup(run) for run in sweep]
+    setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
     varying = differing(setups)
-    swept = differing([substance(run.config) for run in sweep])
-    shared = {key: value for key, value in substance(first.config).items() if key not in swept}
+    swept = differing([defining_keys(run.config) for run in sweep.runs])
+    shared = {key: value for key, value in defining_keys(first.config).items() if key not in swept}
     setup = {topic: text for topic, text in setups[0].items() if topic not in varying}
     setup["in common"] = ", ".join(f"{k} = {show(v)}" for k, v in shared.items() if v is not None)
+    at_best, ranking = tables.sweep_table(sweep, comparison), tables.comparison_table(comparison)
     return Section(
         title=sweep.name,
         findings=verdicts(comparison),
-        warnings=[*doubts(sweep), *comparison.notes],
+        warnings=[*warnings_of(sweep), *comparison.notes],
         tables=[
-            _table(
-                f"{prefix}runs",
-                "Each run at its best grid value.",
-                tables.sweep_table(sweep, comparison),
-            ),
-            _table(
-                f"{prefix}ranking",
-                "Differences from the best run.",
-                tables.comparison_table(comparison),
-            ),
+            _table(f"{prefix}runs", "Each run at its best grid value.", at_best),
+            _table(f"{prefix}ranking", "Differences from the best run.", ranking),
         ],
         pictures=_pictures(sweep, look, prefix),
-        question=sweep._question,
-        prose=f"{len(sweep)} runs, which differ in {', '.join(swept) or 'nothing'}. "
+        question=sweep.question,
+        prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "
         f"The first is as follows. {description.prose(first)}",
         setup=setup,
         command=shlex.join(["simlab", "run", f"{sweep.path}/config.yaml"]),
@@ -120,10 +112,9 @@ def _sweep(sweep: Sweep, look: Look, prefix: str) -> Section:
     )
 
 
-def _comparison(results: list[Result | Sweep], look: Look) -> Section:
+def _comparison(results: list[Run | RunSet], look: Look) -> Section:
     comparison = compare(results)
-    runs = [run for item in results for run in (item if isinstance(item, Sweep) else [item])]
-    together = Sweep("comparison", runs, {}, [{} for _ in runs])
+    together = RunSet("comparison", [run for item in results for run in item.runs])
     return Section(
         title="Comparison",
         findings=verdicts(comparison),
@@ -140,11 +131,11 @@ def _comparison(results: list[Result | Sweep], look: Look) -> Section:
 
 
 def _table(name: str, caption: str, cells: pd.DataFrame) -> Table:
-    return Table(name, caption + f" {tables.MARK_NOTE}" * tables.is_marked(cells), cells)
+    return Table(name, " ".join([caption, *tables.notes(cells)]), cells)
 
 
 def _pictures(
-    result: Result | Sweep, look: Look, prefix: str, only: list[str] | None = None
+    result: Run | RunSet, look: Look, prefix: str, only: list[str] | None = None
 ) -> list[Picture]:
     figures = saving.drawn(result, look, only or [])
     return [Picture(prefix + name, kind.caption, canvas) for name, kind, canvas in figures]

@@ -4,31 +4,30 @@ from typing import Any
 
 import numpy as np
 
-from simlab.arrays import Array
-from simlab.results.result import Result
-from simlab.views import words
+from simlab.core.arrays import Array
+from simlab.results.run import Run
+from simlab.views import labels
 from simlab.views.figures import marks
+from simlab.views.figures.along_grid import chosen_terms
 from simlab.views.figures.along_x import fit_limits
-from simlab.views.figures.run import chosen_terms
-from simlab.views.numbers import short, with_error
+from simlab.views.rounding import short, with_error
 
 # Positions are whole thousandths of a panel, which is finer than a pixel and keeps the page small.
 _UNITS = 1000
 _MOST_RUNS, _MOST_STEPS, _MOST_CURVES = 60, 121, 2_500
 
 
-def explorer_data(runs: list[Result]) -> list[dict[str, Any]]:
+def explorer_data(runs: list[Run]) -> list[dict[str, Any]]:
     """For each run with something to move, its panels in drawing coordinates."""
-    runs = runs[:_MOST_RUNS] if len(runs) > 1 else [r for r in runs if len(r._arrays["values"]) > 1]
+    runs = runs[:_MOST_RUNS] if len(runs) > 1 else [r for r in runs if len(r.values) > 1]
     return [_run(run, _MOST_CURVES // len(runs)) for run in runs]
 
 
-def _run(result: Result, most_curves: int) -> dict[str, Any]:
-    values = result._arrays["values"]
-    best = int(np.flatnonzero(values == result.best.value)[0])
+def _run(result: Run, most_curves: int) -> dict[str, Any]:
+    values, best = result.values, result.best_index
     count = min(len(values), _MOST_STEPS, max(most_curves // 4, 2))
     steps = sorted({best, *np.linspace(0, len(values) - 1, count).round().astype(int).tolist()})
-    terms = {name: result._term(name).iloc[steps] for name in chosen_terms(result, None)}
+    terms = {name: result.term(name).iloc[steps] for name in chosen_terms(result, None)}
     readouts = [
         [
             f"{with_error(row['estimate'], row['se'])}{'' if row['reliable'] else ' (unreliable)'}"
@@ -36,7 +35,7 @@ def _run(result: Result, most_curves: int) -> dict[str, Any]:
         ]
         for rows in terms.values()
     ]
-    axis = marks.GridAxis.choose(result._param, values, None)
+    axis = marks.GridAxis.choose(result.param, values, None)
     x = axis.place(values[steps])
     heights = np.array([rows["estimate"] for rows in terms.values()])
     top, level = np.nanmax(heights), np.nanmax(np.nanmin(heights, axis=1))
@@ -48,18 +47,18 @@ def _run(result: Result, most_curves: int) -> dict[str, Any]:
         "name": result.name,
         "best": steps.index(best),
         "labels": [
-            words.grid_value(result, v) if words.has_grid(result) else "" for v in values[steps]
+            labels.grid_value(result, v) if labels.has_grid(result) else "" for v in values[steps]
         ],
         "terms": {
             "x": _positions(x, x.min(), x.max()),
             "ticks": [short(values[0]), short(values[-1]), short(bottom), short(top)],
             "axes": [
-                axis.name + ", log scale" * (axis.scale != "linear"),
-                words.loss_label(result) + ", log scale" * log,
+                _axis_label(axis.name, axis.scale != "linear"),
+                _axis_label(labels.loss_label(result), log),
             ],
             "series": [
                 {
-                    "name": words.term_label(name, terms),
+                    "name": labels.term_label(name, terms),
                     "y": _positions(scale(y), scale(bottom), scale(top)),
                     "readouts": texts,
                 }
@@ -67,13 +66,17 @@ def _run(result: Result, most_curves: int) -> dict[str, Any]:
             ],
         },
         "fits": _fits(result, steps, most_curves // len(steps))
-        if "fits" in result._arrays
+        if "fits" in result.arrays
         else None,
     }
 
 
-def _fits(result: Result, steps: list[int], samples: int) -> dict[str, Any]:
-    arrays = result._arrays
+def _axis_label(name: str, log: bool) -> str:
+    return f"{name}, log scale" if log else name
+
+
+def _fits(result: Run, steps: list[int], samples: int) -> dict[str, Any]:
+    arrays = result.arrays
     h, several = arrays["h"], arrays["x"].shape[1] > 1
     x = h if several else arrays["x"][:, 0]
     order = np.argsort(x, kind="stable")[:: 1 if samples >= 10 else 2]

@@ -1,9 +1,15 @@
 """What was found, in sentences."""
 
 from simlab.results.comparison import Comparison
-from simlab.results.result import Result
-from simlab.views.numbers import short, with_error
-from simlab.views.words import grid_value, has_grid
+from simlab.results.run import Run
+from simlab.views.labels import grid_value, has_grid
+from simlab.views.rounding import short, with_error
+
+
+def some(names: list[str], most: int) -> str:
+    """The first few names, and how many more there are."""
+    listed = "; ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
 
 
 def verdicts(comparison: Comparison) -> list[str]:
@@ -14,32 +20,28 @@ def verdicts(comparison: Comparison) -> list[str]:
         f"{with_error(row['expected_loss'], row['se'])}."
         for _, row in table[table["verdict"] == "best"].iterrows()
     ]
-    for verdict, opening in (
-        ("tie", "Tied with it"),
-        ("worse", "Worse"),
-        ("unreliable", "Unreliable"),
-    ):
+    openings = {"tie": "Tied with it", "worse": "Worse", "unreliable": "Unreliable"}
+    for verdict, opening in openings.items():
         if names := table["run"][table["verdict"] == verdict].tolist():
-            more = f" and {len(names) - 5} more" * (len(names) > 5)
-            lines.append(f"{opening}: {'; '.join(names[:5])}{more}.")
+            lines.append(f"{opening}: {some(names, 5)}.")
     return lines
 
 
-def findings(result: Result) -> list[str]:
+def findings(result: Run) -> list[str]:
     """The answer, in a few sentences."""
     best, info = result.best, result.info
-    loss = result._term("expected_loss").set_index("value")
+    loss = result.term("expected_loss").set_index("value")
     row = loss.loc[best.value]
     amount = f"expected loss {with_error(row['estimate'], row['se'])}"
     amount += "" if best.reliable else ", but this mean is unreliable"
     if len(loss) == 1:
-        where = f"At {grid_value(result, best.value)}" if has_grid(result) else "Result"
+        where = f"At {grid_value(result, best.value)}" if has_grid(result) else "Run"
         lines = [f"{where}: {amount}."]
     else:
         lines = [f"Best {grid_value(result, best.value)}: {amount}."]
         if best.low < best.high:
             lines.append(
-                f"Values from {short(best.low)} to {short(best.high)} cannot be told from it."
+                f"Values from {short(best.low)} to {short(best.high)} are statistically tied."
             )
         elif best.reliable:
             lines.append("Every other reliable grid value is worse.")
@@ -56,8 +58,8 @@ def findings(result: Result) -> list[str]:
     if len(choices := result.choices):
         median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
         fixed = choices.loc[choices["excess_loss"].idxmin()]
-        factor = result._term("excess_loss")["estimate"][0] / fixed["excess_loss"]
-        edge = result._term("edge_share")["estimate"][0]
+        factor = result.term("excess_loss")["estimate"][0] / fixed["excess_loss"]
+        edge = result.term("edge_share")["estimate"][0]
         lines.append(
             f"The chosen λ has the median {short(median)}, and is on the grid's edge for "
             f"{edge:.1%} of datasets. Its excess loss is {short(factor)} times that of the best "

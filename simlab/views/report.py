@@ -8,21 +8,21 @@ from pathlib import Path
 import jinja2
 
 import simlab
-from simlab.results import files
 from simlab.results.comparison import compare
-from simlab.results.result import Result, Sweep
+from simlab.results.run import Run, RunSet
+from simlab.storage import files
 from simlab.views import document, escaping, tables
 from simlab.views.explorer import explorer_data
 from simlab.views.figures import fonts, saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
 from simlab.views.findings import findings, verdicts
-from simlab.views.summary import doubts
+from simlab.views.summary import warnings_of
 
 FOLDER = "report_files"
 
 
-def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> saving.Saved:
+def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> saving.Saved:
     """Write the three reports, and beside them each figure and table as a file of its own."""
     sections = document.sections(results, look)
     pictures = [picture for section in sections for picture in section.pictures]
@@ -36,12 +36,7 @@ def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> sav
         files.write_text(folder / FOLDER / f"{table.name}.tex", source)
 
     title = " · ".join(result.name for result in results[:3])
-    content = {
-        "title": title,
-        "sections": sections,
-        "folder": FOLDER,
-        "version": simlab.__version__,
-    }
+    content = {"title": title, "sections": sections, "folder": FOLDER}
     foreign = escaping.beyond_pdftex(
         written + _render("report.tex", **content, foreign=[], font="")
     )
@@ -60,22 +55,22 @@ def write_report(results: list[Result | Sweep], folder: Path, look: Look) -> sav
     return saving.Saved(paths, notes)
 
 
-def notebook_html(result: Result | Sweep) -> str:
+def notebook_html(result: Run | RunSet) -> str:
     """The findings, a table and the main figure."""
-    if isinstance(result, Result):
+    if isinstance(result, Run):
         sentences, cells = findings(result), tables.terms_table(result)
     elif result.runs:
         comparison = compare(result.runs)
         sentences, cells = verdicts(comparison), tables.sweep_table(result, comparison)
     else:
-        return _render("notebook.html", name=result.name, findings=[], warnings=doubts(result))
-    main = "tradeoff" if isinstance(result, Result) else "best"
+        return _render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
+    main = "tradeoff" if isinstance(result, Run) else "best"
     _, kind, canvas = next(saving.drawn(result, Look("notebook"), [main]))
     return _render(
         "notebook.html",
         name=result.name,
-        findings=sentences + [tables.MARK_NOTE] * tables.is_marked(cells),
-        warnings=doubts(result),
+        findings=sentences + tables.notes(cells),
+        warnings=warnings_of(result),
         table=document.Table(main, "", cells),
         picture=document.Picture(main, kind.caption, canvas),
     )
@@ -100,11 +95,9 @@ def _environment(for_latex: bool) -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {
-        "tex": escaping.latex,
-        "md": escaping.markdown,
-        "fenced": escaping.fenced,
-    }
+    environment.globals["version"] = simlab.__version__
+    environment.filters |= {"tex": escaping.latex, "md": escaping.markdown}
+    environment.filters |= {"fenced": escaping.fenced}
     environment.filters |= {"data_uri": _data_uri, "explorer": explorer_data}
     environment.filters["code_point"] = lambda character: f"{ord(character):04X}"
     return environment

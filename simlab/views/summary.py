@@ -6,24 +6,21 @@ from collections import defaultdict
 import pandas as pd
 
 from simlab.results.comparison import Comparison, compare
-from simlab.results.result import Result, Sweep
+from simlab.results.run import Run, RunSet
 from simlab.views import description, tables
-from simlab.views.findings import findings
+from simlab.views.findings import findings, some
 
 _GRID_ROWS = 7
-_NAMED_JOBS = 3
 
 
-def summary(result: Result | Sweep) -> str:
+def summary(result: Run | RunSet) -> str:
     """What was found, and where the files are."""
-    parts = _sweep_parts(result) if isinstance(result, Sweep) else _run_parts(result)
+    parts = _sweep_parts(result) if isinstance(result, RunSet) else _run_parts(result)
     if result.path is not None:
-        names = ("decomposition.csv", "sweep.csv", "figures")
-        present = [
-            name + "/" * (name == "figures") for name in names if (result.path / name).exists()
-        ]
+        names = ("decomposition.csv", "sweep.csv", "figures/")
+        present = [name for name in names if (result.path / name).exists()]
         parts.append(f"Files in {result.path}: {', '.join(present)}")
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
 def comparison_summary(comparison: Comparison) -> str:
@@ -34,23 +31,22 @@ def comparison_summary(comparison: Comparison) -> str:
     return f"{differences}\n\n{_aligned(tables.comparison_table(comparison))}"
 
 
-def doubts(result: Result | Sweep) -> list[str]:
+def warnings_of(result: Run | RunSet) -> list[str]:
     """The warnings. In a sweep, those that differ only in their numbers are given once."""
-    if isinstance(result, Result):
-        return result.warnings
+    if isinstance(result, Run):
+        return result.info["warnings"]
     alike = defaultdict(list)
     for run in result.runs:
-        for warning in run.warnings:
+        for warning in run.info["warnings"]:
             alike[re.sub(r"\d[\d.,e+-]*", "", warning)].append((run.name, warning))
     found = [f"{name}: {cause}." for name, cause in result.failures.items()]
     for (name, warning), *others in alike.values():
-        names = ", ".join(other for other, _ in others[:_NAMED_JOBS])
-        more = f" and {len(others) - _NAMED_JOBS} more" * (len(others) > _NAMED_JOBS)
-        found.append(f"{name}: {warning}" + f" (Likewise {names}{more}.)" * bool(others))
+        likewise = f" (Likewise {some([other for other, _ in others], 3)}.)" if others else ""
+        found.append(f"{name}: {warning}{likewise}")
     return found
 
 
-def _run_parts(result: Result) -> list[str]:
+def _run_parts(result: Run) -> list[str]:
     setup = description.setup(result)
     head = [result.name, *(f"  {topic:8} {text}" for topic, text in setup.items())]
     parts = ["\n".join(head)]
@@ -59,24 +55,21 @@ def _run_parts(result: Result) -> list[str]:
         parts.append(_aligned(along_grid))
     at_best = tables.terms_table(result)
     parts += ["\n".join(findings(result)), _aligned(at_best)]
-    notes = [tables.MARK_NOTE] * (tables.is_marked(along_grid) or tables.is_marked(at_best))
-    notes += description.scope(result)
+    notes = tables.notes(along_grid, at_best) + result.source.scope
     if result.info["could_integrate"]:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
-    return parts + ["\n".join(notes)] * bool(notes)
+    return [*parts, "\n".join(notes)]
 
 
-def _sweep_parts(sweep: Sweep) -> list[str]:
+def _sweep_parts(sweep: RunSet) -> list[str]:
     parts = [
         f"{sweep.name}: {len(sweep.runs)} of {len(sweep.runs) + len(sweep.failures)} jobs done"
     ]
     if sweep.runs:
         comparison = compare(sweep.runs)
         table = tables.sweep_table(sweep, comparison)
-        notes = [tables.MARK_NOTE] * tables.is_marked(table) + comparison.notes
-        parts += [_aligned(table), *["\n".join(notes)] * bool(notes)]
-    if sweep.failures:
-        parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
+        parts += [_aligned(table), "\n".join(tables.notes(table) + comparison.notes)]
+    parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts
 
 

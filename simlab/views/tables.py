@@ -3,37 +3,36 @@
 import numpy as np
 import pandas as pd
 
+from simlab.core.keys import show
+from simlab.core.terms import PARTS
 from simlab.results.comparison import Comparison
-from simlab.results.result import Result, Sweep
-from simlab.settings import show
-from simlab.views.numbers import rounded, short, with_error
-from simlab.views.words import PARTS, SYMBOLS, has_grid, symbol
+from simlab.results.run import Run, RunSet
+from simlab.views.labels import SYMBOLS, has_grid, symbol
+from simlab.views.rounding import rounded, short, with_error
 
 MARK = "!"
-MARK_NOTE = f"{MARK} marks a mean that cannot be trusted."
 _PARTS = (*PARTS, "expected_loss")
 
 
-def terms_table(result: Result) -> pd.DataFrame:
+def terms_table(result: Run) -> pd.DataFrame:
     """Every term at the best grid value."""
-    rows = result.decomposition[result.decomposition["value"] == result.best.value]
     return pd.DataFrame(
         {"term": row["term"], "estimate ± se": _cell(row), "95% interval": _interval(row)}
-        for _, row in rows.iterrows()
+        for _, row in result.at_best.iterrows()
     )
 
 
-def grid_table(result: Result, most_rows: int) -> pd.DataFrame:
+def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
     """The main terms along the grid, with the median and the 90% quantile where a mean misleads."""
-    values = result._arrays["values"]
-    reliable = result._term("expected_loss")["reliable"].to_numpy()
+    values = result.values
+    reliable = result.term("expected_loss")["reliable"].to_numpy()
     shown = set(np.linspace(0, len(values) - 1, min(most_rows, len(values))).round().astype(int))
-    shown |= {*np.flatnonzero(values == result.best.value), *np.flatnonzero(~reliable)[:1]}
-    terms = {name: result._term(name) for name in (*_PARTS, "test_error")}
+    shown |= {result.best_index, *np.flatnonzero(~reliable)[:1]}
+    terms = {name: result.term(name) for name in (*_PARTS, "test_error")}
     rows = []
     for index in sorted(shown):
         row = {symbol(result): short(values[index])} if has_grid(result) else {}
-        if row and result._param in SYMBOLS:
+        if row and result.param in SYMBOLS:
             row[f"ln {symbol(result)}"] = (
                 f"{np.log(values[index]):z.2f}" if values[index] > 0 else "-inf"
             )
@@ -42,36 +41,37 @@ def grid_table(result: Result, most_rows: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def sweep_table(sweep: Sweep, comparison: Comparison) -> pd.DataFrame:
+def sweep_table(sweep: RunSet, comparison: Comparison) -> pd.DataFrame:
     """A row per run, at its best grid value."""
     rows = []
     any_unreliable = not all(run.best.reliable for run in sweep.runs)
     for run, verdict in zip(sweep.runs, comparison.table["verdict"], strict=True):
-        index = int(np.flatnonzero(run._arrays["values"] == run.best.value)[0])
-        row = {"run": run.name, "best at": _best_at(run) if has_grid(run) else ""}
-        row |= {name: _cell(term.iloc[index]) for name in _PARTS if len(term := run._term(name))}
+        index = run.best_index
+        row = {
+            "run": run.name,
+            "best at": _value(run.param, run.best.value) if has_grid(run) else "",
+        }
+        row |= {name: _cell(term.iloc[index]) for name in _PARTS if len(term := run.term(name))}
         rows.append(row | (_quantiles(run, index) if any_unreliable else {}) | {"verdict": verdict})
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))
 
 
 def comparison_table(comparison: Comparison) -> pd.DataFrame:
     """The runs from best to worst."""
-    rows = [
-        {
-            "run": row["run"],
-            "best at": ""
-            if row["param"] == "none"
-            else f"{SYMBOLS.get(row['param'], row['param'])} = {short(row['value'])}",
-            "expected_loss": with_error(row["expected_loss"], row["se"]),
-            "diff": "" if row["verdict"] == "best" else with_error(row["diff"], row["diff_se"]),
-            "paired": "" if row["verdict"] == "best" else "yes" if row["paired"] else "no",
-            "verdict": row["verdict"],
-            "L to settle": ""
-            if np.isnan(row["L_to_settle"])
-            else f"about {row['L_to_settle']:,.0f}",
-        }
-        for _, row in comparison.table.sort_values("expected_loss", kind="stable").iterrows()
-    ]
+    rows = []
+    for _, run in comparison.table.sort_values("expected_loss", kind="stable").iterrows():
+        is_best, settles = run["verdict"] == "best", np.isfinite(run["L_to_settle"])
+        rows.append(
+            {
+                "run": run["run"],
+                "best at": "" if run["param"] == "none" else _value(run["param"], run["value"]),
+                "expected_loss": with_error(run["expected_loss"], run["se"]),
+                "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
+                "paired": "" if is_best else "yes" if run["paired"] else "no",
+                "verdict": run["verdict"],
+                "L to settle": f"about {run['L_to_settle']:,.0f}" if settles else "",
+            }
+        )
     return _without_empty_columns(pd.DataFrame(rows))
 
 
@@ -85,13 +85,16 @@ def settings_table(comparison: Comparison) -> pd.DataFrame:
     )
 
 
-def is_marked(table: pd.DataFrame) -> bool:
-    """Whether some cell carries the mark of an unreliable mean."""
-    return any(str(cell).endswith(f" {MARK}") for cell in table.to_numpy().ravel())
+def notes(*shown: pd.DataFrame) -> list[str]:
+    """What the mark of an unreliable mean means, if some cell carries it."""
+    marked = any(
+        str(cell).endswith(f" {MARK}") for table in shown for cell in table.to_numpy().flat
+    )
+    return [f"{MARK} marks a mean that cannot be trusted."] if marked else []
 
 
-def _best_at(run: Result) -> str:
-    return f"{symbol(run)} = {short(run.best.value)}"
+def _value(param: str, value: float) -> str:
+    return f"{SYMBOLS.get(param, param)} = {short(value)}"
 
 
 def _cell(row: pd.Series) -> str:
@@ -106,8 +109,8 @@ def _interval(row: pd.Series) -> str:
     )
 
 
-def _quantiles(result: Result, index: int) -> dict[str, str]:
-    by_level = dict(zip(result._arrays["levels"], result._arrays["quantiles"][index], strict=True))
+def _quantiles(result: Run, index: int) -> dict[str, str]:
+    by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"][index], strict=True))
     median = "median excess" if result.info["dataset_loss"] == "excess_loss" else "median loss"
     return {median: short(by_level[0.5]), "90% quantile": short(by_level[0.9])}
 

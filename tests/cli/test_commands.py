@@ -9,8 +9,6 @@ import pytest
 import yaml
 from helpers import start
 
-import simlab
-
 
 def test_the_default_run_from_a_shell():
     # A terminal that cannot write λ must not be what stops a run.
@@ -107,10 +105,3 @@ def test_completion_installs(cli):
 )
 def test_bad_commands(refused, words, message):
     assert message in refused(*words)
-
-
-def test_the_public_names():
-    assert all(hasattr(simlab, name) for name in simlab.__all__)
-    with pytest.warns(simlab.SimlabWarning, match="edge") as caught:
-        assert isinstance(simlab.run(grid=[5, 10]), simlab.Result)
-    assert caught[0].filename == __file__

@@ -8,24 +8,24 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from simlab.arrays import Array
-from simlab.engines.terms import POINTWISE
-from simlab.errors import InputError
-from simlab.grid import read_grid
-from simlab.results.result import Result
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.grid import read_grid
+from simlab.core.terms import POINTWISE, TERMS
+from simlab.results.run import Run
 from simlab.views.figures import marks
 from simlab.views.figures.canvas import Canvas, literal
-from simlab.views.words import SYMBOLS, grid_value, has_grid, loss_label, symbol, term_label
+from simlab.views.labels import SYMBOLS, grid_value, has_grid, loss_label, symbol, term_label
 
 At = float | str | Sequence[float] | None
 
-_POINTWISE = ("bias2", "bias", "variance", "noise", "posterior_variance")
+_POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
 _MOST_PANELS = 12
 
 
-def fits(canvas: Canvas, result: Result, at: At = None) -> None:
+def fits(canvas: Canvas, result: Run, at: At = None) -> None:
     """Sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
-    arrays, places = result._arrays, _places(canvas, result, at)
+    arrays, places = result.arrays, _places(canvas, result, at)
     h, several = arrays["h"], arrays["x"].shape[1] > 1
     x = h if several else arrays["x"][:, 0]
     thin = 0.4 * mpl.rcParams["lines.linewidth"]
@@ -65,9 +65,9 @@ def fit_limits(h: Array, samples: Array) -> tuple[float, float]:
     return float(low - 0.08 * reach), float(high + 0.08 * reach)
 
 
-def pointwise(canvas: Canvas, result: Result, at: At = None) -> None:
+def pointwise(canvas: Canvas, result: Run, at: At = None) -> None:
     """The terms along x, at a few grid values. For several inputs, against the first."""
-    arrays, places = result._arrays, _places(canvas, result, at)
+    arrays, places = result.arrays, _places(canvas, result, at)
     x, several = arrays["x"][:, 0], arrays["x"].shape[1] > 1
     terms = [term for term in _POINTWISE if np.any(arrays.get(POINTWISE + term, 0))] or ["variance"]
     panels, drawn = canvas.layout(len(places), sharex=True, sharey=True), []
@@ -95,12 +95,12 @@ def pointwise(canvas: Canvas, result: Result, at: At = None) -> None:
     canvas.label("x1" if several else "x", loss_label(result))
 
 
-def basis(canvas: Canvas, result: Result) -> None:
+def basis(canvas: Canvas, result: Run) -> None:
     """The basis functions, without the constant."""
     if not has_basis(result):
         raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
     (panel,) = canvas.layout()
-    x, functions = result._arrays["x"][:, 0], result._arrays["basis"][:, 1:]
+    x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:]
     for index, values in enumerate(functions.T):
         style = marks.pen(index, functions.shape[1], ordered=True) | {
             "marker": "",
@@ -110,18 +110,17 @@ def basis(canvas: Canvas, result: Result) -> None:
     canvas.label("x", f"φⱼ(x), j = 1 … {functions.shape[1]}")
 
 
-def has_basis(result: Result) -> bool:
+def has_basis(result: Run) -> bool:
     """Whether there are basis functions of one input to draw."""
-    basis = result._arrays.get("basis")
-    return basis is not None and basis.shape[1] > 1 and result._arrays["x"].shape[1] == 1
+    basis = result.arrays.get("basis")
+    return basis is not None and basis.shape[1] > 1 and result.arrays["x"].shape[1] == 1
 
 
-def _places(canvas: Canvas, result: Result, at: At) -> list[int]:
+def _places(canvas: Canvas, result: Run, at: At) -> list[int]:
     """The grid's places nearest to the values asked for; by default its ends and the best."""
-    if "fits" not in result._arrays:
+    if "fits" not in result.arrays:
         raise InputError("figure: this run has no curves along x. Ask for tradeoff or losses.")
-    values = result._arrays["values"]
-    best = int(np.flatnonzero(values == result.best.value)[0])
+    values, best = result.values, result.best_index
     if at is None and len(canvas.given) == 1:
         return [best]
     at, from_study = (result.config["plot"]["at"], True) if at is None else (at, False)
@@ -129,12 +128,12 @@ def _places(canvas: Canvas, result: Result, at: At) -> list[int]:
         middle = best if 0 < best < len(values) - 1 else len(values) // 2
         places = sorted({0, middle, len(values) - 1})
         # From the simplest fit to the most flexible, as in the book.
-        return places[::-1] if result._param in SYMBOLS else places
+        return places[::-1] if result.param in SYMBOLS else places
     wanted = at if isinstance(at, str) else np.ravel(at).tolist()
     asked = read_grid(wanted, "at")
     if len(asked) > _MOST_PANELS:
         raise InputError(f"at: gives {len(asked)} panels; the limit is {_MOST_PANELS}. Give fewer.")
-    by_factor = result._param in SYMBOLS
+    by_factor = result.param in SYMBOLS
     if by_factor and asked.min() < 0:
         raise InputError(f"at: takes {symbol(result)} itself. For its logarithm, write exp(...).")
     low, high = values[0], values[-1]
@@ -145,9 +144,9 @@ def _places(canvas: Canvas, result: Result, at: At) -> list[int]:
     return places[::-1] if by_factor else places
 
 
-def _title(panel: Axes, result: Result, k: int) -> None:
-    value = result._arrays["values"][k]
+def _title(panel: Axes, result: Run, k: int) -> None:
+    value = result.values[k]
     text = grid_value(result, value).rpartition("(")[2].rstrip(")") if has_grid(result) else ""
-    if not result._term("variance")["reliable"][k]:
+    if not result.term("variance")["reliable"][k]:
         text = f"{text} (unreliable mean)".strip()
     panel.set_title(literal(text.replace("= -", "= −")))

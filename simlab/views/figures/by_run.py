@@ -4,18 +4,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simlab.results.comparison import Comparison
-from simlab.results.result import Sweep
+from simlab.results.run import RunSet
 from simlab.views.figures import marks
+from simlab.views.figures.along_grid import draw_intervals
 from simlab.views.figures.canvas import Canvas
-from simlab.views.figures.facets import at_best
-from simlab.views.figures.run import draw_intervals
-from simlab.views.words import loss_label, term_label
+from simlab.views.labels import loss_label, term_label
 
 _MOST_ROWS = 40
 
 
 def differences(canvas: Canvas, comparison: Comparison) -> None:
-    """Each run's difference from the best. A bar that reaches 0 cannot be told from it."""
+    """Each run's difference from the best. A bar that reaches 0 is tied with it."""
     table = comparison.table.sort_values("diff", kind="stable").head(_MOST_ROWS)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
@@ -33,14 +32,14 @@ def differences(canvas: Canvas, comparison: Comparison) -> None:
     canvas.label("expected loss − the best run's", "")
 
 
-def parts(canvas: Canvas, sweep: Sweep, terms: list[str]) -> None:
+def parts(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     """The terms of each run at its best grid value."""
     runs = sweep.runs[:_MOST_ROWS]
     labels = [run.name for run in runs]
     (panel,) = canvas.layout(
         rows_of_text=int(1.5 * _text_rows(labels)) + 1, wide=max(map(len, labels)) > 24
     )
-    table = pd.concat(at_best(run).assign(place=place) for place, run in enumerate(runs))
+    table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
     draw_intervals(canvas, panel, labels, table[:0], [])
     for index, (term, style) in enumerate(marks.term_pens(terms).items()):
         rows = table[table["term"] == term]

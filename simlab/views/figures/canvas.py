@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,14 +15,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from simlab.errors import InputError
+from simlab.core.errors import InputError
 from simlab.views.figures import fonts
-from simlab.views.figures.look import Look
+from simlab.views.figures.look import Limits, Look
 
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _MOST_COLUMNS = 3
+# rcParams and the warning filters belong to the whole process.
+_ONE_FIGURE_AT_A_TIME = threading.RLock()
 
 
 class StyledFigure(Figure):
@@ -30,12 +33,12 @@ class StyledFigure(Figure):
     settings: dict[str, Any]
 
     def draw(self, renderer: Any) -> None:
-        with mpl.rc_context(self.settings), _quiet_about_glyphs():  # type: ignore[arg-type]
+        with _styled(self.settings):
             super().draw(renderer)
 
     def savefig(self, fname: Any, **options: Any) -> None:
         kind = options.get("format") or Path(str(fname)).suffix.lstrip(".")
-        with mpl.rc_context(self.settings), _quiet_about_glyphs():  # type: ignore[arg-type]
+        with _styled(self.settings):
             options.setdefault("metadata", _UNDATED.get(kind))
             super().savefig(fname, **options)
 
@@ -58,7 +61,7 @@ class Canvas:
     @contextmanager
     def drawing(self) -> Iterator["Canvas"]:
         """Draw inside this block; the figure is finished when it ends."""
-        with mpl.rc_context(self._settings), _quiet_about_glyphs():  # type: ignore[arg-type]
+        with _styled(self._settings):
             yield self
             self._finish()
 
@@ -83,13 +86,10 @@ class Canvas:
             # Two columns of a paper, or the width of a slide.
             width = max(width, min(2.06 * width, 0.88 * mpl.rcParams["font.size"], 12.5))
         line = 1.7 * mpl.rcParams["font.size"] / 72
-        height = (
-            line * (rows_of_text + 5)
-            if rows_of_text
-            else height * (0.2 + 0.68 * rows)
-            if count > 1
-            else height
-        )
+        if rows_of_text:
+            height = line * (rows_of_text + 5)
+        elif count > 1:
+            height *= 0.2 + 0.68 * rows
         figure = self._new_figure(self.look.size or (width, min(height, 50)))
         panels = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
         for spare in panels[count:]:
@@ -129,20 +129,8 @@ class Canvas:
                 panel.set_xlabel(literal(look.xlabel))
             if look.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
                 panel.set_ylabel(literal(look.ylabel))
-            for name, limits, axis in (
-                ("xlim", look.xlim, panel.xaxis),
-                ("ylim", look.ylim, panel.yaxis),
-            ):
-                if (
-                    limits
-                    and axis.get_scale() == "log"
-                    and any(end is not None and end <= 0 for end in limits)
-                ):
-                    raise InputError(
-                        f"{name}: a log scale has no 0. Raise it, or turn log{name[0]} off."
-                    )
-                if limits:
-                    panel.set(**{name: limits})
+            _limit(panel, "x", look.xlim, panel.get_xscale())
+            _limit(panel, "y", look.ylim, panel.get_yscale())
         if look.title and self.given:
             self.panels[0].set_title(literal(look.title))
         elif look.title:
@@ -176,6 +164,14 @@ class Canvas:
             self.figure.set_figheight(self.figure.get_figheight() + extra)
 
 
+def _limit(panel: Axes, axis: str, limits: Limits | None, scale: str) -> None:
+    if not limits:
+        return
+    if scale == "log" and any(end is not None and end <= 0 for end in limits):
+        raise InputError(f"{axis}lim: a log scale has no 0. Raise it, or turn log{axis} off.")
+    panel.set(**{f"{axis}lim": limits})
+
+
 def literal(text: str, width: int | None = None) -> str:
     """Text that matplotlib will not read as mathematics, wrapped at `width` characters."""
     wrapped = textwrap.fill(text, width, break_on_hyphens=False) if width else text
@@ -183,8 +179,8 @@ def literal(text: str, width: int | None = None) -> str:
 
 
 @contextmanager
-def _quiet_about_glyphs() -> Iterator[None]:
-    """matplotlib warns of each missing character; simlab says it once, with the fix."""
-    with warnings.catch_warnings():
+def _styled(settings: Any) -> Iterator[None]:
+    with _ONE_FIGURE_AT_A_TIME, mpl.rc_context(settings), warnings.catch_warnings():
+        # matplotlib warns of each missing character; simlab says it once, with the fix.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield

@@ -5,24 +5,21 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from simlab.errors import InputError, suggest
-from simlab.results.result import Result, Sweep
-from simlab.settings import show
-
-Jobs = list[tuple[Result, dict[str, Any]]]
+from simlab.core.errors import InputError, suggest
+from simlab.core.keys import show
+from simlab.results.run import Run, RunSet
 
 _MOST_PANELS = 12
 
 
-def swept_keys(sweep: Sweep) -> dict[str, list[Any]]:
+def swept_keys(sweep: RunSet) -> dict[str, list[Any]]:
     """The keys that take several values, with those values."""
-    values = {key: distinct(point[key] for point in sweep._points) for key in sweep._points[0]}
+    values = {key: distinct(run.point[key] for run in sweep.runs) for key in sweep.runs[0].point}
     return {key: found for key, found in values.items() if len(found) > 1}
 
 
-def numeric_keys(sweep: Sweep) -> list[str]:
+def numeric_keys(sweep: RunSet) -> list[str]:
     """The swept keys that can be an axis, the one with the most values first."""
     counts = {
         key: len(numbers)
@@ -33,47 +30,31 @@ def numeric_keys(sweep: Sweep) -> list[str]:
     return sorted(counts, key=lambda key: (key == "seed", -counts[key]))
 
 
-def with_grid(sweep: Sweep) -> Jobs:
+def with_grid(sweep: RunSet) -> list[Run]:
     """The runs that have a curve along the grid."""
-    return [job for job in jobs_of(sweep) if len(job[0]._arrays["values"]) > 1]
+    return [run for run in sweep.runs if len(run.values) > 1]
 
 
-def shares_grid(sweep: Sweep) -> bool:
+def shares_grid(sweep: RunSet) -> bool:
     """Whether all the runs have one and the same grid, of several values."""
     first = sweep.runs[0]
-    return len(with_grid(sweep)) == len(sweep) > 1 and all(
-        run._param == first._param
-        and np.array_equal(run._arrays["values"], first._arrays["values"])
-        for run in sweep
+    return len(with_grid(sweep)) == len(sweep.runs) > 1 and all(
+        run.param == first.param and np.array_equal(run.values, first.values) for run in sweep.runs
     )
 
 
-def jobs_of(sweep: Sweep) -> Jobs:
-    """Each run with its values of the swept keys."""
-    return list(zip(sweep.runs, sweep._points, strict=True))
-
-
-def at_best(run: Result) -> pd.DataFrame:
-    """The rows of the best grid value."""
-    return run.decomposition[run.decomposition["value"] == run.best.value]
-
-
-def faceted(jobs: Jobs, by: str, keys: Iterable[str]) -> dict[str, Jobs]:
-    """The jobs by their values of the other keys; evenly thinned if there are too many panels."""
-    facets = grouped(
-        jobs,
-        lambda _, point: " ".join(
-            filter(None, (setting_label(k, point[k]) for k in keys if k != by))
-        ),
-    )
+def faceted(runs: list[Run], by: str, keys: Iterable[str]) -> dict[str, list[Run]]:
+    """The runs by their values of the other keys; evenly thinned if there are too many panels."""
+    others = [key for key in keys if key != by]
+    facets = grouped(runs, lambda run: setting_label(run, *others))
     return dict(list(facets.items())[:: -(-len(facets) // _MOST_PANELS)])
 
 
-def grouped(jobs: Jobs, label: Callable[[Result, dict[str, Any]], str]) -> dict[str, Jobs]:
-    """The jobs under each label."""
+def grouped(runs: list[Run], label: Callable[[Run], str]) -> dict[str, list[Run]]:
+    """The runs under each label."""
     groups = defaultdict(list)
-    for job in jobs:
-        groups[label(*job)].append(job)
+    for run in runs:
+        groups[label(run)].append(run)
     return groups
 
 
@@ -84,9 +65,9 @@ def checked_key(by: str, keys: Iterable[str]) -> str:
     return by
 
 
-def setting_label(key: str, value: Any) -> str:
-    """`N=25`, or nothing for a key that the job lacks."""
-    return "" if value is None else f"{key}={value_label(value)}"
+def setting_label(run: Run, *keys: str) -> str:
+    """`N=25`, for each of the keys that the run has."""
+    return " ".join(f"{k}={value_label(run.point[k])}" for k in keys if run.point[k] is not None)
 
 
 def value_label(value: Any) -> str:

@@ -1,21 +1,16 @@
 """The options that every figure takes, and the matplotlib settings that follow from them."""
 
-import logging
 import math
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from dataclasses import dataclass
-from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypedDict
 
 import matplotlib as mpl
 import seaborn as sns
-from cycler import cycler
-from matplotlib import font_manager
+from matplotlib import font_manager, rcsetup
 
-from simlab.errors import InputError, nearest, suggest
+from simlab.core.errors import InputError, nearest, suggest
 from simlab.views.figures.fonts import installed_fonts
 
 _STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}
@@ -102,7 +97,9 @@ class Look:
         settings: dict[Any, Any] = {
             k: v for k, v in mpl.rcParamsDefault.items() if k not in ("backend", "interactive")
         }
-        settings |= {"axes.prop_cycle": cycler(color=sns.color_palette("colorblind"))} | _COMMON
+        settings |= {
+            "axes.prop_cycle": rcsetup.cycler(color=sns.color_palette("colorblind"))
+        } | _COMMON
         settings |= _read_style(_STYLES.get(style, _STYLES["notebook"]))
         if style not in _STYLES:
             settings |= _read_style(Path(style).expanduser())
@@ -124,26 +121,15 @@ def _read_style(path: Path) -> dict[str, Any]:
         raise InputError(f"style: {path} is neither a style nor an .mplstyle file. {fix}") from None
     except UnicodeError:
         raise InputError(f"style: {path} is not UTF-8 text. Save it as UTF-8.") from None
-    # matplotlib reads only files, takes a BOM for part of the first key, and logs bad lines.
-    with tempfile.TemporaryDirectory() as folder, _logged() as complaints:
-        copy = Path(folder, path.name)
-        copy.write_text(text, encoding="utf-8")
-        settings = mpl.rc_params_from_file(copy, use_default_template=False)
-    if complaints:
-        cause = complaints[0].getMessage().strip().splitlines()[0].replace(str(copy), str(path))
-        raise InputError(f"style: {cause}. Correct that line.")
-    return {key: value for key, value in dict(settings).items() if key != "backend"}
-
-
-@contextmanager
-def _logged() -> Iterator[list[logging.LogRecord]]:
-    logger, handler = logging.getLogger("matplotlib"), BufferingHandler(10**6)
-    handler.setLevel(logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield handler.buffer
-    finally:
-        logger.removeHandler(handler)
+    settings: Any = mpl.RcParams()
+    for number, line in enumerate(re.sub(r'("[^"\n]*")|#.*', r"\1", text).splitlines(), start=1):
+        key, _, value = (part.strip() for part in line.partition(":"))
+        try:
+            if key not in ("", "backend"):
+                settings[key] = re.sub('^"(.*)"$', r"\1", value)
+        except (KeyError, ValueError) as error:
+            raise InputError(f"style: {path}, line {number}: {error.args[0]} Correct it.") from None
+    return dict(settings)
 
 
 def _installed(font: str) -> str:

@@ -11,9 +11,10 @@ import seaborn as sns
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
-from simlab.arrays import Array, Mask
+from simlab.core.arrays import Array, Mask
+from simlab.core.terms import TERMS
 from simlab.views.figures.canvas import Canvas
-from simlab.views.words import SYMBOLS, term_label
+from simlab.views.labels import SYMBOLS, term_label
 
 BLUE, ORANGE, GREEN, RED, PINK, BROWN, *_, SKY = sns.color_palette("colorblind")
 GREY, BLACK = "0.5", "0.1"
@@ -28,18 +29,8 @@ _DASHES: list[Any] = [
     (0, (3, 1, 1, 1, 1, 1)),
 ]
 _MARKERS = "osD^vPX"
-_PENS = {
-    **dict.fromkeys(("bias2", "bias", "bias2_plus_noise", "bias_plus_noise"), (BLUE, 1)),
-    "variance": (RED, 2),
-    "excess_loss": (BLACK, 0),
-    "expected_loss": (BLACK, 0),
-    "noise": (GREY, 3),
-    "test_error": (GREEN, 4),
-    "train_error": (PINK, 5),
-    "net_variance": (PINK, 5),
-    "structural_error": (ORANGE, 4),
-    "estimation_error": (SKY, 5),
-}
+_COLOURS = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "red": RED, "pink": PINK, "sky": SKY}
+_COLOURS |= {"grey": GREY, "black": BLACK}
 _FEW_POINTS = 12
 
 
@@ -60,8 +51,9 @@ def term_pens(terms: Iterable[str]) -> dict[str, Any]:
     """A term keeps its usual style, unless another in the same figure has taken those dashes."""
     pens: dict[str, dict[str, Any]] = {}
     free = list(range(len(_DASHES)))
-    for term in sorted(terms, key=lambda name: name not in _PENS):
-        colour, dashes = _PENS.get(term, (None, -1))
+    for term in sorted(terms, key=lambda name: TERMS[name].pen is None):
+        usual, dashes = TERMS[term].pen or ("", -1)
+        colour = _COLOURS.get(usual)
         if dashes not in free:
             dashes = free[-1] if free else len(pens) % len(_DASHES)
             colour = [BROWN, BLUE, RED, GREY, ORANGE, PINK][dashes]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from simlab.errors import InputError, suggest
-from simlab.results import files
+from simlab.core.errors import InputError, suggest
 from simlab.results.comparison import compare
-from simlab.results.result import Result, Sweep
-from simlab.views.figures import along_x, by_run, facets, fonts, run, sweep
+from simlab.results.run import Run, RunSet
+from simlab.storage import files
+from simlab.views.figures import along_grid, along_x, by_run, facets, fonts, sweep
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
 
@@ -32,25 +32,29 @@ class Saved:
     notes: list[str]
 
 
-def _differences(canvas: Canvas, result: Sweep) -> None:
+def _differences(canvas: Canvas, result: RunSet) -> None:
     by_run.differences(canvas, compare(result.runs))
 
 
-def _has_curves(result: Result) -> bool:
-    return "fits" in result._arrays
+def _has_curves(result: Run) -> bool:
+    return "fits" in result.arrays
 
 
 RUN_FIGURES = {
-    "tradeoff": Kind(run.tradeoff, "The loss and its parts, with 95% intervals."),
+    "tradeoff": Kind(along_grid.tradeoff, "The loss and its parts, with 95% intervals."),
     "fits": Kind(
         along_x.fits, "Fits to single datasets, their mean, and the true function.", _has_curves
     ),
     "pointwise": Kind(along_x.pointwise, "The terms at each x.", _has_curves),
     "losses": Kind(
-        run.losses, "The spread of the loss over datasets.", lambda r: len(r._arrays["losses"]) > 1
+        along_grid.losses,
+        "The spread of the loss over datasets.",
+        lambda r: len(r.arrays["losses"]) > 1,
     ),
     "basis": Kind(along_x.basis, "The basis functions.", along_x.has_basis),
-    "choices": Kind(run.choices, "How often each λ was chosen.", lambda r: "choice" in r._arrays),
+    "choices": Kind(
+        along_grid.choices, "How often each λ was chosen.", lambda r: "choice" in r.arrays
+    ),
 }
 SWEEP_FIGURES = {
     "curves": Kind(
@@ -67,20 +71,20 @@ SWEEP_FIGURES = {
     "differences": Kind(
         _differences,
         "Differences from the best run, with 95% intervals that hold for all runs at once.",
-        lambda s: len(s) > 1,
+        lambda s: len(s.runs) > 1,
     ),
 }
 
 
 def drawn(
-    result: Result | Sweep, look: Look, only: Sequence[str] = (), **content: Any
+    result: Run | RunSet, look: Look, only: Sequence[str] = (), **content: Any
 ) -> Iterator[tuple[str, Kind, Canvas]]:
     """The figures named in `only`, or else all that suit. Each gets the `content` that it takes."""
-    kinds = SWEEP_FIGURES if isinstance(result, Sweep) else RUN_FIGURES
+    kinds = SWEEP_FIGURES if isinstance(result, RunSet) else RUN_FIGURES
     for name in only:
         if name not in kinds:
             raise InputError(f"only: this folder has no figure {name}. {suggest(name, kinds)}")
-    if isinstance(result, Sweep) and not result.runs:
+    if not result.runs:
         return
     for name in only or [name for name, kind in kinds.items() if kind.suits(result)]:
         takes = inspect.signature(kinds[name].draw).parameters
@@ -90,7 +94,7 @@ def drawn(
 
 
 def save_figures(
-    result: Result | Sweep,
+    result: Run | RunSet,
     folder: Path,
     formats: Sequence[str] = ("png",),
     look: Look | None = None,
@@ -104,13 +108,13 @@ def save_figures(
         save(canvas, folder / f"{name}.{kind}") for name, _, canvas in figures for kind in formats
     ]
     taken = {key for _, kind, _ in figures for key in inspect.signature(kind.draw).parameters}
-    idle = [
+    unused = [
         f"--{key} has no effect: none of these figures takes it."
         for key in content
         if key not in taken
     ]
     unwritable = set().union(*(canvas.unwritable for *_, canvas in figures))
-    return Saved(paths, idle + look.advice() + fonts.advice(unwritable))
+    return Saved(paths, unused + look.advice() + fonts.advice(unwritable))
 
 
 def save(canvas: Canvas, path: Path) -> Path:

@@ -5,60 +5,47 @@ import pandas as pd
 from matplotlib import colors
 from matplotlib.axes import Axes
 
-from simlab.errors import InputError
-from simlab.results.result import Sweep
-from simlab.views.figures import by_run, marks
+from simlab.core.errors import InputError
+from simlab.results.run import RunSet
+from simlab.views.figures import by_run, facets, marks
+from simlab.views.figures.along_grid import chosen_terms
 from simlab.views.figures.canvas import Canvas, literal
-from simlab.views.figures.facets import (
-    at_best,
-    checked_key,
-    distinct,
-    faceted,
-    grouped,
-    jobs_of,
-    numeric_keys,
-    setting_label,
-    shares_grid,
-    swept_keys,
-    value_label,
-    with_grid,
-)
+from simlab.views.figures.facets import checked_key, faceted, numeric_keys, swept_keys
 from simlab.views.figures.marks import GridAxis
-from simlab.views.figures.run import chosen_terms
-from simlab.views.words import loss_label, term_label
+from simlab.views.labels import loss_label, term_label
 
 _MOST_LINES = 10
 
 
-def curves(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None = None) -> None:
+def curves(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | None = None) -> None:
     """A term along the grid: a colour for each value of `by`, and a panel for the other keys.
 
     A run without a grid is a level line.
     """
-    jobs = with_grid(sweep)
-    if not jobs:
+    runs = facets.with_grid(sweep)
+    if not runs:
         raise InputError("curves: no run of this sweep has a grid. Ask for best or differences.")
-    (term,) = chosen_terms(jobs[0][0], [term or _loss_term(sweep)])
+    (term,) = chosen_terms(runs[0], [term or _loss_term(sweep)])
     keys = swept_keys(sweep)
-    if len({run._param for run, _ in jobs}) > 1 or (by is None and len(jobs) <= 6):
+    if len({run.param for run in runs}) > 1 or (by is None and len(runs) <= 6):
         # Few runs share a panel, unless their grids are of different parameters.
-        facets = grouped(jobs, lambda run, _: run._param)
-        series, titled = {run.name: run.name for run, _ in jobs}, False
+        groups = facets.grouped(runs, lambda run: run.param)
+        series, titled = {run.name: run.name for run in runs}, False
     else:
         by = checked_key(
             by or min(keys, key=lambda key: (len(keys[key]) > _MOST_LINES, -len(keys[key]))), keys
         )
-        facets, titled = faceted(jobs, by, keys), True
-        series = {run.name: setting_label(by, point[by]) or f"no {by}" for run, point in jobs}
-    labels = distinct(series.values())
+        groups, titled = faceted(runs, by, keys), True
+        series = {run.name: facets.setting_label(run, by) or f"no {by}" for run in runs}
+    labels = facets.distinct(series.values())
     ordered = len(labels) > 4 and (by or next(iter(keys), "")) in numeric_keys(sweep)
     named = labels if len(labels) <= _MOST_LINES else labels[:: -(-len(labels) // _MOST_LINES)]
-    panels = canvas.layout(len(facets), sharey=True)
-    for panel, (title, members) in zip(panels, facets.items(), strict=True):
-        values = np.concatenate([run._arrays["values"] for run, _ in members])
-        axis = GridAxis.choose(members[0][0]._param, values, canvas.look.logx)
-        for run, _ in members:
-            label, rows = series[run.name], run._term(term)
+    panels = canvas.layout(len(groups), sharey=True)
+    for panel, (title, members) in zip(panels, groups.items(), strict=True):
+        values = np.concatenate([run.values for run in members])
+        axis = GridAxis.choose(members[0].param, values, canvas.look.logx)
+        for run in members:
+            label, rows = series[run.name], run.term(term)
             style = marks.pen(labels.index(label), len(labels), ordered)
             handle = marks.draw_estimates(panel, axis, rows, style)
             if label in named:
@@ -70,74 +57,66 @@ def curves(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None
             canvas.label(axis.label, term_label(term))
         if not titled:
             panel.set_xlabel(literal(axis.label))
-    levels = [run for run in sweep if len(run._arrays["values"]) == 1][: _MOST_LINES // 2]
+    levels = [run for run in sweep.runs if len(run.values) == 1][: _MOST_LINES // 2]
     for index, run in enumerate(levels, start=len(labels)):
-        row, style = run._term(term).iloc[0], marks.pen(index) | {"marker": ""}
+        row, style = run.term(term).iloc[0], marks.pen(index) | {"marker": ""}
         for panel in panels:
-            name = run.name + " (unreliable mean)" * (not row["reliable"])
+            name = run.name if row["reliable"] else f"{run.name} (unreliable mean)"
             canvas.name(name, panel.axhline(row["estimate"], **style))
             panel.axhspan(
                 row["ci_low"], row["ci_high"], color=style["color"], alpha=0.2, linewidth=0
             )
-    drawn = [*(run for run, _ in jobs), *levels]
-    marks.scale_losses(panels, [run._term(term) for run in drawn], canvas.look.logy)
+    drawn = [*runs, *levels]
+    marks.scale_losses(panels, [run.term(term) for run in drawn], canvas.look.logy)
 
 
 def best(
-    canvas: Canvas, sweep: Sweep, by: str | None = None, terms: list[str] | None = None
+    canvas: Canvas, sweep: RunSet, by: str | None = None, terms: list[str] | None = None
 ) -> None:
     """Each run's best loss and its parts, against a swept number or else run by run."""
     numeric = numeric_keys(sweep)
     by = checked_key(by, swept_keys(sweep)) if by else next(iter(numeric), None)
     shown = chosen_terms(sweep.runs[0], terms, with_noise=False)
-    if by not in numeric or by is None or len(sweep) == 2:
+    if by not in numeric or by is None or len(sweep.runs) == 2:
         by_run.parts(canvas, sweep, shown)
         return
-    facets = faceted(
-        [job for job in jobs_of(sweep) if job[1][by] is not None], by, swept_keys(sweep)
-    )
-    panels = canvas.layout(len(facets), sharex=True, sharey=True)
+    runs = [run for run in sweep.runs if run.point[by] is not None]
+    groups = faceted(runs, by, swept_keys(sweep))
+    panels = canvas.layout(len(groups), sharex=True, sharey=True)
     drawn: list[pd.DataFrame] = []
-    values = np.array(
-        [point[by] for members in facets.values() for _, point in members], dtype=float
-    )
+    values = np.array([run.point[by] for members in groups.values() for run in members], float)
     axis = GridAxis.choose(by, values, canvas.look.logx)
-    for panel, (title, members) in zip(panels, facets.items(), strict=True):
-        table = pd.concat(at_best(run).assign(value=float(point[by])) for run, point in members)
+    for panel, (title, members) in zip(panels, groups.items(), strict=True):
+        table = pd.concat(run.at_best.assign(value=float(run.point[by])) for run in members)
         rows = {term: table[table["term"] == term].sort_values("value") for term in shown}
         rows = {term: found for term, found in rows.items() if len(found)}
         marks.draw_terms(canvas, panel, axis, rows)
         panel.set_title(literal(title, 34))
         drawn += rows.values()
     marks.scale_losses(panels, drawn, canvas.look.logy)
-    tuned = " at the best grid value" if with_grid(sweep) else ""
-    canvas.label(axis.label, loss_label(sweep.runs[0]) + tuned * (len(panels) == 1))
+    tuned = " at the best grid value" if facets.with_grid(sweep) and len(panels) == 1 else ""
+    canvas.label(axis.label, loss_label(sweep.runs[0]) + tuned)
 
 
-def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | None = None) -> None:
+def heatmap(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | None = None) -> None:
     """A term over the grid and a swept key, with the best value of each row."""
-    if not shares_grid(sweep):
+    if not facets.shares_grid(sweep):
         raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
     keys, first = swept_keys(sweep), sweep.runs[0]
     by = checked_key(by or next(iter([*numeric_keys(sweep), *keys])), keys)
     (term,) = chosen_terms(first, [term or _loss_term(sweep)])
-    axis = GridAxis.choose(first._param, first._arrays["values"], canvas.look.logx)
+    axis = GridAxis.choose(first.param, first.values, canvas.look.logx)
     x = axis.place(axis.values)
-    everything = pd.concat(run._term(term) for run in sweep)
-    sound = (
-        everything["estimate"][everything["reliable"]]
-        if everything["reliable"].any()
-        else everything["estimate"]
-    )
-    norm = (
-        colors.LogNorm if sound.min() > 0 and sound.max() > 10 * sound.min() else colors.Normalize
-    )(sound.min(), sound.max())
-    facets = faceted(jobs_of(sweep), by, keys)
-    panels = canvas.layout(len(facets), sharex=True)
-    for panel, (title, members) in zip(panels, facets.items(), strict=True):
+    everything = pd.concat(run.term(term) for run in sweep.runs)
+    sound = everything["estimate"][everything["reliable"] | ~everything["reliable"].any()]
+    wide = sound.max() > 10 * sound.min() > 0
+    norm = (colors.LogNorm if wide else colors.Normalize)(sound.min(), sound.max())
+    groups = faceted(sweep.runs, by, keys)
+    panels = canvas.layout(len(groups), sharex=True)
+    for panel, (title, members) in zip(panels, groups.items(), strict=True):
         if by in numeric_keys(sweep):
-            members = sorted(members, key=lambda job: job[1][by] or 0)
-        rows = [run._term(term) for run, _ in members]
+            members = sorted(members, key=lambda run: run.point[by] or 0)
+        rows = [run.term(term) for run in members]
         cells = np.array([found["estimate"] for found in rows])
         mesh = panel.pcolormesh(
             marks.cell_edges(x, axis.scale == "log"),
@@ -150,7 +129,7 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
         y, k = np.nonzero([~found["reliable"] for found in rows])
         if len(y):
             canvas.name("unreliable mean", panel.plot(x[k], y, "x", color="0.6", markersize=2.5)[0])
-        lowest = axis.place(np.array([run.best.value for run, _ in members]))
+        lowest = axis.place(np.array([run.best.value for run in members]))
         (points,) = panel.plot(
             lowest, range(len(rows)), "o", color="white", markeredgecolor=marks.BLACK
         )
@@ -158,7 +137,7 @@ def heatmap(canvas: Canvas, sweep: Sweep, by: str | None = None, term: str | Non
         step = -(-len(rows) // _MOST_LINES)
         panel.set_yticks(
             range(0, len(rows), step),
-            [literal(value_label(point[by]), 20) for _, point in members[::step]],
+            [literal(facets.value_label(run.point[by]), 20) for run in members[::step]],
         )
         axis.apply(panel)
         panel.set_title(literal(title, 34))
@@ -176,5 +155,5 @@ def _cross_out(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) 
         )
 
 
-def _loss_term(sweep: Sweep) -> str:
+def _loss_term(sweep: RunSet) -> str:
     return sweep.runs[0].info["dataset_loss"]

@@ -1,0 +1,1 @@
+"""simlab from Python: the public functions, and the results that they return."""

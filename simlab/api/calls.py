@@ -1,0 +1,135 @@
+"""The public functions."""
+
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from simlab.api.results import Result, Sweep, unwrap, wrap
+from simlab.config.command_line import read_words, shown_instead
+from simlab.config.job import Job, Plan
+from simlab.config.plan import make_plan
+from simlab.core.errors import InputError, SimlabWarning, suggest
+from simlab.core.keys import flatten
+from simlab.core.losses import LOSSES
+from simlab.engines.predicted import Predicted
+from simlab.results import comparison
+from simlab.runner.carry_out import carry_out
+from simlab.sources.predictions import Predictions, read_predictions
+from simlab.sources.tables.origin import InMemory
+from simlab.storage import store
+from simlab.views.summary import warnings_of
+
+Stored = Result | Sweep | str | os.PathLike[str]
+
+# Hydra, BLAS's threads, the warning filters and joblib's workers belong to the whole process.
+_ONE_RUN_AT_A_TIME = threading.RLock()
+
+
+def run(*overrides: str | os.PathLike[str], **values: Any) -> Any:
+    """Simulate a study and return its `Result`, or a `Sweep` of them.
+
+    `overrides` are the words of `simlab run`. `values` are top-level keys, where `h` may be a
+    callable, `learner` a scikit-learn estimator, and a group a mapping: `noise={"beta": 25}`.
+    Nothing is written unless `out` is given.
+    """
+    line, flags = read_words([os.fspath(word) for word in overrides], values)
+    if shown := shown_instead(flags):
+        raise InputError(f"{shown}: is for the command line only. Remove it.")
+    return _carried_out(lambda: make_plan(line, flags))
+
+
+def decompose(
+    estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    X_test: Any = None,
+    y_test: Any = None,
+    test_size: float | None = None,
+    sampling: str = "disjoint",
+    missing: str = "error",
+    param: str | None = None,
+    **values: Any,
+) -> Result:
+    """Split an estimator's loss on a table, by fitting it to subsamples of N rows.
+
+    X is an array or a DataFrame. Test rows are held out, unless `X_test` and `y_test` give them.
+    `param` names the estimator's parameter that `grid` varies. `values` are top-level keys, such
+    as `loss`, `N`, `L`, `grid`, `seed`, `n_jobs` and `out`; `data` takes the other keys of a table.
+    """
+    if (X_test is None) != (y_test is None):
+        raise InputError("X_test and y_test: only one is given. Give both, or neither.")
+    own = {
+        "name": estimator if isinstance(estimator, str) else type(estimator).__name__,
+        "learner": estimator,
+        "learner.param": param,
+        "data.path": InMemory(X, y),
+        "data.test_path": None if X_test is None else InMemory(X_test, y_test),
+        "data.test_size": test_size,
+        "data.sampling": sampling,
+        "data.missing": missing,
+    }
+    keywords = {key: value for key, value in own.items() if value is not None} | flatten(values)
+    return _carried_out(lambda: make_plan(*read_words([], keywords)))
+
+
+def decompose_predictions(
+    predictions: Any,
+    truth: Any,
+    *,
+    loss: str = "squared",
+    noisy: bool = False,
+    classes: Any = None,
+    name: str = "predictions",
+    out: str | os.PathLike[str] | None = None,
+) -> Result:
+    """Split the loss of predictions (fits, points) from fits to independent training sets.
+
+    For `log` and `brier` they are probabilities: (fits, points, classes), or (fits, points) for
+    the second of two classes. `classes` lists the labels in that order; by default, sorted. Set
+    `noisy` if `truth` holds observed targets: the bias then includes the noise, and is named so.
+    """
+    if loss not in LOSSES:
+        raise InputError(f"loss: there is no {loss}. {suggest(str(loss), LOSSES)}")
+    made, true = read_predictions(predictions, truth, LOSSES[loss], classes)
+    source = Predictions(LOSSES[loss], made, true, noisy)
+    config = {"name": str(name), "loss": loss, "data": source.keys}
+    config["plot"] = {"at": None, "terms": None}
+    job = Job(config, Predicted(source), len(made))
+    return _carried_out(lambda: Plan(config, [job], None if out is None else Path(out)))
+
+
+def load(folder: str | os.PathLike[str]) -> Any:
+    """The `Result` or the `Sweep` in a folder. No code that the folder names is run."""
+    result = store.load(Path(folder).expanduser())
+    _warn(f"The job {name} is left out: {cause}." for name, cause in result.failures.items())
+    return wrap(result)
+
+
+def compare(*results: Stored | list[Stored]) -> pd.DataFrame:
+    """A row per run at its best grid value, with its difference from the best run and a verdict."""
+    found = comparison.compare(
+        unwrap(item) or store.load(Path(item).expanduser())  # type: ignore[arg-type]
+        for given in results
+        for item in (given if isinstance(given, list) else [given])
+    )
+    _warn(found.notes)
+    return found.table
+
+
+def _carried_out(planned: Callable[[], Plan]) -> Any:
+    with _ONE_RUN_AT_A_TIME:
+        plan = planned()
+        result, notes = carry_out(plan, plan.out)
+        _warn([*warnings_of(result), *notes], depth=4)
+    return wrap(result)
+
+
+def _warn(messages: Iterable[str], depth: int = 3) -> None:
+    for message in messages:
+        warnings.warn(message, SimlabWarning, stacklevel=depth)

@@ -1,0 +1,111 @@
+"""What the public functions return: runs as tidy frames."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from simlab.core.arrays import Array
+from simlab.core.terms import POINTWISE
+from simlab.results.run import Run, RunSet
+from simlab.sources.functions import input_names
+from simlab.views.summary import summary
+
+
+class _Public:
+    """Prints as its summary, and shows in a notebook with its main figure."""
+
+    def __init__(self, inner: Run | RunSet) -> None:
+        self._inner, self.name, self.path = inner, inner.name, inner.path
+
+    def __str__(self) -> str:
+        return summary(self._inner)
+
+    def _repr_html_(self) -> str:
+        from simlab.views.report import notebook_html
+
+        return notebook_html(self._inner)
+
+    @cached_property
+    def decomposition(self) -> pd.DataFrame:
+        """A row per grid value and term; in a sweep, with `run` and a column per swept key."""
+        return self._inner.decomposition
+
+
+class Result(_Public):
+    """One run. `config` is config.yaml, `info` is run.json, and `path` is their folder, if any.
+
+    `best` is the grid value with the lowest loss, with the range that is tied with it. `warnings`
+    are the reasons to doubt the run. `quantiles` are those of `losses`. For `learner=tuned`,
+    `choices` has the `share` of datasets that chose each `lambda`, and its `excess_loss`.
+    """
+
+    _inner: Run
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.config, self.info, self.best = run.config, run.info, run.best
+        self.warnings: list[str] = list(run.info["warnings"])
+        self.quantiles, self.choices = run.quantiles, run.choices
+
+    def __repr__(self) -> str:
+        return f"<Result {self.name!r}: {self.info['datasets']:,} datasets>"
+
+    @cached_property
+    def pointwise(self) -> pd.DataFrame:
+        """The terms along x: `param, value, x, term, estimate`. Empty for a table."""
+        arrays = self._inner.arrays
+        names = [key.removeprefix(POINTWISE) for key in arrays if key.startswith(POINTWISE)]
+        if not names:
+            return pd.DataFrame(columns=["param", "value", "x", "term", "estimate"])
+        values = np.stack([arrays[POINTWISE + name] for name in names], axis=-1)
+        return self._inner.tidy("estimate", values, self._points, {"term": np.array(names)})
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        """The fits to the first 20 datasets: `param, value, dataset, x, y`. Empty for a table."""
+        if (fits := self._inner.arrays.get("fits")) is None:
+            return pd.DataFrame(columns=["param", "value", "dataset", "x", "y"])
+        return self._inner.tidy("y", fits.swapaxes(0, 1), self._datasets(len(fits)), self._points)
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        """∫(y − h)² for each of the first 10,000 datasets: `param, value, dataset, loss`."""
+        losses = self._inner.arrays["losses"]
+        return self._inner.tidy("loss", losses.T, self._datasets(len(losses)))
+
+    @property
+    def _points(self) -> dict[str, Array]:
+        x = self._inner.arrays["x"]
+        return dict(zip(input_names(x.shape[1]), x.T, strict=True))
+
+    def _datasets(self, count: int) -> dict[str, np.ndarray]:
+        return {"dataset": (self.config.get("replay") or 0) + np.arange(count)}
+
+
+class Sweep(_Public):
+    """The finished `runs` of a sweep, and the cause for each job in `failures`."""
+
+    def __init__(self, sweep: RunSet) -> None:
+        super().__init__(sweep)
+        self.runs, self.failures = [Result(run) for run in sweep.runs], sweep.failures
+
+    def __repr__(self) -> str:
+        return f"<Sweep {self.name!r}: {len(self.runs)} runs, {len(self.failures)} failed>"
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.runs)
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+
+def wrap(inner: Run | RunSet) -> Result | Sweep:
+    """The public face of a run or a sweep."""
+    return Result(inner) if isinstance(inner, Run) else Sweep(inner)
+
+
+def unwrap(result: object) -> Run | RunSet | None:
+    """The inverse, and None for anything else."""
+    return result._inner if isinstance(result, _Public) else None

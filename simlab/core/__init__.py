@@ -1,0 +1,1 @@
+"""What every layer shares: terms, losses, settings, formulas, random streams and errors."""

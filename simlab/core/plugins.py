@@ -1,0 +1,82 @@
+"""Users' own code, named as `file.py:name`, `package.module:name` or `package.module.name`."""
+
+import hashlib
+import pkgutil
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from simlab.core.errors import InputError, describe, suggest
+
+_REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
+_LIVE_OBJECT = "<Python object "
+
+
+def is_reference(text: object) -> bool:
+    """Whether a setting that could be a formula or a name points to code instead."""
+    return isinstance(text, str) and bool(
+        _REFERENCE.fullmatch(text) or text.startswith(_LIVE_OBJECT)
+    )
+
+
+def anchor(reference: str, folder: Path) -> str:
+    """Make a reference to a file in `folder` absolute, so that it holds from anywhere."""
+    module, _, name = reference.rpartition(":" if ":" in reference else ".")
+    file = folder / Path(module if module.endswith(".py") else f"{module}.py").expanduser()
+    return f"{file.resolve()}:{name}" if name and file.is_file() else reference
+
+
+def storable(value: Any) -> Any:
+    """Plain data, with a placeholder for an object that was passed from Python."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, list | tuple):
+        return [storable(item) for item in value]
+    if isinstance(value, dict):
+        return {key: storable(item) for key, item in value.items()}
+    label = getattr(value, "__qualname__", None) or " ".join(repr(value).split())
+    return f"{_LIVE_OBJECT}{re.sub(r' at 0x[0-9a-fA-F]+', '', label)}>"
+
+
+def resolve(key: str, reference: str) -> Any:
+    """Import what the setting `key` names."""
+    if reference.startswith(_LIVE_OBJECT):
+        raise InputError(
+            f"{key}: {reference} was passed from Python and is not stored. "
+            "Pass it to simlab.run again, or name it as file.py:name."
+        )
+    file, _, name = reference.rpartition(":")
+    try:
+        if not file.endswith(".py"):
+            return pkgutil.resolve_name(reference)
+        defined = vars(_import_file(Path(file)))
+    except Exception as error:
+        raise InputError(
+            f"{key}: cannot import {reference} ({describe(error)}). "
+            "Check the name, written as package.module.name or file.py:name."
+        ) from error
+    if name not in defined:
+        public = [each for each in defined if not each.startswith("_")]
+        raise InputError(f"{key}: {file} has no {name}. {suggest(name, public)}")
+    return defined[name]
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Named by content, so that a file edited between two calls in a notebook is read anew.
+    source = path.read_bytes()
+    name = f"simlab_user_{hashlib.sha256(source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = str(path)
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        # Workers may not see the file, so its code travels with the work.
+        cloudpickle.register_pickle_by_value(module)
+    return sys.modules[name]

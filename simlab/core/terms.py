@@ -1,0 +1,76 @@
+"""The table of terms, which the analysis, the figures and the reports all read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+# The start of the name of a stored array of pointwise values.
+POINTWISE = "pointwise."
+
+
+@dataclass(frozen=True)
+class Term:
+    """A quantity that a run reports at each grid value.
+
+    A `part` is a bias or a variance, and the parts and the noise add up to the expected loss.
+    `tails` are the measures whose largest values can make it unreliable. A `squared_mean` is the
+    squared length of the mean fit's error. `pen` is a colour, and a place in the list of dashes.
+    """
+
+    label: str
+    pen: tuple[str, int] | None = None
+    part: bool = False
+    signed: bool = False
+    tails: tuple[str, ...] = ("loss",)
+    squared_mean: bool = False
+    drawn_along_x: bool = False
+
+
+# In the order of every table.
+TERMS = {
+    "bias2": Term("bias²", ("blue", 1), part=True, squared_mean=True, drawn_along_x=True),
+    "bias": Term("bias", ("blue", 1), part=True, drawn_along_x=True),
+    "bias2_plus_noise": Term("bias² + noise", ("blue", 1), part=True),
+    "bias_plus_noise": Term("bias + noise", ("blue", 1), part=True),
+    "variance": Term("variance", ("red", 2), part=True, drawn_along_x=True),
+    "net_variance": Term("net variance", ("pink", 5), part=True, signed=True),
+    "noise": Term("noise", ("grey", 3), tails=(), drawn_along_x=True),
+    "excess_loss": Term("excess loss", ("black", 0)),
+    "expected_loss": Term("expected loss", ("black", 0)),
+    "test_error": Term("test error", ("green", 4), tails=("test_error", "loss")),
+    "train_error": Term("training error", ("pink", 5), tails=("train_error",)),
+    "bias2_plugin": Term("plug-in bias²", squared_mean=True),
+    "variance_plugin": Term("plug-in variance"),
+    "structural_error": Term("structural error", ("orange", 4)),
+    "estimation_error": Term("estimation error", ("sky", 5), signed=True),
+    "variance_noise": Term("variance from noise"),
+    "variance_inputs": Term("variance from inputs"),
+    "posterior_variance": Term("posterior variance", drawn_along_x=True),
+    "degrees_of_freedom": Term("degrees of freedom", tails=()),
+    "beta_ml": Term("maximum-likelihood β", tails=("beta_ml",)),
+    "log_likelihood": Term("log likelihood", signed=True, tails=()),
+    "member_bias2": Term("member bias²"),
+    "member_variance": Term("member variance"),
+    "diversity": Term("diversity"),
+    "best_fixed_loss": Term("best fixed loss", tails=()),
+    "tuning_cost": Term("tuning cost", signed=True),
+    "edge_share": Term("edge share", tails=()),
+}
+PARTS = tuple(name for name, term in TERMS.items() if term.part)
+TAILS = tuple(dict.fromkeys(name for term in TERMS.values() for name in term.tails))
+
+# What is measured on each dataset only to compute terms from. Any other measure is a term.
+INGREDIENTS = (
+    *("loss", "loss_by_part", "error", "code", "fit"),
+    *("curvature", "choice", "fixed_loss", "member_offsets"),
+)
+
+
+def in_order(names: Collection[str]) -> list[str]:
+    """The names in the order of the table. One that is not in it is an error."""
+    return sorted(names, key=list(TERMS).index)
+
+
+def summands(present: Collection[str]) -> list[str]:
+    """Those of a run's terms that add up to its expected loss."""
+    spare = "variance" if "net_variance" in present else None
+    return [name for name in (*PARTS, "noise") if name in present and name != spare]

@@ -1,0 +1,56 @@
+"""The engine for predictions that were made elsewhere."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from simlab.core import incidents
+from simlab.core.arrays import Array
+from simlab.core.losses import Loss
+from simlab.core.moments import Moments
+from simlab.engines.base import Engine
+from simlab.engines.tally import JACKKNIFE_GROUPS, Observations
+from simlab.engines.workload import Workload
+from simlab.learners.base import NO_PARAMETER
+from simlab.sources.measure import Measure
+from simlab.sources.predictions import Predictions
+
+
+class Predicted(Engine):
+    """A draw is the predictions of one fit."""
+
+    source: Predictions
+
+    draw, parameter, values = "fit", NO_PARAMETER, np.zeros(1)
+
+    def __init__(self, source: Predictions) -> None:
+        self.source = source
+
+    @property
+    def workload(self) -> Workload:
+        size = 32 * self.source.truth.size
+        return Workload(size, JACKKNIFE_GROUPS, JACKKNIFE_GROUPS, batched=True)
+
+    def observe(self, draws: range) -> Observations:
+        loss, truth = self.source.loss, self.source.truth
+        made = self.source.made[draws.start : draws.stop]
+        codes = loss.encode(made)
+        losses = self.measure.integrate(loss.of(codes, truth))
+        measures = {"code": codes.reshape(len(draws), 1, -1), "loss": losses[:, None]}
+        floored = incidents.where(incidents.FLOORED, loss.floored(made, truth), draws)
+        return Observations(None, measures, {}, floored)
+
+    def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
+        loss, mean_loss = self.source.loss, moments["loss"].average[..., 0]
+        terms = split_terms(loss, self.measure, moments["code"], mean_loss)
+        if self.source.noisy:
+            terms[f"{loss.bias}_plus_noise"] = terms.pop(loss.bias)
+        return terms | {"expected_loss": mean_loss}
+
+
+def split_terms(loss: Loss, measure: Measure, code: Moments, mean_loss: Array) -> dict[str, Array]:
+    """The loss's split, from the moments of the fits' codes at all the measure's points."""
+    mean_code = code.average.reshape(*code.count.shape, *measure.truth.shape)
+    # The split is linear in the mean loss, so its integral may stand in for it at each point.
+    parts = loss.split(mean_code, mean_loss[..., None], measure.truth, code.count[..., None])
+    return {name: measure.integrate(part) for name, part in parts.items()}

@@ -1,0 +1,92 @@
+"""Training sets that come in rounds, such as the subsamples of a table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from simlab.core import incidents
+from simlab.core.arrays import Array
+from simlab.core.incidents import Incidents
+from simlab.core.moments import Moments
+from simlab.engines.base import ENGINES, FittingEngine
+from simlab.engines.tally import Observations, Tally
+from simlab.engines.workload import Workload, check_size
+from simlab.sources.base import DataSource
+
+
+@ENGINES.add("rounds")
+class Rounds(FittingEngine):
+    """Each round splits its own loss, so a variance compares only fits that share no rows.
+
+    Fits that shared rows would be alike, and their spread would understate the variance.
+    """
+
+    source: DataSource
+
+    draw = "round"
+
+    @cached_property
+    def workload(self) -> Workload:
+        N, K = self.source.N, len(self.task.grid)
+        fits = self.source.datasets_per_draw * K
+        width = self.design.size if self.design else self.source.domain.dim
+        numbers = 6 * N * width + 4 * fits * self.measure.truth.size + self.learner.scratch(N, K)
+        return Workload(8 * numbers, 1, 1 if N > 2000 else max(64 // fits, 1), self.learner.batched)
+
+    def check(self) -> None:
+        what = f"a round with N = {self.source.N:,}"
+        check_size("N", self.workload.dataset_bytes, what, "N, data.test_size")
+        if self.design:
+            self.design.checked(self.measure.x)
+
+    def observe(self, draws: range) -> Observations:
+        rounds, seen = [], Incidents()
+        for draw in draws:
+            predictions, found = self._round(draw)
+            rounds.append(self._split(self.source.loss.encode(predictions)))
+            seen = incidents.merged(seen, found)
+        measures = {name: np.stack([terms[name] for terms in rounds]) for name in rounds[0]}
+        measures["loss"] = measures["expected_loss"].sum(axis=2)
+        return Observations(None, measures, {}, seen)
+
+    def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
+        return {
+            name: parts.average.sum(axis=-1) for name, parts in moments.items() if name != "loss"
+        }
+
+    def further_deviations(self, tally: Tally) -> dict[str, Array]:
+        """From which rows happen to be the test rows."""
+        sizes, deviations = self.measure.shares.sum(axis=0), {}
+        for name in tally.measures.keys() - {"loss"}:
+            share = tally.measures[name].pooled().average
+            moved = share - sizes * share.sum(axis=1, keepdims=True)
+            deviations[name] = (moved / np.sqrt(1 - sizes)).T
+        return deviations
+
+    def _round(self, draw: int) -> tuple[Array, Incidents]:
+        """The predictions (fits, K, T, C), and the round's incidents."""
+        this, truth, made, seen = range(draw, draw + 1), self.measure.truth, [], Incidents()
+        for data in self.source.datasets(this):
+            fits = self.learner.fit(data, self.task)
+            (y,) = fits.predict(self.measure)
+            made.append(y.values().reshape(len(data.t), -1, *truth.shape))
+            seen = incidents.merged(seen, fits.incidents)
+        # Warnings are counted by fits, and all else by rounds.
+        seen = {
+            kind: replace(found, first=draw, count=found.count if incidents.WARNED in kind else 1)
+            for kind, found in seen.items()
+        }
+        predictions = np.concatenate(made)
+        floored = self.source.loss.floored(predictions[None], truth)
+        return predictions, seen | incidents.where(incidents.FLOORED, floored, this)
+
+    def _split(self, codes: Array) -> dict[str, Array]:
+        """From a round's codes (fits, K, T, C), each term's share (K, parts) in each part."""
+        loss, measure = self.source.loss, self.measure
+        parts = loss.split_few(codes, measure.truth)
+        terms = {f"{loss.bias}_plus_noise": parts[loss.bias]}
+        terms["expected_loss"] = loss.of(codes, measure.truth).mean(axis=0)
+        terms |= {name: parts[name] for name in ("variance", "net_variance") if name in parts}
+        return {name: by_row @ measure.shares for name, by_row in terms.items()}

@@ -1,0 +1,96 @@
+"""The one loop that fits estimators."""
+
+from typing import Any
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.losses import indicators
+from simlab.learners.fits import Curves, Fits, Task
+from simlab.learners.guard import Guard
+from simlab.learners.templates import Template
+from simlab.sources.base import Datasets
+from simlab.sources.measure import Measure, Points
+
+
+class EstimatorFits(Fits):
+    """A batch of forests may not fit in memory, so each model is fitted, used and dropped.
+
+    That happens in `predict`. Models are seeded, so a second call gets the same ones.
+    """
+
+    def __init__(self, data: Datasets, task: Task, templates: list[Template]) -> None:
+        super().__init__(data, task)
+        self.templates = templates
+        self._outputs: dict[Points, dict[str, Array]] = {}
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """What `apply` gives at each point: y, and any variances or other by-products."""
+        return {"y": ()}
+
+    def apply(self, model: Any, x: Any, t: Array, at: Any, fit: tuple[int, int]) -> list[Any]:
+        """Fit the model of this dataset's row and grid value, and give those outputs."""
+        model.fit(x, t)
+        return [np.asarray(model.predict(at), dtype=float).reshape(len(at))]
+
+    def predict(self, *sets: Points) -> list[Curves]:
+        from sklearn import config_context
+
+        data, (B, K) = self.data, (len(self.data.t), len(self.templates))
+        ends = np.cumsum([np.shape(points.x)[-2] for points in sets])
+        outputs = {
+            name: np.full((B, K, ends[-1], *shape), np.nan) for name, shape in self.shapes().items()
+        }
+        seeds = self.task.source.streams.uniform("learner", data.indices, K) * 2**31
+        # The templates' parameters have been validated, so each fit need not.
+        with Guard() as guard, config_context(skip_parameter_validation=True):
+            for row in range(B):
+                x, t, at = data.x[row % len(data.x)], data.t[row], _joined(sets, row)
+                for k, template in enumerate(self.templates):
+                    model = template.fresh(int(seeds[row, k]))
+                    with guard.fitting(data.indices[row]):
+                        # Copies, as an estimator may write to its arguments.
+                        found = self.apply(model, x.copy(), t.copy(), at.copy(), (row, k))
+                        for whole, values in zip(outputs.values(), found, strict=True):
+                            whole[row, k] = values
+        self.incidents = guard.incidents
+        for points, start, end in zip(sets, [0, *ends], ends, strict=False):
+            self._outputs[points] = {name: all_[:, :, start:end] for name, all_ in outputs.items()}
+        return [Curves(self._outputs[points].pop("y")) for points in sets]
+
+    def by_products(self, points: Points) -> dict[str, Array]:
+        """The outputs other than y."""
+        if points not in self._outputs:
+            self.predict(points)
+        return self._outputs[points]
+
+    def measures(self, measure: Measure) -> dict[str, Array]:
+        variances = {name: v for name, v in self.by_products(measure).items() if v.ndim == 3}
+        return self.terms | {name: measure.integrate(v) for name, v in variances.items()}
+
+    def curves(self, points: Points) -> dict[str, Curves]:
+        return {name: Curves(v) for name, v in self.by_products(points).items() if v.ndim == 3}
+
+
+class ClassifierFits(EstimatorFits):
+    """Probabilities of the source's classes, of which a dataset may lack some."""
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {"y": self.task.source.classes.shape}
+
+    def apply(self, model: Any, x: Any, t: Array, at: Any, fit: tuple[int, int]) -> list[Any]:
+        classes, present = self.task.source.classes, np.unique(t)
+        if len(present) == 1:
+            # Many classifiers refuse a single class, and there is only one thing to predict.
+            return [indicators(present, classes)]
+        model.fit(x, t)
+        if not self.task.source.loss.needs_probabilities:
+            return [indicators(np.asarray(model.predict(at)).reshape(len(at)), classes)]
+        columns = indicators(getattr(model, "classes_", present), classes)
+        return [np.asarray(model.predict_proba(at)) @ columns]
+
+
+def _joined(sets: tuple[Points, ...], row: int) -> Any:
+    """One dataset's points from all the sets. A lone set may be a frame, and stays one."""
+    own = [each.x if np.ndim(each.x) == 2 else each.x[row % len(each.x)] for each in sets]
+    return own[0] if len(own) == 1 else np.concatenate(own)

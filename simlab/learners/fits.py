@@ -1,0 +1,95 @@
+"""What a learner is asked to do, and the fits that it gives back."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Protocol
+
+from simlab.bases.design import AnyPoints, Design
+from simlab.core.arrays import Array, times_transpose
+from simlab.core.incidents import Incidents
+from simlab.sources.base import Datasets, DataSource
+from simlab.sources.measure import Measure, Points
+
+
+@dataclass(frozen=True)
+class Task:
+    """Fit a source's datasets at each value of the grid, on the `design` if there is one."""
+
+    source: DataSource
+    grid: Array
+    design: Design | None
+
+    def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
+        """The points with the basis there, if there is one."""
+        return self.design.attach(points, datasets) if self.design else points
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Values (B, K, P) at some points, as coefficients (B, K, m) times shapes ([B,] m, P).
+
+    Without shapes, the coefficients are the values. A classifier's have a last axis C.
+    """
+
+    coefficients: Array
+    shapes: Array | None = None
+
+    def values(self, first: int | None = None) -> Array:
+        """The curves multiplied out, for all datasets or the first few."""
+        if self.shapes is None:
+            return self.coefficients[:first]
+        shapes = self.shapes if self.shapes.ndim == 2 else self.shapes[:first]
+        return times_transpose(self.coefficients[:first], shapes.swapaxes(-1, -2))
+
+
+class Variance(Protocol):
+    """A variance that each fit has at each x, such as that of a posterior."""
+
+    def at(self, points: Points) -> Curves:
+        """Its values."""
+
+    def integral(self, measure: Measure) -> Array:
+        """Its integral (B, K)."""
+
+
+class Fits(ABC):
+    """The fits to a batch of datasets, at each grid value.
+
+    A learner adds what it has measured: `terms` (B, K), `variances` and `incidents`.
+    """
+
+    def __init__(self, data: Datasets, task: Task) -> None:
+        self.data, self.task = data, task
+        self.train = Points(data.x)
+        self.terms: dict[str, Array] = {}
+        self.variances: dict[str, Variance] = {}
+        self.incidents: Incidents = {}
+
+    @abstractmethod
+    def predict(self, *sets: Points) -> list[Curves]:
+        """The predictions at each set of points. One call for all of them is the quickest."""
+
+    def measures(self, measure: Measure) -> dict[str, Array]:
+        """The terms, and the integrals of the variances."""
+        measure = self.task.attach(measure, self.data.indices)
+        return self.terms | {name: each.integral(measure) for name, each in self.variances.items()}
+
+    def curves(self, points: Points) -> dict[str, Curves]:
+        """The variances at these points."""
+        points = self.task.attach(points, self.data.indices)
+        return {name: each.at(points) for name, each in self.variances.items()}
+
+
+class WeightFits(Fits):
+    """y = wᵀφ(x). The learner sets the `weights` (B, K, M), given Φ (B, N, M) as `features`."""
+
+    weights: Array
+
+    def __init__(self, data: Datasets, task: Task) -> None:
+        super().__init__(data, task)
+        self.train = task.attach(self.train, data.indices)
+        self.features: Array = self.train.features
+
+    def predict(self, *sets: Points) -> list[Curves]:
+        attached = (self.task.attach(points, self.data.indices) for points in sets)
+        return [Curves(self.weights, points.features.swapaxes(-1, -2)) for points in attached]

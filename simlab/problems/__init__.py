@@ -1,1 +1,0 @@
-"""Where datasets come from: the true function, the inputs and the noise."""

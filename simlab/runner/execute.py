@@ -1,0 +1,141 @@
+"""One job from start to finish, or from its checkpoint."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from simlab.analysis.decomposition import Precision
+from simlab.config.job import Job
+from simlab.core.errors import InputError, RunError, SimlabError, describe
+from simlab.engines.tally import Tally
+from simlab.results.run import Run
+from simlab.runner import records
+from simlab.runner.conclude import conclude
+from simlab.runner.workers import Workers
+from simlab.storage import checkpoint, files, folders, store
+
+CHECKPOINT_SECONDS = 2.0
+# With fewer, a standard error can be small by chance and stop the run too soon.
+_FEWEST_FOR_RTOL = 100
+
+Progress = Callable[[int], Any]
+
+
+def attempt(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run | str:
+    """A sweep's job: its run, or the cause of its failure."""
+    try:
+        with folders.locked(folder) if folder else nullcontext():
+            return execute(job, workers, folder, progress)
+    except SimlabError as error:
+        return f"failed ({str(error).rstrip('.')})"
+    finally:
+        job.engine.release()
+
+
+def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run:
+    """Compute what is missing. The caller holds the folder's lock."""
+    # The last bits of a result vary with the number of BLAS threads.
+    with ThreadpoolController().limit(limits=1):
+        info, tally = records.job_record(job), Tally()
+        if folder is not None:
+            finished = _finished(job, folder)
+            tally = tally if finished else checkpoint.load(folder)
+            losses = finished.arrays["losses"] if finished else tally.first.get("losses")
+            if losses is not None and not job.gives(losses):
+                raise InputError(
+                    f"out: a dataset no longer gives the loss stored in {folder}, so the table, "
+                    "function, basis or estimator has changed, or has randomness of its own. "
+                    "Choose another folder."
+                )
+            info = records.register_job(job, folder)
+            if finished:
+                progress(job.datasets())
+                return replace(finished, config=job.config)
+            if tally.count and not tally.measures["loss"].count.any():
+                # Every fit failed, and the cause may have been mended since.
+                tally = Tally()
+        return _Writer(job, folder, info, tally).finish(workers, progress)
+
+
+def _finished(job: Job, folder: Path) -> Run | None:
+    """The stored run, if it is whole and nothing is to be added to it."""
+    try:
+        run = store.load_run(folder)
+    except InputError:
+        return None
+    return run if records.same_extent(run.config, job.config) else None
+
+
+class _Writer:
+    """The one writer: it merges tallies in order, and saves them as it goes."""
+
+    def __init__(self, job: Job, folder: Path | None, info: dict[str, Any], tally: Tally) -> None:
+        self._job, self._folder, self._tally = job, folder, tally
+        self._info = {key: info[key] for key in records.job_record(job) if key in info}
+        self._info["status"] = "running"
+        self._zero = time.monotonic() - info.get("seconds", 0)
+        self._next_save = time.monotonic() + CHECKPOINT_SECONDS
+        self._saved_count, self._merging = tally.count, False
+
+    def finish(self, workers: Workers, progress: Progress) -> Run:
+        try:
+            self._simulate(workers, progress)
+            self._save()
+            result = conclude(self._job, self._tally, self._record())
+            result.info["seconds"] = self._record()["seconds"]
+            return store.save_run(result, self._folder) if self._folder else result
+        except KeyboardInterrupt:
+            self._save()
+            raise
+        except Exception as error:
+            self._info |= {"status": "failed", "error": describe(error)}
+            with suppress(RunError):
+                self._save()
+            if isinstance(error, SimlabError):
+                raise
+            raise RunError(f"the run failed: {describe(error)}") from error
+
+    def _simulate(self, workers: Workers, progress: Progress) -> None:
+        job, tally = self._job, self._tally
+        progress(job.datasets(tally.count))
+        if tally.count < len(job.draws) and not self._precise_enough():
+            with closing(workers.tallies(job.engine, job.draws, tally.count)) as tallies:
+                for chunk in tallies:
+                    self._merging = True
+                    tally.absorb(chunk)
+                    self._merging = False
+                    progress(job.datasets(chunk.count))
+                    if self._precise_enough():
+                        break
+                    if time.monotonic() > self._next_save:
+                        self._save()
+        progress(job.datasets() - job.datasets(tally.count))
+
+    def _precise_enough(self) -> bool:
+        rtol = self._job.rtol
+        if rtol is None or self._tally.count < _FEWEST_FOR_RTOL:
+            return False
+        return Precision.of(self._job.engine, self._tally).error < rtol
+
+    def _record(self) -> dict[str, Any]:
+        seconds = round(time.monotonic() - self._zero, 3)
+        return self._info | {"datasets": self._job.datasets(self._saved_count), "seconds": seconds}
+
+    def _save(self) -> None:
+        if self._folder is None:
+            return
+        start = time.monotonic()
+        try:
+            # Half a merge is no state to go on from; the last checkpoint stands then.
+            if self._tally.count > self._saved_count and not self._merging:
+                checkpoint.save(self._tally, self._folder)
+                self._saved_count = self._tally.count
+        finally:
+            files.write_json(self._folder / store.RUN, self._record())
+        now = time.monotonic()
+        self._next_save = now + max(CHECKPOINT_SECONDS, 5 * (now - start))

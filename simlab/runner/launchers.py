@@ -1,0 +1,76 @@
+"""A sweep's jobs spread by a Hydra launcher."""
+
+import functools
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import joblib
+
+from simlab.config.hydra_app import run_hydra
+from simlab.config.job import Plan
+from simlab.core.errors import InputError, RunError
+from simlab.results.run import RunSet
+from simlab.runner.execute import Progress, attempt
+from simlab.runner.workers import Workers
+from simlab.storage import store
+
+
+def launch(plan: Plan, workers: Workers, folder: Path, progress: Progress) -> RunSet:
+    """Run the unfinished jobs, and gather results from disk, whatever became of the launcher."""
+    places = [store.job_folder(folder.resolve(), index) for index in range(len(plan.jobs))]
+    jobs = {
+        index: (cloudpickle.dumps(job), place)
+        for index, (job, place) in enumerate(zip(plan.jobs, places, strict=True))
+        if store.read_record(place / store.RUN)["status"] != "complete"
+    }
+    arguments = [
+        "--multirun",
+        *plan.launcher,
+        f"+job={','.join(map(str, jobs))}",
+        f"hydra.sweep.dir={json.dumps(str(folder.resolve() / '.launcher'), ensure_ascii=False)}",
+        "hydra.output_subdir=null",
+        "hydra/hydra_logging=none",
+        "hydra/job_logging=none",
+    ]
+    reported, trouble = 0, ""
+
+    def follow() -> None:
+        nonlocal reported
+        with suppress(InputError):
+            done = sum(store.read_record(place / store.RUN)["datasets"] for place in places)
+            progress(done - reported)
+            reported = done
+
+    if jobs:
+        try:
+            run_hydra(arguments, functools.partial(_job, jobs, workers), follow)
+        except RunError as error:
+            trouble = f"; the launcher reported {error}"
+    result = store.load_sweep(folder)
+    return replace(result, failures={name: why + trouble for name, why in result.failures.items()})
+
+
+def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> None:
+    """One job, in the launcher's process. Its outcome goes to its folder."""
+    from hydra.core.hydra_config import HydraConfig
+
+    job, place = jobs[config.job]
+    if workers.n_jobs < 0:
+        workers = replace(workers, n_jobs=_core_share(HydraConfig.get().launcher, len(jobs)))
+    attempt(cloudpickle.loads(job), workers, place, lambda _: None)
+
+
+def _core_share(launcher: Any, jobs: int) -> int:
+    """The cores that one job may take without crowding the others."""
+    if granted := launcher.get("cpus_per_task") or os.environ.get("SLURM_CPUS_PER_TASK"):
+        return int(granted)
+    if "n_jobs" in launcher:
+        cores = joblib.cpu_count()
+        wanted = launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1)
+        return max(cores // min(wanted, jobs), 1)
+    return 1

@@ -1,0 +1,1 @@
+"""Where data come from, and where the loss is taken."""

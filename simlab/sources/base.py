@@ -1,0 +1,125 @@
+"""What a source of data is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.component import Options
+from simlab.core.losses import Loss
+from simlab.core.settings import Settings
+from simlab.core.streams import Streams
+from simlab.sources.inputs import Domain
+from simlab.sources.measure import Measure
+
+# What a learner takes: an array as it is, or in [0, 1]; a frame of numbers, or with its text.
+Form = Literal["array", "unit", "frame", "text"]
+Stored = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Datasets:
+    """A batch of inputs x, as an array (B, n, d) or a list of frames, and targets t (B, n).
+
+    A simulation also knows h and the noise's sd (B, n) at the inputs.
+    """
+
+    indices: range
+    x: Any
+    t: np.ndarray
+    h: Any = None
+    sd: Any = None
+
+
+class Features(Protocol):
+    """The basis, if any, as far as a measure must know it."""
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def fixed(self) -> bool: ...
+
+    def checked(self, x: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Description:
+    """What summaries, reports and comparisons know about the data of a stored run.
+
+    `setup` has a line for each topic, `method` says how the fits were averaged, `scope` lists what
+    the numbers do not cover, and `draw_loss` names the loss of one draw. Runs have the same
+    problem if they agree on each aspect in `problem`, and share draws if they have one `pairing`.
+    """
+
+    setup: dict[str, str]
+    method: str
+    prose: str
+    draw_loss: str
+    problem: dict[str, object]
+    pairing: object
+    scope: list[str] = field(default_factory=list)
+    formulas: dict[str, str] = field(default_factory=dict)
+    has_command: bool = True
+
+
+class Source(ABC):
+    """Where the draws of a run come from, and where they are scored."""
+
+    loss: Loss
+
+    @classmethod
+    @abstractmethod
+    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
+        """From a run's folder alone, as the code and the table that it names may be gone."""
+
+    @abstractmethod
+    def measure(self, basis: Features | None) -> Measure:
+        """Where the loss is taken."""
+
+    @property
+    def datasets_per_draw(self) -> int:
+        """How many training sets a draw holds."""
+        return 1
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What run.json says about the data."""
+        return {}
+
+
+class DataSource(Source):
+    """A source of training sets of N points.
+
+    `engine` names the engine that runs it. `classes` is empty unless the loss classifies.
+    """
+
+    N: int
+    streams: Streams
+    engine: str
+    classes: np.ndarray
+
+    @classmethod
+    @abstractmethod
+    def read(cls, settings: Settings, loss: Loss, form: Form) -> "DataSource":
+        """The source that the settings describe, for a learner that takes inputs in this form."""
+
+    @property
+    @abstractmethod
+    def domain(self) -> Domain:
+        """Where a basis is laid out."""
+
+    @abstractmethod
+    def datasets(self, draws: range) -> Iterator[Datasets]:
+        """The training sets of these draws, in order, in batches that fit in memory."""
+
+    @property
+    def noise_known(self) -> bool:
+        """Whether datasets come with their sd, and it is above 0 everywhere."""
+        return False
+
+
+SOURCES = Options[Source]("simlab.sources")

@@ -1,0 +1,100 @@
+"""The noise on the targets: a family with mean 0 and variance 1, and a level."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from simlab.core.arrays import Array
+from simlab.core.component import Component, Number, Options
+from simlab.core.errors import InputError
+from simlab.core.streams import standard_normal
+from simlab.sources.functions import Function
+
+
+@dataclass(frozen=True)
+class NoiseLevel:
+    """sd(x), given as itself or as the precision β(x) = 1/sd(x)²."""
+
+    function: Function
+    is_precision: bool
+
+    def __call__(self, x: Array) -> Array:
+        """The standard deviation at points (..., d)."""
+        return self.function(x) ** -0.5 if self.is_precision else self.function(x)
+
+    def checked(self, x: Array) -> Array:
+        """The standard deviation at points (P, d), or an error that says where there is none."""
+        values = self.function.checked(x)
+        allowed = values > 0 if self.is_precision else values >= 0
+        rule = "must be above 0" if self.is_precision else "must not be negative"
+        if not allowed.any():
+            raise InputError(
+                f"{self.function.key}: {rule}, but is {values[0]:g}. For no noise, set noise.sd=0."
+            )
+        self.function.require(allowed, x, f"{rule}, but is {values[allowed.argmin()]:g}")
+        return self(x)
+
+
+class Noise(Component):
+    """A family of noise. Exactly one of `sd` and `beta` is set."""
+
+    sd: Any
+    beta: Any
+
+    def level(self, dim: int) -> NoiseLevel:
+        """The noise level as a function of `dim` inputs."""
+        if self.beta is not None:
+            return NoiseLevel(Function.read("noise.beta", self.beta, dim), is_precision=True)
+        if self.sd is None:
+            raise InputError("noise.sd: has no value. Set noise.sd or noise.beta.")
+        return NoiseLevel(Function.read("noise.sd", self.sd, dim), is_precision=False)
+
+    @abstractmethod
+    def standard(self, uniform: Array) -> Array:
+        """Draws with mean 0 and variance 1, from three uniform numbers each (the last axis)."""
+
+
+NOISES = Options[Noise]("simlab.sources")
+
+
+@NOISES.add("gaussian")
+class Gaussian(Noise):
+    """Normal noise."""
+
+    def standard(self, uniform: Array) -> Array:
+        return standard_normal(uniform)
+
+
+@NOISES.add("laplace")
+class Laplace(Noise):
+    """Double-exponential noise."""
+
+    def standard(self, uniform: Array) -> Array:
+        sign = np.sign(np.cos(2 * np.pi * uniform[..., 1]))
+        return sign * -np.log1p(-uniform[..., 0]) / np.sqrt(2)
+
+
+@NOISES.add("student_t")
+class StudentT(Noise):
+    """Student's t with `df` degrees of freedom."""
+
+    df: Annotated[Number, Field(gt=2)]
+
+    def standard(self, uniform: Array) -> Array:
+        # A coordinate of the spherical bivariate t, whose radius has a closed-form quantile.
+        radius2 = (self.df - 2) * np.expm1(-2 / self.df * np.log1p(-uniform[..., 0]))
+        return np.sqrt(radius2) * np.cos(2 * np.pi * uniform[..., 1])
+
+
+@NOISES.add("bimodal")
+class Bimodal(Noise):
+    """An even mixture of two normals, at ± `separation` standard deviations."""
+
+    separation: Annotated[Number, Field(ge=0, le=1)]
+
+    def standard(self, uniform: Array) -> Array:
+        mode = np.where(uniform[..., 2] < 0.5, -self.separation, self.separation)
+        return mode + np.sqrt(1 - self.separation**2) * standard_normal(uniform)

@@ -1,0 +1,222 @@
+"""Datasets drawn from a known problem: t = h(x) + ε, or a label with the probability h(x)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.keys import option_label, show
+from simlab.core.losses import Loss
+from simlab.core.settings import Settings
+from simlab.core.streams import Streams
+from simlab.sources import quadrature
+from simlab.sources.base import SOURCES, Datasets, DataSource, Description, Features, Form, Stored
+from simlab.sources.functions import Function
+from simlab.sources.inputs import INPUTS, Domain, Inputs
+from simlab.sources.measure import Measure
+from simlab.sources.noise import NOISES, Noise, NoiseLevel
+
+SHOWN_POINTS = 201
+_SOBOL_PARTS = 8
+_FORMULAS = {
+    "model": "t = h(x) + ε, where ε has mean 0 and variance 1/β = sd²",
+    "terms": "bias² = ∫(ȳ − h)², variance = ∫E[(y − ȳ)²], noise = ∫sd², where ȳ = E[y]",
+}
+
+
+@SOURCES.add("simulated")
+@dataclass(frozen=True)
+class Simulated(DataSource):
+    """Everything that dataset i depends on, apart from i."""
+
+    loss: Loss
+    N: int
+    streams: Streams
+    engine: str
+    h: Function
+    inputs: Inputs
+    noise: Noise
+    most_nodes: int | None
+
+    classes = np.empty(0)
+
+    @classmethod
+    def read(cls, settings: Settings, loss: Loss, form: Form) -> DataSource:
+        inputs = settings.read(settings.choose("inputs", INPUTS.classes), "inputs")
+        noise = settings.read(settings.choose("noise", NOISES.classes), "noise")
+        N, engine, kind = settings["N"], settings["engine"], cls
+        if N is None:
+            raise InputError("N: has no value. Give the number of points in a dataset.")
+        inputs.check(N)
+        if loss.classifies:
+            if engine != "monte_carlo":
+                raise InputError(f"engine: {engine} needs a squared loss. Use engine=monte_carlo.")
+            settings.leave_unused("noise", why="a class is drawn with the probability h(x)")
+            engine, kind = "classification", SimulatedClasses
+        h, streams = Function.read("h", settings["h"], inputs.dim), Streams(settings["seed"])
+        return kind(loss, N, streams, engine, h, inputs, noise, settings["nodes"])
+
+    @property
+    def domain(self) -> Domain:
+        return self.inputs.domain
+
+    @cached_property
+    def noise_known(self) -> bool:
+        return bool(self.sd(self.shown).all())
+
+    @cached_property
+    def sd(self) -> NoiseLevel:
+        """The noise's standard deviation as a function of x."""
+        return self.noise.level(self.inputs.dim)
+
+    @cached_property
+    def shown(self) -> Array:
+        """The points (P, d) of the pointwise results."""
+        if self.domain.dim == 1:
+            return np.linspace(self.domain.low, self.domain.high, SHOWN_POINTS)[:, None]
+        return quadrature.sobol_points(self.inputs, 256)[:SHOWN_POINTS]
+
+    def datasets(self, draws: range) -> Iterator[Datasets]:
+        yield self._observe(draws, self._inputs(draws), "noise")
+
+    def test(self, draws: range, size: int) -> Datasets:
+        """For each dataset, fresh points from p(x) with fresh noise."""
+        uniform = self.streams.uniform("test inputs", draws, size, self.inputs.dim, 2)
+        return self._observe(draws, self.inputs.sample(uniform), "test noise")
+
+    def truth(self, x: Array) -> Array:
+        """The best prediction (P, C) at points (P, d)."""
+        return self.h(x)[:, None]
+
+    def least_loss(self, x: Array) -> Array:
+        """Its expected loss (P,)."""
+        return self.sd(x) ** 2
+
+    def measure(self, basis: Features | None) -> Measure:
+        def probe(x: Array) -> Array:
+            return np.column_stack([self.checked(x), *([basis.checked(x)[:, 1:]] if basis else [])])
+
+        rule = quadrature.refine(self.inputs, probe, self.effort(basis))
+        Q, warning = len(rule.x), None
+        coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
+        coarse["the basis"] = rule.too_coarse[2:].any()
+        if names := [name for name, marked in coarse.items() if marked]:
+            warning = (
+                f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
+                f"{rule.error.max():.1g} of their size, which the error bars leave out. "
+                f"Raise nodes above {Q:,}."
+            )
+        parts = np.arange(Q) * _SOBOL_PARTS // Q if self.inputs.dim > 1 else None
+        truth = self.truth(rule.x)
+        return Measure(rule.x, weights=rule.weights, truth=truth, parts=parts, warning=warning)
+
+    def effort(self, basis: Features | None) -> quadrature.Effort:
+        """Nodes are nearly free for a fixed basis; elsewhere every fit pays for each."""
+        if basis and basis.fixed:
+            most = self.most_nodes or int(np.clip(2**23 // basis.size, 4096, 32768))
+            return quadrature.Effort(min(512, most), most)
+        single_fit = self.engine == "integrated" and self.inputs.fixed and basis is None
+        most = self.most_nodes or (32768 if single_fit else 4096)
+        # A fit may jump between any two training points; with fixed inputs that never averages out.
+        fewest = most if self.inputs.fixed or self.most_nodes else 16 * self.N
+        return quadrature.Effort(min(max(fewest, 512), most), most, misfit=1e-8)
+
+    def checked(self, x: Array) -> Array:
+        """The columns h and sd at points (P, d), or an error that says where they fail."""
+        return np.column_stack([self.h.checked(x), self.sd.checked(x)])
+
+    def check(self) -> None:
+        """Refuse a problem whose terms do not exist."""
+        corners = np.repeat([[self.domain.low], [self.domain.high]], self.domain.dim, axis=1)
+        self.checked(np.concatenate([corners, self.shown, self._inputs(range(1))[0]]))
+        rule = quadrature.refine(self.inputs, self.checked, quadrature.Effort())
+        columns = self.checked(rule.x).T
+        for function, values in zip((self.h, self.sd.function), columns, strict=True):
+            function.require(~rule.poles(values), rule.x, "is not finite, or is nearly so,")
+
+    def _inputs(self, draws: range) -> Array:
+        return self.inputs.place(self.streams.uniform("inputs", draws, self.N, self.inputs.dim, 2))
+
+    def _observe(self, draws: range, x: Array, purpose: str) -> Datasets:
+        noise = self.noise.standard(self.streams.uniform(purpose, draws, x.shape[1], 3))
+        h, sd = self.h(x), self.sd(x)
+        return Datasets(draws, x, h + sd * noise, h, sd)
+
+    @classmethod
+    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
+        keys, noise = dict(config["inputs"]), config.get("noise", {})
+        inputs = INPUTS.classes[keys.pop("kind")](**keys)
+        setup = {"h": show(config["h"])}
+        setup["inputs"] = f"N = {config['N']}, {option_label(config, 'inputs')}"
+        target = "Each label is 1 with the probability h(x)"
+        if noise:
+            setup["noise"] = option_label(config, "noise")
+            target = f"Each target is h(x) plus {noise['kind']} noise"
+        family = {key: value for key, value in noise.items() if key not in ("sd", "beta")}
+        return Description(
+            setup=setup,
+            method=config["engine"],
+            prose=f"A dataset has {config['N']:,} points with {config['inputs']['kind']} inputs. "
+            f"{target}. Every integral is over the distribution of the inputs.",
+            draw_loss="excess loss of a dataset",
+            problem={
+                "true functions": _Plotted(config["h"], arrays["x"], arrays["h"]),
+                "noise": (family, _Plotted(noise, arrays["x"], arrays["sd"])),
+                "input distributions": inputs.distribution,
+            },
+            pairing=(config["seed"], config["replay"], config["N"], inputs.dim),
+            formulas=_FORMULAS if noise else {},
+        )
+
+
+class SimulatedClasses(Simulated):
+    """t = 1 with the probability h(x), and else 0. The `noise` has no part in it."""
+
+    classes = np.array([0, 1])
+
+    @cached_property
+    def sd(self) -> NoiseLevel:
+        return NoiseLevel(Function.read("noise.sd", 0, self.inputs.dim), is_precision=False)
+
+    def truth(self, x: Array) -> Array:
+        h = self.h(x)
+        return np.stack([1 - h, h], axis=-1)
+
+    def least_loss(self, x: Array) -> Array:
+        return self.loss.least(self.truth(x))
+
+    def checked(self, x: Array) -> Array:
+        columns = super().checked(x)
+        if (outside := (columns[:, 0] < 0) | (columns[:, 0] > 1)).any():
+            raise InputError(
+                f"h: is {columns[outside][0, 0]:.3g} at x = {x[outside][0, 0]:.3g}, but with a "
+                "classification loss it is the probability of class 1. Keep it within [0, 1], "
+                "as in 'h=sigmoid(4*sin(2*pi*x))'."
+            )
+        return columns
+
+    def _observe(self, draws: range, x: Array, purpose: str) -> Datasets:
+        h = self.h(x)
+        labels = self.streams.uniform(purpose, draws, x.shape[1], 3)[..., 0] < h
+        return Datasets(draws, x, labels.astype(int), h)
+
+
+@dataclass(frozen=True)
+class _Plotted:
+    """A function's setting, and its values at points x."""
+
+    setting: Any
+    x: Array
+    values: Array
+
+    def __eq__(self, other: Any) -> bool:
+        """By the values where they can tell: one function has many names, and one name many."""
+        if not isinstance(other, _Plotted):
+            return False
+        if not np.array_equal(self.x, other.x):
+            return bool(self.setting == other.setting)
+        return bool(np.abs(self.values - other.values).max() <= 1e-12 * np.abs(self.values).max())

@@ -1,0 +1,162 @@
+"""The figures of one run along its grid."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from simlab.core.errors import InputError, suggest
+from simlab.core.terms import PARTS
+from simlab.results.run import Run
+from simlab.views.figures import marks
+from simlab.views.figures.canvas import Canvas, literal
+from simlab.views.figures.marks import GridAxis
+from simlab.views.labels import grid_value, has_grid, loss_label, term_label
+
+
+def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) -> list[str]:
+    """The terms asked for, else the study's own, else the loss and its parts."""
+    present = result.info["terms"]
+    usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
+    for term in terms or []:
+        if term not in present:
+            raise InputError(f"terms: this run has no {term}. {suggest(term, present)}")
+    wanted = terms or result.config["plot"]["terms"] or []
+    found = [term for term in wanted if term in present] or [t for t in usual if t in present]
+    # A noise floor of 0 would only hide the axis.
+    return [t for t in found if terms or t != "noise" or result.term(t)["estimate"].any()]
+
+
+def tradeoff(canvas: Canvas, result: Run, terms: list[str] | None = None) -> None:
+    """The terms against the grid, or side by side if it has one value."""
+    rows = {term: result.term(term) for term in chosen_terms(result, terms)}
+    if len(result.values) == 1:
+        _side_by_side(canvas, result, pd.concat(rows.values()))
+        return
+    (panel,) = canvas.layout()
+    axis = _grid_axis(canvas, result)
+    marks.draw_terms(canvas, panel, axis, rows)
+    marks.scale_losses([panel], rows.values(), canvas.look.logy)
+    _mark_best(canvas, panel, axis, result)
+    canvas.label(axis.label, loss_label(result))
+
+
+def losses(canvas: Canvas, result: Run) -> None:
+    """How the loss of single datasets is spread about its mean."""
+    (panel,) = canvas.layout()
+    mean, name = result.term(result.info["dataset_loss"]), result.source.draw_loss
+    if len(mean) == 1:
+        _histogram(canvas, panel, result.arrays["losses"][:, 0], mean["estimate"][0], name)
+        return
+    axis = _grid_axis(canvas, result)
+    by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"].T, strict=True))
+    x, apart = axis.place(axis.values), axis.apart(axis.values)
+    for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
+        look = {"color": marks.BLUE, "alpha": opacity}
+        band = panel.fill_between(
+            x[~apart], by_level[low][~apart], by_level[high][~apart], linewidth=0, **look
+        )
+        panel.vlines(x[apart], by_level[low][apart], by_level[high][apart], linewidth=6, **look)
+        canvas.name(f"middle {high - low:.0%}", band)
+    median = mean.assign(estimate=by_level[0.5], ci_low=np.nan, ci_high=np.nan)
+    canvas.name(
+        "median", marks.draw_estimates(panel, axis, median, marks.pen(1) | {"color": marks.BLUE})
+    )
+    plain_mean = mean.assign(ci_low=np.nan, ci_high=np.nan)
+    canvas.name(
+        "mean", marks.draw_estimates(panel, axis, plain_mean, marks.pen(0) | {"color": marks.BLACK})
+    )
+    axis.apply(panel)
+    marks.mark_unreliable(canvas, panel, x, ~mean["reliable"].to_numpy())
+    ends = [median.assign(estimate=by_level[level]) for level in (0.05, 0.95)]
+    marks.scale_losses([panel], [plain_mean, *ends], canvas.look.logy)
+    canvas.label(axis.label, name)
+
+
+def choices(canvas: Canvas, result: Run) -> None:
+    """How often each λ was chosen, beside the one that is best on average."""
+    table = result.choices
+    if table.empty:
+        raise InputError("choices: only learner=tuned chooses its λ. Ask for another figure.")
+    (panel,) = canvas.layout()
+    # Bars need a linear scale, which ln λ is.
+    axis = GridAxis.choose("lambda", table["lambda"].to_numpy(), canvas.look.logx and None)
+    x = axis.place(axis.values)
+    width = 0.85 * np.diff(x).min() if len(x) > 1 else 0.5
+    canvas.name("chosen λ", panel.bar(x, table["share"], width, color=marks.BLUE)[0])
+    best = x[int(table["excess_loss"].argmin())]
+    canvas.name("best fixed λ", panel.axvline(best, color=marks.BLACK, linestyle="--"))
+    canvas.label(axis.label, "share of datasets")
+
+
+def draw_intervals(
+    canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[object]
+) -> None:
+    """A labelled row for each estimate with its interval. An unreliable one is hollow."""
+    for place, (colour, (_, row)) in enumerate(zip(colours, rows.iterrows(), strict=True)):
+        panel.hlines(place, row["ci_low"], row["ci_high"], color=colour)
+        fill = colour if row["reliable"] else "white"
+        (point,) = panel.plot(row["estimate"], place, "o", color=colour, markerfacecolor=fill)
+        if not row["reliable"]:
+            canvas.name("unreliable mean", point)
+    panel.set_yticks(range(len(labels)), [literal(label, 60) for label in labels])
+    panel.set_ylim(len(labels) - 0.5, -0.5)
+    panel.grid(axis="y", color="0.92", linewidth=0.6)
+    panel.set_axisbelow(True)
+    # Long row labels leave little width for numbers.
+    panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+
+
+def _side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None:
+    (panel,) = canvas.layout(rows_of_text=len(rows) + 1)
+    pens = marks.term_pens(list(rows["term"]))
+    draw_intervals(
+        canvas,
+        panel,
+        [term_label(t, pens) for t in pens],
+        rows,
+        [p["color"] for p in pens.values()],
+    )
+    positive = rows["estimate"][rows["estimate"] > 0]
+    log = canvas.look.logx
+    if log or (
+        log is None and not rows["reliable"].all() and positive.max() > 100 * positive.min()
+    ):
+        if 0 < len(positive) < len(rows):
+            # A bias² can come out at or under 0.
+            threshold = marks.next_power_of_ten(positive.min())
+            marks.log_x_through_zero(panel, threshold, *panel.dataLim.intervalx)
+        else:
+            panel.set_xscale("log")
+    else:
+        panel.set_xlim(left=min(0, panel.get_xlim()[0]))
+    if has_grid(result):
+        panel.set_title(literal(grid_value(result, result.best.value)))
+    canvas.label(loss_label(result), "")
+
+
+def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, name: str) -> None:
+    values = values[np.isfinite(values)]
+    log = canvas.look.logx
+    log = (values.max() > 30 * np.median(values) if log is None else log) and values.min() > 0
+    spacing = np.geomspace if log else np.linspace
+    low, high = values.min(), values.max()
+    edges = (
+        spacing(low, high, 41)
+        if high - low > 1e-9 * high
+        else np.array([0.9 * low, 1.1 * high + 1e-300])
+    )
+    panel.stairs(np.histogram(values, edges)[0], edges, fill=True, color=marks.BLUE, alpha=0.5)
+    panel.set_xscale("log" if log else "linear")
+    canvas.name("median", panel.axvline(float(np.median(values)), color=marks.BLUE, linestyle="--"))
+    canvas.name("mean", panel.axvline(mean, color=marks.BLACK))
+    canvas.label(name, "datasets")
+
+
+def _grid_axis(canvas: Canvas, result: Run) -> GridAxis:
+    return GridAxis.choose(result.param, result.values, canvas.look.logx)
+
+
+def _mark_best(canvas: Canvas, panel: Axes, axis: GridAxis, result: Run) -> None:
+    x = axis.place(np.array([result.best.value]))[0]
+    line = panel.axvline(x, color=marks.GREY, linewidth=0.6, zorder=1)
+    canvas.name("best" if result.best.reliable else "lowest, but unreliable", line)

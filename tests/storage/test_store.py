@@ -1,0 +1,105 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, assert_same_numbers, term
+
+import simlab
+
+STORED = ROOT / "tests" / "stored" / "format1"
+
+
+@pytest.fixture
+def run():
+    return Path(shutil.copytree(STORED / "run", "run"))
+
+
+def test_a_format_1_run_opens_whole(run):
+    result = simlab.load(run)
+    assert (result.name, result.info["format"], result.info["datasets"]) == ("stored", 1, 4)
+    assert term(result, "excess_loss") == pytest.approx(
+        result.losses.groupby("value")["loss"].mean().to_numpy()
+    )
+    assert (len(result.fits), result.pointwise["x"].nunique()) == (2 * 4 * 201, 201)
+    assert_same_numbers(result, simlab.run(run / "config.yaml"), rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["run", "sweep", "table"])
+def test_format_1_folders_work_with_every_command(cli, name):
+    shutil.copytree(STORED / name, name)
+    assert cli("compare", name).status == cli("report", name).status == 0
+    if name != "table":
+        assert cli("resume", name, "L=9").status == 0
+        assert_same_numbers(simlab.load(name), simlab.run(f"{name}/config.yaml"), rtol=1e-9)
+
+
+def test_a_format_1_sweep_opens_whole():
+    sweep = simlab.load(STORED / "sweep")
+    assert sweep.decomposition.groupby("run")["N"].first().to_dict() == {"N=10": 10, "N=20": 20}
+
+
+@pytest.mark.parametrize("name", ["run.json", "config.yaml", "decomposition.csv", "results.npz"])
+@pytest.mark.parametrize("harm", ["missing", "empty", "cut short", "garbled"])
+def test_a_damaged_file_is_named(run, refused, name, harm):
+    content = (run / name).read_bytes()
+    (run / name).unlink()
+    half = len(content) // 2
+    if harm != "missing":
+        (run / name).write_bytes(
+            {
+                "empty": b"",
+                "cut short": content[:half],
+                "garbled": content[:half] + b"\xff\x00" * 9 + content[half + 18 :],
+            }[harm]
+        )
+    assert name in refused("compare", run)
+
+
+def test_resume_names_a_damaged_checkpoint_and_mends_damaged_results(run, cli, refused):
+    (run / "results.npz").write_text("")
+    assert cli("resume", run).status == 0
+    assert_same_numbers(simlab.load(run), simlab.load(STORED / "run"), rtol=1e-9)
+    (run / "checkpoint.npz").write_text("")
+    assert "checkpoint.npz: is damaged" in refused("resume", run, "L=9")
+
+
+@pytest.mark.parametrize("command", ["plot", "resume", "compare", "report"])
+def test_a_newer_format_is_refused(run, refused, command):
+    (run / "run.json").write_text(json.dumps({"format": 2}))
+    assert "Upgrade simlab" in refused(command, run)
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("ran").resolve(),)
+
+
+def test_opening_a_folder_runs_none_of_its_code(run, cli, refused):
+    Path("run/trap.py").write_text("open('ran', 'w')\ndef h(x): return x\n")
+    config = (run / "config.yaml").read_text("utf-8").replace("sin(2*pi*x)", "trap.py:h")
+    (run / "config.yaml").write_text(
+        config + "hydra: {callbacks: {a: {_target_: run.trap.h}}}\n", "utf-8"
+    )
+    assert cli("compare", run, run).status == cli("plot", run, "--only", "fits").status == 0
+    (run / "config.yaml").write_text(config + "x: !!python/object/apply:os.mkdir [ran]\n", "utf-8")
+    assert "config.yaml" in refused("compare", run)
+    np.savez(run / "results.npz", values=np.array([Trap()]))
+    assert "results.npz" in refused("compare", run)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["wavelet", "tuned", "integrated", "bagging", "classes", "two_inputs", "table_file"]
+)
+def test_format_1_runs_of_every_kind_load_resume_and_extend(cli, name):
+    folder = Path(shutil.copytree(STORED / name, name)).resolve()
+    config = folder / "config.yaml"
+    config.write_text(
+        config.read_text("utf-8").replace("rows.csv", str(folder / "rows.csv")), "utf-8"
+    )
+    stored = simlab.load(folder)
+    assert_same_numbers(stored, simlab.run(config), rtol=1e-9)
+    assert cli("resume", folder).status == cli("resume", folder, "L=10").status == 0
+    assert_same_numbers(simlab.load(folder), simlab.run(config), rtol=1e-9)
