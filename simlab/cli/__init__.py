@@ -11,7 +11,7 @@ import threading
 from collections.abc import Sequence
 
 import simlab
-from simlab.core.errors import InputError, RunError, suggest
+from simlab.core.errors import InputError, Parser, RunError, suggest
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",
@@ -21,7 +21,6 @@ COMMANDS = {
     "report": "write report.html, report.md and report.tex",
     "list": "show the studies, functions, bases, learners and past runs",
 }
-_MODULES = {"list": "listing"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -51,17 +50,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> int:
-    command, *words = arguments or ["--help"]
-    if command in ("--help", "-h", "help"):
-        print("usage: simlab COMMAND [--help] ...\n")
-        print("\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items()))
-        return 0
-    if "--version" in arguments:
-        print(f"simlab {simlab.__version__}")
-        return 0
+    """Each command reads its own words, so that only its module is imported."""
     if {"-sc", "--shell-completion"} & set(arguments):
-        command, words = "completion", arguments
-    elif command not in COMMANDS:
-        fix = f"Write: simlab run {command}" if "=" in command else suggest(command, COMMANDS)
-        raise InputError(f"there is no command {command}. {fix}")
-    return importlib.import_module(f"simlab.cli.{_MODULES.get(command, command)}").main(words)
+        return importlib.import_module("simlab.cli.completion").main(arguments)
+    parser = Parser(prog="simlab")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        commands.add_parser(name, help=purpose, description=purpose)
+    name, *words = arguments or ["help"]
+    if "--version" in arguments or name in ("help", "--help", "-h"):
+        print(f"simlab {simlab.__version__}" if "--version" in arguments else parser.format_help())
+        return 0
+    if name not in COMMANDS:
+        fix = f"Write: simlab run {name}" if "=" in name else suggest(name, COMMANDS)
+        raise InputError(f"there is no command {name}. {fix}")
+    return importlib.import_module(f"simlab.cli.{name}").main(commands.choices[name], words)

@@ -2,17 +2,15 @@
 
 from pathlib import Path
 
-from simlab.cli import COMMANDS
 from simlab.cli.output import destination, warn
-from simlab.config.command_line import Parser
+from simlab.core.errors import Parser
 from simlab.results.comparison import compare
 from simlab.storage import files, store
 from simlab.views.summary import comparison_summary
 
 
-def main(words: list[str]) -> int:
+def main(parser: Parser, words: list[str]) -> int:
     """Print the ranking, and write comparison.csv."""
-    parser = Parser(prog="simlab compare", description=COMMANDS["compare"])
     parser.add_argument("folders", metavar="DIR", nargs="+", type=Path)
     parser.add_argument("--out", metavar="DIR", type=Path, help="where comparison.csv goes")
     arguments = parser.parse_intermixed_args(words)

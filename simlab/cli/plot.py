@@ -1,29 +1,24 @@
 """`simlab plot`."""
 
-import argparse
 import re
+from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from simlab.cli import COMMANDS
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.config.command_line import Parser
 from simlab.config.values import read_value
-from simlab.core.errors import InputError
+from simlab.core.errors import InputError, Parser
 
 _FORMATS = ("png", "pdf", "svg")
 
 
-def main(words: list[str]) -> int:
+def main(parser: Parser, words: list[str]) -> int:
     """Draw the figures of a stored run or sweep."""
-    parser = Parser(prog="simlab plot", description=COMMANDS["plot"])
     parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, help="default: the newest")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: DIR/figures")
     parser.add_argument("--format", type=_names, default=["png"], help="any of png,pdf,svg")
-    parser.add_argument(
-        "--only", type=_names, default=[], metavar="NAMES", help="such as tradeoff,fits"
-    )
+    parser.add_argument("--only", type=_names, default=[], metavar="NAMES", help="such as fits")
     parser.add_argument("--terms", type=_names, metavar="NAMES", help="such as bias2,variance")
     parser.add_argument("--at", metavar="VALUES", help="grid values of the fits, such as 0.1,1,10")
     parser.add_argument("--by", metavar="KEY", help="the swept key on the axis or in colour")
@@ -31,19 +26,15 @@ def main(words: list[str]) -> int:
     parser.add_argument("--title", metavar="TEXT")
     for axis in "xy":
         parser.add_argument(f"--{axis}label", metavar="TEXT")
-        parser.add_argument(
-            f"--{axis}lim", type=_limits, metavar="LOW,HIGH", help="either may be left out"
-        )
-        parser.add_argument(f"--log{axis}", action=argparse.BooleanOptionalAction)
+        parser.add_argument(f"--{axis}lim", type=_limits, metavar="LOW,HIGH", help="or one of them")
+        parser.add_argument(f"--log{axis}", action=BooleanOptionalAction)
     arguments = parser.parse_args(_joined(words))
     for kind in set(arguments.format) - set(_FORMATS):
         raise InputError(f"--format: there is no {kind}. Choose from: {', '.join(_FORMATS)}.")
 
     source = arguments.folder or newest()
     result = with_results(source)
-    content = {
-        name: getattr(arguments, name) for name in ("terms", "by") if getattr(arguments, name)
-    }
+    content = {key: value for key in ("terms", "by") if (value := getattr(arguments, key))}
     if arguments.at:
         content["at"] = read_value("--at", f"[{arguments.at}]")
 
@@ -68,7 +59,7 @@ def add_look_options(parser: Parser) -> None:
     parser.add_argument("--font-size", type=float, metavar="POINTS")
 
 
-def look(arguments: argparse.Namespace) -> Any:
+def look(arguments: Namespace) -> Any:
     """The `Look` that the options ask for."""
     from simlab.views.figures.look import Look
 
@@ -93,7 +84,7 @@ def _names(text: str) -> list[str]:
 def _size(text: str) -> tuple[float, float]:
     match = re.fullmatch(r"(\d+\.?\d*) ?[x×,] ?(\d+\.?\d*) ?(in|cm|mm)?", text.strip())
     if match is None:
-        raise argparse.ArgumentTypeError("write the width and the height, as in 3.4x2.9 or 8.5x6cm")
+        raise ArgumentTypeError("write the width and the height, as in 3.4x2.9 or 8.5x6cm")
     per_inch = {"cm": 2.54, "mm": 25.4}.get(match[3], 1)
     return float(match[1]) / per_inch, float(match[2]) / per_inch
 
@@ -102,7 +93,5 @@ def _limits(text: str) -> tuple[float | None, float | None]:
     try:
         low, high = (float(end) if end.strip() else None for end in text.split(","))
     except ValueError:
-        raise argparse.ArgumentTypeError(
-            "write two numbers with decimal points, as in 0,0.15"
-        ) from None
+        raise ArgumentTypeError("write two numbers with decimal points, as in 0,0.15") from None
     return low, high

@@ -2,19 +2,15 @@
 
 from pathlib import Path
 
-from simlab.cli import COMMANDS
 from simlab.cli.output import destination, newest, warn, with_results
 from simlab.cli.plot import add_look_options, look
-from simlab.config.command_line import Parser
+from simlab.core.errors import Parser
 
 
-def main(words: list[str]) -> int:
+def main(parser: Parser, words: list[str]) -> int:
     """Write the reports on stored runs and sweeps."""
-    parser = Parser(prog="simlab report", description=COMMANDS["report"])
     parser.add_argument("folders", metavar="DIR", nargs="*", type=Path, help="default: the newest")
-    parser.add_argument(
-        "--out", metavar="DIR", type=Path, help="default: a lone DIR, or a new folder"
-    )
+    parser.add_argument("--out", metavar="DIR", type=Path, help="default: a lone DIR, or a new one")
     add_look_options(parser)
     arguments = parser.parse_intermixed_args(words)
     sources = arguments.folders or [newest()]

@@ -3,12 +3,11 @@
 import time
 from pathlib import Path
 
-from simlab.cli import COMMANDS
 from simlab.cli.output import warn
 from simlab.cli.run import finish
-from simlab.config.command_line import Parser, read_words
+from simlab.config.command_line import read_words
 from simlab.config.plan import make_plan
-from simlab.core.errors import InputError
+from simlab.core.errors import InputError, Parser
 from simlab.core.keys import defining_keys
 from simlab.storage import store
 
@@ -16,9 +15,8 @@ _CHANGEABLE = ("L", "rtol", "n_jobs", "cluster", "figures")
 _DERIVED = ("figures/*", "report.*", "comparison.csv")
 
 
-def main(words: list[str]) -> int:
+def main(parser: Parser, words: list[str]) -> int:
     """Run the folder's own config into the folder again."""
-    parser = Parser(prog="simlab resume", description=COMMANDS["resume"])
     parser.add_argument("folder", metavar="DIR", type=Path)
     allowed = f"{', '.join(_CHANGEABLE)} or a launcher"
     parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help=allowed)

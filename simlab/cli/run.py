@@ -10,14 +10,14 @@ from simlab.config.command_line import read_words, shown_instead
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Plan
 from simlab.config.plan import make_plan
-from simlab.core.errors import InputError, RunError, suggest
+from simlab.core.errors import InputError, Parser, RunError, suggest
 from simlab.core.keys import CONFIG_GROUPS, to_yaml
 from simlab.runner.carry_out import carry_out
 from simlab.storage import checkpoint, folders, store
 from simlab.views.summary import summary, warnings_of
 
 
-def main(words: list[str]) -> int:
+def main(_: Parser, words: list[str]) -> int:
     """Run a study, or show what the flags ask for."""
     line, flags = read_words(words)
     flag = shown_instead(flags)

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -13,19 +13,12 @@ from simlab.bases.base import Basis
 from simlab.config import catalog
 from simlab.config.layer import Layer
 from simlab.config.values import read_choices, read_value
-from simlab.core.errors import InputError
+from simlab.core.errors import InputError, Parser
 from simlab.core.keys import CONFIG_GROUPS, flatten
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
 _LISTS = ("grid", "data.ignore", "data.categorical", "plot.at", "plot.terms")
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
-
-
-class Parser(argparse.ArgumentParser):
-    """Reports bad usage like any other bad input."""
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See {self.prog} --help.")
 
 
 def read_words(

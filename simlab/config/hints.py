@@ -39,13 +39,9 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
         if match == "grid":
             fix += " It holds the values themselves, as in 'grid=logspace(-6,2,41)'."
     else:
-        siblings = [
-            name
-            for name in known
-            if name.rpartition(".")[0] == (group if group in CONFIG_GROUPS else "")
-        ]
-        fix = f"Its keys are {', '.join(siblings)}." if siblings else "Remove it."
-        fix = fix if group in CONFIG_GROUPS else fix.replace("Its", "The")
+        parent = group if group in CONFIG_GROUPS else ""
+        siblings = ", ".join(name for name in known if name.rpartition(".")[0] == parent)
+        fix = f"{'Its' if parent else 'The'} keys are {siblings}." if siblings else "Remove it."
     return InputError(f"{key}: {problem}. {fix}")
 
 
@@ -56,10 +52,6 @@ def _meant(key: str, known: Collection[str]) -> str | None:
     siblings = {name.rpartition(".")[2]: name for name in known if name.rpartition(".")[0] == group}
     if match := nearest(last, siblings):
         return siblings[match]
-    guessed = next(
-        (name for name, words in _GUESSES.items() if last.lower() in words.split()), None
-    )
-    elsewhere = next(
-        (name for name in known if name.rpartition(".")[2].lower() == last.lower()), None
-    )
-    return guessed or elsewhere or (None if group in CONFIG_GROUPS else nearest(key, known))
+    guessed = [name for name, words in _GUESSES.items() if last.lower() in words.split()]
+    guessed += [name for name in known if name.rpartition(".")[2].lower() == last.lower()]
+    return next(iter(guessed), None if group in CONFIG_GROUPS else nearest(key, known))

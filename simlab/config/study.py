@@ -47,10 +47,8 @@ def read_study(path: Path) -> Layer:
         # A heading with nothing under it sets nothing.
         if not (key in CONFIG_GROUPS and value is None):
             layer.set(key, value)
-    for product in [
-        *(sweeps if isinstance(sweeps, list) else [sweeps]),
-        *filter(None, [hydra_sweep]),
-    ]:
+    products = sweeps if isinstance(sweeps, list) else [sweeps]
+    for product in [*products, hydra_sweep] if hydra_sweep else products:
         if not isinstance(product, dict):
             raise InputError("sweep: must map keys to their values, as in 'N: [15, 25]'.")
         layer.add_sweep({key: _swept(key, values) for key, values in flatten(product).items()})

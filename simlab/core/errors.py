@@ -1,7 +1,9 @@
 """What simlab raises and warns with."""
 
+import argparse
 import difflib
 from collections.abc import Iterable
+from typing import NoReturn
 
 
 class SimlabError(Exception):
@@ -18,6 +20,13 @@ class RunError(SimlabError):
 
 class SimlabWarning(UserWarning):
     """A reason to doubt a result, or a setting that had no effect."""
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports bad usage like any other bad input."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

@@ -85,8 +85,9 @@ class Engine(ABC):
         """The arrays that figures along x are drawn from."""
         return {}
 
-    def prepare(self) -> None:  # noqa: B027
+    def prepare(self) -> None:
         """Compute now what every worker needs."""
+        _ = self.measure, self.workload
 
     def release(self) -> None:
         """Drop that again, as a long sweep would pile it up."""

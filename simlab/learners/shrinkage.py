@@ -62,7 +62,8 @@ class Shrinkage(Smoother):
         fits = ShrunkFits(self, replace(data, t=data.h), task)
         scale, sd = self.row_scale(data), data.sd
         left, singular = fits.spectrum.left, fits.spectrum.singular
-        noise = fits.variances["variance_noise"] = _NoiseVariance(fits, sd * scale)
+        noise = _NoiseVariance(fits, sd * scale)
+        fits.variances = {"variance_noise": noise, **fits.variances}
         at_train = (left * singular[:, None] / scale[:, :, None]).swapaxes(1, 2)
         # Σ Var(yₙ − tₙ) = Σ Var yₙ − 2 Σ Cov(yₙ, tₙ) + Σ sdₙ²
         own = singular * (sd[:, None] ** 2 @ left**2)[:, 0]

@@ -49,9 +49,7 @@ def check_suits(model: Any, loss: Loss) -> None:
         )
     for method in ("fit", "predict_proba" if loss.needs_probabilities else "predict"):
         if not hasattr(model, method):
-            fix = (
-                "Use loss=zero_one." if method == "predict_proba" else "Name an estimator that has."
-            )
+            fix = "Use loss=zero_one." if method == "predict_proba" else "Name one that has."
             raise InputError(f"learner.estimator: {name} has no {method}. {fix}")
     # The checks that scikit-learn would run inside `fit`.
     for part in parts(model):
@@ -141,9 +139,7 @@ def _check_names(
     for name, key in (keys | dict.fromkeys(varied, "learner.param")).items():
         if name not in known:
             nested = [each for each in known if each.endswith(f"__{name}")]
-            fix = (
-                suggest(name, nested or known)
-                if known
-                else "Name its class, or give it get_params."
-            )
+            fix = "Name its class, or give it get_params."
+            if known:
+                fix = suggest(name, nested or known)
             raise InputError(f"{key}: {owner} has no parameter {name}. {fix}")

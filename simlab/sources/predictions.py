@@ -64,11 +64,8 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
     made = made[..., 0] if made.shape[2:] == (1,) else made
     if true.ndim != 1 or len(true) == 0:
         raise InputError(f"truth: has the shape {true.shape}. Give one value for each point.")
-    if (
-        made.ndim not in ((2, 3) if loss.classifies else (2,))
-        or made.shape[1] != len(true)
-        or len(made) < 2
-    ):
+    axes = (2, 3) if loss.classifies else (2,)
+    if made.ndim not in axes or made.shape[1] != len(true) or len(made) < 2:
         raise InputError(
             f"predictions: has the shape {made.shape}. Give a row for each of at least 2 fits, "
             f"and a column for each of the {len(true):,} points."

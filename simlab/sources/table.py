@@ -60,7 +60,7 @@ class Table(DataSource):
         if keys.test_path:
             settings.leave_unused("data.test_size", why="data.test_path gives the test rows")
         rows = prepare(keys, loss, form, streams)
-        pool, bootstrap = len(rows.pool), keys.sampling == "bootstrap"
+        pool, bootstrap = len(rows["pool"]), keys.sampling == "bootstrap"
         most = pool if bootstrap else max(pool // (2 if loss.quadratic else 5), 2)
         N = settings.values["N"] = settings["N"] or most
         if not bootstrap and pool < (fits := loss.fewest_fits) * N:
@@ -68,7 +68,7 @@ class Table(DataSource):
                 f"N: {fits} disjoint subsamples of {N:,} need more than the {pool:,} rows that are "
                 f"not test rows. Set N={pool // fits} or less, or data.sampling=bootstrap."
             )
-        return cls(loss, N, streams, bootstrap, *rows)
+        return cls(loss, N, streams, bootstrap, **rows)
 
     @property
     def domain(self) -> Domain:

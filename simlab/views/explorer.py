@@ -28,13 +28,7 @@ def _run(result: Run, most_curves: int) -> dict[str, Any]:
     count = min(len(values), _MOST_STEPS, max(most_curves // 4, 2))
     steps = sorted({best, *np.linspace(0, len(values) - 1, count).round().astype(int).tolist()})
     terms = {name: result.term(name).iloc[steps] for name in chosen_terms(result, None)}
-    readouts = [
-        [
-            f"{with_error(row['estimate'], row['se'])}{'' if row['reliable'] else ' (unreliable)'}"
-            for _, row in rows.iterrows()
-        ]
-        for rows in terms.values()
-    ]
+    readouts = [[_readout(row) for _, row in rows.iterrows()] for rows in terms.values()]
     axis = marks.GridAxis.choose(result.param, values, None)
     x = axis.place(values[steps])
     heights = np.array([rows["estimate"] for rows in terms.values()])
@@ -43,6 +37,7 @@ def _run(result: Run, most_curves: int) -> dict[str, Any]:
     bottom = level / 100 if log else min(0.0, np.nanmin(heights))
     scale = (lambda v: np.log(np.maximum(v, bottom))) if log else np.asarray
     x = np.log(x) if axis.scale == "log" else x
+    samples = most_curves // len(steps)
     return {
         "name": result.name,
         "best": steps.index(best),
@@ -65,10 +60,12 @@ def _run(result: Run, most_curves: int) -> dict[str, Any]:
                 for name, y, texts in zip(terms, heights, readouts, strict=True)
             ],
         },
-        "fits": _fits(result, steps, most_curves // len(steps))
-        if "fits" in result.arrays
-        else None,
+        "fits": _fits(result, steps, samples) if "fits" in result.arrays else None,
     }
+
+
+def _readout(row: Any) -> str:
+    return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else " (unreliable)")
 
 
 def _axis_label(name: str, log: bool) -> str:

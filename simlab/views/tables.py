@@ -33,9 +33,8 @@ def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
     for index in sorted(shown):
         row = {symbol(result): short(values[index])} if has_grid(result) else {}
         if row and result.param in SYMBOLS:
-            row[f"ln {symbol(result)}"] = (
-                f"{np.log(values[index]):z.2f}" if values[index] > 0 else "-inf"
-            )
+            ln = np.log(values[index]) if values[index] > 0 else -np.inf
+            row[f"ln {symbol(result)}"] = f"{ln:z.2f}"
         row |= {name: _cell(term.iloc[index]) for name, term in terms.items() if len(term)}
         rows.append(row | (_quantiles(result, index) if not reliable.all() else {}))
     return pd.DataFrame(rows)
@@ -77,12 +76,8 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
 
 def settings_table(comparison: Comparison) -> pd.DataFrame:
     """The settings on which the runs differ."""
-    table = comparison.table[["run", *comparison.keys]]
-    return table.map(
-        lambda cell: (
-            "" if pd.isna(cell) else f"{cell:.12g}" if isinstance(cell, float) else show(cell)
-        )
-    )
+    table = comparison.table[["run", *comparison.keys]].astype(object).fillna("")
+    return table.map(lambda cell: f"{cell:.12g}" if isinstance(cell, float) else show(cell))
 
 
 def notes(*shown: pd.DataFrame) -> list[str]:

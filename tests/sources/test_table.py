@@ -7,6 +7,7 @@ from helpers import (
     decompose,
     engine_for,
     table,
+    term,
 )
 from numpy.testing import assert_allclose
 from sklearn.compose import ColumnTransformer, make_column_selector

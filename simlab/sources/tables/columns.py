@@ -1,7 +1,5 @@
 """What each column is: numbers or categories. Whatever is neither is an error."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -11,17 +9,17 @@ from simlab.sources.tables import decimals
 
 _MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
 _SPACING = "[\\s\u00a0\u202f]+"
-_MEASURE = re.compile(r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)")
-_DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?")
+_NUMBER = r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?"
+_WITH_UNIT = r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)"
+_DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?"
 
 
 def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Series:
     """The column as floats or as text, with NaN where a cell is missing."""
     if cells.dtype.kind in "iufb" and not categorical:
-        _refuse(
-            cells, np.isinf(cells.astype(float)), "is not finite. Correct it, or leave it blank."
-        )
-        return cells.astype(float)
+        values = cells.astype(float)
+        _refuse(cells, np.isinf(values), "is not finite. Correct it, or leave it blank.")
+        return values
     categorical |= isinstance(cells.dtype, pd.CategoricalDtype)
     text = cells.astype(object).map(_as_text, na_action="ignore").astype("string")
     # Spacing and the form of an accent cannot be seen, so they make no other category.
@@ -32,9 +30,7 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
     text = text.mask(text.str.lower().isin(_MISSING))
     values, filled = decimals.parse(text, decimal), text.notna()
     # Either decimal mark counts here: a column in the other one is not a category.
-    numeric = values.notna() | text.str.fullmatch(
-        r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?", na=False
-    )
+    numeric = values.notna() | text.str.fullmatch(_NUMBER, na=False)
     if 2 * numeric.sum() >= filled.sum():
         _refuse(
             text,
@@ -60,9 +56,9 @@ def categories(text: pd.Series) -> list[str]:
 
 def _check_categories(text: pd.Series) -> None:
     distinct, cause = text.nunique(), ""
-    if text.str.fullmatch(_MEASURE.pattern).mean() > 0.5:
+    if text.str.fullmatch(_WITH_UNIT).mean() > 0.5:
         cause = "holds numbers with a unit or in brackets"
-    elif text.str.fullmatch(_DATE.pattern).mean() > 0.5:
+    elif text.str.fullmatch(_DATE).mean() > 0.5:
         cause = "holds dates or times"
     elif distinct > max(20, len(text) / 2):
         cause = f"has {distinct:,} different texts in {len(text):,} rows"

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -42,11 +42,6 @@ class Rows:
     sha256: str
     dialect: Dialect | None = None
     from_array: bool = False
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """How the file was read."""
-        return asdict(self.dialect) if self.dialect else {}
 
 
 class TableKeys(Component):
@@ -89,9 +84,8 @@ def _from_file(
     named = [name for name in frame.columns if name]
     if repeated := [name for name in named if named.count(name) > 1]:
         raise InputError(f"{key}: two columns are named {repeated[0]}. Rename one.")
-    matches = (
-        [target] if target in named else [n for n in named if same_name(n) == same_name(target)]
-    )
+    alike = [name for name in named if same_name(name) == same_name(target)]
+    matches = [target] if target in named else alike
     if len(matches) > 1:
         raise InputError(f"data.target: could be {' or '.join(matches)}. Write it exactly.")
     with path.open("rb") as file:

@@ -1,7 +1,8 @@
 """From rows as they were read to a table that can be fitted."""
 
 import hashlib
-from typing import Any, Literal, NamedTuple
+from dataclasses import asdict
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -22,19 +23,11 @@ _Form = Form | Literal["given"]
 _HELD_OUT, _MOST_HELD_OUT = 0.25, 10_000
 
 
-class Prepared(NamedTuple):
-    """The last fields of a `Table`."""
+def prepare(keys: TableKeys, loss: Loss, wanted: Form, streams: Streams) -> dict[str, Any]:
+    """Interpret the columns, deal with missing values, and set the test rows aside.
 
-    inputs: Any
-    targets: np.ndarray
-    classes: np.ndarray
-    pool: np.ndarray
-    test: np.ndarray
-    reading: dict[str, Any]
-
-
-def prepare(keys: TableKeys, loss: Loss, wanted: Form, streams: Streams) -> Prepared:
-    """Interpret the columns, deal with missing values, and set the test rows aside."""
+    Gives the fields of a `Table` that hold its rows.
+    """
     parts = [keys.read("path"), *([keys.read("test_path")] if keys.test_path else [])]
     form = _form(keys, wanted, parts[0].from_array)
     cleaned = [_clean(rows, keys, form) for rows in parts]
@@ -45,25 +38,22 @@ def prepare(keys: TableKeys, loss: Loss, wanted: Form, streams: Streams) -> Prep
     kept_rows = np.concatenate([frame.index for frame, _, _ in cleaned]).astype("<i8")
     targets, classes = _targets(pd.concat([targets for _, targets, _ in cleaned]), loss)
     read_as = {str(name): _description(inputs[name], form) for name in inputs}
-    read_as |= {
-        str(name): "ignored" for name in parts[0].inputs if name not in inputs and name != ""
-    }
+    read_as |= {str(name): "ignored" for name in parts[0].inputs if name not in [*inputs, ""]}
     if any(name == "" and cells.notna().any() for name, cells in parts[0].inputs.items()):
         read_as["(no name)"] = "ignored"
-    record = parts[0].record | {
+    record = (asdict(parts[0].dialect) if parts[0].dialect else {}) | {
         "sha256": "+".join(rows.sha256 for rows in parts),
         "rows": len(inputs),
         "kept_rows_sha256": hashlib.sha256(kept_rows.tobytes()).hexdigest(),
         "dropped_rows": sum(dropped for _, _, dropped in cleaned),
         "target": str(parts[0].targets.name),
-        "classes": [
-            f"{label:g}" if isinstance(label, float) else str(label) for label in classes.tolist()
-        ],
+        "classes": [str(label) for label in classes.tolist()],
         "columns": read_as,
     }
     own_test = len(cleaned[1][0]) if len(parts) > 1 else None
     pool, test = _split(len(inputs), own_test, keys.test_size, streams)
-    return Prepared(_encoded(inputs, form, pool), targets, classes, pool, test, record)
+    table = {"inputs": _encoded(inputs, form, pool), "targets": targets, "classes": classes}
+    return table | {"pool": pool, "test": test, "reading": record}
 
 
 def _form(keys: TableKeys, wanted: Form, from_array: bool) -> _Form:
@@ -89,22 +79,14 @@ def _clean(rows: Rows, keys: TableKeys, form: _Form) -> tuple[pd.DataFrame, pd.S
         raise InputError(f"data.ignore: {rows.targets.name} is the target. Take it off the list.")
     categorical = _named("data.categorical", keys.categorical, names)
     decimal = rows.dialect.decimal if rows.dialect else None
-    kept = {
-        name: cells for name, cells in rows.inputs.items() if name not in ignored and name != ""
-    }
+    kept = {name: cells for name, cells in rows.inputs.items() if name not in {*ignored, ""}}
     if rows.inputs.empty:
         raise InputError("data: the table has no rows or no columns. Check the file.")
     if not kept:
         raise InputError("data: has no column to predict from. Check data.ignore and the file.")
-    inputs = pd.DataFrame(
-        {
-            name: cells
-            if form == "given"
-            else columns.interpret(cells, decimal, name in categorical)
-            for name, cells in kept.items()
-        },
-        copy=False,
-    )
+    if form != "given":
+        kept = {name: columns.interpret(kept[name], decimal, name in categorical) for name in kept}
+    inputs = pd.DataFrame(kept, copy=False)
     targets = columns.interpret(rows.targets, decimal, rows.targets.name in categorical)
 
     gaps, no_target = inputs.isna(), targets.isna()
@@ -126,18 +108,15 @@ def _named(key: str, wanted: list[str], names: list[Any]) -> set[Any]:
     by_form = {same_name(name): name for name in names}
     for name in wanted:
         if same_name(name) not in by_form:
-            raise InputError(
-                f"{key}: no column is named {name}. {suggest(name, map(str, names[:30]))}"
-            )
+            fix = suggest(name, map(str, names[:30]))
+            raise InputError(f"{key}: no column is named {name}. {fix}")
     return {name if name in names else by_form[same_name(name)] for name in wanted}
 
 
 def _check_alike(train: pd.DataFrame, test: pd.DataFrame) -> None:
     for name in dict.fromkeys([*train, *test]):
-        kinds = {
-            is_numeric_dtype(frame[name]) if name in frame else None for frame in (train, test)
-        }
-        if len(kinds) > 1:
+        in_both = name in train and name in test
+        if not in_both or is_numeric_dtype(train[name]) != is_numeric_dtype(test[name]):
             raise InputError(
                 f"data.test_path: the column {name} is not in both tables, or not of one kind. "
                 "Give the test rows the same columns."
@@ -153,10 +132,8 @@ def _targets(targets: pd.Series, loss: Loss) -> tuple[np.ndarray, np.ndarray]:
                 "Set loss=zero_one, log or brier, with a classifier."
             )
         return targets.to_numpy(float), np.empty(0)
-    distinct = targets.nunique()
-    if (numeric and (targets % 1).any()) or distinct > min(
-        max(20, len(targets) // 4), limits.CATEGORIES
-    ):
+    distinct, most = targets.nunique(), min(max(20, len(targets) // 4), limits.CATEGORIES)
+    if (numeric and (targets % 1).any()) or distinct > most:
         raise InputError(
             f"loss: the target {targets.name} is continuous or has too many classes ({distinct:,} "
             "different values). Set loss=squared, with a regressor."
@@ -198,9 +175,7 @@ def _description(cells: pd.Series, form: _Form) -> str:
 def _encoded(inputs: pd.DataFrame, form: _Form, pool: np.ndarray) -> Any:
     if form == "given":
         return inputs
-    texts = {
-        name: columns.categories(cells) for name, cells in inputs.items() if cells.dtype.kind != "f"
-    }
+    texts = {name: columns.categories(inputs[name]) for name in inputs.select_dtypes(exclude=float)}
     if form == "text":
         plain = {str(name): inputs[name].to_numpy(object, na_value=np.nan) for name in texts}
         return inputs.assign(**plain)
@@ -211,9 +186,8 @@ def _encoded(inputs: pd.DataFrame, form: _Form, pool: np.ndarray) -> Any:
         )
     if texts:
         kinds = {name: pd.CategoricalDtype(found) for name, found in texts.items()}
-        inputs = pd.get_dummies(inputs.astype(kinds), prefix_sep="=", dtype=float).rename(
-            columns=str
-        )
+        inputs = pd.get_dummies(inputs.astype(kinds), prefix_sep="=", dtype=float)
+        inputs = inputs.rename(columns=str)
     if form == "frame":
         return inputs
     array = np.ascontiguousarray(inputs.to_numpy(float))

@@ -55,9 +55,8 @@ def read_file(
         records, header, separator = _find_header(lines, target, given.separator)
         columns = itertools.zip_longest(*records[header : header + 2001], fillvalue="")
         sample = [cells for name, *cells in columns if same_name(name) not in not_numbers]
-        dialect = Dialect(
-            separator, given.decimal or decimals.decimal_mark(sample, separator), encoding
-        )
+        decimal = given.decimal or decimals.decimal_mark(sample, separator)
+        dialect = Dialect(separator, decimal, encoding)
         return _read_rows(key, path, dialect, header, records[header]), dialect
     except OSError as error:
         raise InputError(f"{key}: cannot read {path} ({error.strerror}). Check the path.") from None
@@ -99,9 +98,8 @@ def _find_header(
             named = [cell.strip() for cell in record if cell.strip()]
             names = max(names, named, key=len)
             if len(named) > 1 and same_name(target) in map(same_name, named):
-                found.append(
-                    ((len(below) == len(record), len(named), -place), records, place, separator)
-                )
+                merit = len(below) == len(record), len(named), -place
+                found.append((merit, records, place, separator))
     if not found:
         fix = "Is it a table with a header? If its separator is unusual, set data.separator."
         if len(names) > 1:

@@ -52,19 +52,15 @@ def losses(canvas: Canvas, result: Run) -> None:
     x, apart = axis.place(axis.values), axis.apart(axis.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
         look = {"color": marks.BLUE, "alpha": opacity}
-        band = panel.fill_between(
-            x[~apart], by_level[low][~apart], by_level[high][~apart], linewidth=0, **look
-        )
-        panel.vlines(x[apart], by_level[low][apart], by_level[high][apart], linewidth=6, **look)
+        bottom, top = by_level[low], by_level[high]
+        band = panel.fill_between(x[~apart], bottom[~apart], top[~apart], linewidth=0, **look)
+        panel.vlines(x[apart], bottom[apart], top[apart], linewidth=6, **look)
         canvas.name(f"middle {high - low:.0%}", band)
-    median = mean.assign(estimate=by_level[0.5], ci_low=np.nan, ci_high=np.nan)
-    canvas.name(
-        "median", marks.draw_estimates(panel, axis, median, marks.pen(1) | {"color": marks.BLUE})
-    )
     plain_mean = mean.assign(ci_low=np.nan, ci_high=np.nan)
-    canvas.name(
-        "mean", marks.draw_estimates(panel, axis, plain_mean, marks.pen(0) | {"color": marks.BLACK})
-    )
+    median = plain_mean.assign(estimate=by_level[0.5])
+    blue, black = marks.pen(1) | {"color": marks.BLUE}, marks.pen(0) | {"color": marks.BLACK}
+    canvas.name("median", marks.draw_estimates(panel, axis, median, blue))
+    canvas.name("mean", marks.draw_estimates(panel, axis, plain_mean, black))
     axis.apply(panel)
     marks.mark_unreliable(canvas, panel, x, ~mean["reliable"].to_numpy())
     ends = [median.assign(estimate=by_level[level]) for level in (0.05, 0.95)]
@@ -109,18 +105,11 @@ def draw_intervals(
 def _side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None:
     (panel,) = canvas.layout(rows_of_text=len(rows) + 1)
     pens = marks.term_pens(list(rows["term"]))
-    draw_intervals(
-        canvas,
-        panel,
-        [term_label(t, pens) for t in pens],
-        rows,
-        [p["color"] for p in pens.values()],
-    )
-    positive = rows["estimate"][rows["estimate"] > 0]
-    log = canvas.look.logx
-    if log or (
-        log is None and not rows["reliable"].all() and positive.max() > 100 * positive.min()
-    ):
+    labels, colours = [term_label(t, pens) for t in pens], [pen["color"] for pen in pens.values()]
+    draw_intervals(canvas, panel, labels, rows, colours)
+    positive, log = rows["estimate"][rows["estimate"] > 0], canvas.look.logx
+    wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()
+    if log or (log is None and wild):
         if 0 < len(positive) < len(rows):
             # A bias² can come out at or under 0.
             threshold = marks.next_power_of_ten(positive.min())
@@ -140,11 +129,9 @@ def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, nam
     log = (values.max() > 30 * np.median(values) if log is None else log) and values.min() > 0
     spacing = np.geomspace if log else np.linspace
     low, high = values.min(), values.max()
-    edges = (
-        spacing(low, high, 41)
-        if high - low > 1e-9 * high
-        else np.array([0.9 * low, 1.1 * high + 1e-300])
-    )
+    edges = np.array([0.9 * low, 1.1 * high + 1e-300])
+    if high - low > 1e-9 * high:
+        edges = spacing(low, high, 41)
     panel.stairs(np.histogram(values, edges)[0], edges, fill=True, color=marks.BLUE, alpha=0.5)
     panel.set_xscale("log" if log else "linear")
     canvas.name("median", panel.axvline(float(np.median(values)), color=marks.BLUE, linestyle="--"))

@@ -33,18 +33,12 @@ def fits(canvas: Canvas, result: Run, at: At = None) -> None:
     for panel, k in zip(panels, places, strict=True):
         samples, mean = arrays["fits"][:, k].T, arrays["mean_fit"][k]
         if several:
-            lines = panel.plot(
-                x, samples[:, :5], ".", color=marks.ORANGE, markersize=3 * thin, alpha=0.5
-            )
-            (mean_line,) = panel.plot(
-                x, mean, "x", color=marks.BLUE, markersize=5 * thin, markeredgewidth=thin
-            )
+            lines = panel.plot(x, samples[:, :5], ".", color=marks.ORANGE, ms=3 * thin, alpha=0.5)
+            (mean_line,) = panel.plot(x, mean, "x", color=marks.BLUE, ms=5 * thin, mew=thin)
         else:
             lines = panel.plot(x, samples, color=marks.ORANGE, linewidth=thin, alpha=0.55)
             (mean_line,) = panel.plot(x, mean, color=marks.BLUE)
-        (truth,) = panel.plot(
-            np.sort(x), h[np.argsort(x)], color=marks.BLACK, linestyle=(0, (3, 1.5))
-        )
+        (truth,) = panel.plot(np.sort(x), h[np.argsort(x)], color=marks.BLACK, ls=(0, (3, 1.5)))
         canvas.name(f"fits to {len(lines)} datasets" if len(lines) > 1 else "fit", lines[0])
         canvas.name("mean fit", mean_line)
         canvas.name("h(x)", truth)
@@ -70,15 +64,12 @@ def pointwise(canvas: Canvas, result: Run, at: At = None) -> None:
     arrays, places = result.arrays, _places(canvas, result, at)
     x, several = arrays["x"][:, 0], arrays["x"].shape[1] > 1
     terms = [term for term in _POINTWISE if np.any(arrays.get(POINTWISE + term, 0))] or ["variance"]
+    dots = {"linestyle": "", "markersize": 2, "markeredgewidth": 0}
+    look = dots if several else {"marker": ""}
     panels, drawn = canvas.layout(len(places), sharex=True, sharey=True), []
     for panel, k in zip(panels, places, strict=True):
         for term, style in marks.term_pens(terms).items():
             rows = pd.DataFrame({"x": x, "estimate": arrays[POINTWISE + term][k], "term": term})
-            look = (
-                {"linestyle": "", "markersize": 2, "markeredgewidth": 0}
-                if several
-                else {"marker": ""}
-            )
             sns.lineplot(rows, x="x", y="estimate", estimator=None, ax=panel, **(style | look))
             if panel.lines:
                 canvas.name(term_label(term), panel.lines[-1])
@@ -86,12 +77,9 @@ def pointwise(canvas: Canvas, result: Run, at: At = None) -> None:
         panel.set(xlabel="", ylabel="")
         _title(panel, result, k)
     # The scale follows the typical total, as every term may touch 0 somewhere.
-    typical = np.nanmin(
-        np.median(arrays[POINTWISE + "expected_loss"][places], axis=1), initial=np.inf
-    )
-    marks.scale_losses(
-        panels, [*drawn, drawn[0].assign(estimate=typical, term="expected_loss")], canvas.look.logy
-    )
+    typical = np.median(arrays[POINTWISE + "expected_loss"][places], axis=1)
+    total = drawn[0].assign(estimate=np.nanmin(typical, initial=np.inf), term="expected_loss")
+    marks.scale_losses(panels, [*drawn, total], canvas.look.logy)
     canvas.label("x1" if several else "x", loss_label(result))
 
 
@@ -102,11 +90,8 @@ def basis(canvas: Canvas, result: Run) -> None:
     (panel,) = canvas.layout()
     x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:]
     for index, values in enumerate(functions.T):
-        style = marks.pen(index, functions.shape[1], ordered=True) | {
-            "marker": "",
-            "linestyle": "-",
-        }
-        panel.plot(x, values, linewidth=0.7 * mpl.rcParams["lines.linewidth"], **style)
+        colour = marks.pen(index, functions.shape[1], ordered=True)["color"]
+        panel.plot(x, values, color=colour, linewidth=0.7 * mpl.rcParams["lines.linewidth"])
     canvas.label("x", f"φⱼ(x), j = 1 … {functions.shape[1]}")
 
 

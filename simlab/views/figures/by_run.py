@@ -18,12 +18,11 @@ def differences(canvas: Canvas, comparison: Comparison) -> None:
     table = comparison.table.sort_values("diff", kind="stable").head(_MOST_ROWS)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
-    rows = rows.assign(
-        ci_low=table["diff"] - table["margin"], ci_high=table["diff"] + table["margin"]
+    rows["ci_low"], rows["ci_high"] = (
+        table["diff"] - table["margin"],
+        table["diff"] + table["margin"],
     )
-    labels = [
-        f"{name} ({verdict})" for name, verdict in zip(table["run"], table["verdict"], strict=True)
-    ]
+    labels = (table["run"] + " (" + table["verdict"] + ")").tolist()
     (panel,) = canvas.layout(rows_of_text=_text_rows(labels), wide=max(map(len, labels)) > 24)
     palette = {"best": marks.BLACK, "tie": marks.BLUE, "worse": marks.RED, "unreliable": marks.GREY}
     draw_intervals(canvas, panel, labels, rows, [palette[verdict] for verdict in table["verdict"]])
@@ -36,26 +35,19 @@ def parts(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     """The terms of each run at its best grid value."""
     runs = sweep.runs[:_MOST_ROWS]
     labels = [run.name for run in runs]
-    (panel,) = canvas.layout(
-        rows_of_text=int(1.5 * _text_rows(labels)) + 1, wide=max(map(len, labels)) > 24
-    )
+    height = int(1.5 * _text_rows(labels)) + 1
+    (panel,) = canvas.layout(rows_of_text=height, wide=max(map(len, labels)) > 24)
     table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
     draw_intervals(canvas, panel, labels, table[:0], [])
     for index, (term, style) in enumerate(marks.term_pens(terms).items()):
         rows = table[table["term"] == term]
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=style["color"])
-        canvas.name(
-            term_label(term, terms),
-            panel.plot(rows["estimate"], y, **(style | {"linestyle": ""}))[0],
-        )
-        doubtful = ~rows["reliable"]
-        if doubtful.any():
-            hollow = style | {"linestyle": "", "markerfacecolor": "white"}
-            canvas.name(
-                "hollow: unreliable mean",
-                panel.plot(rows["estimate"][doubtful], y[doubtful], **hollow)[0],
-            )
+        dots = style | {"linestyle": ""}
+        canvas.name(term_label(term, terms), panel.plot(rows["estimate"], y, **dots)[0])
+        if (doubtful := ~rows["reliable"]).any():
+            (hollow,) = panel.plot(rows["estimate"][doubtful], y[doubtful], mfc="white", **dots)
+            canvas.name("hollow: unreliable mean", hollow)
     _spread_out(canvas, panel, table["estimate"][table["term"] == terms[-1]].abs())
     panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     canvas.label(loss_label(runs[0]), "")

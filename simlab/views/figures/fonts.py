@@ -11,35 +11,26 @@ from matplotlib.text import Text
 
 
 @functools.cache
-def installed_fonts() -> list[font_manager.FontEntry]:
-    """Every font on this machine, even one installed since matplotlib made its list."""
+def installed_fonts() -> dict[str, str]:
+    """A file of each family, even one installed since matplotlib made its list."""
     manager = font_manager.fontManager
     for file in sorted(set(font_manager.findSystemFonts()) - {f.fname for f in manager.ttflist}):
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
             manager.addfont(file)
-    usable = [font for font in manager.ttflist if "Last Resort" not in font.name]
-    # Upright sans-serif TrueType first: it matches the default font, and embeds best in a PDF.
-    return sorted(
-        usable,
-        key=lambda f: (
-            f.style != "normal",
-            not f.fname.lower().endswith(".ttf"),
-            not any(word in f.name for word in ("Sans", "Gothic")),
-            len(f.name),
-            f.name,
-        ),
-    )
+    files = {f.name: f.fname for f in manager.ttflist if "Last Resort" not in f.name}
+    # Sans-serif TrueType first: it matches the default font, and embeds best in a PDF.
+    sans = {name for name in files if "Sans" in name or "Gothic" in name}
+    order = sorted(files, key=lambda n: (not files[n].endswith(".ttf"), n not in sans, len(n), n))
+    return {name: files[name] for name in order}
 
 
 def families_for(characters: Iterable[str]) -> tuple[list[str], set[str]]:
     """Families that hold these characters, and the characters that no installed font holds."""
     families, missing = [], set(characters)
-    for font in installed_fonts() if missing else []:
-        if found := missing & _characters(font.fname):
-            families.append(font.name)
+    for name, file in installed_fonts().items() if missing else []:
+        if missing and (found := missing & _characters(file)):
+            families.append(name)
             missing -= found
-        if not missing:
-            break
     return families, missing
 
 

@@ -14,7 +14,7 @@ from simlab.core.errors import InputError, nearest, suggest
 from simlab.views.figures.fonts import installed_fonts
 
 _STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}
-_LARGEST_INCHES = 50
+_MOST_INCHES = 50
 _COMMON = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -64,10 +64,8 @@ class Look:
     logy: bool | None = None
 
     def __post_init__(self) -> None:
-        if self.size and not all(1 <= side <= _LARGEST_INCHES for side in self.size):
-            raise InputError(
-                f"size: each side must be 1 to {_LARGEST_INCHES} inches, as in 3.4x2.9."
-            )
+        if self.size and not all(1 <= side <= _MOST_INCHES for side in self.size):
+            raise InputError(f"size: each side must be 1 to {_MOST_INCHES} inches, as in 3.4x2.9.")
         if self.font_size is not None and not 1 <= self.font_size <= 100:
             raise InputError("font-size: must be 1 to 100 points.")
         for name, limits in (("xlim", self.xlim), ("ylim", self.ylim)):
@@ -85,11 +83,8 @@ class Look:
         if self.size is None:
             return []
         most = int(72 * min(self.size[0] / 22, self.size[1] / 15))
-        if self.settings()["font.size"] <= most:
-            return []
-        return [
-            f"size: leaves little room for text this large. Set the font size to {most} or less."
-        ]
+        note = f"size: leaves little room for text this large. Set the font size to {most} or less."
+        return [note] if self.settings()["font.size"] > most else []
 
     def settings(self) -> dict[str, Any]:
         """A complete set of rcParams, so that a figure does not depend on the caller's."""
@@ -133,7 +128,7 @@ def _read_style(path: Path) -> dict[str, Any]:
 
 
 def _installed(font: str) -> str:
-    names = [*font_manager.font_family_aliases, *(entry.name for entry in installed_fonts())]
+    names = [*font_manager.font_family_aliases, *installed_fonts()]
     match = nearest(font, names)
     if match is None or match.lower() != font.lower():
         fix = f"Did you mean {match}?" if match else "Install it, or use serif or sans-serif."

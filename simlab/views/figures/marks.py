@@ -31,6 +31,8 @@ _DASHES: list[Any] = [
 _MARKERS = "osD^vPX"
 _COLOURS = {"blue": BLUE, "orange": ORANGE, "green": GREEN, "red": RED, "pink": PINK, "sky": SKY}
 _COLOURS |= {"grey": GREY, "black": BLACK}
+_HATCH: Any = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
+_SUMS = ("excess_loss", "expected_loss")
 _FEW_POINTS = 12
 
 
@@ -40,11 +42,8 @@ def pen(index: int, count: int = 0, ordered: bool = False) -> Any:
     colour = palette[index % len(palette)]
     if ordered:
         colour = mpl.colormaps["viridis"](0.85 * index / max(count - 1, 1))
-    return {
-        "color": colour,
-        "linestyle": _DASHES[index % len(_DASHES)],
-        "marker": _MARKERS[index % len(_MARKERS)],
-    }
+    dashes, marker = _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)]
+    return {"color": colour, "linestyle": dashes, "marker": marker}
 
 
 def term_pens(terms: Iterable[str]) -> dict[str, Any]:
@@ -107,24 +106,17 @@ class GridAxis:
             panel.set_xscale("log")
             plain_log_ticks(panel.xaxis, *self._range)
         elif self.scale == "linear" and (self.values == np.round(self.values)).all():
-            panel.xaxis.set_major_locator(
-                ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])
-            )
+            panel.locator_params(axis="x", integer=True, steps=[1, 2, 5, 10])
         if not self.apart(self.values).any():
             return
         zero, low, high = self.place(np.array([0.0, *self._range]))
-        locator = (
-            panel.xaxis.get_major_locator()
-            if self.scale == "log"
-            else ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
-        )
-        ticks = [
-            tick for tick in locator.tick_values(low, high) if low - 1e-9 <= tick <= high + 1e-9
-        ] or [low]
+        round_steps = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+        locator = panel.xaxis.get_major_locator() if self.scale == "log" else round_steps
+        ticks = [t for t in locator.tick_values(low, high) if low - 1e-9 <= t <= high + 1e-9]
+        ticks = ticks or [low]
         labels = [f"{tick:z.4g}".replace("-", "−") for tick in ticks]
-        panel.set_xticks(
-            [zero, *ticks], [f"{self.name} = 0" if self.scale == "ln" else "0", *labels]
-        )
+        zero_label = f"{self.name} = 0" if self.scale == "ln" else "0"
+        panel.set_xticks([zero, *ticks], [zero_label, *labels])
         panel.set_xticks([], minor=True)
         divide = (zero + low) / 2 if self.scale == "ln" else np.sqrt(zero * low)
         panel.axvline(divide, color="0.8", linewidth=0.6, zorder=0)
@@ -168,9 +160,7 @@ def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: Any) 
     estimate, low, high = (rows[name].to_numpy() for name in ("estimate", "ci_low", "ci_high"))
     few = len(rows) <= _FEW_POINTS and np.ptp(estimate) != 0
     (line,) = panel.plot(x[~apart], estimate[~apart], **(style if few else style | {"marker": ""}))
-    panel.fill_between(
-        x[~apart], low[~apart], high[~apart], color=style["color"], alpha=0.2, linewidth=0
-    )
+    panel.fill_between(x[~apart], low[~apart], high[~apart], color=style["color"], alpha=0.2, lw=0)
     if apart.any():
         panel.vlines(x[apart], low[apart], high[apart], color=style["color"], alpha=0.5)
         (point,) = panel.plot(x[apart], estimate[apart], **(style | {"linestyle": ""}))
@@ -200,14 +190,7 @@ def mark_unreliable(canvas: Canvas, panel: Axes, x: Array, marked: Mask) -> None
     limits = panel.get_xlim()
     edges = cell_edges(x, panel.get_xscale() == "log") if len(x) > 1 else limits
     for start, stop in np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2):
-        look = {
-            "facecolor": "0.96",
-            "edgecolor": "0.8",
-            "hatch": "///",
-            "linewidth": 0,
-            "zorder": 0,
-        }
-        canvas.name("unreliable mean", panel.axvspan(edges[start], edges[stop], **look))  # type: ignore[arg-type]
+        canvas.name("unreliable mean", panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH))
     panel.set_xlim(limits)
 
 
@@ -220,16 +203,10 @@ def scale_losses(panels: list[Axes], frames: Iterable[pd.DataFrame], log: bool |
     top = max(np.nanmax([*rows["estimate"], *rows["ci_high"][rows["reliable"]]]) for rows in curves)
     lowest = min(rows["estimate"].min() for rows in curves)
     # The level that matters: the lowest point of the sum, or else of the highest curve.
-    sums = [rows for rows in curves if rows["term"].iloc[0] in ("excess_loss", "expected_loss")]
-    level = (
-        min(r["estimate"].min() for r in sums) if sums else max(r["estimate"].min() for r in curves)
-    )
+    sums = [r["estimate"].min() for r in curves if r["term"].iloc[0] in _SUMS]
+    level = min(sums) if sums else max(rows["estimate"].min() for rows in curves)
     if top > 0 and (log or (log is None and top > 20 * level > 0)):
-        positive = min(
-            rows["estimate"][rows["estimate"] > 0].min()
-            for rows in curves
-            if rows["estimate"].max() > 0
-        )
+        positive = pd.concat(curves).query("estimate > 0")["estimate"].min()
         bottom = max(positive, level / 100, top * 1e-24)
         pad = max((top / bottom) ** 0.04, 1.05)
         for panel in panels:

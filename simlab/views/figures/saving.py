@@ -104,15 +104,10 @@ def save_figures(
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
     look = look or Look()
     figures = list(drawn(result, look, only, **content))
-    paths = [
-        save(canvas, folder / f"{name}.{kind}") for name, _, canvas in figures for kind in formats
-    ]
+    paths = [save(each, folder / f"{name}.{kind}") for name, _, each in figures for kind in formats]
     taken = {key for _, kind, _ in figures for key in inspect.signature(kind.draw).parameters}
-    unused = [
-        f"--{key} has no effect: none of these figures takes it."
-        for key in content
-        if key not in taken
-    ]
+    left = sorted(content.keys() - taken)
+    unused = [f"--{key} has no effect: none of these figures takes it." for key in left]
     unwritable = set().union(*(canvas.unwritable for *_, canvas in figures))
     return Saved(paths, unused + look.advice() + fonts.advice(unwritable))
 

@@ -32,9 +32,8 @@ def curves(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | Non
         groups = facets.grouped(runs, lambda run: run.param)
         series, titled = {run.name: run.name for run in runs}, False
     else:
-        by = checked_key(
-            by or min(keys, key=lambda key: (len(keys[key]) > _MOST_LINES, -len(keys[key]))), keys
-        )
+        by = by or min(keys, key=lambda key: (len(keys[key]) > _MOST_LINES, -len(keys[key])))
+        by = checked_key(by, keys)
         groups, titled = faceted(runs, by, keys), True
         series = {run.name: facets.setting_label(run, by) or f"no {by}" for run in runs}
     labels = facets.distinct(series.values())
@@ -63,9 +62,7 @@ def curves(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | Non
         for panel in panels:
             name = run.name if row["reliable"] else f"{run.name} (unreliable mean)"
             canvas.name(name, panel.axhline(row["estimate"], **style))
-            panel.axhspan(
-                row["ci_low"], row["ci_high"], color=style["color"], alpha=0.2, linewidth=0
-            )
+            panel.axhspan(row["ci_low"], row["ci_high"], color=style["color"], alpha=0.2, lw=0)
     drawn = [*runs, *levels]
     marks.scale_losses(panels, [run.term(term) for run in drawn], canvas.look.logy)
 
@@ -118,27 +115,17 @@ def heatmap(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | No
             members = sorted(members, key=lambda run: run.point[by] or 0)
         rows = [run.term(term) for run in members]
         cells = np.array([found["estimate"] for found in rows])
-        mesh = panel.pcolormesh(
-            marks.cell_edges(x, axis.scale == "log"),
-            np.arange(len(rows) + 1) - 0.5,
-            cells,
-            norm=norm,
-            cmap="viridis_r",
-            rasterized=True,
-        )
+        edges = marks.cell_edges(x, axis.scale == "log"), np.arange(len(rows) + 1) - 0.5
+        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", rasterized=True)
         y, k = np.nonzero([~found["reliable"] for found in rows])
         if len(y):
             canvas.name("unreliable mean", panel.plot(x[k], y, "x", color="0.6", markersize=2.5)[0])
         lowest = axis.place(np.array([run.best.value for run in members]))
-        (points,) = panel.plot(
-            lowest, range(len(rows)), "o", color="white", markeredgecolor=marks.BLACK
-        )
+        (points,) = panel.plot(lowest, range(len(rows)), "o", color="white", mec=marks.BLACK)
         canvas.name("best of its row", points)
         step = -(-len(rows) // _MOST_LINES)
-        panel.set_yticks(
-            range(0, len(rows), step),
-            [literal(facets.value_label(run.point[by]), 20) for run in members[::step]],
-        )
+        labels = [literal(facets.value_label(run.point[by]), 20) for run in members[::step]]
+        panel.set_yticks(range(0, len(rows), step), labels)
         axis.apply(panel)
         panel.set_title(literal(title, 34))
     canvas.figure.colorbar(mesh, ax=panels, label=term_label(term), aspect=30)
@@ -149,10 +136,8 @@ def _cross_out(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) 
     doubtful = rows[~rows["reliable"]]
     if len(doubtful):
         x = axis.place(doubtful["value"].to_numpy())
-        canvas.name(
-            "unreliable mean",
-            panel.plot(x, doubtful["estimate"], "x", color=marks.GREY, markeredgewidth=0.6)[0],
-        )
+        (crosses,) = panel.plot(x, doubtful["estimate"], "x", color=marks.GREY, mew=0.6)
+        canvas.name("unreliable mean", crosses)
 
 
 def _loss_term(sweep: RunSet) -> str:

@@ -24,7 +24,7 @@ def test_korean_uses_an_installed_font(result, program):
 
 
 def test_a_script_without_a_font_gets_one_message(cli, monkeypatch):
-    monkeypatch.setattr(fonts, "installed_fonts", list)
+    monkeypatch.setattr(fonts, "installed_fonts", dict)
     cli("run", "L=30", "figures=false", "out=run")
     status, _, err = cli("plot", "run", "--title", "편향과 분산", "--only", "tradeoff,losses")
     assert (status, err.count("\n")) == (0, 1)

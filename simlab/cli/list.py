@@ -2,33 +2,24 @@
 
 from pathlib import Path
 
-from simlab.cli import COMMANDS
 from simlab.config import catalog
-from simlab.config.command_line import Parser
 from simlab.config.study import read_study
-from simlab.core.errors import InputError
+from simlab.core.errors import InputError, Parser
+from simlab.core.keys import CONFIG_GROUPS
 from simlab.sources.functions import NAMED
 from simlab.storage import store
 
-_HEADINGS = {
-    "data": "Data",
-    "inputs": "Inputs",
-    "noise": "Noise",
-    "basis": "Bases",
-    "learner": "Learners",
-}
+_HEADINGS = ("Data", "Inputs", "Noise", "Bases", "Learners")
 _RECENT = 10
 
 
-def main(words: list[str]) -> int:
+def main(parser: Parser, words: list[str]) -> int:
     """Print what can be chosen, and what has been run."""
-    Parser(prog="simlab list", description=COMMANDS["list"]).parse_args(words)
-    studies = catalog.studies().items()
-    _section(
-        "Studies (simlab run NAME)", {n: read_study(p).settings["question"] for n, p in studies}
-    )
+    parser.parse_args(words)
+    studies = {name: read_study(path) for name, path in catalog.studies().items()}
+    _section("Studies (simlab run NAME)", {n: s.settings["question"] for n, s in studies.items()})
     _section("Functions (h=NAME, or any formula)", NAMED)
-    for group, heading in _HEADINGS.items():
+    for group, heading in zip(CONFIG_GROUPS, _HEADINGS, strict=True):
         options = catalog.options(group).items()
         _section(f"{heading} ({group}=NAME)", {n: catalog.description(p) for n, p in options})
     past = store.past_runs()
