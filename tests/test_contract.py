@@ -34,6 +34,7 @@ def test_the_independent_check_can_fail(monkeypatch, words):
 
 @pytest.mark.parametrize("dim", [1, 2])
 @pytest.mark.parametrize("option", OPTIONS)
+@pytest.mark.slow
 def test_contract(option, dim):
     words = [
         option,

@@ -14,6 +14,8 @@ from simlab.config import catalog
 from simlab.core.keys import flatten
 from simlab.core.terms import TERMS
 
+pytestmark = pytest.mark.slow
+
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MANUAL = "\n".join(PAGES.values())

@@ -55,12 +55,14 @@ def test_an_unreliable_stretch_is_marked_and_flattens_nothing():
     assert figure.axes[0].get_yscale() == "log"
 
 
+@pytest.mark.slow
 def test_fits_at_the_books_values():
     figure = plots.fits(simlab.run("prml"))
     assert [ax.get_title() for ax in figure.axes] == ["ln λ = 2.6", "ln λ = −0.31", "ln λ = −2.4"]
     assert [len(ax.lines) for ax in figure.axes] == [22] * 3
 
 
+@pytest.mark.slow
 def test_the_best_loss_against_a_swept_number(sweep):
     figure = plots.best(sweep, terms=["excess_loss"])
     assert [ax.get_title() for ax in figure.axes] == ["noise.sd=0.1", "noise.sd=0.3"]
@@ -74,6 +76,7 @@ def test_the_heat_map_holds_the_losses(sweep):
     assert_allclose(cells, [term(run, "excess_loss") for run in sweep.runs[::2]])
 
 
+@pytest.mark.slow
 def test_options_and_given_axes(result, sweep):
     before = dict(plt.rcParams)
     figure = plots.tradeoff(

@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Python would spend a third of a second collecting the imported modules on its way out.
         atexit.register(gc.freeze)
     try:
-        status = _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except (InputError, RunError) as error:
         print(f"simlab: error: {error}", file=sys.stderr)
@@ -49,10 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-def _dispatch(arguments: list[str]) -> int:
+def _dispatch(arguments: Sequence[str]) -> int:
     """Each command reads its own words, so that only its module is imported."""
     if {"-sc", "--shell-completion"} & set(arguments):
-        return importlib.import_module("simlab.cli.completion").main(arguments)
+        return importlib.import_module("simlab.cli.completion").main([*arguments])
     parser = Parser(prog="simlab")
     commands = parser.add_subparsers(metavar="COMMAND")
     for name, purpose in COMMANDS.items():

@@ -10,6 +10,7 @@ import yaml
 from helpers import start
 
 
+@pytest.mark.slow
 def test_the_default_run_from_a_shell():
     # A terminal that cannot write λ must not be what stops a run.
     with start("run", env=os.environ | {"PYTHONIOENCODING": "ascii"}) as process:
@@ -32,6 +33,7 @@ def test_the_default_run_from_a_shell():
     )
 
 
+@pytest.mark.slow
 def test_a_run_without_figures_and_a_worker_import_little():
     script = (
         "import sys; import simlab.engines.monte_carlo\n"

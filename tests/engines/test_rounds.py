@@ -19,6 +19,7 @@ import simlab
     [Ridge(0.1), KNeighborsRegressor(1), DecisionTreeRegressor()],
     ids=["ridge", "1-NN", "tree"],
 )
+@pytest.mark.slow
 def test_the_variance_is_that_of_fresh_data(model):
     """Half the pool is the hardest case: fits that shared rows would show half of it."""
     truth = term(simlab.run(learner=model, N=60, L=500, n_jobs=1), "variance")[0]

@@ -53,6 +53,7 @@ def test_every_term_against_a_plain_loop(shape, free):
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
+@pytest.mark.slow
 def test_a_large_offset_changes_no_term(engine):
     shifted, plain = simlab.run(h="1e8 + sin(2*pi*x)", engine=engine), simlab.run(engine=engine)
     assert_allclose(shifted.decomposition["estimate"], plain.decomposition["estimate"], rtol=1e-5)

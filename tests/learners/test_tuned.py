@@ -49,6 +49,7 @@ def by_leaving_one_out(design, t, grid):
     ("by", "choose"),
     [("loo", by_leaving_one_out), ("gcv", by_gcv), ("kfold", by_folds), ("evidence", by_evidence)],
 )
+@pytest.mark.slow
 def test_tuning(by, choose, N):
     case = Case(
         "learner=tuned",
@@ -67,6 +68,7 @@ def test_tuning(by, choose, N):
     )
 
 
+@pytest.mark.slow
 def test_tuning_is_measured_against_ridge_on_the_same_datasets():
     tuned, fixed = simlab.run(learner="tuned"), simlab.run()
     assert_allclose(tuned.choices["excess_loss"], term(fixed, "excess_loss"))

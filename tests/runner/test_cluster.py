@@ -14,6 +14,8 @@ from helpers import assert_same_numbers
 import simlab
 from simlab.runner import cluster
 
+pytestmark = pytest.mark.slow
+
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

@@ -1,8 +1,10 @@
+import pytest
 from helpers import PANELS, term
 
 import simlab
 
 
+@pytest.mark.slow
 def test_rtol_stops_at_the_precision():
     result = simlab.run(PANELS, rtol=0.01, L=100_000)
     assert 1000 < result.info["datasets"] < 10_000
@@ -13,6 +15,7 @@ def test_rtol_stops_at_the_precision():
     )
 
 
+@pytest.mark.slow
 def test_rtol_says_what_it_would_take():
     short = simlab.run(PANELS, rtol=0.01, L=1000)
     needed = simlab.run(PANELS, rtol=0.01, L=100_000).info["datasets"]

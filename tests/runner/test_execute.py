@@ -37,6 +37,7 @@ def fitted(monkeypatch):
 
 @posix
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_numbers(cli, fitted, stop):
     # The run crawls while the flag is there, so the signal finds it unfinished on any machine.
     Path("slow.py").write_text(
@@ -69,6 +70,7 @@ def test_a_stopped_run_resumes_to_the_same_numbers(cli, fitted, stop):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_interruptions_at_random_places(monkeypatch, seed):
     """Even one that lands in the middle of a merge or of a write."""
     monkeypatch.setattr(runner, "CHECKPOINT_SECONDS", 0)

@@ -5,6 +5,8 @@ from omegaconf import OmegaConf
 import simlab
 from simlab.runner.launchers import _core_share
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 def test_launchers_give_the_same_numbers(cli, launcher):

@@ -29,6 +29,7 @@ def test_other_peoples_files_are_untouched(refused, name):
     assert snapshot("run") == {Path("run", name): b"{}"}
 
 
+@pytest.mark.slow
 def test_a_refused_extension_leaves_a_sweep_whole(cli, refused):
     cli("run", "-m", "N=10,20", "grid=1", "L=100", *QUIET)
     cli("resume", "run/1", "L=400")

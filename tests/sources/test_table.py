@@ -31,6 +31,7 @@ def test_fits_of_one_round_share_no_rows_and_no_test_row():
         assert len({*rows.ravel(), *engine.source.test}) == 60 + 25
 
 
+@pytest.mark.slow
 def test_the_bootstrap_is_offered_with_its_caveat():
     result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400)
     assert "Bootstrap samples share rows" in str(result)

@@ -27,6 +27,7 @@ def test_a_format_1_run_opens_whole(run):
 
 
 @pytest.mark.parametrize("name", ["run", "sweep", "table"])
+@pytest.mark.slow
 def test_format_1_folders_work_with_every_command(cli, name):
     shutil.copytree(STORED / name, name)
     assert cli("compare", name).status == cli("report", name).status == 0
@@ -76,6 +77,7 @@ class Trap:
         return Path.touch, (Path("ran").resolve(),)
 
 
+@pytest.mark.slow
 def test_opening_a_folder_runs_none_of_its_code(run, cli, refused):
     Path("run/trap.py").write_text("open('ran', 'w')\ndef h(x): return x\n")
     config = (run / "config.yaml").read_text("utf-8").replace("sin(2*pi*x)", "trap.py:h")
@@ -93,6 +95,7 @@ def test_opening_a_folder_runs_none_of_its_code(run, cli, refused):
 @pytest.mark.parametrize(
     "name", ["wavelet", "tuned", "integrated", "bagging", "classes", "two_inputs", "table_file"]
 )
+@pytest.mark.slow
 def test_format_1_runs_of_every_kind_load_resume_and_extend(cli, name):
     folder = Path(shutil.copytree(STORED / name, name)).resolve()
     config = folder / "config.yaml"

@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 import simlab
 from simlab.cli import main
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["<b>50% & $x_1$ #1</b>", "=1+1", r"</script>[a](b) *c* \input{d} ^~|`e` 편향"]
 
 

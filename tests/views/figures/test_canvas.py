@@ -53,6 +53,7 @@ def assert_legible(canvas):
         ("paper", "degree"),
     ],
 )
+@pytest.mark.slow
 def test_no_text_is_clipped_or_overlapped(style, words):
     for _, _, canvas in drawn(unwrap(simlab.run(*words.split())), Look(style)):
         with plt.rc_context(canvas.figure.settings):
