@@ -47,6 +47,7 @@ class Diagnosis:
                 f"{self._share(failed)} failed{self._at(self.reliability.failed)}, "
                 f"{self._first(failed)} ({cause}). They are left out there, and the terms are "
                 f"marked unreliable. To fit that one alone, run again with replay={failed.first}."
+                + (" To try again: simlab resume DIR --retry" if raised else "")
             )
         if diverged := seen.get(incidents.DIVERGED):
             yield f"On {self._share(diverged)}, {self._first(diverged)}, {divergence(self.tally)}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.bases.base import Basis
 from simlab.core.arrays import Array
-from simlab.core.errors import InputError, describe
+from simlab.core.errors import FAILURES, InputError, describe
 from simlab.sources.base import Form
 from simlab.sources.inputs import Domain
 
@@ -28,7 +28,7 @@ class FunctionBasis(Basis):
         try:
             with np.errstate(all="ignore"):
                 return 1 + self.features(np.full((2, domain.dim), domain.high), domain).shape[1]
-        except Exception as error:
+        except FAILURES as error:
             raise InputError(
                 f"basis: the function failed ({describe(error)}). "
                 "It must map n points to an array (n, M − 1)."

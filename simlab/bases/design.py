@@ -9,7 +9,7 @@ from simlab.bases.base import Basis
 from simlab.bases.random import RandomBasis
 from simlab.core import limits
 from simlab.core.arrays import Array
-from simlab.core.errors import InputError, describe
+from simlab.core.errors import FAILURES, InputError, describe
 from simlab.core.streams import Streams
 from simlab.sources.inputs import Domain
 from simlab.sources.measure import Points
@@ -71,7 +71,7 @@ class Design:
                 matrix = self(x)
         except InputError:
             raise
-        except Exception as error:
+        except FAILURES as error:
             raise InputError(
                 f"basis: its features failed ({describe(error)}). They must map points (n, d) to "
                 "an array (n, M − 1)."

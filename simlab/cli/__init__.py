@@ -4,7 +4,6 @@ import atexit
 import gc
 import importlib
 import io
-import os
 import signal
 import sys
 import threading
@@ -12,6 +11,7 @@ from collections.abc import Sequence
 
 import simlab
 from simlab.core.errors import InputError, Parser, RunError, suggest
+from simlab.core.terminal import forgive_output
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",
@@ -29,6 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     if arguments is None and threading.current_thread() is threading.main_thread():
+        forgive_output()
         # A batch system's request to stop saves the work, as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # Python would spend a third of a second collecting the imported modules on its way out.
@@ -42,10 +43,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("simlab: interrupted", file=sys.stderr)
         return 130
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    lost = getattr(sys.stdout, "lost", None)
+    # A reader such as `head` closes the pipe when it has had enough.
+    if lost and not isinstance(lost, BrokenPipeError):
+        print(f"simlab: warning: the output is lost ({lost.strerror}).", file=sys.stderr)
     return status
 
 

@@ -1,6 +1,7 @@
 """`simlab resume`."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from simlab.cli.output import warn
@@ -20,7 +21,8 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("folder", metavar="DIR", type=Path)
     allowed = f"{', '.join(_CHANGEABLE)} or a launcher"
     parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help=allowed)
-    arguments = parser.parse_args(words)
+    parser.add_argument("--retry", action="store_true", help="fit again where datasets failed")
+    arguments = parser.parse_intermixed_args(words)
     folder = arguments.folder
     store.read_record(store.record_of(folder))
     config = store.read_config(folder)
@@ -33,9 +35,9 @@ def main(parser: Parser, words: list[str]) -> int:
             )
         if any(key in point for point in config.get("sweep", [])):
             raise InputError(f"{key}: is swept here. Extend one job: simlab resume {folder}/0 ...")
-    plan, started = make_plan(line, flags), time.time()
-    status = finish(plan, folder, extending=True)
-    if defining_keys(plan.config) != defining_keys(config):
+    plan, started = replace(make_plan(line, flags), retry=arguments.retry), time.time()
+    status = finish(plan, folder, arguments.settings)
+    if plan.retry or defining_keys(plan.config) != defining_keys(config):
         derived = [path for pattern in _DERIVED for path in sorted(folder.glob(pattern))]
         if old := [path.name for path in derived if path.stat().st_mtime < started]:
             warn([f"These show the results from before. Make them again: {', '.join(old)}."])

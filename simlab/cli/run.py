@@ -37,11 +37,11 @@ def main(_: Parser, words: list[str]) -> int:
     return 0
 
 
-def finish(plan: Plan, folder: Path, extending: bool = False) -> int:
-    """Carry out the plan in the folder, and report on it."""
-    resume = f"simlab resume {shlex.quote(str(folder))}"
+def finish(plan: Plan, folder: Path, changes: list[str] | None = None) -> int:
+    """Carry out the plan in the folder, and report on it. A resume has a list of `changes`."""
+    resume = shlex.join(["simlab", "resume", str(folder), *(changes or [])])
     try:
-        result, notes = carry_out(plan, folder, extending)
+        result, notes = carry_out(plan, folder, extending=changes is not None)
     except (KeyboardInterrupt, RunError):
         if (folder / checkpoint.FILE).exists() or (folder / store.SWEEP).exists():
             print(f"simlab: finished work is saved. To go on: {resume}", file=sys.stderr)

@@ -78,7 +78,8 @@ class Job:
 class Plan:
     """The jobs of a sweep, or the one job of a run, and where to carry them out.
 
-    `config` is a study that repeats them all. `launcher` holds Hydra's overrides.
+    `config` is a study that repeats them all. `launcher` holds Hydra's overrides. With `retry`,
+    a job in which datasets failed starts again.
     """
 
     config: dict[str, Any]
@@ -89,6 +90,7 @@ class Plan:
     cluster: str | None = None
     launcher: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    retry: bool = False
 
     @property
     def name(self) -> str:

@@ -5,6 +5,9 @@ import difflib
 from collections.abc import Iterable
 from typing import NoReturn
 
+# How other people's code fails. A call of sys.exit in it must not end simlab.
+FAILURES = (Exception, SystemExit)
+
 
 class SimlabError(Exception):
     """A failure whose message says all that the user needs."""
@@ -16,6 +19,10 @@ class InputError(SimlabError, ValueError):
 
 class RunError(SimlabError):
     """A run that started and could not finish."""
+
+
+class Interrupted(RunError):
+    """A run that was stopped from outside, and can go on when the cause is gone."""
 
 
 class SimlabWarning(UserWarning):

@@ -1,5 +1,7 @@
 """Input past these limits is refused before any work."""
 
+from simlab.core.errors import InputError
+
 FORMULA_LENGTH = 2_000
 FORMULA_DEPTH = 200
 GRID_LENGTH = 2_000
@@ -14,3 +16,12 @@ NAME_LENGTH = 200
 
 # Larger values of h, of the noise or of a fit would overflow once their squares are squared.
 MAGNITUDE = 1e60
+
+
+def check_memory(key: str, size: int, what: str, lower: str) -> None:
+    """Refuse a need for more bytes than the limit."""
+    if size > MEMORY_BYTES:
+        raise InputError(
+            f"{key}: {what} needs about {size // 10**9 + 1:,} GB of memory; the limit is "
+            f"{MEMORY_BYTES // 10**9} GB. Lower {lower}."
+        )

@@ -10,7 +10,7 @@ from typing import Any
 
 import cloudpickle
 
-from simlab.core.errors import InputError, describe, suggest
+from simlab.core.errors import FAILURES, InputError, describe, suggest
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
 _LIVE_OBJECT = "<Python object "
@@ -54,7 +54,7 @@ def resolve(key: str, reference: str) -> Any:
         if not file.endswith(".py"):
             return pkgutil.resolve_name(reference)
         defined = vars(_import_file(Path(file)))
-    except Exception as error:
+    except FAILURES as error:
         raise InputError(
             f"{key}: cannot import {reference} ({describe(error)}). "
             "Check the name, written as package.module.name or file.py:name."

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core import incidents
+from simlab.core import incidents, limits
 from simlab.core.arrays import Array
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
 from simlab.engines.base import ENGINES, FittingEngine
 from simlab.engines.tally import Observations, Tally
-from simlab.engines.workload import Workload, check_size
+from simlab.engines.workload import Workload
 from simlab.sources.base import DataSource
 
 
@@ -37,7 +37,9 @@ class Rounds(FittingEngine):
 
     def check(self) -> None:
         what = f"a round with N = {self.source.N:,}"
-        check_size("N", self.workload.dataset_bytes, what, "N, data.test_size")
+        limits.check_memory(
+            "N", self.workload.dataset_bytes, what, "N, data.test_size or the length of the grid"
+        )
         if self.design:
             self.design.checked(self.measure.x)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from simlab.core import limits
-from simlab.core.errors import InputError
 from simlab.engines.tally import JACKKNIFE_GROUPS
 from simlab.sources.simulated import SHOWN_POINTS
 
@@ -80,13 +79,9 @@ def check_memory(N: int, dim: int, M: int, K: int, nodes: int, compressed: bool)
     moments = 4 * JACKKNIFE_GROUPS * K * (min(M, nodes) if compressed else nodes)
     key = "basis.M" if max(N, K) < M else "N" if dataset > quadrature + moments else "grid"
     what = f"one dataset with N = {N:,}, {M:,} weights and {K:,} grid values"
-    check_size(key, 8 * (dataset + quadrature + moments), what, "N, basis.M, nodes")
-
-
-def check_size(key: str, size: int, what: str, lower: str) -> None:
-    """Refuse a need for more bytes than the limit."""
-    if size > limits.MEMORY_BYTES:
-        raise InputError(
-            f"{key}: {what} needs about {size // 10**9 + 1:,} GB of memory; the limit is "
-            f"{limits.MEMORY_BYTES // 10**9} GB. Lower {lower} or the length of the grid."
-        )
+    limits.check_memory(
+        key,
+        8 * (dataset + quadrature + moments),
+        what,
+        "N, basis.M, nodes or the length of the grid",
+    )

@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from simlab.core import incidents
-from simlab.core.errors import describe
+from simlab.core import incidents, interruptions
+from simlab.core.errors import FAILURES, describe
 from simlab.core.incidents import Incident
 
 # The warning filters and numpy's random state belong to the whole process, and a cluster's worker
@@ -30,12 +30,14 @@ class Guard(ExitStack):
 
     @contextmanager
     def fitting(self, dataset: int) -> Iterator[None]:
-        """One fit. If it raises, the block ends early and the run goes on."""
+        """One fit. If it fails, the block ends early and the run goes on."""
         found: incidents.Incidents = {}
         try:
             yield
-        except Exception as error:
+        except FAILURES as error:
+            interruptions.raise_any(error)
             found[incidents.RAISED] = Incident(1, dataset, describe(error))
+        interruptions.raise_any()
         for caught in self._warnings or []:
             text = describe(Warning(caught.message)).replace("Warning", caught.category.__name__, 1)
             # Messages that differ only in their numbers are one warning.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
 from simlab.learners.base import LEARNERS, Smoother, require_grid
@@ -24,6 +25,10 @@ class Neighbours(Estimator, Smoother):
             raise InputError("learner.estimator: finds no neighbours. Use learner=sklearn for it.")
         fits = np.array([model.n_neighbors <= N for model in models])
         require_grid(fits, task.grid, f"there are only N = {N} neighbours. Lower it or raise N.")
+        k, points = max(model.n_neighbors for model in models), N + len(task.source.measure(None).x)
+        # Distances, indices, weights and their products, for each neighbour of each point.
+        what = f"finding {k:,} neighbours for each of {points:,} points"
+        limits.check_memory("grid", 5 * 8 * k * points, what, "the grid's largest value, or N")
 
     def expect(self, data: Datasets, task: Task) -> Fits:
         fits = _MeanFits(replace(data, t=data.h), task, self._templates)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from simlab.core import plugins
-from simlab.core.errors import InputError, describe, suggest
+from simlab.core.errors import FAILURES, InputError, describe, suggest
 from simlab.core.losses import Loss
 
 
@@ -126,7 +126,7 @@ def _instance(target: Any, **settings: Any) -> Any:
         return target
     try:
         return target(**settings)
-    except Exception as error:
+    except FAILURES as error:
         raise InputError(
             f"learner.estimator: cannot be built ({describe(error)}). Check learner.params."
         ) from error

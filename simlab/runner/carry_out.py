@@ -33,6 +33,8 @@ def carry_out(
             records.check_plan(plan, folder, extending)
             stack.enter_context(folders.locked(folder))
             records.check_plan(plan, folder, extending)
+            if plan.retry and not plan.is_sweep:
+                records.reopen_if_failed(folder)
         result: Run | RunSet
         with _progress_bar(plan) as bar:
             if plan.is_sweep:

@@ -3,19 +3,22 @@
 import itertools
 import time
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
 import simlab
-from simlab.core.errors import InputError, RunError
+from simlab.core.errors import InputError, Interrupted, RunError
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
+NO_ANSWER_SECONDS = 30
 
 # In a worker: the engine of the run in progress, unpickled once.
 _engines: dict[int, Engine] = {}
@@ -25,12 +28,12 @@ def cluster_tallies(
     engine: Engine, datasets: range, chunks: Iterable[range], address: str
 ) -> Generator[Tally, None, None]:
     """The tally of each chunk of positions in `datasets`, in order."""
-    with _connect(address) as client:
+    with _connection(address) as client:
         # A task rather than scattered data, so that the scheduler can restore it on a new worker.
         payload = client.submit(bytes, cloudpickle.dumps(engine), pure=False)
         remaining, running = iter(chunks), deque[Any]()
         while True:
-            room = 4 * max(sum(client.nthreads().values()), 1) - len(running)
+            room = 4 * max(_threads(client), 1) - len(running)
             for chunk in itertools.islice(remaining, max(room, 0)):
                 some = datasets[chunk.start : chunk.stop]
                 task = (_tally, payload, simlab.__version__, some, chunk.start)
@@ -40,7 +43,8 @@ def cluster_tallies(
             yield _result(client, running.popleft())
 
 
-def _connect(address: str) -> Any:
+@contextmanager
+def _connection(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
@@ -48,12 +52,23 @@ def _connect(address: str) -> Any:
             "cluster: needs Dask. Install it: pip install 'dask[distributed]'."
         ) from None
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise RunError(
             f"cluster: no Dask scheduler answers at {address} ({error}). "
             "Check the address, as in tcp://host:8786."
         ) from None
+    try:
+        yield client
+    except (OSError, CancelledError):
+        raise Interrupted(f"cluster: the Dask scheduler at {address} stopped answering.") from None
+    finally:
+        with suppress(OSError):
+            client.close(timeout=2)
+
+
+def _threads(client: Any) -> int:
+    return sum(client.nthreads(callback_timeout=NO_ANSWER_SECONDS).values())
 
 
 def _result(client: Any, future: Any) -> Tally:
@@ -64,14 +79,14 @@ def _result(client: Any, future: Any) -> Tally:
         try:
             return future.result(timeout=1)
         except KilledWorker:
-            raise RunError(
+            raise Interrupted(
                 "cluster: a chunk of datasets killed each worker that tried it."
             ) from None
         except TimeoutError:
-            if client.nthreads():
+            if _threads(client):
                 last_seen = time.monotonic()
         if time.monotonic() - last_seen > NO_WORKER_SECONDS:
-            raise RunError(
+            raise Interrupted(
                 f"cluster: has had no worker for {NO_WORKER_SECONDS} s. None was started, or the "
                 "fits killed them all."
             )

@@ -1,8 +1,8 @@
 """One job from start to finish, or from its checkpoint."""
 
 import time
-from collections.abc import Callable
-from contextlib import closing, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from threadpoolctl import ThreadpoolController
 
 from simlab.analysis.decomposition import Precision
 from simlab.config.job import Job
-from simlab.core.errors import InputError, RunError, SimlabError, describe
+from simlab.core import interruptions
+from simlab.core.errors import FAILURES, InputError, Interrupted, RunError, SimlabError, describe
 from simlab.engines.tally import Tally
 from simlab.results.run import Run
 from simlab.runner import records
@@ -32,7 +33,8 @@ def attempt(job: Job, workers: Workers, folder: Path | None, progress: Progress)
         with folders.locked(folder) if folder else nullcontext():
             return execute(job, workers, folder, progress)
     except SimlabError as error:
-        return f"failed ({str(error).rstrip('.')})"
+        outcome = "unfinished" if isinstance(error, Interrupted) else "failed"
+        return f"{outcome} ({str(error).rstrip('.')})"
     finally:
         job.engine.release()
 
@@ -40,7 +42,7 @@ def attempt(job: Job, workers: Workers, folder: Path | None, progress: Progress)
 def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run:
     """Compute what is missing. The caller holds the folder's lock."""
     # The last bits of a result vary with the number of BLAS threads.
-    with ThreadpoolController().limit(limits=1):
+    with ThreadpoolController().limit(limits=1), interruptions.watching_signals():
         info, tally = records.job_record(job), Tally()
         if folder is not None:
             finished = _finished(job, folder)
@@ -84,18 +86,26 @@ class _Writer:
 
     def finish(self, workers: Workers, progress: Progress) -> Run:
         try:
-            self._simulate(workers, progress)
-            self._save()
-            result = conclude(self._job, self._tally, self._record())
-            result.info["seconds"] = self._record()["seconds"]
-            return store.save_run(result, self._folder) if self._folder else result
-        except KeyboardInterrupt:
-            self._save()
-            raise
-        except Exception as error:
-            self._info |= {"status": "failed", "error": describe(error)}
+            with self._noting_failure():
+                self._simulate(workers, progress)
+                self._save()
+                result = conclude(self._job, self._tally, self._record())
+                interruptions.raise_any()
+                result.info["seconds"] = self._record()["seconds"]
+                return store.save_run(result, self._folder) if self._folder else result
+        except BaseException:
             with suppress(RunError):
                 self._save()
+            raise
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """An interruption passes through, and leaves the run unfinished."""
+        try:
+            yield
+        except FAILURES as error:
+            interruptions.raise_any(error)
+            self._info |= {"status": "failed", "error": describe(error)}
             if isinstance(error, SimlabError):
                 raise
             raise RunError(f"the run failed: {describe(error)}") from error
@@ -106,6 +116,7 @@ class _Writer:
         if tally.count < len(job.draws) and not self._precise_enough():
             with closing(workers.tallies(job.engine, job.draws, tally.count)) as tallies:
                 for chunk in tallies:
+                    interruptions.raise_any()
                     self._merging = True
                     tally.absorb(chunk)
                     self._merging = False

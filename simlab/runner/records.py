@@ -10,9 +10,10 @@ from typing import Any
 
 import simlab
 from simlab.config.job import EXTENT, Job, Plan, fingerprint
+from simlab.core import incidents
 from simlab.core.errors import InputError
 from simlab.core.keys import differing, show, to_yaml
-from simlab.storage import files, folders, store
+from simlab.storage import checkpoint, files, folders, store
 
 
 def new_record(**fields: Any) -> dict[str, Any]:
@@ -71,14 +72,27 @@ def register_sweep(plan: Plan, folder: Path) -> None:
         jobs = [{"name": job.name, "point": job.point} for job in plan.jobs]
         files.write_json(folder / store.SWEEP, new_record(jobs=jobs))
         files.write_text(folder / store.CONFIG, to_yaml(plan.config))
+    places = [store.job_folder(folder, index) for index in range(len(plan.jobs))]
     # All are checked before any is changed, so that a refusal leaves finished jobs finished.
-    for step in (check_job, register_job):
-        for index, job in enumerate(plan.jobs):
-            with folders.locked(place := store.job_folder(folder, index)):
-                step(job, place)
-    # An extension changes it, and only once every job has accepted the new L.
-    files.write_text(folder / store.CONFIG, to_yaml(plan.config))
+    for job, place in zip(plan.jobs, places, strict=True):
+        with folders.locked(place):
+            check_job(job, place)
+    # The sweep takes a new L before its jobs do, so that after a stop it brings them all there.
     set_status(folder, "running")
+    files.write_text(folder / store.CONFIG, to_yaml(plan.config))
+    for job, place in zip(plan.jobs, places, strict=True):
+        with folders.locked(place):
+            register_job(job, place)
+            if plan.retry:
+                reopen_if_failed(place)
+
+
+def reopen_if_failed(folder: Path) -> None:
+    """Make a job start again if any of its datasets failed. A tally cannot replace just those."""
+    if incidents.FAILED in checkpoint.load(folder).incidents:
+        record = store.read_record(folder / store.RUN)
+        files.write_json(folder / store.RUN, record | {"status": "running", "datasets": 0})
+        (folder / checkpoint.FILE).unlink()
 
 
 def set_status(folder: Path, status: str) -> None:

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 import joblib
 
-from simlab.core.errors import RunError
+from simlab.core.errors import Interrupted
+from simlab.core.terminal import forgive_output
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 from simlab.runner.cluster import cluster_tallies
@@ -58,7 +59,7 @@ def _local_tallies(
         for tally in tallies:  # noqa: UP028
             yield tally
     except BrokenProcessPool:
-        raise RunError(
+        raise Interrupted(
             "a worker process died, as happens when memory runs out or an estimator crashes. "
             "Lower n_jobs, or look at the estimator."
         ) from None
@@ -84,6 +85,7 @@ def _freeze_imports() -> None:
 def _serve_parent() -> None:
     """Leave Ctrl-C to the parent process, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    forgive_output()
     parent = os.getppid()
 
     def watch() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from simlab.core import limits, plugins
 from simlab.core.arrays import Array
-from simlab.core.errors import InputError, describe, nearest
+from simlab.core.errors import FAILURES, InputError, describe, nearest
 from simlab.core.formula import FUNCTIONS, Formula
 
 NAMED = {
@@ -69,7 +69,7 @@ class Function:
             values = self(x)
         except InputError:
             raise
-        except Exception as error:
+        except FAILURES as error:
             raise InputError(
                 f"{self.key}: the function failed ({describe(error)}). It must take an array "
                 "(n,), or (n, d) for several inputs, and give n real values; see numpy.vectorize."

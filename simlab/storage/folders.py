@@ -1,5 +1,6 @@
 """Taking charge of a folder without harming what is in it."""
 
+import errno
 import itertools
 import re
 import time
@@ -35,7 +36,8 @@ def new_folder(name: str) -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Be the only process that writes here. The system frees the lock if the process dies."""
-    lock = FileLock(folder / _LOCK, blocking=False)
+    # The fallback is a file that outlives a killed run, and then passes for a running one.
+    lock = FileLock(folder / _LOCK, blocking=False, fallback_to_soft=False)
     with _usable(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -43,6 +45,13 @@ def locked(folder: Path) -> Iterator[None]:
         except Timeout:
             raise InputError(
                 f"out: another simlab is writing {folder}. Wait for it, or choose another folder."
+            ) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+                raise
+            raise InputError(
+                f"out: the disk of {folder} has no file locks ({error.strerror}), which keep two "
+                "runs out of one folder. Choose a folder on another disk."
             ) from None
     try:
         yield

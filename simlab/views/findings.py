@@ -58,11 +58,15 @@ def findings(result: Run) -> list[str]:
     if len(choices := result.choices):
         median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
         fixed = choices.loc[choices["excess_loss"].idxmin()]
-        factor = result.term("excess_loss")["estimate"][0] / fixed["excess_loss"]
         edge = result.term("edge_share")["estimate"][0]
         lines.append(
             f"The chosen λ has the median {short(median)}, and is on the grid's edge for "
-            f"{edge:.1%} of datasets. Its excess loss is {short(factor)} times that of the best "
-            f"fixed λ, {short(fixed['lambda'])}."
+            f"{edge:.1%} of datasets."
         )
+        if fixed["excess_loss"] > 0:
+            factor = result.term("excess_loss")["estimate"][0] / fixed["excess_loss"]
+            lines[-1] += (
+                f" Its excess loss is {short(factor)} times that of the best fixed λ, "
+                f"{short(fixed['lambda'])}."
+            )
     return lines

@@ -1,6 +1,7 @@
 """A real Dask scheduler and two worker processes, all on 127.0.0.1."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -59,10 +60,10 @@ def test_a_cluster_through_the_loss_of_its_workers(workers_and_address, cli, mon
     words = ("basis.M=8", "L=3000")
     Path("mine.py").write_text("def h(x): return x**2\n")
     local = simlab.run("h=mine.py:h", *words)
-    connect = cluster._connect
+    connect = cluster._connection
     with monkeypatch.context() as patch:
         patch.setattr(
-            cluster, "_connect", lambda address: (Path("mine.py").unlink(), connect(address))[1]
+            cluster, "_connection", lambda address: (Path("mine.py").unlink(), connect(address))[1]
         )
         assert_same_numbers(simlab.run("h=mine.py:h", *words, cluster=address), local)
 
@@ -95,3 +96,22 @@ def test_an_unreachable_scheduler_is_an_error(cli, monkeypatch):
         status, _, err = cli("run", f"cluster=tcp://127.0.0.1:{unused.getsockname()[1]}")
     assert status == 1
     assert "no Dask scheduler answers" in err
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs POSIX signals")
+def test_a_frozen_scheduler_is_an_error(cli, monkeypatch, tmp_path):
+    file = tmp_path / "scheduler.json"
+    with dask(tmp_path, "scheduler", "--port", "0", "--scheduler-file", file) as scheduler:
+        while not (file.exists() and file.read_text()):
+            time.sleep(0.05)
+        wait = cluster._result
+
+        def freeze_and_wait(*arguments):
+            scheduler.send_signal(signal.SIGSTOP)
+            return wait(*arguments)
+
+        monkeypatch.setattr(cluster, "_result", freeze_and_wait)
+        monkeypatch.setattr(cluster, "NO_ANSWER_SECONDS", 1)
+        status, _, err = cli("run", f"cluster={json.loads(file.read_text())['address']}", "out=run")
+    assert (status, "stopped answering" in err) == (1, True)
+    assert json.loads(Path("run/run.json").read_text())["status"] == "running"

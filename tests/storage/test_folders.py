@@ -1,3 +1,5 @@
+import errno
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -18,3 +20,12 @@ def test_runs_of_the_same_second_get_their_own_folders():
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(folders.new_folder, ["../a b"] * 20))) == 20
     assert len(list(Path("outputs").iterdir())) == 20
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_disk_without_locks_is_named(refused, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    assert "has no file locks" in refused("run", *QUIET)
