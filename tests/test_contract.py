@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import simlab
 from simlab.config import catalog
+from simlab.core.terms import TERMS
 from simlab.sources.measure import Measure
 
 GROUPS = ("inputs", "noise", "basis", "learner")
@@ -63,7 +64,9 @@ def test_contract(option, dim):
         "reliable",
     ]
     assert np.isfinite(frame[["estimate", "se", "ci_low", "ci_high"]]).all(axis=None)
-    assert frame.eval("ci_low <= estimate <= ci_high").all()
+    # An estimate may be under 0 where the truth, and so its interval, cannot.
+    assert frame.eval("(ci_low <= estimate or ci_low == 0) and estimate <= ci_high").all()
+    assert (frame["ci_low"][[not TERMS[name].signed for name in frame["term"]]] >= 0).all()
     assert_allclose(
         term(result, "bias2") + term(result, "variance"), term(result, "excess_loss"), rtol=1e-10
     )

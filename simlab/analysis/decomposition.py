@@ -1,13 +1,15 @@
 """A tally read as terms, each with its error, its interval and a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simlab.analysis.jackknife import Estimate, jackknife, t_quantile
+from simlab.analysis.estimate import Estimate
+from simlab.analysis.jackknife import jackknife
 from simlab.analysis.reliability import Reliability
 from simlab.core.arrays import Array, Mask, ratio, squared_norm
 from simlab.core.terms import TERMS, in_order
+from simlab.core.uncertainty import DRAWS, Allowance, Deviations
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
@@ -26,10 +28,23 @@ class Reported:
 def estimates(engine: Engine, tally: Tally) -> dict[str, Estimate]:
     """The integrated terms, in the order of the tables."""
     found = jackknife(engine.read, tally.measures, engine.exact)
-    # These go first, where they line up between runs with different numbers of draws.
-    for name, further in engine.further_deviations(tally).items():
-        found[name] = Estimate(found[name].value, np.concatenate([further, found[name].deviations]))
-    return {name: found[name] for name in in_order(found)}
+    further, allowances = engine.further_deviations(tally), engine.allowances(tally)
+    return {
+        name: replace(
+            _with_further(found[name], name, further), allowance=allowances.get(name, Allowance())
+        )
+        for name in in_order(found)
+    }
+
+
+def _with_further(estimate: Estimate, name: str, further: dict[str, Deviations]) -> Estimate:
+    deviations = dict(estimate.deviations)
+    for source, terms in further.items():
+        if name in terms:
+            # What is this small is rounding, as in the integral of a constant.
+            real = np.linalg.norm(terms[name], axis=0) > 1e-10 * np.abs(estimate.value)
+            deviations[source] = np.where(real, terms[name], 0)
+    return Estimate(estimate.value, deviations)
 
 
 def judged(
@@ -39,21 +54,35 @@ def judged(
     terms = {}
     for name, estimate in found.items():
         value, se = estimate.value, estimate.se
-        low, high = estimate.interval()
-        high = value + (high - value) * reliability.widening(name)
+        below, above = estimate.arms()
+        above = above * reliability.widening(name)
         if TERMS[name].squared_mean and "error" in tally.measures:
-            high = high + _curvature(tally, estimate)
-        reliable = reliability.reliable(name) & np.isfinite(se) | (name in engine.known_terms)
+            above = above + _curvature(engine, tally, estimate)
+        low, high = value - below, value + above
+        if not TERMS[name].signed:
+            # An estimate without bias may be under 0, where the truth is not.
+            low, high = np.maximum(low, 0), np.maximum(high, above)
+        reliable = reliability.reliable(name) & np.isfinite(se)
         terms[name] = Reported(value, se, low, high, reliable)
     return terms
 
 
-def _curvature(tally: Tally, bias2: Estimate) -> Array:
+def _curvature(engine: Engine, tally: Tally, bias2: Estimate) -> Array:
     """The δ² of (‖ȳ − h‖ + δ)², which a standard error leaves out and which counts near 0."""
     error = tally.measures["error"].pooled()
-    t = t_quantile(len(bias2.deviations), 0.975)
-    along_bias = ratio(bias2.se**2, 4 * squared_norm(error.mean))
-    return t**2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
+    drawn = Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
+    along_bias = ratio(drawn.se**2, 4 * squared_norm(engine.within_reach(error.mean)))
+    return drawn.t(0.975) ** 2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
+
+
+def is_precise(engine: Engine, tally: Tally, rtol: float) -> bool:
+    """Whether the loss has this relative error. It is asked after every chunk, so it is lazy."""
+    groups = {"loss": tally.measures["loss"]}
+    loss = jackknife(lambda found: {"loss": found["loss"].mean[..., 0]}, groups, False)["loss"]
+    if not Precision.of(loss).error < rtol:
+        return False
+    loss = _with_further(loss, engine.loss_term, engine.further_deviations(tally))
+    return Precision.of(loss).error < rtol
 
 
 @dataclass(frozen=True)
@@ -64,12 +93,9 @@ class Precision:
     floor: Array
 
     @classmethod
-    def of(cls, engine: Engine, tally: Tally) -> "Precision":
-        """Read it without the other terms, as it is asked for after every chunk."""
-        groups = {"loss": tally.measures["loss"]}
-        loss = jackknife(lambda found: {"loss": found["loss"].mean[..., 0]}, groups, False)["loss"]
-        further = engine.further_deviations(tally).get(engine.loss_term, 0 * loss.deviations)
-        return cls(ratio(loss.se, loss.value), ratio(np.linalg.norm(further, axis=0), loss.value))
+    def of(cls, loss: Estimate) -> "Precision":
+        """Of an estimate of the loss."""
+        return cls(ratio(loss.errors[DRAWS], loss.value), ratio(loss.floor, loss.value))
 
     @property
     def error(self) -> float:

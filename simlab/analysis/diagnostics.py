@@ -1,13 +1,12 @@
 """The warnings of a run: what is in doubt, where, and what would help."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.analysis.jackknife import Estimate
-from simlab.analysis.ranking import Best, lowest
+from simlab.analysis.estimate import Estimate
+from simlab.analysis.ranking import Best
 from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
 from simlab.core import incidents
 from simlab.core.arrays import Mask
@@ -35,8 +34,8 @@ class Diagnosis:
 
     def warnings(self) -> list[str]:
         """Each as a sentence or two, the gravest first."""
-        checks = (self._failures, self._tails, self._numerics, self._quadrature, self._edges)
-        return [warning for check in checks for warning in check()]
+        trust = (self._failures, self._tails, self._rows, self._quadrature)
+        return [warning for check in (*trust, self._numerics, self._edges) for warning in check()]
 
     def _failures(self) -> Iterator[str]:
         seen = self.tally.incidents
@@ -75,7 +74,18 @@ class Diagnosis:
             if (marked & ~loss).any():
                 yield f"{name} is unreliable{self._at(marked & ~loss)}: a few datasets dominate it."
 
+    def _rows(self) -> Iterator[str]:
+        if found := self.reliability.dominance:
+            more = f" and {len(found.rows) - 5} more" if len(found.rows) > 5 else ""
+            rows = f"row{'s' if len(found.rows) > 1 else ''} {', '.join(found.rows[:5])}{more}"
+            yield (
+                f"The terms are unreliable{self._at(found.marked)}: {found.share:.0%} of the loss "
+                f"is in {rows}. Look for a mistake there. If there is none, the table is too small "
+                "for its largest errors; the logarithm of a skewed target may help."
+            )
+
     def _numerics(self) -> Iterator[str]:
+        yield from self.engine.cautions
         design = self.engine.design
         if design and 0 < design.inputs_used < design.domain.dim:
             yield (
@@ -97,28 +107,21 @@ class Diagnosis:
             )
 
     def _quadrature(self) -> Iterator[str]:
-        if "test_error" not in self.estimates:
-            return
         if warning := self.engine.measure.warning:
             yield warning
             return
-        fix = f"Raise nodes above {len(self.engine.measure.x):,}."
-        loss, best = self.estimates["excess_loss"], lowest(self.estimates["excess_loss"].value)
-        if (parts := self.tally.measures.get("loss_by_part")) is not None:
-            error = parts.pooled().mean[best].std(ddof=1) / math.sqrt(parts.mean.shape[-1])
-            if error > max(2 * loss.se[best], 1e-3 * loss.value[best]):
-                yield (
-                    f"The quadrature may be too coarse for the fits: it adds an error of up to "
-                    f"{error:.1g} to the best loss, which the error bars leave out. {fix}"
-                )
-        test, expected = self.estimates["test_error"], self.estimates["expected_loss"]
-        gap = Estimate(test.value - expected.value, test.deviations - expected.deviations)
-        apart = np.abs(gap.value) > 6 * gap.se + 1e-3 * expected.value + 1e-20
-        apart &= self.reliability.reliable("test_error") & (self.tally.count >= 100)
-        if apart.any():
+        fix = f"Raise nodes above {self.engine.points:,}."
+        coarse = {name: marked for name, marked in self.reliability.coarse.items() if marked.any()}
+        if (apart := self.reliability.disagrees).any():
             yield (
                 f"test_error disagrees with expected_loss{self._at(apart)}, so the quadrature is "
                 f"too coarse for the fits, or these have rare spikes. {fix}"
+            )
+        elif coarse:
+            name = self.engine.loss_term if self.engine.loss_term in coarse else next(iter(coarse))
+            yield (
+                f"The quadrature is too coarse{self._at(coarse[name])}: too few nodes hold most of "
+                f"{name}, so it is marked unreliable, with the terms that depend on it. {fix}"
             )
 
     def _edges(self) -> Iterator[str]:

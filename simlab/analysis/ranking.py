@@ -1,12 +1,22 @@
 """Which grid value, or which run, is best, and which others are statistically tied with it."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.analysis.jackknife import Estimate, t_quantile
+from simlab.analysis.estimate import Estimate
 from simlab.core.arrays import Array, Mask, ratio
+from simlab.core.uncertainty import DRAWS
+
+# Under 5%, so that errors which are themselves estimated keep false verdicts within 5%.
+_LEVEL = 0.04
+# A grid value cannot hide behind an error of more than so many times that of the best value.
+_NOISIEST = 3
+_FAR_BEHIND = 10
+# Two routes to one model differ by so much, through their solvers and their nodes.
+_ROUTES = 1e-6
 
 
 @dataclass(frozen=True)
@@ -23,13 +33,16 @@ class Best:
 class Contrast:
     """A run against the best run.
 
-    A difference within `margin` may be chance. `more_data` is the factor on L that would settle it.
+    A difference within `margin` may be chance. `limit` is the source of error that keeps a tie
+    open, if any does. Where that is the draws, `more_data` is the factor on L that would settle it.
     """
 
     diff: float
     se: float
     margin: float
     worse: bool
+    far_behind: bool
+    limit: str | None
     more_data: float
 
 
@@ -41,15 +54,23 @@ def lowest(loss: Array) -> int:
 def best_value(values: Array, loss: Estimate, reliable: Mask) -> Best:
     """Compare every grid value with the lowest, by paired differences at the 95% level."""
     best = lowest(loss.value)
-    se = np.linalg.norm(loss.deviations - loss.deviations[:, [best]], axis=0)
-    margin = t_quantile(len(loss.deviations), 0.975) * se + _rounding(loss.value[best])
-    tied = (loss.value - loss.value[best] <= margin) & (reliable | ~reliable[best])
+    gap = loss.minus(loss.at(best), shared=loss.deviations)
+    se = np.minimum(gap.se, _NOISIEST * loss.se[best])
+    margin = gap.t(0.975) * se + 1e-10 * abs(loss.value[best])
+    tied = (gap.value <= margin) & (reliable | ~reliable[best])
     tied[best] = True
     low, high = values[tied].min(), values[tied].max()
     return Best(float(values[best]), float(low), float(high), bool(reliable[best]))
 
 
-def contrast(run: Estimate, reliable: Mask, best: Estimate, paired: bool, runs: int) -> Contrast:
+def contrast(
+    run: Estimate,
+    reliable: Mask,
+    best: Estimate,
+    shared: Collection[str],
+    runs: int,
+    rounding_level: float = 0.0,
+) -> Contrast:
     """Whether a run is worse than the best of `runs`, each at its own best grid value.
 
     The level is shared among all pairs of runs, since any pair could have come out as this one.
@@ -57,24 +78,29 @@ def contrast(run: Estimate, reliable: Mask, best: Estimate, paired: bool, runs: 
     the run must lose, and the winner gives back the luck of its own pick.
     """
     own, winner = lowest(run.value), lowest(best.value)
-    if paired:
-        groups = max(len(run.deviations), len(best.deviations))
-        mine, theirs = (
-            np.pad(e.deviations, [(0, groups - len(e.deviations)), (0, 0)]) for e in (run, best)
+    gap = run.minus(best.at(winner), shared)
+    unpaired = np.hypot(run.se[own], best.se[winner])
+    t = gap.t(1 - _LEVEL / 2 / max(math.comb(runs, 2), 1))
+    t *= np.minimum(ratio(_NOISIEST * np.fmax(gap.se[own], run.se[own]), gap.se), 1)
+    lead = gap.value - _ROUTES * abs(best.value[winner]) - rounding_level
+    luck = _optimism(best)
+    margin = t * gap.se + luck
+    considered = reliable | (np.arange(len(lead)) == own)
+    far_behind = bool(lead[own] > _FAR_BEHIND * min(gap.se[own], unpaired))
+    worse = far_behind or bool((lead > margin)[considered].all())
+
+    # The luck and the draws' part of the margin shrink at least as fast as 1/√L.
+    room = np.maximum(lead, 0) ** 2 - (t * gap.floor) ** 2
+    needed = np.where(room > 0, ratio((t * gap.errors[DRAWS] + luck) ** 2, room), np.inf)
+    more_data, limit = float(needed[considered].max()), None
+    if lead[own] > 0:
+        others = {source: error[own] for source, error in gap.errors.items() if source != DRAWS}
+        limit = (
+            DRAWS if math.isfinite(more_data) else max(others, key=others.__getitem__, default=None)
         )
-        se = np.linalg.norm(mine - theirs[:, [winner]], axis=0)
-    else:
-        se = np.hypot(run.se, best.se[winner])
-    # An exact run has a single group and no error, and so does not limit the degrees of freedom.
-    groups = min((len(e.deviations) for e in (run, best) if len(e.deviations) > 1), default=2)
-    t = t_quantile(groups, 1 - 0.025 / max(math.comb(runs, 2), 1))
-    diff = run.value - best.value[winner]
-    margin = t * se + _optimism(best) + _rounding(best.value[winner])
-    considered = reliable | (np.arange(len(diff)) == own)
-    # Both parts of the margin shrink at least as fast as 1/√L.
-    needed = np.where(diff > 0, ratio(margin, diff) ** 2, np.inf)[considered].max()
-    worse = bool((diff > margin)[considered].all())
-    return Contrast(float(diff[own]), float(se[own]), float(margin[own]), worse, float(needed))
+    whole = float(margin[own] + gap.value[own] - lead[own])
+    diff, se = float(gap.value[own]), float(gap.se[own])
+    return Contrast(diff, se, whole, worse, far_behind, limit, more_data)
 
 
 def _optimism(loss: Estimate) -> float:
@@ -82,13 +108,10 @@ def _optimism(loss: Estimate) -> float:
     usable = np.isfinite(loss.se)
     if not usable.any():
         return 0.0
-    multipliers = np.random.default_rng(0).standard_normal((1000, len(loss.deviations)))
+    deviations = np.concatenate([*loss.deviations.values()])
+    multipliers = np.random.default_rng(0).standard_normal((1000, len(deviations)))
     # Only values that are measured about as well as the best can compete with it.
     usable &= loss.se <= 10 * loss.se[lowest(loss.value)]
-    noise = np.concatenate([multipliers, -multipliers]) @ loss.deviations[:, usable]
+    noise = np.concatenate([multipliers, -multipliers]) @ deviations[:, usable]
     picked = (loss.value[usable] + noise).argmin(axis=1)
     return max(-float(noise[np.arange(len(noise)), picked].mean()), 0.0)
-
-
-def _rounding(loss: float) -> float:
-    return 1e-10 * abs(loss)

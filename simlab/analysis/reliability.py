@@ -1,29 +1,42 @@
 """Which estimates can be trusted."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from simlab.analysis.estimate import Estimate
 from simlab.analysis.tails import pareto_shape, tail_size
 from simlab.core.arrays import Array, Mask
 from simlab.core.terms import TAILS, TERMS
-from simlab.engines.base import Engine
+from simlab.core.uncertainty import NODES
+from simlab.engines.base import Dominance, Engine
 from simlab.engines.tally import Tally
 
 FEWEST_DATASETS = 25
 HEAVY_SHAPE = 0.7
+_COARSE_SHARE = 0.1
+_NOT_INTEGRALS = ("test_error", "train_error", "degrees_of_freedom", "beta_ml", "log_likelihood")
 
 _FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.45
 
 
 @dataclass(frozen=True)
 class Reliability:
-    """The tail's shape (K,) for each watched measure, and the grid values with failed fits."""
+    """The tail's shape (K,) for each watched measure, and the grid values with failed fits.
+
+    `coarse` marks the terms that have too few nodes, as all have where the test error `disagrees`
+    with the expected loss. The `known` terms need no draws.
+    """
 
     shapes: dict[str, Array]
     failed: Mask
     too_few: bool = False
     looked_at: int = 0
+    coarse: dict[str, Mask] = field(default_factory=dict)
+    disagrees: Mask = field(default_factory=lambda: np.zeros(1, dtype=bool))
+    dominance: Dominance | None = None
+    known: Collection[str] = ()
 
     def shape(self, term: str) -> Array:
         """The heaviest tail (K,) that bears on a term."""
@@ -31,8 +44,11 @@ class Reliability:
         return np.fmax.reduce([np.full(len(self.failed), -np.inf), *found])
 
     def reliable(self, term: str) -> Mask:
-        """Where the mean of a term over datasets can be trusted."""
-        return ~(self.shape(term) > HEAVY_SHAPE) & ~self.failed & (not self.too_few)
+        """Where a term and its error can be trusted."""
+        doubted = self.coarse.get(term, np.zeros_like(self.failed))
+        if term not in self.known:
+            doubted = doubted | (self.shape(term) > HEAVY_SHAPE) | self.failed | self.too_few
+        return ~(doubted | self.dominance.marked if self.dominance else doubted)
 
     def widening(self, term: str) -> Array:
         """The factor on the upper arm of an interval.
@@ -40,12 +56,61 @@ class Reliability:
         A sample from a long tail has usually not met its largest values yet. The curve is
         empirical, and benchmarks/calibration.py checks it.
         """
+        if term in self.known:
+            return np.ones(len(self.failed))
         # A bias comes from the mean of the fits, whose tail has half the shape of their squares'.
         shape = self.shape(term) / (2 if TERMS[term].squared_mean else 1)
         return 1 + 30 * (np.clip(shape, 0.3, HEAVY_SHAPE) - 0.3) ** 2
 
 
-def assess(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliability:
+def assess(
+    engine: Engine, tally: Tally, estimates: dict[str, Estimate], may_draw_more: bool
+) -> Reliability:
+    """Judge the draws, the nodes and the rows."""
+    drawn, coarse = _judge_draws(engine, tally, may_draw_more), _coarse(engine, estimates)
+    disagrees = np.zeros_like(drawn.failed)
+    if "test_error" in estimates and tally.count >= 100:
+        disagrees = _disagrees(engine, estimates) & drawn.reliable("test_error")
+        for name in estimates.keys() - {*engine.known_terms, *_NOT_INTEGRALS}:
+            coarse[name] = coarse.get(name, disagrees) | disagrees
+    return replace(
+        drawn,
+        coarse=coarse,
+        disagrees=disagrees,
+        dominance=engine.dominant_rows(tally),
+        known=tuple(engine.known_terms),
+    )
+
+
+def _disagrees(engine: Engine, estimates: dict[str, Estimate]) -> Mask:
+    """The test error is the expected loss without nodes, so it shows what all of them missed."""
+    test, expected = estimates["test_error"], estimates["expected_loss"]
+    gap = test.minus(expected, shared=expected.deviations)
+    return np.abs(gap.value) > 6 * gap.se + 1e-3 * expected.value + engine.rounding_level
+
+
+def _coarse(engine: Engine, estimates: dict[str, Estimate]) -> dict[str, Mask]:
+    """A large error from the nodes means that a few hold the integral, and that it is skewed."""
+    by_nodes = {name: each for name, each in estimates.items() if NODES in each.deviations}
+    if not by_nodes or engine.source.loss.bounded:
+        return {}
+
+    def large(name: str) -> Mask:
+        term = estimates[name]
+        return term.errors[NODES] > _COARSE_SHARE * np.abs(term.value) + engine.rounding_level
+
+    loss = large(engine.loss_term)
+    coarse = dict.fromkeys(by_nodes, loss)
+    coarse |= {name: large(name) for name in ("noise", "structural_error") if name in by_nodes}
+    coarse["expected_loss"] = large("expected_loss")
+    if structural := estimates.get("structural_error"):
+        hidden = structural.allowance.above > structural.value + engine.rounding_level
+        coarse["structural_error"] |= hidden
+        coarse["estimation_error"] = loss | coarse["structural_error"]
+    return coarse
+
+
+def _judge_draws(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliability:
     """Judge a run by its largest values, and by those of further datasets where they are cheap.
 
     A short run that missed the tail looks sound and is too low, which no check of that run alone

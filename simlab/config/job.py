@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from simlab.core.arrays import Array
 from simlab.core.keys import defining_keys
 from simlab.engines.base import Engine
 
@@ -44,23 +41,8 @@ class Job:
 
     @property
     def fingerprint(self) -> dict[str, Any]:
-        """Work may be shared by jobs that agree on this, and of which `gives` holds."""
+        """Work may be shared by jobs that agree on this, if the user's code is unchanged."""
         return fingerprint(self.config, self.engine.source.record)
-
-    def gives(self, losses: Array) -> bool:
-        """Whether the job computes these losses of its first draws, as far as one draw shows.
-
-        A config names the user's code and does not hold it, so only its results can tell.
-        """
-        finite = np.isfinite(losses)
-        if not (self.runs_users_code and finite.any()):
-            return True
-        first = finite.any(axis=1).argmax()
-        (now,) = self.engine.tally(self.draws[first : first + 1], 0).first["losses"]
-        known = finite[first]
-        return now.shape == known.shape and np.allclose(
-            now[known], losses[first, known], rtol=1e-6, atol=1e-20
-        )
 
     @property
     def draws(self) -> range:

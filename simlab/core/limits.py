@@ -25,3 +25,12 @@ def check_memory(key: str, size: int, what: str, lower: str) -> None:
             f"{key}: {what} needs about {size // 10**9 + 1:,} GB of memory; the limit is "
             f"{MEMORY_BYTES // 10**9} GB. Lower {lower}."
         )
+
+
+def check_scale(key: str, largest: float) -> None:
+    """Refuse values so small that their errors would underflow, and so look exact."""
+    if 0 < largest < 1 / MAGNITUDE:
+        raise InputError(
+            f"{key}: the values are at most {largest:.1g}, and simlab needs at least "
+            f"{1 / MAGNITUDE:g} to compute errors. Use a smaller unit."
+        )

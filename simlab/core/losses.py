@@ -26,6 +26,8 @@ class Loss(ABC):
     quadratic: ClassVar[bool] = False
     # A bounded loss has no tail that could mislead its mean.
     bounded: ClassVar[bool] = False
+    # Whether the central prediction is the winner of a vote.
+    votes: ClassVar[bool] = False
     # The fewest fits that `split_few` can use.
     fewest_fits: ClassVar[int] = 2
 
@@ -124,7 +126,7 @@ class ZeroOne(Loss):
 
     label = "0–1 loss"
     needs_probabilities = False
-    bounded = True
+    bounded = votes = True
     fewest_fits = 3
 
     def of(self, code: Array, truth: Array) -> Array:

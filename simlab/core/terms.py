@@ -60,9 +60,11 @@ TAILS = tuple(dict.fromkeys(name for term in TERMS.values() for name in term.tai
 
 # What is measured on each dataset only to compute terms from. Any other measure is a term.
 INGREDIENTS = (
-    *("loss", "loss_by_part", "error", "code", "fit"),
+    *("loss", "error", "code", "fit"),
     *("curvature", "choice", "fixed_loss", "member_offsets"),
 )
+# The end of the name of a measure that holds the deviations of an integral over the nodes.
+BY_NODES = "_by_nodes"
 
 
 def in_order(names: Collection[str]) -> list[str]:

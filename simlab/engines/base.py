@@ -3,20 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from simlab.bases.design import Design
-from simlab.core.arrays import Array
+from simlab.core.arrays import EPSILON, Array, Mask
 from simlab.core.component import Options
 from simlab.core.moments import Moments
+from simlab.core.uncertainty import Allowance, Deviations
 from simlab.engines.tally import JACKKNIFE_GROUPS, Observations, Tally
 from simlab.engines.workload import Workload
 from simlab.learners.base import Learner
 from simlab.learners.fits import Task
 from simlab.sources.base import Source
 from simlab.sources.measure import Measure
+
+
+class Dominance(NamedTuple):
+    """At the `marked` grid values, the named `rows` hold up to this `share` of the loss."""
+
+    marked: Mask
+    rows: list[str]
+    share: float
 
 
 class Engine(ABC):
@@ -58,6 +67,11 @@ class Engine(ABC):
         return self.source.measure(self.design)
 
     @property
+    def points(self) -> int:
+        """How many nodes or test rows that is."""
+        return len(self.measure.weights)
+
+    @property
     def exact(self) -> bool:
         """Whether one draw gives the answer without error."""
         return False
@@ -75,15 +89,50 @@ class Engine(ABC):
     @property
     def rounding_level(self) -> float:
         """Losses under this come from rounding."""
-        return 1e-20
+        truth = self.measure.truth
+        return float(1e-16 * truth.var() + (1e3 * EPSILON * truth.mean()) ** 2)
 
-    def further_deviations(self, tally: Tally) -> dict[str, Array]:
-        """Jackknife deviations (groups, K) from a source of error other than the draws."""
+    @property
+    def cautions(self) -> list[str]:
+        """Warnings that follow from the problem, whatever the draws give."""
+        return []
+
+    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+        """The terms' deviations from each source of error other than the draws."""
         return {}
+
+    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+        """The errors of terms that no deviations show."""
+        return {}
+
+    def dominant_rows(self, tally: Tally) -> Dominance | None:
+        """The few rows of a table that hold much of the loss, if there are such."""
+        return None
+
+    def within_reach(self, error: Array) -> Array:
+        """The part of an error's coordinates (K, J) that fits can change."""
+        return error
 
     def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
         """The arrays that figures along x are drawn from."""
         return {}
+
+    def landmarks(self) -> Array:
+        """A few numbers that change if the nodes, the basis or the random numbers do."""
+        return np.zeros(0)
+
+    def recognises(self, landmarks: Array) -> bool:
+        """Whether work with these landmarks, done elsewhere, fits with work done here."""
+        own = self.landmarks()
+        return own.shape == landmarks.shape and np.allclose(own, landmarks, rtol=1e-9, atol=1e-9)
+
+    @property
+    def frame(self) -> dict[str, Array]:
+        """What gives a tally's coordinates their meaning, if it may differ between processors."""
+        return {}
+
+    def adopt(self, frame: Mapping[str, Array]) -> None:  # noqa: B027
+        """Go on in the coordinates of a stored tally."""
 
     def prepare(self) -> None:
         """Compute now what every worker needs."""
@@ -129,6 +178,22 @@ class FittingEngine(Engine):
     @property
     def values(self) -> Array:
         return self.learner.rows(self.task.grid)
+
+    @property
+    def cautions(self) -> list[str]:
+        return self.learner.cautions(self.task)
+
+    def landmarks(self) -> Array:
+        found = [self.task.source.landmarks()]
+        if self.design:
+            # At irrational places, where no basis has a jump.
+            domain = self.design.domain
+            fractions = np.outer(np.sqrt([2, 3, 5]), np.arange(1, domain.dim + 1)) % 1
+            features = self.design(domain.low + domain.width * fractions)
+            found.append(
+                features @ np.cos(np.arange(self.design.size)) / np.abs(features).sum(axis=1)
+            )
+        return np.concatenate(found)
 
 
 ENGINES = Options[FittingEngine]("simlab.engines")

@@ -8,11 +8,14 @@ from simlab.core import incidents
 from simlab.core.arrays import Array
 from simlab.core.losses import one_hot
 from simlab.core.moments import Moments
+from simlab.core.terms import BY_NODES
+from simlab.core.uncertainty import Allowance, Deviations
 from simlab.engines.base import ENGINES
-from simlab.engines.predicted import split_terms
+from simlab.engines.predicted import split_at_points, split_terms
 from simlab.engines.simulation import Simulation
 from simlab.engines.squared import means
 from simlab.engines.tally import Observations, Tally
+from simlab.engines.votes import undecided_votes
 from simlab.engines.workload import TEST_POINTS
 from simlab.learners.fits import Curves
 from simlab.sources.measure import Points
@@ -29,12 +32,15 @@ class Classification(Simulation):
             y.values() for y in fits.predict(self.nodes, self.shown, fits.train, Points(test.x))
         ]
         nodes, shown, train, fresh = map(loss.encode, made)
+        losses = loss.of(nodes, truth)
         measures = {
             "code": nodes.reshape(*nodes.shape[:2], -1),
-            "loss": self.nodes.integrate(loss.of(nodes, truth)) - self.known_terms["noise"],
+            "loss": self.nodes.integrate(losses) - self.known_terms["noise"],
             "train_error": loss.of(train, one_hot(data.t, 2)[:, None]).mean(axis=2),
             "test_error": loss.of(fresh, one_hot(test.t, 2)[:, None]).mean(axis=2),
         }
+        if self.nodes.parts is not None:
+            measures[f"loss{BY_NODES}"] = self.nodes.deviations(losses)
         curves = {
             "code0": Curves(shown[..., 0]),
             "code1": Curves(shown[..., 1]),
@@ -49,6 +55,24 @@ class Classification(Simulation):
         loss = moments["loss"].average[..., 0] + noise
         parts = split_terms(self.source.loss, self.nodes, moments["code"], loss)
         return _with_noise(parts, loss, noise) | means(moments)
+
+    def node_deviations(self, tally: Tally, known: Deviations) -> Deviations:
+        moments, nodes = tally.pooled(), self.nodes
+        code, loss = moments["code"], moments[f"loss{BY_NODES}"].mean.T
+        # Each part is a function of the mean code, plus a multiple of the mean loss.
+        at_0, at_1 = (
+            split_at_points(self.source.loss, nodes, code, np.full(len(self.values), level))
+            for level in (0.0, 1.0)
+        )
+        parts = {
+            name: nodes.deviations(part).T + nodes.integrate(at_1[name] - part) * loss
+            for name, part in at_0.items()
+        }
+        return _with_noise(parts, loss, known["noise"])
+
+    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+        code, in_line = tally.measures["code"].pooled(), self.source.inputs.dim == 1
+        return undecided_votes(self.source.loss, self.nodes, code, in_line)
 
     def pointwise(self, tally: Tally) -> dict[str, Array]:
         code = np.concatenate([tally.curves[name].average for name in ("code0", "code1")], axis=-1)

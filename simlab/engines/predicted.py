@@ -8,8 +8,10 @@ from simlab.core import incidents
 from simlab.core.arrays import Array
 from simlab.core.losses import Loss
 from simlab.core.moments import Moments
+from simlab.core.uncertainty import Allowance
 from simlab.engines.base import Engine
-from simlab.engines.tally import JACKKNIFE_GROUPS, Observations
+from simlab.engines.tally import JACKKNIFE_GROUPS, Observations, Tally
+from simlab.engines.votes import undecided_votes
 from simlab.engines.workload import Workload
 from simlab.learners.base import NO_PARAMETER
 from simlab.sources.measure import Measure
@@ -47,10 +49,20 @@ class Predicted(Engine):
             terms[f"{loss.bias}_plus_noise"] = terms.pop(loss.bias)
         return terms | {"expected_loss": mean_loss}
 
+    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+        found = undecided_votes(self.source.loss, self.measure, tally.measures["code"].pooled())
+        return found | ({"bias_plus_noise": found["bias"]} if found else {})
+
 
 def split_terms(loss: Loss, measure: Measure, code: Moments, mean_loss: Array) -> dict[str, Array]:
     """The loss's split, from the moments of the fits' codes at all the measure's points."""
-    mean_code = code.average.reshape(*code.count.shape, *measure.truth.shape)
-    # The split is linear in the mean loss, so its integral may stand in for it at each point.
-    parts = loss.split(mean_code, mean_loss[..., None], measure.truth, code.count[..., None])
+    parts = split_at_points(loss, measure, code, mean_loss)
     return {name: measure.integrate(part) for name, part in parts.items()}
+
+
+def split_at_points(
+    loss: Loss, measure: Measure, code: Moments, mean_loss: Array
+) -> dict[str, Array]:
+    """What is integrated. It is linear in the mean loss, whose integral may stand in for it."""
+    mean_code = code.average.reshape(*code.count.shape, *measure.truth.shape)
+    return loss.split(mean_code, mean_loss[..., None], measure.truth, code.count[..., None])

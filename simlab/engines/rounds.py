@@ -1,6 +1,6 @@
 """Training sets that come in rounds, such as the subsamples of a table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,10 +10,12 @@ from simlab.core import incidents, limits
 from simlab.core.arrays import Array
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
+from simlab.core.uncertainty import TEST_ROWS, Deviations
 from simlab.engines.base import ENGINES, FittingEngine
 from simlab.engines.tally import Observations, Tally
 from simlab.engines.workload import Workload
-from simlab.sources.base import DataSource
+from simlab.sources.base import Datasets, DataSource
+from simlab.sources.measure import Measure
 
 
 @ENGINES.add("rounds")
@@ -47,7 +49,7 @@ class Rounds(FittingEngine):
         rounds, seen = [], Incidents()
         for draw in draws:
             predictions, found = self._round(draw)
-            rounds.append(self._split(self.source.loss.encode(predictions)))
+            rounds.append(self.split(predictions))
             seen = incidents.merged(seen, found)
         measures = {name: np.stack([terms[name] for terms in rounds]) for name in rounds[0]}
         measures["loss"] = measures["expected_loss"].sum(axis=2)
@@ -58,35 +60,37 @@ class Rounds(FittingEngine):
             name: parts.average.sum(axis=-1) for name, parts in moments.items() if name != "loss"
         }
 
-    def further_deviations(self, tally: Tally) -> dict[str, Array]:
-        """From which rows happen to be the test rows."""
-        sizes, deviations = self.measure.shares.sum(axis=0), {}
-        for name in tally.measures.keys() - {"loss"}:
-            share = tally.measures[name].pooled().average
-            moved = share - sizes * share.sum(axis=1, keepdims=True)
-            deviations[name] = (moved / np.sqrt(1 - sizes)).T
-        return deviations
+    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+        shares = {name: each.average for name, each in tally.pooled().items() if name != "loss"}
+        return {TEST_ROWS: {name: (s @ self.measure.contrasts).T for name, s in shares.items()}}
+
+    def predict(self, batches: Iterable[Datasets], at: Measure) -> tuple[Array, Incidents]:
+        """The predictions (fits, K, T, C) of the fits to these datasets, and their incidents."""
+        made, seen = [], Incidents()
+        for data in batches:
+            fits = self.learner.fit(data, self.task)
+            (y,) = fits.predict(at)
+            made.append(y.values().reshape(len(data.t), -1, *at.truth.shape))
+            seen = incidents.merged(seen, fits.incidents)
+            # The factors of a large table must be gone before the next are made.
+            del fits
+        return np.concatenate(made), seen
 
     def _round(self, draw: int) -> tuple[Array, Incidents]:
-        """The predictions (fits, K, T, C), and the round's incidents."""
-        this, truth, made, seen = range(draw, draw + 1), self.measure.truth, [], Incidents()
-        for data in self.source.datasets(this):
-            fits = self.learner.fit(data, self.task)
-            (y,) = fits.predict(self.measure)
-            made.append(y.values().reshape(len(data.t), -1, *truth.shape))
-            seen = incidents.merged(seen, fits.incidents)
+        this, truth = range(draw, draw + 1), self.measure.truth
+        predictions, seen = self.predict(self.source.datasets(this), self.measure)
         # Warnings are counted by fits, and all else by rounds.
         seen = {
             kind: replace(found, first=draw, count=found.count if incidents.WARNED in kind else 1)
             for kind, found in seen.items()
         }
-        predictions = np.concatenate(made)
         floored = self.source.loss.floored(predictions[None], truth)
         return predictions, seen | incidents.where(incidents.FLOORED, floored, this)
 
-    def _split(self, codes: Array) -> dict[str, Array]:
-        """From a round's codes (fits, K, T, C), each term's share (K, parts) in each part."""
+    def split(self, predictions: Array) -> dict[str, Array]:
+        """From a round's predictions, each term's share (K, parts) in each part of the measure."""
         loss, measure = self.source.loss, self.measure
+        codes = loss.encode(predictions)
         parts = loss.split_few(codes, measure.truth)
         terms = {f"{loss.bias}_plus_noise": parts[loss.bias]}
         terms["expected_loss"] = loss.of(codes, measure.truth).mean(axis=0)

@@ -1,23 +1,35 @@
 """What the engines of simulated problems share: where the fits are measured, and how."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from simlab.core.arrays import EPSILON, Array, times_transpose
 from simlab.core.moments import Moments
-from simlab.core.terms import POINTWISE
+from simlab.core.terms import BY_NODES, POINTWISE
+from simlab.core.uncertainty import NODES, Allowance, Deviations
 from simlab.engines.base import FittingEngine
-from simlab.engines.squared import read_terms
+from simlab.engines.squared import read_deviations, read_terms
 from simlab.engines.tally import Observations, Tally
 from simlab.engines.workload import Workload, check_memory
 from simlab.learners.fits import Curves, Fits
 from simlab.sources.measure import Measure, Points
+from simlab.sources.quadrature import power_of_two
+from simlab.sources.rules import Rules
 from simlab.sources.simulated import Simulated
 
 _SHOWN_BASIS_FUNCTIONS = 64
+
+
+class _Rule(NamedTuple):
+    measure: Measure
+    nodes: int
+    noise: float
+    noise_deviations: Array
 
 
 class Simulation(FittingEngine):
@@ -28,9 +40,9 @@ class Simulation(FittingEngine):
     loss_term = "excess_loss"
 
     def check(self) -> None:
-        source, effort = self.source, self.source.effort(self.design)
+        source, effort = self.source, Rules(self.source, self.design).effort
         M, dim = self.design.size if self.design else 0, source.inputs.dim
-        nodes = effort.most if self.compressed or dim > 1 else effort.fewest
+        nodes = effort.most if self.compressed else effort.fewest
         check_memory(source.N, dim, M, len(self.task.grid), nodes, self.compressed)
         source.check()
         if self.design:
@@ -51,10 +63,32 @@ class Simulation(FittingEngine):
 
     @cached_property
     def workload(self) -> Workload:
+        return self._workload(None if self.compressed else len(self.measure.x))
+
+    def _workload(self, nodes: int | None) -> Workload:
         M, K = self.design.size if self.design else 0, len(self.task.grid)
-        nodes = None if self.compressed else len(self.measure.x)
         N, dim = self.source.N, self.source.inputs.dim
         return Workload.simulated(N, dim, K, M, nodes, self.learner.batched)
+
+    @cached_property
+    def rule(self) -> _Rule:
+        """What is kept of the source's nodes, of which a fixed basis may have very many."""
+        measure = self.source.measure(self.design)
+        count, noise = len(measure.x), self.source.least_loss(measure.x)
+        level, deviations = float(measure.integrate(noise)), np.zeros(0)
+        if measure.parts is not None:
+            deviations = measure.deviations(noise - level)
+            if self.design and self.compressed:
+                measure = measure.folded(self.design.checked)
+        return _Rule(measure, count, level, deviations)
+
+    @cached_property
+    def measure(self) -> Measure:
+        return self.rule.measure
+
+    @property
+    def points(self) -> int:
+        return self.rule.nodes
 
     @cached_property
     def nodes(self) -> Measure:
@@ -62,6 +96,25 @@ class Simulation(FittingEngine):
         if self.compressed:
             return self.task.attach(self.measure, range(1)).compressed()
         return self.measure
+
+    def landmarks(self) -> Array:
+        weights = self.measure.weights
+        nodes = np.array([self.points, weights @ np.cos(np.arange(len(weights)))])
+        return np.append(super().landmarks(), nodes)
+
+    @property
+    def frame(self) -> dict[str, Array]:
+        if not self.compressed:
+            return {}
+        nodes = self.nodes
+        return {"R": nodes.features, "c": nodes.truth, "remainder": np.array(nodes.remainder)}
+
+    def adopt(self, frame: Mapping[str, Array]) -> None:
+        if frame:
+            remainder = float(frame["remainder"])
+            self.nodes = replace(
+                self.nodes, features=frame["R"], truth=frame["c"], remainder=remainder
+            )
 
     @cached_property
     def shown(self) -> Points:
@@ -77,7 +130,7 @@ class Simulation(FittingEngine):
     def _known(self) -> tuple[dict[str, Array], dict[str, Array]]:
         """The terms that need no datasets: integrated (K,), and pointwise (K, P)."""
         K, noise = len(self.values), self.source.least_loss
-        terms = {"noise": np.full(K, self.measure.integrate(noise(self.measure.x)))}
+        terms = {"noise": np.full(K, self.rule.noise)}
         curves = {"noise": np.tile(noise(self.shown.x), (K, 1))}
         if self.compressed and (found := self._structural_error(self.nodes, self.shown)):
             terms["structural_error"], curves["structural_error"] = found[0][0], found[1][0]
@@ -90,6 +143,12 @@ class Simulation(FittingEngine):
         y, curve = (times_transpose(weights, points.features) for points in (nodes, shown))
         return nodes.squared_loss(nodes.error(y)), (curve - self.source.h(shown.x)) ** 2
 
+    def _structural_deviations(self, nodes: Measure, rows: Measure) -> Array:
+        """Those (B, K, D) of ∫(y∞ − h)², from a measure with parts."""
+        weights = self.learner.unlimited(nodes, self.task)
+        assert weights is not None
+        return rows.error_deviations(rows.error(times_transpose(weights, rows.features)))
+
     def score(self, fits: Fits, *others: Points) -> tuple[Observations, list[Array]]:
         """The fits' error and the learner's own measures; and the predictions at other points."""
         nodes = self.task.attach(self.nodes, fits.data.indices)
@@ -98,17 +157,80 @@ class Simulation(FittingEngine):
         error = nodes.error(y.values())
         measures = fits.measures(nodes) | {"error": error, "loss": nodes.squared_loss(error)}
         curves = fits.curves(shown)
-        if nodes.parts is not None:
-            parts = nodes.shares / nodes.weights[:, None] / nodes.shares.sum(axis=0)
-            measures["loss_by_part"] = error**2 @ parts
         if not self.compressed and (found := self._structural_error(nodes, shown)):
             measures["structural_error"], curves["structural_error"] = found[0], Curves(found[1])
+        if nodes.parts is not None:
+            variances = {name: each.values() for name, each in fits.curves(nodes).items()}
+            deviations = {name: nodes.deviations(values) for name, values in variances.items()}
+            deviations["error"] = nodes.error_deviations(error)
+            if "structural_error" in measures:
+                deviations["structural_error"] = self._structural_deviations(nodes, nodes)
+            measures |= {name + BY_NODES: values for name, values in deviations.items()}
         seen = Observations(curve, measures, curves, fits.incidents)
         return seen, [each.values() for each in elsewhere]
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
         terms = read_terms(moments, self.known_terms, self.nodes.remainder, self.exact)
         return terms | self.learner.derive(terms, moments)
+
+    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+        if self.measure.parts is None:
+            return {}
+        noise = np.tile(self.rule.noise_deviations[:, None], len(self.values))
+        return {NODES: self.node_deviations(tally, {"noise": noise})}
+
+    def node_deviations(self, tally: Tally, known: Deviations) -> Deviations:
+        """Those of every term, given those of the noise."""
+        moments = sample = tally.pooled()
+        of_squares = self.measure.error_deviations
+        if self.compressed:
+            sample, of_squares = self._refitted(tally.count).pooled(), self._unfolded_deviations
+            if "structural_error" in self.known_terms:
+                structural = self._structural_deviations(self.nodes, self.measure)[0].T
+                known = known | {"structural_error": structural}
+        found = read_deviations(moments, sample, of_squares, known, self.exact)
+        return found | self.learner.derive_deviations(found, moments, self.measure)
+
+    def _refitted(self, count: int) -> Tally:
+        """The first few draws again, on the nodes with their parts. Every draw would cost much."""
+        twin = copy(self)
+        twin.nodes, twin.workload = self.measure, self._workload(len(self.measure.weights))
+        # A power of two, so that a run with rtol has to do this only now and then.
+        draws = 1 if self.exact else power_of_two(int(np.clip(count // 16, 4, 256)))
+        if draws not in self._refits:
+            self._refits[draws] = twin.tally(range(draws), 0)
+        return self._refits[draws]
+
+    @cached_property
+    def _refits(self) -> dict[int, Tally]:
+        return {}
+
+    def _unfolded_deviations(self, error: Array) -> Array:
+        """Those of ∫(y − h)², from coordinates in weight space or at the folded nodes."""
+        from scipy.linalg import lstsq
+
+        measure, R, c = self.measure, self.nodes.features, self.nodes.truth
+        if error.shape[-1] != len(measure.weights):
+            weights = lstsq(R, error.T + c, lapack_driver="gelsy")[0].T
+            error = measure.error(times_transpose(weights, measure.features))
+        return measure.error_deviations(error)
+
+    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+        terms = self.read(tally.pooled())
+        if self.design is None or self.source.inputs.dim == 1 or "structural_error" not in terms:
+            return {}
+        # y∞ is fitted to the very nodes that measure it, which hides about M/Q of its error.
+        M, Q = self.design.size, self.rule.nodes
+        hidden = 2 * M / max(Q - M, 1) * terms["structural_error"]
+        return {"structural_error": Allowance(above=hidden), "estimation_error": Allowance(hidden)}
+
+    def within_reach(self, error: Array) -> Array:
+        R = self.nodes.features
+        if not self.compressed or (size := np.abs(R.diagonal())).min() > 1e-6 * size.max():
+            return error
+        # Where the basis is nearly dependent, R's directions are rounding, and vary by processor.
+        left, singular, _ = np.linalg.svd(R, full_matrices=False)
+        return error @ left[:, singular > 1e-6 * singular[0]]
 
     def pointwise(self, tally: Tally) -> dict[str, Array]:
         """The terms (K, P) at the shown points. The test error is measured elsewhere."""

@@ -25,13 +25,15 @@ _WATCHED = (*TAILS, "curvature")
 class Observations:
     """What each dataset of a batch gave.
 
-    `measures` are (B, K) or (B, K, J), and hold at least `loss`.
+    `measures` are (B, K) or (B, K, J), and hold at least `loss`. What is `kept` has a row for each
+    of a run's first few draws, and is stored as it is.
     """
 
     fit: Curves | None
     measures: dict[str, Array]
     curves: dict[str, Curves]
     incidents: Incidents
+    kept: dict[str, Array] = field(default_factory=dict)
 
 
 @dataclass
@@ -60,7 +62,7 @@ class Tally:
         in_groups = valid.reshape(by_group)
         losses = np.where(valid, values["loss"][..., 0], np.nan)
         curves = {name: curve_means(curves, valid) for name, curves in seen.curves.items()}
-        first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]}
+        first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
         if seen.fit is not None:
             curves["fit"] = curve_moments(seen.fit, valid)
             first["fits"] = seen.fit.values(first=max(KEPT_FITS - position, 0)).copy()
@@ -80,6 +82,10 @@ class Tally:
             },
             incidents=seen.incidents | incidents.where(incidents.FAILED, ~valid.all(1), datasets),
         )
+
+    def pooled(self) -> dict[str, Moments]:
+        """The measures of all the groups together."""
+        return {name: groups.pooled() for name, groups in self.measures.items()}
 
     def absorb(self, later: "Tally") -> None:
         """Add the datasets that come straight after these."""

@@ -13,6 +13,7 @@ from simlab.core.errors import InputError
 from simlab.core.losses import Loss
 from simlab.core.moments import Moments
 from simlab.core.settings import Settings
+from simlab.core.uncertainty import Deviations
 from simlab.learners.fits import Fits, Task
 from simlab.sources.base import Datasets, Form
 from simlab.sources.measure import Measure
@@ -59,6 +60,10 @@ class Learner(Component):
         self.check(task)
         return self
 
+    def cautions(self, task: Task) -> list[str]:
+        """Warnings about what can be fitted, but not as the user may think."""
+        return []
+
     def form(self, basis: Basis, grid: Array) -> Form:
         """How it takes a table's columns."""
         return basis._form() if self.uses_basis else "array"
@@ -88,6 +93,12 @@ class Learner(Component):
         self, terms: Mapping[str, Array], moments: Mapping[str, Moments]
     ) -> dict[str, Array]:
         """Terms of its own that are no plain means, from the others and from its measures."""
+        return {}
+
+    def derive_deviations(
+        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: Measure
+    ) -> Deviations:
+        """Their deviations from the nodes, given those of the others."""
         return {}
 
 

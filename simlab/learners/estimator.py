@@ -11,12 +11,15 @@ from simlab.core.arrays import Array, squared_norm
 from simlab.core.losses import Loss
 from simlab.core.moments import Moments
 from simlab.core.settings import Settings
+from simlab.core.uncertainty import Deviations
 from simlab.learners import ensembles, templates
 from simlab.learners.base import LEARNERS, NO_PARAMETER, Learner
 from simlab.learners.estimator_fits import ClassifierFits, EstimatorFits
 from simlab.learners.fits import Fits, Task
 from simlab.learners.templates import Template
+from simlab.learners.trees import is_tree, rounded_inputs
 from simlab.sources.base import Datasets, Form
+from simlab.sources.measure import Measure
 
 _ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 
@@ -84,14 +87,35 @@ class Estimator(Learner):
         apart: Array | float = 0.0
         if (offsets := moments.get("member_offsets")) is not None:
             apart = squared_norm(offsets.mean) - offsets.variance / offsets.count
-        return {
-            "member_bias2": terms["bias2"] + apart,
-            "member_variance": terms["variance"] + terms["diversity"] - apart,
-        }
+        return _members(terms, apart)
+
+    def derive_deviations(
+        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: Measure
+    ) -> Deviations:
+        if "diversity" not in deviations:
+            return {}
+        apart: Array | float = 0.0
+        if (offsets := moments.get("member_offsets")) is not None:
+            by_member = offsets.mean.reshape(len(offsets.mean), -1, len(nodes.weights))
+            apart = nodes.error_deviations(by_member).sum(axis=1).T
+        return _members(deviations, apart)
+
+    def cautions(self, task: Task) -> list[str]:
+        if not is_tree(self._templates[0].model):
+            return []
+        return rounded_inputs(next(task.source.datasets(range(1))).x[0])
 
     def _build(self, value: float) -> Any:
         varied = {self.param: value} if self.param else {}
         return templates.build(self.estimator, self.params, varied)
+
+
+def _members(terms: Mapping[str, Array], apart: Array | float) -> dict[str, Array]:
+    """`apart` is the squared distance of the members' mean fits from the ensemble's."""
+    return {
+        "member_bias2": terms["bias2"] + apart,
+        "member_variance": terms["variance"] + terms["diversity"] - apart,
+    }
 
 
 def _typed(grid: Array) -> list[float]:

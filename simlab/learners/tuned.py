@@ -10,6 +10,7 @@ from simlab.core.arrays import Array, ratio, squared_norm, times_transpose
 from simlab.core.component import Whole
 from simlab.core.errors import InputError
 from simlab.core.moments import Moments
+from simlab.core.uncertainty import Deviations
 from simlab.learners.base import LEARNERS, NO_PARAMETER, Learner, require_grid
 from simlab.learners.fits import Fits, Task, WeightFits
 from simlab.learners.ridge import Ridge
@@ -76,6 +77,12 @@ class Tuned(Learner):
             "tuning_cost": terms["excess_loss"] - best_fixed,
             "edge_share": shares[..., sorted({0, shares.shape[-1] - 1})].sum(axis=-1),
         }
+
+    def derive_deviations(
+        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: Measure
+    ) -> Deviations:
+        # The best fixed λ gives fits much like the tuned ones, so the nodes err alike on both.
+        return {"best_fixed_loss": deviations["excess_loss"]}
 
 
 class _TunedFits(WeightFits):

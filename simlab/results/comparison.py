@@ -1,6 +1,5 @@
 """Runs side by side, each at its best grid value."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.analysis.jackknife import Estimate
 from simlab.analysis.ranking import contrast, lowest
 from simlab.core.errors import InputError
 from simlab.core.keys import defining_keys, differing, show
+from simlab.core.uncertainty import DRAWS, REMEDIES
 from simlab.results.run import Run, RunSet
 
 
@@ -33,7 +32,7 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
         raise InputError("compare: there is no finished run. Name at least one.")
     settings = [defining_keys(run.config) for run in runs]
     keys = differing(settings)
-    losses = [_loss(run) for run in runs]
+    losses = [run.loss for run in runs]
     # An unreliable mean is the best only if there is no other.
     best = min(
         range(len(runs)), key=lambda i: (not runs[i].best.reliable, np.nanmin(losses[i].value))
@@ -41,19 +40,23 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
 
     rows = []
     for index, (run, name) in enumerate(zip(runs, _names(runs, settings), strict=True)):
-        paired = run.source.pairing == runs[best].source.pairing
+        shared = run.source.shared_with(runs[best].source)
         reliable = run.term("expected_loss")["reliable"].to_numpy()
-        found = contrast(losses[index], reliable, losses[best], paired, len(runs))
+        rounding = max(each.info.get("rounding_level", 0) for each in (run, runs[best]))
+        found = contrast(losses[index], reliable, losses[best], shared, len(runs), rounding)
         verdict = "best" if index == best else "worse" if found.worse else "tie"
-        verdict = verdict if run.best.reliable else "unreliable"
+        if not (run.best.reliable or (found.far_behind and runs[best].best.reliable)):
+            verdict = "unreliable"
+        limit = found.limit if verdict == "tie" else None
         own = lowest(losses[index].value)
         datasets = max(run.info["datasets"], runs[best].info["datasets"])
-        settling = _settling(datasets, found.more_data, found.se) if verdict == "tie" else np.nan
+        settling = _settling(datasets, found.more_data) if limit == DRAWS else np.nan
         rows.append(
             {"run": name, "value": run.best.value, "expected_loss": losses[index].value[own]}
             | {"se": losses[index].se[own], "diff": found.diff, "diff_se": found.se}
-            | {"paired": paired, "verdict": verdict, "param": run.param}
+            | {"paired": DRAWS in shared, "verdict": verdict, "param": run.param}
             | {"margin": 0.0 if index == best else found.margin, "L_to_settle": settling}
+            | {"to_settle": REMEDIES[limit] if limit else np.nan}
             | {key: _cell(settings[index].get(key)) for key in keys}
         )
     table = pd.DataFrame(rows)
@@ -61,13 +64,9 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
     return Comparison(table, keys, _notes(table, runs, left_out))
 
 
-def _loss(run: Run) -> Estimate:
-    return Estimate(run.term("expected_loss")["estimate"].to_numpy(), run.arrays["deviations"])
-
-
-def _settling(datasets: int, factor: float, se: float) -> float:
+def _settling(datasets: int, factor: float) -> float:
     """About the L at which a difference of the measured size would be significant."""
-    return float(f"{datasets * factor * 1.05:.2g}") if math.isfinite(factor) and se > 0 else np.nan
+    return float(f"{datasets * factor * 1.05:.2g}")
 
 
 def _cell(value: Any) -> Any:
@@ -106,6 +105,12 @@ def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[st
             "Not paired: some runs do not share their datasets with the best, as their seed, N, "
             "inputs.dim or table differs. Their differences have larger errors."
         )
+    for remedy, names in table.groupby("to_settle")["run"]:
+        if remedy != REMEDIES[DRAWS]:
+            which = (
+                f"the tie of {names.iloc[0]}" if len(names) == 1 else f"{len(names)} of the ties"
+            )
+            notes.append(f"No L would settle {which}: only {remedy} would.")
     if (table["verdict"] == "unreliable").any():
         notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
     if left_out:

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import Best
 from simlab.core.arrays import Array
 from simlab.core.keys import show
+from simlab.core.uncertainty import DRAWS
 from simlab.sources.base import SOURCES, Description
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
+# The start of the name of the loss's deviations from a source of error other than the draws.
+DEVIATIONS = "deviations."
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +69,17 @@ class Run:
     def best(self) -> Best:
         """The grid value with the lowest loss, and the range that is tied with it."""
         return Best(**self.info["best"])
+
+    @property
+    def loss(self) -> Estimate:
+        """The expected loss along the grid."""
+        further = {
+            name.removeprefix(DEVIATIONS): values
+            for name, values in self.arrays.items()
+            if name.startswith(DEVIATIONS)
+        }
+        value = self.term("expected_loss")["estimate"].to_numpy()
+        return Estimate(value, {DRAWS: self.arrays["deviations"]} | further)
 
     @property
     def best_index(self) -> int:

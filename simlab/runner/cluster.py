@@ -30,7 +30,7 @@ def cluster_tallies(
     """The tally of each chunk of positions in `datasets`, in order."""
     with _connection(address) as client:
         # A task rather than scattered data, so that the scheduler can restore it on a new worker.
-        payload = client.submit(bytes, cloudpickle.dumps(engine), pure=False)
+        payload = client.submit(bytes, cloudpickle.dumps((engine, engine.landmarks())), pure=False)
         remaining, running = iter(chunks), deque[Any]()
         while True:
             room = 4 * max(_threads(client), 1) - len(running)
@@ -98,7 +98,13 @@ def _tally(payload: bytes, version: str, datasets: range, position: int) -> Tall
     engine = _engines.get(hash(payload))
     if engine is None:
         _engines.clear()
-        engine = _engines[hash(payload)] = cloudpickle.loads(payload)
+        engine, landmarks = cloudpickle.loads(payload)
+        if not engine.recognises(landmarks):
+            raise RunError(
+                "cluster: a worker draws other random numbers than this machine. Install the same "
+                "numpy and scipy on both."
+            )
+        _engines[hash(payload)] = engine
         # Not restored afterwards: another thread of this worker may still be fitting.
         threadpool_limits(1)
     return engine.tally(datasets, position)

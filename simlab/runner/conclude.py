@@ -10,17 +10,18 @@ import pandas as pd
 from simlab.analysis import decomposition
 from simlab.analysis.decomposition import Reported
 from simlab.analysis.diagnostics import Diagnosis, divergence
-from simlab.analysis.ranking import best_value
+from simlab.analysis.estimate import Estimate
+from simlab.analysis.ranking import best_value, lowest
 from simlab.analysis.reliability import assess
 from simlab.config.job import Job
 from simlab.core import incidents
 from simlab.core.arrays import Array
 from simlab.core.errors import RunError
+from simlab.core.uncertainty import DRAWS, REMEDIES
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
-from simlab.results.run import Run
+from simlab.results.run import DEVIATIONS, Run
 
-_TOO_FEW_TEST_ROWS = "No L would do, as the test rows set a floor. Raise data.test_size or rtol."
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
 
 
@@ -36,19 +37,23 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
 
     with np.errstate(all="ignore"):
         estimates = decomposition.estimates(engine, tally)
-        reliability = assess(engine, tally, may_draw_more=job.replay is None)
+        reliability = assess(engine, tally, estimates, may_draw_more=job.replay is None)
         terms = decomposition.judged(engine, tally, estimates, reliability)
         loss = estimates[engine.loss_term]
         best = best_value(engine.values, loss, terms[engine.loss_term].reliable)
         found = Diagnosis(engine, tally, estimates, reliability, best).warnings()
-        arrays = {"values": engine.values, "deviations": loss.deviations} | _loss_arrays(tally)
+        arrays = {"values": engine.values} | _deviations(estimates["expected_loss"], loss)
+        arrays |= _loss_arrays(tally)
+        precision = _precision(job, tally, loss)
         arrays |= engine.illustrations(tally, job.draws[: tally.count])
 
     failed = tally.incidents.get(incidents.FAILED)
-    precision = _precision(job, tally)
     if precision and not precision["reached"]:
         needed = precision["datasets_needed"]
-        fix = f"It would take about {needed:,} datasets." if needed else _TOO_FEW_TEST_ROWS
+        floor = {source: error.max() for source, error in loss.errors.items() if source != DRAWS}
+        remedy = REMEDIES[max(floor, key=floor.__getitem__, default=DRAWS)]
+        fix = f"No L would do: it needs {remedy}, or a larger rtol."
+        fix = f"It would take about {needed:,} datasets." if needed else fix
         found.append(
             f"rtol={job.rtol:g} was not reached: the relative error is "
             f"{precision['relative_error']:.2g} at the cap, L = {job.L:,}. {fix}"
@@ -58,6 +63,9 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
         "datasets": job.datasets(tally.count),
         "failed": {"count": failed.count, "first": failed.first} if failed else None,
         "exact": engine.exact,
+        "exact_terms": _exact_terms(engine, estimates),
+        "main_error": _main_error(loss, lowest(loss.value), engine),
+        "rounding_level": engine.rounding_level,
         "could_integrate": engine.could_integrate,
         "rtol": precision,
         "best": asdict(best),
@@ -68,10 +76,36 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
     return Run(job.config, info, _table(engine, terms), arrays)
 
 
-def _precision(job: Job, tally: Tally) -> dict[str, Any] | None:
+def _deviations(expected: Estimate, loss: Estimate) -> dict[str, Array]:
+    """Those of the expected loss. Without the noise, the draws' deviations have more digits."""
+    others = {
+        DEVIATIONS + source: each for source, each in expected.deviations.items() if source != DRAWS
+    }
+    return {"deviations": loss.deviations[DRAWS]} | others
+
+
+def _exact_terms(engine: Engine, estimates: dict[str, Estimate]) -> list[str]:
+    """The terms that need no draws, and on which the nodes make no error."""
+    return [
+        name
+        for name, estimate in estimates.items()
+        if (engine.exact or name in engine.known_terms)
+        and not (estimate.se > engine.rounding_level).any()
+    ]
+
+
+def _main_error(loss: Estimate, index: int, engine: Engine) -> dict[str, Any]:
+    """The largest source of error of the best loss, and the number of nodes or test rows."""
+    errors = {source: error[index] for source, error in loss.errors.items()}
+    source = max(errors, key=errors.__getitem__)
+    real = errors[source] > engine.rounding_level
+    return {"source": source if real else DRAWS, "points": engine.points}
+
+
+def _precision(job: Job, tally: Tally, loss: Estimate) -> dict[str, Any] | None:
     if job.rtol is None or tally.count < 2:
         return None
-    precision = decomposition.Precision.of(job.engine, tally)
+    precision = decomposition.Precision.of(loss)
     error, factor = precision.error, precision.more_draws(job.rtol)
     datasets = job.datasets(tally.count)
     needed = None if factor is None else int(float(f"{datasets * factor * 1.05:.2g}"))

@@ -9,13 +9,13 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from simlab.analysis.decomposition import Precision
+from simlab.analysis.decomposition import is_precise
 from simlab.config.job import Job
 from simlab.core import interruptions
-from simlab.core.errors import FAILURES, InputError, Interrupted, RunError, SimlabError, describe
+from simlab.core.errors import FAILURES, Interrupted, RunError, SimlabError, describe
 from simlab.engines.tally import Tally
 from simlab.results.run import Run
-from simlab.runner import records
+from simlab.runner import records, resuming
 from simlab.runner.conclude import conclude
 from simlab.runner.workers import Workers
 from simlab.storage import checkpoint, files, folders, store
@@ -43,34 +43,16 @@ def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress)
     """Compute what is missing. The caller holds the folder's lock."""
     # The last bits of a result vary with the number of BLAS threads.
     with ThreadpoolController().limit(limits=1), interruptions.watching_signals():
-        info, tally = records.job_record(job), Tally()
-        if folder is not None:
-            finished = _finished(job, folder)
-            tally = tally if finished else checkpoint.load(folder)
-            losses = finished.arrays["losses"] if finished else tally.first.get("losses")
-            if losses is not None and not job.gives(losses):
-                raise InputError(
-                    f"out: a dataset no longer gives the loss stored in {folder}, so the table, "
-                    "function, basis or estimator has changed, or has randomness of its own. "
-                    "Choose another folder."
-                )
-            info = records.register_job(job, folder)
-            if finished:
-                progress(job.datasets())
-                return replace(finished, config=job.config)
-            if tally.count and not tally.measures["loss"].count.any():
-                # Every fit failed, and the cause may have been mended since.
-                tally = Tally()
+        if folder is None:
+            return _Writer(job, None, records.job_record(job), Tally()).finish(workers, progress)
+        if finished := resuming.finished_run(job, folder):
+            records.register_job(job, folder)
+            progress(job.datasets())
+            return replace(finished, config=job.config)
+        tally, notes = resuming.stored_tally(job, folder)
+        job = replace(job, notes=[*job.notes, *notes])
+        info = records.register_job(job, folder)
         return _Writer(job, folder, info, tally).finish(workers, progress)
-
-
-def _finished(job: Job, folder: Path) -> Run | None:
-    """The stored run, if it is whole and nothing is to be added to it."""
-    try:
-        run = store.load_run(folder)
-    except InputError:
-        return None
-    return run if records.same_extent(run.config, job.config) else None
 
 
 class _Writer:
@@ -79,7 +61,7 @@ class _Writer:
     def __init__(self, job: Job, folder: Path | None, info: dict[str, Any], tally: Tally) -> None:
         self._job, self._folder, self._tally = job, folder, tally
         self._info = {key: info[key] for key in records.job_record(job) if key in info}
-        self._info["status"] = "running"
+        self._info |= {"status": "running", "format": store.FORMAT}
         self._zero = time.monotonic() - info.get("seconds", 0)
         self._next_save = time.monotonic() + CHECKPOINT_SECONDS
         self._saved_count, self._merging = tally.count, False
@@ -131,7 +113,7 @@ class _Writer:
         rtol = self._job.rtol
         if rtol is None or self._tally.count < _FEWEST_FOR_RTOL:
             return False
-        return Precision.of(self._job.engine, self._tally).error < rtol
+        return is_precise(self._job.engine, self._tally, rtol)
 
     def _record(self) -> dict[str, Any]:
         seconds = round(time.monotonic() - self._zero, 3)
@@ -144,7 +126,7 @@ class _Writer:
         try:
             # Half a merge is no state to go on from; the last checkpoint stands then.
             if self._tally.count > self._saved_count and not self._merging:
-                checkpoint.save(self._tally, self._folder)
+                checkpoint.save(self._tally, self._job.engine, self._folder)
                 self._saved_count = self._tally.count
         finally:
             files.write_json(self._folder / store.RUN, self._record())

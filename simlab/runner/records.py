@@ -89,7 +89,7 @@ def register_sweep(plan: Plan, folder: Path) -> None:
 
 def reopen_if_failed(folder: Path) -> None:
     """Make a job start again if any of its datasets failed. A tally cannot replace just those."""
-    if incidents.FAILED in checkpoint.load(folder).incidents:
+    if incidents.FAILED in checkpoint.load(folder).tally.incidents:
         record = store.read_record(folder / store.RUN)
         files.write_json(folder / store.RUN, record | {"status": "running", "datasets": 0})
         (folder / checkpoint.FILE).unlink()

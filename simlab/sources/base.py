@@ -52,7 +52,8 @@ class Description:
 
     `setup` has a line for each topic, `method` says how the fits were averaged, `scope` lists what
     the numbers do not cover, and `draw_loss` names the loss of one draw. Runs have the same
-    problem if they agree on each aspect in `problem`, and share draws if they have one `pairing`.
+    problem if they agree on each aspect in `problem`, and share a source of error if they agree on
+    it in `pairing`.
     """
 
     setup: dict[str, str]
@@ -60,10 +61,14 @@ class Description:
     prose: str
     draw_loss: str
     problem: dict[str, object]
-    pairing: object
+    pairing: dict[str, object]
     scope: list[str] = field(default_factory=list)
     formulas: dict[str, str] = field(default_factory=dict)
     has_command: bool = True
+
+    def shared_with(self, other: "Description") -> set[str]:
+        """The sources of error that are the same in both runs."""
+        return {source for source, key in self.pairing.items() if other.pairing.get(source) == key}
 
 
 class Source(ABC):
@@ -115,6 +120,10 @@ class DataSource(Source):
     @abstractmethod
     def datasets(self, draws: range) -> Iterator[Datasets]:
         """The training sets of these draws, in order, in batches that fit in memory."""
+
+    def landmarks(self) -> Array:
+        """A few numbers that change if a library draws the data or the points in another way."""
+        return np.zeros(0)
 
     @property
     def noise_known(self) -> bool:

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
 from simlab.core.losses import LOSSES, Loss, indicators, one_hot
+from simlab.core.uncertainty import DRAWS
 from simlab.sources.base import SOURCES, Description, Features, Source, Stored
 from simlab.sources.measure import Measure
 
@@ -50,7 +52,7 @@ class Predictions(Source):
             prose=f"The loss is the {LOSSES[config['loss']].label}.",
             draw_loss="loss of a fit",
             problem={"targets": data["truth_sha256"]},
-            pairing=data["sha256"],
+            pairing={DRAWS: data["sha256"]},
             scope=scope,
             has_command=False,
         )
@@ -71,7 +73,9 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
             f"and a column for each of the {len(true):,} points."
         )
     if not loss.classifies:
-        return _numbers("predictions", made)[..., None], _numbers("truth", true)[:, None]
+        made, true = _numbers("predictions", made), _numbers("truth", true)
+        limits.check_scale("predictions", max(np.abs(made).max(), np.abs(true).max()))
+        return made[..., None], true[:, None]
 
     are_labels = made.ndim == 2 and not loss.needs_probabilities
     for name, labels in {"truth": true, **({"predictions": made} if are_labels else {})}.items():

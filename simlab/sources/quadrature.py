@@ -1,4 +1,4 @@
-"""Deterministic rules for ∫ f(x) p(x) dx, refined until they resolve given functions."""
+"""Nodes for one input: Gauss panels, refined until they resolve given functions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ Probe = Callable[[Array], Array]
 
 _ORDER = 8
 _MOST_HALVINGS = 36
+_GROUPS = 16
 
 _NODES, _WEIGHTS = legendre.leggauss(_ORDER)
 # Between the nodes, and just inside the ends, where a jump would escape every node.
@@ -34,7 +35,7 @@ class Effort:
 
 @dataclass(frozen=True)
 class Rule:
-    """Nodes x (Q, d) and weights (Q,) that sum to 1.
+    """Nodes x (Q, 1) and weights (Q,) that sum to 1.
 
     `error` (F,) estimates the share of each probed function's variance that the rule gets wrong.
     """
@@ -46,44 +47,41 @@ class Rule:
     @property
     def too_coarse(self) -> Mask:
         """The probed functions whose error would show in the results."""
-        return self.error > (1e-4 if self.x.shape[1] == 1 else 1e-2)
+        return self.error > 1e-4
 
     def poles(self, values: Array) -> Mask:
         """The nodes of vanishing weight that still hold much of ∫f²: there f is unbounded."""
-        if self.x.shape[1] > 1:
-            return np.zeros(len(values), dtype=bool)
         mass = self.weights * values**2
         spacing = np.gradient(self.x[:, 0]) / np.ptp(self.x)
         return (spacing < 1e-9) & (mass > 1e-3 * mass.sum())
 
+    def null_rule(self) -> tuple[np.ndarray, Array]:
+        """Parts and contrasts that vanish on what a panel resolves, and measure the rest.
+
+        They give the coefficient of Legendre's P₇ on each panel, with the panels dealt to groups.
+        For a jump within a panel, that is about twice the error of the rule.
+        """
+        signs = legendre.Legendre.basis(_ORDER - 1)(_NODES) * np.sqrt(2 * _ORDER - 1)
+        contrasts = np.kron(np.eye(_GROUPS), signs[:, None])
+        return np.arange(len(self.x)) % len(contrasts), contrasts
+
 
 def refine(inputs: Inputs, probe: Probe, effort: Effort) -> Rule:
-    """A rule for p(x) that resolves the probed functions, as far as the effort allows."""
-    return (_composite_gauss if inputs.dim == 1 else _sobol)(inputs, probe, effort)
-
-
-def sobol_points(inputs: Inputs, count: int) -> Array:
-    """A scrambled Sobol set under p(x). It is the same in every run, whatever the seed."""
-    from scipy.stats import qmc
-
-    return inputs.quantile(qmc.Sobol(inputs.dim, bits=52, rng=0).random(count))
-
-
-def _composite_gauss(inputs: Inputs, probe: Probe, effort: Effort) -> Rule:
     """Halve each panel on which some function is far from a polynomial of degree 7.
 
     Eight Gauss nodes integrate a product of two such polynomials exactly, so the rule then holds
     for (y − h)² whatever combination of the functions y is.
     """
     # A power of two puts the edges on the jumps of the Haar basis.
-    edges = np.linspace(*inputs.support, _power_of_two(effort.fewest // _ORDER) + 1)
+    edges = np.linspace(*inputs.support, power_of_two(effort.fewest // _ORDER) + 1)
     for halvings in range(_MOST_HALVINGS + 1):
         centre, half = (edges[1:] + edges[:-1]) / 2, np.diff(edges) / 2
         x = centre[:, None] + half[:, None] * _NODES
         weights = half[:, None] * _WEIGHTS * inputs.density(x)
         weights /= weights.sum()
         misfit = _misfit(probe, x, weights, centre[:, None] + half[:, None] * _CHECKS)
-        worst = misfit.max(axis=1)
+        # With few digits, so that rounding cannot pick another of two mirrored panels.
+        worst = misfit.max(axis=1).astype(np.float32)
         # The worst panels go first, so that a limited budget is spent where it counts.
         rough = np.flatnonzero(worst > max(effort.misfit, 1e-3 * worst.max()))
         spare = effort.most // _ORDER - len(centre)
@@ -106,20 +104,6 @@ def _misfit(probe: Probe, x: Array, weights: Array, checks: Array) -> Array:
     return ratio(misfit, weights.ravel() @ values**2 + misfit.sum(axis=0))
 
 
-def _sobol(inputs: Inputs, probe: Probe, effort: Effort) -> Rule:
-    """Double a Sobol set until its two halves agree on the variance of every function."""
-    most = _power_of_two(effort.most)
-    count = min(most, max(_power_of_two(effort.fewest), 4096))
-    while True:
-        x = sobol_points(inputs, count)
-        values = probe(x)
-        mean = values.mean(axis=0)
-        first, second = ((values - mean) ** 2).reshape(2, count // 2, -1).mean(axis=1)
-        error = ratio(np.abs(first - second), first + second + (100 * EPSILON * mean) ** 2)
-        if error.max() < 1e-4 or count == most:
-            return Rule(x, np.full(count, 1 / count), error)
-        count *= 2
-
-
-def _power_of_two(limit: int) -> int:
+def power_of_two(limit: int) -> int:
+    """The largest one within the limit."""
     return 1 << (limit.bit_length() - 1)

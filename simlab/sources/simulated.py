@@ -7,21 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
 from simlab.core.keys import option_label, show
 from simlab.core.losses import Loss
 from simlab.core.settings import Settings
 from simlab.core.streams import Streams
-from simlab.sources import quadrature
+from simlab.core.uncertainty import DRAWS, NODES
+from simlab.sources import quadrature, sobol
 from simlab.sources.base import SOURCES, Datasets, DataSource, Description, Features, Form, Stored
 from simlab.sources.functions import Function
 from simlab.sources.inputs import INPUTS, Domain, Inputs
 from simlab.sources.measure import Measure
 from simlab.sources.noise import NOISES, Noise, NoiseLevel
+from simlab.sources.rules import USUAL_NODES, Rules
 
 SHOWN_POINTS = 201
-_SOBOL_PARTS = 8
 _FORMULAS = {
     "model": "t = h(x) + ε, where ε has mean 0 and variance 1/β = sd²",
     "terms": "bias² = ∫(ȳ − h)², variance = ∫E[(y − ȳ)²], noise = ∫sd², where ȳ = E[y]",
@@ -78,7 +80,7 @@ class Simulated(DataSource):
         """The points (P, d) of the pointwise results."""
         if self.domain.dim == 1:
             return np.linspace(self.domain.low, self.domain.high, SHOWN_POINTS)[:, None]
-        return quadrature.sobol_points(self.inputs, 256)[:SHOWN_POINTS]
+        return sobol.shown_points(self.inputs, 256)[:SHOWN_POINTS]
 
     def datasets(self, draws: range) -> Iterator[Datasets]:
         yield self._observe(draws, self._inputs(draws), "noise")
@@ -97,33 +99,14 @@ class Simulated(DataSource):
         return self.sd(x) ** 2
 
     def measure(self, basis: Features | None) -> Measure:
-        def probe(x: Array) -> Array:
-            return np.column_stack([self.checked(x), *([basis.checked(x)[:, 1:]] if basis else [])])
+        return Rules(self, basis).measure()
 
-        rule = quadrature.refine(self.inputs, probe, self.effort(basis))
-        Q, warning = len(rule.x), None
-        coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
-        coarse["the basis"] = rule.too_coarse[2:].any()
-        if names := [name for name, marked in coarse.items() if marked]:
-            warning = (
-                f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
-                f"{rule.error.max():.1g} of their size, which the error bars leave out. "
-                f"Raise nodes above {Q:,}."
-            )
-        parts = np.arange(Q) * _SOBOL_PARTS // Q if self.inputs.dim > 1 else None
-        truth = self.truth(rule.x)
-        return Measure(rule.x, weights=rule.weights, truth=truth, parts=parts, warning=warning)
+    def landmarks(self) -> Array:
+        return (self.shown[:8, 0] - self.domain.low) / self.domain.width
 
-    def effort(self, basis: Features | None) -> quadrature.Effort:
-        """Nodes are nearly free for a fixed basis; elsewhere every fit pays for each."""
-        if basis and basis.fixed:
-            most = self.most_nodes or int(np.clip(2**23 // basis.size, 4096, 32768))
-            return quadrature.Effort(min(512, most), most)
-        single_fit = self.engine == "integrated" and self.inputs.fixed and basis is None
-        most = self.most_nodes or (32768 if single_fit else 4096)
-        # A fit may jump between any two training points; with fixed inputs that never averages out.
-        fewest = most if self.inputs.fixed or self.most_nodes else 16 * self.N
-        return quadrature.Effort(min(max(fewest, 512), most), most, misfit=1e-8)
+    def probe(self, x: Array) -> Array:
+        """h and the noise at points (P, d), as the columns that nodes must resolve."""
+        return self.checked(x)
 
     def checked(self, x: Array) -> Array:
         """The columns h and sd at points (P, d), or an error that says where they fail."""
@@ -132,7 +115,12 @@ class Simulated(DataSource):
     def check(self) -> None:
         """Refuse a problem whose terms do not exist."""
         corners = np.repeat([[self.domain.low], [self.domain.high]], self.domain.dim, axis=1)
-        self.checked(np.concatenate([corners, self.shown, self._inputs(range(1))[0]]))
+        values = self.checked(np.concatenate([corners, self.shown, self._inputs(range(1))[0]]))
+        if not self.loss.classifies:
+            limits.check_scale("h", np.abs(values).max())
+        if self.inputs.dim > 1:
+            self.checked(sobol.nodes(self.inputs, self.streams, USUAL_NODES))
+            return
         rule = quadrature.refine(self.inputs, self.checked, quadrature.Effort())
         columns = self.checked(rule.x).T
         for function, values in zip((self.h, self.sd.function), columns, strict=True):
@@ -168,7 +156,11 @@ class Simulated(DataSource):
                 "noise": (family, _Plotted(noise, arrays["x"], arrays["sd"])),
                 "input distributions": inputs.distribution,
             },
-            pairing=(config["seed"], config["replay"], config["N"], inputs.dim),
+            pairing={
+                DRAWS: (config["seed"], config["replay"], config["N"], inputs.dim),
+                NODES: (config["seed"], inputs.dim) if inputs.dim > 1 else (None, 1),
+            },
+            scope=list(_scope(config, record, inputs.dim)),
             formulas=_FORMULAS if noise else {},
         )
 
@@ -189,6 +181,10 @@ class SimulatedClasses(Simulated):
     def least_loss(self, x: Array) -> Array:
         return self.loss.least(self.truth(x))
 
+    def probe(self, x: Array) -> Array:
+        # The Bayes error has a kink where h crosses ½.
+        return np.column_stack([self.checked(x)[:, 0], self.least_loss(x)])
+
     def checked(self, x: Array) -> Array:
         columns = super().checked(x)
         if (outside := (columns[:, 0] < 0) | (columns[:, 0] > 1)).any():
@@ -203,6 +199,16 @@ class SimulatedClasses(Simulated):
         h = self.h(x)
         labels = self.streams.uniform(purpose, draws, x.shape[1], 3)[..., 0] < h
         return Datasets(draws, x, labels.astype(int), h)
+
+
+def _scope(config: Stored, record: Stored, dim: int) -> Iterator[str]:
+    if record["format"] == 1 and (dim > 1 or config["loss"] == "zero_one"):
+        yield (
+            "An earlier simlab made this run, and its errors cover only the draws. Run its "
+            "config.yaml again for errors that also cover the nodes and any undecided votes."
+        )
+    if config.get("basis", {}).get("redraw") and "variance_inputs" in record["terms"]:
+        yield "variance_inputs is from the inputs and the random features, as both are drawn anew."
 
 
 @dataclass(frozen=True)

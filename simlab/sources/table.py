@@ -1,4 +1,4 @@
-"""Subsamples of a user's table, scored on rows that are set aside."""
+"""A user's table as a source: how it is read, and how it is described."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,42 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from simlab.core.errors import InputError
-from simlab.core.losses import LOSSES, Loss, indicators
+from simlab.core.losses import LOSSES, Loss
 from simlab.core.settings import Settings
 from simlab.core.streams import Streams
-from simlab.sources.base import SOURCES, Datasets, DataSource, Description, Features, Form, Stored
-from simlab.sources.inputs import Domain
-from simlab.sources.measure import Measure
+from simlab.core.uncertainty import DRAWS, TABLE, TEST_ROWS
+from simlab.sources.base import SOURCES, DataSource, Description, Form, Stored
+from simlab.sources.subsamples import Subsamples
 
-_LARGEST_ROUND = 15
-_TEST_PARTS = 50
 _MARKS = {",": "comma", ";": "semicolon", "\t": "tab", ".": "point", None: "point"}
 
 
 @SOURCES.add("table")
 @dataclass(frozen=True)
-class Table(DataSource):
-    """Rows of `inputs` (an array or a DataFrame) and `targets`, split into a pool and test rows.
+class Table(Subsamples):
+    """`reading` says how the rows were read."""
 
-    A draw is a round of training sets from the pool, which share no rows unless by the
-    `bootstrap`. `reading` says how the rows were read.
-    """
-
-    loss: Loss
-    N: int
-    streams: Streams
-    bootstrap: bool
-    inputs: Any
-    targets: np.ndarray
-    classes: np.ndarray
-    pool: np.ndarray
-    test: np.ndarray
     reading: dict[str, Any]
-
-    engine = "rounds"
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, form: Form) -> DataSource:
@@ -71,55 +52,27 @@ class Table(DataSource):
         return cls(loss, N, streams, bootstrap, **rows)
 
     @property
-    def domain(self) -> Domain:
-        return Domain(0, 1, self.inputs.shape[1])
-
-    @property
-    def datasets_per_draw(self) -> int:
-        if self.loss.quadratic:
-            return 2
-        room = _LARGEST_ROUND if self.bootstrap else min(len(self.pool) // self.N, _LARGEST_ROUND)
-        # An odd number of votes cannot tie between two classes.
-        return max(room - 1 + room % 2, 2)
-
-    @property
     def record(self) -> dict[str, Any]:
         sizes = {"pool_rows": len(self.pool), "test_rows": len(self.test)}
         return {"table": self.reading | sizes | {"N": self.N, "round": self.datasets_per_draw}}
-
-    def subsamples(self, draw: int) -> np.ndarray:
-        """The rows (fits, N) of one round's training sets."""
-        rng, shape = self.streams.generator("rows", draw), (self.datasets_per_draw, self.N)
-        return self.pool[rng.choice(len(self.pool), shape, replace=self.bootstrap)]
-
-    def datasets(self, draws: range) -> Iterator[Datasets]:
-        for draw in draws:
-            for index, rows in enumerate(self.subsamples(draw), draw * self.datasets_per_draw):
-                x = self.inputs.take(rows, axis=0)
-                batch = x[None] if isinstance(x, np.ndarray) else [x]
-                yield Datasets(range(index, index + 1), batch, self.targets[rows][None])
-
-    def measure(self, basis: Features | None) -> Measure:
-        T, t = len(self.test), self.targets[self.test]
-        return Measure(
-            self.inputs.take(self.test, axis=0),
-            weights=np.full(T, 1 / T),
-            truth=indicators(t, self.classes) if self.loss.classifies else t[:, None],
-            parts=np.arange(T) % _TEST_PARTS,
-        )
 
     @classmethod
     def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
         table, data, loss = record["table"], config["data"], LOSSES[config["loss"]]
         rows = table["sha256"], table["kept_rows_sha256"]
+        split = rows if data["test_path"] else (rows, config["seed"], data.get("test_size"))
         return Description(
             setup=_setup(table, data),
             method="resampling",
             prose=f"The loss is the {loss.label}.",
             draw_loss=f"mean loss of a round of {table['round']} fits",
             problem={"tables, or rows kept of one": rows, "targets": table["target"]},
-            pairing=(config["seed"], config["replay"], rows, data.get("test_size")),
-            scope=list(_scope(table, data, loss)),
+            pairing={
+                DRAWS: (config["seed"], config["replay"], split),
+                TEST_ROWS: split,
+                TABLE: split,
+            },
+            scope=list(_scope(table, data, loss, record["format"])),
         )
 
 
@@ -145,15 +98,21 @@ def _setup(table: Stored, data: Stored) -> dict[str, str]:
     }
 
 
-def _scope(table: Stored, data: Stored, loss: Loss) -> Iterator[str]:
+def _scope(table: Stored, data: Stored, loss: Loss, format_: int) -> Iterator[str]:
     yield (
         f"These terms are for training on N = {table['N']:,} rows, and do not carry over to "
         "another N. One table cannot separate the bias from the noise."
     )
-    yield (
-        "The errors cover the choice of subsamples and of test rows. They do not cover the rest of "
-        "the table being one sample, or rows that depend on each other."
-    )
+    if format_ == 1 or data["sampling"] == "bootstrap":
+        yield (
+            "The errors cover the choice of subsamples and of test rows. They do not cover the "
+            "rest of the table being one sample, or rows that depend on each other."
+        )
+    else:
+        yield (
+            "The errors cover the choice of subsamples and of test rows, and the table being one "
+            "sample. They take its rows to be independent."
+        )
     if data["sampling"] == "bootstrap":
         yield (
             "Bootstrap samples share rows, so the variance is not that of fresh data: for one "

@@ -12,10 +12,11 @@ import yaml
 from simlab.analysis.ranking import Best
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
-from simlab.results.run import COLUMNS, Run, RunSet
+from simlab.results.run import COLUMNS, DEVIATIONS, Run, RunSet
 from simlab.storage import files
+from simlab.storage.migrations import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
 _TABLE, _ARRAYS = "decomposition.csv", "results.npz"
@@ -88,6 +89,11 @@ def load_run(folder: Path) -> Run:
     with files.reading(folder / _ARRAYS) as path:
         arrays = files.read_arrays(path)
         _check_shapes(arrays)
+    if info["format"] == 1:
+        with files.reading(folder / RUN):
+            info, arrays = from_format_1(info, arrays)
+    with files.reading(folder / RUN):
+        _ = list(info["exact_terms"]), info["main_error"]["source"]
     with files.reading(folder / _TABLE) as path:
         table = _read_table(path, arrays["values"], info["terms"])
     config = read_config(folder)
@@ -132,6 +138,10 @@ def _unfinished(info: dict[str, Any]) -> str:
 
 def _check_shapes(arrays: dict[str, Array]) -> None:
     lengths: dict[str, int] = {}
+    if any(
+        arrays[name].shape[1:] != arrays["values"].shape for name in arrays if DEVIATIONS in name
+    ):
+        raise ValueError("the deviations have the wrong shape")
     for name, axes in (_SHAPES | (_SIMULATED_SHAPES if "x" in arrays else {})).items():
         for axis, length in zip(axes, arrays[name].shape, strict=True):
             if lengths.setdefault(axis, length) != length:

@@ -13,7 +13,9 @@ from simlab.views.labels import loss_label, symbol, term_label
 def setup(run: Run) -> dict[str, str]:
     """What was run, by topic."""
     config = run.config
-    amount = "exact from one fit" if run.info["exact"] else f"{run.info['datasets']:,} datasets"
+    amount = f"{run.info['datasets']:,} datasets"
+    if run.info["exact"]:
+        amount = "exact from one fit" if "bias2" in run.info["exact_terms"] else "from one fit"
     if config.get("replay") is not None:
         amount = f"replay of number {config['replay']} alone"
     seed = f", seed {config['seed']}" if "seed" in config else ""

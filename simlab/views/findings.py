@@ -1,9 +1,16 @@
 """What was found, in sentences."""
 
+from simlab.core.uncertainty import NODES, TABLE, TEST_ROWS
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.views.labels import grid_value, has_grid
 from simlab.views.rounding import short, with_error
+
+_ADVICE = {
+    NODES: "the nodes of the integrals. To lower it, raise nodes above {:,}.",
+    TEST_ROWS: "the {:,} test rows. To lower it, raise data.test_size or give more test rows.",
+    TABLE: "the table being one sample. Only more rows would lower it.",
+}
 
 
 def some(names: list[str], most: int) -> str:
@@ -69,4 +76,15 @@ def findings(result: Run) -> list[str]:
                 f" Its excess loss is {short(factor)} times that of the best fixed λ, "
                 f"{short(fixed['lambda'])}."
             )
+    return lines
+
+
+def what_to_raise(runs: list[Run]) -> list[str]:
+    """Where the draws are not the main error, a larger L would be wasted."""
+    lines = []
+    for source, advice in _ADVICE.items():
+        if limited := [run for run in runs if run.info["main_error"]["source"] == source]:
+            which = "" if len(runs) == 1 else f" of {some([run.name for run in limited], 3)}"
+            points = max(run.info["main_error"]["points"] for run in limited)
+            lines.append(f"Most of the loss's error{which} comes from {advice.format(points)}")
     return lines

@@ -5,10 +5,11 @@ from collections import defaultdict
 
 import pandas as pd
 
+from simlab.core.uncertainty import DRAWS
 from simlab.results.comparison import Comparison, compare
 from simlab.results.run import Run, RunSet
 from simlab.views import description, tables
-from simlab.views.findings import findings, some
+from simlab.views.findings import findings, some, what_to_raise
 
 _GRID_ROWS = 7
 
@@ -55,8 +56,8 @@ def _run_parts(result: Run) -> list[str]:
         parts.append(_aligned(along_grid))
     at_best = tables.terms_table(result)
     parts += ["\n".join(findings(result)), _aligned(at_best)]
-    notes = tables.notes(along_grid, at_best) + result.source.scope
-    if result.info["could_integrate"]:
+    notes = tables.notes(along_grid, at_best) + result.source.scope + what_to_raise([result])
+    if result.info["could_integrate"] and result.info["main_error"]["source"] == DRAWS:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
     return [*parts, "\n".join(notes)]
 
@@ -68,7 +69,8 @@ def _sweep_parts(sweep: RunSet) -> list[str]:
     if sweep.runs:
         comparison = compare(sweep.runs)
         table = tables.sweep_table(sweep, comparison)
-        parts += [_aligned(table), "\n".join(tables.notes(table) + comparison.notes)]
+        notes = tables.notes(table) + comparison.notes + what_to_raise(sweep.runs)
+        parts += [_aligned(table), "\n".join(notes)]
     parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts
 

@@ -16,8 +16,9 @@ _PARTS = (*PARTS, "expected_loss")
 
 def terms_table(result: Run) -> pd.DataFrame:
     """Every term at the best grid value."""
+    exact = result.info["exact_terms"]
     return pd.DataFrame(
-        {"term": row["term"], "estimate ± se": _cell(row), "95% interval": _interval(row)}
+        {"term": row["term"], "estimate ± se": _cell(row), "95% interval": _interval(row, exact)}
         for _, row in result.at_best.iterrows()
     )
 
@@ -59,7 +60,7 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
     """The runs from best to worst."""
     rows = []
     for _, run in comparison.table.sort_values("expected_loss", kind="stable").iterrows():
-        is_best, settles = run["verdict"] == "best", np.isfinite(run["L_to_settle"])
+        is_best = run["verdict"] == "best"
         rows.append(
             {
                 "run": run["run"],
@@ -68,7 +69,7 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
                 "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
                 "paired": "" if is_best else "yes" if run["paired"] else "no",
                 "verdict": run["verdict"],
-                "L to settle": f"about {run['L_to_settle']:,.0f}" if settles else "",
+                "L to settle": _settling(run),
             }
         )
     return _without_empty_columns(pd.DataFrame(rows))
@@ -88,6 +89,12 @@ def notes(*shown: pd.DataFrame) -> list[str]:
     return [f"{MARK} marks a mean that cannot be trusted."] if marked else []
 
 
+def _settling(run: pd.Series) -> str:
+    if np.isfinite(run["L_to_settle"]):
+        return f"about {run['L_to_settle']:,.0f}"
+    return "" if pd.isna(run["to_settle"]) else f"none: needs {run['to_settle']}"
+
+
 def _value(param: str, value: float) -> str:
     return f"{SYMBOLS.get(param, param)} = {short(value)}"
 
@@ -96,9 +103,11 @@ def _cell(row: pd.Series) -> str:
     return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
 
 
-def _interval(row: pd.Series) -> str:
+def _interval(row: pd.Series, exact: list[str]) -> str:
     if "±" not in with_error(row["estimate"], row["se"]):
-        return "exact" if np.isfinite(row["se"]) else ""
+        if not (np.isfinite(row["se"]) and row["reliable"]):
+            return ""
+        return "exact" if row["term"] in exact else "no spread seen"
     return " to ".join(
         rounded(row[end], row["se"], row["estimate"]) for end in ("ci_low", "ci_high")
     )

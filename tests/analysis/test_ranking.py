@@ -4,7 +4,7 @@ from helpers import engine_for
 
 import simlab
 from simlab.analysis.decomposition import estimates
-from simlab.analysis.jackknife import Estimate
+from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import contrast
 
 
@@ -31,7 +31,7 @@ def test_one_config_under_several_seeds_is_a_tie(runs):
     for trial in range(trials):
         best, *others = sorted(losses[trial::trials], key=lambda loss: loss.value.min())
         all_tied += not any(
-            contrast(run, np.ones(21, bool), best, False, runs).worse for run in others
+            contrast(run, np.ones(21, bool), best, (), runs).worse for run in others
         )
     assert all_tied >= 0.9 * trials
 
@@ -41,10 +41,10 @@ def test_a_tie_says_what_would_settle_it():
 
     def found(factor):
         run, best = (
-            Estimate(np.array([v]), d / np.sqrt(factor))
+            Estimate(np.array([v]), {"draws": d / np.sqrt(factor)})
             for v, d in zip((1.5, 1), noise, strict=True)
         )
-        return contrast(run, np.ones(1, bool), best, True, 2)
+        return contrast(run, np.ones(1, bool), best, ["draws"], 2)
 
     needed = found(1).more_data
     assert [found(factor).worse for factor in (1, 0.99 * needed, 1.01 * needed)] == [

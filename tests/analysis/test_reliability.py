@@ -11,7 +11,7 @@ def independent_runs(engine, L, count):
     """Disjoint stretches of datasets are as independent as seeds, and share one set-up."""
     for index in range(count):
         tally = engine.tally(range(L * index, L * (index + 1)), 0)
-        reliability = assess(engine, tally, may_draw_more=False)
+        reliability = assess(engine, tally, estimates(engine, tally), may_draw_more=False)
         yield decomposition.judged(
             engine, tally, decomposition.estimates(engine, tally), reliability
         )

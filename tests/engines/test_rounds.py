@@ -63,4 +63,4 @@ def test_rtol_counts_the_error_from_the_test_rows():
         "relative_error": pytest.approx(share),
         "datasets_needed": None,
     }
-    assert "test rows set a floor" in result.warnings[-1]
+    assert "it needs more test rows" in result.warnings[-1]

@@ -4,11 +4,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, assert_same_numbers, term
+from helpers import ROOT, assert_same_numbers, assert_within_errors, term
 
 import simlab
+from simlab.storage import store
 
 STORED = ROOT / "tests" / "stored" / "format1"
+
+
+def assert_as_in_format_1(new, stored, errors=("se",)):
+    """Intervals have since been kept above 0, and errors cover more than the draws."""
+    for column in ("estimate", *errors):
+        size = stored.decomposition["estimate"].abs() + stored.decomposition[column].abs()
+        assert (
+            (new.decomposition[column] - stored.decomposition[column]).abs() <= 1e-9 * size
+        ).all()
 
 
 @pytest.fixture
@@ -23,7 +33,7 @@ def test_a_format_1_run_opens_whole(run):
         result.losses.groupby("value")["loss"].mean().to_numpy()
     )
     assert (len(result.fits), result.pointwise["x"].nunique()) == (2 * 4 * 201, 201)
-    assert_same_numbers(result, simlab.run(run / "config.yaml"), rtol=1e-9)
+    assert_as_in_format_1(simlab.run(run / "config.yaml"), result)
 
 
 @pytest.mark.parametrize("name", ["run", "sweep", "table"])
@@ -61,14 +71,14 @@ def test_a_damaged_file_is_named(run, refused, name, harm):
 def test_resume_names_a_damaged_checkpoint_and_mends_damaged_results(run, cli, refused):
     (run / "results.npz").write_text("")
     assert cli("resume", run).status == 0
-    assert_same_numbers(simlab.load(run), simlab.load(STORED / "run"), rtol=1e-9)
+    assert_as_in_format_1(simlab.load(run), simlab.load(STORED / "run"))
     (run / "checkpoint.npz").write_text("")
     assert "checkpoint.npz: is damaged" in refused("resume", run, "L=9")
 
 
 @pytest.mark.parametrize("command", ["plot", "resume", "compare", "report"])
 def test_a_newer_format_is_refused(run, refused, command):
-    (run / "run.json").write_text(json.dumps({"format": 2}))
+    (run / "run.json").write_text(json.dumps({"format": store.FORMAT + 1}))
     assert "Upgrade simlab" in refused(command, run)
 
 
@@ -103,6 +113,17 @@ def test_format_1_runs_of_every_kind_load_resume_and_extend(cli, name):
         config.read_text("utf-8").replace("rows.csv", str(folder / "rows.csv")), "utf-8"
     )
     stored = simlab.load(folder)
-    assert_same_numbers(stored, simlab.run(config), rtol=1e-9)
-    assert cli("resume", folder).status == cli("resume", folder, "L=10").status == 0
+    fresh = simlab.run(config)
+    if name == "two_inputs":
+        # The nodes have changed, and the fits have not.
+        assert fresh.fits["y"].to_numpy() == pytest.approx(stored.fits["y"].to_numpy())
+        assert_within_errors(fresh, "excess_loss", term(stored, "excess_loss"))
+    else:
+        assert_as_in_format_1(fresh, stored, () if name in ("classes", "table_file") else ("se",))
+    assert cli("resume", folder).status == 0
+    assert simlab.load(folder).decomposition.equals(stored.decomposition)
+    status, _, err = cli("resume", folder, "L=10")
+    assert status == 0
+    if name in ("two_inputs", "table_file"):
+        assert "were computed again" in err
     assert_same_numbers(simlab.load(folder), simlab.run(config), rtol=1e-9)

@@ -53,7 +53,8 @@ def prepare(keys: TableKeys, loss: Loss, wanted: Form, streams: Streams) -> dict
     own_test = len(cleaned[1][0]) if len(parts) > 1 else None
     pool, test = _split(len(inputs), own_test, keys.test_size, streams)
     table = {"inputs": _encoded(inputs, form, pool), "targets": targets, "classes": classes}
-    return table | {"pool": pool, "test": test, "reading": record}
+    table |= {"pool": pool, "test": test, "own_test": own_test is not None}
+    return table | {"reading": record, "numbers": kept_rows}
 
 
 def _form(keys: TableKeys, wanted: Form, from_array: bool) -> _Form:
@@ -131,6 +132,7 @@ def _targets(targets: pd.Series, loss: Loss) -> tuple[np.ndarray, np.ndarray]:
                 f"loss: the target {targets.name} is text, and the loss is squared. "
                 "Set loss=zero_one, log or brier, with a classifier."
             )
+        limits.check_scale("data.target", targets.abs().max())
         return targets.to_numpy(float), np.empty(0)
     distinct, most = targets.nunique(), min(max(20, len(targets) // 4), limits.CATEGORIES)
     if (numeric and (targets % 1).any()) or distinct > most:

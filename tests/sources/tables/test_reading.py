@@ -91,7 +91,7 @@ def test_the_summary_says_how_each_column_was_read():
             "city: 3 categories",
             "decimal comma",
             "N = 22",
-            "do not cover",
+            "take its rows to be independent",
         )
     )
 

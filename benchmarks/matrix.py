@@ -1,0 +1,141 @@
+"""How often intervals cover off the beaten path, each against a truth that simlab has no part in.
+
+Usage: python benchmarks/matrix.py [NAME ...]
+"""
+
+import os
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import truths
+from calibration import over_seeds
+from measure import Figure, main
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
+
+import simlab
+
+SEEDS = int(os.environ.get("SEEDS", 200))
+FIRST = int(os.environ.get("FIRST_SEED", 0))
+# The number of inputs, and N.
+SIZES = {1: 40, 10: 100, 100: 300}
+SHAPES = (truths.smooth, truths.jump)
+LOSSES = ("zero_one", "log", "brier")
+
+logistic = cache(truths.logistic)
+
+
+def cell(what, truth, run, *arguments, least=90):
+    """For each term, the coverage among reliable runs, and the interval's width."""
+    runs = pd.concat(over_seeds(lambda seed: run(FIRST + seed, *arguments), seeds=SEEDS))
+    runs = runs[runs["term"].isin(list(truth))].assign(truth=lambda rows: rows["term"].map(truth))
+    # An exact term is right to the digits of the truth.
+    slack = 1e-6 * runs["truth"].abs()
+    runs["covered"] = runs["truth"].between(runs["ci_low"] - slack, runs["ci_high"] + slack)
+    for name, rows in runs.groupby("term", sort=False):
+        trusted = rows[rows["reliable"]]
+        width = (rows["ci_high"] - rows["ci_low"]).median()
+        label = f"{what}, `{name}` = {truth[name]:.3g}, width {width:.2g}"
+        label += f", {rows['reliable'].mean():.0%} reliable"
+        if least == 90:
+            yield Figure(label, 100 * trusted["covered"].mean(), "%", least=least)
+        else:
+            honest = rows["covered"] | ~rows["reliable"]
+            yield Figure(f"{label}: covered or flagged", 100 * honest.mean(), "%", least=least)
+
+
+def simulated(seed, d, keys):
+    problem = {"inputs": "normal", "inputs.dim": d, "N": SIZES[d], "L": 100, "n_jobs": 1}
+    noise = {} if "loss" in keys else {"noise.sd": truths.SD}
+    return simlab.run(seed=seed, **problem | noise | keys).decomposition
+
+
+def basis():
+    for d, N in SIZES.items():
+        for h in SHAPES:
+            keys = {"h": h, "basis": "linear", "learner": "least_squares"}
+            what = f"Least squares, {h.__name__}, d = {d}"
+            yield from cell(what, truths.least_squares(h, d, N), simulated, d, keys)
+
+
+def estimator():
+    for d, N in SIZES.items():
+        for h in SHAPES:
+            keys = {"h": h, "learner": KNeighborsRegressor(5)}
+            what = f"5 neighbours, {h.__name__}, d = {d}"
+            yield from cell(what, truths.neighbours(h, d, N, 5), simulated, d, keys)
+
+
+def classes():
+    for d, N in SIZES.items():
+        for loss in LOSSES:
+            keys = {"h": truths.chance, "loss": loss, "learner": LogisticRegression(C=0.1)}
+            yield from cell(f"Logistic, {loss}, d = {d}", logistic(d, N)[loss], simulated, d, keys)
+
+
+def linear_table(seed, noise):
+    rng = np.random.default_rng(seed)
+    x, z = rng.normal(size=(400, 5)), rng.normal(size=400)
+    errors = z if noise == "normal" else (np.exp(z) - np.exp(0.5)) / np.sqrt(np.e * (np.e - 1))
+    options = {"basis": "linear", "N": 150, "L": 200, "seed": seed, "n_jobs": 1}
+    return simlab.decompose("least_squares", x, x.sum(axis=1) + errors, **options).decomposition
+
+
+def jump_table(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(400, 10))
+    t = truths.jump(x) + truths.SD * rng.normal(size=400)
+    options = {"N": 100, "L": 100, "seed": seed, "n_jobs": 1}
+    return simlab.decompose(KNeighborsRegressor(5), x, t, **options).decomposition
+
+
+def class_table(seed, loss):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(800, 10))
+    labels = rng.random(800) < truths.chance(x)
+    options = {"loss": loss, "N": 100, "L": 100, "seed": seed, "n_jobs": 1}
+    return simlab.decompose(LogisticRegression(C=0.1), x, labels, **options).decomposition
+
+
+def with_noise(truth):
+    """The terms that a table can tell apart."""
+    bias = "bias2" if "bias2" in truth else "bias"
+    terms = {f"{bias}_plus_noise": truth[bias] + truth.get("noise", truths.SD**2)}
+    return terms | {name: truth[name] for name in ("variance", "expected_loss")}
+
+
+def tables():
+    variance = (1 + 1 / 150) * 5 / (150 - 5 - 2) + 1 / 150
+    truth = {"bias2_plus_noise": 1, "variance": variance, "expected_loss": 1 + variance}
+    yield from cell("Table, least squares, normal noise", truth, linear_table, "normal")
+    yield from cell("Table, least squares, lognormal", truth, linear_table, "lognormal", least=80)
+    truth = with_noise(truths.neighbours(truths.jump, 10, 100, 5))
+    yield from cell("Table, 5 neighbours, jump", truth, jump_table)
+    for loss in LOSSES:
+        truth = with_noise(logistic(10, 100)[loss])
+        yield from cell(f"Table, logistic, {loss}", truth, class_table, loss)
+
+
+def worse(seed, words, one, other):
+    problem = {"L": 200, "n_jobs": 1, "seed": FIRST + seed}
+    runs = [simlab.run(*words.split(), **problem | keys) for keys in (one, other)]
+    return "worse" in simlab.compare(*runs)["verdict"].tolist()
+
+
+def routes():
+    """One model by two routes."""
+    own, outside = {"basis": "linear", "learner": "least_squares"}, {"learner": LinearRegression()}
+    friedman = "inputs.dim=10 h=friedman1 N=100"
+    for what, words, one, other in (
+        ("A basis and an estimator, d = 1", "", own, outside),
+        ("A basis and an estimator, d = 10", friedman, own, outside),
+        ("Two numbers of nodes", friedman, own | {"nodes": 1024}, own | {"nodes": 16384}),
+        ("Two engines", "basis.M=10 grid=[0.1,1]", {}, {"engine": "integrated"}),
+    ):
+        share = 100 * np.mean(over_seeds(worse, words, one, other, seeds=SEEDS))
+        yield Figure(f"{what}: called worse", share, "%", most=5)
+
+
+if __name__ == "__main__":
+    main(basis, estimator, classes, tables, routes)

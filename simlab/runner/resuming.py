@@ -1,0 +1,88 @@
+"""Whether what a folder holds can be built on, here and with today's code."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from simlab.config.job import Job
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.engines.tally import JACKKNIFE_GROUPS, Tally
+from simlab.results.run import Run
+from simlab.runner import records
+from simlab.storage import checkpoint, store
+from simlab.storage.checkpoint import Checkpoint
+
+
+def finished_run(job: Job, folder: Path) -> Run | None:
+    """The stored run, if it is whole and nothing is to be added to it."""
+    try:
+        run = store.load_run(folder)
+    except InputError:
+        return None
+    if not records.same_extent(run.config, job.config):
+        return None
+    first = checkpoint.load(folder).tally.first if run.info["format"] == 1 else {}
+    _check_code(job, folder, first or run.arrays, format_1=run.info["format"] == 1)
+    return run
+
+
+def stored_tally(job: Job, folder: Path) -> tuple[Tally, list[str]]:
+    """The tally to go on from, and a note if the stored one has to be computed again."""
+    stored = checkpoint.load(folder)
+    tally = stored.tally
+    if not (tally.count and tally.measures["loss"].count.any()):
+        # If every fit failed, the cause may have been mended since.
+        return Tally(), []
+    _check_code(job, folder, tally.first, format_1=stored.landmarks is None)
+    if _fits_in(job, stored):
+        job.engine.adopt(stored.frame)
+        return tally, []
+    note = (
+        f"The {job.datasets(tally.count):,} stored datasets were computed again, as their "
+        "checkpoint came from another processor or another release of simlab, numpy or scipy."
+    )
+    return Tally(), [note]
+
+
+def _check_code(job: Job, folder: Path, first: Mapping[str, Array], format_1: bool) -> None:
+    """A config names the user's code and does not hold it, so only its results can tell."""
+    finite = np.isfinite(first["losses"])
+    if not (job.runs_users_code and finite.any()):
+        return
+    draw = finite.any(axis=1).argmax()
+    now = job.engine.tally(job.draws[draw : draw + 1], 0).first
+    # Format 1 had other nodes, and so other losses, but the same fits.
+    by_fits = format_1 and len(first.get("fits", ())) > draw
+    name = "fits" if by_fits else "losses"
+    new, old, known = now[name][0], first[name][draw], finite[draw]
+    scale = np.abs(old[known]).max() if by_fits else 0
+    if new.shape != old.shape or not np.allclose(
+        new[known], old[known], 1e-6, 1e-9 * scale + 1e-20
+    ):
+        raise InputError(
+            f"out: a dataset no longer gives the loss stored in {folder}, so the table, function, "
+            "basis or estimator has changed, or has randomness of its own. Choose another folder."
+        )
+
+
+def _fits_in(job: Job, stored: Checkpoint) -> bool:
+    if stored.landmarks is not None:
+        return job.engine.recognises(stored.landmarks)
+    # Format 1 does not say what its coordinates are, so one jackknife group is computed again.
+    old, group = stored.tally, Tally()
+    for draw in job.draws[: old.count : JACKKNIFE_GROUPS]:
+        group.absorb(job.engine.tally(range(draw, draw + 1), group.count))
+    if (old.measures.keys(), old.first.keys()) != (group.measures.keys(), group.first.keys()):
+        return False
+    pairs = [(old.measures[name].mean[0], new.mean) for name, new in group.pooled().items()]
+    pairs += [(old.first[name][0], new[0]) for name, new in group.first.items() if name == "fits"]
+    return all(_close(*pair) for pair in pairs)
+
+
+def _close(old: Array, new: Array) -> bool:
+    """Of arrays (K, J), each row on its own scale."""
+    if old.shape != new.shape:
+        return False
+    return not (np.abs(old - new) > 1e-9 * np.abs(old).max(axis=1, keepdims=True)).any()

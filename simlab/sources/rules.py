@@ -1,0 +1,118 @@
+"""Which nodes a simulated problem gets, and how many."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from simlab.core.arrays import Array, ratio
+from simlab.core.streams import Streams
+from simlab.sources import quadrature, sobol
+from simlab.sources.base import Features
+from simlab.sources.inputs import Inputs
+from simlab.sources.measure import Measure, sample_parts
+from simlab.sources.quadrature import Effort, power_of_two
+
+USUAL_NODES = 4096
+# For a fixed basis: how many values of the inputs and of the basis the nodes may take.
+_BUDGET = 2**23
+
+
+class Problem(Protocol):
+    """A simulated source, as far as its nodes depend on it."""
+
+    @property
+    def N(self) -> int: ...
+
+    @property
+    def inputs(self) -> Inputs: ...
+
+    @property
+    def streams(self) -> Streams: ...
+
+    @property
+    def engine(self) -> str: ...
+
+    @property
+    def most_nodes(self) -> int | None: ...
+
+    def probe(self, x: Array) -> Array: ...
+
+    def truth(self, x: Array) -> Array: ...
+
+    def least_loss(self, x: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Nodes are nearly free for a fixed basis; elsewhere every fit pays for each."""
+
+    source: Problem
+    basis: Features | None
+
+    @property
+    def effort(self) -> Effort:
+        """The bounds on the number of nodes."""
+        source, basis, given = self.source, self.basis, self.source.most_nodes
+        dim = source.inputs.dim
+        if basis and basis.fixed:
+            cheap = min(_BUDGET // basis.size, 32768) if dim == 1 else _BUDGET // (basis.size + dim)
+            most = given or max(cheap, USUAL_NODES)
+            return Effort(min(512, most), most)
+        single_fit = source.engine == "integrated" and source.inputs.fixed and basis is None
+        most = given or (32768 if single_fit else USUAL_NODES)
+        # A fit may jump between any two training points; with fixed inputs that never averages out.
+        fewest = most if source.inputs.fixed or given or dim > 1 else 16 * source.N
+        return Effort(min(max(fewest, 512), most), most, misfit=1e-8)
+
+    def measure(self) -> Measure:
+        """The nodes, with parts if their error can show in a result."""
+        return self._panels() if self.source.inputs.dim == 1 else self._sobol(self._enough())
+
+    def _probe(self, x: Array) -> Array:
+        """The functions that the nodes must resolve: h, the noise and the basis."""
+        basis = [self.basis.checked(x)[:, 1:]] if self.basis else []
+        return np.column_stack([self.source.probe(x), *basis])
+
+    def _panels(self) -> Measure:
+        rule = quadrature.refine(self.source.inputs, self._probe, self.effort)
+        measure = Measure(rule.x, weights=rule.weights, truth=self.source.truth(rule.x))
+        coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
+        coarse["the basis"] = rule.too_coarse[2:].any()
+        if names := [name for name, marked in coarse.items() if marked]:
+            warning = (
+                f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
+                f"{rule.error.max():.1g} of their size. Raise nodes above {len(rule.x):,}."
+            )
+            measure = replace(measure, warning=warning)
+        same_jumps = self.basis is None and self.source.inputs.fixed
+        if same_jumps or rule.error.max() > 1e-6:
+            parts, contrasts = rule.null_rule()
+            return replace(measure, parts=parts, contrasts=contrasts)
+        return measure
+
+    def _sobol(self, count: int) -> Measure:
+        x = sobol.nodes(self.source.inputs, self.source.streams, count)
+        self.source.probe(x)
+        weights, truth = np.full(count, 1 / count), self.source.truth(x)
+        return Measure(x, weights=weights, truth=truth, **sample_parts(count, sobol.SETS))
+
+    def _enough(self) -> int:
+        """So many nodes that their error is small beside that of a thousand datasets."""
+        most = power_of_two(self.effort.most)
+        if most <= USUAL_NODES or self.source.most_nodes or not (self.basis and self.basis.fixed):
+            return most
+        trial = self._sobol(USUAL_NODES)
+        values = self._probe(trial.x)
+        values -= values.mean(axis=0)
+        h, basis = values[:, 0], values[:, 2:]
+        missed = h - basis @ np.linalg.lstsq(basis, h, rcond=1e-8)[0]
+        # The loss is taken to vary between datasets as that of least squares does.
+        unexplained = np.mean(missed**2 + self.source.least_loss(trial.x)) + 1e-6 * h.var()
+        drawn = np.sqrt(2 * self.basis.size / 1000) / self.source.N * unexplained
+        squares = np.column_stack([missed, values]).T ** 2
+        errors = np.linalg.norm(trial.deviations(squares), axis=1)
+        allowed = np.array([drawn / 2, *(3e-3 * values.var(axis=0) + 1e-12 * unexplained)])
+        # The error of a Sobol set falls about as Q^(−2/3) in practice.
+        wanted = USUAL_NODES * max(ratio(errors, allowed).max(), 1) ** 1.5
+        return min(power_of_two(int(1.5 * wanted)), most)
