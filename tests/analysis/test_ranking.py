@@ -54,3 +54,35 @@ def test_a_tie_says_what_would_settle_it():
     ]
     table = simlab.compare(simlab.run("grid=1", L=1000), simlab.run("grid=1", L=1100))
     assert table["L_to_settle"].max() > 1100
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("words", "far_worse"),
+    [
+        ("N=10,15,20,25,50,100 grid=logspace(-8,2,11)", "N=10"),
+        ("learner=gradient_descent learner.rate=0.1,0.3,1,2,100", "learner.rate=100"),
+    ],
+)
+def test_a_noisy_grid_value_cannot_save_a_run(words, far_worse):
+    table = simlab.compare(simlab.run("-m", *words.split(), L=100))
+    assert table.set_index("run")["verdict"][far_worse] == "worse"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ten_errors_behind_is_worse_whatever_else_is_on_the_grid(seed):
+    rng = np.random.default_rng(seed)
+    best = Estimate(np.array([1.0, 1.001]), {"draws": 1e-3 * rng.normal(size=(50, 2))})
+    noise = rng.normal(size=(50, 5)) * [1e-3, *10 ** rng.uniform(-3, 3, 4)]
+    behind = 10.1 * np.hypot(best.se[0], np.linalg.norm(noise[:, 0]))
+    run = Estimate(1 + behind + np.r_[0, rng.random(4)], {"draws": noise})
+    assert contrast(run, np.ones(5, bool), best, ["draws"][: seed % 2], 2000).worse
+
+
+@pytest.mark.parametrize("words", ["inputs.dim=10 h=friedman1 N=100", "h=2*x noise.sd=0", ""])
+def test_one_model_by_two_routes_ties_with_itself(words):
+    own = simlab.run(*words.split(), "basis=linear", "learner=least_squares", L=100)
+    outside = simlab.run(
+        *words.split(), "learner=sklearn.linear_model.LinearRegression", L=100, n_jobs=1
+    )
+    assert set(simlab.compare(own, outside)["verdict"]) == {"best", "tie"}

@@ -11,10 +11,9 @@ def independent_runs(engine, L, count):
     """Disjoint stretches of datasets are as independent as seeds, and share one set-up."""
     for index in range(count):
         tally = engine.tally(range(L * index, L * (index + 1)), 0)
-        reliability = assess(engine, tally, estimates(engine, tally), may_draw_more=False)
-        yield decomposition.judged(
-            engine, tally, decomposition.estimates(engine, tally), reliability
-        )
+        found = decomposition.estimates(engine, tally)
+        reliability = assess(engine, tally, found, may_draw_more=False)
+        yield decomposition.judged(engine, tally, found, reliability)
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
