@@ -117,6 +117,36 @@ def tables():
         yield from cell(f"Table, logistic, {loss}", truth, class_table, loss)
 
 
+def large_table(seed, loss):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(5_500, 10))
+    labels = rng.random(len(x)) < truths.chance(x)
+    options = {"loss": loss, "test_size": 5_000, "L": 50, "seed": seed, "n_jobs": 1}
+    return simlab.decompose(LogisticRegression(C=0.1), x, labels, **options).decomposition
+
+
+def many_test_rows():
+    """Their error then hides neither that of the table nor that of five fits a round."""
+    for loss in LOSSES[:2]:
+        truth = with_noise(logistic(10, 100)[loss])
+        yield from cell(f"5,000 test rows, logistic, {loss}", truth, large_table, loss)
+
+
+def steep(seed):
+    words = "inputs=normal inputs.dim=10 h=x9^2*x10 basis=linear learner=least_squares N=100"
+    return simlab.run(*words.split(), nodes=4096, L=25, seed=seed, n_jobs=1).decomposition
+
+
+def vote(seed):
+    words = "inputs.dim=20 h=x1>0.5 loss=zero_one N=80 learner=knn grid=1 L=50 nodes=1024"
+    return simlab.run(*words.split(), seed=seed, n_jobs=1).decomposition
+
+
+def hard():
+    yield from cell("x₉²x₁₀ on 4,096 nodes", {"structural_error": 2}, steep)
+    yield from cell("One neighbour, 0–1 loss, d = 20", {"bias": 0}, vote)
+
+
 def worse(seed, words, one, other):
     problem = {"L": 200, "n_jobs": 1, "seed": FIRST + seed}
     runs = [simlab.run(*words.split(), **problem | keys) for keys in (one, other)]
@@ -138,4 +168,4 @@ def routes():
 
 
 if __name__ == "__main__":
-    main(basis, estimator, classes, tables, routes)
+    main(basis, estimator, classes, tables, many_test_rows, hard, routes)

@@ -47,7 +47,7 @@ def least_squares(h, d, N, fits=40_000):
     return terms | {"expected_loss": bias2 + variance + SD**2}
 
 
-def neighbours(h, d, N, k, batches=2_000, fits=20, points=500):
+def neighbours(h, d, N, k, batches=500, fits=20, points=500):
     """Each batch of fits is scored on fresh points."""
     rng, found = np.random.default_rng(2), []
     for _ in range(batches):
@@ -61,7 +61,7 @@ def neighbours(h, d, N, k, batches=2_000, fits=20, points=500):
     return {"bias2": excess - variance, "variance": variance, "expected_loss": excess + SD**2}
 
 
-def logistic(d, N, fits=8_000, points=400_000):
+def logistic(d, N, fits=8_000, points=100_000):
     """The terms under each loss. The points are stratified along s."""
     rng, weights = np.random.default_rng(3), []
     for _ in range(fits):

@@ -4,12 +4,14 @@ A prediction at a point is a code of length C, chosen so that the split needs on
 over fits. The truth is a number (C = 1) or the probabilities of the C classes.
 """
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
 
 from simlab.core.arrays import Array, Mask, squared_norm
+from simlab.core.uncertainty import Allowance
 
 # The least probability that the log loss counts; a true class at 0 would cost infinity.
 PROBABILITY_FLOOR = 1e-15
@@ -72,6 +74,14 @@ class Loss(ABC):
         """The same for the codes (fits, ..., C) of only a few fits, as if there were many."""
         return self.split(codes.mean(axis=0), self.of(codes, truth).mean(axis=0), truth, len(codes))
 
+    def signs_of_few(self, codes: Array, truth: Array) -> list[Array]:
+        """Values at each point whose means show how far `split_few` may be off."""
+        return []
+
+    def allow_for_few(self, signs: Array) -> dict[str, Allowance]:
+        """That distance for each term, from those means (signs, K)."""
+        return {}
+
 
 class Squared(Loss):
     """(y − t)²."""
@@ -116,6 +126,14 @@ class Log(Loss):
     def central(self, mean_code: Array) -> Array:
         return mean_code - np.log(np.exp(mean_code).sum(axis=-1, keepdims=True))
 
+    def signs_of_few(self, codes: Array, truth: Array) -> list[Array]:
+        # The loss is quadratic only near the mean. A large variance v reads low by about v²/2n.
+        variance = self.split_few(codes, truth)["variance"]
+        return [variance * np.minimum(variance / 2, 1) / len(codes)]
+
+    def allow_for_few(self, signs: Array) -> dict[str, Allowance]:
+        return {"bias": Allowance(below=signs[0]), "variance": Allowance(above=signs[0])}
+
 
 class ZeroOne(Loss):
     """[y ≠ t]. The main prediction is the commonest one, or the first of those (Domingos, 2000).
@@ -154,6 +172,31 @@ class ZeroOne(Loss):
         votes = (total - codes - np.roll(codes, 1, axis=0)) / (n - 2)
         whole, fewer = (self.split(code, mean_loss, truth, n) for code in (total / n, votes))
         return {name: (n * whole[name] - (n - 2) * fewer[name].mean(axis=0)) / 2 for name in whole}
+
+    def signs_of_few(self, codes: Array, truth: Array) -> list[Array]:
+        n, mean = len(codes), codes.mean(axis=0)
+        plain, corrected = (
+            self.split(mean, self.of(mean, truth), truth, n),
+            self.split_few(codes, truth),
+        )
+        # The jackknife fails where votes are like coin tosses. There, and nowhere else, the closest
+        # outcome is commoner than the next closest.
+        votes = np.sort(codes.sum(axis=0), axis=-1)
+        lead = votes[..., -1] - votes[..., -2]
+        excess_of_a_coin = (math.comb(n, n // 2) - math.comb(n, n // 2 - 1)) / 2 ** (n - 1)
+        tossed = (2.0 * (lead <= 1) - (lead <= 3)) / excess_of_a_coin
+        # With three votes, more is left than the correction removes.
+        of_bias = (corrected["bias"] - plain["bias"]) * max(5 / n, 1)
+        return [tossed, of_bias, corrected["variance"] - plain["variance"]]
+
+    def allow_for_few(self, signs: Array) -> dict[str, Allowance]:
+        tossed, (of_bias, of_variance) = np.clip(signs[0], 0, 1), np.abs(signs[1:])
+        bias = Allowance(of_bias + tossed / 2, of_bias / 2 + tossed / 2)
+        return {
+            "bias": bias,
+            "net_variance": Allowance(bias.above, bias.below),
+            "variance": Allowance(of_variance / 4, of_variance * tossed),
+        }
 
 
 LOSSES: dict[str, Loss] = {

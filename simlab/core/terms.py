@@ -60,7 +60,7 @@ TAILS = tuple(dict.fromkeys(name for term in TERMS.values() for name in term.tai
 
 # What is measured on each dataset only to compute terms from. Any other measure is a term.
 INGREDIENTS = (
-    *("loss", "error", "code", "fit"),
+    *("loss", "error", "code", "fit", "signs_of_few"),
     *("curvature", "choice", "fixed_loss", "member_offsets"),
 )
 # The end of the name of a measure that holds the deviations of an integral over the nodes.

@@ -10,7 +10,8 @@ from simlab.core import incidents, limits
 from simlab.core.arrays import Array
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
-from simlab.core.uncertainty import TEST_ROWS, Deviations
+from simlab.core.terms import INGREDIENTS
+from simlab.core.uncertainty import TEST_ROWS, Allowance, Deviations
 from simlab.engines.base import ENGINES, FittingEngine
 from simlab.engines.tally import Observations, Tally
 from simlab.engines.workload import Workload
@@ -49,7 +50,7 @@ class Rounds(FittingEngine):
         rounds, seen = [], Incidents()
         for draw in draws:
             predictions, found = self._round(draw)
-            rounds.append(self.split(predictions))
+            rounds.append(self.split(predictions) | self._signs_of_few(predictions))
             seen = incidents.merged(seen, found)
         measures = {name: np.stack([terms[name] for terms in rounds]) for name in rounds[0]}
         measures["loss"] = measures["expected_loss"].sum(axis=2)
@@ -57,12 +58,28 @@ class Rounds(FittingEngine):
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
         return {
-            name: parts.average.sum(axis=-1) for name, parts in moments.items() if name != "loss"
+            name: parts.average.sum(axis=-1)
+            for name, parts in moments.items()
+            if name not in INGREDIENTS
         }
 
     def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
-        shares = {name: each.average for name, each in tally.pooled().items() if name != "loss"}
+        shares = {
+            name: each.average for name, each in tally.pooled().items() if name not in INGREDIENTS
+        }
         return {TEST_ROWS: {name: (s @ self.measure.contrasts).T for name, s in shares.items()}}
+
+    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+        """The central prediction comes from only the few fits of a round."""
+        if (signs := tally.measures.get("signs_of_few")) is None:
+            return {}
+        found = self.source.loss.allow_for_few(signs.pooled().mean.T)
+        return found | {"bias_plus_noise": found["bias"]}
+
+    def _signs_of_few(self, predictions: Array) -> dict[str, Array]:
+        loss = self.source.loss
+        signs = loss.signs_of_few(loss.encode(predictions), self.measure.truth)
+        return {"signs_of_few": self.measure.integrate(np.stack(signs, axis=1))} if signs else {}
 
     def predict(self, batches: Iterable[Datasets], at: Measure) -> tuple[Array, Incidents]:
         """The predictions (fits, K, T, C) of the fits to these datasets, and their incidents."""

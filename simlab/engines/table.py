@@ -72,14 +72,13 @@ class TableRounds(Rounds):
         )
 
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
-        if not self.source.loss.bounded:
-            return {}
-        # No mistake on T rows still leaves room for a rate of 3/T.
-        room, terms = 3 / len(self.source.test), self.read(tally.pooled())
-        return {
-            name: Allowance(above=np.maximum(room - np.abs(value), 0))
-            for name, value in terms.items()
-        }
+        found = super().allowances(tally)
+        if self.source.loss.bounded:
+            for name, value in self.read(tally.pooled()).items():
+                below, above = found.get(name, Allowance())
+                # No mistake on T rows still leaves room for a rate of 3/T.
+                found[name] = Allowance(below, np.maximum(3 / self.points - np.abs(value), above))
+        return found
 
     def dominant_rows(self, tally: Tally) -> Dominance | None:
         if self.source.loss.bounded:
@@ -129,7 +128,9 @@ def _between_halves(halves: Array) -> Array:
     counts, means = np.isfinite(by_split).sum(axis=0), _mean(by_split, 0)
     total = _mean(means**2, 0)
     # A split's few rounds differ by chance too. That part is taken out, but not beyond doubt.
-    within = np.nansum((by_split - means) ** 2, axis=(0, 1)) / np.maximum(counts - 1, 0).sum(axis=0)
+    # The 2 added to its degrees of freedom keeps it small while it is poorly known.
+    freedom = np.maximum(counts - 1, 0).sum(axis=0)
+    within = np.nansum((by_split - means) ** 2, axis=(0, 1)) / (freedom + 2)
     chance = within * _mean(np.where(counts > 0, 1 / counts, np.nan), 0)
     real = np.fmax(1 - ratio(chance, total), 0.25)
     return np.nan_to_num(means) * np.sqrt(real / (counts > 0).sum(axis=0))

@@ -121,5 +121,5 @@ def _scope(table: Stored, data: Stored, loss: Loss, format_: int) -> Iterator[st
     if not loss.quadratic:
         yield (
             f"The main prediction comes from {table['round']} fits at a time, so the split between "
-            "bias and variance is approximate beyond its errors; a smaller N allows more."
+            "bias and variance is approximate. A smaller N allows more fits."
         )
