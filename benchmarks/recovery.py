@@ -1,4 +1,4 @@
-"""What a killed run loses. Usage: python benchmarks/recovery.py"""
+"""What a killed or moved run loses. Usage: python benchmarks/recovery.py [NAME ...]"""
 
 import json
 import random
@@ -10,6 +10,7 @@ import numpy as np
 from measure import SIMLAB, Figure, command, main
 
 import simlab
+from simlab.config import catalog
 
 
 def kills():
@@ -38,5 +39,24 @@ def kills():
     yield Figure(what, max(lost), " s", most=5)
 
 
+def processors():
+    """Extend a run under the kernels of an older x86 processor, on every basis."""
+    gaps = []
+    for basis in catalog.options("basis"):
+        for problem in ("N=200", "N=200 inputs.dim=2 h=sin(3*x1)*x2"):
+            words, out = [f"basis={basis}", "grid=[1,100]", *problem.split()], f"{len(gaps)}"
+            try:
+                simlab.run(*words, L=100, out=out, figures=False)
+            except simlab.InputError:  # a basis for one input only
+                continue
+            command("env", "OPENBLAS_CORETYPE=Sandybridge", *SIMLAB, "resume", out, "L=200")
+            moved, fresh = simlab.load(out).decomposition, simlab.run(*words, L=200).decomposition
+            columns = ["estimate", "se", "ci_low", "ci_high"]
+            size = fresh[columns].abs().max(axis=1)
+            gaps.append(((moved[columns] - fresh[columns]).abs().max(axis=1) / size).max())
+    what = f"Largest relative gap to a fresh run, of {len(gaps)} extended on another processor"
+    yield Figure(what, max(gaps), "", most=1e-9)
+
+
 if __name__ == "__main__":
-    main(kills)
+    main(kills, processors)

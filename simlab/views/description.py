@@ -42,7 +42,7 @@ def formulas(run: Run) -> dict[str, str]:
     learner = LEARNERS.classes.get(run.config.get("learner", {}).get("kind"))
     if learner and learner.objective:
         found["fit"] = f"y(x) = wᵀφ(x), where {learner.objective}"
-    parts = " + ".join(map(term_label, summands(run.info["terms"])))
+    parts = " + ".join(term_label(term, run) for term in summands(run.info["terms"]))
     return found | {"identity": f"expected loss = {parts}"}
 
 

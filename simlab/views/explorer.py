@@ -53,7 +53,7 @@ def _run(result: Run, most_curves: int) -> dict[str, Any]:
             ],
             "series": [
                 {
-                    "name": labels.term_label(name, terms),
+                    "name": labels.term_label(name, result, terms),
                     "y": _positions(scale(y), scale(bottom), scale(top)),
                     "readouts": texts,
                 }

@@ -12,8 +12,10 @@ from simlab.views.rounding import short
 SYMBOLS = {"lambda": "λ", "alpha": "α"}
 
 
-def term_label(term: str, beside: Collection[str] = ()) -> str:
-    """A term as it is written in a figure, `beside` others."""
+def term_label(term: str, run: Run, beside: Collection[str] = ()) -> str:
+    """A term of a run as it is written in a figure, `beside` others."""
+    if term == "variance_inputs" and run.config.get("basis", {}).get("redraw"):
+        return "variance from inputs and random features"
     return "bias² + variance" if term == "excess_loss" and "bias2" in beside else TERMS[term].label
 
 

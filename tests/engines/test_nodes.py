@@ -90,6 +90,8 @@ def test_redrawn_features_raise_no_false_alarm():
     result = simlab.run(*words.split(), "grid=0.01", "engine=integrated", L=100)
     assert not warned(result, "quadrature")
     assert "the inputs and the random features" in str(result)
+    (panel,) = simlab.plots.tradeoff(result, terms=["variance_inputs"]).axes
+    assert "random features" in panel.get_yticklabels()[0].get_text()
 
 
 def test_one_fit_is_not_exact_if_its_nodes_are_not():

@@ -34,7 +34,7 @@ def tradeoff(canvas: Canvas, result: Run, terms: list[str] | None = None) -> Non
         return
     (panel,) = canvas.layout()
     axis = _grid_axis(canvas, result)
-    marks.draw_terms(canvas, panel, axis, rows)
+    marks.draw_terms(canvas, panel, axis, result, rows)
     marks.scale_losses([panel], rows.values(), canvas.look.logy)
     _mark_best(canvas, panel, axis, result)
     canvas.label(axis.label, loss_label(result))
@@ -105,7 +105,10 @@ def draw_intervals(
 def _side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None:
     (panel,) = canvas.layout(rows_of_text=len(rows) + 1)
     pens = marks.term_pens(list(rows["term"]))
-    labels, colours = [term_label(t, pens) for t in pens], [pen["color"] for pen in pens.values()]
+    labels, colours = (
+        [term_label(t, result, pens) for t in pens],
+        [pen["color"] for pen in pens.values()],
+    )
     draw_intervals(canvas, panel, labels, rows, colours)
     positive, log = rows["estimate"][rows["estimate"] > 0], canvas.look.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()

@@ -72,7 +72,7 @@ def pointwise(canvas: Canvas, result: Run, at: At = None) -> None:
             rows = pd.DataFrame({"x": x, "estimate": arrays[POINTWISE + term][k], "term": term})
             sns.lineplot(rows, x="x", y="estimate", estimator=None, ax=panel, **(style | look))
             if panel.lines:
-                canvas.name(term_label(term), panel.lines[-1])
+                canvas.name(term_label(term, result), panel.lines[-1])
             drawn.append(rows.assign(reliable=False, ci_high=np.nan))
         panel.set(xlabel="", ylabel="")
         _title(panel, result, k)

@@ -44,7 +44,7 @@ def parts(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=style["color"])
         dots = style | {"linestyle": ""}
-        canvas.name(term_label(term, terms), panel.plot(rows["estimate"], y, **dots)[0])
+        canvas.name(term_label(term, runs[0], terms), panel.plot(rows["estimate"], y, **dots)[0])
         if (doubtful := ~rows["reliable"]).any():
             (hollow,) = panel.plot(rows["estimate"][doubtful], y[doubtful], mfc="white", **dots)
             canvas.name("hollow: unreliable mean", hollow)

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 
 from simlab.core.arrays import Array, Mask
 from simlab.core.terms import TERMS
+from simlab.results.run import Run
 from simlab.views.figures.canvas import Canvas
 from simlab.views.labels import SYMBOLS, term_label
 
@@ -168,10 +169,12 @@ def draw_estimates(panel: Axes, axis: GridAxis, rows: pd.DataFrame, style: Any) 
     return line
 
 
-def draw_terms(canvas: Canvas, panel: Axes, axis: GridAxis, terms: dict[str, pd.DataFrame]) -> None:
+def draw_terms(
+    canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, terms: dict[str, pd.DataFrame]
+) -> None:
     """Several terms on one panel, over a mark on the stretches where any is unreliable."""
     for term, style in term_pens(terms).items():
-        canvas.name(term_label(term, terms), draw_estimates(panel, axis, terms[term], style))
+        canvas.name(term_label(term, run, terms), draw_estimates(panel, axis, terms[term], style))
     rows = pd.concat(terms.values()).groupby("value")["reliable"].all()
     x = axis.place(rows.index.to_numpy())
     axis.apply(panel)

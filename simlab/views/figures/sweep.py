@@ -53,7 +53,7 @@ def curves(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | Non
         axis.apply(panel)
         panel.set_title(literal(title if titled else "", 34))
         if panel is panels[0]:
-            canvas.label(axis.label, term_label(term))
+            canvas.label(axis.label, term_label(term, runs[0]))
         if not titled:
             panel.set_xlabel(literal(axis.label))
     levels = [run for run in sweep.runs if len(run.values) == 1][: _MOST_LINES // 2]
@@ -87,7 +87,7 @@ def best(
         table = pd.concat(run.at_best.assign(value=float(run.point[by])) for run in members)
         rows = {term: table[table["term"] == term].sort_values("value") for term in shown}
         rows = {term: found for term, found in rows.items() if len(found)}
-        marks.draw_terms(canvas, panel, axis, rows)
+        marks.draw_terms(canvas, panel, axis, members[0], rows)
         panel.set_title(literal(title, 34))
         drawn += rows.values()
     marks.scale_losses(panels, drawn, canvas.look.logy)
@@ -128,7 +128,7 @@ def heatmap(canvas: Canvas, sweep: RunSet, by: str | None = None, term: str | No
         panel.set_yticks(range(0, len(rows), step), labels)
         axis.apply(panel)
         panel.set_title(literal(title, 34))
-    canvas.figure.colorbar(mesh, ax=panels, label=term_label(term), aspect=30)
+    canvas.figure.colorbar(mesh, ax=panels, label=term_label(term, first), aspect=30)
     canvas.label(axis.label, by)
 
 
