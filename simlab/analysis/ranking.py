@@ -69,13 +69,14 @@ def contrast(
     best: Estimate,
     shared: Collection[str],
     runs: int,
+    luck: float,
     rounding_level: float = 0.0,
 ) -> Contrast:
     """Whether a run is worse than the best of `runs`, each at its own best grid value.
 
     The level is shared among all pairs of runs, since any pair could have come out as this one.
     Two allowances are made for grid values picked on the same datasets: every reliable value of
-    the run must lose, and the winner gives back the luck of its own pick.
+    the run must lose, and the winner gives back the `luck` of its own pick.
     """
     own, winner = lowest(run.value), lowest(best.value)
     gap = run.minus(best.at(winner), shared)
@@ -83,7 +84,6 @@ def contrast(
     t = gap.t(1 - _LEVEL / 2 / max(math.comb(runs, 2), 1))
     t *= np.minimum(ratio(_NOISIEST * np.fmax(gap.se[own], run.se[own]), gap.se), 1)
     lead = gap.value - _ROUTES * abs(best.value[winner]) - rounding_level
-    luck = _optimism(best)
     margin = t * gap.se + luck
     considered = reliable | (np.arange(len(lead)) == own)
     far_behind = bool(lead[own] > _FAR_BEHIND * min(gap.se[own], unpaired))
@@ -103,7 +103,7 @@ def contrast(
     return Contrast(diff, se, whole, worse, far_behind, limit, more_data)
 
 
-def _optimism(loss: Estimate) -> float:
+def optimism(loss: Estimate) -> float:
     """How far the least of the estimates is expected to lie under the truth at its grid value."""
     usable = np.isfinite(loss.se)
     if not usable.any():

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 from simlab.api.results import Result, Sweep, unwrap, wrap
 from simlab.config.command_line import read_words, shown_instead
-from simlab.config.job import Job, Plan
+from simlab.config.job import Entry, Job, Plan
 from simlab.config.plan import make_plan
 from simlab.core.errors import InputError, SimlabWarning, suggest
 from simlab.core.keys import flatten
@@ -30,17 +30,71 @@ Stored = Result | Sweep | str | os.PathLike[str]
 _ONE_RUN_AT_A_TIME = threading.RLock()
 
 
-def run(*overrides: str | os.PathLike[str], **values: Any) -> Any:
+class _Default:
+    def __repr__(self) -> str:
+        return "default"
+
+
+_DEFAULT: Any = _Default()
+
+
+def run(
+    *overrides: str | os.PathLike[str],
+    h: str | float | Callable[..., Any] = _DEFAULT,
+    N: int = _DEFAULT,
+    L: int = _DEFAULT,
+    inputs: str | Mapping[str, Any] = _DEFAULT,
+    noise: str | Mapping[str, Any] = _DEFAULT,
+    basis: Any = _DEFAULT,
+    learner: Any = _DEFAULT,
+    param: str | None = _DEFAULT,
+    grid: Any = _DEFAULT,
+    sweep: Mapping[str, Any] | list[Mapping[str, Any]] | None = None,
+    loss: str = _DEFAULT,
+    engine: str = _DEFAULT,
+    seed: int = _DEFAULT,
+    n_jobs: int = _DEFAULT,
+    out: str | os.PathLike[str] | None = _DEFAULT,
+    **values: Any,
+) -> Any:
     """Simulate a study and return its `Result`, or a `Sweep` of them.
 
-    `overrides` are the words of `simlab run`. `values` are top-level keys, where `h` may be a
-    callable, `learner` a scikit-learn estimator, and a group a mapping: `noise={"beta": 25}`.
-    Nothing is written unless `out` is given.
+    `overrides` are the words of `simlab run`, such as "prml" or "lambda=0.1". Keywords set keys,
+    and a group takes a name or a mapping: `basis={"kind": "spline", "M": 10}`.
+
+    h          The true function: a formula, a name or a callable. Default: "sin(2*pi*x)".
+    N, L       The points in a dataset (25), and the number of datasets (1000).
+    inputs     "uniform", "grid", "stratified" or "normal"; with `low`, `high` and `dim`.
+    noise      "gaussian" or another family, with `sd` (0.3). `beta` gives its precision instead.
+    basis      "gaussian", "polynomial", "spline", ...; with `M`. `degree` is for polynomials.
+    learner    "ridge", "least_squares", "tree", ...; or a scikit-learn estimator.
+    param      The estimator's parameter that the grid varies.
+    grid       The values of the learner's parameter. For λ, also "lambda=..." and `ln_lambda`.
+    sweep      A run for each combination: `{"N": [10, 25], "learner": [model_a, model_b]}`.
+    loss       "squared", "zero_one", "log" or "brier".
+    data       A table in place of a simulation: `{"path": "rows.csv", "target": "y"}`.
+    engine     "monte_carlo", or "integrated", which averages the noise out exactly.
+    rtol       Stop at this relative error of the loss, with L as the cap.
+    seed       Runs with one seed share their datasets. `replay` fits one of them alone.
+    nodes      The number of nodes for the integrals.
+    n_jobs     Cores (all). `cluster` is the address of a Dask scheduler.
+    out        A folder for the results. Nothing is written without it. Work in it is reused.
+    figures    Whether to draw them there. `plot` says what they show.
+    name       The label in tables and figures. `question` is a line for reports.
     """
-    line, flags = read_words([os.fspath(word) for word in overrides], values)
+    named = {"h": h, "N": N, "L": L, "inputs": inputs, "noise": noise, "basis": basis}
+    named |= {"learner": learner, "param": param, "grid": grid, "sweep": sweep, "loss": loss}
+    named |= {"engine": engine, "seed": seed, "n_jobs": n_jobs, "out": out}
+    given = {key: value for key, value in named.items() if value is not _DEFAULT} | values
+    for word in overrides:
+        if not isinstance(word, str | os.PathLike):
+            raise InputError(
+                f"run: {word!r:.40} has no key. Give it one, as in learner=... or h=...."
+            )
+    line, flags = read_words([os.fspath(word) for word in overrides], given)
     if shown := shown_instead(flags):
         raise InputError(f"{shown}: is for the command line only. Remove it.")
-    return _carried_out(lambda: make_plan(line, flags))
+    return _carried_out(lambda: make_plan(line, flags), flags.verbose)
 
 
 def decompose(
@@ -101,7 +155,9 @@ def decompose_predictions(
     config = {"name": str(name), "loss": loss, "data": source.keys}
     config["plot"] = {"at": None, "terms": None}
     job = Job(config, Predicted(source), len(made))
-    return _carried_out(lambda: Plan(config, [job], None if out is None else Path(out)))
+    return _carried_out(
+        lambda: Plan(config, [Entry(job.name, {}, job)], None if out is None else Path(out))
+    )
 
 
 def load(folder: str | os.PathLike[str]) -> Any:
@@ -122,12 +178,12 @@ def compare(*results: Stored | list[Stored]) -> pd.DataFrame:
     return found.table
 
 
-def _carried_out(planned: Callable[[], Plan]) -> Any:
+def _carried_out(planned: Callable[[], Plan], verbose: bool = False) -> Any:
     with _ONE_RUN_AT_A_TIME:
         plan = planned()
         result, notes = carry_out(plan, plan.out)
         _warn([*warnings_of(result), *notes], depth=4)
-    return wrap(result)
+    return wrap(result, verbose)
 
 
 def _warn(messages: Iterable[str], depth: int = 3) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from simlab.core.arrays import Array
-from simlab.core.terms import POINTWISE
 from simlab.results.run import Run, RunSet
 from simlab.sources.functions import input_names
 from simlab.views.summary import summary
@@ -16,11 +15,12 @@ from simlab.views.summary import summary
 class _Public:
     """Prints as its summary, and shows in a notebook with its main figure."""
 
-    def __init__(self, inner: Run | RunSet) -> None:
+    def __init__(self, inner: Run | RunSet, verbose: bool = False) -> None:
+        self._verbose = verbose
         self._inner, self.name, self.path = inner, inner.name, inner.path
 
     def __str__(self) -> str:
-        return summary(self._inner)
+        return summary(self._inner, self._verbose)
 
     def _repr_html_(self) -> str:
         from simlab.views.report import notebook_html
@@ -37,29 +37,36 @@ class Result(_Public):
     """One run. `config` is config.yaml, `info` is run.json, and `path` is their folder, if any.
 
     `best` is the grid value with the lowest loss, with the range that is tied with it. `warnings`
-    are the reasons to doubt the run. `quantiles` are those of `losses`. For `learner=tuned`,
-    `choices` has the `share` of datasets that chose each `lambda`, and its `excess_loss`.
+    are the reasons to doubt the run.
     """
 
     _inner: Run
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def __init__(self, run: Run, verbose: bool = False) -> None:
+        super().__init__(run, verbose)
         self.config, self.info, self.best = run.config, run.info, run.best
         self.warnings: list[str] = list(run.info["warnings"])
-        self.quantiles, self.choices = run.quantiles, run.choices
 
     def __repr__(self) -> str:
         return f"<Result {self.name!r}: {self.info['datasets']:,} datasets>"
 
     @cached_property
+    def quantiles(self) -> pd.DataFrame:
+        """Those of `losses`: `param, value, quantile, loss`."""
+        return self._inner.quantiles
+
+    @cached_property
+    def choices(self) -> pd.DataFrame:
+        """For `learner=tuned`: the `share` of datasets that chose each `lambda`, and its loss."""
+        return self._inner.choices
+
+    @cached_property
     def pointwise(self) -> pd.DataFrame:
         """The terms along x: `param, value, x, term, estimate`. Empty for a table."""
-        arrays = self._inner.arrays
-        names = [key.removeprefix(POINTWISE) for key in arrays if key.startswith(POINTWISE)]
+        arrays, names = self._inner.arrays, self.info["pointwise"]
         if not names:
             return pd.DataFrame(columns=["param", "value", "x", "term", "estimate"])
-        values = np.stack([arrays[POINTWISE + name] for name in names], axis=-1)
+        values = np.stack([arrays.along_x(name) for name in names], axis=-1)
         return self._inner.tidy("estimate", values, self._points, {"term": np.array(names)})
 
     @cached_property
@@ -87,9 +94,9 @@ class Result(_Public):
 class Sweep(_Public):
     """The finished `runs` of a sweep, and the cause for each job in `failures`."""
 
-    def __init__(self, sweep: RunSet) -> None:
-        super().__init__(sweep)
-        self.runs, self.failures = [Result(run) for run in sweep.runs], sweep.failures
+    def __init__(self, sweep: RunSet, verbose: bool = False) -> None:
+        super().__init__(sweep, verbose)
+        self.runs, self.failures = [Result(run, verbose) for run in sweep.runs], sweep.failures
 
     def __repr__(self) -> str:
         return f"<Sweep {self.name!r}: {len(self.runs)} runs, {len(self.failures)} failed>"
@@ -101,9 +108,9 @@ class Sweep(_Public):
         return len(self.runs)
 
 
-def wrap(inner: Run | RunSet) -> Result | Sweep:
+def wrap(inner: Run | RunSet, verbose: bool = False) -> Result | Sweep:
     """The public face of a run or a sweep."""
-    return Result(inner) if isinstance(inner, Run) else Sweep(inner)
+    return Result(inner, verbose) if isinstance(inner, Run) else Sweep(inner, verbose)
 
 
 def unwrap(result: object) -> Run | RunSet | None:

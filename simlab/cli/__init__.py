@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import shlex
 import signal
 import sys
 import threading
@@ -63,6 +64,9 @@ def _dispatch(arguments: Sequence[str]) -> int:
         print(f"simlab {simlab.__version__}" if "--version" in arguments else parser.format_help())
         return 0
     if name not in COMMANDS:
-        fix = f"Write: simlab run {name}" if "=" in name else suggest(name, COMMANDS)
+        is_setting = "=" in name or name.startswith("-")
+        fix = (
+            f"Write: simlab run {shlex.join(arguments)}" if is_setting else suggest(name, COMMANDS)
+        )
         raise InputError(f"there is no command {name}. {fix}")
     return importlib.import_module(f"simlab.cli.{name}").main(commands.choices[name], words)

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from simlab.cli.output import warn
@@ -28,7 +29,7 @@ def main(_: Parser, words: list[str]) -> int:
         return 0
     plan = make_plan(line, flags)
     if flag is None:
-        return finish(plan, plan.out or folders.new_folder(plan.name))
+        return finish(plan, plan.out or folders.new_folder(plan.name), flags.verbose)
     if flag == "--cfg":
         _show_config(flags, plan)
     else:
@@ -37,16 +38,16 @@ def main(_: Parser, words: list[str]) -> int:
     return 0
 
 
-def finish(plan: Plan, folder: Path, changes: list[str] | None = None) -> int:
-    """Carry out the plan in the folder, and report on it. A resume has a list of `changes`."""
-    resume = shlex.join(["simlab", "resume", str(folder), *(changes or [])])
+def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ()) -> int:
+    """Carry out the plan in the folder, and report on it. A resume may bring `changes`."""
+    resume = shlex.join(["simlab", "resume", str(folder), *changes])
     try:
-        result, notes = carry_out(plan, folder, extending=changes is not None)
+        result, notes = carry_out(plan, folder)
     except (KeyboardInterrupt, RunError):
         if (folder / checkpoint.FILE).exists() or (folder / store.SWEEP).exists():
             print(f"simlab: finished work is saved. To go on: {resume}", file=sys.stderr)
         raise
-    print(summary(result))
+    print(summary(result, verbose))
     warn([*warnings_of(result), *notes])
     if result.failures:
         print(f"simlab: to try the failed jobs again: {resume}", file=sys.stderr)

@@ -7,6 +7,7 @@ import numpy as np
 from simlab.bases.base import BASES, Basis
 from simlab.bases.custom import FunctionBasis
 from simlab.bases.design import Design
+from simlab.config import aliases
 from simlab.config.job import EXTENT, Job
 from simlab.config.schema import PlotKeys, TopKeys
 from simlab.core import plugins
@@ -32,6 +33,11 @@ def build_job(settings: Settings) -> Job:
     basis, grid = _basis(settings), _grid(settings, learner)
     sources = {name: kind for name, kind in SOURCES.classes.items() if issubclass(kind, DataSource)}
     source = settings.choose("data", sources).read(settings, loss, learner.form(basis, grid))
+    if "degree" in settings.given:
+        settings.values["basis.M"] = aliases.weights_up_to(
+            settings.given["degree"], source.domain.dim
+        )
+        basis = _basis(settings)
     design = Design(basis, source.domain, source.streams) if learner.uses_basis else None
     engine = ENGINES.classes[source.engine](learner, Task(source, grid, design))
 
@@ -74,6 +80,7 @@ def _note_unused(settings: Settings, learner: Learner, exact: bool) -> None:
     kind = f"learner={settings['learner']}"
     if not learner.uses_basis:
         settings.leave_unused("basis", why=f"{kind} sees the raw inputs")
+        settings.unused["degree"] = settings.unused["basis"]
     if not learner.uses_grid:
         settings.leave_unused("grid", why=f"{kind} has no parameter to vary")
     if exact:

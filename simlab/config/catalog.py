@@ -11,7 +11,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from simlab.core.errors import InputError
-from simlab.core.keys import flatten
+from simlab.core.keys import flatten, from_yaml
 
 
 def _shipped(folder: str) -> Path:
@@ -43,6 +43,12 @@ def description(option: Path) -> str:
     return next(
         (line[2:] for line in lines if line.startswith("# ") and "@package" not in line), ""
     )
+
+
+def has_hydra_keys(option: Path) -> bool:
+    """Whether an option's file has keys under `hydra`, which composing drops without a word."""
+    content = from_yaml(option.read_bytes())
+    return isinstance(content, dict) and any(str(key).split(".")[0] == "hydra" for key in content)
 
 
 def defaults(choices: dict[str, str], config_dir: Path | None = None) -> dict[str, Any]:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from simlab.bases.base import Basis
 from simlab.config import catalog
 from simlab.config.layer import Layer
-from simlab.config.values import read_choices, read_value
+from simlab.config.study import read_sweep
+from simlab.config.values import GRID_KEYS, read_choices, read_value
 from simlab.core.errors import InputError, Parser
 from simlab.core.keys import CONFIG_GROUPS, flatten
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
-_LISTS = ("grid", "data.ignore", "data.categorical", "plot.at", "plot.terms")
+_LISTS = (*GRID_KEYS, "data.ignore", "data.categorical", "plot.terms")
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 
@@ -32,10 +32,16 @@ def read_words(
     for word in flags.words:
         # Windows' cmd.exe passes single quotes on.
         setting = _SETTING.fullmatch(word[1:-1] if re.fullmatch("'.*'", word) else word)
+        if removal := re.fullmatch(r"~([\w.]+)(=.*)?", word.strip("'")):
+            layer.removed.append(removal[1])
+            continue
         if setting is None:
             others.append(word)
             continue
         key, text = setting["key"], setting["text"]
+        if key == "experiment":
+            others.append(_experiment(text, flags.config_dir))
+            continue
         options = list(catalog.options(key, flags.config_dir)) if key in CONFIG_GROUPS else []
         choices = read_choices(key, text, options)
         if key in swept or (choices is not None and key in layer.settings):
@@ -47,10 +53,14 @@ def read_words(
             swept[key] = choices
         else:
             raise _needs_multirun(key, text)
-    for key, value in _keyword_settings(keywords or {}).items():
+    values = {key: _plain(value) for key, value in flatten(keywords or {}).items()}
+    products = read_sweep(sweep) if (sweep := values.pop("sweep", None)) else []
+    for key, value in values.items():
         layer.set(key, value)
-    if swept:
-        layer.add_sweep(swept)
+    for product in products or ([{}] if swept else []):
+        if twice := product.keys() & {*swept, *layer.settings} - {"name"}:
+            raise InputError(f"{min(twice)}: is given twice. Keep one.")
+        layer.add_sweep(product | swept)
     flags.study = _study(others, flags)
     return layer, flags
 
@@ -71,7 +81,14 @@ def _parser() -> Parser:
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
     parser.add_argument("--info", "-i", nargs="?", const="all")
-    for flag in (["--help", "-h"], ["--hydra-help"], ["--resolve"], ["--run", "-r"]):
+    parser.set_defaults(resuming=False)
+    for flag in (
+        ["--verbose", "-v"],
+        ["--help", "-h"],
+        ["--hydra-help"],
+        ["--resolve"],
+        ["--run", "-r"],
+    ):
         parser.add_argument(*flag, action="store_true")
     return parser
 
@@ -79,11 +96,19 @@ def _parser() -> Parser:
 def _study(others: list[str], flags: argparse.Namespace) -> str | None:
     if flags.config_name not in (None, "config"):
         file = (flags.config_dir or Path()) / flags.config_name
-        others = [*others, str(file if file.suffix else file.with_suffix(".yaml"))]
-    stray = [word for word in others if re.fullmatch(r"[-+*/^=].?|~[\w.]+", word)] + others[1:]
+        file = file if file.suffix else file.with_suffix(".yaml")
+        others = [*others, str(file) if file.exists() else flags.config_name.removesuffix(".yaml")]
+    stray = [word for word in others if re.fullmatch(r"[-+*/^=].?", word)] + others[1:]
     if stray:
         raise InputError(f"'{stray[0]}' is no key=value, and a run takes one study. {_QUOTE_IT}")
     return others[0] if others else None
+
+
+def _experiment(name: str, config_dir: Path | None) -> str:
+    """A study, where Hydra's users keep theirs or else among the shipped ones."""
+    if "," in name:
+        raise InputError(f"experiment: '{name}' names several studies. Run one at a time.")
+    return str(catalog.options("experiment", config_dir).get(name, name))
 
 
 def _needs_multirun(key: str, text: str) -> InputError:
@@ -95,17 +120,12 @@ def _needs_multirun(key: str, text: str) -> InputError:
     return InputError(f"{key}: '{text}' gives several values. {' '.join(fixes)}")
 
 
-def _keyword_settings(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    settings = flatten(keywords)
-    if isinstance(basis := settings.get("basis"), Basis):
-        settings |= {"basis": type(basis)} | {f"basis.{name}": value for name, value in basis}
-    return {key: _plain(value) for key, value in settings.items()}
-
-
 def _plain(value: Any) -> Any:
     """numpy's numbers, sequences and paths as YAML would hold them."""
     if isinstance(value, np.generic) or (hasattr(value, "tolist") and not callable(value)):
         return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simlab.bases.base import Basis
-from simlab.config import catalog
+from simlab.config import aliases, catalog
 from simlab.config.hints import unknown_key
 from simlab.core import plugins
 from simlab.core.errors import InputError, suggest
@@ -37,6 +37,13 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     merged = {k: v for k, v in merged.items() if v is not None or k not in (*_RIVALS, "grid")}
 
     settings = Settings(_defaults(merged, config_dir))
+    _read_aliases(settings, layers, merged)
+    for group in CONFIG_GROUPS if config_dir else ():
+        file = catalog.options(group, config_dir).get(show(merged.get(group)))
+        if file and catalog.has_hydra_keys(file):
+            key = f"hydra in {group}/{file.name}"
+            settings.given[key] = None
+            settings.unused[key] = "put a sweep or a launcher in a study file, not in an option's"
     for key, value in merged.items():
         group = key.partition(".")[0]
         was_replaced = group in CONFIG_GROUPS and _replaced(key, group, layers, config_dir)
@@ -47,17 +54,45 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
             settings.given[key], settings.unused[key] = value, f"{group} is {show(merged[group])}"
         else:
             settings.unknown[key] = unknown_key(key, value, settings.values, settings.values)
-    settings.values |= {k: v for k, v in settings.applied.items() if k not in CONFIG_GROUPS}
+    settings.values |= {
+        k: v for k, v in settings.applied.items() if k not in (*CONFIG_GROUPS, *aliases.TARGETS)
+    }
     if "noise.beta" in settings.given:
         settings.values["noise.sd"] = None
     _interpolate(settings.values)
     return settings
 
 
+def _read_aliases(settings: Settings, layers: list[dict[str, Any]], merged: dict[str, Any]) -> None:
+    """Take them out of `merged`. Of a key and its aliases, the one in the latest layer wins."""
+    for alias in aliases.TARGETS:
+        if merged.pop(alias, None) is not None and (
+            error := aliases.refusal(alias, settings.values)
+        ):
+            settings.unknown[alias] = error
+    for target in set(aliases.TARGETS.values()):
+        names = [
+            target,
+            *(a for a, t in aliases.TARGETS.items() if t == target and a not in settings.unknown),
+        ]
+        for layer in reversed(layers):
+            given = [name for name in names if layer.get(name) is not None]
+            if len(given) > 1:
+                raise InputError(f"{given[0]} and {given[1]}: both set {target}. Keep one.")
+            if given and given != [target]:
+                merged.pop(target, None)
+                settings.given[given[0]] = layer[given[0]]
+                settings.values[target] = aliases.target_value(given[0], layer[given[0]])
+            if given:
+                break
+
+
 def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
     """`learner=` an estimator, or its import path, implies `learner=sklearn`; a path, a table."""
     if "data.path" in layer:
         layer = {"data": "table"} | layer
+    if isinstance(basis := layer.get("basis"), Basis):
+        layer = layer | {"basis": type(basis)} | {f"basis.{name}": value for name, value in basis}
     learner = layer.get("learner", "")
     if (isinstance(learner, str) and "." not in learner) or isinstance(learner, int | float | None):
         return layer
@@ -76,6 +111,8 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
                 fix = f"For the noise level, write noise.sd={option}."
             raise InputError(f"{group}: there is no option {show(option)}. {fix}")
     values = catalog.defaults(choices, config_dir)
+    for group, option in choices.items() if config_dir else []:
+        values |= _inherited(group, option, values, config_dir)
     if own_basis is None:
         return values
     values = {key: value for key, value in values.items() if not key.startswith("basis.")}
@@ -84,6 +121,22 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
         for name, entry in found.model_fields.items():
             values[f"basis.{name}"] = None if entry.is_required() else entry.default
     return values | {"basis": own_basis}
+
+
+def _inherited(
+    group: str, option: str, values: dict[str, Any], config_dir: Path | None
+) -> dict[str, Any]:
+    """What a user's option file leaves out comes from the shipped option of its `kind`."""
+    kind = values.get(group)
+    if kind == option or kind not in catalog.options(group):
+        return {}
+    shipped = catalog.defaults({group: kind})
+    own = {k: v for k, v in shipped.items() if k.startswith(f"{group}.") and k not in values}
+    if "learner.estimator" in values:
+        own = {key: value for key, value in own.items() if key.count(".") == 1}
+    return own | (
+        {"grid": shipped["grid"]} if group == "learner" and values["grid"] is None else {}
+    )
 
 
 def _replaced(key: str, group: str, layers: list[dict[str, Any]], config_dir: Path | None) -> bool:

@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import Any
 
+from simlab.config import aliases
 from simlab.core.errors import InputError, nearest
 from simlab.core.keys import CONFIG_GROUPS, show
 
 # What people call a key before they have read its name.
 _GUESSES = {
-    "grid": "lambda lambdas lam λ alpha alphas ln_lambda log_lambda steps k max_depth",
+    "grid": "alpha alphas steps k max_depth",
     "noise.beta": "beta β precision",
     "noise.sd": "sd sigma σ std stddev noise_sd noise_std scale",
     "N": "n n_samples n_points n_train samples points",
@@ -19,6 +20,7 @@ _GUESSES = {
     "n_jobs": "jobs workers cores",
     "learner": "model",
 }
+_LAMBDA = ("lambda", "lambdas", "lam", "λ", "lambda_", "log_lambda", "ln_lambda")
 
 
 def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[str]) -> InputError:
@@ -28,8 +30,11 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
     if group in CONFIG_GROUPS:
         problem = f"{group}={show(config[group])} has no such key"
     if last in ("degree", "order") and "basis.degree" not in known:
-        M = value + 1 if isinstance(value, int) else "d+1"
-        fix = f"basis.M counts the constant, so this degree is basis=polynomial basis.M={M}."
+        fix = f"Write: basis=polynomial degree={show(value)}."
+    elif last.lower() in _LAMBDA and not aliases.has_lambda(config):
+        return InputError(f"{key}: {aliases.no_lambda(config)}")
+    elif last.lower() in _LAMBDA:
+        fix = f"Write lambda={show(value)}, or ln_lambda for its logarithm. Both set the grid."
     elif group == "learner" and "learner.estimator" in known:
         fix = f"An estimator's arguments go under learner.params: learner.params.{last}."
         if match := nearest(last, ("estimator", "param", "params")):

@@ -1,29 +1,37 @@
 """A job, ready to run, and a plan of jobs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from simlab.core import plugins
 from simlab.core.keys import defining_keys
 from simlab.engines.base import Engine
 
 # These say how far a job goes. Its datasets are the same for any value.
 EXTENT = ("L", "rtol")
 
+TABLE_KEYS = ("data.path", "data.test_path")
 
-def fingerprint(config: Mapping[str, Any], record: Mapping[str, Any]) -> dict[str, Any]:
-    """What a job's datasets and fits depend on: its defining keys, and its table's content."""
-    keys = {key: value for key, value in defining_keys(config).items() if key not in EXTENT}
-    return keys | {"table": record.get("table", {}).get("sha256")}
+
+def portable(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys that a job's datasets and fits depend on, wherever its files lie today.
+
+    A table is known by its content, and the user's code by the results that it gives.
+    """
+    keys = defining_keys(config).items()
+    return {key: plugins.without_folder(v) for key, v in keys if key not in (*EXTENT, *TABLE_KEYS)}
+
+
+def table_of(record: Mapping[str, Any]) -> str | None:
+    """The checksum of a run's table."""
+    return record.get("table", {}).get("sha256")
 
 
 @dataclass(frozen=True)
 class Job:
-    """`config` is the plain data that is stored with the results and repeats them.
-
-    In a sweep, `point` has its value of each swept key; None where it has none.
-    """
+    """`config` is the plain data that is stored with the results and repeats them."""
 
     config: dict[str, Any]
     engine: Engine
@@ -32,17 +40,11 @@ class Job:
     replay: int | None = None
     runs_users_code: bool = False
     notes: list[str] = field(default_factory=list)
-    point: dict[str, Any] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
         """The label in tables and figures."""
         return self.config["name"]
-
-    @property
-    def fingerprint(self) -> dict[str, Any]:
-        """Work may be shared by jobs that agree on this, if the user's code is unchanged."""
-        return fingerprint(self.config, self.engine.source.record)
 
     @property
     def draws(self) -> range:
@@ -57,15 +59,28 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """A job in a plan. `point` has its value of each swept key; None where it has none.
+
+    There is no `job` for a stored one that needs an object from an earlier Python call.
+    """
+
+    name: str
+    point: dict[str, Any]
+    job: Job | None
+
+
+@dataclass(frozen=True)
 class Plan:
     """The jobs of a sweep, or the one job of a run, and where to carry them out.
 
     `config` is a study that repeats them all. `launcher` holds Hydra's overrides. With `retry`,
-    a job in which datasets failed starts again.
+    a job in which datasets failed starts again. `grown` gives the union with the sweep that has
+    this config in this folder.
     """
 
     config: dict[str, Any]
-    jobs: list[Job]
+    entries: list[Entry]
     out: Path | None
     figures: bool = True
     n_jobs: int = 1
@@ -73,6 +88,12 @@ class Plan:
     launcher: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     retry: bool = False
+    grown: Callable[[dict[str, Any], Path], "Plan"] | None = None
+
+    @property
+    def jobs(self) -> list[Job]:
+        """Those that can be run."""
+        return [entry.job for entry in self.entries if entry.job]
 
     @property
     def name(self) -> str:

@@ -6,25 +6,38 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from simlab.config import aliases
+from simlab.config.job import TABLE_KEYS
 from simlab.core import limits, plugins
 from simlab.core.errors import InputError
 
 _CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis")
 _ESTIMATOR_KEYS = ("learner", "learner.estimator")
-_OUT_ALIASES = ("hydra.run.dir", "hydra.sweep.dir")
+_OTHER_NAMES = {
+    "hydra.run.dir": "out",
+    "hydra.sweep.dir": "out",
+    "beta": "noise.beta",
+    "param": "learner.param",
+}
 
 
 @dataclass
 class Layer:
-    """Dotted `settings`, and `sweeps`: products of values, whose jobs are taken together."""
+    """Dotted `settings`, and `sweeps`: products of values, whose jobs are taken together.
+
+    `removed` are the keys that go back to their defaults. If the layer's folder may have `moved`
+    with the files that it names, these are looked for beside it.
+    """
 
     folder: Path
     settings: dict[str, Any] = field(default_factory=dict)
     sweeps: list[dict[str, list[Any]]] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    moved: bool = False
 
     def set(self, key: str, value: Any) -> None:
         """Add a setting."""
-        key = "out" if key in _OUT_ALIASES else key
+        key = _OTHER_NAMES.get(key, key)
         if key in self.settings:
             raise InputError(f"{key}: is given twice. Keep one.")
         self.settings[key] = self._anchored(key, value)
@@ -39,7 +52,18 @@ class Layer:
                     f"{key}: a value is repeated in the sweep. Remove it. "
                     "A decimal takes a point, not a comma."
                 )
-        self.sweeps.append({k: [self._anchored(k, v) for v in vs] for k, vs in product.items()})
+        named = {_OTHER_NAMES.get(key, key): values for key, values in product.items()}
+        self.sweeps.append({k: [self._anchored(k, v) for v in vs] for k, vs in named.items()})
+
+    def remove(self, key: str) -> None:
+        """Take out a key or a whole group, whether it is set or swept."""
+        key = _OTHER_NAMES.get(key, key)
+        meant = aliases.TARGETS.get(key, key)
+        for mapping in (self.settings, *self.sweeps):
+            for name in list(mapping):
+                if f"{aliases.TARGETS.get(name, name)}.".startswith(f"{meant}."):
+                    del mapping[name]
+        self.sweeps = [product for product in self.sweeps if any(self.sweeps)]
 
     @property
     def size(self) -> int:
@@ -57,9 +81,20 @@ class Layer:
     def _anchored(self, key: str, value: Any) -> Any:
         if key == "learner.estimator" and isinstance(value, list):
             return [self._anchored(key, step) for step in value]
-        if key in ("data.path", "data.test_path") and isinstance(value, str):
-            return str((self.folder / Path(value).expanduser()).resolve())
+        if key in TABLE_KEYS and isinstance(value, str) and not plugins.is_placeholder(value):
+            return str(self._found(self.folder / Path(value).expanduser()).resolve())
         if not isinstance(value, str):
             return value
         is_path = plugins.is_reference(value) if key in _CODE_KEYS else key in _ESTIMATOR_KEYS
+        file, _, name = value.rpartition(":")
+        if is_path and self.moved and file.endswith(".py"):
+            value = f"{self._found(Path(file))}:{name}"
         return plugins.anchor(value, self.folder) if is_path else value
+
+    def _found(self, path: Path) -> Path:
+        """A file that is gone, if some folder above the layer has the end of its path."""
+        if path.exists() or not self.moved:
+            return path
+        ends = (Path(*path.parts[start:]) for start in range(1, len(path.parts)))
+        places = (folder / end for end in ends for folder in (self.folder, *self.folder.parents))
+        return next((place for place in places if place.is_file()), path)

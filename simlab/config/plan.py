@@ -6,73 +6,125 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simlab.config import hydra_settings
+from simlab.config import aliases, hydra_settings, sweeps
 from simlab.config.build import build_job
 from simlab.config.compose import compose
-from simlab.config.job import Job, Plan
+from simlab.config.hints import unknown_key
+from simlab.config.job import Entry, Plan
 from simlab.config.layer import Layer
-from simlab.config.study import find_study, read_study
-from simlab.core import limits
+from simlab.config.study import find_study, read_study, read_sweep
+from simlab.config.sweeps import Candidate
+from simlab.core import limits, plugins
 from simlab.core.errors import InputError
-from simlab.core.keys import LABELS_AND_RESOURCES, differing, flatten, nest, show
-from simlab.core.plugins import storable
+from simlab.core.keys import LABELS_AND_RESOURCES, flatten, show
 from simlab.core.settings import Settings
+
+Point = dict[str, Any]
 
 
 def make_plan(line: Layer, flags: Namespace) -> Plan:
     """Lay the command line over its study, expand the sweeps, and check every job."""
-    path = find_study(flags.study) if flags.study else Path("default")
-    study = read_study(path) if flags.study else Layer(Path.cwd())
-    launcher, multirun, hydra_notes = hydra_settings.take(study, line)
-    if (size := study.size * line.size) > limits.SWEEP_JOBS:
-        raise InputError(
-            f"sweep: has {size:,} jobs; the limit is {limits.SWEEP_JOBS:,}. "
-            "Split it, or move a parameter to the grid."
-        )
-    jobs, settings = _distinct_jobs(study, line, flags.config_dir)
-    first, notes = settings[0], [*_unused_notes(settings), *hydra_notes]
-    name = path.resolve().parent.name if path.stem == "config" else path.stem
-    if flags.study is None and isinstance(table := line.settings.get("data.path"), str):
-        name = Path(table).stem
-
-    if flags.multirun or study.sweeps or multirun:
-        name = show((study.settings | line.settings).get("name") or name)
-        config = _sweep_config(name, jobs, settings)
-        jobs = _labelled(name, jobs)
-    else:
-        config = jobs[0].config | {"name": first["name"] or name}
-        jobs = [replace(jobs[0], config=config, notes=notes)]
-    out = None if first["out"] is None else Path(first["out"]).expanduser()
-    resources = first["n_jobs"], first["cluster"], launcher
-    return Plan(config, jobs, out, first["figures"], *resources, notes)
+    return _Planner(line, flags).plan()
 
 
-def _distinct_jobs(
-    study: Layer, line: Layer, config_dir: Path | None
-) -> tuple[list[Job], list[Settings]]:
-    points = list(itertools.product(study.points(), line.points()))
-    swept = {key for a, b in points for key in a | b}
-    for key in swept.intersection(LABELS_AND_RESOURCES) - {"name"}:
-        raise InputError(f"{key}: changes no result, so it cannot be swept. Give it one value.")
-    composed = [compose([study.settings, a, line.settings | b], config_dir) for a, b in points]
-    # A key that only some of the swept options have is meant for those.
-    for key, error in itertools.chain(*(settings.unknown.items() for settings in composed)):
-        if not any(key in settings.given for settings in composed):
-            raise error
+class _Planner:
+    def __init__(self, line: Layer, flags: Namespace) -> None:
+        path = find_study(flags.study) if flags.study else Path("default")
+        study = read_study(path, flags.resuming) if flags.study else Layer(Path.cwd())
+        self._study, self._line, self._config_dir = study, line, flags.config_dir
+        self._launcher, multirun, self._hydra_notes = hydra_settings.take(study, line)
+        self._remove(line.removed)
+        self._is_sweep = bool(flags.multirun or multirun or study.sweeps or line.sweeps)
+        self._name = path.resolve().parent.name if path.stem == "config" else path.stem
+        if flags.study is None and isinstance(table := line.settings.get("data.path"), str):
+            self._name = Path(table).stem
+        _check_size(study.size * line.size)
+        self._candidates = self._built(list(itertools.product(study.points(), line.points())))
 
-    jobs, kept, seen = [], [], set()
-    for (a, b), settings in zip(points, composed, strict=True):
+    def plan(self, earlier: list[Candidate] | None = None) -> Plan:
+        """The plan of the jobs asked for, after any earlier ones."""
+        settings = [each.settings for each in sweeps.distinct(self._candidates) if each.settings]
+        first, notes = settings[0], [*_unused_notes(settings), *self._hydra_notes]
+        if self._is_sweep:
+            name = show((self._study.settings | self._line.settings).get("name") or self._name)
+            candidates = sweeps.distinct(self._candidates, earlier or [])
+            _check_size(len(candidates))
+            config, entries = (
+                sweeps.config_of(name, candidates),
+                sweeps.entries_of(name, candidates),
+            )
+        else:
+            job = self._candidates[0].job
+            assert job is not None
+            config = job.config | {"name": first["name"] or self._name}
+            entries = [Entry(config["name"], {}, replace(job, config=config, notes=notes))]
+        out = None if first["out"] is None else Path(first["out"]).expanduser()
+        resources = first["n_jobs"], first["cluster"], self._launcher
+        return Plan(config, entries, out, first["figures"], *resources, notes, grown=self._grown)
+
+    def _grown(self, config: dict[str, Any], folder: Path) -> Plan:
+        """A stored job is built from today's settings at its own point, so the two must agree."""
+        shared, stored = flatten(config), Layer(folder.resolve(), moved=True)
+        if shared.get("learner") == "sklearn":
+            shared["learner"] = shared.get("learner.estimator", "sklearn")
+        for product in read_sweep(config["sweep"]):
+            stored.add_sweep(product)
+        points = stored.points()
+        swept_now = {key for each in self._candidates for key in each.point} - {"name"}
+        newly_swept = {key: shared[key] for key in swept_now if key in shared}
+        asked = {sweeps.key_of(each.point): each for each in self._candidates}
+        return self.plan([self._stored(newly_swept | point, asked) for point in points])
+
+    def _stored(self, point: Point, asked: dict[str, Candidate]) -> Candidate:
+        if found := asked.get(sweeps.key_of(point)):
+            return found
+        if plugins.is_placeholder(point):
+            return Candidate(point)
+        return replace(self._candidate({}, point, self._composed({}, point)), point=point)
+
+    def _remove(self, keys: list[str]) -> None:
+        known = self._composed(self._study.points()[0], {}).values if keys else {}
+        for key in keys:
+            size = self._study.size, len(self._study.settings)
+            self._study.remove(key)
+            was_set = size != (self._study.size, len(self._study.settings))
+            if not was_set and key not in (*known, *aliases.TARGETS, "beta", "plot"):
+                raise unknown_key(key, None, known, known)
+
+    def _composed(self, in_study: Point, on_line: Point) -> Settings:
+        layers = [self._study.settings, in_study, self._line.settings | on_line]
+        return compose(layers, self._config_dir)
+
+    def _built(self, points: list[tuple[Point, Point]]) -> list[Candidate]:
+        swept = {key for a, b in points for key in a | b}
+        for key in swept.intersection(LABELS_AND_RESOURCES) - {"name"}:
+            raise InputError(f"{key}: changes no result, so it cannot be swept. Give it one value.")
+        composed = [self._composed(a, b) for a, b in points]
+        # A key that only some of the swept options have is meant for those.
+        for key, error in itertools.chain(*(settings.unknown.items() for settings in composed)):
+            if not any(key in settings.given for settings in composed):
+                raise error
+        built = [self._candidate(a, b, each) for (a, b), each in zip(points, composed, strict=True)]
+        return sweeps.with_stored_points(built)
+
+    def _candidate(self, in_study: Point, on_line: Point, settings: Settings) -> Candidate:
+        point = in_study | on_line
         try:
             job = build_job(settings)
         except InputError as error:
-            where = f" (In the job {_label(a | b)}.)" if len(points) > 1 else ""
+            where = f" (In the job {sweeps.label(point)}.)" if point else ""
             raise InputError(f"{error}{where}") from error.__cause__
-        if (identity := repr([sorted(job.fingerprint.items()), job.draws, job.rtol])) not in seen:
-            seen.add(identity)
-            keys = [key for key in a | b if key in settings.applied and key not in line.settings]
-            jobs.append(replace(job, point={key: storable((a | b)[key]) for key in keys}))
-            kept.append(settings)
-    return jobs, kept
+        applied = settings.applied
+        keys = [k for k in point if k in applied and (k in on_line or k not in self._line.settings)]
+        return Candidate({key: point[key] for key in keys}, job, settings)
+
+
+def _check_size(jobs: int) -> None:
+    if jobs > limits.SWEEP_JOBS:
+        raise InputError(
+            f"sweep: has {jobs:,} jobs; the limit is {limits.SWEEP_JOBS:,}. "
+            "Split it, or move a parameter to the grid."
+        )
 
 
 def _unused_notes(jobs: list[Settings]) -> list[str]:
@@ -80,7 +132,9 @@ def _unused_notes(jobs: list[Settings]) -> list[str]:
     for job in jobs:
         unused = {key: why for key, why in job.unused.items() if key in job.given}
         for key in job.unknown:
-            group = key.partition(".")[0]
+            group = {"grid": "learner"}.get(
+                target := aliases.TARGETS.get(key, key), target.partition(".")[0]
+            )
             unused[key] = f"{group}={job.values.get(group)} has no such key"
         reasons = unused | reasons
     used = {key for job in jobs for key in job.applied}
@@ -88,38 +142,3 @@ def _unused_notes(jobs: list[Settings]) -> list[str]:
         f"{key} has no effect{' on some jobs' if key in used else ''}: {why}."
         for key, why in reasons.items()
     ]
-
-
-def _sweep_config(name: str, jobs: list[Job], settings: list[Settings]) -> dict[str, Any]:
-    configs = [flatten(job.config) for job in jobs]
-    unshared = ["name", *differing(configs)]
-    shared = {key: value for key, value in configs[0].items() if key not in unshared}
-    given = {
-        key: storable(value)
-        for job, own in zip(jobs, settings, strict=True)
-        for key, value in own.applied.items()
-        if key not in job.point and key not in shared
-    }
-    # Lists of one, so that a value which is itself a list is not taken for a sweep.
-    listed = [{key: [value] for key, value in job.point.items()} for job in jobs]
-    return nest(shared | given | {"name": name}) | {"sweep": listed}
-
-
-def _labelled(name: str, jobs: list[Job]) -> list[Job]:
-    """The jobs under their own names if those tell them apart, and else under their points."""
-    points, own_names = [job.point for job in jobs], [job.config["name"] for job in jobs]
-    keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key != "name"]
-    distinct = len(set(own_names)) == len(own_names) > 1 and all(own_names)
-    varying = [key for key in differing(points) or keys if key != "name"]
-    labelled = []
-    for job, own_name in zip(jobs, own_names, strict=True):
-        label = _label({key: job.point[key] for key in varying if key in job.point})
-        config = job.config | {
-            "name": own_name if distinct else label[: limits.NAME_LENGTH] or name
-        }
-        labelled.append(replace(job, config=config, point={k: job.point.get(k) for k in keys}))
-    return labelled
-
-
-def _label(point: dict[str, Any]) -> str:
-    return " ".join(f"{key}={show(value)}" for key, value in point.items())

@@ -1,5 +1,6 @@
 """A study: a YAML file that holds what differs from the defaults."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,9 @@ def find_study(name: str) -> Path:
     )
 
 
-def read_study(path: Path) -> Layer:
+def read_study(path: Path, moved: bool = False) -> Layer:
     """The settings and sweeps in a file."""
-    layer = Layer(path.resolve().parent)
+    layer = Layer(path.resolve().parent, moved=moved)
     content = _load(path)
     for key, option in _group_choices(content.pop("defaults", None) or []).items():
         if isinstance(section := content.get(key, {}), dict):
@@ -47,12 +48,19 @@ def read_study(path: Path) -> Layer:
         # A heading with nothing under it sets nothing.
         if not (key in CONFIG_GROUPS and value is None):
             layer.set(key, value)
-    products = sweeps if isinstance(sweeps, list) else [sweeps]
-    for product in [*products, hydra_sweep] if hydra_sweep else products:
-        if not isinstance(product, dict):
-            raise InputError("sweep: must map keys to their values, as in 'N: [15, 25]'.")
-        layer.add_sweep({key: _swept(key, values) for key, values in flatten(product).items()})
+    for product in [*read_sweep(sweeps), *read_sweep(hydra_sweep or [])]:
+        layer.add_sweep(product)
     return layer
+
+
+def read_sweep(sweep: Any) -> list[dict[str, list[Any]]]:
+    """The products in a study's `sweep`, which is one mapping of keys to values, or a list."""
+    products = sweep if isinstance(sweep, list) else [sweep]
+    if not all(isinstance(product, Mapping) for product in products):
+        raise InputError("sweep: must map keys to their values, as in 'N: [15, 25]'.")
+    return [
+        {key: _swept(key, values) for key, values in flatten(each).items()} for each in products
+    ]
 
 
 def _swept(key: str, values: Any) -> list[Any]:

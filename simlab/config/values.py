@@ -22,6 +22,9 @@ TEXT_KEYS = (
     "data.decimal",
 )
 
+# A formula here gives the values of one run, and no sweep.
+GRID_KEYS = ("grid", "lambda", "ln_lambda", "plot.at")
+
 # Text too, but these can be swept.
 _NAME_KEYS = ("data.path", "data.test_path", "data.target")
 _WORDS = {"null": None, "None": None, "~": None, "": None}
@@ -80,7 +83,7 @@ def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
         return [read_value(key, part) for part in parts]
     if _HYDRA_SWEEP.match(text):
         return _hydra_choices(key, text, options)
-    if key not in ("grid", "plot.at") and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
+    if key not in GRID_KEYS and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
         return [scalar(f"{value:.12g}") for value in read_grid(text, key)]
     return None
 

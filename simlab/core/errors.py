@@ -12,6 +12,10 @@ FAILURES = (Exception, SystemExit)
 class SimlabError(Exception):
     """A failure whose message says all that the user needs."""
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython and Jupyter show this in place of a traceback."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class InputError(SimlabError, ValueError):
     """Bad input. The message names the key, the cause and the fix."""

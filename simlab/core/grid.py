@@ -36,7 +36,8 @@ def read_grid(setting: Any, key: str = "grid") -> Array:
 
 
 def _read_part(part: Any, key: str) -> Array:
-    if isinstance(part, bool) or not isinstance(part, str | numbers.Real):
+    is_word = isinstance(part, str) and part.isidentifier() and part not in ("pi", "e")
+    if is_word or isinstance(part, bool) or not isinstance(part, str | numbers.Real):
         raise InputError(
             f"{key}: {part!r} is no number. Give a number, a list or a formula. Other "
             "values of a parameter can be swept: -m learner.params.NAME=a,b"

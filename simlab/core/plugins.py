@@ -30,6 +30,15 @@ def anchor(reference: str, folder: Path) -> str:
     return f"{file.resolve()}:{name}" if name and file.is_file() else reference
 
 
+def without_folder(value: Any) -> Any:
+    """A reference to a file by the file's name alone; anything else as it is."""
+    if isinstance(value, list):
+        return [without_folder(item) for item in value]
+    return (
+        re.sub(r"^.*[/\\](?=[^/\\]+\.py:[\w.]+$)", "", value) if isinstance(value, str) else value
+    )
+
+
 def storable(value: Any) -> Any:
     """Plain data, with a placeholder for an object that was passed from Python."""
     if isinstance(value, str | int | float | None):
@@ -40,6 +49,18 @@ def storable(value: Any) -> Any:
         return {key: storable(item) for key, item in value.items()}
     label = getattr(value, "__qualname__", None) or " ".join(repr(value).split())
     return f"{_LIVE_OBJECT}{re.sub(r' at 0x[0-9a-fA-F]+', '', label)}>"
+
+
+def is_placeholder(value: Any) -> bool:
+    """Whether a stored value stands for an object that was passed from Python."""
+    return _LIVE_OBJECT in str(value)
+
+
+def plainly(text: str) -> str:
+    """A placeholder as the object's own name, for labels."""
+    return (
+        text.removeprefix(_LIVE_OBJECT).removesuffix(">") if text.startswith(_LIVE_OBJECT) else text
+    )
 
 
 def resolve(key: str, reference: str) -> Any:

@@ -14,6 +14,7 @@ class Term:
     A `part` is a bias or a variance, and the parts and the noise add up to the expected loss.
     `tails` are the measures whose largest values can make it unreliable. A `squared_mean` is the
     squared length of the mean fit's error. `pen` is a colour, and a place in the list of dashes.
+    The main terms have their `meaning` in a few plain words.
     """
 
     label: str
@@ -23,20 +24,40 @@ class Term:
     tails: tuple[str, ...] = ("loss",)
     squared_mean: bool = False
     drawn_along_x: bool = False
+    meaning: str = ""
 
+
+_BIAS, _WITH_NOISE = "the average fit is wrong", "the average fit is wrong, or noise"
 
 # In the order of every table.
 TERMS = {
-    "bias2": Term("bias²", ("blue", 1), part=True, squared_mean=True, drawn_along_x=True),
-    "bias": Term("bias", ("blue", 1), part=True, drawn_along_x=True),
-    "bias2_plus_noise": Term("bias² + noise", ("blue", 1), part=True),
-    "bias_plus_noise": Term("bias + noise", ("blue", 1), part=True),
-    "variance": Term("variance", ("red", 2), part=True, drawn_along_x=True),
-    "net_variance": Term("net variance", ("pink", 5), part=True, signed=True),
-    "noise": Term("noise", ("grey", 3), tails=(), drawn_along_x=True),
+    "bias2": Term(
+        "bias²", ("blue", 1), part=True, squared_mean=True, drawn_along_x=True, meaning=_BIAS
+    ),
+    "bias": Term("bias", ("blue", 1), part=True, drawn_along_x=True, meaning=_BIAS),
+    "bias2_plus_noise": Term("bias² + noise", ("blue", 1), part=True, meaning=_WITH_NOISE),
+    "bias_plus_noise": Term("bias + noise", ("blue", 1), part=True, meaning=_WITH_NOISE),
+    "variance": Term(
+        "variance",
+        ("red", 2),
+        part=True,
+        drawn_along_x=True,
+        meaning="the fit changes with the data",
+    ),
+    "net_variance": Term(
+        "net variance", ("pink", 5), part=True, signed=True, meaning="the cost of fits that change"
+    ),
+    "noise": Term(
+        "noise", ("grey", 3), tails=(), drawn_along_x=True, meaning="no model can predict it"
+    ),
     "excess_loss": Term("excess loss", ("black", 0)),
-    "expected_loss": Term("expected loss", ("black", 0)),
-    "test_error": Term("test error", ("green", 4), tails=("test_error", "loss")),
+    "expected_loss": Term("expected loss", ("black", 0), meaning="the sum of these"),
+    "test_error": Term(
+        "test error",
+        ("green", 4),
+        tails=("test_error", "loss"),
+        meaning="the same, measured on new data",
+    ),
     "train_error": Term("training error", ("pink", 5), tails=("train_error",)),
     "bias2_plugin": Term("plug-in bias²", squared_mean=True),
     "variance_plugin": Term("plug-in variance"),

@@ -20,6 +20,11 @@ from simlab.sources.base import Source
 from simlab.sources.measure import Measure
 
 
+def agree(one: Array, other: Array) -> bool:
+    """Whether two sets of landmarks are the same but for rounding."""
+    return one.shape == other.shape and np.allclose(one, other, rtol=1e-9, atol=1e-9)
+
+
 class Dominance(NamedTuple):
     """At the `marked` grid values, the named `rows` hold up to this `share` of the loss."""
 
@@ -52,6 +57,11 @@ class Engine(ABC):
     @abstractmethod
     def workload(self) -> Workload:
         """The cost of a draw, from the configuration alone."""
+
+    @property
+    def rough_workload(self) -> Workload:
+        """The same without preparing anything, to share out a sweep by."""
+        return self.workload
 
     @abstractmethod
     def observe(self, draws: range) -> Observations:
@@ -97,6 +107,11 @@ class Engine(ABC):
         """Warnings that follow from the problem, whatever the draws give."""
         return []
 
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader should know about the fit, though nothing is in doubt."""
+        return []
+
     def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
         """The terms' deviations from each source of error other than the draws."""
         return {}
@@ -117,14 +132,13 @@ class Engine(ABC):
         """The arrays that figures along x are drawn from."""
         return {}
 
-    def landmarks(self) -> Array:
-        """A few numbers that change if the nodes, the basis or the random numbers do."""
+    def drawn_landmarks(self) -> Array:
+        """A few numbers that change if a library draws other random numbers."""
         return np.zeros(0)
 
-    def recognises(self, landmarks: Array) -> bool:
-        """Whether work with these landmarks, done elsewhere, fits with work done here."""
-        own = self.landmarks()
-        return own.shape == landmarks.shape and np.allclose(own, landmarks, rtol=1e-9, atol=1e-9)
+    def landmarks(self) -> Array:
+        """Those, and a few that change with the nodes. Work fits together if they agree."""
+        return self.drawn_landmarks()
 
     @property
     def frame(self) -> dict[str, Array]:
@@ -183,7 +197,11 @@ class FittingEngine(Engine):
     def cautions(self) -> list[str]:
         return self.learner.cautions(self.task)
 
-    def landmarks(self) -> Array:
+    @property
+    def remarks(self) -> list[str]:
+        return self.learner.remarks(self.task)
+
+    def drawn_landmarks(self) -> Array:
         found = [self.task.source.landmarks()]
         if self.design:
             # At irrational places, where no basis has a jump.

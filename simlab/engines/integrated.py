@@ -7,7 +7,7 @@ from simlab.core.errors import InputError
 from simlab.engines.base import ENGINES
 from simlab.engines.monte_carlo import mean_squared_error
 from simlab.engines.simulation import Simulation
-from simlab.engines.tally import KEPT_FITS, Observations, Tally
+from simlab.engines.tally import KEPT_FITS, Observations, Tally, sample_of
 from simlab.learners.base import Smoother
 
 
@@ -37,11 +37,12 @@ class Integrated(Simulation):
         seen.measures["train_error"] += mean_squared_error(at_train, data.h)
         return seen
 
-    def sample_fits(self, tally: Tally, draws: range) -> Array:
+    def sample_fits(self, tally: Tally, draws: range) -> dict[str, Array]:
         # The tally holds means over the noise; a picture of the variance needs real fits.
         shown = range(draws.start, draws.start + KEPT_FITS) if self.exact else draws[:KEPT_FITS]
         curves = []
         for start in range(0, len(shown), self.workload.batch):
             (data,) = self.source.datasets(shown[start : start + self.workload.batch])
             curves += self.learner.fit(data, self.task).predict(self.shown)
-        return np.concatenate([curve.values() for curve in curves])
+        samples = [sample_of(curve, KEPT_FITS) for curve in curves]
+        return {name: np.concatenate([each[name] for each in samples]) for name in samples[0]}

@@ -20,9 +20,7 @@ from simlab.learners.fits import Curves, Fits
 from simlab.sources.measure import Measure, Points
 from simlab.sources.quadrature import power_of_two
 from simlab.sources.rules import Rules
-from simlab.sources.simulated import Simulated
-
-_SHOWN_BASIS_FUNCTIONS = 64
+from simlab.sources.simulated import SHOWN_POINTS, Simulated
 
 
 class _Rule(NamedTuple):
@@ -43,7 +41,8 @@ class Simulation(FittingEngine):
         source, effort = self.source, Rules(self.source, self.design).effort
         M, dim = self.design.size if self.design else 0, source.inputs.dim
         nodes = effort.most if self.compressed else effort.fewest
-        check_memory(source.N, dim, M, len(self.task.grid), nodes, self.compressed)
+        given = source.most_nodes is not None
+        check_memory(source.N, dim, M, len(self.task.grid), nodes, self.compressed, given)
         source.check()
         if self.design:
             self.design.checked(source.shown)
@@ -64,6 +63,11 @@ class Simulation(FittingEngine):
     @cached_property
     def workload(self) -> Workload:
         return self._workload(None if self.compressed else len(self.measure.x))
+
+    @property
+    def rough_workload(self) -> Workload:
+        fewest = Rules(self.source, self.design).effort.fewest
+        return self._workload(None if self.compressed else fewest)
 
     def _workload(self, nodes: int | None) -> Workload:
         M, K = self.design.size if self.design else 0, len(self.task.grid)
@@ -239,21 +243,21 @@ class Simulation(FittingEngine):
         terms = read_terms(tally.curves | {"error": error}, self._known[1], 0.0, self.exact)
         return {name: values for name, values in terms.items() if name != "test_error"}
 
-    def sample_fits(self, tally: Tally, draws: range) -> Array:
-        """The fits (n, K, P) to the first few datasets."""
-        return tally.first["fits"]
+    def sample_fits(self, tally: Tally, draws: range) -> dict[str, Array]:
+        """The `fits` (n, K, P) to the first few datasets, or their `weights`."""
+        return {name: rows for name, rows in tally.first.items() if name != "losses"}
 
     def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
         x = self.shown.x
         arrays = {"x": x, "h": self.source.h(x), "sd": self.source.sd(x)}
         arrays["mean_fit"] = tally.curves["fit"].average[..., 0]
-        arrays["fits"] = self.sample_fits(tally, draws)
+        arrays |= self.sample_fits(tally, draws)
         arrays |= {POINTWISE + name: values for name, values in self.pointwise(tally).items()}
         if len(draws) == 1:  # a replay, where the dataset itself is what the user is after
             (data,) = self.source.datasets(draws)
             arrays |= {"train_x": data.x[0], "train_t": data.t[0]}
         if self.design:
-            arrays["basis"] = self.design(x)[:, :_SHOWN_BASIS_FUNCTIONS]
+            arrays["basis"] = self.design(x)[:, :SHOWN_POINTS]
         if "choice" in tally.measures:
             arrays["candidates"] = self.task.grid
             for name in ("choice", "fixed_loss"):

@@ -65,7 +65,7 @@ class Tally:
         first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
         if seen.fit is not None:
             curves["fit"] = curve_moments(seen.fit, valid)
-            first["fits"] = seen.fit.values(first=max(KEPT_FITS - position, 0)).copy()
+            first |= sample_of(seen.fit, max(KEPT_FITS - position, 0))
         return cls(
             count=B,
             measures={
@@ -105,11 +105,24 @@ class Tally:
                 self.first[name] = np.concatenate([self.first[name], rows])
         for name, rows in later.largest.items():
             both = np.concatenate([self.largest[name], rows])
-            if len(both) > 2 * KEPT_LARGEST:
-                both = np.partition(both, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
-            self.largest[name] = both
+            self.largest[name] = largest_of(both) if len(both) > 2 * KEPT_LARGEST else both
         self.incidents = incidents.merged(self.incidents, later.incidents)
         self.count = total
+
+
+def largest_of(rows: Array) -> Array:
+    """As many of the largest values in each column as the tail check can use."""
+    if len(rows) <= KEPT_LARGEST:
+        return rows
+    return np.partition(rows, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
+
+
+def sample_of(fits: Curves, count: int) -> dict[str, Array]:
+    """The first few fits: as `weights` where those are fewer, and else as values."""
+    shapes = fits.shapes
+    if shapes is not None and shapes.ndim == 2 and len(shapes) < shapes.shape[1]:
+        return {"weights": fits.coefficients[:count].copy()}
+    return {"fits": fits.values(first=count).copy()}
 
 
 def _per_dataset(values: Array, B: int, K: int) -> Array:

@@ -54,6 +54,15 @@ class Workload:
         return min(self.batch, self.largest_chunk) * self.dataset_bytes
 
     @property
+    def growth(self) -> int:
+        """How far chunks outgrow `largest_chunk` in a long run. An unknown cost allows none."""
+        return 5 if self.batched else 1
+
+    def seconds(self, draws: int) -> float:
+        """A rough guess at the time on one core, by which work is shared out."""
+        return 0.03 + 0.1 * draws / self.largest_chunk
+
+    @property
     def cheap(self) -> bool:
         """Whether a thousand draws take well under a second."""
         return self.batched and self.largest_chunk >= 250
@@ -63,8 +72,11 @@ class Workload:
         start = 0
         while done < total > start:
             # Small at first, so that a short run is shared evenly and rtol stops near its mark.
+            size = max(start // (8 if self.batched else 32), self.smallest_chunk)
+            # Far into a run they grow again, so that one process can merge the work of many.
             size = min(
-                max(start // (8 if self.batched else 32), self.smallest_chunk), self.largest_chunk
+                size,
+                self.largest_chunk * min(max(start // (32 * self.largest_chunk), 1), self.growth),
             )
             stop = start + (size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS)
             if stop > done:
@@ -72,13 +84,18 @@ class Workload:
             start = stop
 
 
-def check_memory(N: int, dim: int, M: int, K: int, nodes: int, compressed: bool) -> None:
+def check_memory(
+    N: int, dim: int, M: int, K: int, nodes: int, compressed: bool, nodes_given: bool
+) -> None:
     """Refuse a run whose one dataset, with the run's own moments, would not fit the limit."""
     dataset = N * (5 * M + 8 * dim + 2 * K + 8) + 3 * M * min(N, M)
     quadrature = nodes * (5 * M + 3 * dim)
     moments = 4 * JACKKNIFE_GROUPS * K * (min(M, nodes) if compressed else nodes)
     key = "basis.M" if max(N, K) < M else "N" if dataset > quadrature + moments else "grid"
     what = f"one dataset with N = {N:,}, {M:,} weights and {K:,} grid values"
+    if nodes_given and 8 * dataset < limits.MEMORY_BYTES / 2:
+        what = f"an integral over {nodes:,} nodes"
+        limits.check_memory("nodes", 8 * (dataset + quadrature + moments), what, "nodes")
     limits.check_memory(
         key,
         8 * (dataset + quadrature + moments),

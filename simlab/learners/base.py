@@ -27,6 +27,7 @@ class Learner(Component):
 
     objective: ClassVar[str] = ""
     uses_basis: ClassVar[bool] = True
+    grid_is_lambda: ClassVar[bool] = False
     # True if the work is done in numpy calls on whole batches, which threads can share.
     batched: ClassVar[bool] = True
     # True if it runs code that is not simlab's, which may change between a run and its resume.
@@ -62,6 +63,10 @@ class Learner(Component):
 
     def cautions(self, task: Task) -> list[str]:
         """Warnings about what can be fitted, but not as the user may think."""
+        return []
+
+    def remarks(self, task: Task) -> list[str]:
+        """What a reader should know about the fit, though nothing is in doubt."""
         return []
 
     def form(self, basis: Basis, grid: Array) -> Form:

@@ -14,6 +14,7 @@ class Lasso(Learner):
     """Minimises Σ(t − wᵀφ)² + λ‖w‖₁, with w₀ free."""
 
     objective = "w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
+    grid_is_lambda = True
     batched = False
 
     @property

@@ -37,6 +37,22 @@ class Penalised(Shrinkage):
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, self.penalty(grid, N))
 
+    def remarks(self, task: Task) -> list[str]:
+        assert task.design is not None
+        M, N = task.design.size, task.source.N
+        if task.grid[0] > 0 or min(N, task.design.rank) >= M:
+            return []
+        cause = (
+            "there are more weights than points"
+            if N < M
+            else "the basis functions depend on each other"
+        )
+        where = " at λ = 0" if self.uses_grid else ""
+        return [
+            f"Least squares has no unique solution{where}, as {cause}. simlab takes the solution "
+            "with the smallest weights."
+        ]
+
     def unlimited(self, measure: Measure, task: Task) -> Array:
         R, c, N = measure.features[None], measure.truth.T, task.source.N
         if measure.features.ndim == 3:
@@ -52,6 +68,7 @@ class Ridge(Penalised):
     scaling: Literal["sum", "mean"]
 
     objective = "w minimises the squared errors plus λ‖w‖²"
+    grid_is_lambda = True
 
     def penalty(self, grid: Array, N: int) -> Array:
         return grid * N if self.scaling == "mean" else grid

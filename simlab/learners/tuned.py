@@ -29,6 +29,7 @@ class Tuned(Learner):
     scaling: Literal["sum", "mean"]
 
     objective = "w minimises the squared errors plus λ‖w‖², with λ picked on each dataset"
+    grid_is_lambda = True
 
     @property
     def parameter(self) -> str:

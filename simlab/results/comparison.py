@@ -8,20 +8,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.analysis.ranking import contrast, lowest
+from simlab.analysis.ranking import contrast, lowest, optimism
 from simlab.core.errors import InputError
 from simlab.core.keys import defining_keys, differing, show
+from simlab.core.terms import in_order, summands
 from simlab.core.uncertainty import DRAWS, REMEDIES
 from simlab.results.run import Run, RunSet
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`table` is comparison.csv. `keys` are the settings that differ, which are columns of it."""
+    """`table` is comparison.csv. `keys` are the settings that differ, which are columns of it.
+
+    `parts` are the terms that add up to the runs' losses.
+    """
 
     table: pd.DataFrame
     keys: list[str]
     notes: list[str]
+    runs: list[Run]
+    parts: list[str]
 
 
 def compare(results: Iterable[Run | RunSet]) -> Comparison:
@@ -38,12 +44,13 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
         range(len(runs)), key=lambda i: (not runs[i].best.reliable, np.nanmin(losses[i].value))
     )
 
-    rows = []
+    parts = in_order({term for run in runs for term in summands(run.info["terms"])})
+    luck, rows = optimism(losses[best]), []
     for index, (run, name) in enumerate(zip(runs, _names(runs, settings), strict=True)):
         shared = run.source.shared_with(runs[best].source)
-        reliable = run.term("expected_loss")["reliable"].to_numpy()
+        reliable = run.column("expected_loss", "reliable")
         rounding = max(each.info.get("rounding_level", 0) for each in (run, runs[best]))
-        found = contrast(losses[index], reliable, losses[best], shared, len(runs), rounding)
+        found = contrast(losses[index], reliable, losses[best], shared, len(runs), luck, rounding)
         verdict = "best" if index == best else "worse" if found.worse else "tie"
         if not (run.best.reliable or (found.far_behind and runs[best].best.reliable)):
             verdict = "unreliable"
@@ -57,11 +64,26 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
             | {"paired": DRAWS in shared, "verdict": verdict, "param": run.param}
             | {"margin": 0.0 if index == best else found.margin, "L_to_settle": settling}
             | {"to_settle": REMEDIES[limit] if limit else np.nan}
+            | _why(run, runs[best], parts, shared)
             | {key: _cell(settings[index].get(key)) for key in keys}
         )
     table = pd.DataFrame(rows)
     left_out = [name for item in results for name in item.failures]
-    return Comparison(table, keys, _notes(table, runs, left_out))
+    return Comparison(table, keys, _notes(table, runs, left_out), runs, parts)
+
+
+def _why(run: Run, best: Run, parts: list[str], shared: set[str]) -> dict[str, float]:
+    """Each part of the loss, and its difference from the best run's."""
+    columns = {f"{term}{end}": np.nan for term in parts for end in ("", "_diff", "_diff_se")}
+    for term in summands(run.info["terms"]):
+        own = run.part_at_best(term)
+        columns[term] = own.value[0]
+        if term in summands(best.info["terms"]):
+            gap = own.minus(best.part_at_best(term), own.deviations if run is best else shared)
+            columns |= {f"{term}_diff": gap.value[0], f"{term}_diff_se": gap.se[0]}
+    # The noise is the problem's, and the name of its column is taken by the setting.
+    columns.pop("noise", None)
+    return columns
 
 
 def _settling(datasets: int, factor: float) -> float:

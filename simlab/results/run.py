@@ -1,6 +1,6 @@
 """A finished run, and the runs of a sweep."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,16 @@ from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import Best
 from simlab.core.arrays import Array
 from simlab.core.keys import show
+from simlab.core.plugins import plainly
 from simlab.core.uncertainty import DRAWS
+from simlab.results.arrays import Arrays
 from simlab.sources.base import SOURCES, Description
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
 # The start of the name of the loss's deviations from a source of error other than the draws.
 DEVIATIONS = "deviations."
+# Likewise for those of a part of the loss at the best grid value, followed by term and source.
+AT_BEST = "at_best."
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ class Run:
     config: dict[str, Any]
     info: dict[str, Any]
     decomposition: pd.DataFrame
-    arrays: dict[str, Array]
+    arrays: Arrays
     path: Path | None = None
     point: dict[str, Any] = field(default_factory=dict)
 
@@ -38,6 +42,10 @@ class Run:
     def name(self) -> str:
         """The label in tables and figures."""
         return str(self.config["name"])
+
+    def as_job(self, name: str, point: dict[str, Any]) -> "Run":
+        """Under the name and the point that a sweep has for it."""
+        return replace(self, config=self.config | {"name": name}, point=point)
 
     @property
     def runs(self) -> list["Run"]:
@@ -73,13 +81,21 @@ class Run:
     @property
     def loss(self) -> Estimate:
         """The expected loss along the grid."""
-        further = {
-            name.removeprefix(DEVIATIONS): values
-            for name, values in self.arrays.items()
-            if name.startswith(DEVIATIONS)
-        }
-        value = self.term("expected_loss")["estimate"].to_numpy()
-        return Estimate(value, {DRAWS: self.arrays["deviations"]} | further)
+        deviations = {DRAWS: self.arrays["deviations"]} | self._named(DEVIATIONS)
+        return Estimate(self.column("expected_loss"), deviations)
+
+    def part_at_best(self, term: str) -> Estimate:
+        """A term that adds to the loss. Error that has no stored deviations pairs with nothing."""
+        index = self.best_index
+        deviations = self._named(f"{AT_BEST}{term}.")
+        whole = self.column(term, "se")[index] ** 2
+        rest = whole - sum((each**2).sum() for each in deviations.values())
+        rest = np.sqrt(rest) if rest > 1e-9 * whole else 0.0
+        return Estimate(self.column(term)[[index]], deviations | {"rest": np.full((1, 1), rest)})
+
+    def _named(self, start: str) -> dict[str, Array]:
+        names = (name for name in self.arrays if name.startswith(start))
+        return {name.removeprefix(start): self.arrays[name] for name in names}
 
     @property
     def best_index(self) -> int:
@@ -104,7 +120,23 @@ class Run:
 
     def term(self, name: str) -> pd.DataFrame:
         """A term's rows, in the order of the grid."""
-        return self.decomposition[self.decomposition["term"] == name].reset_index(drop=True)
+        return self.decomposition.iloc[self._rows(name)].reset_index(drop=True)
+
+    def column(self, term: str, name: str = "estimate") -> np.ndarray:
+        """One column of those rows."""
+        return self._columns[name][self._rows(term)]
+
+    def row(self, term: str, index: int) -> dict[str, Any]:
+        """The numbers in one of those rows."""
+        return {name: self.column(term, name)[index] for name in self._columns}
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {name: self.decomposition[name].to_numpy() for name in COLUMNS[3:]}
+
+    def _rows(self, term: str) -> slice:
+        terms = self.info["terms"]
+        return slice(terms.index(term), None, len(terms)) if term in terms else slice(0)
 
     def tidy(self, name: str, values: Array, *axes: dict[str, np.ndarray]) -> pd.DataFrame:
         """A row per entry of values (K, ...), with the columns that label each further axis."""
@@ -128,18 +160,25 @@ class RunSet:
     question: str | None = None
 
     @property
-    def decomposition(self) -> pd.DataFrame:
-        """sweep.csv: every run's decomposition, with `run` and a column per swept key."""
-        frames = [
-            run.decomposition.assign(run=run.name, **{k: _cell(v) for k, v in run.point.items()})
-            for run in self.runs
+    def labels(self) -> pd.DataFrame:
+        """A row for each run, with `run` and a column per swept key."""
+        rows = [
+            {"run": run.name} | {k: _cell(v) for k, v in run.point.items()} for run in self.runs
         ]
-        if not frames:
+        return pd.DataFrame(rows or {"run": []})
+
+    @property
+    def decomposition(self) -> pd.DataFrame:
+        """sweep.csv: every run's decomposition, after its labels."""
+        if not self.runs:
             return pd.DataFrame(columns=["run", *COLUMNS])
-        return pd.concat(frames, ignore_index=True)[["run", *self.runs[0].point, *COLUMNS]]
+        labels = self.labels
+        labels = labels.loc[labels.index.repeat([len(run.decomposition) for run in self.runs])]
+        terms = pd.concat([run.decomposition for run in self.runs], ignore_index=True)
+        return pd.concat([labels.reset_index(drop=True), terms], axis=1)
 
 
 def _cell(value: Any) -> Any:
     if value is None:
         return np.nan
-    return show(value) if isinstance(value, list | dict) else value
+    return value if isinstance(value, int | float) else plainly(show(value))

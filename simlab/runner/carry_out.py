@@ -1,40 +1,37 @@
 """A plan carried out: the folder claimed, the jobs run, the figures drawn."""
 
 import sys
+import time
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from simlab.config.job import Plan
-from simlab.core.errors import InputError
+from simlab.core.errors import InputError, SimlabError
 from simlab.results.run import Run, RunSet
-from simlab.runner import records
-from simlab.runner.execute import Progress, attempt, execute
+from simlab.runner import records, resuming
+from simlab.runner.cluster import Cluster
+from simlab.runner.execute import Progress, execute, outcome_of
 from simlab.runner.launchers import launch
+from simlab.runner.sharing import run_jobs
 from simlab.runner.workers import Workers
-from simlab.storage import files, folders, store
+from simlab.storage import folders, store
 
 
-def carry_out(
-    plan: Plan, folder: Path | None, extending: bool = False
-) -> tuple[Run | RunSet, list[str]]:
-    """The results, and any notes that they do not hold themselves.
-
-    With `extending`, the folder may hold the same plan with another L.
-    """
+def carry_out(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
+    """The results, and any notes that they do not hold themselves."""
     if folder is None and plan.launcher:
         raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
-    workers = Workers(plan.n_jobs, plan.cluster)
     with ExitStack() as stack:
+        workers = Cluster(plan.n_jobs, plan.cluster) if plan.cluster else Workers(plan.n_jobs)
+        stack.enter_context(workers)
         if folder is not None:
             # Once before the lock, so that a stranger's folder does not even get a lock file.
-            records.check_plan(plan, folder, extending)
+            folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
             stack.enter_context(folders.locked(folder))
-            records.check_plan(plan, folder, extending)
-            if plan.retry and not plan.is_sweep:
-                records.reopen_if_failed(folder)
+            before, started = records.extent_of(folder), time.time()
+            plan = records.fitted_to(plan, folder)
         result: Run | RunSet
         with _progress_bar(plan) as bar:
             if plan.is_sweep:
@@ -45,26 +42,58 @@ def carry_out(
             from simlab.views.figures.saving import save_figures
 
             notes += save_figures(result, folder / "figures").notes
+        if folder is not None and (plan.retry or records.extent_of(folder) != before):
+            notes += _outdated(folder, started)
     return result, notes
 
 
 def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress) -> RunSet:
+    outcomes = {}
     if folder is not None:
         records.register_sweep(plan, folder)
+        outcomes = _stored_outcomes(plan, folder, progress)
+    left = {i: entry.job for i, entry in enumerate(plan.entries) if entry.job and i not in outcomes}
     if folder is not None and plan.launcher:
-        sweep = launch(plan, workers, folder, progress)
+        outcomes |= launch(left, plan.launcher, workers, folder, progress)
     else:
-        sweep = RunSet(plan.name, [], {}, folder, plan.config.get("question"))
-        for index, job in enumerate(plan.jobs):
-            outcome = attempt(job, workers, folder and store.job_folder(folder, index), progress)
-            if isinstance(outcome, Run):
-                sweep.runs.append(replace(outcome, point=job.point))
-            else:
-                sweep.failures[job.name] = outcome
+        outcomes |= run_jobs(left, workers, folder, progress)
+    sweep = RunSet(plan.name, [], {}, folder, plan.config.get("question"))
+    for index, entry in enumerate(plan.entries):
+        if isinstance(outcome := outcomes[index], Run):
+            sweep.runs.append(outcome.as_job(entry.name, entry.point))
+        else:
+            sweep.failures[entry.name] = outcome
     if folder is not None:
-        files.write_csv(folder / "sweep.csv", sweep.decomposition)
+        store.save_sweep_table(sweep, folder)
         records.set_status(folder, "failed" if sweep.failures else "complete")
     return sweep
+
+
+def _stored_outcomes(plan: Plan, folder: Path, progress: Progress) -> dict[int, Run | str]:
+    """Those of the jobs for which nothing is to be computed, or nothing can be."""
+    outcomes: dict[int, Run | str] = {}
+    for index, entry in enumerate(plan.entries):
+        place = store.job_folder(folder, index)
+        if entry.job is None:
+            outcomes[index] = store.load_job(place)
+        elif place.exists():
+            try:
+                if run := resuming.finished_run(entry.job, place, lazy=True):
+                    outcomes[index] = run
+                    progress(entry.job.datasets())
+            except SimlabError as error:
+                outcomes[index] = outcome_of(error)
+            entry.job.engine.release()
+    return outcomes
+
+
+def _outdated(folder: Path, since: float) -> list[str]:
+    patterns = ("figures/*", "report.*", "comparison.csv")
+    derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+    old = [path.name for path in derived if path.stat().st_mtime < since]
+    return (
+        [f"These show the results from before. Make them again: {', '.join(old)}."] if old else []
+    )
 
 
 def _progress_bar(plan: Plan) -> tqdm:  # type: ignore[type-arg]

@@ -17,10 +17,12 @@ from simlab.config.job import Job
 from simlab.core import incidents
 from simlab.core.arrays import Array
 from simlab.core.errors import RunError
+from simlab.core.terms import POINTWISE, summands
 from simlab.core.uncertainty import DRAWS, REMEDIES
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
-from simlab.results.run import DEVIATIONS, Run
+from simlab.results.arrays import Arrays
+from simlab.results.run import AT_BEST, DEVIATIONS, Run
 
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
 
@@ -44,8 +46,10 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
         found = Diagnosis(engine, tally, estimates, reliability, best).warnings()
         arrays = {"values": engine.values} | _deviations(estimates["expected_loss"], loss)
         arrays |= _loss_arrays(tally)
+        arrays |= _parts_at(lowest(loss.value), estimates)
         precision = _precision(job, tally, loss)
         arrays |= engine.illustrations(tally, job.draws[: tally.count])
+        lean = Arrays.lean(arrays, job.datasets(tally.count))
 
     failed = tally.incidents.get(incidents.FAILED)
     if precision and not precision["reached"]:
@@ -70,10 +74,13 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
         "rtol": precision,
         "best": asdict(best),
         "terms": list(terms),
+        "pointwise": [name.removeprefix(POINTWISE) for name in arrays if POINTWISE in name],
+        "derived": lean.derived,
+        "remarks": engine.remarks,
         "dataset_loss": engine.loss_term,
         "warnings": [*job.notes, *found],
     }
-    return Run(job.config, info, _table(engine, terms), arrays)
+    return Run(job.config, info, _table(engine, terms), lean)
 
 
 def _deviations(expected: Estimate, loss: Estimate) -> dict[str, Array]:
@@ -82,6 +89,14 @@ def _deviations(expected: Estimate, loss: Estimate) -> dict[str, Array]:
         DEVIATIONS + source: each for source, each in expected.deviations.items() if source != DRAWS
     }
     return {"deviations": loss.deviations[DRAWS]} | others
+
+
+def _parts_at(index: int, estimates: dict[str, Estimate]) -> dict[str, Array]:
+    return {
+        f"{AT_BEST}{name}.{source}": deviations
+        for name in summands(estimates)
+        for source, deviations in estimates[name].at(index).deviations.items()
+    }
 
 
 def _exact_terms(engine: Engine, estimates: dict[str, Estimate]) -> list[str]:

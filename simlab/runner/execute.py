@@ -28,15 +28,21 @@ Progress = Callable[[int], Any]
 
 
 def attempt(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run | str:
-    """A sweep's job: its run, or the cause of its failure."""
+    """A sweep's job: its run, with the large arrays left in any folder, or why it has none."""
     try:
         with folders.locked(folder) if folder else nullcontext():
-            return execute(job, workers, folder, progress)
+            run = execute(job, workers, folder, progress)
+            return store.lightened(run) if folder else run
     except SimlabError as error:
-        outcome = "unfinished" if isinstance(error, Interrupted) else "failed"
-        return f"{outcome} ({str(error).rstrip('.')})"
+        return outcome_of(error)
     finally:
         job.engine.release()
+
+
+def outcome_of(error: SimlabError) -> str:
+    """A job's error as its entry among a sweep's failures."""
+    outcome = "unfinished" if isinstance(error, Interrupted) else "failed"
+    return f"{outcome} ({str(error).rstrip('.')})"
 
 
 def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run:
@@ -46,9 +52,8 @@ def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress)
         if folder is None:
             return _Writer(job, None, records.job_record(job), Tally()).finish(workers, progress)
         if finished := resuming.finished_run(job, folder):
-            records.register_job(job, folder)
             progress(job.datasets())
-            return replace(finished, config=job.config)
+            return finished
         tally, notes = resuming.stored_tally(job, folder)
         job = replace(job, notes=[*job.notes, *notes])
         info = records.register_job(job, folder)
@@ -74,11 +79,18 @@ class _Writer:
                 result = conclude(self._job, self._tally, self._record())
                 interruptions.raise_any()
                 result.info["seconds"] = self._record()["seconds"]
-                return store.save_run(result, self._folder) if self._folder else result
+                return self._stored(result)
         except BaseException:
             with suppress(RunError):
                 self._save()
             raise
+
+    def _stored(self, result: Run) -> Run:
+        if self._folder is None:
+            return result
+        if not (self._folder / checkpoint.SAMPLES).exists():  # resumed from format 1, with no more
+            checkpoint.save(self._tally, self._job.engine, self._folder)
+        return store.save_run(result, self._tally.first, self._folder)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -96,7 +108,7 @@ class _Writer:
         job, tally = self._job, self._tally
         progress(job.datasets(tally.count))
         if tally.count < len(job.draws) and not self._precise_enough():
-            with closing(workers.tallies(job.engine, job.draws, tally.count)) as tallies:
+            with closing(workers.tallies(job, tally.count)) as tallies:
                 for chunk in tallies:
                     interruptions.raise_any()
                     self._merging = True

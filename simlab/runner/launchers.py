@@ -12,25 +12,28 @@ import cloudpickle
 import joblib
 
 from simlab.config.hydra_app import run_hydra
-from simlab.config.job import Plan
+from simlab.config.job import Job
 from simlab.core.errors import InputError, RunError
-from simlab.results.run import RunSet
+from simlab.results.run import Run
+from simlab.runner import records
 from simlab.runner.execute import Progress, attempt
 from simlab.runner.workers import Workers
-from simlab.storage import store
+from simlab.storage import folders, store
 
 
-def launch(plan: Plan, workers: Workers, folder: Path, progress: Progress) -> RunSet:
-    """Run the unfinished jobs, and gather results from disk, whatever became of the launcher."""
-    places = [store.job_folder(folder.resolve(), index) for index in range(len(plan.jobs))]
-    jobs = {
-        index: (cloudpickle.dumps(job), place)
-        for index, (job, place) in enumerate(zip(plan.jobs, places, strict=True))
-        if store.read_record(place / store.RUN)["status"] != "complete"
-    }
+def launch(
+    left: dict[int, Job], launcher: list[str], workers: Workers, folder: Path, progress: Progress
+) -> dict[int, Run | str]:
+    """Run the jobs, and gather their outcomes from disk, whatever became of the launcher."""
+    places = {index: store.job_folder(folder.resolve(), index) for index in left}
+    for index, job in left.items():
+        # So that a job which the launcher never starts does not pass for finished at an old L.
+        with folders.locked(places[index]):
+            records.register_job(job, places[index])
+    jobs = {index: (cloudpickle.dumps(job), places[index]) for index, job in left.items()}
     arguments = [
         "--multirun",
-        *plan.launcher,
+        *launcher,
         f"+job={','.join(map(str, jobs))}",
         f"hydra.sweep.dir={json.dumps(str(folder.resolve() / '.launcher'), ensure_ascii=False)}",
         "hydra.output_subdir=null",
@@ -42,17 +45,19 @@ def launch(plan: Plan, workers: Workers, folder: Path, progress: Progress) -> Ru
     def follow() -> None:
         nonlocal reported
         with suppress(InputError):
-            done = sum(store.read_record(place / store.RUN)["datasets"] for place in places)
+            done = sum(
+                store.read_record(place / store.RUN)["datasets"] for place in places.values()
+            )
             progress(done - reported)
             reported = done
 
     if jobs:
         try:
-            run_hydra(arguments, functools.partial(_job, jobs, workers), follow)
+            run_hydra(arguments, functools.partial(_job, jobs, replace(workers)), follow)
         except RunError as error:
             trouble = f"; the launcher reported {error}"
-    result = store.load_sweep(folder)
-    return replace(result, failures={name: why + trouble for name, why in result.failures.items()})
+    outcomes = {index: store.load_job(store.job_folder(folder, index)) for index in left}
+    return {i: each if isinstance(each, Run) else each + trouble for i, each in outcomes.items()}
 
 
 def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> None:
@@ -62,7 +67,8 @@ def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> 
     job, place = jobs[config.job]
     if workers.n_jobs < 0:
         workers = replace(workers, n_jobs=_core_share(HydraConfig.get().launcher, len(jobs)))
-    attempt(cloudpickle.loads(job), workers, place, lambda _: None)
+    with workers:
+        attempt(cloudpickle.loads(job), workers, place, lambda _: None)
 
 
 def _core_share(launcher: Any, jobs: int) -> int:

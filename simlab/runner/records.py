@@ -2,17 +2,18 @@
 
 import functools
 import platform
-import shlex
 import time
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import simlab
-from simlab.config.job import EXTENT, Job, Plan, fingerprint
+from simlab.config import aliases
+from simlab.config.job import EXTENT, Job, Plan, portable, table_of
 from simlab.core import incidents
 from simlab.core.errors import InputError
-from simlab.core.keys import differing, show, to_yaml
+from simlab.core.keys import differing, flatten, show, to_yaml
 from simlab.storage import checkpoint, files, folders, store
 
 
@@ -28,21 +29,47 @@ def job_record(job: Job) -> dict[str, Any]:
     return new_record(datasets=0, warnings=[], seconds=0, **job.engine.source.record)
 
 
-def check_plan(plan: Plan, folder: Path, extending: bool) -> None:
-    """Refuse a folder unless it is empty or holds this plan; if `extending`, with any L."""
-    if not plan.is_sweep:
-        check_job(plan.jobs[0], folder, extending)
-    elif folders.holds(folder, store.SWEEP):
-        _check_config(plan.config, folder, extending)
+def fitted_to(plan: Plan, folder: Path) -> Plan:
+    """The plan, grown by the jobs of any sweep in the folder. Other content is refused."""
+    places = [folder]
+    if plan.is_sweep:
+        if plan.grown and folders.holds(folder, store.SWEEP):
+            earlier = store.read_config(folder)
+            _check_shared(plan, earlier, folder)
+            plan = replace(plan.grown(earlier, folder), retry=plan.retry)
+        places = [store.job_folder(folder, index) for index in range(len(plan.entries))]
+    jobs = [
+        (entry.job, place) for entry, place in zip(plan.entries, places, strict=True) if entry.job
+    ]
+    # All are checked before any is changed, so that a refusal leaves finished jobs finished.
+    for job, place in jobs:
+        _check_job(job, place)
+    for _, place in jobs if plan.retry else []:
+        _reopen_if_failed(place)
+    return plan
 
 
-def check_job(job: Job, folder: Path, extending: bool = True) -> None:
-    """The same for one job."""
+def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
+    """Refuse new jobs that differ from the sweep's own in a setting that neither sweeps."""
+    swept = {key for point in [*earlier["sweep"], *plan.config["sweep"]] for key in point}
+    free = {*swept, *(aliases.TARGETS.get(key) for key in swept), "sweep"}
+    free |= {"grid", "basis"} if "learner" in swept else set()
+    shared, written = portable(earlier), flatten(plan.config)
+    for job in plan.jobs:
+        own = portable(job.config)
+        for key in (key for key in shared if key in own and not {key, key.split(".")[0]} & free):
+            if own[key] != shared[key] and "${" not in f"{shared[key]} {written.get(key)}":
+                raise _other_configuration(folder, key, shared[key])
+
+
+def _check_job(job: Job, folder: Path) -> None:
     if not folders.holds(folder, store.RUN):
         return
-    _check_config(job.config, folder, extending)
+    stored = portable(store.read_config(folder))
+    if keys := differing([stored, portable(job.config)]):
+        raise _other_configuration(folder, keys[0], stored.get(keys[0]))
     record = store.read_record(folder / store.RUN)
-    if differing([fingerprint(job.config, record), job.fingerprint]):
+    if table_of(record) != table_of(job.engine.source.record):
         raise InputError(
             f"data.path: the table has changed since {folder} was started. Restore it, or run into "
             "a new folder."
@@ -52,6 +79,11 @@ def check_job(job: Job, folder: Path, extending: bool = True) -> None:
             f"L: {folder} has {record['datasets']:,} datasets already. Give at least that L, or "
             "run into a new folder."
         )
+
+
+def _other_configuration(folder: Path, key: str, value: Any) -> InputError:
+    held = f"another configuration, with {key}={show(value)}"
+    return InputError(f"out: {folder} holds {held}. Choose another folder.")
 
 
 def register_job(job: Job, folder: Path) -> dict[str, Any]:
@@ -67,32 +99,22 @@ def register_job(job: Job, folder: Path) -> dict[str, Any]:
 
 
 def register_sweep(plan: Plan, folder: Path) -> None:
-    """Write every job's config before the first starts, so that any can be resumed."""
-    if not (folder / store.CONFIG).exists():
-        jobs = [{"name": job.name, "point": job.point} for job in plan.jobs]
-        files.write_json(folder / store.SWEEP, new_record(jobs=jobs))
-        files.write_text(folder / store.CONFIG, to_yaml(plan.config))
-    places = [store.job_folder(folder, index) for index in range(len(plan.jobs))]
-    # All are checked before any is changed, so that a refusal leaves finished jobs finished.
-    for job, place in zip(plan.jobs, places, strict=True):
-        with folders.locked(place):
-            check_job(job, place)
-    # The sweep takes a new L before its jobs do, so that after a stop it brings them all there.
-    set_status(folder, "running")
+    """List the jobs. Both files only grow, so a stop between them loses nothing."""
+    record = new_record(jobs=[{"name": each.name, "point": each.point} for each in plan.entries])
+    if (folder / store.CONFIG).exists():
+        record["started"] = store.read_record(folder / store.SWEEP)["started"]
+    else:
+        files.write_json(folder / store.SWEEP, record)
     files.write_text(folder / store.CONFIG, to_yaml(plan.config))
-    for job, place in zip(plan.jobs, places, strict=True):
-        with folders.locked(place):
-            register_job(job, place)
-            if plan.retry:
-                reopen_if_failed(place)
+    files.write_json(folder / store.SWEEP, record)
 
 
-def reopen_if_failed(folder: Path) -> None:
+def _reopen_if_failed(folder: Path) -> None:
     """Make a job start again if any of its datasets failed. A tally cannot replace just those."""
     if incidents.FAILED in checkpoint.load(folder).tally.incidents:
         record = store.read_record(folder / store.RUN)
         files.write_json(folder / store.RUN, record | {"status": "running", "datasets": 0})
-        (folder / checkpoint.FILE).unlink()
+        checkpoint.discard(folder)
 
 
 def set_status(folder: Path, status: str) -> None:
@@ -101,25 +123,15 @@ def set_status(folder: Path, status: str) -> None:
     files.write_json(record, store.read_record(record) | {"status": status})
 
 
+def extent_of(folder: Path) -> list[Any]:
+    """How far the folder's work goes: its L, its rtol and its number of jobs."""
+    config = store.read_config(folder) if (folder / store.CONFIG).exists() else {}
+    return [*(config.get(key) for key in EXTENT), len(config.get("sweep", []))]
+
+
 def same_extent(one: dict[str, Any], other: dict[str, Any]) -> bool:
     """Whether two configs go equally far."""
     return all(one.get(key) == other.get(key) for key in EXTENT)
-
-
-def _check_config(config: dict[str, Any], folder: Path, extending: bool) -> None:
-    stored = store.read_config(folder)
-    theirs, fix = fingerprint(stored, {}), "Choose another folder."
-    if keys := differing([theirs, fingerprint(config, {})]):
-        change = "other jobs" if keys[0] == "sweep" else f"{keys[0]}={show(theirs.get(keys[0]))}"
-    elif not (extending or same_extent(stored, config)):
-        key = next(key for key in EXTENT if stored.get(key) != config.get(key))
-        change = f"{key}={show(stored.get(key))}"
-        fix = (
-            f"To extend it: simlab resume {shlex.quote(str(folder))} {key}={show(config.get(key))}"
-        )
-    else:
-        return
-    raise InputError(f"out: {folder} holds another configuration, with {change}. {fix}")
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """Whether what a folder holds can be built on, here and with today's code."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from simlab.config.job import Job
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
+from simlab.engines.base import agree
 from simlab.engines.tally import JACKKNIFE_GROUPS, Tally
 from simlab.results.run import Run
 from simlab.runner import records
@@ -15,17 +17,20 @@ from simlab.storage import checkpoint, store
 from simlab.storage.checkpoint import Checkpoint
 
 
-def finished_run(job: Job, folder: Path) -> Run | None:
+def finished_run(job: Job, folder: Path, lazy: bool = False) -> Run | None:
     """The stored run, if it is whole and nothing is to be added to it."""
     try:
-        run = store.load_run(folder)
+        run = store.load_run(folder, lazy)
     except InputError:
         return None
     if not records.same_extent(run.config, job.config):
         return None
-    first = checkpoint.load(folder).tally.first if run.info["format"] == 1 else {}
-    _check_code(job, folder, first or run.arrays, format_1=run.info["format"] == 1)
-    return run
+    if job.runs_users_code:
+        first = checkpoint.load(folder).tally.first if run.info["format"] == 1 else {}
+        _check_code(job, folder, first or run.arrays, format_1=run.info["format"] == 1)
+    if run.config != job.config:
+        records.register_job(job, folder)
+    return replace(run, config=job.config)
 
 
 def stored_tally(job: Job, folder: Path) -> tuple[Tally, list[str]]:
@@ -34,11 +39,16 @@ def stored_tally(job: Job, folder: Path) -> tuple[Tally, list[str]]:
     tally = stored.tally
     if not (tally.count and tally.measures["loss"].count.any()):
         # If every fit failed, the cause may have been mended since.
+        checkpoint.discard(folder)
         return Tally(), []
     _check_code(job, folder, tally.first, format_1=stored.landmarks is None)
     if _fits_in(job, stored):
         job.engine.adopt(stored.frame)
+        if stored.landmarks is None and "fits" in tally.first:
+            first = job.engine.tally(job.draws[: len(tally.first["fits"])], 0).first
+            tally.first = first | {"losses": tally.first["losses"]}
         return tally, []
+    checkpoint.discard(folder)
     note = (
         f"The {job.datasets(tally.count):,} stored datasets were computed again, as their "
         "checkpoint came from another processor or another release of simlab, numpy or scipy."
@@ -52,11 +62,11 @@ def _check_code(job: Job, folder: Path, first: Mapping[str, Array], format_1: bo
     if not (job.runs_users_code and finite.any()):
         return
     draw = finite.any(axis=1).argmax()
-    now = job.engine.tally(job.draws[draw : draw + 1], 0).first
+    seen = job.engine.tally(job.draws[draw : draw + 1], 0)
     # Format 1 had other nodes, and so other losses, but the same fits.
     by_fits = format_1 and len(first.get("fits", ())) > draw
-    name = "fits" if by_fits else "losses"
-    new, old, known = now[name][0], first[name][draw], finite[draw]
+    new = seen.curves["fit"].mean[..., 0] if by_fits else seen.first["losses"][0]
+    old, known = first["fits" if by_fits else "losses"][draw], finite[draw]
     scale = np.abs(old[known]).max() if by_fits else 0
     if new.shape != old.shape or not np.allclose(
         new[known], old[known], 1e-6, 1e-9 * scale + 1e-20
@@ -69,15 +79,17 @@ def _check_code(job: Job, folder: Path, first: Mapping[str, Array], format_1: bo
 
 def _fits_in(job: Job, stored: Checkpoint) -> bool:
     if stored.landmarks is not None:
-        return job.engine.recognises(stored.landmarks)
+        return agree(job.engine.landmarks(), stored.landmarks)
     # Format 1 does not say what its coordinates are, so one jackknife group is computed again.
     old, group = stored.tally, Tally()
     for draw in job.draws[: old.count : JACKKNIFE_GROUPS]:
         group.absorb(job.engine.tally(range(draw, draw + 1), group.count))
-    if (old.measures.keys(), old.first.keys()) != (group.measures.keys(), group.first.keys()):
+    if old.measures.keys() != group.measures.keys() or group.first.keys() - {*old.first, "weights"}:
         return False
     pairs = [(old.measures[name].mean[0], new.mean) for name, new in group.pooled().items()]
-    pairs += [(old.first[name][0], new[0]) for name, new in group.first.items() if name == "fits"]
+    if "fits" in old.first:
+        shown = job.engine.tally(job.draws[:1], 0).curves["fit"].mean[..., 0]
+        pairs.append((old.first["fits"][0], shown))
     return all(_close(*pair) for pair in pairs)
 
 

@@ -1,63 +1,92 @@
-"""Chunks of datasets fitted on this machine, through joblib."""
+"""The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
 
-import functools
-import gc
-import os
-import signal
-import threading
-import time
+import pickle
 import warnings
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
+import cloudpickle
 import joblib
 
+from simlab.config.job import Job
 from simlab.core.errors import Interrupted
-from simlab.core.terminal import forgive_output
-from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
-from simlab.runner.cluster import cluster_tallies
+from simlab.runner.in_worker import in_process, serve_parent
 
 # Unless n_jobs names a number, workers are added only while their batches fit in this.
 _WORKING_BYTES = 12 * 10**8
+# Threads start at once, and processes take about a second. But only processes scale to many cores.
+_WORTH_PROCESSES_SECONDS = 8
+# A process gets a copy of the engine with each chunk, so a large table stays with threads.
+_MOST_COPIED_BYTES = 10**7
+
+Call = tuple[Callable[..., Any], *tuple[Any, ...]]
 
 
-@dataclass(frozen=True)
-class Workers:
-    """So many cores here, or else a Dask cluster. Neither changes a number."""
+@dataclass
+class Workers(AbstractContextManager["Workers"]):
+    """So many cores. Their number changes no result."""
 
     n_jobs: int
-    cluster: str | None
 
-    def tallies(self, engine: Engine, draws: range, done: int) -> Generator[Tally, None, None]:
-        """The tally of each chunk of the draws after the first `done`, in order."""
+    # Whether they see the folder, and so can save a job themselves.
+    share_disk: ClassVar[bool] = True
+
+    def __exit__(self, *_: object) -> None:
+        """joblib keeps its processes for the next plan, and ends them when they are idle."""
+
+    def count(self, jobs: Iterable[Job]) -> int:
+        """How many can work on these jobs at once."""
+        cores = joblib.effective_n_jobs(self.n_jobs)
+        if self.n_jobs > 0:
+            return cores
+        largest = max(job.engine.rough_workload.batch_bytes for job in jobs)
+        return min(cores, max(_WORKING_BYTES // largest, 1))
+
+    def tallies(self, job: Job, done: int) -> Generator[Tally, None, None]:
+        """The tally of each chunk of the job's draws after the first `done`, in order."""
+        engine, draws, count = job.engine, job.draws, self.count([job])
         engine.prepare()
         chunks = engine.workload.chunks(done, len(draws))
-        if self.cluster:
-            return cluster_tallies(engine, draws, chunks, self.cluster)
-        return _local_tallies(engine, draws, chunks, self.n_jobs)
+        calls = ((engine.tally, draws[chunk.start : chunk.stop], chunk.start) for chunk in chunks)
+        if len(draws) - done == 1 or count == 1:
+            return _results(joblib.Parallel(1, return_as="generator"), calls)
+        is_long = engine.workload.seconds(len(draws) - done) > _WORTH_PROCESSES_SECONDS
+        if not engine.workload.batched or (is_long and is_light(engine)):
+            return _in_processes(count, calls, "generator")
+        # numpy releases the GIL on a batch.
+        return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
+
+    def side_by_side(self, calls: Iterable[Call], count: int) -> Generator[Any, None, None]:
+        """The results of the calls, as they finish."""
+        return _in_processes(count, calls, "generator_unordered")
 
 
-def _local_tallies(
-    engine: Engine, datasets: range, chunks: Iterable[range], n_jobs: int
-) -> Generator[Tally, None, None]:
-    workers = min(joblib.effective_n_jobs(n_jobs), len(datasets))
-    if n_jobs < 0:
-        workers = min(workers, max(_WORKING_BYTES // engine.workload.batch_bytes, 1))
-    work: Callable[[range, int], Tally] = engine.tally
-    if engine.workload.batched or workers == 1:
-        # numpy releases the GIL on a batch, and threads start at once.
-        parallel = joblib.Parallel(workers, backend="threading", return_as="generator")
-    else:
-        work = functools.partial(_tally_in_process, engine)
-        with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=_serve_parent):
-            parallel = joblib.Parallel(workers, return_as="generator")
-    tallies = parallel(joblib.delayed(work)(datasets[c.start : c.stop], c.start) for c in chunks)
+def is_light(work: object) -> bool:
+    """Whether it can be sent to a process, and quickly. A user's function may hold a lock."""
+    buffers: list[pickle.PickleBuffer] = []
+    try:
+        size = len(cloudpickle.dumps(work, buffer_callback=buffers.append))
+    except (pickle.PicklingError, TypeError):
+        return False
+    return size + sum(memoryview(buffer).nbytes for buffer in buffers) < _MOST_COPIED_BYTES
+
+
+def _in_processes(count: int, calls: Iterable[Call], order: str) -> Generator[Any, None, None]:
+    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=serve_parent):
+        parallel = joblib.Parallel(count, return_as=order)
+    return _results(parallel, ((in_process, *call) for call in calls))
+
+
+def _results(parallel: joblib.Parallel, calls: Iterator[Call]) -> Generator[Any, None, None]:
+    results = parallel(joblib.delayed(function)(*arguments) for function, *arguments in calls)
     try:
         # Not `yield from`, which would close the generator outside the filter below.
-        for tally in tallies:  # noqa: UP028
-            yield tally
+        for result in results:  # noqa: UP028
+            yield result
     except BrokenProcessPool:
         raise Interrupted(
             "a worker process died, as happens when memory runs out or an estimator crashes. "
@@ -66,31 +95,4 @@ def _local_tallies(
     finally:
         # joblib warns of work left undone, which is the purpose of stopping early.
         with warnings.catch_warnings(action="ignore"):
-            tallies.close()
-
-
-def _tally_in_process(engine: Engine, datasets: range, start: int) -> Tally:
-    _freeze_imports()
-    return engine.tally(datasets, start)
-
-
-@functools.cache
-def _freeze_imports() -> None:
-    """Without psutil, a loky worker collects garbage every second, at 7% of its time if it has to
-    walk all of scikit-learn and pandas.
-    """
-    gc.freeze()
-
-
-def _serve_parent() -> None:
-    """Leave Ctrl-C to the parent process, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    forgive_output()
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+            results.close()

@@ -1,4 +1,7 @@
-"""A tally on disk, from which a run goes on."""
+"""A tally on disk, from which a run goes on.
+
+What it keeps of the first few datasets is a file of its own, which the results share.
+"""
 
 import json
 from dataclasses import astuple, dataclass, field
@@ -10,11 +13,10 @@ from simlab.core.arrays import Array
 from simlab.core.incidents import Incident
 from simlab.core.moments import Moments
 from simlab.engines.base import Engine
-from simlab.engines.tally import Tally
+from simlab.engines.tally import Tally, largest_of
 from simlab.storage import files
 
-FILE = "checkpoint.npz"
-_PARTS = ("count", "mean", "scatter")
+FILE, SAMPLES = "checkpoint.npz", "samples.npz"
 
 
 @dataclass(frozen=True)
@@ -30,31 +32,63 @@ def save(tally: Tally, engine: Engine, folder: Path) -> None:
     """Replace the folder's checkpoint."""
     incidents = {kind: astuple(incident) for kind, incident in tally.incidents.items()}
     arrays = {"count": np.array(tally.count), "incidents": np.array(json.dumps(incidents))}
+    arrays["landmarks"] = engine.landmarks()
+    arrays |= {f"frame.{name}": values for name, values in engine.frame.items()}
     for section, moments in (("measures", tally.measures), ("curves", tally.curves)):
         for name, entry in moments.items():
-            arrays |= {f"{section}.{name}.{part}": getattr(entry, part) for part in _PARTS}
-    plain = {"first": tally.first, "largest": tally.largest, "frame": engine.frame}
-    arrays["landmarks"] = engine.landmarks()
-    for section, rows in plain.items():
-        arrays |= {f"{section}.{name}": values for name, values in rows.items()}
+            # A failed fit is left out of every measure, so they have the same counts.
+            arrays[f"{section}.count"] = entry.count
+            arrays |= {
+                f"{section}.{name}.mean": entry.mean,
+                f"{section}.{name}.scatter": entry.scatter,
+            }
+    arrays |= {f"largest.{name}": largest_of(rows) for name, rows in tally.largest.items()}
+    if len(tally.first["losses"]) == tally.count:
+        del arrays["largest.loss"]
+    # The samples go first, as they only grow, and an older checkpoint can use their start.
+    files.write_arrays(folder / SAMPLES, tally.first)
     files.write_arrays(folder / FILE, arrays)
 
 
 def load(folder: Path) -> Checkpoint:
-    """The folder's checkpoint; an empty tally if it has none."""
+    """The folder's checkpoint; an empty one if it has none."""
     if not (folder / FILE).exists():
         return Checkpoint()
     with files.reading(folder / FILE) as path:
         arrays = files.read_arrays(path)
-        incidents = json.loads(str(arrays.pop("incidents")))
-        tally = Tally(int(arrays.pop("count")))
-        tally.incidents = {kind: Incident(*fields) for kind, fields in incidents.items()}
-        landmarks = arrays.pop("landmarks", None)
-        stored = [key for key in arrays if key.startswith("frame.")]
-        frame = {key.removeprefix("frame."): arrays.pop(key) for key in stored}
-        for key, values in arrays.items():
-            section, name, *part = key.split(".")
-            if part:
-                values = Moments(*(arrays[f"{section}.{name}.{each}"] for each in _PARTS))
-            getattr(tally, section)[name] = values
-    return Checkpoint(tally, frame, landmarks)
+        incidents = json.loads(str(arrays["incidents"]))
+        tally = Tally(
+            int(arrays["count"]),
+            _moments(arrays, "measures"),
+            _moments(arrays, "curves"),
+            _section(arrays, "first"),
+            _section(arrays, "largest"),
+            {kind: Incident(*fields) for kind, fields in incidents.items()},
+        )
+    if not tally.first:
+        with files.reading(folder / SAMPLES) as path:
+            tally.first = {
+                name: rows[: tally.count] for name, rows in files.read_arrays(path).items()
+            }
+            losses = tally.first["losses"]
+        tally.largest.setdefault("loss", np.where(np.isnan(losses), -np.inf, losses))
+    return Checkpoint(tally, _section(arrays, "frame"), arrays.get("landmarks"))
+
+
+def discard(folder: Path) -> None:
+    """Before a run starts again, so that no old checkpoint meets its new samples."""
+    (folder / FILE).unlink(missing_ok=True)
+
+
+def _section(arrays: dict[str, Array], name: str) -> dict[str, Array]:
+    start = f"{name}."
+    return {key.removeprefix(start): v for key, v in arrays.items() if key.startswith(start)}
+
+
+def _moments(arrays: dict[str, Array], section: str) -> dict[str, Moments]:
+    own = _section(arrays, section)
+    moments = {}
+    for name in (key.removesuffix(".mean") for key in own if key.endswith(".mean")):
+        count = own["count"].copy() if "count" in own else own[f"{name}.count"]
+        moments[name] = Moments(count, own[f"{name}.mean"], own[f"{name}.scatter"])
+    return moments

@@ -69,10 +69,15 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    """As `csv_text` gives it."""
+    write_text(path, csv_text(frame))
+
+
+def csv_text(frame: pd.DataFrame) -> str:
     """At full precision, and with no cell that a spreadsheet would take for a formula."""
     text_columns = frame.select_dtypes(exclude=["number", "bool"]).columns
     safe = frame.assign(**{name: frame[name].map(_inert) for name in text_columns})
-    write_text(path, safe.to_csv(index=False, lineterminator="\n"))
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
@@ -83,8 +88,48 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 def read_arrays(path: Path) -> dict[str, Any]:
     """Every array of an .npz file; their checksums are verified on the way."""
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+    with _archive(path) as archive:
         return dict(archive)
+
+
+class LazyArrays(Mapping[str, Any]):
+    """The arrays of .npz files. Those over `eager_bytes` are read each time they are wanted."""
+
+    def __init__(self, paths: list[Path], eager_bytes: float) -> None:
+        self._homes: dict[str, tuple[Path, int]] = {}
+        self._held: dict[str, Any] = {}
+        for path in paths:
+            with reading(path), _archive(path) as archive:
+                for name in archive.files:
+                    entry = archive.zip.getinfo(f"{name}.npy")
+                    self._homes[name] = path.absolute(), entry.CRC
+                    self._held.pop(name, None)
+                    if entry.file_size <= eager_bytes:
+                        self._held[name] = archive[name]
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self._held:
+            return self._held[name]
+        path, checksum = self._homes[name]
+        with reading(path), _archive(path) as archive:
+            if checksum != archive.zip.getinfo(f"{name}.npy").CRC:
+                raise InputError(f"{path}: has changed since it was opened. Load the sweep again.")
+            return archive[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._homes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._homes)
+
+    def __len__(self) -> int:
+        return len(self._homes)
+
+
+@contextmanager
+def _archive(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        yield archive
 
 
 def _inert(cell: Any) -> Any:

@@ -71,7 +71,8 @@ def holds(folder: Path, record: str) -> bool:
         held = next(
             (other[name] for name in present if name in other), "files that are not simlab's"
         )
-        raise InputError(f"out: {folder} holds {held}. Choose a new or empty folder.")
+        grow = ", or add -m to add to it" if store.SWEEP in present else ""
+        raise InputError(f"out: {folder} holds {held}. Choose a new or empty folder{grow}.")
     store.read_record(folder / record)
     # The record is written first, so a start that was cut short may have left no more.
     return present != {record}

@@ -1,8 +1,11 @@
 """Runs of earlier formats, brought to the present one in memory. Their files stay as they are."""
 
+from collections import ChainMap
+from collections.abc import Mapping
 from typing import Any
 
 from simlab.core.arrays import Array
+from simlab.core.terms import POINTWISE
 from simlab.core.uncertainty import DRAWS, TEST_ROWS
 from simlab.results.run import DEVIATIONS
 
@@ -10,14 +13,17 @@ _TEST_PARTS_OF_FORMAT_1 = 50
 
 
 def from_format_1(
-    info: dict[str, Any], arrays: dict[str, Array]
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Format 1 has no list of exact terms, and holds all deviations in one array."""
+    info: dict[str, Any], arrays: Mapping[str, Array]
+) -> tuple[dict[str, Any], Mapping[str, Array]]:
+    """Format 1 stores every array, has all deviations in one, and says less in run.json."""
     exact: list[str] = []
     if "x" in arrays and arrays["x"].shape[1] == 1:
         exact = info["terms"] if info["exact"] else ["noise", "structural_error"]
     if "table" in info:
         parts = min(info["table"]["test_rows"], _TEST_PARTS_OF_FORMAT_1)
         both = arrays["deviations"]
-        arrays = arrays | {DEVIATIONS + TEST_ROWS: both[:parts], "deviations": both[parts:]}
-    return info | {"exact_terms": exact, "main_error": {"source": DRAWS}}, arrays
+        apart = {DEVIATIONS + TEST_ROWS: both[:parts], "deviations": both[parts:]}
+        arrays = ChainMap(apart, arrays)  # type: ignore[arg-type]
+    pointwise = [name.removeprefix(POINTWISE) for name in arrays if name.startswith(POINTWISE)]
+    added = {"exact_terms": exact, "main_error": {"source": DRAWS}, "remarks": []}
+    return info | added | {"derived": [], "pointwise": pointwise}, arrays

@@ -1,19 +1,23 @@
 """The folders of runs and sweeps. docs/files.md describes the format."""
 
+import csv
+import io
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from simlab.analysis.ranking import Best
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
+from simlab.core.keys import from_yaml
+from simlab.results.arrays import Arrays
 from simlab.results.run import COLUMNS, DEVIATIONS, Run, RunSet
-from simlab.storage import files
+from simlab.storage import checkpoint, files
 from simlab.storage.migrations import from_format_1
 
 FORMAT = 2
@@ -21,14 +25,20 @@ OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
 _TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
+_SMALL_BYTES = 30_000
+
 # The arrays of every run, and those of a simulated one, with the letter of each axis.
-_SHAPES = {"values": "K", "losses": "lK", "levels": "q", "quantiles": "Kq", "deviations": "GK"}
+_SHAPES = {"values": "K", "levels": "q", "quantiles": "Kq", "deviations": "GK"}
 _SIMULATED_SHAPES = {"x": "Pd", "h": "P", "sd": "P", "mean_fit": "KP", "fits": "fKP"}
 
 
-def save_run(run: Run, folder: Path) -> Run:
-    """Write the results. run.json goes last, as it is what says that the others are whole."""
-    files.write_arrays(folder / _ARRAYS, run.arrays)
+def save_run(run: Run, samples: Mapping[str, Array], folder: Path) -> Run:
+    """Write the results, but for the `samples` that the checkpoint has written.
+
+    run.json goes last, as it is what says that the others are whole.
+    """
+    own = {name: v for name, v in run.arrays.stored.items() if v is not samples.get(name)}
+    files.write_arrays(folder / _ARRAYS, own)
     files.write_csv(folder / _TABLE, run.decomposition)
     files.write_csv(folder / "quantiles.csv", run.quantiles)
     if len(run.choices):
@@ -72,28 +82,28 @@ def read_record(path: Path) -> dict[str, Any]:
 def read_config(folder: Path) -> dict[str, Any]:
     """config.yaml as plain data."""
     with files.reading(folder / CONFIG) as path:
-        config = yaml.safe_load(path.read_bytes())
+        config = from_yaml(path.read_bytes())
         if not isinstance(config["name"], str):
             raise ValueError("the name is not text")
     return config
 
 
-def load_run(folder: Path) -> Run:
-    """A finished run."""
+def load_run(folder: Path, lazy: bool = False) -> Run:
+    """A finished run. If `lazy`, its large arrays stay on disk until they are wanted."""
     info = read_record(folder / RUN)
     if info["status"] != "complete":
         raise InputError(f"{folder}: {_unfinished(info)}. Finish it with: simlab resume {folder}")
     with files.reading(folder / RUN):
         _ = Best(**info["best"]), list(info["warnings"]), int(info["datasets"])
         _ = info["terms"], info["dataset_loss"], info["exact"], info["could_integrate"]
-    with files.reading(folder / _ARRAYS) as path:
-        arrays = files.read_arrays(path)
-        _check_shapes(arrays)
-    if info["format"] == 1:
-        with files.reading(folder / RUN):
-            info, arrays = from_format_1(info, arrays)
+    stored = _arrays(folder, info["format"], lazy)
     with files.reading(folder / RUN):
+        if info["format"] == 1:
+            info, stored = from_format_1(info, stored)
         _ = list(info["exact_terms"]), info["main_error"]["source"]
+        arrays = Arrays(stored, list(info["derived"]), info["datasets"])
+    with files.reading(folder / _ARRAYS):
+        _check_shapes(arrays, lazy)
     with files.reading(folder / _TABLE) as path:
         table = _read_table(path, arrays["values"], info["terms"])
     config = read_config(folder)
@@ -101,6 +111,18 @@ def load_run(folder: Path) -> Run:
     with files.reading(folder / CONFIG):
         _ = run.source, config["loss"], config["plot"]["at"], config["plot"]["terms"]
     return run
+
+
+def lightened(run: Run) -> Run:
+    """A run that was just saved, with its large arrays left on disk."""
+    if run.path is None or run.info["format"] != FORMAT:
+        return run
+    return replace(run, arrays=replace(run.arrays, stored=_arrays(run.path, FORMAT, lazy=True)))
+
+
+def _arrays(folder: Path, format_: int, lazy: bool) -> Mapping[str, Array]:
+    names = [_ARRAYS] if format_ == 1 else [checkpoint.SAMPLES, _ARRAYS]
+    return files.LazyArrays([folder / name for name in names], _SMALL_BYTES if lazy else np.inf)
 
 
 def job_folder(sweep: Path, index: int) -> Path:
@@ -115,13 +137,38 @@ def load_sweep(folder: Path) -> RunSet:
     runs, failures = [], {}
     for index, (name, point) in enumerate(jobs):
         place = job_folder(folder, index)
-        info = read_record(place / RUN)
-        if info["status"] == "complete":
-            runs.append(replace(load_run(place), point=point))
+        if isinstance(outcome := load_job(place), Run):
+            runs.append(outcome.as_job(name, point))
         else:
-            failures[name] = _unfinished(info)
+            failures[name] = outcome
     config = read_config(folder)
     return RunSet(config["name"], runs, failures, folder, config.get("question"))
+
+
+def load_job(folder: Path) -> Run | str:
+    """A sweep's job, or why it has no results."""
+    if not (folder / RUN).exists():
+        return "not started"
+    info = read_record(folder / RUN)
+    return load_run(folder, lazy=True) if info["status"] == "complete" else _unfinished(info)
+
+
+def save_sweep_table(sweep: RunSet, folder: Path) -> None:
+    """sweep.csv, from the lines of the jobs' own tables, which is quick and takes no memory."""
+    header, *labels = csv.reader(io.StringIO(files.csv_text(sweep.labels), newline=""))
+    with files.replacing(folder / "sweep.csv") as file:
+        file.write(_csv_line([*header, *COLUMNS]))
+        for run, cells in zip(sweep.runs, labels, strict=True):
+            assert run.path is not None
+            start = _csv_line([*cells, ""]).removesuffix(b"\n")
+            _, *lines = (run.path / _TABLE).read_bytes().splitlines(keepends=True)
+            file.write(start + start.join(lines))
+
+
+def _csv_line(cells: list[str]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(cells)
+    return line.getvalue().encode("utf-8", "replace")
 
 
 def past_runs() -> list[Path]:
@@ -136,13 +183,14 @@ def _unfinished(info: dict[str, Any]) -> str:
     return f"unfinished, with {info.get('datasets')} datasets done"
 
 
-def _check_shapes(arrays: dict[str, Array]) -> None:
+def _check_shapes(arrays: Arrays, lazy: bool) -> None:
+    shapes = _SHAPES | {
+        name: f"{i}K" for i, name in enumerate(n for n in arrays if DEVIATIONS in n)
+    }
+    if not lazy:
+        shapes |= {"losses": "lK"} | (_SIMULATED_SHAPES if "x" in arrays else {})
     lengths: dict[str, int] = {}
-    if any(
-        arrays[name].shape[1:] != arrays["values"].shape for name in arrays if DEVIATIONS in name
-    ):
-        raise ValueError("the deviations have the wrong shape")
-    for name, axes in (_SHAPES | (_SIMULATED_SHAPES if "x" in arrays else {})).items():
+    for name, axes in shapes.items():
         for axis, length in zip(axes, arrays[name].shape, strict=True):
             if lengths.setdefault(axis, length) != length:
                 raise ValueError(f"{name} has the wrong shape")

@@ -8,11 +8,12 @@ import pandas as pd
 from simlab.core.keys import defining_keys, differing, show
 from simlab.results.comparison import compare
 from simlab.results.run import Run, RunSet
+from simlab.results.standing import Standing
 from simlab.views import description, tables
 from simlab.views.figures import saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
-from simlab.views.findings import findings, verdicts
+from simlab.views.findings import findings, remarks, sweep_findings, verdicts
 from simlab.views.summary import warnings_of
 
 _GRID_ROWS = 13
@@ -73,7 +74,7 @@ def _run(result: Run, look: Look, prefix: str) -> Section:
         shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
     return Section(
         title=result.name,
-        findings=findings(result),
+        findings=findings(result) + remarks([result]),
         warnings=warnings_of(result),
         tables=shown,
         pictures=_pictures(result, look, prefix),
@@ -86,22 +87,25 @@ def _run(result: Run, look: Look, prefix: str) -> Section:
 
 
 def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
-    comparison, first = compare(sweep.runs), sweep.runs[0]
+    standing, first = Standing.of(sweep), sweep.runs[0]
     setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
     varying = differing(setups)
     swept = differing([defining_keys(run.config) for run in sweep.runs])
     shared = {key: value for key, value in defining_keys(first.config).items() if key not in swept}
     setup = {topic: text for topic, text in setups[0].items() if topic not in varying}
     setup["in common"] = ", ".join(f"{k} = {show(v)}" for k, v in shared.items() if v is not None)
-    at_best, ranking = tables.sweep_table(sweep, comparison), tables.comparison_table(comparison)
+    shown = [
+        _table(f"{prefix}runs", "Each run at its best grid value.", tables.sweep_table(standing))
+    ]
+    if standing.contests:
+        ranking = pd.concat(map(tables.comparison_table, standing.contests)).fillna("")
+        rivals = f" with the same {' and '.join(standing.along)}" if standing.along else ""
+        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", ranking))
     return Section(
         title=sweep.name,
-        findings=verdicts(comparison),
-        warnings=[*warnings_of(sweep), *comparison.notes],
-        tables=[
-            _table(f"{prefix}runs", "Each run at its best grid value.", at_best),
-            _table(f"{prefix}ranking", "Differences from the best run.", ranking),
-        ],
+        findings=sweep_findings(standing) + remarks(sweep.runs),
+        warnings=[*warnings_of(sweep), *standing.notes],
+        tables=shown,
         pictures=_pictures(sweep, look, prefix),
         question=sweep.question,
         prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "

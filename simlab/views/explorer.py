@@ -37,6 +37,7 @@ def _run(result: Run, most_curves: int) -> dict[str, Any]:
     bottom = level / 100 if log else min(0.0, np.nanmin(heights))
     scale = (lambda v: np.log(np.maximum(v, bottom))) if log else np.asarray
     x = np.log(x) if axis.scale == "log" else x
+    ends = [short(value) if labels.has_grid(result) else "" for value in values[[0, -1]]]
     samples = most_curves // len(steps)
     return {
         "name": result.name,
@@ -46,9 +47,9 @@ def _run(result: Run, most_curves: int) -> dict[str, Any]:
         ],
         "terms": {
             "x": _positions(x, x.min(), x.max()),
-            "ticks": [short(values[0]), short(values[-1]), short(bottom), short(top)],
+            "ticks": [*ends, short(bottom), short(top)],
             "axes": [
-                _axis_label(axis.name, axis.scale != "linear"),
+                _axis_label(axis.name, axis.scale != "linear") if labels.has_grid(result) else "",
                 _axis_label(labels.loss_label(result), log),
             ],
             "series": [

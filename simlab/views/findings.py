@@ -1,11 +1,19 @@
 """What was found, in sentences."""
 
+from collections import defaultdict
+from typing import cast
+
+import numpy as np
+
+from simlab.core.terms import summands
 from simlab.core.uncertainty import NODES, TABLE, TEST_ROWS
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
-from simlab.views.labels import grid_value, has_grid
+from simlab.results.standing import Standing
+from simlab.views.labels import grid_value, has_grid, term_label
 from simlab.views.rounding import short, with_error
 
+_MOST_REASONS = 3
 _ADVICE = {
     NODES: "the nodes of the integrals. To lower it, raise nodes above {:,}.",
     TEST_ROWS: "the {:,} test rows. To lower it, raise data.test_size or give more test rows.",
@@ -31,7 +39,61 @@ def verdicts(comparison: Comparison) -> list[str]:
     for verdict, opening in openings.items():
         if names := table["run"][table["verdict"] == verdict].tolist():
             lines.append(f"{opening}: {some(names, 5)}.")
+    return lines + reasons(comparison)
+
+
+def reasons(comparison: Comparison) -> list[str]:
+    """Why the nearest of the worse runs lose."""
+    table, lines = comparison.table, []
+    for index, row in (
+        table[table["verdict"] == "worse"].nsmallest(_MOST_REASONS, "diff").iterrows()
+    ):
+        run = comparison.runs[cast(int, index)]
+        gaps = {term: row[f"{term}_diff"] for term in summands(run.info["terms"])}
+        clear = {term: gap for term, gap in gaps.items() if abs(gap) > 2 * row[f"{term}_diff_se"]}
+        if not run.best.reliable or np.isnan(list(gaps.values())).any():
+            continue
+        more = [term_label(t, run) for t in sorted(clear, key=lambda t: -clear[t]) if clear[t] > 0]
+        less = [term_label(t, run) for t in clear if clear[t] < 0]
+        if more:
+            despite = f", although it has less {' and '.join(less)}" if less else ""
+            lines.append(
+                f"{row['run']} is worse because of more {' and more '.join(more)}{despite}."
+            )
     return lines
+
+
+def sweep_findings(standing: Standing) -> list[str]:
+    """The winner of a contest, or how the loss runs along a number of the problem."""
+    if not standing.along:
+        return verdicts(standing.contests[0]) if len(standing.runs) > 1 else []
+    keys = " and ".join(standing.along)
+    if standing.contests:
+        return [f"Each verdict is among the runs with the same {keys}."]
+    if len(standing.along) > 1:
+        return [f"Read this as a curve along {keys}, not as a contest."]
+    ends, changes = (standing.runs[0], standing.runs[-1]), []
+    for term in (*summands(ends[0].info["terms"]), "expected_loss"):
+        if term in ends[1].info["terms"] and all(run.best.reliable for run in ends):
+            first, last = (short(run.column(term)[run.best_index]) for run in ends)
+            changes += [f"{term_label(term, ends[0])} goes from {first} to {last}"] * (
+                first != last
+            )
+    low, high = (run.point[keys] for run in ends)
+    course = f" From {keys} = {low:g} to {high:g}, {'; '.join(changes)}." if changes else ""
+    return [f"Read this as a curve along {keys}, not as a contest.{course}"]
+
+
+def remarks(runs: list[Run]) -> list[str]:
+    """What a reader should know about the fits, and in a sweep, about which runs."""
+    named = defaultdict(list)
+    for run in runs:
+        for remark in run.info["remarks"]:
+            named[remark].append(run.name)
+    return [
+        text if len(names) == len(runs) else f"{some(names, 3)}: {text}"
+        for text, names in named.items()
+    ]
 
 
 def findings(result: Run) -> list[str]:

@@ -8,15 +8,15 @@ from pathlib import Path
 import jinja2
 
 import simlab
-from simlab.results.comparison import compare
 from simlab.results.run import Run, RunSet
+from simlab.results.standing import Standing
 from simlab.storage import files
 from simlab.views import document, escaping, tables
 from simlab.views.explorer import explorer_data
 from simlab.views.figures import fonts, saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
-from simlab.views.findings import findings, verdicts
+from simlab.views.findings import findings, remarks, sweep_findings
 from simlab.views.summary import warnings_of
 
 FOLDER = "report_files"
@@ -58,10 +58,10 @@ def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> savin
 def notebook_html(result: Run | RunSet) -> str:
     """The findings, a table and the main figure."""
     if isinstance(result, Run):
-        sentences, cells = findings(result), tables.terms_table(result)
+        sentences, cells = findings(result), tables.main_terms_table(result)
     elif result.runs:
-        comparison = compare(result.runs)
-        sentences, cells = verdicts(comparison), tables.sweep_table(result, comparison)
+        standing = Standing.of(result)
+        sentences, cells = sweep_findings(standing), tables.sweep_table(standing)
     else:
         return _render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
     main = "tradeoff" if isinstance(result, Run) else "best"
@@ -69,7 +69,7 @@ def notebook_html(result: Run | RunSet) -> str:
     return _render(
         "notebook.html",
         name=result.name,
-        findings=sentences + tables.notes(cells),
+        findings=sentences + tables.notes(cells) + remarks(result.runs),
         warnings=warnings_of(result),
         table=document.Table(main, "", cells),
         picture=document.Picture(main, kind.caption, canvas),

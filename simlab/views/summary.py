@@ -6,17 +6,20 @@ from collections import defaultdict
 import pandas as pd
 
 from simlab.core.uncertainty import DRAWS
-from simlab.results.comparison import Comparison, compare
+from simlab.results.comparison import Comparison
 from simlab.results.run import Run, RunSet
+from simlab.results.standing import Standing
 from simlab.views import description, tables
-from simlab.views.findings import findings, some, what_to_raise
+from simlab.views.findings import findings, reasons, remarks, some, sweep_findings, what_to_raise
 
-_GRID_ROWS = 7
+_GRID_ROWS, _VERBOSE_GRID_ROWS = 4, 7
 
 
-def summary(result: Run | RunSet) -> str:
-    """What was found, and where the files are."""
-    parts = _sweep_parts(result) if isinstance(result, RunSet) else _run_parts(result)
+def summary(result: Run | RunSet, verbose: bool = False) -> str:
+    """What was found, and where the files are. If `verbose`, with every term."""
+    parts = (
+        _sweep_parts(result, verbose) if isinstance(result, RunSet) else _run_parts(result, verbose)
+    )
     if result.path is not None:
         names = ("decomposition.csv", "sweep.csv", "figures/")
         present = [name for name in names if (result.path / name).exists()]
@@ -29,7 +32,12 @@ def comparison_summary(comparison: Comparison) -> str:
     differences = "The runs have the same settings."
     if comparison.keys:
         differences = f"Settings that differ:\n{_aligned(tables.settings_table(comparison))}"
-    return f"{differences}\n\n{_aligned(tables.comparison_table(comparison))}"
+    parts = [
+        differences,
+        _aligned(tables.comparison_table(comparison)),
+        "\n".join(reasons(comparison)),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def warnings_of(result: Run | RunSet) -> list[str]:
@@ -47,30 +55,37 @@ def warnings_of(result: Run | RunSet) -> list[str]:
     return found
 
 
-def _run_parts(result: Run) -> list[str]:
+def _run_parts(result: Run, verbose: bool) -> list[str]:
     setup = description.setup(result)
     head = [result.name, *(f"  {topic:8} {text}" for topic, text in setup.items())]
     parts = ["\n".join(head)]
-    along_grid = tables.grid_table(result, _GRID_ROWS)
+    along_grid = tables.grid_table(result, _VERBOSE_GRID_ROWS if verbose else _GRID_ROWS)
     if len(along_grid) > 1 or not result.best.reliable:
         parts.append(_aligned(along_grid))
-    at_best = tables.terms_table(result)
+    at_best = tables.terms_table(result) if verbose else tables.main_terms_table(result)
     parts += ["\n".join(findings(result)), _aligned(at_best)]
-    notes = tables.notes(along_grid, at_best) + result.source.scope + what_to_raise([result])
-    if result.info["could_integrate"] and result.info["main_error"]["source"] == DRAWS:
+    notes = tables.notes(along_grid, at_best) + remarks([result])
+    notes += result.source.scope + what_to_raise([result])
+    if not verbose:
+        notes.append("± is one standard error. --verbose shows every term.")
+    elif result.info["could_integrate"] and result.info["main_error"]["source"] == DRAWS:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
     return [*parts, "\n".join(notes)]
 
 
-def _sweep_parts(sweep: RunSet) -> list[str]:
+def _sweep_parts(sweep: RunSet, verbose: bool) -> list[str]:
     parts = [
         f"{sweep.name}: {len(sweep.runs)} of {len(sweep.runs) + len(sweep.failures)} jobs done"
     ]
     if sweep.runs:
-        comparison = compare(sweep.runs)
-        table = tables.sweep_table(sweep, comparison)
-        notes = tables.notes(table) + comparison.notes + what_to_raise(sweep.runs)
-        parts += [_aligned(table), "\n".join(notes)]
+        standing = Standing.of(sweep)
+        table = tables.sweep_table(standing)
+        notes = (
+            tables.notes(table) + standing.notes + remarks(sweep.runs) + what_to_raise(sweep.runs)
+        )
+        parts += [_aligned(table), "\n".join(sweep_findings(standing)), "\n".join(notes)]
+        for run in standing.runs if verbose else []:
+            parts.append(f"{run.name}\n{_aligned(tables.terms_table(run))}")
     parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts
 

@@ -1,17 +1,30 @@
 """Tables of text, rounded to their errors."""
 
+from typing import Any, cast
+
 import numpy as np
 import pandas as pd
 
 from simlab.core.keys import show
-from simlab.core.terms import PARTS
+from simlab.core.terms import PARTS, TERMS, summands
 from simlab.results.comparison import Comparison
-from simlab.results.run import Run, RunSet
+from simlab.results.run import Run
+from simlab.results.standing import Standing
 from simlab.views.labels import SYMBOLS, has_grid, symbol
 from simlab.views.rounding import rounded, short, with_error
 
 MARK = "!"
 _PARTS = (*PARTS, "expected_loss")
+
+
+def main_terms_table(result: Run) -> pd.DataFrame:
+    """The loss, the terms that add up to it, and the test error, with what each means."""
+    table = terms_table(result).set_index("term")
+    terms = [*summands(table.index), "expected_loss", "test_error"]
+    if "variance_noise" in table.index:  # no targets were drawn, and the test error is a copy
+        terms.pop()
+    table = table.loc[[term for term in terms if term in table.index]]
+    return table.assign(meaning=[TERMS[term].meaning for term in table.index]).reset_index()
 
 
 def terms_table(result: Run) -> pd.DataFrame:
@@ -41,32 +54,35 @@ def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def sweep_table(sweep: RunSet, comparison: Comparison) -> pd.DataFrame:
+def sweep_table(standing: Standing) -> pd.DataFrame:
     """A row per run, at its best grid value."""
-    rows = []
-    any_unreliable = not all(run.best.reliable for run in sweep.runs)
-    for run, verdict in zip(sweep.runs, comparison.table["verdict"], strict=True):
+    rows, verdicts, runs = [], standing.verdicts, standing.runs
+    any_unreliable = not all(run.best.reliable for run in runs)
+    terms = [name for name in _PARTS if any(name in run.info["terms"] for run in runs)]
+    for run in runs:
         index = run.best_index
-        row = {
-            "run": run.name,
-            "best at": _value(run.param, run.best.value) if has_grid(run) else "",
-        }
-        row |= {name: _cell(term.iloc[index]) for name in _PARTS if len(term := run.term(name))}
-        rows.append(row | (_quantiles(run, index) if any_unreliable else {}) | {"verdict": verdict})
+        row = {"run": run.name, "best at": _best_at(run)}
+        row |= {t: _cell(run.row(t, index)) if t in run.info["terms"] else "" for t in terms}
+        row |= _quantiles(run, index) if any_unreliable else {}
+        rows.append(row | {"verdict": verdicts.get(run, "")})
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))
 
 
 def comparison_table(comparison: Comparison) -> pd.DataFrame:
     """The runs from best to worst."""
     rows = []
-    for _, run in comparison.table.sort_values("expected_loss", kind="stable").iterrows():
+    for place, run in comparison.table.sort_values("expected_loss", kind="stable").iterrows():
         is_best = run["verdict"] == "best"
         rows.append(
             {
                 "run": run["run"],
-                "best at": "" if run["param"] == "none" else _value(run["param"], run["value"]),
+                "best at": _best_at(comparison.runs[cast(int, place)]),
                 "expected_loss": with_error(run["expected_loss"], run["se"]),
                 "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
+                **{
+                    f"from {term}": "" if is_best else _share(run, term)
+                    for term in comparison.parts
+                },
                 "paired": "" if is_best else "yes" if run["paired"] else "no",
                 "verdict": run["verdict"],
                 "L to settle": _settling(run),
@@ -95,11 +111,16 @@ def _settling(run: pd.Series) -> str:
     return "" if pd.isna(run["to_settle"]) else f"none: needs {run['to_settle']}"
 
 
-def _value(param: str, value: float) -> str:
-    return f"{SYMBOLS.get(param, param)} = {short(value)}"
+def _share(run: pd.Series, term: str) -> str:
+    diff, se = run[f"{term}_diff"], run[f"{term}_diff_se"]
+    return "" if np.isnan(diff) or (term == "noise" and diff == 0) else with_error(diff, se)
 
 
-def _cell(row: pd.Series) -> str:
+def _best_at(run: Run) -> str:
+    return f"{symbol(run)} = {short(run.best.value)}" if has_grid(run) else ""
+
+
+def _cell(row: Any) -> str:
     return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
 
 

@@ -5,7 +5,7 @@ from helpers import engine_for
 import simlab
 from simlab.analysis.decomposition import estimates
 from simlab.analysis.estimate import Estimate
-from simlab.analysis.ranking import contrast
+from simlab.analysis.ranking import contrast, optimism
 
 
 @pytest.mark.slow
@@ -31,7 +31,7 @@ def test_one_config_under_several_seeds_is_a_tie(runs):
     for trial in range(trials):
         best, *others = sorted(losses[trial::trials], key=lambda loss: loss.value.min())
         all_tied += not any(
-            contrast(run, np.ones(21, bool), best, (), runs).worse for run in others
+            contrast(run, np.ones(21, bool), best, (), runs, optimism(best)).worse for run in others
         )
     assert all_tied >= 0.9 * trials
 
@@ -44,7 +44,7 @@ def test_a_tie_says_what_would_settle_it():
             Estimate(np.array([v]), {"draws": d / np.sqrt(factor)})
             for v, d in zip((1.5, 1), noise, strict=True)
         )
-        return contrast(run, np.ones(1, bool), best, ["draws"], 2)
+        return contrast(run, np.ones(1, bool), best, ["draws"], 2, 0)
 
     needed = found(1).more_data
     assert [found(factor).worse for factor in (1, 0.99 * needed, 1.01 * needed)] == [
@@ -76,7 +76,7 @@ def test_ten_errors_behind_is_worse_whatever_else_is_on_the_grid(seed):
     noise = rng.normal(size=(50, 5)) * [1e-3, *10 ** rng.uniform(-3, 3, 4)]
     behind = 10.1 * np.hypot(best.se[0], np.linalg.norm(noise[:, 0]))
     run = Estimate(1 + behind + np.r_[0, rng.random(4)], {"draws": noise})
-    assert contrast(run, np.ones(5, bool), best, ["draws"][: seed % 2], 2000).worse
+    assert contrast(run, np.ones(5, bool), best, ["draws"][: seed % 2], 2000, optimism(best)).worse
 
 
 @pytest.mark.parametrize("words", ["inputs.dim=10 h=friedman1 N=100", "h=2*x noise.sd=0", ""])

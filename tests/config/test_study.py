@@ -70,7 +70,7 @@ def test_the_command_line_wins_over_a_file():
 def test_a_list_of_formulas_in_a_file():
     found = plan(study("grid: [0, logspace(-1,1,3)]\nsweep:\n  h: [sin(x), max(0,x)]"))
     assert found.jobs[1].engine.task.grid.tolist() == [0, 0.1, 1, 10]
-    assert [job.point["h"] for job in found.jobs] == ["sin(x)", "max(0,x)"]
+    assert [entry.point["h"] for entry in found.entries] == ["sin(x)", "max(0,x)"]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,8 @@ def test_sweeps_in_a_file(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("beta: 25", "Did you mean noise.beta?"),
-        ("basis:\n  degree: 3", "basis.M=4"),
+        ("sigma: 25", "Did you mean noise.sd?"),
+        ("basis:\n  degree: 3", "degree=3"),
         ("noise:\n  sd: 0,3", "decimal takes a point"),
         ("basis:\n  s: 0,3", "decimal takes a point"),
         ("grid: 0,5", "decimal takes a point"),

@@ -105,7 +105,7 @@ def test_one_fit_is_not_exact_if_its_nodes_are_not():
 
 
 def test_only_what_needs_no_draws_is_called_exact():
-    lines = str(simlab.run(*LINEAR, L=30)).splitlines()
+    lines = str(simlab.run("-v", *LINEAR, L=30)).splitlines()
     exact = [line.split()[0] for line in lines if line.endswith("exact")]
     assert exact == ["noise", "structural_error"]
 

@@ -13,7 +13,7 @@ import pytest
 from helpers import assert_same_numbers
 
 import simlab
-from simlab.runner import cluster
+from simlab.runner import cluster, sharing
 
 pytestmark = pytest.mark.slow
 
@@ -60,12 +60,23 @@ def test_a_cluster_through_the_loss_of_its_workers(workers_and_address, cli, mon
     words = ("basis.M=8", "L=3000")
     Path("mine.py").write_text("def h(x): return x**2\n")
     local = simlab.run("h=mine.py:h", *words)
-    connect = cluster._connection
+    connect = cluster._connect
     with monkeypatch.context() as patch:
         patch.setattr(
-            cluster, "_connection", lambda address: (Path("mine.py").unlink(), connect(address))[1]
+            cluster, "_connect", lambda address: (Path("mine.py").unlink(), connect(address))[1]
         )
         assert_same_numbers(simlab.run("h=mine.py:h", *words, cluster=address), local)
+
+    # Whole jobs go to the workers, and their files come back.
+    sweep = ("-m", "N=range(10,14)", "grid=[1,2]", "L=50", "figures=false")
+    monkeypatch.setattr(sharing, "_FEWEST_SECONDS", 0)
+    with monkeypatch.context() as patch:
+        patch.delattr(cluster.Cluster, "tallies")
+        patch.delattr(cluster.Workers, "tallies")
+        found = [simlab.run(*sweep, cluster=address, out=out) for out in (None, "s")]
+    for each in (*found, simlab.load("s")):
+        assert_same_numbers(each, simlab.run(*sweep))
+    assert cli("resume", "s", "L=60", f"cluster={address}").status == 0
 
     victim, calls = workers[0].pid, []
 
@@ -104,13 +115,13 @@ def test_a_frozen_scheduler_is_an_error(cli, monkeypatch, tmp_path):
     with dask(tmp_path, "scheduler", "--port", "0", "--scheduler-file", file) as scheduler:
         while not (file.exists() and file.read_text()):
             time.sleep(0.05)
-        wait = cluster._result
+        wait = cluster.Cluster._result
 
         def freeze_and_wait(*arguments):
             scheduler.send_signal(signal.SIGSTOP)
             return wait(*arguments)
 
-        monkeypatch.setattr(cluster, "_result", freeze_and_wait)
+        monkeypatch.setattr(cluster.Cluster, "_result", freeze_and_wait)
         monkeypatch.setattr(cluster, "NO_ANSWER_SECONDS", 1)
         status, _, err = cli("run", f"cluster={json.loads(file.read_text())['address']}", "out=run")
     assert (status, "stopped answering" in err) == (1, True)

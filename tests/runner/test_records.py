@@ -8,7 +8,7 @@ from helpers import QUIET, snapshot
     ("words", "message"),
     [
         (("run", "N=30", *QUIET), "another configuration, with N=25"),
-        (("run", "L=2000", *QUIET), "simlab resume run L=2000"),
+        (("run", "L=20", *QUIET), "1,000 datasets already"),
         (("run", "-m", "N=5,6", *QUIET), "holds a run"),
         (("resume", "run", "L=10"), "1,000 datasets already"),
         (("resume", "run", "N=10"), "resume can change only"),

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT, assert_same_numbers, assert_within_errors, term
 
@@ -80,6 +81,25 @@ def test_resume_names_a_damaged_checkpoint_and_mends_damaged_results(run, cli, r
 def test_a_newer_format_is_refused(run, refused, command):
     (run / "run.json").write_text(json.dumps({"format": store.FORMAT + 1}))
     assert "Upgrade simlab" in refused(command, run)
+
+
+@pytest.mark.parametrize(
+    "name", [path.name for path in sorted(STORED.with_name("format2").iterdir())]
+)
+@pytest.mark.slow
+def test_format_2_folders_load_resume_and_extend(cli, name):
+    folder = Path(shutil.copytree(STORED.with_name("format2") / name, name))
+    stored, fresh = simlab.load(folder), simlab.run(folder / "config.yaml")
+    assert_same_numbers(stored, fresh, rtol=1e-9)
+    for old, new in zip(
+        getattr(stored, "runs", [stored]), getattr(fresh, "runs", [fresh]), strict=True
+    ):
+        for frame in ("pointwise", "fits", "losses"):
+            pd.testing.assert_frame_equal(getattr(old, frame), getattr(new, frame))
+    assert cli("compare", folder).status == 0
+    status, _, err = cli("resume", folder, "L=12")
+    assert (status, "computed again" in err) == (0, False)
+    assert_same_numbers(simlab.load(folder), simlab.run(folder / "config.yaml"), rtol=1e-9)
 
 
 class Trap:

@@ -13,6 +13,7 @@ template: |
 
   == Flags ==
   -m, --multirun    one job for each combination of the values after commas
+  -v, --verbose     show every term
   --dry-run         check the jobs and list them, without running any
   --cfg job         print the configuration
   --config-dir DIR  a folder with options of your own, such as DIR/basis/mine.yaml
@@ -21,4 +22,6 @@ template: |
   == Options (group=option) ==
   $APP_CONFIG_GROUPS
   == Keys (key=value) ==
+  Short names: beta, lambda, ln_lambda, degree. ~key puts a study's key back to its default.
+
   $CONFIG

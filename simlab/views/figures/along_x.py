@@ -19,6 +19,7 @@ from simlab.views.labels import SYMBOLS, grid_value, has_grid, loss_label, symbo
 
 At = float | str | Sequence[float] | None
 
+_MOST_BASIS_FUNCTIONS = 64
 _POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
 _MOST_PANELS = 12
 
@@ -88,7 +89,7 @@ def basis(canvas: Canvas, result: Run) -> None:
     if not has_basis(result):
         raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
     (panel,) = canvas.layout()
-    x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:]
+    x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:_MOST_BASIS_FUNCTIONS]
     for index, values in enumerate(functions.T):
         colour = marks.pen(index, functions.shape[1], ordered=True)["color"]
         panel.plot(x, values, color=colour, linewidth=0.7 * mpl.rcParams["lines.linewidth"])

@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.core.errors import InputError, suggest
 from simlab.core.keys import show
+from simlab.core.plugins import plainly
 from simlab.results.run import Run, RunSet
 
 _MOST_PANELS = 12
@@ -72,7 +73,7 @@ def setting_label(run: Run, *keys: str) -> str:
 
 def value_label(value: Any) -> str:
     """A swept value, short enough for a tick."""
-    return f"{value:.4g}" if isinstance(value, float) else show(value)
+    return f"{value:.4g}" if isinstance(value, float) else plainly(show(value))
 
 
 def distinct(values: Iterable[Any]) -> list[Any]:

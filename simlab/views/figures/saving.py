@@ -9,6 +9,7 @@ from typing import Any
 from simlab.core.errors import InputError, suggest
 from simlab.results.comparison import compare
 from simlab.results.run import Run, RunSet
+from simlab.results.standing import problem_numbers
 from simlab.storage import files
 from simlab.views.figures import along_grid, along_x, by_run, facets, fonts, sweep
 from simlab.views.figures.canvas import Canvas
@@ -71,7 +72,7 @@ SWEEP_FIGURES = {
     "differences": Kind(
         _differences,
         "Differences from the best run, with 95% intervals that hold for all runs at once.",
-        lambda s: len(s.runs) > 1,
+        lambda s: len(s.runs) > 1 and not problem_numbers(s),
     ),
 }
 

@@ -1,0 +1,103 @@
+"""A sweep's jobs: told apart, named, and written as one study."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from simlab.config import aliases
+from simlab.config.job import EXTENT, Entry, Job, table_of
+from simlab.core import limits, plugins
+from simlab.core.keys import defining_keys, differing, flatten, nest, show
+from simlab.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The swept settings that have an effect, and the job that they give, if it can be built."""
+
+    point: dict[str, Any]
+    job: Job | None = None
+    settings: Settings | None = None
+
+    @property
+    def identity(self) -> str:
+        """What two candidates share if they are one job."""
+        objects = key_of({k: v for k, v in self.point.items() if plugins.is_placeholder(v)})
+        if self.job is None:
+            return key_of(self.point)
+        keys = {k: v for k, v in defining_keys(self.job.config).items() if k not in EXTENT}
+        table = table_of(self.job.engine.source.record)
+        return repr([key_of(keys), objects, table, self.job.draws, self.job.rtol])
+
+
+def key_of(point: dict[str, Any]) -> str:
+    """The same text for the same settings in any order."""
+    return repr(sorted(point.items()))
+
+
+def with_stored_points(candidates: list[Candidate]) -> list[Candidate]:
+    """With placeholders for objects. Namesakes, such as two lambdas, are numbered."""
+    namesakes: defaultdict[str, list[int]] = defaultdict(list)
+
+    def stored(value: Any) -> Any:
+        plain = plugins.storable(value)
+        if not (isinstance(plain, str) and plugins.is_placeholder(plain)):
+            return plain
+        if id(value) not in namesakes[plain]:
+            namesakes[plain].append(id(value))
+        number = namesakes[plain].index(id(value)) + 1
+        return plain if number == 1 else f"{plain[:-1]} ({number})>"
+
+    return [
+        replace(each, point={k: stored(v) for k, v in each.point.items()}) for each in candidates
+    ]
+
+
+def distinct(candidates: list[Candidate], earlier: Sequence[Candidate] = ()) -> list[Candidate]:
+    """The earlier ones, which keep their places, and each other job once."""
+    kept, seen = list(earlier), {each.identity for each in earlier}
+    for candidate in candidates:
+        if (identity := candidate.identity) not in seen:
+            seen.add(identity)
+            kept.append(candidate)
+    return kept
+
+
+def config_of(name: str, candidates: list[Candidate]) -> dict[str, Any]:
+    """A study that repeats the jobs."""
+    configs = [flatten(each.job.config) for each in candidates if each.job]
+    swept = {aliases.TARGETS.get(key, key) for each in candidates for key in each.point}
+    unshared = {"name", *differing(configs), *(swept if len(configs) < len(candidates) else ())}
+    shared = {key: value for key, value in configs[0].items() if key not in unshared}
+    given = {
+        key: plugins.storable(value)
+        for each in candidates
+        for key, value in (each.settings.applied if each.settings else {}).items()
+        if key not in each.point and aliases.TARGETS.get(key, key) not in shared
+    }
+    # Lists of one, so that a value which is itself a list is not taken for a sweep.
+    listed = [{key: [value] for key, value in each.point.items()} for each in candidates]
+    return nest(shared | given | {"name": name}) | {"sweep": listed}
+
+
+def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
+    """The jobs under their own names if those tell them apart, and else under their points."""
+    points = [each.point for each in candidates]
+    own_names = [each.job.name if each.job else each.point.get("name") for each in candidates]
+    keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key != "name"]
+    are_distinct = len(set(own_names)) == len(own_names) > 1 and all(own_names)
+    varying = [key for key in differing(points) or keys if key != "name"]
+    entries = []
+    for each, own_name in zip(candidates, own_names, strict=True):
+        text = label({key: each.point[key] for key in varying if key in each.point})
+        text = str(own_name) if are_distinct else text[: limits.NAME_LENGTH] or name
+        job = each.job and replace(each.job, config=each.job.config | {"name": text})
+        entries.append(Entry(text, {key: each.point.get(key) for key in keys}, job))
+    return entries
+
+
+def label(point: dict[str, Any]) -> str:
+    """`N=25 basis=spline`."""
+    return " ".join(f"{k}={plugins.plainly(show(plugins.storable(v)))}" for k, v in point.items())

@@ -1,0 +1,65 @@
+"""How to read a sweep: as a contest of models, or as a curve along a number of the problem."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from simlab.results.comparison import Comparison, compare
+from simlab.results.run import Run, RunSet
+
+_PROBLEM = ("N", "inputs", "noise", "h")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`along` are the swept numbers of the problem, such as N. More data is no better model.
+
+    So only runs that agree on those meet in one of the `contests`. `runs` are in reading order.
+    """
+
+    along: list[str]
+    runs: list[Run]
+    contests: list[Comparison]
+
+    @classmethod
+    def of(cls, sweep: RunSet) -> "Standing":
+        """Of a sweep with at least one run."""
+        along, numbers, runs = problem_numbers(sweep), _numbers(sweep), list(sweep.runs)
+        order = numbers if numbers == _varying(sweep) else []
+        runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
+        groups = defaultdict(list)
+        for run in runs:
+            groups[tuple(run.point[key] for key in along)].append(run)
+        rivals = [group for group in groups.values() if len(group) > 1 or not along]
+        return cls(along, runs, [compare(group) for group in rivals])
+
+    @property
+    def verdicts(self) -> dict[Run, str]:
+        """Of the runs that have rivals."""
+        return {
+            run: verdict
+            for contest in self.contests
+            for run, verdict in zip(contest.runs, contest.table["verdict"], strict=True)
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        """Those of the contests, each once."""
+        return list(dict.fromkeys(note for contest in self.contests for note in contest.notes))
+
+
+def problem_numbers(sweep: RunSet) -> list[str]:
+    """The swept numbers that change the problem and not the model."""
+    return [key for key in _numbers(sweep) if key.partition(".")[0] in _PROBLEM]
+
+
+def _numbers(sweep: RunSet) -> list[str]:
+    return [
+        key
+        for key in _varying(sweep)
+        if all(type(run.point[key]) in (int, float) for run in sweep.runs)
+    ]
+
+
+def _varying(sweep: RunSet) -> list[str]:
+    first = sweep.runs[0].point
+    return [key for key in first if any(run.point[key] != first[key] for run in sweep.runs)]
