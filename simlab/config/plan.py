@@ -70,6 +70,8 @@ class _Planner:
         for product in read_sweep(config["sweep"]):
             stored.add_sweep(product)
         points = stored.points()
+        in_all = [key for key in points[0] if key != "name" and all(key in p for p in points)]
+        self._candidates = [each.swept_also(in_all) for each in self._candidates]
         swept_now = {key for each in self._candidates for key in each.point} - {"name"}
         newly_swept = {key: shared[key] for key in swept_now if key in shared}
         asked = {sweeps.key_of(each.point): each for each in self._candidates}
@@ -77,7 +79,7 @@ class _Planner:
 
     def _stored(self, point: Point, asked: dict[str, Candidate]) -> Candidate:
         if found := asked.get(sweeps.key_of(point)):
-            return found
+            return replace(found, point=point)
         if plugins.is_placeholder(point):
             return Candidate(point)
         return replace(self._candidate({}, point, self._composed({}, point)), point=point)

@@ -31,10 +31,22 @@ class Candidate:
         table = table_of(self.job.engine.source.record)
         return repr([key_of(keys), objects, table, self.job.draws, self.job.rtol])
 
+    def swept_also(self, keys: list[str]) -> "Candidate":
+        """With these keys in its point, though it was given only one value of them."""
+        known = self.settings.values | self.settings.applied if self.settings else {}
+        more = {key: plugins.storable(known[key]) for key in keys if known.get(key) is not None}
+        return replace(self, point=more | self.point)
+
 
 def key_of(point: dict[str, Any]) -> str:
     """The same text for the same settings in any order."""
-    return repr(sorted(point.items()))
+    return repr(sorted((key, _whole_as_int(value)) for key, value in point.items()))
+
+
+def _whole_as_int(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_whole_as_int(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def with_stored_points(candidates: list[Candidate]) -> list[Candidate]:

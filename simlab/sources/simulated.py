@@ -1,8 +1,8 @@
 """Datasets drawn from a known problem: t = h(x) + ε, or a label with the probability h(x)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
+from simlab.core.formula import Formula
 from simlab.core.keys import option_label, show
 from simlab.core.losses import Loss
 from simlab.core.settings import Settings
@@ -120,11 +121,11 @@ class Simulated(DataSource):
             limits.check_scale("h", np.abs(values).max())
         if self.inputs.dim > 1:
             self.checked(sobol.nodes(self.inputs, self.streams, USUAL_NODES))
-            return
-        rule = quadrature.refine(self.inputs, self.checked, quadrature.Effort())
-        columns = self.checked(rule.x).T
-        for function, values in zip((self.h, self.sd.function), columns, strict=True):
-            function.require(~rule.poles(values), rule.x, "is not finite, or is nearly so,")
+        elif all(isinstance(each.rule, Formula) for each in (self.h, self.sd.function)):
+            # The jobs of a sweep over N or the seed have this check in common.
+            _check_poles_once(replace(self, N=1, streams=Streams(0)))
+        else:
+            _check_poles(self)
 
     def _inputs(self, draws: range) -> Array:
         return self.inputs.place(self.streams.uniform("inputs", draws, self.N, self.inputs.dim, 2))
@@ -199,6 +200,16 @@ class SimulatedClasses(Simulated):
         h = self.h(x)
         labels = self.streams.uniform(purpose, draws, x.shape[1], 3)[..., 0] < h
         return Datasets(draws, x, labels.astype(int), h)
+
+
+def _check_poles(source: Simulated) -> None:
+    rule = quadrature.refine(source.inputs, source.checked, quadrature.Effort())
+    columns = source.checked(rule.x).T
+    for function, values in zip((source.h, source.sd.function), columns, strict=True):
+        function.require(~rule.poles(values), rule.x, "is not finite, or is nearly so,")
+
+
+_check_poles_once = lru_cache(maxsize=16)(_check_poles)
 
 
 def _scope(config: Stored, record: Stored, dim: int) -> Iterator[str]:

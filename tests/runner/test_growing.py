@@ -36,7 +36,8 @@ def test_only_the_new_job_is_computed():
     ("first", "then", "expected"),
     [
         ("N=10,20", "N=10 seed=0,1", ["seed=0 N=10", "seed=0 N=20", "N=10 seed=1"]),
-        ("N=10", "N=20", ["N=10", "N=20"]),
+        ("N=10", "N=20,10", ["N=10", "N=20"]),
+        ("N=10,20", "N=30", ["N=10", "N=20", "N=30"]),
         ("beta=4,9", "noise.beta=9.0,16", ["noise.beta=4", "noise.beta=9", "noise.beta=16"]),
         (
             "learner=ridge,bayes",

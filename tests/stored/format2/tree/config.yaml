@@ -1,0 +1,35 @@
+name: stored
+question: null
+h: sin(2*pi*x)
+loss: squared
+N: 25
+L: 4
+grid:
+- 2
+engine: monte_carlo
+rtol: null
+seed: 0
+nodes: null
+replay: null
+n_jobs: 1
+cluster: null
+out: null
+figures: false
+plot:
+  at: null
+  terms: null
+inputs:
+  kind: uniform
+  low: 0.0
+  high: 1.0
+  dim: 1
+noise:
+  kind: gaussian
+  sd: 0.3
+  beta: null
+learner:
+  kind: tree
+  estimator: sklearn.tree.DecisionTreeRegressor
+  param: max_depth
+data:
+  kind: simulated
