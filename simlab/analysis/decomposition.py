@@ -62,6 +62,8 @@ def judged(
         if not TERMS[name].signed:
             # An estimate without bias may be under 0, where the truth is not.
             low, high = np.maximum(low, 0), np.maximum(high, above)
+        if TERMS[name].share:
+            high = np.minimum(high, 1)
         reliable = reliability.reliable(name) & np.isfinite(se)
         terms[name] = Reported(value, se, low, high, reliable)
     return terms

@@ -63,6 +63,7 @@ class Diagnosis:
             )
         heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
         loss = heavy.pop("loss", np.zeros(1, dtype=bool))
+        heavy.pop("weight_norm2", None)  # no result rests on it, so its mark in the table is enough
         if loss.any():
             shape = self.reliability.shapes["loss"][loss].max()
             fix = _FEW_LOOKED_AT if self.reliability.looked_at < 200 else _HEAVY_TAIL

@@ -16,7 +16,6 @@ from simlab.engines.tally import Tally
 FEWEST_DATASETS = 25
 HEAVY_SHAPE = 0.7
 _COARSE_SHARE = 0.1
-_NOT_INTEGRALS = ("test_error", "train_error", "degrees_of_freedom", "beta_ml", "log_likelihood")
 
 _FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.45
 
@@ -71,8 +70,9 @@ def assess(
     disagrees = np.zeros_like(drawn.failed)
     if "test_error" in estimates and tally.count >= 100:
         disagrees = _disagrees(engine, estimates) & drawn.reliable("test_error")
-        for name in estimates.keys() - {*engine.known_terms, *_NOT_INTEGRALS}:
-            coarse[name] = coarse.get(name, disagrees) | disagrees
+        for name in estimates.keys() - engine.known_terms.keys():
+            if TERMS[name].over_nodes:
+                coarse[name] = coarse.get(name, disagrees) | disagrees
     return replace(
         drawn,
         coarse=coarse,
@@ -140,4 +140,8 @@ def _shape(name: str, largest: Array, count: int, engine: Engine) -> Array:
     tail = np.sort(largest, axis=0)[-tail_size(count) - 1 :]
     shape = pareto_shape(largest, count)
     shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
-    return np.where(tail[-1] > (0 if name == "beta_ml" else engine.rounding_level), shape, -np.inf)
+    return np.where(
+        tail[-1] > (0 if name in ("beta_ml", "weight_norm2") else engine.rounding_level),
+        shape,
+        -np.inf,
+    )

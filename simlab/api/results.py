@@ -1,5 +1,6 @@
 """What the public functions return: runs as tidy frames."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.core.arrays import Array
+from simlab.core.errors import SimlabWarning
 from simlab.results.run import Run, RunSet
 from simlab.sources.functions import input_names
 from simlab.views.summary import summary
@@ -77,6 +79,36 @@ class Result(_Public):
         return self._inner.tidy("y", fits.swapaxes(0, 1), self._datasets(len(fits)), self._points)
 
     @cached_property
+    def datasets(self) -> pd.DataFrame:
+        """The points of those datasets: `dataset, x, t`. Empty for a table."""
+        if (x := self._inner.sample("dataset_x", "datasets")) is None:
+            return pd.DataFrame(columns=["dataset", "x", "t"])
+        count, kept, dim = x.shape
+        _note_thinning("datasets", kept, self.config["N"], "points of each dataset")
+        columns = {"dataset": np.repeat(self._datasets(count)["dataset"], kept)}
+        columns |= dict(zip(input_names(dim), x.reshape(-1, dim).T, strict=True))
+        return pd.DataFrame(columns | {"t": self._inner.arrays["dataset_t"].ravel()})
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """Each weight over all datasets: `param, value, j, mean, sd`. Empty without a basis."""
+        if (mean := self._inner.sample("weight_mean", "weights")) is None:
+            return pd.DataFrame(columns=["param", "value", "j", "mean", "sd"])
+        frame = self._inner.tidy("mean", mean, {"j": np.arange(mean.shape[1])})
+        return frame.assign(sd=self._inner.arrays["weight_sd"].ravel())
+
+    @cached_property
+    def fitted_weights(self) -> pd.DataFrame:
+        """The weights of the fits in `fits`: `param, value, dataset, j, weight`."""
+        if (weights := self._inner.sample("weights", "fitted_weights")) is None:
+            return pd.DataFrame(columns=["param", "value", "dataset", "j", "weight"])
+        count, _, kept = weights.shape
+        size = self._inner.arrays["weight_mean"].shape[1]
+        _note_thinning("fitted_weights", kept, size, "weights of each fit")
+        axes = self._datasets(count), {"j": np.arange(kept)}
+        return self._inner.tidy("weight", weights.swapaxes(0, 1), *axes)
+
+    @cached_property
     def losses(self) -> pd.DataFrame:
         """∫(y − h)² for each of the first 10,000 datasets: `param, value, dataset, loss`."""
         losses = self._inner.arrays["losses"]
@@ -88,7 +120,13 @@ class Result(_Public):
         return dict(zip(input_names(x.shape[1]), x.T, strict=True))
 
     def _datasets(self, count: int) -> dict[str, np.ndarray]:
-        return {"dataset": (self.config.get("replay") or 0) + np.arange(count)}
+        return {"dataset": self._inner.first_dataset + np.arange(count)}
+
+
+def _note_thinning(name: str, kept: int, total: int, what: str) -> None:
+    if kept < total:
+        note = f"{name}: to save space, it holds only {kept:,} of the {total:,} {what}."
+        warnings.warn(note, SimlabWarning, stacklevel=4)
 
 
 class Sweep(_Public):

@@ -13,16 +13,19 @@ class Term:
 
     A `part` is a bias or a variance, and the parts and the noise add up to the expected loss.
     `tails` are the measures whose largest values can make it unreliable. A `squared_mean` is the
-    squared length of the mean fit's error. `pen` is a colour, and a place in the list of dashes.
-    The main terms have their `meaning` in a few plain words.
+    squared length of the mean fit's error. A term that is `over_nodes` is an integral taken on
+    them. A `share` lies in [0, 1]. `pen` is a colour, and a place in the list of dashes. The main
+    terms have their `meaning` in a few plain words.
     """
 
     label: str
-    pen: tuple[str, int] | None = None
+    pen: tuple[str, int]
     part: bool = False
     signed: bool = False
+    share: bool = False
     tails: tuple[str, ...] = ("loss",)
     squared_mean: bool = False
+    over_nodes: bool = True
     drawn_along_x: bool = False
     meaning: str = ""
 
@@ -45,7 +48,11 @@ TERMS = {
         meaning="the fit changes with the data",
     ),
     "net_variance": Term(
-        "net variance", ("pink", 5), part=True, signed=True, meaning="the cost of fits that change"
+        "net variance",
+        ("orange", 6),
+        part=True,
+        signed=True,
+        meaning="the cost of fits that change",
     ),
     "noise": Term(
         "noise", ("grey", 3), tails=(), drawn_along_x=True, meaning="no model can predict it"
@@ -56,25 +63,28 @@ TERMS = {
         "test error",
         ("green", 4),
         tails=("test_error", "loss"),
+        over_nodes=False,
         meaning="the same, measured on new data",
     ),
-    "train_error": Term("training error", ("pink", 5), tails=("train_error",)),
-    "bias2_plugin": Term("plug-in bias²", squared_mean=True),
-    "variance_plugin": Term("plug-in variance"),
-    "structural_error": Term("structural error", ("orange", 4)),
-    "estimation_error": Term("estimation error", ("sky", 5), signed=True),
-    "variance_noise": Term("variance from noise"),
-    "variance_inputs": Term("variance from inputs"),
-    "posterior_variance": Term("posterior variance", drawn_along_x=True),
-    "degrees_of_freedom": Term("degrees of freedom", tails=()),
-    "beta_ml": Term("maximum-likelihood β", tails=("beta_ml",)),
-    "log_likelihood": Term("log likelihood", signed=True, tails=()),
-    "member_bias2": Term("member bias²"),
-    "member_variance": Term("member variance"),
-    "diversity": Term("diversity"),
-    "best_fixed_loss": Term("best fixed loss", tails=()),
-    "tuning_cost": Term("tuning cost", signed=True),
-    "edge_share": Term("edge share", tails=()),
+    "train_error": Term("training error", ("pink", 5), tails=("train_error",), over_nodes=False),
+    "bias2_plugin": Term("plug-in bias²", ("sky", 6), squared_mean=True),
+    "variance_plugin": Term("plug-in variance", ("orange", 7)),
+    "structural_error": Term("structural error", ("orange", 6)),
+    "estimation_error": Term("estimation error", ("sky", 7), signed=True),
+    "variance_noise": Term("variance from noise", ("brown", 6)),
+    "variance_inputs": Term("variance from inputs", ("pink", 7)),
+    "posterior_variance": Term("posterior variance", ("brown", 5), drawn_along_x=True),
+    "coverage": Term("coverage", ("green", 0), share=True, tails=(), over_nodes=False),
+    "degrees_of_freedom": Term("degrees of freedom", ("brown", 0), tails=(), over_nodes=False),
+    "weight_norm2": Term("‖w‖²", ("sky", 0), tails=("weight_norm2",), over_nodes=False),
+    "beta_ml": Term("maximum-likelihood β", ("brown", 1), tails=("beta_ml",), over_nodes=False),
+    "log_likelihood": Term("log likelihood", ("brown", 2), signed=True, tails=(), over_nodes=False),
+    "member_bias2": Term("member bias²", ("sky", 5)),
+    "member_variance": Term("member variance", ("orange", 4)),
+    "diversity": Term("diversity", ("green", 7)),
+    "best_fixed_loss": Term("best fixed loss", ("brown", 4), tails=()),
+    "tuning_cost": Term("tuning cost", ("pink", 6), signed=True),
+    "edge_share": Term("edge share", ("brown", 3), share=True, tails=()),
 }
 PARTS = tuple(name for name, term in TERMS.items() if term.part)
 TAILS = tuple(dict.fromkeys(name for term in TERMS.values() for name in term.tails))
@@ -83,6 +93,7 @@ TAILS = tuple(dict.fromkeys(name for term in TERMS.values() for name in term.tai
 INGREDIENTS = (
     *("loss", "error", "code", "fit", "signs_of_few"),
     *("curvature", "choice", "fixed_loss", "member_offsets"),
+    *("weights", "weight_noise", "weight_limit"),
 )
 # The end of the name of a measure that holds the deviations of an integral over the nodes.
 BY_NODES = "_by_nodes"

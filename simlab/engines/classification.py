@@ -48,7 +48,8 @@ class Classification(Simulation):
         }
         floored = incidents.where(incidents.FLOORED, loss.floored(made[0], truth), draws)
         fit = Curves(loss.decode(shown)[..., 1])
-        return Observations(fit, fits.terms | measures, curves, fits.incidents | floored)
+        noted = fits.incidents | floored
+        return Observations(fit, fits.terms | measures, curves, noted, samples={"fits": fit})
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
         noise = self.known_terms["noise"]

@@ -5,10 +5,16 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
 from simlab.engines.base import ENGINES
+from simlab.engines.coverage import chance_covered
 from simlab.engines.monte_carlo import mean_squared_error
+from simlab.engines.samples import samples_of
 from simlab.engines.simulation import Simulation
-from simlab.engines.tally import KEPT_FITS, Observations, Tally, sample_of
+from simlab.engines.tally import Observations, Tally
+from simlab.engines.workload import TEST_POINTS
 from simlab.learners.base import Smoother
+from simlab.learners.fits import Fits
+from simlab.sources.measure import Points
+from simlab.sources.noise import Gaussian
 
 
 @ENGINES.add("integrated")
@@ -35,14 +41,42 @@ class Integrated(Simulation):
         seen, (at_train,) = self.score(fits, fits.train)
         seen.measures["loss"] += seen.measures["variance_noise"]
         seen.measures["train_error"] += mean_squared_error(at_train, data.h)
+        seen.samples = {}
+        if self.learner.has_posterior and self._has_coverage:
+            seen.measures["coverage"] = self._coverage(fits)
         return seen
+
+    @property
+    def _has_coverage(self) -> bool:
+        """Only normal noise gives a normal fit, and one fit on Sobol nodes would show no error."""
+        one_fit_on_sobol = self.exact and self.source.domain.dim > 1
+        return isinstance(self.source.noise, Gaussian) and not one_fit_on_sobol
+
+    @property
+    def remarks(self) -> list[str]:
+        if not self.learner.has_posterior or self._has_coverage:
+            return super().remarks
+        return [*super().remarks, "For the term coverage of this problem, use engine=monte_carlo."]
+
+    def _coverage(self, fits: Fits) -> Array:
+        """On fresh points for each dataset; for a single fit, on the nodes."""
+        draws = fits.data.indices
+        x = self.measure.x if self.exact else self.source.test(draws, TEST_POINTS).x
+        points = self.task.attach(Points(x), draws)
+        (y,), variances = fits.predict(points), fits.curves(points)
+        band, noise = (
+            variances[name].values() for name in ("posterior_variance", "variance_noise")
+        )
+        chance = chance_covered(y.values() - self.source.h(x)[..., None, :], band, noise)
+        return self.measure.integrate(chance) if self.exact else chance.mean(axis=2)
 
     def sample_fits(self, tally: Tally, draws: range) -> dict[str, Array]:
         # The tally holds means over the noise; a picture of the variance needs real fits.
-        shown = range(draws.start, draws.start + KEPT_FITS) if self.exact else draws[:KEPT_FITS]
-        curves = []
-        for start in range(0, len(shown), self.workload.batch):
-            (data,) = self.source.datasets(shown[start : start + self.workload.batch])
-            curves += self.learner.fit(data, self.task).predict(self.shown)
-        samples = [sample_of(curve, KEPT_FITS) for curve in curves]
+        samples = []
+        for start in range(0, len(draws), self.workload.batch):
+            (data,) = self.source.datasets(draws[start : start + self.workload.batch])
+            fits = self.learner.fit(data, self.task)
+            (curve,) = fits.predict(self.shown)
+            found = samples_of(fits, curve, fits.curves(self.shown))
+            samples.append({name: each.values() for name, each in found.items()})
         return {name: np.concatenate([each[name] for each in samples]) for name in samples[0]}

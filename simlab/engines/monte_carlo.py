@@ -2,6 +2,7 @@
 
 from simlab.core.arrays import Array, squared_norm
 from simlab.engines.base import ENGINES
+from simlab.engines.coverage import covered
 from simlab.engines.simulation import Simulation
 from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS
@@ -20,7 +21,12 @@ class MonteCarlo(Simulation):
     def observe(self, draws: range) -> Observations:
         (data,), test = self.source.datasets(draws), self.source.test(draws, TEST_POINTS)
         fits = self.learner.fit(data, self.task)
-        seen, (at_train, at_test) = self.score(fits, fits.train, Points(test.x))
+        fresh = self.task.attach(Points(test.x), draws)
+        seen, (at_train, at_test) = self.score(fits, fits.train, fresh)
+        if band := fits.variances.get("posterior_variance"):
+            # Fresh points put all of its error into the draws, where nodes would miss the jumps.
+            inside = covered(at_test - test.h[:, None], band.at(fresh).values())
+            seen.measures["coverage"] = inside.mean(axis=2)
         seen.measures["train_error"] = mean_squared_error(at_train, data.t)
         seen.measures["test_error"] = mean_squared_error(at_test, test.t)
         return seen

@@ -13,8 +13,10 @@ from simlab.core.moments import Moments
 from simlab.core.terms import BY_NODES, POINTWISE
 from simlab.core.uncertainty import NODES, Allowance, Deviations
 from simlab.engines.base import FittingEngine
+from simlab.engines.samples import KEPT_FITS, dataset_arrays, samples_of
 from simlab.engines.squared import read_deviations, read_terms
 from simlab.engines.tally import Observations, Tally
+from simlab.engines.weights import observe_weights, weight_arrays
 from simlab.engines.workload import Workload, check_memory
 from simlab.learners.fits import Curves, Fits
 from simlab.sources.measure import Measure, Points
@@ -171,6 +173,8 @@ class Simulation(FittingEngine):
                 deviations["structural_error"] = self._structural_deviations(nodes, nodes)
             measures |= {name + BY_NODES: values for name, values in deviations.items()}
         seen = Observations(curve, measures, curves, fits.incidents)
+        seen.samples = samples_of(fits, curve, curves)
+        observe_weights(seen, fits)
         return seen, [each.values() for each in elsewhere]
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
@@ -244,16 +248,18 @@ class Simulation(FittingEngine):
         return {name: values for name, values in terms.items() if name != "test_error"}
 
     def sample_fits(self, tally: Tally, draws: range) -> dict[str, Array]:
-        """The `fits` (n, K, P) to the first few datasets, or their `weights`."""
+        """The samples of the fits to these datasets, which are the first few."""
         return {name: rows for name, rows in tally.first.items() if name != "losses"}
 
     def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
         x = self.shown.x
         arrays = {"x": x, "h": self.source.h(x), "sd": self.source.sd(x)}
         arrays["mean_fit"] = tally.curves["fit"].average[..., 0]
-        arrays |= self.sample_fits(tally, draws)
+        first = range(draws.start, draws.start + KEPT_FITS) if self.exact else draws[:KEPT_FITS]
+        arrays |= self.sample_fits(tally, first) | dataset_arrays(self.source, first)
+        arrays |= weight_arrays(tally, self.exact)
         arrays |= {POINTWISE + name: values for name, values in self.pointwise(tally).items()}
-        if len(draws) == 1:  # a replay, where the dataset itself is what the user is after
+        if len(draws) == 1:  # a replay, where the whole dataset is what the user is after
             (data,) = self.source.datasets(draws)
             arrays |= {"train_x": data.x[0], "train_t": data.t[0]}
         if self.design:

@@ -10,11 +10,11 @@ from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
 from simlab.core.terms import TAILS
 from simlab.engines.curves import curve_means, curve_moments
+from simlab.engines.samples import KEPT_FITS
 from simlab.learners.fits import Curves
 
 JACKKNIFE_GROUPS = 50
 KEPT_LOSSES = 10_000
-KEPT_FITS = 20
 KEPT_LARGEST = 301
 
 # The measures whose largest values are kept: for the tail check, and for the stable rate.
@@ -26,7 +26,8 @@ class Observations:
     """What each dataset of a batch gave.
 
     `measures` are (B, K) or (B, K, J), and hold at least `loss`. What is `kept` has a row for each
-    of a run's first few draws, and is stored as it is.
+    of a run's first few draws, and is stored as it is. Of the `samples`, only the rows of the first
+    few datasets are. The spread is tallied too for the `fit` and the `weights`.
     """
 
     fit: Curves | None
@@ -34,6 +35,8 @@ class Observations:
     curves: dict[str, Curves]
     incidents: Incidents
     kept: dict[str, Array] = field(default_factory=dict)
+    samples: dict[str, Curves] = field(default_factory=dict)
+    weights: Array | None = None
 
 
 @dataclass
@@ -55,9 +58,9 @@ class Tally:
         """
         B, K = len(datasets), seen.measures["loss"].shape[1]
         values = {name: _per_dataset(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
-        valid = np.logical_and.reduce(
-            [np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in values.values() if v.shape[2] == 1]
-        )
+        # Weights may be far larger than a sound fit's values.
+        sizes = (v for name, v in values.items() if v.shape[2] == 1 and name != "weight_norm2")
+        valid = np.logical_and.reduce([np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in sizes])
         by_group = (-1, min(B, JACKKNIFE_GROUPS), K)
         in_groups = valid.reshape(by_group)
         losses = np.where(valid, values["loss"][..., 0], np.nan)
@@ -65,7 +68,10 @@ class Tally:
         first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
         if seen.fit is not None:
             curves["fit"] = curve_moments(seen.fit, valid)
-            first |= sample_of(seen.fit, max(KEPT_FITS - position, 0))
+        if seen.weights is not None:
+            curves["weights"] = curve_moments(Curves(seen.weights), valid)
+        wanted = max(KEPT_FITS - position, 0)
+        first |= {name: each.values(first=wanted).copy() for name, each in seen.samples.items()}
         return cls(
             count=B,
             measures={
@@ -115,14 +121,6 @@ def largest_of(rows: Array) -> Array:
     if len(rows) <= KEPT_LARGEST:
         return rows
     return np.partition(rows, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
-
-
-def sample_of(fits: Curves, count: int) -> dict[str, Array]:
-    """The first few fits: as `weights` where those are fewer, and else as values."""
-    shapes = fits.shapes
-    if shapes is not None and shapes.ndim == 2 and len(shapes) < shapes.shape[1]:
-        return {"weights": fits.coefficients[:count].copy()}
-    return {"fits": fits.values(first=count).copy()}
 
 
 def _per_dataset(values: Array, B: int, K: int) -> Array:

@@ -28,6 +28,7 @@ class Learner(Component):
     objective: ClassVar[str] = ""
     uses_basis: ClassVar[bool] = True
     grid_is_lambda: ClassVar[bool] = False
+    has_posterior: ClassVar[bool] = False
     # True if the work is done in numpy calls on whole batches, which threads can share.
     batched: ClassVar[bool] = True
     # True if it runs code that is not simlab's, which may change between a run and its resume.

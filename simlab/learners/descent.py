@@ -43,6 +43,8 @@ class GradientDescent(Shrinkage):
         return ratio(learned, singular)
 
     def annotate(self, fits: ShrunkFits) -> None:
+        singular = fits.spectrum.singular[:, None]
+        fits.weight_limit = fits.spectrum.weights(ratio(np.ones(1), singular), fits.data.t)
         if self.rate is not None:
             curvature = fits.spectrum.singular.max(axis=1) ** 2 / fits.task.source.N
             fits.terms["curvature"] = curvature[:, None]

@@ -81,9 +81,15 @@ class Fits(ABC):
 
 
 class WeightFits(Fits):
-    """y = wᵀφ(x). The learner sets the `weights` (B, K, M), given Φ (B, N, M) as `features`."""
+    """y = wᵀφ(x). The learner sets the `weights` (B, K, M), given Φ (B, N, M) as `features`.
+
+    If they are means over the noise, it sets their variance `weight_noise` too. If they tend to
+    the least-squares solution (B, 1, M) along the grid, that is their `weight_limit`.
+    """
 
     weights: Array
+    weight_noise: Array | None = None
+    weight_limit: Array | None = None
 
     def __init__(self, data: Datasets, task: Task) -> None:
         super().__init__(data, task)

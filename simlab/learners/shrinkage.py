@@ -64,6 +64,7 @@ class Shrinkage(Smoother):
         left, singular = fits.spectrum.left, fits.spectrum.singular
         noise = _NoiseVariance(fits, sd * scale)
         fits.variances = {"variance_noise": noise, **fits.variances}
+        fits.weight_noise = noise.along(fits.spectrum.directions).values()
         at_train = (left * singular[:, None] / scale[:, :, None]).swapaxes(1, 2)
         # Σ Var(yₙ − tₙ) = Σ Var yₙ − 2 Σ Cov(yₙ, tₙ) + Σ sdₙ²
         own = singular * (sd[:, None] ** 2 @ left**2)[:, 0]
@@ -102,9 +103,12 @@ class _NoiseVariance:
             spread = self._gains[..., None] * times_transpose(self._directions, triangle)[:, None]
             products = np.einsum("pi,pj->ijp", frame, frame).reshape(-1, P)
             return Curves((spread.swapaxes(2, 3) @ spread).reshape(B, K, -1), products)
-        modes = times_transpose(self._directions, points.features)
+        return self.along(times_transpose(self._directions, points.features))
+
+    def along(self, modes: Array) -> Curves:
+        """The variance at each point, given the modes (B, r, P) there."""
         if self._even:
-            return Curves(self._gains**2, np.square(modes, out=modes))
+            return Curves(self._gains**2, modes**2)
         spreads = ((self._root * gain[:, None]) @ modes for gain in self._gains.swapaxes(0, 1))
         return Curves(np.stack([np.einsum("brp,brp->bp", s, s) for s in spreads], axis=1))
 

@@ -23,8 +23,9 @@ class Arrays(Mapping[str, Array]):
     @classmethod
     def lean(cls, whole: Mapping[str, Array], datasets: int) -> "Arrays":
         """Without the arrays that their rules give back, which failed fits may prevent."""
-        everything, derived = cls(whole, [], datasets), ["fits"] if "weights" in whole else []
-        for name in (name for name in whole if name in _RULES):
+        everything = cls(whole, [], datasets)
+        derived = ["fits"] if "weights" in whole and "fits" not in whole else []
+        for name in (name for name in whole if name in _RULES and name != "fits"):
             with suppress(KeyError):
                 if _same(_RULES[name](everything), whole[name]):
                     derived.append(name)

@@ -1,5 +1,6 @@
 """A finished run, and the runs of a sweep."""
 
+import shlex
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import Best
 from simlab.core.arrays import Array
+from simlab.core.errors import InputError
 from simlab.core.keys import show
 from simlab.core.plugins import plainly
 from simlab.core.uncertainty import DRAWS
@@ -118,6 +120,24 @@ class Run:
         columns = {"lambda": "candidates", "share": "choice", "excess_loss": "fixed_loss"}
         return pd.DataFrame({name: self.arrays.get(key, []) for name, key in columns.items()})
 
+    @property
+    def first_dataset(self) -> int:
+        """The number of the first of its datasets."""
+        return int(self.config.get("replay") or 0)
+
+    def sample(self, name: str, what: str) -> Array | None:
+        """An array that format 1 does not store. None if this kind of run never has it."""
+        if name in self.arrays:
+            return self.arrays[name]
+        has_some = "x" in self.arrays and (name.startswith("dataset") or "basis" in self.config)
+        if self.info["format"] == 1 and has_some:
+            config = self.path / "config.yaml" if self.path else "config.yaml"
+            raise InputError(
+                f"{what}: an earlier simlab made this run, and did not store them. To get them, "
+                f"repeat it: simlab run {shlex.quote(str(config))}"
+            )
+        return None
+
     def term(self, name: str) -> pd.DataFrame:
         """A term's rows, in the order of the grid."""
         return self.decomposition.iloc[self._rows(name)].reset_index(drop=True)
@@ -151,13 +171,16 @@ class Run:
 
 @dataclass(frozen=True, eq=False)
 class RunSet:
-    """The finished `runs` of a sweep, and the cause for each job in `failures`."""
+    """The finished `runs` of a sweep, and the cause for each job in `failures`.
+
+    `config` is the study that repeats them.
+    """
 
     name: str
     runs: list[Run]
     failures: dict[str, str] = field(default_factory=dict)
     path: Path | None = None
-    question: str | None = None
+    config: dict[str, Any] = field(default_factory=dict)
 
     @property
     def labels(self) -> pd.DataFrame:

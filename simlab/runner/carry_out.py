@@ -57,7 +57,7 @@ def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress
         outcomes |= launch(left, plan.launcher, workers, folder, progress)
     else:
         outcomes |= run_jobs(left, workers, folder, progress)
-    sweep = RunSet(plan.name, [], {}, folder, plan.config.get("question"))
+    sweep = RunSet(plan.name, [], {}, folder, plan.config)
     for index, entry in enumerate(plan.entries):
         if isinstance(outcome := outcomes[index], Run):
             sweep.runs.append(outcome.as_job(entry.name, entry.point))

@@ -44,9 +44,6 @@ def stored_tally(job: Job, folder: Path) -> tuple[Tally, list[str]]:
     _check_code(job, folder, tally.first, format_1=stored.landmarks is None)
     if _fits_in(job, stored):
         job.engine.adopt(stored.frame)
-        if stored.landmarks is None and "fits" in tally.first:
-            first = job.engine.tally(job.draws[: len(tally.first["fits"])], 0).first
-            tally.first = first | {"losses": tally.first["losses"]}
         return tally, []
     checkpoint.discard(folder)
     note = (
@@ -84,7 +81,7 @@ def _fits_in(job: Job, stored: Checkpoint) -> bool:
     old, group = stored.tally, Tally()
     for draw in job.draws[: old.count : JACKKNIFE_GROUPS]:
         group.absorb(job.engine.tally(range(draw, draw + 1), group.count))
-    if old.measures.keys() != group.measures.keys() or group.first.keys() - {*old.first, "weights"}:
+    if old.measures.keys() != group.measures.keys() or group.first.keys() - old.first.keys():
         return False
     pairs = [(old.measures[name].mean[0], new.mean) for name, new in group.pooled().items()]
     if "fits" in old.first:

@@ -1,7 +1,7 @@
 """What a source of data is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -53,7 +53,7 @@ class Description:
     `setup` has a line for each topic, `method` says how the fits were averaged, `scope` lists what
     the numbers do not cover, and `draw_loss` names the loss of one draw. Runs have the same
     problem if they agree on each aspect in `problem`, and share a source of error if they agree on
-    it in `pairing`.
+    it in `pairing`. `noise_shape` is the density of the noise over its sd, up to a factor.
     """
 
     setup: dict[str, str]
@@ -65,6 +65,7 @@ class Description:
     scope: list[str] = field(default_factory=list)
     formulas: dict[str, str] = field(default_factory=dict)
     has_command: bool = True
+    noise_shape: Callable[[Array], Array] | None = None
 
     def shared_with(self, other: "Description") -> set[str]:
         """The sources of error that are the same in both runs."""

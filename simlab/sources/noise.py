@@ -56,6 +56,10 @@ class Noise(Component):
     def standard(self, uniform: Array) -> Array:
         """Draws with mean 0 and variance 1, from three uniform numbers each (the last axis)."""
 
+    @abstractmethod
+    def shape(self, z: Array) -> Array:
+        """The density of those draws, up to a factor."""
+
 
 NOISES = Options[Noise]("simlab.sources")
 
@@ -67,6 +71,9 @@ class Gaussian(Noise):
     def standard(self, uniform: Array) -> Array:
         return standard_normal(uniform)
 
+    def shape(self, z: Array) -> Array:
+        return np.exp(-(z**2) / 2)
+
 
 @NOISES.add("laplace")
 class Laplace(Noise):
@@ -75,6 +82,9 @@ class Laplace(Noise):
     def standard(self, uniform: Array) -> Array:
         sign = np.sign(np.cos(2 * np.pi * uniform[..., 1]))
         return sign * -np.log1p(-uniform[..., 0]) / np.sqrt(2)
+
+    def shape(self, z: Array) -> Array:
+        return np.exp(-np.sqrt(2) * np.abs(z))
 
 
 @NOISES.add("student_t")
@@ -88,6 +98,9 @@ class StudentT(Noise):
         radius2 = (self.df - 2) * np.expm1(-2 / self.df * np.log1p(-uniform[..., 0]))
         return np.sqrt(radius2) * np.cos(2 * np.pi * uniform[..., 1])
 
+    def shape(self, z: Array) -> Array:
+        return (1 + z**2 / (self.df - 2)) ** (-(self.df + 1) / 2)
+
 
 @NOISES.add("bimodal")
 class Bimodal(Noise):
@@ -98,3 +111,8 @@ class Bimodal(Noise):
     def standard(self, uniform: Array) -> Array:
         mode = np.where(uniform[..., 2] < 0.5, -self.separation, self.separation)
         return mode + np.sqrt(1 - self.separation**2) * standard_normal(uniform)
+
+    def shape(self, z: Array) -> Array:
+        # Two single values would be too thin to see.
+        variance = max(1 - self.separation**2, 1e-3)
+        return sum(np.exp(-((z + s * self.separation) ** 2) / (2 * variance)) for s in (-1, 1))  # type: ignore[return-value]

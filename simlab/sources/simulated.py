@@ -9,6 +9,7 @@ import numpy as np
 
 from simlab.core import limits
 from simlab.core.arrays import Array
+from simlab.core.component import Base, Options
 from simlab.core.errors import InputError
 from simlab.core.formula import Formula
 from simlab.core.keys import option_label, show
@@ -137,8 +138,7 @@ class Simulated(DataSource):
 
     @classmethod
     def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
-        keys, noise = dict(config["inputs"]), config.get("noise", {})
-        inputs = INPUTS.classes[keys.pop("kind")](**keys)
+        inputs, noise = _option(INPUTS, config["inputs"]), config.get("noise", {})
         setup = {"h": show(config["h"])}
         setup["inputs"] = f"N = {config['N']}, {option_label(config, 'inputs')}"
         target = "Each label is 1 with the probability h(x)"
@@ -163,6 +163,7 @@ class Simulated(DataSource):
             },
             scope=list(_scope(config, record, inputs.dim)),
             formulas=_FORMULAS if noise else {},
+            noise_shape=_option(NOISES, noise).shape if noise else None,
         )
 
 
@@ -200,6 +201,11 @@ class SimulatedClasses(Simulated):
         h = self.h(x)
         labels = self.streams.uniform(purpose, draws, x.shape[1], 3)[..., 0] < h
         return Datasets(draws, x, labels.astype(int), h)
+
+
+def _option(options: Options[Base], stored: Stored) -> Base:
+    keys = dict(stored)
+    return options.classes[keys.pop("kind")](**keys)
 
 
 def _check_poles(source: Simulated) -> None:

@@ -142,7 +142,7 @@ def load_sweep(folder: Path) -> RunSet:
         else:
             failures[name] = outcome
     config = read_config(folder)
-    return RunSet(config["name"], runs, failures, folder, config.get("question"))
+    return RunSet(config["name"], runs, failures, folder, config)
 
 
 def load_job(folder: Path) -> Run | str:

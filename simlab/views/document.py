@@ -107,7 +107,7 @@ def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
         warnings=[*warnings_of(sweep), *standing.notes],
         tables=shown,
         pictures=_pictures(sweep, look, prefix),
-        question=sweep.question,
+        question=sweep.config.get("question"),
         prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "
         f"The first is as follows. {description.prose(first)}",
         setup=setup,

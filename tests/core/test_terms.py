@@ -12,7 +12,7 @@ def test_a_measure_that_is_no_term_is_an_error(monkeypatch):
     )
     with pytest.raises(simlab.RunError, match="w0"):
         simlab.run(grid=1, L=30)
-    monkeypatch.setitem(TERMS, "w0", Term("w₀"))
+    monkeypatch.setitem(TERMS, "w0", Term("w₀", ("blue", 0)))
     result = simlab.run("h=3", "noise.sd=0", grid=1, L=30)
     assert term(result, "w0") == pytest.approx(3)
     assert (

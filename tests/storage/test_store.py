@@ -15,11 +15,10 @@ STORED = ROOT / "tests" / "stored" / "format1"
 
 def assert_as_in_format_1(new, stored, errors=("se",)):
     """Intervals have since been kept above 0, and errors cover more than the draws."""
+    rows = new.decomposition[new.decomposition["term"].isin(stored.info["terms"])]
     for column in ("estimate", *errors):
         size = stored.decomposition["estimate"].abs() + stored.decomposition[column].abs()
-        assert (
-            (new.decomposition[column] - stored.decomposition[column]).abs() <= 1e-9 * size
-        ).all()
+        assert ((stored.decomposition[column] - rows[column].to_numpy()).abs() <= 1e-9 * size).all()
 
 
 @pytest.fixture
