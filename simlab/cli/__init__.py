@@ -20,6 +20,7 @@ COMMANDS = {
     "compare": "rank runs or sweeps, paired where they share datasets",
     "plot": "draw the figures again, in any style and format",
     "report": "write report.html, report.md and report.tex",
+    "make": "compute, draw and tabulate what a paper file asks for",
     "list": "show the studies, functions, bases, learners and past runs",
 }
 

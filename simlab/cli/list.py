@@ -18,6 +18,8 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.parse_args(words)
     studies = {name: read_study(path) for name, path in catalog.studies().items()}
     _section("Studies (simlab run NAME)", {n: s.settings["question"] for n, s in studies.items()})
+    papers = {name: catalog.description(path) for name, path in catalog.papers().items()}
+    _section("Paper files (simlab make NAME)", papers)
     _section("Functions (h=NAME, or any formula)", NAMED)
     for group, heading in zip(CONFIG_GROUPS, _HEADINGS, strict=True):
         options = catalog.options(group).items()

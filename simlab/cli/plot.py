@@ -1,50 +1,60 @@
 """`simlab plot`."""
 
-import re
-from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
-from dataclasses import fields
+from argparse import BooleanOptionalAction
 from pathlib import Path
-from typing import Any
 
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.config.values import read_value
-from simlab.core.errors import InputError, Parser
+from simlab.core.errors import Parser
+from simlab.results.together import together
 
-_FORMATS = ("png", "pdf", "svg")
+_TEXT_OPTIONS = {
+    "--terms": ("NAMES", "such as bias2,variance"),
+    "--at": ("VALUES", "grid values of the fits, such as 0.1,1,10"),
+    "--dataset": ("NUMBER", "the dataset to show"),
+    "--x": ("KEY", "the swept key on the x axis, or a formula of keys"),
+    "--hue": ("KEY", "the swept key in colour"),
+    "--dash": ("KEY", "the swept key in dashes"),
+    "--col": ("KEY", "the swept key in columns of panels"),
+    "--row": ("KEY", "the swept key in rows of panels"),
+    "--by": ("KEY", "the main swept key of each figure"),
+    "--title": ("TEXT", None),
+    "--xlabel": ("TEXT", None),
+    "--ylabel": ("TEXT", None),
+    "--labels": ("PAIRS", "text for terms, keys, values or runs: bias2=bias,N=size"),
+    "--legend": ("PLACE", "inside, below or right"),
+    "--curves": ("PAIRS", "reference curves: theory=0.09/x"),
+    "--xlim": ("LOW,HIGH", "or one of them"),
+    "--ylim": ("LOW,HIGH", "or one of them"),
+}
 
 
 def main(parser: Parser, words: list[str]) -> int:
-    """Draw the figures of a stored run or sweep."""
-    parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, help="default: the newest")
+    """Draw the figures of a stored run or sweep, or of several as one sweep."""
+    parser.add_argument("folders", metavar="DIR", nargs="*", type=Path, help="default: the newest")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: DIR/figures")
-    parser.add_argument("--format", type=_names, default=["png"], help="any of png,pdf,svg")
-    parser.add_argument("--only", type=_names, default=[], metavar="NAMES", help="such as fits")
-    parser.add_argument("--terms", type=_names, metavar="NAMES", help="such as bias2,variance")
-    parser.add_argument("--at", metavar="VALUES", help="grid values of the fits, such as 0.1,1,10")
-    parser.add_argument("--by", metavar="KEY", help="the swept key on the axis or in colour")
+    parser.add_argument("--format", default="png", help="any of png,pdf,svg")
+    parser.add_argument("--only", metavar="NAMES", help="such as fits")
     add_look_options(parser)
-    parser.add_argument("--title", metavar="TEXT")
+    for flag, (metavar, purpose) in _TEXT_OPTIONS.items():
+        parser.add_argument(flag, metavar=metavar, help=purpose)
+    parser.add_argument("--no-legend", dest="legend", action="store_const", const=False)
+    parser.add_argument("--math", action=BooleanOptionalAction, help="read $...$ as mathematics")
+    parser.add_argument("--residuals", action=BooleanOptionalAction, help="in the figure dataset")
     for axis in "xy":
-        parser.add_argument(f"--{axis}label", metavar="TEXT")
-        parser.add_argument(f"--{axis}lim", type=_limits, metavar="LOW,HIGH", help="or one of them")
         parser.add_argument(f"--log{axis}", action=BooleanOptionalAction)
-    arguments = parser.parse_args(_joined(words))
-    for kind in set(arguments.format) - set(_FORMATS):
-        raise InputError(f"--format: there is no {kind}. Choose from: {', '.join(_FORMATS)}.")
+    given = vars(parser.parse_intermixed_args(_joined(words)))
+    sources, out, only = given.pop("folders") or [newest()], given.pop("out"), given.pop("only")
 
-    source = arguments.folder or newest()
-    result = with_results(source)
-    content = {key: value for key in ("terms", "by") if (value := getattr(arguments, key))}
-    if arguments.at:
-        content["at"] = read_value("--at", f"[{arguments.at}]")
-
+    from simlab.views.figures.options import names, read_formats, read_options
     from simlab.views.figures.saving import save_figures
 
-    with destination(arguments.out, [source], "") as folder:
-        folder = arguments.out or folder / "figures"
-        saved = save_figures(
-            result, folder, arguments.format, look(arguments), arguments.only, **content
-        )
+    formats = read_formats(given.pop("format"))
+    look, content = read_options(given)
+    results = [with_results(source) for source in sources]
+    result = together(results) if len(results) > 1 else results[0]
+    with destination(out, sources, "figures") as folder:
+        folder = out or folder / "figures"
+        saved = save_figures(result, folder, formats, look, names(only or []), **content)
     print(*saved.paths, sep="\n")
     warn(f"The job {name} is left out: {why}." for name, why in result.failures.items())
     warn(saved.notes)
@@ -54,17 +64,9 @@ def main(parser: Parser, words: list[str]) -> int:
 def add_look_options(parser: Parser) -> None:
     """The options that suit every figure at once."""
     parser.add_argument("--style", help="paper (default), slides, notebook or FILE.mplstyle")
-    parser.add_argument("--size", type=_size, metavar="WxH", help="in inches, or as in 8.5x6cm")
+    parser.add_argument("--size", metavar="WxH", help="in inches, or as in 8.5x6cm")
     parser.add_argument("--font", metavar="FAMILY")
-    parser.add_argument("--font-size", type=float, metavar="POINTS")
-
-
-def look(arguments: Namespace) -> Any:
-    """The `Look` that the options ask for."""
-    from simlab.views.figures.look import Look
-
-    given = {field.name: getattr(arguments, field.name, None) for field in fields(Look)}
-    return Look(**{name: value for name, value in given.items() if value is not None})
+    parser.add_argument("--font-size", metavar="POINTS")
 
 
 def _joined(words: list[str]) -> list[str]:
@@ -75,23 +77,3 @@ def _joined(words: list[str]) -> list[str]:
             word = f"{joined.pop()}={word}"
         joined.append(word)
     return joined
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip().lower() for name in text.split(",")]
-
-
-def _size(text: str) -> tuple[float, float]:
-    match = re.fullmatch(r"(\d+\.?\d*) ?[x×,] ?(\d+\.?\d*) ?(in|cm|mm)?", text.strip())
-    if match is None:
-        raise ArgumentTypeError("write the width and the height, as in 3.4x2.9 or 8.5x6cm")
-    per_inch = {"cm": 2.54, "mm": 25.4}.get(match[3], 1)
-    return float(match[1]) / per_inch, float(match[2]) / per_inch
-
-
-def _limits(text: str) -> tuple[float | None, float | None]:
-    try:
-        low, high = (float(end) if end.strip() else None for end in text.split(","))
-    except ValueError:
-        raise ArgumentTypeError("write two numbers with decimal points, as in 0,0.15") from None
-    return low, high

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.cli.plot import add_look_options, look
+from simlab.cli.plot import add_look_options
 from simlab.core.errors import Parser
 
 
@@ -16,10 +16,14 @@ def main(parser: Parser, words: list[str]) -> int:
     sources = arguments.folders or [newest()]
     results = [with_results(source) for source in sources]
 
+    from simlab.views.figures.options import read_options
     from simlab.views.report import write_report
 
+    look, _ = read_options(
+        {k: v for k, v in vars(arguments).items() if k not in ("folders", "out")}
+    )
     with destination(arguments.out, sources, "report") as folder:
-        saved = write_report(results, folder, look(arguments))
+        saved = write_report(results, folder, look)
     print(*saved.paths, sep="\n")
     warn(saved.notes)
     return 0

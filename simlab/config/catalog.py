@@ -77,3 +77,8 @@ def composed(*overrides: str) -> dict[str, Any]:
 
 # Composing takes about as long as a small run, and a sweep's jobs mostly share their options.
 _composed_once = functools.cache(composed)
+
+
+def papers() -> dict[str, Path]:
+    """The shipped paper files by name."""
+    return {path.stem: path for path in sorted(STUDIES.glob("papers/*.yaml"))}

@@ -42,6 +42,9 @@ def read_words(
         if key == "experiment":
             others.append(_experiment(text, flags.config_dir))
             continue
+        if key == "sweep":
+            keywords = {**(keywords or {}), key: read_value(key, text)}
+            continue
         options = list(catalog.options(key, flags.config_dir)) if key in CONFIG_GROUPS else []
         choices = read_choices(key, text, options)
         if key in swept or (choices is not None and key in layer.settings):

@@ -32,8 +32,15 @@ def find_study(name: str) -> Path:
 
 def read_study(path: Path, moved: bool = False) -> Layer:
     """The settings and sweeps in a file."""
-    layer = Layer(path.resolve().parent, moved=moved)
-    content = _load(path)
+    content = read_settings(read_tree(path))
+    if "runs" in content:
+        raise InputError(f"{path}: has runs, as a paper file does. Write: simlab make {path}")
+    return layer_of(content, path.resolve().parent, moved)
+
+
+def layer_of(content: dict[str, Any], folder: Path, moved: bool = False) -> Layer:
+    """The same from a file's content."""
+    layer, content = Layer(folder, moved=moved), dict(content)
     for key, option in _group_choices(content.pop("defaults", None) or []).items():
         if isinstance(section := content.get(key, {}), dict):
             content[key] = {"kind": option} | section if key in CONFIG_GROUPS else option
@@ -82,13 +89,13 @@ def _group_choices(defaults: Any) -> dict[str, Any]:
     return choices
 
 
-def _load(path: Path) -> dict[str, Any]:
+def read_tree(path: Path) -> yaml.MappingNode:
+    """A YAML file as its syntax tree, which knows each value's line and how it was typed."""
     try:
         if path.stat().st_size > limits.STUDY_BYTES:
             raise InputError(f"{path}: is over {limits.STUDY_BYTES:,} bytes. Is it the study file?")
         with path.open("rb") as file:
             root = yaml.compose(file, yaml.SafeLoader)
-        content = None if root is None else _Reader().read(root, "")
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
     except yaml.reader.ReaderError:
@@ -101,9 +108,17 @@ def _load(path: Path) -> dict[str, Any]:
         ) from None
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply. Is it the study file?") from None
-    if not isinstance(content, dict):
+    if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path}: holds no settings. Write one 'key: value' on each line.")
-    return content
+    return root
+
+
+def read_settings(node: yaml.Node, as_text: bool = False) -> Any:
+    """The values under a node. If `as_text`, none is taken for a number."""
+    try:
+        return _Reader(as_text).read(node, "")
+    except RecursionError:
+        raise InputError("a value holds itself, or is nested too deeply. Write it out.") from None
 
 
 class _Reader:
@@ -113,7 +128,8 @@ class _Reader:
     win in silence.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, as_text: bool) -> None:
+        self._as_text = as_text
         self._nodes_left = limits.STUDY_BYTES // 4
 
     def read(self, node: yaml.Node, key: str) -> Any:
@@ -126,7 +142,8 @@ class _Reader:
             return self._mapping(node, key)
         if isinstance(node, yaml.SequenceNode):
             return self._sequence(node, key)
-        as_typed = node.style or (key in TEXT_KEYS and node.value not in ("null", "~", ""))  # type: ignore[attr-defined]
+        is_text = self._as_text or key in TEXT_KEYS
+        as_typed = node.style or (is_text and node.value not in ("null", "~", ""))  # type: ignore[attr-defined]
         return node.value.strip() if as_typed else scalar(node.value)
 
     def _mapping(self, node: yaml.MappingNode, parent: str) -> dict[str, Any]:

@@ -15,7 +15,12 @@ _TOO_LONG = f"may hold at most {limits.GRID_LENGTH:,} values. Use fewer."
 
 
 def read_grid(setting: Any, key: str = "grid") -> Array:
-    """Distinct finite values in rising order, from a number, a list or a formula."""
+    """The values in rising order."""
+    return np.sort(read_values(setting, key))
+
+
+def read_values(setting: Any, key: str) -> Array:
+    """Distinct finite values, from a number, a list or a formula."""
     parts = setting if isinstance(setting, list) else [setting]
     if len(parts) > limits.GRID_LENGTH:
         raise InputError(f"{key}: {_TOO_LONG}")
@@ -32,7 +37,7 @@ def read_grid(setting: Any, key: str = "grid") -> Array:
             f"{key}: holds {distinct[counts.argmax()]:g} twice. Remove the repeat, or wrap "
             "the formula in unique(...). A decimal takes a point, not a comma."
         )
-    return distinct
+    return values
 
 
 def _read_part(part: Any, key: str) -> Array:

@@ -14,8 +14,8 @@ class Term:
     A `part` is a bias or a variance, and the parts and the noise add up to the expected loss.
     `tails` are the measures whose largest values can make it unreliable. A `squared_mean` is the
     squared length of the mean fit's error. A term that is `over_nodes` is an integral taken on
-    them. A `share` lies in [0, 1]. `pen` is a colour, and a place in the list of dashes. The main
-    terms have their `meaning` in a few plain words.
+    them. A `share` lies in [0, 1], and what `is_loss` has the unit of the loss. `pen` is a colour,
+    and a place in the list of dashes. The main terms have their `meaning` in a few plain words.
     """
 
     label: str
@@ -23,6 +23,7 @@ class Term:
     part: bool = False
     signed: bool = False
     share: bool = False
+    is_loss: bool = True
     tails: tuple[str, ...] = ("loss",)
     squared_mean: bool = False
     over_nodes: bool = True
@@ -74,17 +75,27 @@ TERMS = {
     "variance_noise": Term("variance from noise", ("brown", 6)),
     "variance_inputs": Term("variance from inputs", ("pink", 7)),
     "posterior_variance": Term("posterior variance", ("brown", 5), drawn_along_x=True),
-    "coverage": Term("coverage", ("green", 0), share=True, tails=(), over_nodes=False),
-    "degrees_of_freedom": Term("degrees of freedom", ("brown", 0), tails=(), over_nodes=False),
-    "weight_norm2": Term("‖w‖²", ("sky", 0), tails=("weight_norm2",), over_nodes=False),
-    "beta_ml": Term("maximum-likelihood β", ("brown", 1), tails=("beta_ml",), over_nodes=False),
-    "log_likelihood": Term("log likelihood", ("brown", 2), signed=True, tails=(), over_nodes=False),
+    "coverage": Term(
+        "coverage", ("green", 0), share=True, is_loss=False, tails=(), over_nodes=False
+    ),
+    "degrees_of_freedom": Term(
+        "degrees of freedom", ("brown", 0), is_loss=False, tails=(), over_nodes=False
+    ),
+    "weight_norm2": Term(
+        "‖w‖²", ("sky", 0), is_loss=False, tails=("weight_norm2",), over_nodes=False
+    ),
+    "beta_ml": Term(
+        "maximum-likelihood β", ("brown", 1), is_loss=False, tails=("beta_ml",), over_nodes=False
+    ),
+    "log_likelihood": Term(
+        "log likelihood", ("brown", 2), is_loss=False, signed=True, tails=(), over_nodes=False
+    ),
     "member_bias2": Term("member bias²", ("sky", 5)),
     "member_variance": Term("member variance", ("orange", 4)),
     "diversity": Term("diversity", ("green", 7)),
     "best_fixed_loss": Term("best fixed loss", ("brown", 4), tails=()),
     "tuning_cost": Term("tuning cost", ("pink", 6), signed=True),
-    "edge_share": Term("edge share", ("brown", 3), share=True, tails=()),
+    "edge_share": Term("edge share", ("brown", 3), share=True, is_loss=False, tails=()),
 }
 PARTS = tuple(name for name, term in TERMS.items() if term.part)
 TAILS = tuple(dict.fromkeys(name for term in TERMS.values() for name in term.tails))

@@ -1,6 +1,5 @@
 """Runs side by side, each at its best grid value."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +13,7 @@ from simlab.core.keys import defining_keys, differing, show
 from simlab.core.terms import in_order, summands
 from simlab.core.uncertainty import DRAWS, REMEDIES
 from simlab.results.run import Run, RunSet
+from simlab.results.together import distinct_names
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
 
     parts = in_order({term for run in runs for term in summands(run.info["terms"])})
     luck, rows = optimism(losses[best]), []
-    for index, (run, name) in enumerate(zip(runs, _names(runs, settings), strict=True)):
+    for index, (run, name) in enumerate(zip(runs, distinct_names(runs), strict=True)):
         shared = run.source.shared_with(runs[best].source)
         reliable = run.column("expected_loss", "reliable")
         rounding = max(each.info.get("rounding_level", 0) for each in (run, runs[best]))
@@ -93,24 +93,6 @@ def _settling(datasets: int, factor: float) -> float:
 
 def _cell(value: Any) -> Any:
     return value if isinstance(value, int | float | None) else show(value)
-
-
-def _names(runs: list[Run], settings: list[dict[str, Any]]) -> list[str]:
-    """Each run's name. Namesakes add the settings that tell them apart, or else a number."""
-    names = [run.name for run in runs]
-    for name in [name for name, count in Counter(names).items() if count > 1]:
-        namesakes = [index for index, run in enumerate(runs) if run.name == name]
-        apart = differing([settings[index] for index in namesakes])
-        # A different option brings keys of its own, which would only lengthen the label.
-        owners = {key: "learner" if key == "grid" else key.rpartition(".")[0] for key in apart}
-        apart = [key for key in apart if owners[key].partition(".")[0] not in apart]
-        for index in namesakes:
-            own = [
-                f"{key}={show(settings[index][key])}" for key in apart[:3] if key in settings[index]
-            ]
-            names[index] = " ".join([name, *own])
-    repeated = {name for name, count in Counter(names).items() if count > 1}
-    return [f"{name} ({i + 1})" if name in repeated else name for i, name in enumerate(names)]
 
 
 def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[str]:

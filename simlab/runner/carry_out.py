@@ -2,12 +2,13 @@
 
 import sys
 import time
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
 from tqdm import tqdm
 
-from simlab.config.job import Plan
+from simlab.config.job import Job, Plan
 from simlab.core.errors import InputError, SimlabError
 from simlab.results.run import Run, RunSet
 from simlab.runner import records, resuming
@@ -24,8 +25,7 @@ def carry_out(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]
     if folder is None and plan.launcher:
         raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
     with ExitStack() as stack:
-        workers = Cluster(plan.n_jobs, plan.cluster) if plan.cluster else Workers(plan.n_jobs)
-        stack.enter_context(workers)
+        workers = stack.enter_context(workers_for(plan))
         if folder is not None:
             # Once before the lock, so that a stranger's folder does not even get a lock file.
             folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
@@ -33,7 +33,7 @@ def carry_out(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]
             before, started = records.extent_of(folder), time.time()
             plan = records.fitted_to(plan, folder)
         result: Run | RunSet
-        with _progress_bar(plan) as bar:
+        with progress_bar(plan.name, plan.jobs) as bar:
             if plan.is_sweep:
                 result, notes = _sweep(plan, workers, folder, bar.update), list(plan.notes)
             else:
@@ -47,16 +47,32 @@ def carry_out(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]
     return result, notes
 
 
+def workers_for(plan: Plan) -> Workers:
+    """On its cluster, or else here."""
+    return Cluster(plan.n_jobs, plan.cluster) if plan.cluster else Workers(plan.n_jobs)
+
+
+def outcomes_of(
+    jobs: dict[int, Job], places: Mapping[int, Path | None], workers: Workers, progress: Progress
+) -> dict[int, Run | str]:
+    """Each job's run, from its folder if it is finished there, or why it has none."""
+    stored = _stored_outcomes(jobs, places, progress)
+    left = {index: job for index, job in jobs.items() if index not in stored}
+    return stored | run_jobs(left, workers, places, progress)
+
+
 def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress) -> RunSet:
-    outcomes = {}
+    jobs = {index: entry.job for index, entry in enumerate(plan.entries) if entry.job}
+    places = {i: folder and store.job_folder(folder, i) for i in range(len(plan.entries))}
     if folder is not None:
         records.register_sweep(plan, folder)
-        outcomes = _stored_outcomes(plan, folder, progress)
-    left = {i: entry.job for i, entry in enumerate(plan.entries) if entry.job and i not in outcomes}
+    outcomes = {i: store.load_job(place) for i, place in places.items() if place and i not in jobs}
     if folder is not None and plan.launcher:
+        outcomes |= _stored_outcomes(jobs, places, progress)
+        left = {index: job for index, job in jobs.items() if index not in outcomes}
         outcomes |= launch(left, plan.launcher, workers, folder, progress)
     else:
-        outcomes |= run_jobs(left, workers, folder, progress)
+        outcomes |= outcomes_of(jobs, places, workers, progress)
     sweep = RunSet(plan.name, [], {}, folder, plan.config)
     for index, entry in enumerate(plan.entries):
         if isinstance(outcome := outcomes[index], Run):
@@ -69,21 +85,20 @@ def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress
     return sweep
 
 
-def _stored_outcomes(plan: Plan, folder: Path, progress: Progress) -> dict[int, Run | str]:
+def _stored_outcomes(
+    jobs: dict[int, Job], places: Mapping[int, Path | None], progress: Progress
+) -> dict[int, Run | str]:
     """Those of the jobs for which nothing is to be computed, or nothing can be."""
     outcomes: dict[int, Run | str] = {}
-    for index, entry in enumerate(plan.entries):
-        place = store.job_folder(folder, index)
-        if entry.job is None:
-            outcomes[index] = store.load_job(place)
-        elif place.exists():
+    for index, job in jobs.items():
+        if (place := places[index]) and place.exists():
             try:
-                if run := resuming.finished_run(entry.job, place, lazy=True):
+                if run := resuming.finished_run(job, place, lazy=True):
                     outcomes[index] = run
-                    progress(entry.job.datasets())
+                    progress(job.datasets())
             except SimlabError as error:
                 outcomes[index] = outcome_of(error)
-            entry.job.engine.release()
+            job.engine.release()
     return outcomes
 
 
@@ -96,9 +111,9 @@ def _outdated(folder: Path, since: float) -> list[str]:
     )
 
 
-def _progress_bar(plan: Plan) -> tqdm:  # type: ignore[type-arg]
+def progress_bar(name: str, jobs: Iterable[Job]) -> tqdm:  # type: ignore[type-arg]
     """Appears only once the work has taken a while, and seldom redraws in a log file."""
-    total = sum(job.datasets() for job in plan.jobs)
+    total = sum(job.datasets() for job in jobs)
     interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
     look = {"unit": " datasets", "unit_scale": total > 9999, "smoothing": 0.05, "leave": False}
-    return tqdm(total=total, desc=plan.name, delay=1.5, mininterval=interval, **look)  # type: ignore[call-overload]
+    return tqdm(total=total, desc=name, delay=1.5, mininterval=interval, **look)  # type: ignore[call-overload]

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,10 +25,9 @@ Outcome = Run | str
 
 
 def run_jobs(
-    jobs: dict[int, Job], workers: Workers, folder: Path | None, progress: Progress
+    jobs: dict[int, Job], workers: Workers, places: Mapping[int, Path | None], progress: Progress
 ) -> dict[int, Outcome]:
     """The outcome of each job, by its place in the sweep."""
-    places = {index: folder and store.job_folder(folder, index) for index in jobs}
     outcomes: dict[int, Outcome] = {}
     # If a worker dies, the jobs that are left run in turn, which shows whose fault it was.
     with suppress(Interrupted):
@@ -41,7 +40,7 @@ def run_jobs(
 
 
 def _side_by_side(
-    jobs: dict[int, Job], workers: Workers, places: dict[int, Path | None]
+    jobs: dict[int, Job], workers: Workers, places: Mapping[int, Path | None]
 ) -> Iterator[tuple[int, Outcome]]:
     if len(jobs) < 2:
         return

@@ -1,9 +1,6 @@
-"""What was run, in words, in symbols and as a command."""
+"""What was run, in words and in symbols."""
 
-import shlex
-
-from simlab.config.values import as_word
-from simlab.core.keys import defining_keys, option_label, show
+from simlab.core.keys import option_label, show
 from simlab.core.terms import summands
 from simlab.learners.base import LEARNERS
 from simlab.results.run import Run
@@ -44,9 +41,3 @@ def formulas(run: Run) -> dict[str, str]:
         found["fit"] = f"y(x) = wᵀφ(x), where {learner.objective}"
     parts = " + ".join(term_label(term, run) for term in summands(run.info["terms"]))
     return found | {"identity": f"expected loss = {parts}"}
-
-
-def command(run: Run) -> str:
-    """A command that repeats the run, whatever the defaults are."""
-    words = (as_word(key, value) for key, value in defining_keys(run.config).items())
-    return shlex.join(["simlab", "run", *words]) if run.source.has_command else ""

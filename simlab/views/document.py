@@ -1,6 +1,6 @@
 """What a report says, apart from how any format writes it."""
 
-import shlex
+import re
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -9,11 +9,13 @@ from simlab.core.keys import defining_keys, differing, show
 from simlab.results.comparison import compare
 from simlab.results.run import Run, RunSet
 from simlab.results.standing import Standing
+from simlab.results.together import together
 from simlab.views import description, tables
 from simlab.views.figures import saving
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
 from simlab.views.findings import findings, remarks, sweep_findings, verdicts
+from simlab.views.repeat import Repeat
 from simlab.views.summary import warnings_of
 
 _GRID_ROWS = 13
@@ -26,6 +28,18 @@ class Table:
     name: str
     caption: str
     cells: pd.DataFrame
+
+    # In print, a longer cell may be cut between its letters.
+    LONG = 28
+
+    @property
+    def least_width(self) -> int:
+        """The letters across the table, if its cells are wrapped wherever they may be."""
+        width = 0
+        for name, column in self.cells.items():
+            cells = [str(name), *(str(c) if len(str(c)) <= self.LONG else 12 * "x" for c in column)]
+            width += 2 + max(len(word) for cell in cells for word in re.split(" (?!±)", cell))
+        return width
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,7 @@ class Section:
     question: str | None = None
     prose: str = ""
     setup: dict[str, str] = field(default_factory=dict)
-    command: str = ""
+    repeat: Repeat | None = None
     runs: list[Run] = field(default_factory=list)
 
 
@@ -81,7 +95,7 @@ def _run(result: Run, look: Look, prefix: str) -> Section:
         question=result.config.get("question"),
         prose=description.prose(result),
         setup=description.formulas(result) | description.setup(result),
-        command=description.command(result),
+        repeat=Repeat.of(result),
         runs=[result],
     )
 
@@ -111,14 +125,13 @@ def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
         prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "
         f"The first is as follows. {description.prose(first)}",
         setup=setup,
-        command=shlex.join(["simlab", "run", f"{sweep.path}/config.yaml"]),
+        repeat=Repeat.of(sweep),
         runs=sweep.runs,
     )
 
 
 def _comparison(results: list[Run | RunSet], look: Look) -> Section:
     comparison = compare(results)
-    together = RunSet("comparison", [run for item in results for run in item.runs])
     return Section(
         title="Comparison",
         findings=verdicts(comparison),
@@ -129,8 +142,7 @@ def _comparison(results: list[Run | RunSet], look: Look) -> Section:
             ),
             _table("settings", "The settings that differ.", tables.settings_table(comparison)),
         ],
-        pictures=_pictures(together, look, "", ["differences"]),
-        command=shlex.join(["simlab", "compare", *(str(result.path) for result in results)]),
+        pictures=_pictures(together(results), look, "", ["differences"]),
     )
 
 
@@ -142,4 +154,7 @@ def _pictures(
     result: Run | RunSet, look: Look, prefix: str, only: list[str] | None = None
 ) -> list[Picture]:
     figures = saving.drawn(result, look, only or [])
-    return [Picture(prefix + name, kind.caption, canvas) for name, kind, canvas in figures]
+    return [
+        Picture(prefix + name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas)
+        for name, kind, canvas in figures
+    ]

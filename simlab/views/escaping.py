@@ -44,6 +44,19 @@ def latex(text: object) -> str:
     return re.sub(r"(?<![\w}])\{-\}(?=\d)", r"\\ensuremath{-}", escaped)
 
 
+def latex_math(formula: str) -> str:
+    """A formula that matplotlib has accepted. Only its \\text{…} could hold other commands."""
+    checked = re.sub(r"\\text\{([^}]*)\}", lambda text: rf"\mbox{{{latex(text[1])}}}", formula)
+    symbols = {ord(symbol): f"{command} " for symbol, command in _LATEX_MATH.items()}
+    return "$" + re.sub(r"(?<!\\)[&#%]", r"\\\g<0>", checked).translate(symbols) + "$"
+
+
+def markdown_math(formula: str) -> str:
+    """The same for a cell of a table, with nothing that would end the cell or open a tag."""
+    names = {"<": r"\lt ", ">": r"\gt ", "|": r"\vert ", "\n": " "}
+    return "$" + formula.replace(r"\|", r"\Vert ").translate(str.maketrans(names)).strip() + "$"
+
+
 def beyond_pdftex(source: str) -> list[str]:
     """The characters of a LaTeX file that need a Unicode engine and a font for them."""
     return sorted({c for c in source if c > "ÿ" and c not in _PDFTEX_LETTERS})

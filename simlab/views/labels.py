@@ -2,21 +2,71 @@
 
 import math
 from collections.abc import Collection
+from typing import Any
 
+from simlab.core.keys import CONFIG_GROUPS, show
 from simlab.core.losses import LOSSES
-from simlab.core.terms import TERMS
+from simlab.core.plugins import plainly, without_folder
+from simlab.core.terms import TERMS, summands
 from simlab.learners.base import NO_PARAMETER
 from simlab.results.run import Run
 from simlab.views.rounding import short
 
 SYMBOLS = {"lambda": "λ", "alpha": "α"}
 
+# A key's short name, and what an axis says before it.
+_KEYS = {
+    "N": ("N", "points per dataset"),
+    "L": ("L", "number of datasets"),
+    "basis.M": ("M", "number of weights"),
+    "basis.s": ("s", "width of the basis functions"),
+    "inputs.dim": ("d", "number of inputs"),
+    "noise.beta": ("β", "noise precision"),
+    "ln_lambda": ("ln λ", ""),
+    "n_neighbors": ("k", "number of neighbours"),
+    "max_depth": ("depth", ""),
+    "n_estimators": ("members", ""),
+    "learner.by": ("rule for λ", ""),
+}
+_OPTIONS = {
+    **{name: name.title() for name in ("gaussian", "fourier", "legendre", "laplace", "bayes")},
+    **{"student_t": "Student's t", "knn": "nearest neighbours", "mlp": "neural network"},
+    **{"random_relu": "random ReLU", "random_fourier": "random Fourier", "tuned": "tuned ridge"},
+    **{"loo": "leave-one-out", "gcv": "GCV", "kfold": "k-fold"},
+}
+
+
+def key_label(key: str, on_axis: bool = False) -> str:
+    """A setting, or the parameter of a grid, in words and symbols."""
+    key = key.removeprefix("learner.params.")
+    words = key.removeprefix("learner.").replace(".", " ").replace("_", " ")
+    name, meaning = _KEYS.get(key, (SYMBOLS.get(key, words), ""))
+    return f"{meaning}, {name}" if meaning and on_axis else name
+
+
+def value_label(key: str, value: Any) -> str:
+    """A setting's value, short enough for a tick."""
+    if type(value) in (int, float):
+        return (f"{value:.4g}" if isinstance(value, float) else str(value)).replace("-", "−")
+    text = plainly(without_folder(show(value)))
+    if key in (*CONFIG_GROUPS, "learner.by") and text.isidentifier():
+        return _OPTIONS.get(text, text.replace("_", " "))
+    return text
+
 
 def term_label(term: str, run: Run, beside: Collection[str] = ()) -> str:
     """A term of a run as it is written in a figure, `beside` others."""
     if term == "variance_inputs" and run.config.get("basis", {}).get("redraw"):
         return "variance from inputs and random features"
-    return "bias² + variance" if term == "excess_loss" and "bias2" in beside else TERMS[term].label
+    if term == "variance" and "net_variance" in beside:
+        return "variance (not in the sum)"
+    parts = summands(run.info["terms"])
+    if term == "excess_loss":
+        parts = [part for part in parts if part != "noise"]
+    if term in ("excess_loss", "expected_loss") and set(parts) <= set(beside):
+        formula = " + ".join(TERMS[part].label for part in parts)
+        return formula if term == "excess_loss" else f"expected loss = {formula}"
+    return TERMS[term].label
 
 
 def loss_label(result: Run) -> str:
@@ -41,3 +91,16 @@ def grid_value(result: Run, value: float) -> str:
     if result.param in SYMBOLS and value > 0:
         text += f" (ln {name} = {round(math.log(value), 2):zg})"
     return text
+
+
+def short_grid_value(result: Run, index: int, name: str | None = None) -> str:
+    """`ln λ = −0.3`, or `depth = 4`."""
+    value, name = float(result.values[index]), name or key_label(result.param)
+    if result.param in SYMBOLS and value > 0:
+        return f"ln {name} = {round(math.log(value), 2):zg}".replace("= -", "= −")
+    return f"{name} = {short(value)}"
+
+
+def weight_name(j: int) -> str:
+    """w₀, w₁, …"""
+    return "w" + str(j).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))

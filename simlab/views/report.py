@@ -28,25 +28,22 @@ def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> savin
     pictures = [picture for section in sections for picture in section.pictures]
     for picture in pictures:
         for kind in ("png", "pdf"):
-            saving.save(picture.canvas, folder / FOLDER / f"{picture.name}.{kind}")
+            saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.{kind}")
     written = ""
     for table in (table for section in sections for table in section.tables):
-        files.write_text(folder / FOLDER / f"{table.name}.md", _render("table.md", table=table))
-        written += (source := _render("table.tex", table=table))
+        files.write_text(folder / FOLDER / f"{table.name}.md", render("table.md", table=table))
+        written += (source := render("table.tex", table=table))
         files.write_text(folder / FOLDER / f"{table.name}.tex", source)
 
     title = " · ".join(result.name for result in results[:3])
     content = {"title": title, "sections": sections, "folder": FOLDER}
-    foreign = escaping.beyond_pdftex(
-        written + _render("report.tex", **content, foreign=[], font="")
-    )
+    foreign = escaping.beyond_pdftex(written + render("report.tex", **content, foreign=[], font=""))
     font = next(iter(fonts.families_for(foreign)[0]), "")
     paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
     for path in paths:
-        files.write_text(path, _render(path.name, **content, foreign=foreign, font=font))
+        files.write_text(path, render(path.name, **content, foreign=foreign, font=font))
 
-    notes = fonts.advice(set().union(*(picture.canvas.unwritable for picture in pictures)))
-    notes += look.advice()
+    notes = saving.notes_on([picture.canvas for picture in pictures], look)
     if foreign:
         notes.append(
             f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "
@@ -63,10 +60,10 @@ def notebook_html(result: Run | RunSet) -> str:
         standing = Standing.of(result)
         sentences, cells = sweep_findings(standing), tables.sweep_table(standing)
     else:
-        return _render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
+        return render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
     main = "tradeoff" if isinstance(result, Run) else "best"
     _, kind, canvas = next(saving.drawn(result, Look("notebook"), [main]))
-    return _render(
+    return render(
         "notebook.html",
         name=result.name,
         findings=sentences + tables.notes(cells) + remarks(result.runs),
@@ -76,7 +73,8 @@ def notebook_html(result: Run | RunSet) -> str:
     )
 
 
-def _render(template: str, **content: object) -> str:
+def render(template: str, **content: object) -> str:
+    """One of the files in templates/, filled in."""
     return _environment(template.endswith(".tex")).get_template(template).render(content)
 
 

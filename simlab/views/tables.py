@@ -31,7 +31,7 @@ def terms_table(result: Run) -> pd.DataFrame:
     """Every term at the best grid value."""
     exact = result.info["exact_terms"]
     return pd.DataFrame(
-        {"term": row["term"], "estimate ± se": _cell(row), "95% interval": _interval(row, exact)}
+        {"term": row["term"], "estimate ± se": cell(row), "95% interval": _interval(row, exact)}
         for _, row in result.at_best.iterrows()
     )
 
@@ -49,7 +49,7 @@ def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
         if row and result.param in SYMBOLS:
             ln = np.log(values[index]) if values[index] > 0 else -np.inf
             row[f"ln {symbol(result)}"] = f"{ln:z.2f}"
-        row |= {name: _cell(term.iloc[index]) for name, term in terms.items() if len(term)}
+        row |= {name: cell(term.iloc[index]) for name, term in terms.items() if len(term)}
         rows.append(row | (_quantiles(result, index) if not reliable.all() else {}))
     return pd.DataFrame(rows)
 
@@ -62,7 +62,7 @@ def sweep_table(standing: Standing) -> pd.DataFrame:
     for run in runs:
         index = run.best_index
         row = {"run": run.name, "best at": _best_at(run)}
-        row |= {t: _cell(run.row(t, index)) if t in run.info["terms"] else "" for t in terms}
+        row |= {t: cell(run.row(t, index)) if t in run.info["terms"] else "" for t in terms}
         row |= _quantiles(run, index) if any_unreliable else {}
         rows.append(row | {"verdict": verdicts.get(run, "")})
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))
@@ -94,13 +94,13 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
 def settings_table(comparison: Comparison) -> pd.DataFrame:
     """The settings on which the runs differ."""
     table = comparison.table[["run", *comparison.keys]].astype(object).fillna("")
-    return table.map(lambda cell: f"{cell:.12g}" if isinstance(cell, float) else show(cell))
+    return table.map(lambda value: f"{value:.12g}" if isinstance(value, float) else show(value))
 
 
 def notes(*shown: pd.DataFrame) -> list[str]:
     """What the mark of an unreliable mean means, if some cell carries it."""
     marked = any(
-        str(cell).endswith(f" {MARK}") for table in shown for cell in table.to_numpy().flat
+        str(text).endswith(f" {MARK}") for table in shown for text in table.to_numpy().flat
     )
     return [f"{MARK} marks a mean that cannot be trusted."] if marked else []
 
@@ -120,7 +120,8 @@ def _best_at(run: Run) -> str:
     return f"{symbol(run)} = {short(run.best.value)}" if has_grid(run) else ""
 
 
-def _cell(row: Any) -> str:
+def cell(row: Any) -> str:
+    """An estimate with its error, and with the mark if it is unreliable."""
     return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
 
 

@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from simlab.core.errors import InputError, suggest
 from simlab.core.terms import PARTS
 from simlab.results.run import Run
-from simlab.views.figures import marks
-from simlab.views.figures.canvas import Canvas, literal
-from simlab.views.figures.marks import GridAxis
-from simlab.views.labels import grid_value, has_grid, loss_label, term_label
+from simlab.views.figures import marks, scales
+from simlab.views.figures.canvas import Canvas
+from simlab.views.figures.pens import BLACK, BLUE, GREY, Pen
+from simlab.views.figures.scales import GridAxis
+from simlab.views.figures.text import wrapped
+from simlab.views.labels import has_grid, short_grid_value
 
 
 def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) -> list[str]:
@@ -33,11 +35,11 @@ def tradeoff(canvas: Canvas, result: Run, terms: list[str] | None = None) -> Non
         _side_by_side(canvas, result, pd.concat(rows.values()))
         return
     (panel,) = canvas.layout()
-    axis = _grid_axis(canvas, result)
-    marks.draw_terms(canvas, panel, axis, result, rows)
-    marks.scale_losses([panel], rows.values(), canvas.look.logy)
+    axis = grid_axis(canvas, result)
+    marks.draw_terms(canvas, panel, axis, result, pd.concat(rows.values()))
+    marks.scale_losses(canvas, rows.values())
     _mark_best(canvas, panel, axis, result)
-    canvas.label(axis.label, loss_label(result))
+    canvas.label(axis.label(canvas.words), canvas.words.unit(rows, result))
 
 
 def losses(canvas: Canvas, result: Run) -> None:
@@ -47,25 +49,26 @@ def losses(canvas: Canvas, result: Run) -> None:
     if len(mean) == 1:
         _histogram(canvas, panel, result.arrays["losses"][:, 0], mean["estimate"][0], name)
         return
-    axis = _grid_axis(canvas, result)
+    axis = grid_axis(canvas, result)
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"].T, strict=True))
     x, apart = axis.place(axis.values), axis.apart(axis.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
-        look = {"color": marks.BLUE, "alpha": opacity}
+        look = {"color": BLUE, "alpha": opacity}
         bottom, top = by_level[low], by_level[high]
         band = panel.fill_between(x[~apart], bottom[~apart], top[~apart], linewidth=0, **look)
         panel.vlines(x[apart], bottom[apart], top[apart], linewidth=6, **look)
         canvas.name(f"middle {high - low:.0%}", band)
     plain_mean = mean.assign(ci_low=np.nan, ci_high=np.nan)
     median = plain_mean.assign(estimate=by_level[0.5])
-    blue, black = marks.pen(1) | {"color": marks.BLUE}, marks.pen(0) | {"color": marks.BLACK}
-    canvas.name("median", marks.draw_estimates(panel, axis, median, blue))
-    canvas.name("mean", marks.draw_estimates(panel, axis, plain_mean, black))
+    pens = {"median": Pen.numbered(BLUE, 1), "mean": Pen.numbered(BLACK, 0)}
+    both = pd.concat([median.assign(series="median"), plain_mean.assign(series="mean")])
+    for label, pen in marks.draw_lines(panel, axis, both, pens).items():
+        canvas.name(label, pen)
     axis.apply(panel)
-    marks.mark_unreliable(canvas, panel, x, ~mean["reliable"].to_numpy())
+    marks.hatch_unreliable(canvas, panel, axis, mean)
     ends = [median.assign(estimate=by_level[level]) for level in (0.05, 0.95)]
-    marks.scale_losses([panel], [plain_mean, *ends], canvas.look.logy)
-    canvas.label(axis.label, name)
+    marks.scale_losses(canvas, [plain_mean, *ends])
+    canvas.label(axis.label(canvas.words), name)
 
 
 def choices(canvas: Canvas, result: Run) -> None:
@@ -78,10 +81,10 @@ def choices(canvas: Canvas, result: Run) -> None:
     axis = GridAxis.choose("lambda", table["lambda"].to_numpy(), canvas.look.logx and None)
     x = axis.place(axis.values)
     width = 0.85 * np.diff(x).min() if len(x) > 1 else 0.5
-    canvas.name("chosen λ", panel.bar(x, table["share"], width, color=marks.BLUE)[0])
+    canvas.name("chosen λ", panel.bar(x, table["share"], width, color=BLUE)[0])
     best = x[int(table["excess_loss"].argmin())]
-    canvas.name("best fixed λ", panel.axvline(best, color=marks.BLACK, linestyle="--"))
-    canvas.label(axis.label, "share of datasets")
+    canvas.name("best fixed λ", panel.axvline(best, color=BLACK, linestyle="--"))
+    canvas.label(axis.label(canvas.words), "share of datasets")
 
 
 def draw_intervals(
@@ -93,8 +96,9 @@ def draw_intervals(
         fill = colour if row["reliable"] else "white"
         (point,) = panel.plot(row["estimate"], place, "o", color=colour, markerfacecolor=fill)
         if not row["reliable"]:
-            canvas.name("unreliable mean", point)
-    panel.set_yticks(range(len(labels)), [literal(label, 60) for label in labels])
+            canvas.name(marks.UNRELIABLE, point)
+    width = min(60, 0.6 * canvas.characters(panel)[0])
+    panel.set_yticks(range(len(labels)), [wrapped(label, width) for label in labels])
     panel.set_ylim(len(labels) - 0.5, -0.5)
     panel.grid(axis="y", color="0.92", linewidth=0.6)
     panel.set_axisbelow(True)
@@ -104,26 +108,24 @@ def draw_intervals(
 
 def _side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None:
     (panel,) = canvas.layout(rows_of_text=len(rows) + 1)
-    pens = marks.term_pens(list(rows["term"]))
-    labels, colours = (
-        [term_label(t, result, pens) for t in pens],
-        [pen["color"] for pen in pens.values()],
-    )
-    draw_intervals(canvas, panel, labels, rows, colours)
+    terms = list(rows["term"])
+    labels = [canvas.words.term(term, result, terms) for term in terms]
+    draw_intervals(canvas, panel, labels, rows, [Pen.of_term(term).colour for term in terms])
     positive, log = rows["estimate"][rows["estimate"] > 0], canvas.look.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()
     if log or (log is None and wild):
         if 0 < len(positive) < len(rows):
             # A bias² can come out at or under 0.
-            threshold = marks.next_power_of_ten(positive.min())
-            marks.log_x_through_zero(panel, threshold, *panel.dataLim.intervalx)
+            threshold = scales.next_power_of_ten(positive.min())
+            scales.log_through_zero(panel, "x", threshold, *panel.dataLim.intervalx)
         else:
             panel.set_xscale("log")
+            scales.log_ticks(panel.xaxis, positive.min(), positive.max())
     else:
         panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     if has_grid(result):
-        panel.set_title(literal(grid_value(result, result.best.value)))
-    canvas.label(loss_label(result), "")
+        panel.set_title(grid_title(canvas, result, 0))
+    canvas.label(canvas.words.unit(terms, result), "")
 
 
 def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, name: str) -> None:
@@ -135,18 +137,25 @@ def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, nam
     edges = np.array([0.9 * low, 1.1 * high + 1e-300])
     if high - low > 1e-9 * high:
         edges = spacing(low, high, 41)
-    panel.stairs(np.histogram(values, edges)[0], edges, fill=True, color=marks.BLUE, alpha=0.5)
+    panel.stairs(np.histogram(values, edges)[0], edges, fill=True, color=BLUE, alpha=0.5)
     panel.set_xscale("log" if log else "linear")
-    canvas.name("median", panel.axvline(float(np.median(values)), color=marks.BLUE, linestyle="--"))
-    canvas.name("mean", panel.axvline(mean, color=marks.BLACK))
+    canvas.name("median", panel.axvline(float(np.median(values)), color=BLUE, linestyle="--"))
+    canvas.name("mean", panel.axvline(mean, color=BLACK))
     canvas.label(name, "datasets")
 
 
-def _grid_axis(canvas: Canvas, result: Run) -> GridAxis:
+def grid_axis(canvas: Canvas, result: Run) -> GridAxis:
+    """The x axis for a run's grid."""
     return GridAxis.choose(result.param, result.values, canvas.look.logx)
+
+
+def grid_title(canvas: Canvas, result: Run, index: int) -> str:
+    """Nothing for a run without a grid."""
+    name = canvas.words.key(result.param)
+    return short_grid_value(result, index, name) if has_grid(result) else ""
 
 
 def _mark_best(canvas: Canvas, panel: Axes, axis: GridAxis, result: Run) -> None:
     x = axis.place(np.array([result.best.value]))[0]
-    line = panel.axvline(x, color=marks.GREY, linewidth=0.6, zorder=1)
+    line = panel.axvline(x, color=GREY, linewidth=0.6, zorder=1)
     canvas.name("best" if result.best.reliable else "lowest, but unreliable", line)

@@ -3,11 +3,15 @@
 import functools
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
+import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
+
+from simlab.views.figures.text import MATH
 
 
 @functools.cache
@@ -39,11 +43,24 @@ def add_fallbacks(figure: Figure) -> set[str]:
     unwritable: set[str] = set()
     for text in figure.findobj(Text):
         if not text.get_text().isascii():
-            own = _characters(font_manager.findfont(text.get_fontproperties()))
-            families, missing = families_for(set(filter(str.isprintable, text.get_text())) - own)
-            text.set_fontfamily([*text.get_fontfamily(), *families])
+            families, missing = _fallbacks(text.get_text(), text.get_fontproperties())
+            own = [family for family in text.get_fontfamily() if family not in families]
+            # Beside mathematics, matplotlib uses only the first family.
+            first = MATH.search(text.get_text()) and families
+            text.set_fontfamily([*families, *own] if first else [*own, *families])
             unwritable |= missing
     return unwritable
+
+
+def with_fallbacks(texts: Iterable[str]) -> dict[Any, Any]:
+    """The rcParams under which these texts can be written."""
+    families, _ = _fallbacks("".join(texts), font_manager.FontProperties())
+    return {"font.family": [*mpl.rcParams["font.family"], *families]}
+
+
+def _fallbacks(text: str, font: font_manager.FontProperties) -> tuple[list[str], set[str]]:
+    own = _characters(font_manager.findfont(font))
+    return families_for(set(filter(str.isprintable, text)) - own)
 
 
 def advice(characters: set[str]) -> list[str]:

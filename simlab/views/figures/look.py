@@ -2,18 +2,22 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import matplotlib as mpl
 import seaborn as sns
 from matplotlib import font_manager, rcsetup
 
 from simlab.core.errors import InputError, nearest, suggest
+from simlab.core.formula import Formula
 from simlab.views.figures.fonts import installed_fonts
+from simlab.views.figures.text import check_math, literal, with_math
+from simlab.views.wording import Wording
 
-_STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}
+STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}
 _MOST_INCHES = 50
 _COMMON = {
     "axes.spines.top": False,
@@ -35,7 +39,7 @@ class Options(TypedDict, total=False):
     """The fields of `Look`, as keyword arguments."""
 
     style: str | Path
-    size: tuple[float, float] | None
+    size: tuple[float, float] | str | None
     font: str | None
     font_size: float | None
     title: str | None
@@ -45,6 +49,10 @@ class Options(TypedDict, total=False):
     ylim: Limits | None
     logx: bool | None
     logy: bool | None
+    labels: Mapping[Any, str]
+    legend: bool | Literal["inside", "below", "right"]
+    math: bool
+    curves: Mapping[str, str | float]
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,10 @@ class Look:
     ylim: Limits | None = None
     logx: bool | None = None
     logy: bool | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    legend: bool | str = True
+    math: bool = False
+    curves: Mapping[str, Formula] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.size and not all(1 <= side <= _MOST_INCHES for side in self.size):
@@ -72,11 +84,20 @@ class Look:
             ends = [end for end in limits or () if end is not None]
             if not all(map(math.isfinite, ends)) or (len(ends) == 2 and ends[0] >= ends[1]):
                 raise InputError(f"{name}: must be two finite numbers, the lower one first.")
+        texts = {"title": [self.title], "xlabel": [self.xlabel], "ylabel": [self.ylabel]}
+        texts |= {"labels": [*self.labels.values()], "curves": [*self.curves]}
+        for key, given in texts.items() if self.math else []:
+            for text in filter(None, given):
+                check_math(key, text)
+
+    def wording(self) -> Wording:
+        """How text is written in a figure."""
+        return Wording(self.labels, literal, with_math if self.math else literal)
 
     @property
     def sets_size(self) -> bool:
         """Whether the size is the user's own, and so must not be adjusted."""
-        return self.size is not None or str(self.style) not in _STYLES
+        return self.size is not None or str(self.style) not in STYLES
 
     def advice(self) -> list[str]:
         """Say so if the size leaves the text no room."""
@@ -95,8 +116,8 @@ class Look:
         settings |= {
             "axes.prop_cycle": rcsetup.cycler(color=sns.color_palette("colorblind"))
         } | _COMMON
-        settings |= _read_style(_STYLES.get(style, _STYLES["notebook"]))
-        if style not in _STYLES:
+        settings |= _read_style(STYLES.get(style, STYLES["notebook"]))
+        if style not in STYLES:
             settings |= _read_style(Path(style).expanduser())
         if self.font_size:
             factor = self.font_size / settings["font.size"]
@@ -112,7 +133,7 @@ def _read_style(path: Path) -> dict[str, Any]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except OSError:
-        fix = suggest(str(path), _STYLES)
+        fix = suggest(str(path), STYLES)
         raise InputError(f"style: {path} is neither a style nor an .mplstyle file. {fix}") from None
     except UnicodeError:
         raise InputError(f"style: {path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,10 +1,10 @@
 "use strict";
 // Positions arrive as thousandths of a panel, measured from its lower left corner.
-const PENS = [
-  ["#0173b2", "8 3"], ["#d55e00", "10 3 2 3"], ["#1a1a1a", ""],
-  ["#808080", "2 3"], ["#029e73", "18 4"], ["#cc78bc", "6 2 2 2 2 2"],
-];
-const FRAME = { x: 62, y: 10, width: 365, height: 245 };
+const FRAME = { x: 0, y: 10, width: 350, height: 240 };
+const MARGIN = 15;
+const INK = "#1a1a1a";
+const DATA = "#0173b2";
+const DOUBT = "#e4e4e4";
 
 function add(parent, tag, attributes, text) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -13,80 +13,113 @@ function add(parent, tag, attributes, text) {
   return parent.appendChild(element);
 }
 
-function panel(svg, data) {
+function panel(svg, { ticks: [across, up], axes }) {
   svg.replaceChildren();
-  // The left margin holds a label as long as -1.23e+100.
-  svg.setAttribute("viewBox", "-28 0 468 300");
   const { x, y, width, height } = FRAME;
-  const [left, right, bottom, top] = data.ticks;
-  add(svg, "path", { d: `M${x} ${y}v${height}h${width}`, fill: "none", stroke: "#1a1a1a" });
-  add(svg, "text", { x, y: y + height + 17 }, left);
-  add(svg, "text", { x: x + width, y: y + height + 17, "text-anchor": "end" }, right);
-  add(svg, "text", { x: x - 5, y: y + height, "text-anchor": "end" }, bottom);
-  add(svg, "text", { x: x - 5, y: y + 10, "text-anchor": "end" }, top);
-  add(svg, "text", { x: x + width / 2, y: y + height + 34, "text-anchor": "middle" }, data.axes[0]);
-  add(svg, "text", { transform: `translate(40 ${y + height / 2}) rotate(-90)`, "text-anchor": "middle" }, data.axes[1]);
-  return add(svg, "svg", { ...FRAME, viewBox: "-15 -15 1030 1030", preserveAspectRatio: "none" });
+  const share = (position) => (position + MARGIN) / (1000 + 2 * MARGIN);
+  const left = 36 + 9.5 * Math.max(3, ...up.map(([, label]) => label.length));
+  svg.setAttribute("viewBox", `${-left} 0 ${width + left + 26} 302`);
+  const rule = (d) => add(svg, "path", { d, fill: "none", stroke: INK });
+  const middle = { "text-anchor": "middle" };
+  rule(`M${x} ${y}v${height}h${width}`);
+  const stride = across.some(([, label]) => label.length > 5) ? 2 : 1;
+  for (const [position, label] of across.filter((_, index) => index % stride === 0)) {
+    const at = x + width * share(position);
+    rule(`M${at} ${y + height}v5`);
+    add(svg, "text", { x: at, y: y + height + 21, ...middle }, label);
+  }
+  for (const [position, label] of up) {
+    const at = y + height * (1 - share(position));
+    rule(`M${x} ${at}h-5`);
+    add(svg, "text", { x: x - 8, y: at + 5, "text-anchor": "end" }, label);
+  }
+  add(svg, "text", { x: x + width / 2, y: y + height + 44, ...middle }, axes[0]);
+  add(svg, "text", { transform: `translate(${18 - left} ${y + height / 2}) rotate(-90)`, ...middle }, axes[1]);
+  const side = 1000 + 2 * MARGIN;
+  return add(svg, "svg", { ...FRAME, viewBox: `${-MARGIN} ${-MARGIN} ${side} ${side}`, preserveAspectRatio: "none" });
 }
 
-function line(area, xs, ys, [stroke, dashes], width, dots = false) {
-  const d = xs.map((x, i) => {
-    if (ys[i] === null) return "";
-    const starts = dots || i === 0 || ys[i - 1] === null;
-    return `${starts ? "M" : "L"}${x} ${1000 - ys[i]}${dots ? "h0" : ""}`;
-  });
-  add(area, "path", {
-    d: d.join(""), fill: "none", stroke, "stroke-dasharray": dots ? "" : dashes,
-    "stroke-width": dots ? 3 * width : width, "stroke-linecap": dots ? "round" : "butt",
-    "vector-effect": "non-scaling-stroke",
-  });
+function stroke({ colour, dashes, width }) {
+  const thickness = 2.2 * width;
+  return { stroke: colour, "stroke-width": thickness, "stroke-dasharray": dashes.map((dash) => dash * thickness).join(" ") };
 }
 
-function readout(name, value, [stroke, dashes]) {
+function line(area, xs, ys, pen) {
+  const d = xs.map((x, i) => (ys[i] === null ? "" : `${i === 0 || ys[i - 1] === null ? "M" : "L"}${x} ${1000 - ys[i]}`));
+  add(area, "path", { d: d.join(""), fill: "none", "vector-effect": "non-scaling-stroke", ...stroke(pen) });
+}
+
+function dots(area, xs, ys, colour, size) {
+  const d = xs.map((x, i) => (ys[i] === null ? "" : `M${x} ${1000 - ys[i]}h0`));
+  const round = { "stroke-linecap": "round", "vector-effect": "non-scaling-stroke" };
+  return add(area, "path", { d: d.join(""), stroke: colour, "stroke-width": size, ...round });
+}
+
+function readout(text, key) {
   const item = document.createElement("span");
-  const key = add(item, "svg", { width: 34, height: 10 });
-  add(key, "path", { d: "M0 5h30", stroke, "stroke-dasharray": dashes, "stroke-width": 2 });
-  item.append(value ? `${name}: ${value}` : name);
+  add(add(item, "svg", { width: 34, height: 12 }), "path", { d: "M0 6h30", ...key });
+  item.append(text);
   return item;
 }
 
-function draw(root, run, step) {
-  root.querySelector("output").textContent = run.labels[step];
-  const { terms, fits } = run;
-  const area = panel(root.querySelector(".terms"), terms);
-  line(area, [terms.x[step], terms.x[step]], [0, 1000], ["#bbb", ""], 1);
-  const items = terms.series.map((series, index) => {
-    const pen = PENS[index % PENS.length];
-    line(area, terms.x, series.y, pen, 2);
-    line(area, [terms.x[step]], [series.y[step]], pen, 3, true);
-    return readout(series.name, series.readouts[step], pen);
-  });
-  root.querySelector(".fits").style.display = fits ? "" : "none";
-  if (fits) {
-    const pens = { fits: ["#de8f05", ""], "mean fit": ["#0173b2", ""], "h(x)": ["#1a1a1a", "6 3"] };
-    const curves = panel(root.querySelector(".fits"), fits);
-    for (const sample of fits.samples[step]) line(curves, fits.x, sample, pens.fits, 0.6, fits.dots);
-    line(curves, fits.x, fits.mean[step], pens["mean fit"], fits.dots ? 1.2 : 2.2, fits.dots);
-    line(curves, fits.x, fits.truth, pens["h(x)"], 1.8);
-    items.unshift(...Object.entries(pens).map(([name, pen]) => readout(name, "", pen)));
+function drawTerms(svg, terms, step) {
+  const area = panel(svg, terms);
+  for (const [start, stop] of terms.unreliable) {
+    add(area, "rect", { class: "unreliable", x: start, y: -MARGIN, width: stop - start, height: 1000 + 2 * MARGIN, fill: DOUBT });
   }
-  root.querySelector(".readouts").replaceChildren(...items);
+  line(area, [terms.x[step], terms.x[step]], [0, 1000], { colour: "#999", dashes: [], width: 0.5 });
+  const items = terms.series.map(({ name, pen, y, readouts }) => {
+    line(area, terms.x, y, pen);
+    dots(area, [terms.x[step]], [y[step]], pen.colour, 9);
+    return readout(`${name}: ${readouts[step]}`, stroke(pen));
+  });
+  const doubt = readout("unreliable mean", { stroke: DOUBT, "stroke-width": 12 });
+  return terms.unreliable.length ? [...items, doubt] : items;
+}
+
+function drawFits(svg, fits, step, pens) {
+  const area = panel(svg, fits);
+  const { scene, samples: [first, ...others], mean } = fits.steps[step];
+  const { x, truth, points, dots: scattered } = fits.scenes[scene];
+  const curve = (y, pen) => (scattered ? dots(area, x, y, pen.colour, 4 * pen.width) : line(area, x, y, pen));
+  for (const sample of others) curve(sample, pens["other fits"]);
+  curve(mean, pens["mean fit"]);
+  curve(first, pens["fit to the data shown"]);
+  line(area, x, truth, pens["h(x)"]);
+  dots(area, ...points, DATA, 9).classList.add("points");
+  dots(area, ...points, "white", 5);
+  const items = Object.entries(pens).map(([name, pen]) => readout(name, stroke(pen)));
+  const circle = { d: "M11 6a4 4 0 1 0 8 0a4 4 0 1 0 -8 0", fill: "none", stroke: DATA, "stroke-width": 2 };
+  return points[0].length ? [readout("data", circle), ...items] : items;
 }
 
 for (const root of document.querySelectorAll(".explorer")) {
-  const runs = JSON.parse(root.querySelector("script").textContent);
+  const { views, first, pens } = JSON.parse(root.querySelector("script").textContent);
   const select = root.querySelector("select");
   const slider = root.querySelector("input");
-  select.append(...runs.map((run) => new Option(run.name)));
-  const redraw = () => draw(root, runs[select.selectedIndex], Number(slider.value));
-  const choose = () => {
-    const run = runs[select.selectedIndex];
-    slider.max = run.labels.length - 1;
-    slider.value = run.best;
-    slider.disabled = run.labels.length === 1;
-    redraw();
+  select.append(...views.map((view) => new Option(view.name)));
+  // The script holds the state, as a browser that goes Back may put its own into the controls.
+  let [chosen, step] = [first, views[first].best];
+  const draw = () => {
+    const { labels, terms, fits } = views[chosen];
+    select.selectedIndex = chosen;
+    slider.max = labels.length - 1;
+    slider.value = step;
+    slider.hidden = labels.length === 1;
+    root.querySelector("output").textContent = labels[step];
+    root.querySelector(".fits").style.display = fits ? "" : "none";
+    const shown = fits ? drawFits(root.querySelector(".fits"), fits, step, pens) : [];
+    root.querySelector(".readouts").replaceChildren(...shown, ...drawTerms(root.querySelector(".terms"), terms, step));
   };
-  slider.addEventListener("input", redraw);
-  select.addEventListener("change", choose);
-  choose();
+  slider.addEventListener("input", () => {
+    step = Number(slider.value);
+    draw();
+  });
+  select.addEventListener("change", () => {
+    chosen = select.selectedIndex;
+    step = views[chosen].best;
+    draw();
+  });
+  window.addEventListener("pageshow", draw);
+  draw();
 }
