@@ -9,7 +9,7 @@ import pytest
 from simlab.cli import main
 
 matplotlib.use("agg")
-pytest.register_assert_rewrite("helpers")
+pytest.register_assert_rewrite("helpers", "legibility")
 
 Outcome = namedtuple("Outcome", "status out err")
 

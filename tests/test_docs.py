@@ -1,13 +1,16 @@
 """The manual's examples run, and its reference is complete."""
 
+import os
 import re
 import shlex
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import nbformat
 import pytest
 import yaml
 from helpers import ROOT
+from nbclient import NotebookClient
 
 import simlab
 from simlab.config import catalog
@@ -70,3 +73,14 @@ def test_every_key_option_term_and_public_name_is_described():
         names |= {path.stem, *flatten({group: keys.get(group, keys)})}
     names = {name for name in names if not name.startswith("learner.params.")}
     assert {name for name in names if not re.search(rf"`{re.escape(name)}\b", MANUAL)} == set()
+
+
+def test_the_notebook_for_a_class_runs_and_shows_each_plot():
+    notebook = nbformat.read(ROOT / "docs/class.ipynb", as_version=4)
+    # The user's own plots must go on too, though simlab's came first.
+    notebook.cells.append(nbformat.v4.new_code_cell("import pylab; pylab.plot([1, 2]);"))
+    NotebookClient(notebook, timeout=120).execute(
+        env=os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    )
+    for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
+        assert sum("image/png" in output.get("data", {}) for output in cell.outputs) == 1

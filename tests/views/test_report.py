@@ -79,8 +79,8 @@ def test_a_long_axis_label_keeps_its_minus_sign(cli, page):
     assert cli("report", "run").status == 0
     page.goto(Path("run/report.html").resolve().as_uri())
     panel = page.locator(".fits")
-    label = panel.locator("text", has_text="e-05").first
-    assert label.text_content().startswith("-")
+    label = panel.locator("text", has_text="e−05").first
+    assert label.text_content().startswith("−")
     assert label.bounding_box()["x"] >= panel.evaluate("svg => svg.getBoundingClientRect().x")
 
 
@@ -141,3 +141,68 @@ def test_a_notebook_shows_a_result(folder, name):
     html = simlab.load(folder / name)._repr_html_()
     assert all(part in html for part in ("<table>", "data:image/png", "&lt;b&gt;50%"))
     assert "<b>" not in html
+
+
+def opened(cli, page, *words):
+    simlab.run(*words, out="run", figures=False)
+    assert cli("report", "run").status == 0
+    page.goto(Path("run/report.html").resolve().as_uri())
+
+
+def test_the_slider_moves_over_a_swept_number_and_opens_on_the_best(cli, page):
+    words = ("-m", "degree=range(12)", "basis=polynomial", "learner=least_squares", "L=100")
+    opened(cli, page, *words)
+    assert page.locator("output").inner_text() == "degree = 3"
+    page.locator("input").press("End")
+    assert page.locator("output").inner_text() == "degree = 11"
+    assert {"0", "2", "10", "degree"} < set(page.locator(".terms text").all_text_contents())
+    assert page.locator(".terms .unreliable").count() > 0
+    assert page.locator(".fits .points").get_attribute("d").count("M") == 25
+
+
+def test_a_long_sweep_keeps_its_best_run_and_states_the_cut(cli, page):
+    opened(cli, page, "-m", "N=range(10,80)", "grid=[0.1,1]", "basis.M=5", "L=25")
+    best = simlab.compare("run").query("verdict == 'best'")["run"].item()
+    assert int(best.removeprefix("N=")) >= 70
+    assert page.locator("select option:checked").inner_text() == best
+    assert "leaves out 11 more" in page.locator(".explorer").inner_text()
+
+
+def test_back_leaves_the_controls_and_the_numbers_in_agreement(folder, page):
+    page.goto((folder / "report.html").as_uri())
+    explorer = page.locator(".explorer").last
+
+    def shown():
+        controls = [explorer.locator(part).input_value() for part in ("select", "input")]
+        return controls, explorer.locator(".readouts").inner_text()
+
+    explorer.locator("select").select_option(index=0)
+    explorer.locator("input").press("End")
+    page.goto((folder / "report_files/1-tradeoff.png").as_uri())
+    page.go_back()
+    after = (name, step), _ = shown()
+    explorer.locator("select").select_option(name)
+    explorer.locator("input").fill(step)
+    assert shown() == after
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_no_table_is_cut_in_print(folder, page, program, paper):
+    page.goto((folder / "report.html").as_uri())
+    last_cells = page.locator("tr > :last-child").all_inner_texts()
+    page.pdf(path="printed.pdf", format=paper)
+    text = subprocess.check_output([program("pdftotext"), "printed.pdf", "-"], encoding="utf-8")
+    assert set(" ".join(last_cells).split()) <= set(text.split())
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 900})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 680
+
+
+def test_the_page_reads_on_a_phone(folder, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((folder / "report.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert page.locator(".terms text").first.bounding_box()["height"] >= 11
+    # The smallest text has 7 points, in images of 300 dots to the inch.
+    scales = page.evaluate("[...document.images].map(image => image.width / image.naturalWidth)")
+    assert min(scales) * 7 * 300 / 72 >= 10

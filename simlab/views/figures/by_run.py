@@ -31,7 +31,7 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
     draw_intervals(canvas, panel, labels, rows, [palette[verdict] for verdict in table["verdict"]])
     panel.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     _spread_out(canvas, panel, rows["estimate"].abs(), rows["estimate"].min())
-    canvas.label("expected loss − the best run's", "")
+    canvas.label("extra expected loss", "")
 
 
 def parts(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:

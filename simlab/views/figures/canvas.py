@@ -170,13 +170,6 @@ class Canvas:
                 panel.set_xlabel(own(look.xlabel))
             if look.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
                 panel.set_ylabel(own(look.ylabel))
-            across, up = self.characters(panel)
-            for text, width in (
-                (panel.title, across),
-                (panel.xaxis.label, across),
-                (panel.yaxis.label, up),
-            ):
-                text.set_text(wrapped(text.get_text(), width))
         if not self.stands_alone:
             self._finish_part()
         else:
@@ -189,19 +182,24 @@ class Canvas:
         if look.title:
             below = first.get_title() if len(self.panels) > 1 else ""
             title = ": ".join(filter(None, [self.words.own(look.title), below]))
-            first.set_title(wrapped(title, self.characters(first)[0]))
+            first.set_title(title)
         if self.entries and (self.given or look.legend == "inside"):
             legend.on_axes(
                 first, self.entries, "inside" if look.legend is True else look.legend or None
             )
         if self.given:
+            for panel in self.panels:
+                across, up = self.characters(panel)
+                sides = {panel.title: across, panel.xaxis.label: across, panel.yaxis.label: up}
+                for text, width in sides.items():
+                    text.set_text(wrapped(text.get_text(), 0.85 * width))
             self.unwritable = fonts.add_fallbacks(self.figure)
 
     def _draw_references(self, panel: Axes) -> None:
         (low, high), limits = panel.get_xlim(), panel.get_ylim()
         x = (np.geomspace if panel.get_xscale() == "log" else np.linspace)(low, high, 400)
         for index, (label, formula) in enumerate(self.look.curves.items()):
-            pen = replace(Pen.numbered(GREY, index), marker="", width=0.7)
+            pen = replace(Pen.numbered(GREY, index + 4), marker="", width=0.7)
             y = np.broadcast_to(formula.evaluate({"x": x}), x.shape)
             panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **pen.line)
             panel.set_ylim(limits)

@@ -52,8 +52,9 @@ def dataset(
             canvas.name("95% predictive band", band)
             y = np.concatenate([y - reach, y + reach])
         low, high = along_x.fit_limits(arrays["h"], y)
+        likely = np.concatenate([t, *(arrays["h"] + z * arrays["sd"] for z in (-2, 2))])
         margin = 0.05 * (high - low)
-        limits.append((min(low, t.min() - margin), max(high, t.max() + margin)))
+        limits.append((min(low, likely.min() - margin), max(high, likely.max() + margin)))
         if len(t) < run.config["N"]:
             canvas.notes.append(f"A figure shows only {len(t):,} of a dataset's points.")
     along_x.finish_fits(canvas, result, limits, "t")

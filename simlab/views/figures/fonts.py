@@ -3,11 +3,9 @@
 import functools
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
-import matplotlib as mpl
 from matplotlib import font_manager
-from matplotlib.figure import Figure
+from matplotlib.artist import Artist
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
@@ -38,10 +36,10 @@ def families_for(characters: Iterable[str]) -> tuple[list[str], set[str]]:
     return families, missing
 
 
-def add_fallbacks(figure: Figure) -> set[str]:
+def add_fallbacks(artist: Artist) -> set[str]:
     """Give each text the fonts that it needs, and return the characters left without one."""
     unwritable: set[str] = set()
-    for text in figure.findobj(Text):
+    for text in artist.findobj(Text):
         if not text.get_text().isascii():
             families, missing = _fallbacks(text.get_text(), text.get_fontproperties())
             own = [family for family in text.get_fontfamily() if family not in families]
@@ -50,12 +48,6 @@ def add_fallbacks(figure: Figure) -> set[str]:
             text.set_fontfamily([*families, *own] if first else [*own, *families])
             unwritable |= missing
     return unwritable
-
-
-def with_fallbacks(texts: Iterable[str]) -> dict[Any, Any]:
-    """The rcParams under which these texts can be written."""
-    families, _ = _fallbacks("".join(texts), font_manager.FontProperties())
-    return {"font.family": [*mpl.rcParams["font.family"], *families]}
 
 
 def _fallbacks(text: str, font: font_manager.FontProperties) -> tuple[list[str], set[str]]:

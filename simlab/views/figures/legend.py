@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from simlab.views.figures.fonts import add_fallbacks
 from simlab.views.figures.pens import Pen
 from simlab.views.figures.text import wrapped
 
@@ -50,6 +51,7 @@ def on_figure(figure: Figure, entries: Entries, place: str, characters: float) -
     for rows in range(1, len(labels) + 1):
         columns = math.ceil(len(labels) / rows)
         legend = figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+        add_fallbacks(legend)
         if columns == 1 or legend.get_window_extent().width < 0.97 * figure.bbox.width:
             break
         legend.remove()

@@ -11,7 +11,6 @@ from matplotlib.gridspec import SubplotSpec
 from simlab.views.figures import legend, sheet
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
-from simlab.views.figures.text import wrapped
 
 MOST_LETTERS = len(ascii_lowercase)
 
@@ -35,11 +34,9 @@ def lettered(
         shared = {}
         for letter, canvas in zip(ascii_lowercase, canvases, strict=False):
             for index, panel in enumerate(canvas.panels):
-                title = f"({letter}) " * (index == 0) + panel.get_title().replace("\n", " ")
+                title = f"({letter}) " * (index == 0) + panel.get_title()
                 panel.set_title("")
-                panel.set_title(
-                    wrapped(title.strip(), 0.85 * canvas.characters(panel)[0]), loc="left"
-                )
+                panel.set_title(title.strip(), loc="left")
             if canvas.look.legend not in (False, "inside"):
                 shared[letter] = canvas.entries
         place = look.legend if look.legend not in (False, "inside") else True

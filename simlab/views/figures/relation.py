@@ -25,6 +25,8 @@ def draw_relation(
 ) -> None:
     """`rows` are those of decompositions, with `run` as a place in `runs`."""
     words, terms = canvas.words, list(rows[TERM].unique())
+    if roles.hue is None and roles.dash == TERM:
+        roles = replace(roles, hue=TERM, dash=None)
     hue, dash = (_Levels(canvas, runs, rows, key) for key in (roles.hue, roles.dash))
     rows = rows.assign(series=hue.codes * len(dash.labels) + dash.codes)
     colours, dashes = hue.pens("hue"), dash.pens("dash")

@@ -1,5 +1,6 @@
 """A figure as a whole: its style, its size, its title and its legend."""
 
+import logging
 import threading
 import warnings
 from collections.abc import Iterator
@@ -10,13 +11,16 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from simlab.views.figures import fonts, legend
 from simlab.views.figures.look import Look
-from simlab.views.figures.text import wrapped
+from simlab.views.figures.text import drawn_length, wrapped
 
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _MOST_COLUMNS = 3
+# The inches by which a label may be longer than its panel.
+_OVERHANG = 0.06
 # rcParams and the warning filters belong to the whole process.
 _ONE_FIGURE_AT_A_TIME = threading.RLock()
 
@@ -32,6 +36,8 @@ class StyledFigure(Figure):
 
     def savefig(self, fname: Any, **options: Any) -> None:
         kind = options.get("format") or Path(str(fname)).suffix.lstrip(".")
+        # It reports each table of a font that a PDF has no use for.
+        logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
         with styled(self.settings):
             options.setdefault("metadata", _UNDATED.get(kind))
             super().savefig(fname, **options)
@@ -75,15 +81,41 @@ def finish_figure(
     across = characters_in(figure.get_figwidth())
     if look.title:
         figure.suptitle(wrapped(look.wording().own(look.title), across * 5 / 6))
-    # The legend is measured in the fonts that it will be drawn in.
-    with mpl.rc_context(fonts.with_fallbacks(entries)):
-        if entries and inside:
-            legend.on_axes(inside, entries, "inside")
-        elif entries and look.legend:
-            extra = legend.on_figure(figure, entries, str(look.legend), across)
-            if not look.sets_size:
-                figure.set_figheight(figure.get_figheight() + extra)
-    return fonts.add_fallbacks(figure)
+    if entries and inside:
+        legend.on_axes(inside, entries, "inside")
+    elif entries and look.legend:
+        extra = legend.on_figure(figure, entries, str(look.legend), across)
+        if not look.sets_size:
+            figure.set_figheight(figure.get_figheight() + extra)
+    unwritable = fonts.add_fallbacks(figure)
+    _fit_labels(figure)
+    return unwritable
+
+
+def _fit_labels(figure: Any) -> None:
+    """Wrap the titles and labels that are longer than their panels, which a layout would let be."""
+    for _ in range(3):
+        figure.get_layout_engine().execute(figure)
+        if not [text for panel in figure.axes for text in _too_long(panel) if _rewrap(*text)]:
+            return
+
+
+def _too_long(panel: Axes) -> Iterator[tuple[Text, float]]:
+    """Each such text, with the share of its length that there is room for."""
+    titles = [text for text in panel.get_children() if isinstance(text, Text)]
+    for text in (*titles, panel.xaxis.label, panel.yaxis.label):
+        if len(text.get_text()) > 10:
+            side = "height" if text is panel.yaxis.label else "width"
+            room = getattr(panel.bbox, side) + _OVERHANG * panel.figure.dpi
+            if (share := room / getattr(text.get_window_extent(), side)) < 1:
+                yield text, share
+
+
+def _rewrap(text: Text, share: float) -> bool:
+    before = text.get_text()
+    longest = max(map(drawn_length, before.splitlines()))
+    text.set_text(wrapped(before.replace("\n", " "), 0.97 * share * longest))
+    return text.get_text() != before
 
 
 @contextmanager

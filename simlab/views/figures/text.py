@@ -33,15 +33,23 @@ def check_math(key: str, text: str) -> None:
             ) from None
 
 
+def drawn_length(text: str) -> int:
+    """About how many characters wide it is drawn."""
+    return len(_with_stand_ins(text))
+
+
 def wrapped(text: str, width: float) -> str:
     """In lines of about so many characters. Mathematics is never cut."""
     if "\n" in text:
         return text
-    formulas = iter(MATH.findall(text))
-    # A stand-in of about the width that each formula is drawn at.
-    short = MATH.sub(lambda found: "\0" * (1 + len(re.sub(r"\\\w+|[$^_{}]", "", found[0]))), text)
+    formulas, short = iter(MATH.findall(text)), _with_stand_ins(text)
     lines = textwrap.fill(
         short, max(int(width), 10), break_on_hyphens=False, break_long_words=short == text
     )
-    lines = lines.replace("\\\n$", "\n\\$")
-    return re.sub("\0+", lambda _: next(formulas, ""), lines) if "$$" not in text else text
+    # An escaped dollar sign stays on one line.
+    return re.sub("\1\0*", lambda _: next(formulas, ""), lines.replace("\\\n$", "\n\\$"))
+
+
+def _with_stand_ins(text: str) -> str:
+    """Each formula as a word of about its drawn width."""
+    return MATH.sub(lambda found: "\1" + "\0" * len(re.sub(r"\\\w+|[$^_{}]", "", found[0])), text)

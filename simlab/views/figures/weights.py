@@ -24,7 +24,7 @@ def weights(canvas: Canvas, result: Run, dataset: int | None = None) -> None:
     if (mean := result.sample("weight_mean", "weights")) is None:
         raise InputError("weights: only a simulation on a basis has them. Ask for another figure.")
     sd, limit = result.arrays["weight_sd"], result.arrays.get("weight_limit")
-    reliable, unit = result.column("weight_norm2", "reliable"), "weight, mean ± sd over datasets"
+    reliable, unit = result.column("weight_norm2", "reliable"), "weight (mean ± sd)"
     if dataset is not None:
         index = sample_index(result, dataset)
         mean, reliable, unit = result.arrays["weights"][index], reliable | True, "weight"

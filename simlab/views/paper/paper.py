@@ -73,6 +73,9 @@ class Paper:
             ]
             found = [note for canvas in canvases for note in canvas.notes] + own.look.advice()
             notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
+        notes += [
+            f"tables.{n}: {note}" for n, t in self.tables.items() for note in t.notes(results)
+        ]
         for path, text in texts.items():
             files.write_text(path, text)
             if path.suffix == ".tex" and (foreign := escaping.beyond_pdftex(text)):

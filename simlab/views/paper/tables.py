@@ -129,6 +129,10 @@ class PaperTable:
             source = Source.read(kinds[0], keys[kinds[0]], known)
         return cls(part, kinds[0], source, options_in(part, keys, shared))
 
+    def notes(self, results: Results) -> list[str]:
+        """What a reader of a ranking should know."""
+        return compare([self.source.result(results)]).notes if self.kind == "compare" else []
+
     def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
         """As text for `tex` or `md`. `used` gathers the labels that it takes."""
         (look, content), (literal, math) = options.read_options(self.given), _MEDIA[medium]

@@ -1,37 +1,12 @@
-from itertools import combinations
-
 import matplotlib.pyplot as plt
 import pytest
-from matplotlib.text import Text
+from legibility import assert_legible
 
 import simlab
 from simlab.api.results import unwrap
+from simlab.config import catalog
 from simlab.views.figures.look import Look
 from simlab.views.figures.saving import drawn
-
-
-def assert_legible(canvas):
-    figure = canvas.figure
-    figure.draw_without_rendering()
-    everything = figure.findobj(Text)
-    unused = {
-        label
-        for ax in figure.axes
-        for axis in (ax.xaxis, ax.yaxis)
-        for tick in {*axis.majorTicks, *axis.minorTicks} - set(axis._update_ticks())
-        for label in (tick.label1, tick.label2)
-    }
-    texts = [
-        text for text in everything if text.get_visible() and text.get_text() and text not in unused
-    ]
-    boxes = {text: text.get_window_extent() for text in texts}
-    page = figure.bbox.padded(1)
-    for text, box in boxes.items():
-        assert page.contains(*box.min) and page.contains(*box.max), f"{text} is clipped"
-    for one, other in combinations(texts, 2):
-        assert not boxes[one].padded(-1).overlaps(boxes[other].padded(-1)), f"{one} is over {other}"
-    for box in (legend.get_window_extent() for legend in figure.legends):
-        assert not any(box.overlaps(ax.bbox) for ax in figure.axes)
 
 
 @pytest.mark.parametrize(
@@ -50,11 +25,24 @@ def assert_legible(canvas):
         ("paper", "h=0 noise.sd=0 basis.M=1 grid=[1,2] L=30"),
         ("paper", "-m basis=gaussian,spline,fourier N=15,25,50 grid=[0.1,1,10] L=30"),
         ("slides", "-m h=sin(2*pi*x)+x^2/(1+x^4),x noise=gaussian,student_t grid=[0.1,1] L=30"),
-        ("paper", "degree"),
     ],
 )
 @pytest.mark.slow
 def test_no_text_is_clipped_or_overlapped(style, words):
     for _, _, canvas in drawn(unwrap(simlab.run(*words.split())), Look(style)):
-        with plt.rc_context(canvas.figure.settings):
-            assert_legible(canvas)
+        assert_legible(canvas.figure)
+
+
+@pytest.mark.parametrize("study", sorted(catalog.studies()))
+@pytest.mark.slow
+def test_every_shipped_study_is_legible(study):
+    result = simlab.run(study, L=26, n_jobs=1)
+    for _, _, canvas in drawn(unwrap(result), Look()):
+        assert_legible(canvas.figure)
+
+
+def test_the_check_can_fail():
+    figure, ax = plt.subplots(figsize=(2, 2), layout="constrained")
+    ax.set_xlabel("a label that is far too long for so small a figure")
+    with pytest.raises(AssertionError, match="clipped"):
+        assert_legible(figure)
