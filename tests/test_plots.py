@@ -184,7 +184,7 @@ def test_a_figure_of_a_sweep_takes_a_list_of_results(name):
     figure = getattr(plots, name)(runs)
     assert_legible(figure)
     texts = {text.get_text() for text in figure.findobj(plt.Text)}
-    assert any("40" in text for text in texts)
+    assert any(text.startswith(("N = 10", "points per dataset")) for text in texts)
 
 
 def test_a_bias_of_0_is_no_cliff():

@@ -96,8 +96,8 @@ class _NoiseVariance:
         self._root = left if self._even else triangle_of(left * sd[:, :, None])
 
     def at(self, points: Points) -> Curves:
-        (B, K, _), (P, M) = self._gains.shape, points.features.shape[-2:]
-        if self._even and points.features.ndim == 2 and 2 * K * M < P:
+        (B, K, r), (P, M) = self._gains.shape, points.features.shape[-2:]
+        if self._even and points.features.ndim == 2 and 2 * K * M < P and B * r >= M * M:
             # On a short grid the weights' covariances are smaller than the modes' curves.
             frame, triangle = np.linalg.qr(points.features)
             spread = self._gains[..., None] * times_transpose(self._directions, triangle)[:, None]

@@ -31,7 +31,9 @@ class Repeat:
         if objects or not result.runs[0].source.has_command:
             what = " and ".join(objects) or "data"
             return cls("", f"No command can repeat this, as its {what} came from Python.")
-        words = [*itertools.starmap(as_word, settings.items()), *_sweep_words(sweep)]
+        swept = {key for point in sweep for key in point}
+        shared = [as_word(key, value) for key, value in settings.items() if key not in swept]
+        words = [*shared, *_sweep_words(sweep)]
         files = dict.fromkeys(filter(None, itertools.starmap(_file_of, given)))
         note = f"It needs {', '.join(files)}. Change the path if that lies elsewhere." * bool(files)
         return cls(shlex.join(["simlab", "run", *words]), note)

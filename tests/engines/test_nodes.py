@@ -1,5 +1,7 @@
 """The error that the nodes of an integral make."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from helpers import assert_within_errors, engine_for, term, warned
@@ -131,3 +133,12 @@ def test_values_whose_errors_would_underflow_are_refused(refused):
     assert "at least 1e-60" in refused("run", "h=1e-100*sin(6*x)", "noise.sd=1e-101")
     with pytest.raises(simlab.InputError, match="at least 1e-60"):
         simlab.decompose("ridge", np.arange(40.0), 1e-100 * np.arange(40))
+
+
+def test_a_wide_basis_on_many_nodes_takes_little_memory():
+    words = ("inputs.dim=4", "h=x1*x2", "basis=random_relu", "basis.M=150", "engine=integrated")
+    tracemalloc.start()
+    simlab.run(*words, grid=1e-4, L=4, nodes=4096, n_jobs=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6

@@ -1,11 +1,13 @@
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
 import simlab
 from simlab.api.results import unwrap
+from simlab.core.keys import defining_keys
 from simlab.views.repeat import Repeat
 
 
@@ -32,3 +34,23 @@ def test_it_says_what_it_cannot_hold():
     assert "learner.estimator came from Python" in found.note
     Path("mine.py").write_text("def h(x): return x")
     assert "mine.py" in Repeat.of(unwrap(simlab.run(h="mine.py:h", L=4))).note
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"learner": {"kind": "tree", "param": None}},
+        {"learner": {"kind": "boosting", "params": {"max_depth": None}}, "grid": 2},
+        {"learner": {"kind": "mlp", "params": {"hidden_layer_sizes": []}}, "grid": 1},
+        {"noise": {"beta": 4}, "h": "max(0, x)", "grid": "[0, logspace(0,1,2)]"},
+        {"data": {"path": "a,b.csv", "target": "1", "ignore": ["x, y", "true"], "separator": ";"}},
+    ],
+    ids=["null key", "null argument", "empty list", "formulas", "text that looks like more"],
+)
+def test_the_command_repeats_the_run(keys):
+    rows = np.random.default_rng(0).random((30, 4))
+    np.savetxt("a,b.csv", rows, delimiter=";", header="1;x, y;true;z", comments="")
+    result = simlab.run(**keys, L=4, n_jobs=1)
+    again = simlab.run(*shlex.split(Repeat.of(unwrap(result)).command)[2:], n_jobs=1)
+    assert defining_keys(again.config) == defining_keys(result.config)
+    assert again.decomposition.equals(result.decomposition)

@@ -65,7 +65,7 @@ def on_axes(panel: Axes, entries: Entries, place: str | None) -> None:
         artist = _artist(handle)
         if label in present:
             continue
-        if isinstance(artist, Line2D) and artist.axes is not panel:
+        if isinstance(artist, Line2D):
             copy = Line2D([], [])
             copy.update_from(artist)
             artist = panel.add_line(copy)
