@@ -11,6 +11,7 @@ import pandas as pd
 import truths
 from calibration import over_seeds
 from measure import Figure, main
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -167,5 +168,61 @@ def routes():
         yield Figure(f"{what}: called worse", share, "%", most=5)
 
 
+def problem(seed, words, keys):
+    return simlab.run(*words.split(), **keys, seed=seed, n_jobs=1).decomposition
+
+
+class NoisyMean(RegressorMixin, BaseEstimator):
+    """Predicts mean(t)·(1 + z), with z standard normal from its seed."""
+
+    def __init__(self, random_state=None):
+        self.random_state = random_state
+
+    def fit(self, x, t):
+        self.level_ = t.mean() * (1 + np.random.default_rng(self.random_state).normal())
+        return self
+
+    def predict(self, x):
+        return np.full(len(x), self.level_)
+
+
+def crossed():
+    """Minimum-norm least squares on 40 inputs and 10 points; and a learner with a seed."""
+    wide = "h=linear h.norm=2 inputs=normal inputs.dim=40 N=10 noise.sd=1 basis=linear"
+    wide += " basis.intercept=false learner=least_squares engine=crossed"
+    truth = {"bias2": 2.25, "anova_inputs": 0.75, "anova_noise": 0, "anova_inputs_noise": 10 / 29}
+    truth |= {"bias2_given_inputs": 3, "weight_bias2": 2.25, "weight_variance": 0.75 + 10 / 29}
+    effects = {"anova_inputs": 1 / 60, "anova_noise": 0.018, "anova_seed": 0.25, "anova_all": 0}
+    effects |= {"anova_inputs_seed": 1 / 60, "anova_noise_seed": 0.018, "variance": 0.286 + 1 / 30}
+    for L in (200, 1000):
+        yield from cell(f"Crossed, least squares, L = {L}", truth, problem, wide, {"L": L})
+        keys = {"learner": NoisyMean(), "L": L}
+        words = "h=x N=5 nodes=64 engine=crossed"
+        yield from cell(f"Crossed, a noisy mean, L = {L}", effects, problem, words, keys)
+
+
+def samplers():
+    """The user's own inputs and noise, and a test away from the training inputs."""
+
+    def normal(rng, n):
+        return rng.normal(size=(n, 3))
+
+    def waves(rng, x):
+        steps = np.arange(len(x))
+        root = np.linalg.cholesky(0.8 ** abs(steps - steps[:, None]))
+        return 0.3 * root @ rng.normal(size=len(x))
+
+    line = "basis=linear learner=least_squares L=100"
+    variance = 0.09 * (1.02 * 3 / 45 + 0.02)
+    truth = {"variance": variance, "expected_loss": 0.09 + variance, "weight_variance": 0.27 / 45}
+    yield from cell("Own inputs", truth, problem, f"{line} N=50 h=linear", {"inputs": normal})
+    keys = {"inputs": normal, "nodes": 4096}
+    yield from cell("Own inputs, x₁²", {"structural_error": 2}, problem, f"{line} h=x1^2", keys)
+    truth = {"variance": 0.042552018, "noise": 0.09, "expected_loss": 0.132552018}
+    yield from cell("Correlated noise", truth, problem, f"{line} h=x inputs=grid", {"noise": waves})
+    words = f"{line} h=x1^2*x2 inputs=normal inputs.dim=4 test.at=2 nodes=4096"
+    yield from cell("x₁²x₂, tested at 2", {"structural_error": 36}, problem, words, {})
+
+
 if __name__ == "__main__":
-    main(basis, estimator, classes, tables, many_test_rows, hard, routes)
+    main(basis, estimator, classes, tables, many_test_rows, hard, routes, crossed, samplers)

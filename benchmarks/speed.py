@@ -72,6 +72,24 @@ def learners():
         yield Figure(f"{what}, against ridge", ratio, most=most)
 
 
+def many_inputs():
+    words = ("h=linear", "inputs=normal", "inputs.dim=400", "N=200", "basis=linear")
+
+    def run(L, rho=0.5):
+        return partial(simlab.run, *words, f"inputs.cov={rho}^abs(i-j)", L=L, n_jobs=1)
+
+    design = np.random.default_rng(0).normal(size=(200, 401))
+    run(2)()
+    with threadpool_limits(1):
+        svd = partial(np.linalg.svd, design, full_matrices=False)
+        ratio = time_ratio(run(200), lambda: [svd() for _ in range(200)], 5)
+    yield Figure(
+        "N = 200, 400 correlated inputs, 61 λ: a run, against the bare SVDs", ratio, most=1.3
+    )
+    setup = np.median([seconds(run(2, rho)) for rho in (0.1, 0.2, 0.3, 0.4, 0.6)])
+    yield Figure("… a whole run at L = 2, with its set-up", setup, " s", most=0.5)
+
+
 def integrated():
     """Each engine runs for as many datasets as it needs for one and the same standard error."""
     run = partial(one_core, "basis.s=0.1", "grid=exp(-0.3)")
@@ -193,5 +211,15 @@ def plotting():
 if __name__ == "__main__":
     with threadpool_limits(1):
         main(
-            ridge, learners, integrated, estimators, cores, ceiling, tables, start, sweep, plotting
+            ridge,
+            learners,
+            many_inputs,
+            integrated,
+            estimators,
+            cores,
+            ceiling,
+            tables,
+            start,
+            sweep,
+            plotting,
         )

@@ -11,6 +11,10 @@ defaults:
 name: null # the study's name
 question: null # one line, shown in lists and reports
 h: sin(2*pi*x)
+h.w: null # for h=linear; 1 by default
+h.norm: null
+noise.snr: null
+basis.intercept: true
 loss: squared
 N: 25
 L: 1000
@@ -20,6 +24,16 @@ rtol: null
 seed: 0
 nodes: null
 replay: null
+metrics: null
+
+test: null # where the loss is taken; what is not set follows inputs
+test.low: null
+test.high: null
+test.mean: null
+test.sd: null
+test.cov: null
+test.dim: null
+test.at: null
 
 n_jobs: -1
 cluster: null

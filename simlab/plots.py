@@ -24,6 +24,7 @@ from simlab.views.figures.options import read_options
 from simlab.views.figures.saving import notes_on
 
 __all__ = [
+    "anova",
     "basis",
     "best",
     "choices",
@@ -102,6 +103,17 @@ def pointwise(
 def losses(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figure:
     """The distribution of the loss over datasets."""
     return _figure("losses", result, ax, **options)
+
+
+def anova(
+    result: Result | _Several,
+    ax: Panels = None,
+    *,
+    x: str | None = None,
+    **options: Unpack[_InPanels],
+) -> Figure:
+    """The variance of `engine=crossed` by its sources, stacked along the grid or along `x`."""
+    return _figure("anova", result, ax, x=x, **options)
 
 
 def basis(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figure:

@@ -2,9 +2,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import seaborn as sns
-from helpers import term
+from helpers import table, term
 from legibility import assert_legible, legend
 from numpy.testing import assert_allclose
+from sklearn.neighbors import KNeighborsRegressor
 
 import simlab
 from simlab import plots
@@ -268,3 +269,31 @@ def test_the_weights_of_gradient_descent_lead_to_least_squares():
     ]
     assert_allclose(marks, simlab.run(*words, "learner=least_squares").weights["mean"])
     assert_allclose([line.get_ydata()[-1] for line in data_lines(ax)], marks, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_no_run_drops_out_of_a_figure_in_silence():
+    sweep = simlab.run("-m", "learner=ridge,knn", "basis.M=3,4", L=30, grid=[1, 5], n_jobs=1)
+    assert len(plots.best(sweep).axes[0].get_yticklabels()) == 3
+    with pytest.warns(simlab.SimlabWarning, match="leaves out learner=knn, which has no basis.M"):
+        plots.best(sweep, x="basis.M")
+    on_table = simlab.decompose(
+        KNeighborsRegressor(), *table(80), param="n_neighbors", grid=[1, 5], L=30, n_jobs=1
+    )
+    both = [sweep.runs[2], on_table]
+    lines = data_lines(plots.curves(both).axes[0])
+    assert_allclose(
+        [line.get_ydata() for line in lines], [term(run, "expected_loss") for run in both]
+    )
+    assert {"bias²", "bias² + noise", "expected loss"} < set(legend(plots.best(both)))
+
+
+def test_the_theory_is_drawn_as_thin_lines():
+    figure = plots.tradeoff(
+        simlab.run(h="linear", inputs={"kind": "normal", "dim": 5}, basis="linear", L=30)
+    )
+    assert {"bias², theory", "variance, theory"} < set(legend(figure))
+    widths = sorted(
+        line.get_linewidth() for line in data_lines(figure.axes[0]) if len(line.get_xdata()) > 2
+    )
+    assert widths[1] == widths[2] / 2

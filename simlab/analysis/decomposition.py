@@ -33,7 +33,7 @@ def estimates(engine: Engine, tally: Tally) -> dict[str, Estimate]:
         name: replace(
             _with_further(found[name], name, further), allowance=allowances.get(name, Allowance())
         )
-        for name in in_order(found)
+        for name in in_order(found, engine.metrics)
     }
 
 
@@ -56,8 +56,8 @@ def judged(
         value, se = estimate.value, estimate.se
         below, above = estimate.arms()
         above = above * reliability.widening(name)
-        if TERMS[name].squared_mean and "error" in tally.measures:
-            above = above + _curvature(engine, tally, estimate)
+        if (measure := TERMS[name].squared_mean) in tally.measures:
+            above = above + _curvature(engine, tally, estimate, str(measure))
         low, high = value - below, value + above
         if not TERMS[name].signed:
             # An estimate without bias may be under 0, where the truth is not.
@@ -69,11 +69,12 @@ def judged(
     return terms
 
 
-def _curvature(engine: Engine, tally: Tally, bias2: Estimate) -> Array:
+def _curvature(engine: Engine, tally: Tally, bias2: Estimate, measure: str) -> Array:
     """The δ² of (‖ȳ − h‖ + δ)², which a standard error leaves out and which counts near 0."""
-    error = tally.measures["error"].pooled()
+    error = tally.measures[measure].pooled()
     drawn = Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
-    along_bias = ratio(drawn.se**2, 4 * squared_norm(engine.within_reach(error.mean)))
+    reach = engine.within_reach(error.mean) if measure == "error" else error.mean
+    along_bias = ratio(drawn.se**2, 4 * squared_norm(reach))
     return drawn.t(0.975) ** 2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
 
 

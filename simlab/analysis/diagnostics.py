@@ -7,11 +7,12 @@ import numpy as np
 
 from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import Best
-from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
+from simlab.analysis.reliability import HEAVY_SHAPE, Reliability
 from simlab.core import incidents
 from simlab.core.arrays import Mask
 from simlab.core.incidents import Incident
 from simlab.core.losses import PROBABILITY_FLOOR
+from simlab.core.terms import METRIC
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
@@ -59,7 +60,7 @@ class Diagnosis:
             datasets = self.tally.count * self.engine.source.datasets_per_draw
             yield (
                 f"{datasets} datasets are too few to check the errors, so the terms are "
-                f"marked unreliable. Set L={FEWEST_DATASETS} or more."
+                f"marked unreliable. Set L={self.engine.fewest_datasets} or more."
             )
         heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
         loss = heavy.pop("loss", np.zeros(1, dtype=bool))
@@ -73,7 +74,8 @@ class Diagnosis:
             )
         for name, marked in heavy.items():
             if (marked & ~loss).any():
-                yield f"{name} is unreliable{self._at(marked & ~loss)}: a few datasets dominate it."
+                term, where = name.removeprefix(METRIC), self._at(marked & ~loss)
+                yield f"{term} is unreliable{where}: a few datasets dominate it."
 
     def _rows(self) -> Iterator[str]:
         if found := self.reliability.dominance:

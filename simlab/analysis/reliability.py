@@ -8,12 +8,12 @@ import numpy as np
 from simlab.analysis.estimate import Estimate
 from simlab.analysis.tails import pareto_shape, tail_size
 from simlab.core.arrays import Array, Mask
-from simlab.core.terms import TAILS, TERMS
+from simlab.core.terms import METRIC, TAILS, TERMS
 from simlab.core.uncertainty import NODES
 from simlab.engines.base import Dominance, Engine
 from simlab.engines.tally import Tally
 
-FEWEST_DATASETS = 25
+_FEWEST_FOR_TAILS = 25
 HEAVY_SHAPE = 0.7
 _COARSE_SHARE = 0.1
 
@@ -97,7 +97,9 @@ def _coarse(engine: Engine, estimates: dict[str, Estimate]) -> dict[str, Mask]:
 
     def large(name: str) -> Mask:
         term = estimates[name]
-        return term.errors[NODES] > _COARSE_SHARE * np.abs(term.value) + engine.rounding_level
+        return (
+            term.errors.get(NODES, 0) > _COARSE_SHARE * np.abs(term.value) + engine.rounding_level
+        )
 
     loss = large(engine.loss_term)
     coarse = dict.fromkeys(by_nodes, loss)
@@ -124,12 +126,11 @@ def _judge_draws(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliabili
         if may_draw_more and engine.workload.cheap and count < look:
             more = engine.tally(range(count, look), count).largest
             largest, count = {k: np.concatenate([v, more[k]]) for k, v in largest.items()}, look
-        if count < FEWEST_DATASETS or engine.source.loss.bounded:
+        if count < _FEWEST_FOR_TAILS or engine.source.loss.bounded:
             datasets = count * engine.source.datasets_per_draw
-            return Reliability({}, failed, too_few=datasets < FEWEST_DATASETS)
-        shapes = {
-            name: _shape(name, largest[name], count, engine) for name in TAILS if name in largest
-        }
+            return Reliability({}, failed, too_few=datasets < engine.fewest_datasets)
+        watched = (name for name in largest if name in TAILS or name.startswith(METRIC))
+        shapes = {name: _shape(name, largest[name], count, engine) for name in watched}
         if not ((shapes["loss"] > _DOUBTFUL_SHAPE) & (shapes["loss"] <= HEAVY_SHAPE)).any():
             break
     return Reliability(shapes, failed, looked_at=count)
@@ -140,8 +141,5 @@ def _shape(name: str, largest: Array, count: int, engine: Engine) -> Array:
     tail = np.sort(largest, axis=0)[-tail_size(count) - 1 :]
     shape = pareto_shape(largest, count)
     shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
-    return np.where(
-        tail[-1] > (0 if name in ("beta_ml", "weight_norm2") else engine.rounding_level),
-        shape,
-        -np.inf,
-    )
+    is_loss = name == "loss" or TERMS[name].is_loss
+    return np.where(tail[-1] > (engine.rounding_level if is_loss else 0), shape, -np.inf)

@@ -62,9 +62,10 @@ def run(
     `overrides` are the words of `simlab run`, such as "prml" or "lambda=0.1". Keywords set keys,
     and a group takes a name or a mapping: `basis={"kind": "spline", "M": 10}`.
 
-    h          The true function: a formula, a name or a callable. Default: "sin(2*pi*x)".
+    h          The true function: a formula, "linear" or a callable. Default: "sin(2*pi*x)".
     N, L       The points in a dataset (25), and the number of datasets (1000).
     inputs     "uniform", "grid", "stratified" or "normal"; with `low`, `high` and `dim`.
+    test       Where the loss is taken, if not under `inputs`: `{"low": 1, "high": 2}`, `{"at": 0}`.
     noise      "gaussian" or another family, with `sd` (0.3). `beta` gives its precision instead.
     basis      "gaussian", "polynomial", "spline", ...; with `M`. `degree` is for polynomials.
     learner    "ridge", "least_squares", "tree", ...; or a scikit-learn estimator.
@@ -73,7 +74,8 @@ def run(
     sweep      A run for each combination: `{"N": [10, 25], "learner": [model_a, model_b]}`.
     loss       "squared", "zero_one", "log" or "brier".
     data       A table in place of a simulation: `{"path": "rows.csv", "target": "y"}`.
-    engine     "monte_carlo", or "integrated", which averages the noise out exactly.
+    engine     "monte_carlo"; "integrated" averages the noise out; "crossed" splits the variance.
+    metrics    Functions of a fit, whose means become terms.
     rtol       Stop at this relative error of the loss, with L as the cap.
     seed       Runs with one seed share their datasets. `replay` fits one of them alone.
     nodes      The number of nodes for the integrals.

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from simlab.bases.base import Basis
+from simlab.bases.polynomial import Linear
 from simlab.bases.random import RandomBasis
 from simlab.core import limits
 from simlab.core.arrays import Array
@@ -19,11 +20,12 @@ AnyPoints = TypeVar("AnyPoints", bound=Points)
 
 @dataclass(frozen=True)
 class Design:
-    """Maps points to rows of Φ."""
+    """Maps points to rows of Φ. Without an `intercept`, φ₀ is 0."""
 
     basis: Basis
     domain: Domain
     streams: Streams
+    intercept: bool = True
 
     @property
     def size(self) -> int:
@@ -33,7 +35,17 @@ class Design:
     @property
     def rank(self) -> int:
         """The rank of Φ given enough points."""
-        return self.basis._rank(self.domain)
+        return min(self.basis._rank(self.domain), self.free_weights)
+
+    @property
+    def free_weights(self) -> int:
+        """How many of the weights a fit may set."""
+        return self.size - (not self.intercept)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether φⱼ = xⱼ."""
+        return isinstance(self.basis, Linear)
 
     @property
     def inputs_used(self) -> int:
@@ -49,7 +61,7 @@ class Design:
         """Φ (..., M) at points (..., d), with the functions of one dataset."""
         points = x.reshape(-1, x.shape[-1])
         matrix = np.empty((len(points), self.size))
-        matrix[:, 0] = 1
+        matrix[:, 0] = self.intercept
         if self.size > 1 and len(points):
             matrix[:, 1:] = self._features(points, dataset)
         return matrix.reshape(*x.shape[:-1], self.size)

@@ -36,13 +36,16 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--only", metavar="NAMES", help="such as fits")
     add_look_options(parser)
     for flag, (metavar, purpose) in _TEXT_OPTIONS.items():
-        parser.add_argument(flag, metavar=metavar, help=purpose)
+        parser.add_argument(
+            flag, metavar=metavar, help=purpose, action="append" if metavar == "PAIRS" else "store"
+        )
     parser.add_argument("--no-legend", dest="legend", action="store_const", const=False)
     parser.add_argument("--math", action=BooleanOptionalAction, help="read $...$ as mathematics")
     parser.add_argument("--residuals", action=BooleanOptionalAction, help="in the figure dataset")
     for axis in "xy":
         parser.add_argument(f"--log{axis}", action=BooleanOptionalAction)
     given = vars(parser.parse_intermixed_args(_joined(words)))
+    given |= {key: ",".join(given[key]) for key in ("labels", "curves") if given[key]}
     sources, out, only = given.pop("folders") or [newest()], given.pop("out"), given.pop("only")
 
     from simlab.views.figures.options import names, read_formats, read_options

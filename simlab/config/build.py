@@ -1,6 +1,7 @@
 """One job's settings, checked and turned into the job."""
 
 import inspect
+from typing import Any
 
 import numpy as np
 
@@ -8,26 +9,31 @@ from simlab.bases.base import BASES, Basis
 from simlab.bases.custom import FunctionBasis
 from simlab.bases.design import Design
 from simlab.config import aliases
-from simlab.config.job import EXTENT, Job
+from simlab.config.job import EXTENT, TABLE_KEYS, Job, files_of
 from simlab.config.schema import PlotKeys, TopKeys
 from simlab.core import plugins
 from simlab.core.arrays import Array
-from simlab.core.errors import InputError
+from simlab.core.errors import InputError, suggest
 from simlab.core.grid import read_grid
-from simlab.core.keys import nest
+from simlab.core.keys import nest, show
 from simlab.core.losses import LOSSES
 from simlab.core.settings import Settings
+from simlab.core.terms import TERMS
 from simlab.engines.base import ENGINES
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
+from simlab.learners.metrics import read_metrics
 from simlab.sources.base import SOURCES, DataSource
 
 
 def build_job(settings: Settings) -> Job:
     """Check everything that can be known before the first fit."""
     top = settings.read(TopKeys)
-    if (at := settings.read(PlotKeys, "plot").at) is not None:
-        read_grid(at, "plot.at")
+    metrics, plot = read_metrics(top.metrics or []), settings.read(PlotKeys, "plot")
+    if plot.at is not None:
+        read_grid(plot.at, "plot.at")
+    for term in set(plot.terms or []) - {*TERMS, *metrics}:
+        raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
     loss = LOSSES[top.loss]
     learner = settings.choose("learner", LEARNERS.classes).read(settings, loss)
     basis, grid = _basis(settings), _grid(settings, learner)
@@ -38,29 +44,51 @@ def build_job(settings: Settings) -> Job:
             settings.given["degree"], source.domain.dim
         )
         basis = _basis(settings)
-    design = Design(basis, source.domain, source.streams) if learner.uses_basis else None
-    engine = ENGINES.classes[source.engine](learner, Task(source, grid, design))
+    design = _design(settings, basis, source) if learner.uses_basis else None
+    engine = ENGINES.classes[source.engine](learner, Task(source, grid, design, metrics))
 
     _note_unused(settings, learner, engine.exact)
     stored = {
-        k: plugins.storable(v) for k, v in settings.values.items() if k not in settings.unused
+        key: plugins.storable(value)
+        for key, value in settings.values.items()
+        if key not in settings.unused and not _is_idle(key, value)
     }
-    users_code = learner.runs_users_code or any(map(plugins.is_reference, stored.values()))
+    users_code = learner.runs_users_code or bool(
+        set(files_of(stored)) - {stored.get(k) for k in TABLE_KEYS}
+    )
     # A repeat picks its own folder and machines.
     config = nest(stored | {"out": None, "cluster": None})
     return Job(config, engine, top.L, stored.get("rtol"), top.replay, users_code)
+
+
+def _is_idle(key: str, value: Any) -> bool:
+    """Keys that format 1 lacks are stored only if they are set, so that its configs still match."""
+    if key == "basis.intercept":
+        return value is True
+    later = ("h.w", "h.norm", "noise.snr", "inputs.cov", "metrics")
+    return value is None and (key in later or key.partition(".")[0] == "test")
+
+
+def _design(settings: Settings, basis: Basis, source: DataSource) -> Design:
+    intercept = "intercept" in type(basis).model_fields or settings["basis.intercept"]
+    if not isinstance(intercept, bool):
+        raise InputError(f"basis.intercept: must be true or false, but is {show(intercept)[:60]}.")
+    design = Design(basis, source.domain, source.streams, intercept)
+    if not intercept and design.size == 1:
+        raise InputError("basis.intercept: false leaves no weight, as basis.M is 1. Raise basis.M.")
+    return design
 
 
 def _basis(settings: Settings) -> Basis:
     named = settings.values.get("basis")
     own = plugins.resolve("basis", str(named)) if plugins.is_reference(named) else named
     if not callable(own):
-        return settings.read(settings.choose("basis", BASES.classes), "basis")
+        return settings.read(settings.choose("basis", BASES.classes), "basis", ["intercept"])
     if not inspect.isclass(own):
         return FunctionBasis(function=own)
     if not issubclass(own, Basis) or inspect.isabstract(own):
         raise InputError(f"basis: {own.__name__} must subclass simlab.Basis and define features.")
-    return settings.read(own, "basis")
+    return settings.read(own, "basis", {"intercept"} - own.model_fields.keys())
 
 
 def _grid(settings: Settings, learner: Learner) -> Array:

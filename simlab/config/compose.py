@@ -18,7 +18,7 @@ from simlab.core.errors import InputError, suggest
 from simlab.core.keys import CONFIG_GROUPS, nest, show
 from simlab.core.settings import Settings
 
-_RIVALS = {"noise.sd": "noise.beta", "noise.beta": "noise.sd"}
+_RIVALS = ("noise.beta", "noise.sd", "noise.snr")
 _LABELS = ("name", "question")
 
 
@@ -27,11 +27,11 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     layers = [_spelled_out(layer) for layer in layers]
     merged: dict[str, Any] = {}
     for layer in layers:
-        if all(layer.get(key) is not None for key in _RIVALS):
-            raise InputError("noise.beta and noise.sd: both are given, and β = 1/sd². Keep one.")
+        if len(levels := [key for key in _RIVALS if layer.get(key) is not None]) > 1:
+            raise InputError(f"{levels[0]} and {levels[1]}: both give the noise level. Keep one.")
+        for rival in _RIVALS if levels else ():
+            merged.pop(rival, None)
         for key, value in layer.items():
-            if key in _RIVALS and value is not None:
-                merged.pop(_RIVALS[key], None)
             # A null takes back an earlier value, but not the default of a rival or of the grid.
             merged[key] = value
     merged = {k: v for k, v in merged.items() if v is not None or k not in (*_RIVALS, "grid")}
@@ -57,7 +57,7 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     settings.values |= {
         k: v for k, v in settings.applied.items() if k not in (*CONFIG_GROUPS, *aliases.TARGETS)
     }
-    if "noise.beta" in settings.given:
+    if settings.given.keys() & {"noise.beta", "noise.snr"}:
         settings.values["noise.sd"] = None
     _interpolate(settings.values)
     return settings
@@ -101,26 +101,42 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
 
 def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
     choices = {group: given[group] for group in CONFIG_GROUPS if group in given}
-    basis = choices.get("basis")
-    own_basis = choices.pop("basis") if callable(basis) or plugins.is_reference(basis) else None
+    own = {
+        group: choices.pop(group)
+        for group in ("inputs", "noise", "basis")
+        if callable(choices.get(group)) or plugins.is_reference(choices.get(group))
+    }
     for group, option in choices.items():
         options = catalog.options(group, config_dir)
         if not isinstance(option, str) or option not in options:
             fix = suggest(show(option), options)
             if group == "noise" and isinstance(option, int | float):
                 fix = f"For the noise level, write noise.sd={option}."
+            if str(option).endswith(".py"):
+                fix = f"Name the function in it: {option}:name."
             raise InputError(f"{group}: there is no option {show(option)}. {fix}")
     values = catalog.defaults(choices, config_dir)
     for group, option in choices.items() if config_dir else []:
         values |= _inherited(group, option, values, config_dir)
-    if own_basis is None:
-        return values
-    values = {key: value for key, value in values.items() if not key.startswith("basis.")}
-    found = plugins.resolve("basis", own_basis) if isinstance(own_basis, str) else own_basis
-    if inspect.isclass(found) and issubclass(found, Basis):
-        for name, entry in found.model_fields.items():
-            values[f"basis.{name}"] = None if entry.is_required() else entry.default
-    return values | {"basis": own_basis}
+    for group, code in own.items():
+        kept = {
+            k: v
+            for k, v in values.items()
+            if k == "basis.intercept" or not k.startswith(f"{group}.")
+        }
+        values = (
+            kept | {group: code} | {f"{group}.{k}": v for k, v in _own_keys(group, code).items()}
+        )
+    return values
+
+
+def _own_keys(group: str, code: Any) -> dict[str, Any]:
+    """The keys that go with the user's own code, and their defaults."""
+    if group != "basis":
+        return dict.fromkeys(["dim", "low", "high"] if group == "inputs" else [])
+    found = plugins.resolve("basis", code) if isinstance(code, str) else code
+    fields = found.model_fields if inspect.isclass(found) and issubclass(found, Basis) else {}
+    return {name: None if entry.is_required() else entry.default for name, entry in fields.items()}
 
 
 def _inherited(

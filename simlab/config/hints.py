@@ -12,6 +12,8 @@ _GUESSES = {
     "grid": "alpha alphas steps k max_depth",
     "noise.beta": "beta β precision",
     "noise.sd": "sd sigma σ std stddev noise_sd noise_std scale",
+    "noise.snr": "snr",
+    "inputs.cov": "cov covariance",
     "N": "n n_samples n_points n_train samples points",
     "L": "l n_datasets datasets trials n_trials repeats runs num_rounds",
     "h": "f function true_function fn",
@@ -31,6 +33,8 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
         problem = f"{group}={show(config[group])} has no such key"
     if last in ("degree", "order") and "basis.degree" not in known:
         fix = f"Write: basis=polynomial degree={show(value)}."
+    elif key == "inputs.cov":
+        fix = "Add inputs=normal."
     elif last.lower() in _LAMBDA and not aliases.has_lambda(config):
         return InputError(f"{key}: {aliases.no_lambda(config)}")
     elif last.lower() in _LAMBDA:

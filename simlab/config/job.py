@@ -8,20 +8,41 @@ from typing import Any
 from simlab.core import plugins
 from simlab.core.keys import defining_keys
 from simlab.engines.base import Engine
+from simlab.sources.covariance import is_matrix_file
 
 # These say how far a job goes. Its datasets are the same for any value.
 EXTENT = ("L", "rtol")
 
 TABLE_KEYS = ("data.path", "data.test_path")
+_COVARIANCE_KEYS = ("inputs.cov", "test.cov")
+
+
+def names_data_file(key: str, value: Any) -> bool:
+    """Whether a setting is the path of a table or of a covariance."""
+    if key in _COVARIANCE_KEYS:
+        return is_matrix_file(value)
+    return key in TABLE_KEYS and isinstance(value, str) and not plugins.is_placeholder(value)
 
 
 def portable(config: Mapping[str, Any]) -> dict[str, Any]:
     """The keys that a job's datasets and fits depend on, wherever its files lie today.
 
-    A table is known by its content, and the user's code by the results that it gives.
+    A table is known by its content, and the user's other files by the results that they give.
     """
-    keys = defining_keys(config).items()
-    return {key: plugins.without_folder(v) for key, v in keys if key not in (*EXTENT, *TABLE_KEYS)}
+    return {
+        key: Path(value).name if names_data_file(key, value) else plugins.without_folder(value)
+        for key, value in defining_keys(config).items()
+        if key not in (*EXTENT, *TABLE_KEYS)
+    }
+
+
+def files_of(config: Mapping[str, Any]) -> list[str]:
+    """The files and modules of the user's that a config names."""
+    settings = defining_keys(config).items()
+    values = [(k, each) for k, v in settings for each in (v if isinstance(v, list) else [v])]
+    data = [value for key, value in values if names_data_file(key, value)]
+    code = [value.rpartition(":")[0] for _, value in values if plugins.is_reference(value)]
+    return list(dict.fromkeys(data + code))
 
 
 def table_of(record: Mapping[str, Any]) -> str | None:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from simlab.config import aliases
-from simlab.config.job import TABLE_KEYS
+from simlab.config.job import names_data_file
 from simlab.core import limits, plugins
 from simlab.core.errors import InputError
 
-_CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis")
+_CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis", "inputs", "noise", "test", "metrics")
 _ESTIMATOR_KEYS = ("learner", "learner.estimator")
 _OTHER_NAMES = {
     "hydra.run.dir": "out",
@@ -79,9 +79,9 @@ class Layer:
         ]
 
     def _anchored(self, key: str, value: Any) -> Any:
-        if key == "learner.estimator" and isinstance(value, list):
+        if key in ("learner.estimator", "metrics") and isinstance(value, list):
             return [self._anchored(key, step) for step in value]
-        if key in TABLE_KEYS and isinstance(value, str) and not plugins.is_placeholder(value):
+        if names_data_file(key, value):
             return str(self._found(self.folder / Path(value).expanduser()).resolve())
         if not isinstance(value, str):
             return value

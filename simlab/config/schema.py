@@ -7,7 +7,6 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from simlab.core import limits
 from simlab.core.component import Component, Count, Number, Whole
 from simlab.core.losses import LOSSES
-from simlab.core.terms import TERMS
 
 
 def _not_zero(n_jobs: int) -> int:
@@ -27,7 +26,7 @@ class PlotKeys(Component):
     """What a study wants its figures to show."""
 
     at: Any
-    terms: Annotated[list[Literal[*TERMS]] | None, BeforeValidator(_listed)]  # type: ignore[valid-type]
+    terms: Annotated[list[str] | None, BeforeValidator(_listed)]
 
 
 class TopKeys(Component):
@@ -40,11 +39,12 @@ class TopKeys(Component):
     N: Count | None
     L: Annotated[Whole, Field(ge=2, le=limits.DATASETS)]
     grid: Any
-    engine: Literal["monte_carlo", "integrated"]
+    engine: Literal["monte_carlo", "integrated", "crossed"]
     rtol: Annotated[Number, Field(gt=0, lt=1)] | None
     seed: Annotated[Whole, Field(ge=0)]
     nodes: Annotated[Whole, Field(ge=64)] | None
     replay: Annotated[Whole, Field(ge=0, lt=limits.DATASETS)] | None
+    metrics: Annotated[list[Any] | None, BeforeValidator(_listed)]
     n_jobs: Annotated[Whole, Field(le=4096), AfterValidator(_not_zero)]
     cluster: str | None
     out: str | None

@@ -102,6 +102,9 @@ def read_tree(path: Path) -> yaml.MappingNode:
         raise InputError(f"{path}: is not Unicode text. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "escape" in str(error.problem):
+            fix = "Put text that has a backslash in single quotes."
+            raise InputError(f"{path}, line {line}: {error.problem}. {fix}") from None
         raise InputError(
             f"{path}, line {line}: {error.problem}. Write 'key: value' with plain spaces (no "
             "tabs or no-break spaces), and quote a value that holds ': ' or starts with a symbol."

@@ -23,7 +23,7 @@ TEXT_KEYS = (
 )
 
 # A formula here gives the values of one run, and no sweep.
-GRID_KEYS = ("grid", "lambda", "ln_lambda", "plot.at")
+GRID_KEYS = ("grid", "lambda", "ln_lambda", "plot.at", "test.at")
 
 # Text too, but these can be swept.
 _NAME_KEYS = ("data.path", "data.test_path", "data.target")

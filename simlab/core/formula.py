@@ -46,6 +46,8 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Pow: np.power,
     ast.USub: np.negative,
     ast.UAdd: np.positive,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
     ast.Lt: np.less,
     ast.LtE: np.less_equal,
     ast.Gt: np.greater,
@@ -74,6 +76,15 @@ class Formula:
     def names(self) -> set[str]:
         """Every name that the formula mentions."""
         return {node.id for node in ast.walk(self._tree()) if isinstance(node, ast.Name)}
+
+    def names_outside(self, *functions: str) -> set[str]:
+        """Those that it mentions outside the calls of these functions."""
+        nodes = list(ast.walk(self._tree()))
+        calls = (
+            n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") in functions
+        )
+        inside = {id(node) for call in calls for node in ast.walk(call)}
+        return {node.id for node in nodes if isinstance(node, ast.Name) and id(node) not in inside}
 
     def evaluate(self, variables: Mapping[str, Array], functions: Functions = FUNCTIONS) -> Array:
         """The formula's value. Overflow gives infinity, for the caller to judge."""

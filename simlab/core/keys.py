@@ -6,8 +6,11 @@ from typing import Any
 import yaml
 
 from simlab.core.errors import InputError
+from simlab.core.plugins import plainly, without_folder
 
 CONFIG_GROUPS = ("data", "inputs", "noise", "basis", "learner")
+# These are plain values, unless they have keys of their own.
+OPTIONAL_GROUPS = ("h", "test")
 # These say how a run is labelled and carried out, not what it computes.
 LABELS_AND_RESOURCES = (
     "name",
@@ -34,8 +37,9 @@ def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
 def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
     """The inverse of `flatten`."""
     nested: dict[str, Any] = {}
+    groups = {*CONFIG_GROUPS, *(key.partition(".")[0] for key in flat if "." in key)}
     for key, value in flat.items():
-        *path, last = [key, "kind"] if key in CONFIG_GROUPS else key.split(".", 2)
+        *path, last = [key, "kind"] if key in groups else key.split(".", 2)
         section = nested
         for step in path:
             section = section.setdefault(step, {})
@@ -70,7 +74,8 @@ def show(value: Any, quoted: bool = False) -> str:
 def option_label(config: Mapping[str, Any], group: str) -> str:
     """`gaussian (M = 25)`: a group's option with the keys that it has set."""
     keys = flatten({group: config[group]})
-    kind = show(keys.pop(group)).rpartition("/")[2]
+    kind = keys.pop(group, None)
+    kind = "as the inputs" if kind is None else plainly(without_folder(show(kind)))
     given = [f"{key.rpartition('.')[2]} = {show(v)}" for key, v in keys.items() if v is not None]
     return f"{kind} ({', '.join(given)})" if given else kind
 
@@ -94,10 +99,11 @@ def _leaves(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
     for name, value in nested.items():
         key = f"{prefix}{name}"
         is_section = (
-            key in (*CONFIG_GROUPS, "learner.params", "plot") or key.split(".")[0] == "hydra"
+            key in (*CONFIG_GROUPS, *OPTIONAL_GROUPS, "learner.params", "plot")
+            or key.split(".")[0] == "hydra"
         )
         if is_section and isinstance(value, Mapping):
             yield from _leaves(value, f"{key}.")
         else:
             group = key.removesuffix(".kind")
-            yield group if group in CONFIG_GROUPS else key, value
+            yield group if group in (*CONFIG_GROUPS, *OPTIONAL_GROUPS) else key, value

@@ -1,7 +1,7 @@
 """One job's settings, checked as they are read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -41,14 +41,16 @@ class Settings:
             raise InputError(f"{group}.kind: there is no {name}. {suggest(str(name), options)}")
         return options[name]
 
-    def read(self, kind: type[AnyComponent], group: str = "") -> AnyComponent:
+    def read(
+        self, kind: type[AnyComponent], group: str = "", but: Collection[str] = ()
+    ) -> AnyComponent:
         """A group's keys, or else the top-level ones, as a component. Their values become its."""
-        config = nest(self.values)
         if group:
-            keys = {key: value for key, value in config[group].items() if key != "kind"}
+            own = nest(self.values)[group]
+            keys = {key: value for key, value in own.items() if key not in ("kind", *but)}
         else:
-            keys = {key: config[key] for key in kind.model_fields}
-        component = _validated(kind, keys, group)
+            keys = {key: self.values[key] for key in kind.model_fields}
+        component = validated(kind, keys, group)
         checked = flatten({group: dict(component)}) if group else dict(component)
         self.values |= {key: value for key, value in checked.items() if key in self.values}
         return component
@@ -58,7 +60,7 @@ class Settings:
         self.unused |= {key: why for key in self.values if {key, key.split(".")[0]} & set(names)}
 
 
-def _validated(kind: type[AnyComponent], values: dict[str, Any], group: str) -> AnyComponent:
+def validated(kind: type[AnyComponent], values: dict[str, Any], group: str) -> AnyComponent:
     """Build a component, or name the first key that is wrong and say what it takes."""
     try:
         return kind(**values)
@@ -72,7 +74,7 @@ def _validated(kind: type[AnyComponent], values: dict[str, Any], group: str) -> 
     rule = rule.replace("a valid integer", "a whole number").replace("a valid ", "a ")
     fix = ""
     if isinstance(error["input"], list):
-        fix = f" For a run per value, sweep it: -m {key}={given.strip('[]')}"
+        fix = f" For a run per value, sweep it: -m {key}={given.strip('[]')} (or under sweep:)"
     elif re.search(r"\d[, ]\d", given):
         fix = " A decimal takes a point, not a comma, and a large number no separator."
     elif error["type"] == "literal_error" and (match := nearest(given, rule.split("'")[1::2])):

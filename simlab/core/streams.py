@@ -19,6 +19,12 @@ class Streams:
     """
 
     seed: int
+    is_second: bool = False
+
+    @property
+    def second(self) -> "Streams":
+        """Other streams from the same seed, for a second set of anything."""
+        return Streams(self.seed, is_second=True)
 
     def uniform(self, purpose: str, datasets: range, *shape: int) -> Array:
         """Uniform numbers in [0, 1), of shape (B, *shape)."""
@@ -31,7 +37,7 @@ class Streams:
         return np.random.Generator(self._bits(purpose, dataset))
 
     def _bits(self, purpose: str, *key: int) -> np.random.PCG64:
-        spawn_key = (zlib.crc32(purpose.encode()), *key)
+        spawn_key = (zlib.crc32(purpose.encode() + b" again" * self.is_second), *key)
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=spawn_key))
 
 

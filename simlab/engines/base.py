@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from simlab.bases.design import Design
-from simlab.core.arrays import EPSILON, Array, Mask
+from simlab.core.arrays import EPSILON, Array, Mask, ratio
 from simlab.core.component import Options
 from simlab.core.moments import Moments
 from simlab.core.uncertainty import Allowance, Deviations
@@ -40,6 +40,8 @@ class Engine(ABC):
     design: Design | None = None
 
     draw: ClassVar[str] = "dataset"
+    # With fewer, the errors cannot be checked.
+    fewest_datasets: ClassVar[int] = 25
     # The term that is the mean of the measure `loss`.
     loss_term: ClassVar[str] = "expected_loss"
 
@@ -95,6 +97,11 @@ class Engine(ABC):
     def known_terms(self) -> Mapping[str, Array]:
         """The terms (K,) that need no draws."""
         return {}
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of the user's own terms."""
+        return []
 
     @property
     def rounding_level(self) -> float:
@@ -194,6 +201,10 @@ class FittingEngine(Engine):
         return self.learner.rows(self.task.grid)
 
     @property
+    def metrics(self) -> list[str]:
+        return list(self.task.metrics)
+
+    @property
     def cautions(self) -> list[str]:
         return self.learner.cautions(self.task)
 
@@ -208,9 +219,8 @@ class FittingEngine(Engine):
             domain = self.design.domain
             fractions = np.outer(np.sqrt([2, 3, 5]), np.arange(1, domain.dim + 1)) % 1
             features = self.design(domain.low + domain.width * fractions)
-            found.append(
-                features @ np.cos(np.arange(self.design.size)) / np.abs(features).sum(axis=1)
-            )
+            mixed = features @ np.cos(np.arange(self.design.size))
+            found.append(ratio(mixed, np.abs(features).sum(axis=1)))
         return np.concatenate(found)
 
 

@@ -49,7 +49,9 @@ class Classification(Simulation):
         floored = incidents.where(incidents.FLOORED, loss.floored(made[0], truth), draws)
         fit = Curves(loss.decode(shown)[..., 1])
         noted = fits.incidents | floored
-        return Observations(fit, fits.terms | measures, curves, noted, samples={"fits": fit})
+        return Observations(
+            fit, fits.terms | fits.metrics() | measures, curves, noted, samples={"fits": fit}
+        )
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
         noise = self.known_terms["noise"]
@@ -72,7 +74,7 @@ class Classification(Simulation):
         return _with_noise(parts, loss, known["noise"])
 
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
-        code, in_line = tally.measures["code"].pooled(), self.source.inputs.dim == 1
+        code, in_line = tally.measures["code"].pooled(), self.rules.on_panels
         return undecided_votes(self.source.loss, self.nodes, code, in_line)
 
     def pointwise(self, tally: Tally) -> dict[str, Array]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
+from simlab.core.uncertainty import Deviations
 from simlab.engines.base import ENGINES
 from simlab.engines.coverage import chance_covered
 from simlab.engines.monte_carlo import mean_squared_error
@@ -29,11 +30,22 @@ class Integrated(Simulation):
                 "engine: integrated needs a fit that is linear in t, as with ridge, least_squares, "
                 "gradient_descent, bayes and knn. Use engine=monte_carlo."
             )
+        if self.task.metrics:
+            raise InputError(
+                "metrics: need single fits, and engine=integrated has only their means over the "
+                "noise. Use engine=monte_carlo."
+            )
         super().check()
 
     @property
     def exact(self) -> bool:
-        return self.source.inputs.fixed and (self.design is None or self.design.fixed)
+        return self.source.inputs.fixed and self.fixed_basis
+
+    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+        found = super().further_deviations(tally)
+        return {
+            source: each | {"test_error": each["expected_loss"]} for source, each in found.items()
+        }
 
     def observe(self, draws: range) -> Observations:
         (data,) = self.source.datasets(draws)
@@ -48,9 +60,10 @@ class Integrated(Simulation):
 
     @property
     def _has_coverage(self) -> bool:
-        """Only normal noise gives a normal fit, and one fit on Sobol nodes would show no error."""
-        one_fit_on_sobol = self.exact and self.source.domain.dim > 1
-        return isinstance(self.source.noise, Gaussian) and not one_fit_on_sobol
+        """Only normal noise gives a normal fit, and a single fit needs nodes without an error."""
+        measure = self.measure
+        has_points = not self.exact or (len(measure.x) > 0 and measure.parts is None)
+        return isinstance(self.source.noise, Gaussian) and has_points
 
     @property
     def remarks(self) -> list[str]:

@@ -1,5 +1,7 @@
 """The Monte Carlo engine: draw inputs and noise, fit, and average."""
 
+import numpy as np
+
 from simlab.core.arrays import Array, squared_norm
 from simlab.engines.base import ENGINES
 from simlab.engines.coverage import covered
@@ -7,6 +9,8 @@ from simlab.engines.simulation import Simulation
 from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS
 from simlab.learners.base import Smoother
+from simlab.learners.fits import Fits
+from simlab.sources.base import Datasets
 from simlab.sources.measure import Points
 
 
@@ -16,12 +20,15 @@ class MonteCarlo(Simulation):
 
     @property
     def could_integrate(self) -> bool:
-        return isinstance(self.learner, Smoother)
+        return isinstance(self.learner, Smoother) and not (self.measures_noise or self.task.metrics)
 
     def observe(self, draws: range) -> Observations:
         (data,), test = self.source.datasets(draws), self.source.test(draws, TEST_POINTS)
-        fits = self.learner.fit(data, self.task)
-        fresh = self.task.attach(Points(test.x), draws)
+        return self.observe_fits(self.learner.fit(data, self.task), test)
+
+    def observe_fits(self, fits: Fits, test: Datasets) -> Observations:
+        """What fits give, with their errors on their own targets and on fresh ones."""
+        data, fresh = fits.data, fits.task.attach(Points(test.x), test.indices)
         seen, (at_train, at_test) = self.score(fits, fits.train, fresh)
         if band := fits.variances.get("posterior_variance"):
             # Fresh points put all of its error into the draws, where nodes would miss the jumps.
@@ -29,6 +36,8 @@ class MonteCarlo(Simulation):
             seen.measures["coverage"] = inside.mean(axis=2)
         seen.measures["train_error"] = mean_squared_error(at_train, data.t)
         seen.measures["test_error"] = mean_squared_error(at_test, test.t)
+        if self.measures_noise:
+            seen.measures["noise"] = np.mean((test.t - test.h) ** 2, axis=1, keepdims=True)
         return seen
 
 

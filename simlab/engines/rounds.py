@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.core import incidents, limits
 from simlab.core.arrays import Array
+from simlab.core.errors import InputError
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
 from simlab.core.terms import INGREDIENTS
@@ -39,6 +40,10 @@ class Rounds(FittingEngine):
         return Workload(8 * numbers, 1, 1 if N > 2000 else max(64 // fits, 1), self.learner.batched)
 
     def check(self) -> None:
+        if self.task.metrics:
+            raise InputError(
+                "metrics: are for simulated problems, and not for a table. Remove them."
+            )
         what = f"a round with N = {self.source.N:,}"
         limits.check_memory(
             "N", self.workload.dataset_bytes, what, "N, data.test_size or the length of the grid"

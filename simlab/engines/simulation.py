@@ -14,15 +14,17 @@ from simlab.core.terms import BY_NODES, POINTWISE
 from simlab.core.uncertainty import NODES, Allowance, Deviations
 from simlab.engines.base import FittingEngine
 from simlab.engines.samples import KEPT_FITS, dataset_arrays, samples_of
-from simlab.engines.squared import read_deviations, read_terms
+from simlab.engines.squared import read_deviations, read_terms, weight_terms
+from simlab.engines.structural import Unlimited
 from simlab.engines.tally import Observations, Tally
 from simlab.engines.weights import observe_weights, weight_arrays
 from simlab.engines.workload import Workload, check_memory
 from simlab.learners.fits import Curves, Fits
+from simlab.sources.linear import WeightSpace
 from simlab.sources.measure import Measure, Points
 from simlab.sources.quadrature import power_of_two
 from simlab.sources.rules import Rules
-from simlab.sources.simulated import SHOWN_POINTS, Simulated
+from simlab.sources.simulated import SHOWN_POINTS, Simulated, WithOwnNoise
 
 
 class _Rule(NamedTuple):
@@ -40,7 +42,7 @@ class Simulation(FittingEngine):
     loss_term = "excess_loss"
 
     def check(self) -> None:
-        source, effort = self.source, Rules(self.source, self.design).effort
+        source, effort = self.source, self.rules.effort
         M, dim = self.design.size if self.design else 0, source.inputs.dim
         nodes = effort.most if self.compressed else effort.fewest
         given = source.most_nodes is not None
@@ -51,6 +53,21 @@ class Simulation(FittingEngine):
 
     def prepare(self) -> None:
         _ = self.nodes, self.shown, self.known_terms, self.workload
+
+    @property
+    def rules(self) -> Rules:
+        """Which nodes it gets."""
+        return Rules(self.source, self.design)
+
+    @property
+    def fixed_basis(self) -> bool:
+        """Whether every dataset has the same basis, if there is one."""
+        return self.design is None or self.design.fixed
+
+    @property
+    def measures_noise(self) -> bool:
+        """Whether the noise is the user's own, and so has to be estimated."""
+        return isinstance(self.source, WithOwnNoise)
 
     @property
     def compressed(self) -> bool:
@@ -68,25 +85,33 @@ class Simulation(FittingEngine):
 
     @property
     def rough_workload(self) -> Workload:
-        fewest = Rules(self.source, self.design).effort.fewest
+        fewest = self.rules.effort.fewest
         return self._workload(None if self.compressed else fewest)
 
     def _workload(self, nodes: int | None) -> Workload:
         M, K = self.design.size if self.design else 0, len(self.task.grid)
         N, dim = self.source.N, self.source.inputs.dim
-        return Workload.simulated(N, dim, K, M, nodes, self.learner.batched)
+        batched = self.learner.batched and not self.task.metrics
+        return Workload.simulated(N, dim, K, M, nodes, batched)
 
     @cached_property
     def rule(self) -> _Rule:
         """What is kept of the source's nodes, of which a fixed basis may have very many."""
         measure = self.source.measure(self.design)
-        count, noise = len(measure.x), self.source.least_loss(measure.x)
-        level, deviations = float(measure.integrate(noise)), np.zeros(0)
-        if measure.parts is not None:
-            deviations = measure.deviations(noise - level)
-            if self.design and self.compressed:
-                measure = measure.folded(self.design.checked)
+        count, (level, deviations) = len(measure.weights), self._noise(measure)
+        if measure.parts is not None and self.design and self.compressed:
+            measure = measure.folded(self.design.checked)
         return _Rule(measure, count, level, deviations)
+
+    def _noise(self, measure: Measure) -> tuple[float, Array]:
+        """Its integral, and that integral's deviations."""
+        if isinstance(measure, WeightSpace):
+            if self.source.sd.function.is_constant:
+                return float(self.source.least_loss(self.source.shown[:1])[0]), np.zeros(0)
+            measure = self.source.measure(None)
+        noise = self.source.least_loss(measure.x)
+        level = float(measure.integrate(noise))
+        return level, np.zeros(0) if measure.parts is None else measure.deviations(noise - level)
 
     @cached_property
     def measure(self) -> Measure:
@@ -110,7 +135,7 @@ class Simulation(FittingEngine):
 
     @property
     def frame(self) -> dict[str, Array]:
-        if not self.compressed:
+        if not self.compressed or self.rules.is_linear:
             return {}
         nodes = self.nodes
         return {"R": nodes.features, "c": nodes.truth, "remainder": np.array(nodes.remainder)}
@@ -135,56 +160,68 @@ class Simulation(FittingEngine):
     @cached_property
     def _known(self) -> tuple[dict[str, Array], dict[str, Array]]:
         """The terms that need no datasets: integrated (K,), and pointwise (K, P)."""
-        K, noise = len(self.values), self.source.least_loss
-        terms = {"noise": np.full(K, self.rule.noise)}
-        curves = {"noise": np.tile(noise(self.shown.x), (K, 1))}
-        if self.compressed and (found := self._structural_error(self.nodes, self.shown)):
-            terms["structural_error"], curves["structural_error"] = found[0][0], found[1][0]
-        return terms, curves
+        K, shown = len(self.values), self.shown
+        terms = {} if self.measures_noise else {"noise": np.full(K, self.rule.noise)}
+        noise = self.source.shown_sd**2 if self.measures_noise else self.source.least_loss(shown.x)
+        curves = {"noise": np.tile(noise, (K, 1))}
+        if self.compressed and (weights := self._unlimited_weights(self.nodes)) is not None:
+            integral, curve = self.unlimited.error(weights, self.nodes, shown)
+            terms["structural_error"], curves["structural_error"] = integral[0], curve[0]
+        return terms | self.learner.theory(self.task), curves
 
-    def _structural_error(self, nodes: Measure, shown: Points) -> tuple[Array, Array] | None:
-        """(y∞ − h)², integrated (B, K) and pointwise (B, K, P)."""
-        if (weights := self.learner.unlimited(nodes, self.task)) is None:
-            return None
-        y, curve = (times_transpose(weights, points.features) for points in (nodes, shown))
-        return nodes.squared_loss(nodes.error(y)), (curve - self.source.h(shown.x)) ** 2
+    @cached_property
+    def unlimited(self) -> Unlimited:
+        """The fit to unlimited data."""
+        return Unlimited(self.learner, self.task, self.source)
 
-    def _structural_deviations(self, nodes: Measure, rows: Measure) -> Array:
-        """Those (B, K, D) of ∫(y∞ − h)², from a measure with parts."""
-        weights = self.learner.unlimited(nodes, self.task)
-        assert weights is not None
-        return rows.error_deviations(rows.error(times_transpose(weights, rows.features)))
+    def _unlimited_weights(self, nodes: Measure) -> Array | None:
+        return self.unlimited.weights(nodes, self.task, range(1))
+
+    @property
+    def true_weights(self) -> Array | None:
+        """Those of h, if the fit has the same form."""
+        linear = self.source.linear
+        return linear.w if linear and self.design and self.design.is_linear else None
 
     def score(self, fits: Fits, *others: Points) -> tuple[Observations, list[Array]]:
         """The fits' error and the learner's own measures; and the predictions at other points."""
-        nodes = self.task.attach(self.nodes, fits.data.indices)
-        shown = self.task.attach(self.shown, fits.data.indices)
+        task, draws = fits.task, fits.data.indices
+        nodes, shown = task.attach(self.nodes, draws), task.attach(self.shown, draws)
         y, curve, *elsewhere = fits.predict(nodes, shown, *others)
         error = nodes.error(y.values())
-        measures = fits.measures(nodes) | {"error": error, "loss": nodes.squared_loss(error)}
+        measures = fits.measures(nodes) | fits.metrics()
+        measures |= {"error": error, "loss": nodes.squared_loss(error)}
         curves = fits.curves(shown)
-        if not self.compressed and (found := self._structural_error(nodes, shown)):
-            measures["structural_error"], curves["structural_error"] = found[0], Curves(found[1])
+        limit = None if self.compressed else self.unlimited.weights(nodes, task, draws)
+        if limit is not None:
+            measures["structural_error"], along_x = self.unlimited.error(limit, nodes, shown)
+            curves["structural_error"] = Curves(along_x)
         if nodes.parts is not None:
             variances = {name: each.values() for name, each in fits.curves(nodes).items()}
             deviations = {name: nodes.deviations(values) for name, values in variances.items()}
             deviations["error"] = nodes.error_deviations(error)
-            if "structural_error" in measures:
-                deviations["structural_error"] = self._structural_deviations(nodes, nodes)
+            if limit is not None:
+                deviations["structural_error"] = _loss_deviations(limit, nodes)
             measures |= {name + BY_NODES: values for name, values in deviations.items()}
         seen = Observations(curve, measures, curves, fits.incidents)
         seen.samples = samples_of(fits, curve, curves)
-        observe_weights(seen, fits)
+        observe_weights(seen, fits, self.true_weights)
         return seen, [each.values() for each in elsewhere]
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
-        terms = read_terms(moments, self.known_terms, self.nodes.remainder, self.exact)
+        terms = read_terms(
+            moments, self.known_terms, self.nodes.remainder, self.exact, self.fixed_basis
+        )
+        if self.design and (true := self.true_weights) is not None:
+            terms |= weight_terms(
+                moments, float((true[self.design.size - 1 :] ** 2).sum()), self.exact
+            )
         return terms | self.learner.derive(terms, moments)
 
     def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
-        if self.measure.parts is None:
-            return {}
         noise = np.tile(self.rule.noise_deviations[:, None], len(self.values))
+        if self.measure.parts is None:
+            return {NODES: dict.fromkeys(("noise", "expected_loss"), noise)} if noise.size else {}
         return {NODES: self.node_deviations(tally, {"noise": noise})}
 
     def node_deviations(self, tally: Tally, known: Deviations) -> Deviations:
@@ -193,10 +230,9 @@ class Simulation(FittingEngine):
         of_squares = self.measure.error_deviations
         if self.compressed:
             sample, of_squares = self._refitted(tally.count).pooled(), self._unfolded_deviations
-            if "structural_error" in self.known_terms:
-                structural = self._structural_deviations(self.nodes, self.measure)[0].T
-                known = known | {"structural_error": structural}
-        found = read_deviations(moments, sample, of_squares, known, self.exact)
+            if (limit := self._unlimited_weights(self.nodes)) is not None:
+                known = known | {"structural_error": _loss_deviations(limit, self.measure)[0].T}
+        found = read_deviations(moments, sample, of_squares, known, self.exact, self.fixed_basis)
         return found | self.learner.derive_deviations(found, moments, self.measure)
 
     def _refitted(self, count: int) -> Tally:
@@ -224,17 +260,18 @@ class Simulation(FittingEngine):
         return measure.error_deviations(error)
 
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
-        terms = self.read(tally.pooled())
-        if self.design is None or self.source.inputs.dim == 1 or "structural_error" not in terms:
+        if (error := self.read(tally.pooled()).get("structural_error")) is None:
             return {}
-        # y∞ is fitted to the very nodes that measure it, which hides about M/Q of its error.
-        M, Q = self.design.size, self.rule.nodes
-        hidden = 2 * M / max(Q - M, 1) * terms["structural_error"]
-        return {"structural_error": Allowance(above=hidden), "estimation_error": Allowance(hidden)}
+        is_sampled = self.measure.parts is not None and not self.rules.on_panels
+        below, above = self.unlimited.allowance(error, self.nodes, self.points * is_sampled)
+        return {
+            "structural_error": Allowance(below, above),
+            "estimation_error": Allowance(above, below),
+        }
 
     def within_reach(self, error: Array) -> Array:
         R = self.nodes.features
-        if not self.compressed or (size := np.abs(R.diagonal())).min() > 1e-6 * size.max():
+        if not self.frame or (size := np.abs(R.diagonal())).min() > 1e-6 * size.max():
             return error
         # Where the basis is nearly dependent, R's directions are rounding, and vary by processor.
         left, singular, _ = np.linalg.svd(R, full_matrices=False)
@@ -253,7 +290,7 @@ class Simulation(FittingEngine):
 
     def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
         x = self.shown.x
-        arrays = {"x": x, "h": self.source.h(x), "sd": self.source.sd(x)}
+        arrays = {"x": x, "h": self.source.h(x), "sd": self.source.shown_sd}
         arrays["mean_fit"] = tally.curves["fit"].average[..., 0]
         first = range(draws.start, draws.start + KEPT_FITS) if self.exact else draws[:KEPT_FITS]
         arrays |= self.sample_fits(tally, first) | dataset_arrays(self.source, first)
@@ -269,3 +306,8 @@ class Simulation(FittingEngine):
             for name in ("choice", "fixed_loss"):
                 arrays[name] = tally.measures[name].pooled().mean[0]
         return arrays
+
+
+def _loss_deviations(weights: Array, rows: Measure) -> Array:
+    """Those (B, K, D) of ∫(wᵀφ − h)², from a measure with parts."""
+    return rows.error_deviations(rows.error(times_transpose(weights, rows.features)))

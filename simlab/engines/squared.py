@@ -7,14 +7,14 @@ import numpy as np
 
 from simlab.core.arrays import Array, ratio, squared_norm
 from simlab.core.moments import Moments
-from simlab.core.terms import BY_NODES, INGREDIENTS
+from simlab.core.terms import BY_NODES, EFFECTS, INGREDIENTS, METRIC
 from simlab.core.uncertainty import Deviations
 
 
 def means(moments: Mapping[str, Moments]) -> dict[str, Array]:
     """The terms that are plain means over datasets."""
     names = (name for name in moments if name not in INGREDIENTS and not name.endswith(BY_NODES))
-    return {name: moments[name].average[..., 0] for name in names}
+    return {name.removeprefix(METRIC): moments[name].average[..., 0] for name in names}
 
 
 def read_terms(
@@ -22,16 +22,20 @@ def read_terms(
     known: Mapping[str, Array],
     remainder: Array | float,
     exact: bool,
+    fixed_basis: bool = False,
 ) -> dict[str, Array]:
     """Every term that the moments and the known terms determine.
 
     `remainder` is the part of ∫(y − h)² that the coordinates of `error` leave out.
     """
     error, terms = moments["error"], means(moments) | dict(known)
-    count = np.where(error.count > 0, error.count, np.nan)
-    plugin = squared_norm(error.average) + remainder
-    between = error.scatter / count if exact else error.variance
-    within = terms.get("variance_noise", 0.0)
+    plugin, scatter, count = _split(error, remainder)
+    between = scatter / count if exact else error.variance
+    within = (
+        moments["within"].average[..., 0]
+        if "within" in moments
+        else terms.get("variance_noise", 0.0)
+    )
     terms["bias2"] = plugin - between / count
     terms["variance"] = between + within
     if "loss" in moments:
@@ -43,11 +47,53 @@ def read_terms(
     if "variance_noise" in terms:
         terms["variance_inputs"] = between
         terms["test_error"] = terms["expected_loss"]
+    elif "within" in moments:
+        terms |= _effects(moments)
     else:
         terms["bias2_plugin"], terms["variance_plugin"] = plugin, error.scatter / count
+    inputs = terms.get("anova_inputs", terms.get("variance_inputs") if fixed_basis else None)
+    if inputs is not None:
+        terms["bias2_given_inputs"] = terms["bias2"] + inputs
+        terms["variance_given_inputs"] = terms.get("variance_noise", terms["variance"] - inputs)
     if "structural_error" in terms:
         terms["estimation_error"] = terms["excess_loss"] - terms["structural_error"]
     return {name: np.broadcast_to(values, plugin.shape) for name, values in terms.items()}
+
+
+def weight_terms(moments: Mapping[str, Moments], remainder: float, exact: bool) -> dict[str, Array]:
+    """The same split of ‖ŵ − w‖², if the true weights are known."""
+    if (error := moments.get("weight_error")) is None:
+        return {}
+    plugin, scatter, count = _split(error, remainder)
+    between = scatter / count if exact else error.variance
+    within = moments["weight_within"].average[..., 0] if "weight_within" in moments else 0.0
+    return {"weight_bias2": plugin - between / count, "weight_variance": between + within}
+
+
+def _split(error: Moments, remainder: Array | float) -> tuple[Array, Array, Array]:
+    """The squared length of the mean, the scatter about it, and the count."""
+    count = np.where(error.count > 0, error.count, np.nan)
+    return squared_norm(error.average) + remainder, error.scatter, count
+
+
+def _effects(moments: Mapping[str, Moments]) -> dict[str, Array]:
+    """The contrast of the factors T has the mean square Σ V(S)/2^|S| over all S that hold T.
+
+    Möbius's inversion of that gives each effect V(S) without bias.
+    """
+    if "contrast_of_anova_all" not in moments:
+        return {}
+    squares = {
+        set_: moments[f"contrast_of_{name}"].average[..., 0] for name, set_ in EFFECTS.items()
+    }
+    return {
+        name: 2 ** len(own)
+        * np.sum(
+            [(-1) ** (len(T) - len(own)) * v for T, v in squares.items() if set(own) <= set(T)],
+            axis=0,
+        )
+        for name, own in EFFECTS.items()
+    }
 
 
 def read_deviations(
@@ -56,6 +102,7 @@ def read_deviations(
     of_squares: Callable[[Array], Array],
     known: Deviations,
     exact: bool,
+    fixed_basis: bool,
 ) -> Deviations:
     """The terms' deviations (D, K) from the nodes.
 
@@ -71,9 +118,9 @@ def read_deviations(
     spread = sample[f"error{BY_NODES}"].mean - of_squares(few.mean)
     scatter = scaled(spread * few.count[:, None], error.scatter, few.scatter)
     moved = {"error": Moments(error.count, np.zeros((*shape, 0)), scatter)}
-    for name in means(moments):
+    for name in moments.keys() - {"error"}:
         if (deviations := sample.get(name + BY_NODES)) is not None:
             mean = scaled(deviations.mean, moments[name].mean[:, 0], sample[name].mean[:, 0])
             moved[name] = replace(moments[name], mean=mean[..., None])
     # The terms are linear in all of these, so the same reading turns deviations into theirs.
-    return read_terms(moved, known, of_squares(error.mean).T, exact)
+    return read_terms(moved, known, of_squares(error.mean).T, exact, fixed_basis)

@@ -8,7 +8,7 @@ from simlab.core import incidents, limits
 from simlab.core.arrays import Array
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
-from simlab.core.terms import TAILS
+from simlab.core.terms import METRIC, TAILS
 from simlab.engines.curves import curve_means, curve_moments
 from simlab.engines.samples import KEPT_FITS
 from simlab.learners.fits import Curves
@@ -82,9 +82,9 @@ class Tally:
             first=first,
             largest={
                 # The curvature is wanted most where the fit has failed.
-                name: np.where(valid | (name == "curvature"), values[name][..., 0], -np.inf)
-                for name in _WATCHED
-                if name in values
+                name: np.where(valid | (name == "curvature"), _size(name, v[..., 0]), -np.inf)
+                for name, v in values.items()
+                if name in _WATCHED or name.startswith(METRIC)
             },
             incidents=seen.incidents | incidents.where(incidents.FAILED, ~valid.all(1), datasets),
         )
@@ -121,6 +121,11 @@ def largest_of(rows: Array) -> Array:
     if len(rows) <= KEPT_LARGEST:
         return rows
     return np.partition(rows, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
+
+
+def _size(name: str, values: Array) -> Array:
+    """A metric may have its long tail on either side."""
+    return np.abs(values) if name.startswith(METRIC) else values
 
 
 def _per_dataset(values: Array, B: int, K: int) -> Array:

@@ -7,8 +7,8 @@ from simlab.engines.tally import Observations, Tally
 from simlab.learners.fits import Curves, Fits, WeightFits
 
 
-def observe_weights(seen: Observations, fits: Fits) -> None:
-    """Add what the fits' weights give, if they have any."""
+def observe_weights(seen: Observations, fits: Fits, true: Array | None) -> None:
+    """Add what the fits' weights give, if they have any. The `true` ones (d,) may be known."""
     if not isinstance(fits, WeightFits):
         return
     seen.weights, norm2 = fits.weights, squared_norm(fits.weights[..., 1:])
@@ -18,6 +18,10 @@ def observe_weights(seen: Observations, fits: Fits) -> None:
     if fits.weight_limit is not None:
         seen.curves["weight_limit"] = Curves(np.ones((*norm2.shape, 1)), fits.weight_limit)
     seen.measures["weight_norm2"] = norm2
+    if true is not None:
+        seen.measures["weight_error"] = fits.weights[..., 1:] - true[: fits.weights.shape[2] - 1]
+        if fits.weight_noise is not None:
+            seen.measures["weight_within"] = fits.weight_noise[..., 1:].sum(axis=-1)
 
 
 def weight_arrays(tally: Tally, exact: bool) -> dict[str, Array]:

@@ -95,6 +95,10 @@ class Learner(Component):
         """The weights (B, K, M) of y∞, the fit to unlimited data, if it has a closed form."""
         return None
 
+    def theory(self, task: Task) -> dict[str, Array]:
+        """The terms (K,) that a large-N limit gives for this problem, if there is one."""
+        return {}
+
     def derive(
         self, terms: Mapping[str, Array], moments: Mapping[str, Moments]
     ) -> dict[str, Array]:

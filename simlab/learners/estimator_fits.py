@@ -1,5 +1,6 @@
 """The one loop that fits estimators."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from simlab.core.arrays import Array
 from simlab.core.losses import indicators
 from simlab.learners.fits import Curves, Fits, Task
 from simlab.learners.guard import Guard
+from simlab.learners.metrics import Fit, evaluate
 from simlab.learners.templates import Template
 from simlab.sources.base import Datasets
 from simlab.sources.measure import Measure, Points
@@ -33,6 +35,10 @@ class EstimatorFits(Fits):
         model.fit(x, t)
         return [np.asarray(model.predict(at), dtype=float).reshape(len(at))]
 
+    def predictor(self, model: Any, t: Array) -> Callable[[Array], Any]:
+        """What predicts, once `apply` has had the model."""
+        return model.predict
+
     def predict(self, *sets: Points) -> list[Curves]:
         from sklearn import config_context
 
@@ -53,6 +59,10 @@ class EstimatorFits(Fits):
                         found = self.apply(model, x.copy(), t.copy(), at.copy(), (row, k))
                         for whole, values in zip(outputs.values(), found, strict=True):
                             whole[row, k] = values
+                        if metrics := self.task.metrics:
+                            predict, value = self.predictor(model, t), float(self.task.grid[k])
+                            fit = Fit(x.copy(), t.copy(), value, predict, estimator=model)
+                            self._metrics[row, k] = evaluate(metrics, fit)
         self.incidents = guard.incidents
         for points, start, end in zip(sets, [0, *ends], ends, strict=False):
             self._outputs[points] = {name: all_[:, :, start:end] for name, all_ in outputs.items()}
@@ -77,6 +87,9 @@ class ClassifierFits(EstimatorFits):
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {"y": self.task.source.classes.shape}
+
+    def predictor(self, model: Any, t: Array) -> Callable[[Array], Any]:
+        return model.predict if len(np.unique(t)) > 1 else lambda x: np.full(len(x), t[0])
 
     def apply(self, model: Any, x: Any, t: Array, at: Any, fit: tuple[int, int]) -> list[Any]:
         classes, present = self.task.source.classes, np.unique(t)

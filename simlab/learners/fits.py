@@ -1,12 +1,19 @@
 """What a learner is asked to do, and the fits that it gives back."""
 
+import itertools
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
+
+import numpy as np
 
 from simlab.bases.design import AnyPoints, Design
 from simlab.core.arrays import Array, times_transpose
-from simlab.core.incidents import Incidents
+from simlab.core.incidents import Incidents, merged
+from simlab.core.terms import METRIC
+from simlab.learners.guard import Guard
+from simlab.learners.metrics import Fit, Metrics, evaluate
 from simlab.sources.base import Datasets, DataSource
 from simlab.sources.measure import Measure, Points
 
@@ -18,6 +25,7 @@ class Task:
     source: DataSource
     grid: Array
     design: Design | None
+    metrics: Metrics = field(default_factory=dict)
 
     def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
         """The points with the basis there, if there is one."""
@@ -64,10 +72,15 @@ class Fits(ABC):
         self.terms: dict[str, Array] = {}
         self.variances: dict[str, Variance] = {}
         self.incidents: Incidents = {}
+        self._metrics = np.full((len(data.t), len(task.grid), len(task.metrics)), np.nan)
 
     @abstractmethod
     def predict(self, *sets: Points) -> list[Curves]:
         """The predictions at each set of points. One call for all of them is the quickest."""
+
+    def metrics(self) -> dict[str, Array]:
+        """The task's metrics (B, K), as measures. Call `predict` first."""
+        return {METRIC + name: self._metrics[..., i] for i, name in enumerate(self.task.metrics)}
 
     def measures(self, measure: Measure) -> dict[str, Array]:
         """The terms, and the integrals of the variances."""
@@ -99,3 +112,25 @@ class WeightFits(Fits):
     def predict(self, *sets: Points) -> list[Curves]:
         attached = (self.task.attach(points, self.data.indices) for points in sets)
         return [Curves(self.weights, points.features.swapaxes(-1, -2)) for points in attached]
+
+    def metrics(self) -> dict[str, Array]:
+        if not self.task.metrics:
+            return {}
+        data, K = self.data, self.weights.shape[1]
+        # A learner that picks its own value has one row, with the value 0.
+        values = self.task.grid if len(self.task.grid) == K else np.zeros(K)
+        self._metrics = self._metrics[:, :K]
+        with Guard() as guard:
+            for (row, dataset), (k, value) in itertools.product(
+                enumerate(data.indices), enumerate(values)
+            ):
+                w, x = self.weights[row, k].copy(), data.x[row % len(data.x)].copy()
+                fit = Fit(x, data.t[row].copy(), float(value), partial(self._at, w, dataset), w)
+                with guard.fitting(dataset):
+                    self._metrics[row, k] = evaluate(self.task.metrics, fit)
+        self.incidents = merged(self.incidents, guard.incidents)
+        return super().metrics()
+
+    def _at(self, weights: Array, dataset: int, x: Array) -> Array:
+        assert self.task.design is not None
+        return self.task.design(x, dataset) @ weights

@@ -34,7 +34,8 @@ class Lasso(Learner):
         with Guard() as guard:
             for row, dataset in enumerate(data.indices):
                 with guard.fitting(dataset):
-                    fits.weights[row] = _path(features[row, :, 1:], data.t[row], task.grid)
+                    fits.weights[row] = _path(features[row], data.t[row], task.grid)
+        fits.terms["nonzeros"] = np.count_nonzero(fits.weights[..., 1:], axis=2).astype(float)
         fits.incidents = guard.incidents
         return fits
 
@@ -43,10 +44,13 @@ def _path(features: Array, t: Array, grid: Array) -> Array:
     """The weights (K, M) for one dataset."""
     from sklearn.linear_model import lasso_path
 
-    means, slopes = features.mean(axis=0), np.zeros((len(grid), 0))
+    # φ₀ is 1, or 0 if w₀ is held there.
+    constant, features = features[0, 0], features[:, 1:]
+    means, level = constant * features.mean(axis=0), constant * t.mean()
+    slopes = np.zeros((len(grid), 0))
     if len(means):
         # scikit-learn divides the squared errors by 2N, and walks from the largest penalty down.
         alphas = grid[::-1] / (2 * len(t))
-        path = lasso_path(features - means, t - t.mean(), alphas=alphas, tol=1e-8, max_iter=100_000)
+        path = lasso_path(features - means, t - level, alphas=alphas, tol=1e-8, max_iter=100_000)
         slopes = path[1].T[::-1]
-    return np.column_stack([t.mean() - slopes @ means, slopes])
+    return np.column_stack([level - slopes @ means, slopes])

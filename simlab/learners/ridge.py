@@ -9,6 +9,7 @@ from simlab.learners.base import LEARNERS, require_grid
 from simlab.learners.fits import Fits, Task
 from simlab.learners.shrinkage import Shrinkage
 from simlab.learners.spectrum import Spectrum
+from simlab.learners.theory import ridge_limit
 from simlab.sources.base import Datasets
 from simlab.sources.measure import Measure
 
@@ -39,7 +40,7 @@ class Penalised(Shrinkage):
 
     def remarks(self, task: Task) -> list[str]:
         assert task.design is not None
-        M, N = task.design.size, task.source.N
+        M, N = task.design.free_weights, task.source.N
         if task.grid[0] > 0 or min(N, task.design.rank) >= M:
             return []
         cause = (
@@ -52,6 +53,9 @@ class Penalised(Shrinkage):
             f"Least squares has no unique solution{where}, as {cause}. simlab takes the solution "
             "with the smallest weights."
         ]
+
+    def theory(self, task: Task) -> dict[str, Array]:
+        return ridge_limit(task, self.penalty(task.grid, task.source.N), self.free_intercept)
 
     def unlimited(self, measure: Measure, task: Task) -> Array:
         R, c, N = measure.features[None], measure.truth.T, task.source.N

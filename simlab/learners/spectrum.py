@@ -1,6 +1,6 @@
 """One SVD per dataset, which serves every value of the grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,11 +26,11 @@ class Spectrum:
     @classmethod
     def of(cls, design: Array, free_intercept: bool, least_penalty: float = 0) -> "Spectrum":
         """Factorise design matrices (B, N, M) whose first column is φ₀."""
-        rounding = EPSILON * max(design.shape[1:])
+        if not design[:, :, 0].any():  # w₀ is held at 0
+            rest = cls._plain(design[:, :, 1:], least_penalty)
+            return replace(rest, directions=np.pad(rest.directions, [(0, 0), (0, 0), (1, 0)]))
         if not free_intercept:
-            left, singular, directions = thin_svd(design, least_penalty)
-            cutoff = rounding * singular.max(axis=1, keepdims=True)
-            return cls(left, singular * (singular > cutoff), directions, cutoff, None)
+            return cls._plain(design, least_penalty)
 
         constant = design[:, :, 0]
         norm = np.sqrt(squared_norm(constant))[:, None]
@@ -39,6 +39,7 @@ class Spectrum:
         left, singular, right = thin_svd(centred, least_penalty)
         # Centring cancels digits, so the error is on the scale of Φ before it.
         scale = norm * np.sqrt(squared_norm(means))
+        rounding = EPSILON * max(design.shape[1:])
         cutoff = rounding * np.maximum(scale, singular.max(axis=1, keepdims=True, initial=0))
 
         directions = np.zeros((len(design), 1 + singular.shape[1], design.shape[2]))
@@ -48,6 +49,12 @@ class Spectrum:
         left = np.concatenate([(constant / norm)[:, :, None], left], axis=2)
         singular = np.concatenate([norm, singular * (singular > cutoff)], axis=1)
         return cls(left, singular, directions, cutoff, constant)
+
+    @classmethod
+    def _plain(cls, design: Array, least_penalty: float) -> "Spectrum":
+        left, singular, directions = thin_svd(design, least_penalty)
+        cutoff = EPSILON * max(design.shape[1:]) * singular.max(axis=1, keepdims=True)
+        return cls(left, singular * (singular > cutoff), directions, cutoff, None)
 
     @property
     def rank(self) -> np.ndarray:

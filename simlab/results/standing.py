@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from simlab.results.comparison import Comparison, compare
 from simlab.results.run import Run, RunSet
 
-_PROBLEM = ("N", "inputs", "noise", "h")
+_PROBLEM = ("N", "inputs", "noise", "h", "test")
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,8 @@ def points_of(runs: Sequence[Member]) -> list[dict[str, Any]]:
     """Each one's value of the keys that any sweeps, and of the others on which they differ."""
     swept = list(dict.fromkeys(key for run in runs for key in run.point))
     apart = _main_keys(differing([defining_keys(run.config) for run in runs]))
-    keys = dict.fromkeys([*swept, *apart])
+    # How far a run goes tells runs apart only if nothing else does.
+    keys = dict.fromkeys([*swept, *(key for key in apart if key not in ("L", "rtol"))] or apart)
     settings = (
         flatten(run.config) | {k: v for k, v in run.point.items() if v is not None} for run in runs
     )

@@ -17,7 +17,7 @@ from simlab.config.job import Job
 from simlab.core import incidents
 from simlab.core.arrays import Array
 from simlab.core.errors import RunError
-from simlab.core.terms import POINTWISE, summands
+from simlab.core.terms import POINTWISE, TERMS, summands
 from simlab.core.uncertainty import DRAWS, REMEDIES
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
@@ -44,7 +44,7 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
         loss = estimates[engine.loss_term]
         best = best_value(engine.values, loss, terms[engine.loss_term].reliable)
         found = Diagnosis(engine, tally, estimates, reliability, best).warnings()
-        arrays = {"values": engine.values} | _deviations(estimates["expected_loss"], loss)
+        arrays = {"values": engine.values} | _deviations(estimates, engine)
         arrays |= _loss_arrays(tally)
         arrays |= _parts_at(lowest(loss.value), estimates)
         precision = _precision(job, tally, loss)
@@ -83,8 +83,10 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
     return Run(job.config, info, _table(engine, terms), lean)
 
 
-def _deviations(expected: Estimate, loss: Estimate) -> dict[str, Array]:
-    """Those of the expected loss. Without the noise, the draws' deviations have more digits."""
+def _deviations(estimates: dict[str, Estimate], engine: Engine) -> dict[str, Array]:
+    """Those of the expected loss. Without a known noise, the draws' deviations have more digits."""
+    expected = estimates["expected_loss"]
+    loss = estimates[engine.loss_term] if "noise" in engine.known_terms else expected
     others = {
         DEVIATIONS + source: each for source, each in expected.deviations.items() if source != DRAWS
     }
@@ -105,6 +107,7 @@ def _exact_terms(engine: Engine, estimates: dict[str, Estimate]) -> list[str]:
         name
         for name, estimate in estimates.items()
         if (engine.exact or name in engine.known_terms)
+        and not TERMS[name].theory
         and not (estimate.se > engine.rounding_level).any()
     ]
 

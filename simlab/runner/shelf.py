@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from simlab.config.job import Job, Plan, portable, table_of
+from simlab.config.job import TABLE_KEYS, Job, Plan, files_of, portable, table_of
 from simlab.config.sweeps import key_of
-from simlab.core import plugins
 from simlab.core.errors import RunError
-from simlab.core.keys import defining_keys
+from simlab.core.keys import flatten
 from simlab.results.run import Run, RunSet
 from simlab.runner.carry_out import outcomes_of, progress_bar, workers_for
 from simlab.storage import store
@@ -18,9 +17,9 @@ from simlab.storage import store
 
 def place_of(job: Job, shelf: Path) -> Path:
     """A folder named after the job's settings, its table, its code's files and its extent."""
-    values = [each for v in defining_keys(job.config).values() for each in _listed(v)]
-    files = [Path(v.rpartition(":")[0]) for v in values if plugins.is_reference(v)]
-    code = [file.read_bytes() for file in files if file.suffix == ".py"]
+    tables = [flatten(job.config).get(key) for key in TABLE_KEYS]
+    files = [Path(name) for name in files_of(job.config) if name not in tables]
+    code = [file.read_bytes() for file in files if file.is_file()]
     identity = repr([key_of(portable(job.config)), table_of(job.engine.source.record), code])
     extent = f"{len(job.draws)}" + (f"-rtol{job.rtol}" if job.rtol else "")
     return shelf / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}-{extent}"
@@ -80,7 +79,3 @@ def _start_from_shorter(job: Job, place: Path) -> None:
         copy = place.with_name(f".{place.name}")
         shutil.rmtree(copy, ignore_errors=True)
         shutil.copytree(done[max(shorter)], copy).rename(place)
-
-
-def _listed(value: object) -> list[str]:
-    return [str(each) for each in (value if isinstance(value, list) else [value])]

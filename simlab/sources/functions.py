@@ -11,6 +11,7 @@ from simlab.core import limits, plugins
 from simlab.core.arrays import Array
 from simlab.core.errors import FAILURES, InputError, describe, nearest
 from simlab.core.formula import FUNCTIONS, Formula
+from simlab.sources.linear import LinearModel
 
 NAMED = {
     "sine": "sin(2*pi*x)",
@@ -31,7 +32,7 @@ class Function:
     """The setting `key` as a map from points (..., d) to values (...)."""
 
     key: str
-    rule: Formula | Callable[[Array], Any]
+    rule: Formula | LinearModel | Callable[[Array], Any]
 
     @classmethod
     def read(cls, key: str, setting: Any, dim: int) -> "Function":
@@ -43,7 +44,11 @@ class Function:
         text = str(setting).strip()
         if text.endswith(".py"):
             raise InputError(f"{key}: {text} names no function in it. Write {text}:name.")
-        if text not in (*NAMED, *FUNCTIONS) and text.isalnum() and (match := nearest(text, NAMED)):
+        if (
+            text not in (*NAMED, *FUNCTIONS)
+            and text.isalnum()
+            and (match := nearest(text, [*NAMED, "linear"]))
+        ):
             raise InputError(f"{key}: there is no function {text}. Did you mean {match}?")
         formula = Formula(key, NAMED.get(text, text))
         _check_inputs(formula, dim)
@@ -51,10 +56,10 @@ class Function:
 
     def __call__(self, x: Array) -> Array:
         """The values at x, which may not be finite."""
+        if isinstance(self.rule, LinearModel):
+            return x @ self.rule.w
         if isinstance(self.rule, Formula):
-            columns = {f"x{axis + 1}": x[..., axis] for axis in range(x.shape[-1])}
-            variables = {"x": x[..., 0]} | columns if len(columns) == 1 else columns
-            return np.broadcast_to(self.rule.evaluate(variables), x.shape[:-1])
+            return _evaluate(self.rule, x)
         # A copy, as the user's function may write to its argument.
         points = x.reshape(-1, x.shape[-1]).copy()
         with np.errstate(all="ignore"):
@@ -62,6 +67,11 @@ class Function:
         if values.shape not in ((), (len(points),), (len(points), 1)) or np.iscomplexobj(values):
             raise ValueError(f"it gave {values.dtype} {values.shape} for {len(points)} points")
         return np.broadcast_to(values.astype(float).ravel(), len(points)).reshape(x.shape[:-1])
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it is a formula without x."""
+        return isinstance(self.rule, Formula) and not any(n[0] == "x" for n in self.rule.names)
 
     def checked(self, x: Array) -> Array:
         """The values at points (P, d), or an error that says where there is none."""
@@ -88,11 +98,26 @@ class Function:
             )
 
 
+def _evaluate(formula: Formula, x: Array) -> Array:
+    """`x` has the coordinates along its first axis, over which `sum` and `norm` run."""
+    coordinates = np.moveaxis(x, -1, 0)
+
+    def total(values: Array) -> Array:
+        return np.broadcast_to(values, coordinates.shape).sum(axis=0)
+
+    over_x = {"sum": (total, 1, 1), "norm": (lambda values: np.sqrt(total(values**2)), 1, 1)}
+    variables = {"x": coordinates} | {f"x{axis + 1}": each for axis, each in enumerate(coordinates)}
+    values = formula.evaluate(variables, {**FUNCTIONS, **over_x})
+    return np.broadcast_to(values, (1, *x.shape[:-1]))[0]
+
+
 def _check_inputs(formula: Formula, dim: int) -> None:
     axes = [int(name[1:]) for name in formula.names if re.fullmatch(r"x[1-9]\d{0,5}", name)]
     if max(axes, default=0) > dim:
         raise formula.error(
             f"uses x{max(axes)}, but inputs.dim is {dim}. Set inputs.dim={max(axes)}."
         )
-    if dim > 1 and "x" in formula.names:
-        raise formula.error(f"uses x, but inputs.dim is {dim}. Write it in x1 … x{dim}.")
+    if dim > 1 and "x" in formula.names_outside("sum", "norm"):
+        raise formula.error(
+            f"uses x, but inputs.dim is {dim}. Write it in x1 … x{dim}, or use sum(x)."
+        )

@@ -2,16 +2,19 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from functools import cached_property
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.component import Component, Count, Number, Options, Positive
 from simlab.core.errors import InputError
-from simlab.core.streams import standard_normal
+from simlab.core.streams import Streams, standard_normal
+from simlab.sources import sobol
+from simlab.sources.covariance import Covariance, read_covariance
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,52 @@ class Domain:
         return (x - self.low) / self.width
 
 
-class Inputs(Component):
-    """Independent, identically distributed coordinates."""
+class Distribution(Component):
+    """A p(x) of `dim` inputs."""
 
     dim: Annotated[Count, Field(le=limits.INPUT_DIMENSIONS)]
 
+    # Whether every dataset has the same points.
     fixed: ClassVar[bool] = False
 
     @property
     @abstractmethod
     def domain(self) -> Domain:
         """Where the basis is laid out and the curves are shown."""
+
+    @abstractmethod
+    def fresh(self, streams: Streams, purpose: str, draws: range, n: int) -> Array:
+        """For each draw, points (B, n, d) from p(x)."""
+
+    @abstractmethod
+    def nodes(self, streams: Streams, count: int) -> Array:
+        """Points (Q, d) of equal weight. Node q is in the independent set q mod `sobol.SETS`."""
+
+    def training(self, streams: Streams, draws: range, N: int) -> Array:
+        """The inputs (B, N, d) of datasets."""
+        return self.fresh(streams, "inputs", draws, N)
+
+    def shown(self, count: int) -> Array:
+        """Points (P, d) that are the same whatever the seed."""
+        return self.fresh(Streams(0), "shown", range(1), count)[0]
+
+    @property
+    def moments(self) -> tuple[Array, Covariance] | None:
+        """The mean (d,) and the covariance, if they are known."""
+        return None
+
+    def check(self, N: int, group: str = "inputs") -> None:
+        """Refuse settings that cannot give N points."""
+        domain = self.domain
+        if not 0 < domain.width < limits.MAGNITUDE:
+            raise InputError(
+                f"{group}.low: {domain.low:g} and {group}.high = {domain.high:g} make no usable "
+                f"interval. Set {group}.low below {group}.high."
+            )
+
+
+class Inputs(Distribution):
+    """One that is a function of independent uniform numbers."""
 
     @property
     @abstractmethod
@@ -60,7 +98,7 @@ class Inputs(Component):
 
     @abstractmethod
     def quantile(self, probability: Array) -> Array:
-        """The inverse of one coordinate's distribution function."""
+        """Points (..., d), from a uniform number for each coordinate."""
 
     def sample(self, uniform: Array) -> Array:
         """Independent draws (B, n, d) from p(x), given uniform numbers (B, n, d, 2)."""
@@ -70,14 +108,17 @@ class Inputs(Component):
         """The training inputs, given the same."""
         return self.sample(uniform)
 
-    def check(self, N: int) -> None:
-        """Refuse settings that cannot give N points."""
-        domain = self.domain
-        if not 0 < domain.width < limits.MAGNITUDE:
-            raise InputError(
-                f"inputs.low: {domain.low:g} and inputs.high = {domain.high:g} make no usable "
-                "interval. Set inputs.low below inputs.high."
-            )
+    def fresh(self, streams: Streams, purpose: str, draws: range, n: int) -> Array:
+        return self.sample(streams.uniform(purpose, draws, n, self.dim, 2))
+
+    def training(self, streams: Streams, draws: range, N: int) -> Array:
+        return self.place(streams.uniform("inputs", draws, N, self.dim, 2))
+
+    def nodes(self, streams: Streams, count: int) -> Array:
+        return self.quantile(sobol.nodes(self.dim, streams, count))
+
+    def shown(self, count: int) -> Array:
+        return self.quantile(sobol.shown_points(self.dim, 256))[:count]
 
 
 INPUTS = Options[Inputs]("simlab.sources")
@@ -108,6 +149,11 @@ class Uniform(Inputs):
     def quantile(self, probability: Array) -> Array:
         return self.low + (self.high - self.low) * probability
 
+    @property
+    def moments(self) -> tuple[Array, Covariance]:
+        sd = np.full(self.dim, (self.high - self.low) / np.sqrt(12))
+        return np.full(self.dim, (self.low + self.high) / 2), Covariance(sd)
+
 
 @INPUTS.add("grid")
 class Grid(Uniform):
@@ -122,8 +168,8 @@ class Grid(Uniform):
         strides = len(axis) ** np.arange(self.dim)[::-1]
         return axis[np.arange(N)[:, None] // strides % len(axis)][None]
 
-    def check(self, N: int) -> None:
-        super().check(N)
+    def check(self, N: int, group: str = "inputs") -> None:
+        super().check(N, group)
         side = round(N ** (1 / self.dim))
         if side**self.dim != N:
             raise InputError(
@@ -141,36 +187,59 @@ class Stratified(Uniform):
         return self.quantile((cells + uniform[..., 0]) / uniform.shape[1])
 
 
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value
+
+
 @INPUTS.add("normal")
 class Normal(Inputs):
-    """Independent normal points. `low` and `high` place the basis; they do not truncate."""
+    """Normal points with the covariance sd²·cov. `low` and `high` only place the basis."""
 
     mean: Number
     sd: Positive
+    cov: Annotated[Any, BeforeValidator(_hashable)] = None
     low: Number | None
     high: Number | None
 
+    # Read by `check`, as a stored run is described without its files.
+    _covariance: Covariance = PrivateAttr(Covariance(np.ones(1)))
+
+    def check(self, N: int, group: str = "inputs") -> None:
+        self._covariance = read_covariance(f"{group}.cov", self.cov, self.dim)
+        super().check(N, group)
+
+    @cached_property
+    def _spread(self) -> float:
+        return self.sd * self._covariance.largest_sd
+
     @property
     def domain(self) -> Domain:
-        low = self.mean - 3 * self.sd if self.low is None else self.low
-        high = self.mean + 3 * self.sd if self.high is None else self.high
+        low = self.mean - 3 * self._spread if self.low is None else self.low
+        high = self.mean + 3 * self._spread if self.high is None else self.high
         return Domain(low, high, self.dim)
 
     @property
     def support(self) -> tuple[float, float]:
-        return self.mean - 10 * self.sd, self.mean + 10 * self.sd
+        return self.mean - 10 * self._spread, self.mean + 10 * self._spread
 
     @property
     def distribution(self) -> tuple[object, ...]:
-        return "normal", self.mean, self.sd, self.dim
+        return "normal", self.mean, self.sd, self.dim, self.cov
+
+    @property
+    def moments(self) -> tuple[Array, Covariance]:
+        return np.full(self.dim, self.mean), self._covariance.times(self.sd)
 
     def density(self, x: Array) -> Array:
-        return np.exp(-(((x - self.mean) / self.sd) ** 2) / 2)
+        return np.exp(-(((x - self.mean) / self._spread) ** 2) / 2)
 
     def quantile(self, probability: Array) -> Array:
         from scipy.special import ndtri
 
-        return self.mean + self.sd * ndtri(probability)
+        return self._from_standard(ndtri(probability))
 
     def sample(self, uniform: Array) -> Array:
-        return self.mean + self.sd * standard_normal(uniform)
+        return self._from_standard(standard_normal(uniform))
+
+    def _from_standard(self, z: Array) -> Array:
+        return self.mean + self.sd * (z if self.cov is None else self._covariance.colour(z))

@@ -1,6 +1,7 @@
 """The noise on the targets: a family with mean 0 and variance 1, and a level."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from simlab.core.arrays import Array
-from simlab.core.component import Component, Number, Options
+from simlab.core.component import Component, Number, Options, Positive
 from simlab.core.errors import InputError
 from simlab.core.streams import standard_normal
 from simlab.sources.functions import Function
@@ -39,13 +40,20 @@ class NoiseLevel:
 
 
 class Noise(Component):
-    """A family of noise. Exactly one of `sd` and `beta` is set."""
+    """A family of noise. Exactly one of `sd`, `beta` and `snr` is set."""
 
     sd: Any
     beta: Any
+    snr: Positive | None = None
 
-    def level(self, dim: int) -> NoiseLevel:
-        """The noise level as a function of `dim` inputs."""
+    def level(self, dim: int, signal: Callable[[], float]) -> NoiseLevel:
+        """The noise level as a function of `dim` inputs. `signal` gives the variance of h."""
+        if self.snr is not None:
+            if (variance := signal()) == 0:
+                raise InputError("noise.snr: h is constant, so there is no signal. Set noise.sd.")
+            # Rounded, so that every processor draws the same targets.
+            sd = f"{np.sqrt(variance / self.snr):.13g}"
+            return NoiseLevel(Function.read("noise.snr", sd, dim), is_precision=False)
         if self.beta is not None:
             return NoiseLevel(Function.read("noise.beta", self.beta, dim), is_precision=True)
         if self.sd is None:

@@ -6,12 +6,15 @@ from typing import Protocol
 import numpy as np
 
 from simlab.core.arrays import Array, ratio
+from simlab.core.losses import Loss
 from simlab.core.streams import Streams
 from simlab.sources import quadrature, sobol
 from simlab.sources.base import Features
-from simlab.sources.inputs import Inputs
+from simlab.sources.inputs import Distribution, Inputs
+from simlab.sources.linear import LinearModel
 from simlab.sources.measure import Measure, sample_parts
 from simlab.sources.quadrature import Effort, power_of_two
+from simlab.sources.shift import AtPoints
 
 USUAL_NODES = 4096
 # For a fixed basis: how many values of the inputs and of the basis the nodes may take.
@@ -22,10 +25,19 @@ class Problem(Protocol):
     """A simulated source, as far as its nodes depend on it."""
 
     @property
+    def loss(self) -> Loss: ...
+
+    @property
     def N(self) -> int: ...
 
     @property
-    def inputs(self) -> Inputs: ...
+    def inputs(self) -> Distribution: ...
+
+    @property
+    def tested(self) -> Distribution: ...
+
+    @property
+    def linear(self) -> LinearModel | None: ...
 
     @property
     def streams(self) -> Streams: ...
@@ -51,23 +63,49 @@ class Rules:
     basis: Features | None
 
     @property
+    def is_linear(self) -> bool:
+        """Whether the integrals follow from the mean and the covariance, with no nodes."""
+        is_known = isinstance(self.source.tested, Inputs) and not self.source.loss.classifies
+        return bool(self.source.linear and self.basis and self.basis.is_linear and is_known)
+
+    @property
+    def on_panels(self) -> bool:
+        """Whether the nodes are Gauss panels along one input."""
+        return isinstance(self.source.tested, Inputs) and self.source.tested.dim == 1
+
+    @property
     def effort(self) -> Effort:
         """The bounds on the number of nodes."""
         source, basis, given = self.source, self.basis, self.source.most_nodes
         dim = source.inputs.dim
+        if self.is_linear or isinstance(source.tested, AtPoints):
+            count = dim + 1 if self.is_linear else len(source.tested.nodes(source.streams, 0))
+            return Effort(count, count)
         if basis and basis.fixed:
-            cheap = min(_BUDGET // basis.size, 32768) if dim == 1 else _BUDGET // (basis.size + dim)
+            cheap = (
+                min(_BUDGET // basis.size, 32768)
+                if self.on_panels
+                else _BUDGET // (basis.size + dim)
+            )
             most = given or max(cheap, USUAL_NODES)
             return Effort(min(512, most), most)
         single_fit = source.engine == "integrated" and source.inputs.fixed and basis is None
         most = given or (32768 if single_fit else USUAL_NODES)
         # A fit may jump between any two training points; with fixed inputs that never averages out.
-        fewest = most if source.inputs.fixed or given or dim > 1 else 16 * source.N
+        fewest = most if source.inputs.fixed or given or not self.on_panels else 16 * source.N
         return Effort(min(max(fewest, 512), most), most, misfit=1e-8)
 
     def measure(self) -> Measure:
         """The nodes, with parts if their error can show in a result."""
-        return self._panels() if self.source.inputs.dim == 1 else self._sobol(self._enough())
+        source, tested = self.source, self.source.tested
+        if self.is_linear:
+            moments = tested.moments
+            assert source.linear and self.basis and moments
+            return source.linear.measure(*moments, self.basis.size, self.basis.intercept)
+        if isinstance(tested, AtPoints):
+            x = tested.x
+            return Measure(x, weights=np.full(len(x), 1 / len(x)), truth=source.truth(x))
+        return self._panels() if self.on_panels else self._sobol(self._enough())
 
     def _probe(self, x: Array) -> Array:
         """The functions that the nodes must resolve: h, the noise and the basis."""
@@ -75,7 +113,8 @@ class Rules:
         return np.column_stack([self.source.probe(x), *basis])
 
     def _panels(self) -> Measure:
-        rule = quadrature.refine(self.source.inputs, self._probe, self.effort)
+        assert isinstance(self.source.tested, Inputs)
+        rule = quadrature.refine(self.source.tested, self._probe, self.effort)
         measure = Measure(rule.x, weights=rule.weights, truth=self.source.truth(rule.x))
         coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
         coarse["the basis"] = rule.too_coarse[2:].any()
@@ -92,7 +131,7 @@ class Rules:
         return measure
 
     def _sobol(self, count: int) -> Measure:
-        x = sobol.nodes(self.source.inputs, self.source.streams, count)
+        x = self.source.tested.nodes(self.source.streams, count)
         self.source.probe(x)
         weights, truth = np.full(count, 1 / count), self.source.truth(x)
         return Measure(x, weights=weights, truth=truth, **sample_parts(count, sobol.SETS))

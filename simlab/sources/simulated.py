@@ -3,70 +3,91 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
 
 import numpy as np
 
 from simlab.core import limits
 from simlab.core.arrays import Array
-from simlab.core.component import Base, Options
 from simlab.core.errors import InputError
 from simlab.core.formula import Formula
-from simlab.core.keys import option_label, show
 from simlab.core.losses import Loss
 from simlab.core.settings import Settings
 from simlab.core.streams import Streams
-from simlab.core.uncertainty import DRAWS, NODES
-from simlab.sources import quadrature, sobol
+from simlab.sources import quadrature, simulated_runs
 from simlab.sources.base import SOURCES, Datasets, DataSource, Description, Features, Form, Stored
 from simlab.sources.functions import Function
-from simlab.sources.inputs import INPUTS, Domain, Inputs
+from simlab.sources.inputs import INPUTS, Distribution, Domain, Inputs
+from simlab.sources.linear import LinearModel
 from simlab.sources.measure import Measure
 from simlab.sources.noise import NOISES, Noise, NoiseLevel
 from simlab.sources.rules import USUAL_NODES, Rules
+from simlab.sources.samplers import OwnInputs, OwnNoise, is_own
+from simlab.sources.shift import read_test
 
 SHOWN_POINTS = 201
-_FORMULAS = {
-    "model": "t = h(x) + ε, where ε has mean 0 and variance 1/β = sd²",
-    "terms": "bias² = ∫(ȳ − h)², variance = ∫E[(y − ȳ)²], noise = ∫sd², where ȳ = E[y]",
-}
+CROSSED_FITS = 8
 
 
 @SOURCES.add("simulated")
 @dataclass(frozen=True)
 class Simulated(DataSource):
-    """Everything that dataset i depends on, apart from i."""
+    """Everything that dataset i depends on, apart from i. The loss is taken under `tested`."""
 
     loss: Loss
     N: int
     streams: Streams
     engine: str
     h: Function
-    inputs: Inputs
-    noise: Noise
+    inputs: Distribution
+    tested: Distribution
+    noise: Noise | OwnNoise
     most_nodes: int | None
 
     classes = np.empty(0)
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, form: Form) -> DataSource:
-        inputs = settings.read(settings.choose("inputs", INPUTS.classes), "inputs")
-        noise = settings.read(settings.choose("noise", NOISES.classes), "noise")
         N, engine, kind = settings["N"], settings["engine"], cls
         if N is None:
             raise InputError("N: has no value. Give the number of points in a dataset.")
-        inputs.check(N)
+        inputs, noise = _read_inputs(settings), _read_noise(settings)
         if loss.classifies:
             if engine != "monte_carlo":
                 raise InputError(f"engine: {engine} needs a squared loss. Use engine=monte_carlo.")
             settings.leave_unused("noise", why="a class is drawn with the probability h(x)")
             engine, kind = "classification", SimulatedClasses
-        h, streams = Function.read("h", settings["h"], inputs.dim), Streams(settings["seed"])
-        return kind(loss, N, streams, engine, h, inputs, noise, settings["nodes"])
+        elif isinstance(noise, OwnNoise):
+            kind = WithOwnNoise
+        h, tested = _read_h(settings, inputs.dim), read_test(settings, inputs)
+        streams, nodes = Streams(settings["seed"]), settings["nodes"]
+        return kind(loss, N, streams, engine, h, inputs, tested, noise, nodes)
+
+    @classmethod
+    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
+        return simulated_runs.describe(config, record, arrays)
 
     @property
     def domain(self) -> Domain:
         return self.inputs.domain
+
+    @property
+    def datasets_per_draw(self) -> int:
+        return CROSSED_FITS if self.engine == "crossed" else 1
+
+    @property
+    def linear(self) -> LinearModel | None:
+        """h, if it is the linear model."""
+        return self.h.rule if isinstance(self.h.rule, LinearModel) else None
+
+    @property
+    def is_shifted(self) -> bool:
+        """Whether the fits are tested elsewhere than they are trained."""
+        return self.tested is not self.inputs
+
+    @property
+    def unshifted(self) -> "Simulated":
+        """The same problem, tested where it is trained."""
+        return replace(self, tested=self.inputs)
 
     @cached_property
     def noise_known(self) -> bool:
@@ -75,22 +96,39 @@ class Simulated(DataSource):
     @cached_property
     def sd(self) -> NoiseLevel:
         """The noise's standard deviation as a function of x."""
-        return self.noise.level(self.inputs.dim)
+        assert isinstance(self.noise, Noise)
+        return self.noise.level(self.inputs.dim, self._signal)
+
+    @property
+    def shown_sd(self) -> Array:
+        """That at the shown points."""
+        return self.sd(self.shown)
 
     @cached_property
     def shown(self) -> Array:
         """The points (P, d) of the pointwise results."""
         if self.domain.dim == 1:
-            return np.linspace(self.domain.low, self.domain.high, SHOWN_POINTS)[:, None]
-        return sobol.shown_points(self.inputs, 256)[:SHOWN_POINTS]
+            domains = self.domain, self.tested.domain
+            low, high = min(each.low for each in domains), max(each.high for each in domains)
+            return np.linspace(low, high, SHOWN_POINTS)[:, None]
+        if self.linear:  # Sobol's sequence is slow to set up in many dimensions
+            return self.tested.fresh(Streams(0), "shown", range(1), SHOWN_POINTS)[0]
+        return self.tested.shown(SHOWN_POINTS)
 
     def datasets(self, draws: range) -> Iterator[Datasets]:
-        yield self._observe(draws, self._inputs(draws), "noise")
+        yield self.observed(draws, self.inputs.training(self.streams, draws, self.N))
 
     def test(self, draws: range, size: int) -> Datasets:
         """For each dataset, fresh points from p(x) with fresh noise."""
-        uniform = self.streams.uniform("test inputs", draws, size, self.inputs.dim, 2)
-        return self._observe(draws, self.inputs.sample(uniform), "test noise")
+        x = self.tested.fresh(self.streams, "test inputs", draws, size)
+        return self.observed(draws, x, "test noise")
+
+    def observed(self, draws: range, x: Array, purpose: str = "noise") -> Datasets:
+        """Datasets at these inputs."""
+        assert isinstance(self.noise, Noise)
+        noise = self.noise.standard(self.streams.uniform(purpose, draws, x.shape[1], 3))
+        h, sd = self.h(x), self.sd(x)
+        return Datasets(draws, x, h + sd * noise, h, sd)
 
     def truth(self, x: Array) -> Array:
         """The best prediction (P, C) at points (P, d)."""
@@ -116,65 +154,82 @@ class Simulated(DataSource):
 
     def check(self) -> None:
         """Refuse a problem whose terms do not exist."""
-        corners = np.repeat([[self.domain.low], [self.domain.high]], self.domain.dim, axis=1)
-        values = self.checked(np.concatenate([corners, self.shown, self._inputs(range(1))[0]]))
+        x = [self.shown, self.inputs.training(self.streams, range(1), self.N)[0]]
+        if isinstance(self.inputs, Inputs):
+            x.insert(0, np.repeat([[self.domain.low], [self.domain.high]], self.domain.dim, axis=1))
+        values = self.checked(np.concatenate(x))
         if not self.loss.classifies:
             limits.check_scale("h", np.abs(values).max())
-        if self.inputs.dim > 1:
-            self.checked(sobol.nodes(self.inputs, self.streams, USUAL_NODES))
-        elif all(isinstance(each.rule, Formula) for each in (self.h, self.sd.function)):
+        if self.linear and self.sd.function.is_constant and not self.loss.classifies:
+            return
+        if self.is_shifted:
+            self.unshifted.check()
+        are_formulas = all(isinstance(each.rule, Formula) for each in (self.h, self.sd.function))
+        if not Rules(self, None).on_panels:
+            self.checked(self.tested.nodes(self.streams, USUAL_NODES))
+        elif are_formulas and not self.is_shifted and not isinstance(self.noise, OwnNoise):
             # The jobs of a sweep over N or the seed have this check in common.
             _check_poles_once(replace(self, N=1, streams=Streams(0)))
         else:
             _check_poles(self)
 
-    def _inputs(self, draws: range) -> Array:
-        return self.inputs.place(self.streams.uniform("inputs", draws, self.N, self.inputs.dim, 2))
-
-    def _observe(self, draws: range, x: Array, purpose: str) -> Datasets:
-        noise = self.noise.standard(self.streams.uniform(purpose, draws, x.shape[1], 3))
-        h, sd = self.h(x), self.sd(x)
-        return Datasets(draws, x, h + sd * noise, h, sd)
-
-    @classmethod
-    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
-        inputs, noise = _option(INPUTS, config["inputs"]), config.get("noise", {})
-        setup = {"h": show(config["h"])}
-        setup["inputs"] = f"N = {config['N']}, {option_label(config, 'inputs')}"
-        target = "Each label is 1 with the probability h(x)"
-        if noise:
-            setup["noise"] = option_label(config, "noise")
-            target = f"Each target is h(x) plus {noise['kind']} noise"
-        family = {key: value for key, value in noise.items() if key not in ("sd", "beta")}
-        return Description(
-            setup=setup,
-            method=config["engine"],
-            prose=f"A dataset has {config['N']:,} points with {config['inputs']['kind']} inputs. "
-            f"{target}. Every integral is over the distribution of the inputs.",
-            draw_loss="excess loss of a dataset",
-            problem={
-                "true functions": _Plotted(config["h"], arrays["x"], arrays["h"]),
-                "noise": (family, _Plotted(noise, arrays["x"], arrays["sd"])),
-                "input distributions": inputs.distribution,
-            },
-            pairing={
-                DRAWS: (config["seed"], config["replay"], config["N"], inputs.dim),
-                NODES: (config["seed"], inputs.dim) if inputs.dim > 1 else (None, 1),
-            },
-            scope=list(_scope(config, record, inputs.dim)),
-            formulas=_FORMULAS if noise else {},
-            noise_shape=_option(NOISES, noise).shape if noise else None,
-        )
+    def _signal(self) -> float:
+        """Var h(x) over the training p(x). It is the same for any seed."""
+        if self.linear and (moments := self.inputs.moments):
+            return moments[1].of(self.linear.w)
+        if isinstance(self.inputs, Inputs) and self.inputs.dim == 1:
+            rule = quadrature.refine(
+                self.inputs, lambda x: self.h.checked(x)[:, None], quadrature.Effort()
+            )
+            h, weights = self.h(rule.x), rule.weights
+        else:
+            count = quadrature.power_of_two(min(2**16, 2**24 // self.inputs.dim))
+            h, weights = (
+                self.h.checked(self.inputs.nodes(Streams(0), count)),
+                np.full(count, 1 / count),
+            )
+        variance = float(weights @ (h - weights @ h) ** 2)
+        return variance if variance > 1e-26 * np.abs(h).max() ** 2 else 0.0
 
 
-class SimulatedClasses(Simulated):
-    """t = 1 with the probability h(x), and else 0. The `noise` has no part in it."""
-
-    classes = np.array([0, 1])
+class _WithoutLevel(Simulated):
+    """The targets are not h plus a known level of noise."""
 
     @cached_property
     def sd(self) -> NoiseLevel:
         return NoiseLevel(Function.read("noise.sd", 0, self.inputs.dim), is_precision=False)
+
+
+class WithOwnNoise(_WithoutLevel):
+    """The noise is the user's, so an engine has to measure it on the test points."""
+
+    noise: OwnNoise
+
+    @cached_property
+    def shown_sd(self) -> Array:
+        return self.noise.rough_sd(self.shown)
+
+    def test(self, draws: range, size: int) -> Datasets:
+        return super().test(draws, self.N)
+
+    def observed(self, draws: range, x: Array, purpose: str = "noise") -> Datasets:
+        h = self.h(x)
+        return Datasets(draws, x, h + self.noise.errors(self.streams, purpose, draws, x), h)
+
+    def check(self) -> None:
+        if self.engine == "integrated":
+            raise InputError(
+                "engine: integrated needs independent errors of a known size, and your own noise "
+                "may be correlated. Use engine=monte_carlo."
+            )
+        super().check()
+        self.noise.check(self.inputs.training(Streams(0), range(1), self.N))
+
+
+class SimulatedClasses(_WithoutLevel):
+    """t = 1 with the probability h(x), and else 0. The `noise` has no part in it."""
+
+    classes = np.array([0, 1])
 
     def truth(self, x: Array) -> Array:
         h = self.h(x)
@@ -197,49 +252,43 @@ class SimulatedClasses(Simulated):
             )
         return columns
 
-    def _observe(self, draws: range, x: Array, purpose: str) -> Datasets:
+    def observed(self, draws: range, x: Array, purpose: str = "noise") -> Datasets:
         h = self.h(x)
         labels = self.streams.uniform(purpose, draws, x.shape[1], 3)[..., 0] < h
         return Datasets(draws, x, labels.astype(int), h)
 
 
-def _option(options: Options[Base], stored: Stored) -> Base:
-    keys = dict(stored)
-    return options.classes[keys.pop("kind")](**keys)
+def _read_inputs(settings: Settings) -> Distribution:
+    inputs: Distribution
+    if is_own(settings["inputs"]):
+        keys = {key: settings[f"inputs.{key}"] for key in ("dim", "low", "high")}
+        inputs = OwnInputs.read("inputs", settings["inputs"], keys, settings["N"])
+        settings.values |= {f"inputs.{key}": getattr(inputs, key) for key in keys}
+    else:
+        inputs = settings.read(settings.choose("inputs", INPUTS.classes), "inputs")
+    inputs.check(settings["N"])
+    return inputs
+
+
+def _read_noise(settings: Settings) -> Noise | OwnNoise:
+    if is_own(settings["noise"]):
+        return OwnNoise.read(settings["noise"], settings["N"])
+    return settings.read(settings.choose("noise", NOISES.classes), "noise")
+
+
+def _read_h(settings: Settings, dim: int) -> Function:
+    if isinstance(settings["h"], str) and settings["h"].strip() == "linear":
+        return Function("h", LinearModel.read(settings["h.w"], settings["h.norm"], dim))
+    settings.leave_unused("h.w", "h.norm", why="h is not linear")
+    return Function.read("h", settings["h"], dim)
 
 
 def _check_poles(source: Simulated) -> None:
-    rule = quadrature.refine(source.inputs, source.checked, quadrature.Effort())
+    assert isinstance(source.tested, Inputs)
+    rule = quadrature.refine(source.tested, source.checked, quadrature.Effort())
     columns = source.checked(rule.x).T
     for function, values in zip((source.h, source.sd.function), columns, strict=True):
         function.require(~rule.poles(values), rule.x, "is not finite, or is nearly so,")
 
 
 _check_poles_once = lru_cache(maxsize=16)(_check_poles)
-
-
-def _scope(config: Stored, record: Stored, dim: int) -> Iterator[str]:
-    if record["format"] == 1 and (dim > 1 or config["loss"] == "zero_one"):
-        yield (
-            "An earlier simlab made this run, and its errors cover only the draws. Run its "
-            "config.yaml again for errors that also cover the nodes and any undecided votes."
-        )
-    if config.get("basis", {}).get("redraw") and "variance_inputs" in record["terms"]:
-        yield "variance_inputs is from the inputs and the random features, as both are drawn anew."
-
-
-@dataclass(frozen=True)
-class _Plotted:
-    """A function's setting, and its values at points x."""
-
-    setting: Any
-    x: Array
-    values: Array
-
-    def __eq__(self, other: Any) -> bool:
-        """By the values where they can tell: one function has many names, and one name many."""
-        if not isinstance(other, _Plotted):
-            return False
-        if not np.array_equal(self.x, other.x):
-            return bool(self.setting == other.setting)
-        return bool(np.abs(self.values - other.values).max() <= 1e-12 * np.abs(self.values).max())

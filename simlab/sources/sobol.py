@@ -4,31 +4,30 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.streams import Streams
-from simlab.sources.inputs import Inputs
 
 SETS = 16
 _BITS = 52
 _LEADING_BITS = 32
 
 
-def nodes(inputs: Inputs, streams: Streams, count: int) -> Array:
-    """A power of two of points under p(x). Node q is in set q mod SETS.
+def nodes(dim: int, streams: Streams, count: int) -> Array:
+    """A power of two of points in the unit cube. Node q is in set q mod SETS.
 
     Fewer nodes are the start of more, so any two runs with one seed share their sets.
     """
-    random = streams.uniform("nodes", range(SETS), inputs.dim, _LEADING_BITS + 1)
+    random = streams.uniform("nodes", range(SETS), dim, _LEADING_BITS + 1)
     digits = (random * 2**_BITS).astype(np.uint64)
     points = digits[None, :, :, -1]
-    for direction in _directions(inputs.dim, count // SETS):
+    for direction in _directions(dim, count // SETS):
         points = np.concatenate([points, points ^ _scrambled(direction, digits)])
-    return inputs.quantile((points.reshape(count, inputs.dim) + 0.5) / 2**_BITS)
+    return (points.reshape(count, dim) + 0.5) / 2**_BITS
 
 
-def shown_points(inputs: Inputs, count: int) -> Array:
-    """One scrambled set under p(x), which is the same whatever the seed."""
+def shown_points(dim: int, count: int) -> Array:
+    """One scrambled set, which is the same whatever the seed."""
     from scipy.stats import qmc
 
-    return inputs.quantile(qmc.Sobol(inputs.dim, bits=_BITS, rng=0).random(count))
+    return qmc.Sobol(dim, bits=_BITS, rng=0).random(count)
 
 
 def _directions(dim: int, count: int) -> list[np.ndarray]:

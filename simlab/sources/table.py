@@ -37,7 +37,7 @@ class Table(Subsamples):
                 "Remove it."
             )
         why = "the data come from a table"
-        settings.leave_unused("h", "inputs", "noise", "nodes", "engine", why=why)
+        settings.leave_unused("h", "inputs", "test", "noise", "nodes", "engine", why=why)
         if keys.test_path:
             settings.leave_unused("data.test_size", why="data.test_path gives the test rows")
         rows = prepare(keys, loss, form, streams)

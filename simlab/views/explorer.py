@@ -16,7 +16,7 @@ from simlab.views.figures import along_x, pens, scales
 from simlab.views.figures.along_grid import chosen_terms
 from simlab.views.figures.marks import stretches
 from simlab.views.figures.pens import Pen
-from simlab.views.figures.roles import numeric_keys, swept_keys
+from simlab.views.figures.roles import numeric_keys, swept_keys, value_of
 from simlab.views.rounding import with_error
 from simlab.views.wording import Wording, settings_in_name
 
@@ -72,16 +72,18 @@ def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
 def _along_sweep(runs: list[Run]) -> list[_View]:
     """A view along the main swept number, for each value of the other keys."""
     key = next(iter(numeric_keys(runs)), None)
-    if key is None or (any(len(run.values) > 1 for run in runs) and not settings_in_name(runs[0])):
+    if key is None or any(value_of(run, key) is None for run in runs):
+        return []
+    if any(len(run.values) > 1 for run in runs) and not settings_in_name(runs[0]):
         return []
     others, groups = [other for other in swept_keys(runs) if other != key], defaultdict(list)
     for run in runs:
         groups[show([run.point[other] for other in others])].append(run)
     views = []
     for group in groups.values():
-        group.sort(key=lambda run: run.point[key] or 0)
+        group.sort(key=lambda run: value_of(run, key))
         name = ", ".join([f"along {key}", *(_WORDS.setting(o, group[0].point[o]) for o in others)])
-        values = np.array([run.point[key] or 0 for run in group], dtype=float)
+        values = np.array([value_of(run, key) for run in group], dtype=float)
         views.append(_View(name, key, values, [(run, run.best_index) for run in group]))
     return views if all(len(view.steps) > 1 for view in views) else []
 
@@ -103,7 +105,7 @@ def _view(view: _View, most_curves: int) -> dict[str, Any]:
 
 
 def _step_label(view: _View, run: Run, k: int) -> str:
-    swept = [_WORDS.setting(view.key, run.point[view.key])] if view.key in run.point else []
+    swept = [_WORDS.setting(view.key, value_of(run, view.key))] if view.key in run.point else []
     grid = [labels.grid_value(run, run.values[k])] if labels.has_grid(run) else []
     return ", ".join(swept + grid)
 
@@ -131,7 +133,7 @@ def _terms(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str
     return {
         "x": at.tolist(),
         "ticks": [ticks, y.ticks()],
-        "axes": [axis.label(_WORDS) if len(steps) > 1 else "", _WORDS.unit(terms, first)],
+        "axes": [axis.label(_WORDS) if len(steps) > 1 else "", _WORDS.unit(terms, [first])],
         "unreliable": edges[stretches(doubtful)].tolist(),
         "series": [
             {
@@ -224,7 +226,7 @@ class _Scale:
             values = np.asarray(locator.tick_values(self.low, self.high))
         ticks = zip(self.positions(values), values, strict=True)
         return [
-            (at, f"{v:z.10g}".replace("-", "−"))
+            (at, f"{v:z.{5 if self.log else 10}g}".replace("-", "−"))
             for at, v in ticks
             if at is not None and 0 <= at <= _UNITS
         ]

@@ -22,6 +22,8 @@ _KEYS = {
     "basis.s": ("s", "width of the basis functions"),
     "inputs.dim": ("d", "number of inputs"),
     "noise.beta": ("β", "noise precision"),
+    "noise.snr": ("SNR", "signal-to-noise ratio"),
+    "h.w": ("wⱼ", ""),
     "ln_lambda": ("ln λ", ""),
     "n_neighbors": ("k", "number of neighbours"),
     "max_depth": ("depth", ""),
@@ -46,6 +48,8 @@ def key_label(key: str, on_axis: bool = False) -> str:
 
 def value_label(key: str, value: Any) -> str:
     """A setting's value, short enough for a tick."""
+    if value is None:
+        return "none"
     if type(value) in (int, float):
         return (f"{value:.4g}" if isinstance(value, float) else str(value)).replace("-", "−")
     text = plainly(without_folder(show(value)))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from simlab.config.job import TABLE_KEYS
+from simlab.config.job import files_of
 from simlab.config.values import as_word, read_choices
 from simlab.core import plugins
 from simlab.core.errors import InputError
@@ -34,15 +34,9 @@ class Repeat:
         swept = {key for point in sweep for key in point}
         shared = [as_word(key, value) for key, value in settings.items() if key not in swept]
         words = [*shared, *_sweep_words(sweep)]
-        files = dict.fromkeys(filter(None, itertools.starmap(_file_of, given)))
+        files = dict.fromkeys(name for run in result.runs for name in files_of(run.config))
         note = f"It needs {', '.join(files)}. Change the path if that lies elsewhere." * bool(files)
         return cls(shlex.join(["simlab", "run", *words]), note)
-
-
-def _file_of(key: str, value: Any) -> str | None:
-    if key in TABLE_KEYS:
-        return value
-    return value.rpartition(":")[0] if plugins.is_reference(value) else None
 
 
 def _sweep_words(sweep: list[dict[str, list[Any]]]) -> list[str]:

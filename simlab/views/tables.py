@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.core.keys import show
-from simlab.core.terms import PARTS, TERMS, summands
+from simlab.core.terms import EFFECTS, PARTS, TERMS, summands
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.standing import Standing
@@ -23,6 +23,8 @@ def main_terms_table(result: Run) -> pd.DataFrame:
     terms = [*summands(table.index), "expected_loss", "test_error"]
     if "variance_noise" in table.index:  # no targets were drawn, and the test error is a copy
         terms.pop()
+    # What the user chose an engine or a metric for.
+    terms += [term for term in table.index if term in EFFECTS or term not in TERMS]
     table = table.loc[[term for term in terms if term in table.index]]
     return table.assign(meaning=[TERMS[term].meaning for term in table.index]).reset_index()
 
@@ -126,6 +128,8 @@ def cell(row: Any) -> str:
 
 
 def _interval(row: pd.Series, exact: list[str]) -> str:
+    if TERMS[row["term"]].theory:
+        return "large-N limit"
     if "±" not in with_error(row["estimate"], row["se"]):
         if not (np.isfinite(row["se"]) and row["reliable"]):
             return ""

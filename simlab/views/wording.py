@@ -1,12 +1,12 @@
 """The words in figures and tables: simlab's own, unless the user's `labels` replace them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from simlab.config.sweeps import label
 from simlab.core.keys import show
-from simlab.core.terms import TERMS
+from simlab.core.terms import TERMS, summands
 from simlab.results.run import Run
 from simlab.views.labels import key_label, loss_label, term_label, value_label
 
@@ -38,14 +38,18 @@ class Wording:
 
     def term(self, term: str, run: Run, beside: Collection[str] = ()) -> str:
         """A term of a run."""
-        return self.say(term_label(term, run, beside), term)
+        usual, parts = term_label(term, run, beside), summands(run.info["terms"])
+        is_sum = term == "excess_loss" and usual != TERMS[term].label
+        if is_sum and self.labels.keys() & parts and not self.labels.keys() & {term, usual}:
+            return " + ".join(self.term(part, run) for part in parts if part != "noise")
+        return self.say(usual, term)
 
-    def unit(self, terms: Iterable[str], run: Run) -> str:
+    def unit(self, terms: Iterable[str], runs: Sequence[Run]) -> str:
         """What an axis with these terms shows."""
         terms = list(terms)
         if any(TERMS[term].is_loss for term in terms):
-            return self.say(loss_label(run))
-        return ", ".join(self.term(term, run) for term in terms)
+            return " or ".join(self.say(unit) for unit in dict.fromkeys(map(loss_label, runs)))
+        return ", ".join(self.term(term, runs[0]) for term in terms)
 
     def key(self, key: str, on_axis: bool = False) -> str:
         """A setting, or the parameter of a grid."""

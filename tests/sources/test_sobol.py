@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from helpers import engine_for
 
 from simlab.core.streams import Streams
 from simlab.sources import sobol
 
 
 def nodes(seed, count, dim=5):
-    return sobol.nodes(engine_for(f"inputs.dim={dim}", "h=x1").source.inputs, Streams(seed), count)
+    return sobol.nodes(dim, Streams(seed), count)
 
 
 def test_each_set_has_one_point_in_each_cell():

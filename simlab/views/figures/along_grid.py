@@ -1,17 +1,20 @@
 """The figures of one run along its grid."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from simlab.core.errors import InputError, suggest
-from simlab.core.terms import PARTS
+from simlab.core.terms import PARTS, TERMS
 from simlab.results.run import Run
 from simlab.views.figures import marks, scales
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.pens import BLACK, BLUE, GREY, Pen
 from simlab.views.figures.scales import GridAxis
 from simlab.views.figures.text import wrapped
+from simlab.views.findings import some
 from simlab.views.labels import has_grid, short_grid_value
 
 
@@ -19,6 +22,7 @@ def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) 
     """The terms asked for, else the study's own, else the loss and its parts."""
     present = result.info["terms"]
     usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
+    usual += [term for term in present if TERMS[term].theory]
     for term in terms or []:
         if term not in present:
             raise InputError(f"terms: this run has no {term}. {suggest(term, present)}")
@@ -26,6 +30,32 @@ def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) 
     found = [term for term in wanted if term in present] or [t for t in usual if t in present]
     # A noise floor of 0 would only hide the axis.
     return [t for t in found if terms or t != "noise" or result.term(t)["estimate"].any()]
+
+
+def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: list[str] | None) -> list[str]:
+    """The terms asked for, else the parts of any of these runs' losses, and the loss itself."""
+    if not terms:
+        usual = dict.fromkeys(t for run in runs for t in chosen_terms(run, None, with_noise=False))
+        if {"excess_loss", "expected_loss"} <= usual.keys():
+            del usual["excess_loss"]
+        return sorted(usual, key=lambda term: (TERMS[term].theory, term.endswith("_loss")))
+    for term in terms:
+        lacking = [run for run in runs if term not in run.info["terms"]]
+        if len(lacking) == len(runs):
+            chosen_terms(runs[0], [term])
+        if lacking:
+            names = some([run.name for run in lacking], 3)
+            canvas.notes.append(f"A figure leaves out {term} for {names}, which has no such term.")
+    return terms
+
+
+def shared_loss(runs: Sequence[Run]) -> str:
+    """The loss that all of these runs have."""
+    return (
+        "excess_loss"
+        if all("excess_loss" in run.info["terms"] for run in runs)
+        else "expected_loss"
+    )
 
 
 def tradeoff(canvas: Canvas, result: Run, terms: list[str] | None = None) -> None:
@@ -39,7 +69,7 @@ def tradeoff(canvas: Canvas, result: Run, terms: list[str] | None = None) -> Non
     marks.draw_terms(canvas, panel, axis, result, pd.concat(rows.values()))
     marks.scale_losses(canvas, rows.values())
     _mark_best(canvas, panel, axis, result)
-    canvas.label(axis.label(canvas.words), canvas.words.unit(rows, result))
+    canvas.label(axis.label(canvas.words), canvas.words.unit(rows, [result]))
 
 
 def losses(canvas: Canvas, result: Run) -> None:
@@ -125,7 +155,7 @@ def _side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None:
         panel.set_xlim(left=min(0, panel.get_xlim()[0]))
     if has_grid(result):
         panel.set_title(grid_title(canvas, result, 0))
-    canvas.label(canvas.words.unit(terms, result), "")
+    canvas.label(canvas.words.unit(terms, [result]), "")
 
 
 def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, name: str) -> None:

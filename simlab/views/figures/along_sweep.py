@@ -10,7 +10,7 @@ from matplotlib import colors
 from simlab.core.errors import InputError
 from simlab.results.run import Run, RunSet
 from simlab.views.figures import by_run, marks, scales
-from simlab.views.figures.along_grid import chosen_terms
+from simlab.views.figures.along_grid import chosen_terms, shared_loss, terms_of_all
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.pens import BLACK
 from simlab.views.figures.relation import PARAM, draw_relation, facets
@@ -22,12 +22,14 @@ from simlab.views.figures.roles import (
     Roles,
     are_few_and_unlike,
     checked_key,
+    levels_of,
     numeric_keys,
     swept_keys,
     value_of,
 )
 from simlab.views.figures.scales import GridAxis
 from simlab.views.figures.text import wrapped
+from simlab.views.findings import some
 from simlab.views.wording import settings_in_name
 
 _MOST_TICKS = 10
@@ -43,19 +45,23 @@ def curves(
     **given: Unpack[Given],
 ) -> None:
     """A term along the grid, or at its best value along `x`. A run without a grid is level."""
-    runs, first = sweep.runs, next(iter(with_grid(sweep)), sweep.runs[0])
+    runs = sweep.runs
+    if by and given.get("hue"):
+        canvas.notes.append("by has no effect on curves, as hue is given.")
     if not (x or with_grid(sweep)):
         raise InputError("curves: no run of this sweep has a grid. Ask for best, or give x.")
-    shown = chosen_terms(first, terms or [term or first.info["dataset_loss"]])
+    shown = terms_of_all(canvas, runs, terms or [term or shared_loss(runs)])
     roles = Roles.given(runs, {"hue": by and checked_key(runs, "by", by)} | _chosen(given))
     abscissa = Abscissa.read(runs, x) if x else None
-    rows = _along_x(runs, abscissa, shown) if abscissa else _along_grid(runs, shown)
+    rows = _along_x(canvas, runs, abscissa, shown) if abscissa else _along_grid(runs, shown)
     is_named = len(runs) <= _MOST_TICKS and not any(map(settings_in_name, runs))
     if not (roles.keys or x) and (is_named or are_few_and_unlike(runs)):
         roles.hue = RUN
     _place_terms(roles, shown, ["dash", "hue"])
     roles.fill(runs, abscissa.keys if abscissa else [], ["hue"] if by else ["hue", "dash"])
-    if rows[PARAM].nunique() > 1:
+    if rows[PARAM].nunique() > 1 and given.get("col") and not roles.row:
+        roles.row = PARAM
+    elif rows[PARAM].nunique() > 1:
         roles.col.insert(0, PARAM)
     draw_relation(canvas, runs, rows, roles, abscissa)
 
@@ -71,9 +77,11 @@ def best(
     """Each run's best loss and its parts, against a swept number or else run by run."""
     runs, roles = sweep.runs, Roles.given(sweep.runs, given)
     numeric = numeric_keys(runs)
-    free = [key for key in numeric if key not in roles.keys]
+    # A few runs get a row each, sooner than an axis that leaves some of them out.
+    whole = [key for key in numeric if len(runs) > _MOST_TICKS or None not in levels_of(runs, key)]
+    free = [key for key in whole if key not in roles.keys]
     along = x or (checked_key(runs, "by", by) if by else next(iter(free), None))
-    shown = chosen_terms(runs[0], terms, with_noise=False)
+    shown = terms_of_all(canvas, runs, terms)
     is_word = along is None or (along in (*swept_keys(runs), RUN) and along not in numeric)
     if along is None or is_word or (len(runs) == 2 and not (x or roles.keys)):
         canvas.notes += [
@@ -82,11 +90,11 @@ def best(
         by_run.parts(canvas, sweep, shown)
         return
     if not terms and TERM not in roles.keys and roles.hue and roles.dash:
-        shown = [runs[0].info["dataset_loss"]]
+        shown = [shared_loss(runs)]
     abscissa = Abscissa.read(runs, along)
     _place_terms(roles, shown, ["hue", "dash"], always=not roles.keys)
     roles.fill(runs, abscissa.keys, [])
-    draw_relation(canvas, runs, _along_x(runs, abscissa, shown), roles, abscissa)
+    draw_relation(canvas, runs, _along_x(canvas, runs, abscissa, shown), roles, abscissa)
 
 
 def heatmap(
@@ -105,7 +113,9 @@ def heatmap(
     free = (key for key in (*numeric_keys(runs), *swept_keys(runs), RUN) if key not in roles.keys)
     by = checked_key(runs, "by", by or next(free))
     roles.fill(runs, [by], [])
-    (term,) = chosen_terms(first, [term or first.info["dataset_loss"]])
+    term = term or shared_loss(runs)
+    for run in runs:
+        chosen_terms(run, [term])
     axis, rows = (
         GridAxis.choose(first.param, first.values, canvas.look.logx),
         _along_grid(runs, [term]),
@@ -117,7 +127,7 @@ def heatmap(
     for panel, own in facets(canvas, runs, rows, roles, sharex=True):
         members = [runs[index] for index in own[RUN].unique()]
         if by in numeric_keys(runs):
-            members.sort(key=lambda run: run.point[by] or 0)
+            members.sort(key=lambda run: value_of(run, by) or 0)
         edges = scales.cell_edges(x, axis.scale == "log"), np.arange(len(members) + 1) - 0.5
         cells = np.array([run.column(term) for run in members])
         mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", rasterized=True)
@@ -179,8 +189,12 @@ def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
     return pd.concat([lines, *stretched], ignore_index=True)
 
 
-def _along_x(runs: Sequence[Run], x: Abscissa, terms: list[str]) -> pd.DataFrame:
+def _along_x(canvas: Canvas, runs: Sequence[Run], x: Abscissa, terms: list[str]) -> pd.DataFrame:
     """The terms' rows at each run's best grid value, with its x as their `value`."""
+    if lacking := [
+        run.name for run, value in zip(runs, x.values, strict=True) if not np.isfinite(value)
+    ]:
+        canvas.notes.append(f"A figure leaves out {some(lacking, 3)}, which has no {x.text}.")
     rows = pd.concat(
         run.at_best.assign(run=index, param=x.text, value=value)
         for index, (run, value) in enumerate(zip(runs, x.values, strict=True))

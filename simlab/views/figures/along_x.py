@@ -80,7 +80,7 @@ def pointwise(canvas: Canvas, result: Run, at: At = None, terms: list[str] | Non
     top = max(rows["estimate"].max() for rows in drawn)
     total = drawn[0].assign(estimate=np.nanmin(typical, initial=top), term="expected_loss")
     marks.scale_losses(canvas, [*drawn, total])
-    canvas.label("x₁" if several else "x", canvas.words.unit(terms, result))
+    canvas.label("x₁" if several else "x", canvas.words.unit(terms, [result]))
 
 
 def basis(canvas: Canvas, result: Run) -> None:
@@ -147,7 +147,9 @@ def fit_panels(
     """Titled panels, each with its run and its place in that run's grid."""
     runs = result.runs
     if not all("fits" in run.arrays for run in runs):
-        raise InputError("figure: this run has no curves along x. Ask for tradeoff or losses.")
+        raise InputError(
+            "figure: a run on a table has no fits along x. Ask for tradeoff or losses."
+        )
     roles, sharing = Roles.given(runs, {"col": col, "row": row}), {"sharey": True}
     sharing["sharex"] = len({(abscissa(run).min(), abscissa(run).max()) for run in runs}) == 1
     if isinstance(result, Run):
@@ -194,6 +196,10 @@ def check_at(param: str, values: Array, asked: Array, must_be_near: bool = True)
         raise InputError(f"at: takes {SYMBOLS[param]} itself. For its logarithm, write exp(...).")
     low, high = values[0], values[-1]
     if must_be_near and (asked.min() < low - abs(low) / 10 or asked.max() > high + abs(high) / 10):
+        if low == high:
+            raise InputError(
+                "at: this run has a single fit for each dataset. Leave the option out."
+            )
         raise InputError(f"at: is off the grid. Give values from {low:.3g} to {high:.3g}.")
 
 

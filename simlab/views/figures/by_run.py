@@ -55,7 +55,7 @@ def parts(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     sizes = table["estimate"][table["term"] == terms[-1]].abs()
     _spread_out(canvas, panel, sizes, table["estimate"][table["term"].isin(terms)].min())
     panel.set_xlim(left=min(0, panel.get_xlim()[0]))
-    canvas.label(words.unit(terms, runs[0]), "")
+    canvas.label(words.unit(terms, runs), "")
 
 
 def _spread_out(canvas: Canvas, panel: Axes, sizes: pd.Series, least: float) -> None:

@@ -57,7 +57,7 @@ class Canvas:
         self.entries: legend.Entries = {}
         self.notes: list[str] = []
         self.unwritable: set[str] = set()
-        self._managed, self._cell, self._columns = managed, cell, 1
+        self._managed, self._cell, self._columns, self._is_sideways = managed, cell, 1, False
         self._settings = look.settings() if self.stands_alone else {}
         self._earlier = {
             panel: (list(panel.lines), panel.get_ylim()) for panel in self.given if panel.has_data()
@@ -94,6 +94,7 @@ class Canvas:
         **sharing: Any,
     ) -> list[Axes]:
         """Make `count` panels, tall enough for so many rows of text."""
+        self._is_sideways = rows_of_text > 0
         if self.given:
             if len(self.given) < count:
                 raise InputError(f"ax: this figure has {count} panels. Pass as many Axes, or none.")
@@ -196,6 +197,9 @@ class Canvas:
             self.unwritable = fonts.add_fallbacks(self.figure)
 
     def _draw_references(self, panel: Axes) -> None:
+        if self._is_sideways and self.look.curves:
+            self.notes.append("curves has no effect on a figure with a row for each estimate.")
+            return
         (low, high), limits = panel.get_xlim(), panel.get_ylim()
         x = (np.geomspace if panel.get_xscale() == "log" else np.linspace)(low, high, 400)
         for index, (label, formula) in enumerate(self.look.curves.items()):

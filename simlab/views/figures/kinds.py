@@ -8,7 +8,7 @@ from typing import Any
 from simlab.core.errors import InputError, suggest
 from simlab.results.run import Run, RunSet
 from simlab.results.standing import problem_numbers
-from simlab.views.figures import along_grid, along_sweep, along_x, by_run, dataset, weights
+from simlab.views.figures import along_grid, along_sweep, along_x, anova, by_run, dataset, weights
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.roles import Given, numeric_keys
 
@@ -44,6 +44,7 @@ def _only_if_asked(_: RunSet) -> bool:
 
 _FITS = "Fits to single datasets, their mean, and the true function."
 _DATASET = "One dataset and its fit."
+_ANOVA = Kind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed)
 
 RUN_FIGURES = {
     "tradeoff": Kind(along_grid.tradeoff, "The loss and its parts, with 95% intervals."),
@@ -56,6 +57,7 @@ RUN_FIGURES = {
         lambda run: len(run.arrays["losses"]) > 1,
     ),
     "weights": Kind(weights.weights, "The weights, and their spread.", _has("weight_mean")),
+    "anova": _ANOVA,
     "basis": Kind(along_x.basis, "The basis functions.", along_x.has_basis),
     "choices": Kind(along_grid.choices, "How often each λ was chosen.", _has("choice")),
 }
@@ -76,6 +78,7 @@ SWEEP_FIGURES = {
         "Differences from the best run, with 95% intervals that hold for all runs at once.",
         lambda sweep: len(sweep.runs) > 1 and not problem_numbers(sweep),
     ),
+    "anova": _ANOVA,
     "fits": Kind(along_x.fits, _FITS, _only_if_asked),
     "dataset": Kind(dataset.dataset, _DATASET, _only_if_asked),
 }

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -17,14 +17,14 @@ from simlab.views.figures.text import wrapped
 Entries = dict[str, Pen | Artist]
 
 _BESIDE_AXES: dict[str, dict[str, Any]] = {
-    "inside": {"loc": "best"},
+    "inside": {"loc": "best", "frameon": True, "framealpha": 0.9, "edgecolor": "0.85"},
     "below": {"loc": "upper center", "bbox_to_anchor": (0.5, -0.25), "ncols": 2, "frameon": False},
     "right": {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False},
 }
 
 
-def merged(panels: Mapping[str, Entries]) -> Entries:
-    """The entries of all lettered panels. Those on which they disagree say whose they are."""
+def merged(panels: Mapping[str, Entries], shown: Collection[str]) -> Entries:
+    """The entries of the `shown` letters. Those on which any panels disagree say whose they are."""
     letters, handles = defaultdict(list), dict[tuple[str, object], Pen | Artist]()
     for letter, entries in panels.items():
         for label, handle in entries.items():
@@ -36,7 +36,8 @@ def merged(panels: Mapping[str, Entries]) -> Entries:
     for (label, look), own in letters.items():
         rivals = (others for (_, theirs), others in letters.items() if theirs == look)
         is_clear = by_label[label] == 1 and all(others == own for others in rivals)
-        found[label if is_clear else f"{label} ({', '.join(own)})"] = handles[label, look]
+        if set(own) & set(shown):
+            found[label if is_clear else f"{label} ({', '.join(own)})"] = handles[label, look]
     return found
 
 

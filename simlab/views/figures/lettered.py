@@ -31,17 +31,18 @@ def lettered(
         )
         grid = figure.add_gridspec(rows, columns)
         canvases = [draw(grid[divmod(i, columns)], pen_numbers) for i, draw in enumerate(panels)]
-        shared = {}
+        entries, shown = {}, []
         for letter, canvas in zip(ascii_lowercase, canvases, strict=False):
             for index, panel in enumerate(canvas.panels):
                 title = f"({letter}) " * (index == 0) + panel.get_title()
                 panel.set_title("")
                 panel.set_title(title.strip(), loc="left")
+            entries[letter] = canvas.entries
             if canvas.look.legend not in (False, "inside"):
-                shared[letter] = canvas.entries
+                shown.append(letter)
         place = look.legend if look.legend not in (False, "inside") else True
         unwritable = sheet.finish_figure(
-            figure, replace(look, legend=place), legend.merged(shared), None
+            figure, replace(look, legend=place), legend.merged(entries, shown), None
         )
     canvases[0].unwritable = unwritable
     return figure, canvases

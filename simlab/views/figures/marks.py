@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -40,7 +41,8 @@ def draw_lines(
         panel.fill_between(*band, color=pen.colour, alpha=opacity, linewidth=0)
         if len(apart):
             panel.vlines(apart["x"], apart["ci_low"], apart["ci_high"], color=pen.colour, alpha=0.5)
-        marked = own if len(own) <= _FEW_POINTS and own["estimate"].nunique() > 1 else apart
+        is_few = len(own) <= _FEW_POINTS and own["estimate"].nunique() > 1
+        marked = own if is_few and pen.marker else apart
         if len(marked):
             panel.plot(marked["x"], marked["estimate"], **pen.points)
         else:
@@ -53,12 +55,15 @@ def _lineplot(panel: Axes, rows: pd.DataFrame, pens: Mapping[Any, Pen]) -> None:
     # seaborn would join a line across a missing value.
     stretch = (~np.isfinite(rows["estimate"])).groupby(rows["series"]).cumsum()
     rows = rows.assign(stretch=stretch, dashes=[str(pens[name].dashes) for name in rows["series"]])
+    rows["width"] = [pens[name].width for name in rows["series"]]
     if not np.isfinite(rows["estimate"]).any():
         return
     labels = panel.get_xlabel(), panel.get_ylabel()
     colours = {name: pen.colour for name, pen in pens.items()}
     look = {"hue": "series", "palette": colours, "hue_order": list(colours)}
     look |= {"style": "dashes", "dashes": dashes, "units": "stretch"}
+    widths = {width: width * mpl.rcParams["lines.linewidth"] for width in rows["width"]}
+    look |= {"size": "width", "sizes": widths}
     sns.lineplot(rows, x="x", y="estimate", estimator=None, legend=False, ax=panel, **look)
     panel.set_xlabel(labels[0], visible=True)
     panel.set_ylabel(labels[1], visible=True)

@@ -55,15 +55,16 @@ def names(value: Any) -> list[str]:
 
 
 def _terms(value: Any) -> list[str]:
-    for term in (terms := list(dict.fromkeys(names(value)))):
-        if term not in TERMS:
-            raise ValueError(f"there is no term {term}. {suggest(term, TERMS)}".rstrip("."))
-    return terms
+    """They are checked against a run's own, which may be the user's metrics."""
+    parts = [str(name).strip() for name in (value.split(",") if isinstance(value, str) else value)]
+    return list(dict.fromkeys(name.lower() if name.lower() in TERMS else name for name in parts))
 
 
 def _text(value: Any) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError("must be text. Put quotes round text that has brackets, commas or ': '")
+    if re.search(r"[\0-\t\v-\x1f]|\$[^$]*\n[^$]*\$", str(value)):
+        raise ValueError("has a control character, as \\b is in double quotes. Use single quotes")
     if len(str(value)) > limits.LABEL_LENGTH:
         raise ValueError(f"is over {limits.LABEL_LENGTH:,} characters long. Shorten it")
     return str(value)

@@ -40,7 +40,11 @@ class Pen:
     def of_term(cls, term: str) -> "Pen":
         """A term has the same pen everywhere."""
         colour, index = TERMS[term].pen
-        return cls.numbered(_NAMED[colour], index)
+        return (
+            cls(_NAMED[colour], width=0.5)
+            if TERMS[term].theory
+            else cls.numbered(_NAMED[colour], index)
+        )
 
     @property
     def line(self) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def draw_relation(
             mark(canvas, panel, axes[own[PARAM].iloc[0]], own)
     if one_scale:
         marks.scale_losses(canvas, (own for _, own in rows.groupby(["series", TERM])))
-    unit = words.unit(terms, runs[0]) if TERM in roles.keys else words.term(terms[0], runs[0])
+    unit = words.unit(terms, runs) if TERM in roles.keys else words.term(terms[0], runs[0])
     is_tuned = x is not None and any(len(run.values) > 1 for run in runs)
     if is_tuned and len(panels) == 1 and canvas.stands_alone and not words.used:
         unit += " at the best grid value"

@@ -79,7 +79,8 @@ def value_of(run: Member, key: str) -> Any:
     """A run's value of a key, whether or not it is swept."""
     if key == RUN:
         return run.name
-    return run.point[key] if key in run.point else flatten(run.config).get(key)
+    value = run.point.get(key)
+    return flatten(run.config).get(key) if value is None else value
 
 
 def combinations(runs: Sequence[Member], keys: Sequence[str]) -> set[tuple[str, ...]]:
@@ -99,14 +100,14 @@ def swept_keys(runs: Sequence[Member]) -> dict[str, list[Any]]:
 
 
 def numeric_keys(runs: Sequence[Member]) -> list[str]:
-    """The swept keys that can be an axis, the one with the most values first."""
-    counts = {
-        key: len(numbers)
+    """The swept keys that can be an axis, first those that all runs have, with most values."""
+    ranks = {
+        key: (None in values, key == "seed", -len(numbers))
         for key, values in swept_keys(runs).items()
         if len(numbers := [v for v in values if v is not None]) > 1
         and all(type(v) in (int, float) for v in numbers)
     }
-    return sorted(counts, key=lambda key: (key == "seed", -counts[key]))
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def are_few_and_unlike(runs: Sequence[Member]) -> bool:

@@ -23,6 +23,10 @@ def with_math(text: str) -> str:
 def check_math(key: str, text: str) -> None:
     """Refuse mathematics that cannot be drawn."""
     for formula in MATH.findall(with_math(text)):
+        if foreign := [character for character in formula if character > "\u2fff"]:
+            raise InputError(
+                f"{key}: mathematics has no font for {foreign[0]}. Put it outside $…$."
+            )
         try:
             mathtext.MathTextParser("path").parse(formula)
         except (ValueError, RecursionError) as error:

@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from simlab.config.places import Part
 from simlab.core.errors import InputError
-from simlab.engines.samples import KEPT_FITS
 from simlab.views.figures import options
-from simlab.views.figures.along_x import check_at
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, Kind, kind_of
 from simlab.views.figures.lettered import MOST_LETTERS, lettered
@@ -70,7 +67,8 @@ class Panel:
             for key in content.keys() & keys.keys() - kind.options:
                 raise InputError(f"{key}: is no option of {name}. Remove it.")
             panel = cls(part, kind, source, as_run, look, _meant_for(source, kind, content, keys))
-            panel._check()
+            source.check(name, panel.content)
+            panel._check_keys()
         return panel
 
     def draw(self, results: Results, cell: SubplotSpec | None = None, pens: Any = None) -> Canvas:
@@ -81,19 +79,12 @@ class Panel:
                 Canvas(self.look, cell=cell, pen_numbers=pens), result, self.content
             )
 
-    def _check(self) -> None:
+    def _check_keys(self) -> None:
         jobs, content = self.source.jobs, self.content
         for role in content.keys() & {"by", *Given.__annotations__}:
             checked_key(jobs, role, content[role])
         if "x" in content and content["x"] not in swept_keys(jobs):
             Abscissa.read(jobs, content["x"])
-        for job in jobs:
-            if "at" in content and (len(job.values) > 1 or self.as_run):
-                check_at(job.param, job.values, np.array(content["at"]))
-            if content.get("dataset", 0) >= KEPT_FITS and job.config.get("replay") is None:
-                raise InputError(
-                    f"dataset: only 0 to {KEPT_FITS - 1} are stored. Choose one of them."
-                )
 
 
 def _meant_for(

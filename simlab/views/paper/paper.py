@@ -99,9 +99,7 @@ def _planned_or_stored(name: str, part: Part) -> Plan | Run | RunSet:
             raise InputError(
                 f"folder: {found} has unfinished jobs. Finish it: simlab resume {found}"
             )
-    return (
-        stored.as_job(name, {}) if isinstance(stored, Run) and stored.name == "default" else stored
-    )
+    return stored.as_job(name, {}) if isinstance(stored, Run) else stored
 
 
 def _check_file_names(named: dict[str, Part]) -> None:
@@ -118,6 +116,5 @@ def _check_file_names(named: dict[str, Part]) -> None:
 
 def _text(table: PaperTable, results: Results, medium: str, used: set[str]) -> str:
     cells = table.cells(results, medium, used)
-    text = render(f"table.{medium}", table=Table("", "", cells), escaped=True)
-    start = "% " if medium == "tex" else "\n"
-    return text + "".join(f"{start}{note}\n" for note in tables.notes(cells))
+    notes = tables.notes(cells)
+    return render(f"table.{medium}", table=Table("", "", cells), escaped=True, notes=notes)

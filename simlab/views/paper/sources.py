@@ -1,18 +1,36 @@
 """What the runs of a paper file will be, as far as that is known before they are computed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from simlab.config.job import Plan
 from simlab.config.places import Part
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError, suggest
+from simlab.core.keys import flatten
+from simlab.core.plugins import plainly
+from simlab.core.terms import TERMS
+from simlab.engines.samples import KEPT_FITS
+from simlab.learners.metrics import name_of
 from simlab.results.run import Run, RunSet
 from simlab.results.together import points_of, together
+from simlab.views.figures.along_x import check_at
 
 Known = Mapping[str, Plan | Run | RunSet]
 Results = Mapping[str, Run | RunSet]
+
+_NEEDS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
+    **dict.fromkeys(("fits", "dataset", "pointwise"), ("a simulation", lambda keys: "h" in keys)),
+    **dict.fromkeys(
+        ("weights", "basis"),
+        ("a simulation on a basis", lambda keys: {"h", "basis"} <= keys.keys()),
+    ),
+    "choices": ("a run of learner=tuned", lambda keys: keys["learner"] == "tuned"),
+    "anova": ("a run of engine=crossed", lambda keys: keys.get("engine") == "crossed"),
+}
 
 
 @dataclass(frozen=True)
@@ -50,6 +68,27 @@ class Source:
         first = known[names[0]]
         is_sweep = first.is_sweep if isinstance(first, Plan) else isinstance(first, RunSet)
         return cls(names, jobs, is_sweep or len(names) > 1)
+
+    def check(self, shown: str, content: Mapping[str, Any]) -> None:
+        """Refuse a figure or a table that these runs will not have, or not with this content."""
+        metrics = (each for job in self.jobs for each in job.config.get("metrics") or [])
+        known = [*TERMS, *(name_of(plainly(each)) for each in metrics)]
+        for term in {*content.get("terms", []), *filter(None, [content.get("term")])} - set(known):
+            raise InputError(f"terms: there is no term {term}. {suggest(term, known)}")
+        for job in self.jobs:
+            if shown in _NEEDS and not _NEEDS[shown][1](flatten(job.config)):
+                raise InputError(f"{shown}: needs {_NEEDS[shown][0]}, which {job.name} is not.")
+            if "at" in content and len(job.values) > 1:
+                try:
+                    check_at(job.param, job.values, np.array(content["at"]))
+                except InputError as error:
+                    raise InputError(f"{error} (In the job {job.name}.)") from None
+            if content.get("dataset", 0) >= KEPT_FITS and job.config.get("replay") is None:
+                raise InputError(
+                    f"dataset: only 0 to {KEPT_FITS - 1} are stored. Choose one of them."
+                )
+        if shown == "heatmap" and len({(job.param, job.values.tobytes()) for job in self.jobs}) > 1:
+            raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
 
     def result(self, results: Results, as_run: bool = False) -> Run | RunSet:
         """What they have become; `as_run`, the only job of a sweep."""

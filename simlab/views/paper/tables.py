@@ -36,6 +36,13 @@ def _compared(result: Run | RunSet, words: Wording, _: dict[str, Any]) -> pd.Dat
     names = {
         name: words.run(run) for name, run in zip(comparison.table["run"], result.runs, strict=True)
     }
+    if "best at" in cells:
+        runs = dict(zip(comparison.table["run"], result.runs, strict=True))
+        best = {
+            name: labels.short_grid_value(run, run.best_index) * labels.has_grid(run)
+            for name, run in runs.items()
+        }
+        cells["best at"] = cells["run"].map(best)
     return _worded(cells, words, result.runs[0]).assign(
         **{words.say("run"): cells["run"].map(names)}
     )
@@ -45,7 +52,9 @@ def _terms(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.
     rows = []
     for run in result.runs:
         terms = content.get("terms") or tables.main_terms_table(run)["term"]
-        for k in grid_places(run, content.get("at"), only_best=True):
+        for k in grid_places(
+            run, content.get("at") if len(run.values) > 1 else None, only_best=True
+        ):
             row = {"run": _column(run, k, words, named=True)}
             found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.info["terms"]}
             rows.append(row | found)
@@ -126,8 +135,12 @@ class PaperTable:
         keys = part.mapping([*kinds, "labels", "math", *_KINDS[kinds[0]][1]])
         shared = {key: value for key, value in inherited.items() if key in ("labels", "math")}
         with part.blamed():
-            source = Source.read(kinds[0], keys[kinds[0]], known)
-        return cls(part, kinds[0], source, options_in(part, keys, shared))
+            source, given = (
+                Source.read(kinds[0], keys[kinds[0]], known),
+                options_in(part, keys, shared),
+            )
+            source.check(kinds[0], options.read_options(given)[1])
+        return cls(part, kinds[0], source, given)
 
     def notes(self, results: Results) -> list[str]:
         """What a reader of a ranking should know."""

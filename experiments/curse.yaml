@@ -1,0 +1,11 @@
+question: How far from the origin is the nearest of 1,000 points, as the inputs grow in number?
+h: exp(-8*norm(x)^2)
+inputs: {low: -1}
+test: {at: 0}
+N: 1000
+L: 300
+noise: {sd: 0}
+learner: knn
+grid: 1
+sweep:
+  inputs.dim: range(1,11)

@@ -1,0 +1,11 @@
+question: When does the lasso beat ridge?
+h: linear
+inputs: {kind: normal, dim: 40, cov: 0.35^abs(i-j)}
+N: 50
+L: 100
+basis: linear
+lambda: geomspace(0.5,2000,19)
+sweep:
+  h.w: [j<=3, 1]
+  learner: [ridge, lasso]
+  noise.snr: [0.25, 1, 4, 16]
