@@ -23,6 +23,12 @@ def wide():
     yield Figure("N = 10,000 and M = 500", peak, " MB", most=2000)
 
 
+def many_inputs():
+    words = ("h=linear", "inputs=normal", "inputs.dim=5000", "inputs.cov=0.5^abs(i-j)")
+    peak = command(*SIMLAB, "run", *words, "N=500", "basis=linear", "L=60")
+    yield Figure("N = 500 with 5,000 correlated inputs", peak, " MB", most=2000)
+
+
 def table():
     command(sys.executable, "-c", WRITE_TABLE)
     peak = command(*SIMLAB, "run", "data=table", "data.path=table.csv", "data.target=y", "L=30")
@@ -30,4 +36,4 @@ def table():
 
 
 if __name__ == "__main__":
-    main(long, wide, table)
+    main(long, wide, many_inputs, table)

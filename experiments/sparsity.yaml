@@ -1,10 +1,10 @@
 question: When does the lasso beat ridge?
-h: linear
+h: {kind: linear, norm: 1}
 inputs: {kind: normal, dim: 40, cov: 0.35^abs(i-j)}
 N: 50
 L: 100
-basis: linear
-lambda: geomspace(0.5,2000,19)
+basis: {kind: linear, intercept: false}
+lambda: geomspace(0.3,1000,19)
 sweep:
   h.w: [j<=3, 1]
   learner: [ridge, lasso]

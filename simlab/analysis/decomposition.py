@@ -65,6 +65,11 @@ def judged(
         if TERMS[name].share:
             high = np.minimum(high, 1)
         reliable = reliability.reliable(name) & np.isfinite(se)
+        if TERMS[name].squared_mean:
+            # What is this far under the variance is rounding, as for a fit that has no bias.
+            variance = found["weight_variance" if name == "weight_bias2" else "variance"].value
+            is_real = ~(np.abs(value) + se < 1e-24 * variance)
+            value, se, low, high = (np.where(is_real, each, 0) for each in (value, se, low, high))
         terms[name] = Reported(value, se, low, high, reliable)
     return terms
 

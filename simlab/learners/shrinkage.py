@@ -70,7 +70,8 @@ class Shrinkage(Smoother):
         own = singular * (sd[:, None] ** 2 @ left**2)[:, 0]
         covariance = (fits.gains @ own[:, :, None])[..., 0]
         residual = noise.summed(at_train) - 2 * covariance + squared_norm(sd)[:, None]
-        fits.terms["train_error"] = np.maximum(residual, 0) / sd.shape[1]
+        is_rounding = residual < 1e-12 * squared_norm(sd)[:, None]
+        fits.terms["train_error"] = np.where(is_rounding, 0, residual) / sd.shape[1]
         return fits
 
     def lost_rank(self, fits: WeightFits, spectrum: Spectrum) -> incidents.Incidents:

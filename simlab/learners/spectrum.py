@@ -36,7 +36,7 @@ class Spectrum:
         norm = np.sqrt(squared_norm(constant))[:, None]
         means = constant[:, None] @ design[:, :, 1:] / norm[:, None] ** 2
         centred = design[:, :, 1:] - constant[:, :, None] * means
-        left, singular, right = thin_svd(centred, least_penalty)
+        left, singular, right = thin_svd(centred, least_penalty, centred=True)
         # Centring cancels digits, so the error is on the scale of Φ before it.
         scale = norm * np.sqrt(squared_norm(means))
         rounding = EPSILON * max(design.shape[1:])

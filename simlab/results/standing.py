@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from simlab.core.keys import show
 from simlab.results.comparison import Comparison, compare
 from simlab.results.run import Run, RunSet
 
@@ -13,10 +14,12 @@ _PROBLEM = ("N", "inputs", "noise", "h", "test")
 class Standing:
     """`along` are the swept numbers of the problem, such as N. More data is no better model.
 
-    So only runs that agree on those meet in one of the `contests`. `runs` are in reading order.
+    So runs then meet in one of the `contests` only if they agree on every swept key of the
+    problem: the keys `among`. `runs` are in reading order.
     """
 
     along: list[str]
+    among: list[str]
     runs: list[Run]
     contests: list[Comparison]
 
@@ -26,11 +29,13 @@ class Standing:
         along, numbers, runs = problem_numbers(sweep), _numbers(sweep), list(sweep.runs)
         order = numbers if numbers == _varying(sweep) else []
         runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
+        # How the inputs are placed is a choice that runs can be ranked by.
+        among = [k for k in _varying(sweep) if along and _is_of_problem(k) and k != "inputs"]
         groups = defaultdict(list)
         for run in runs:
-            groups[tuple(run.point[key] for key in along)].append(run)
+            groups[show([run.point[key] for key in among])].append(run)
         rivals = [group for group in groups.values() if len(group) > 1 or not along]
-        return cls(along, runs, [compare(group) for group in rivals])
+        return cls(along, among, runs, [compare(group) for group in rivals])
 
     @property
     def verdicts(self) -> dict[Run, str]:
@@ -49,7 +54,11 @@ class Standing:
 
 def problem_numbers(sweep: RunSet) -> list[str]:
     """The swept numbers that change the problem and not the model."""
-    return [key for key in _numbers(sweep) if key.partition(".")[0] in _PROBLEM]
+    return [key for key in _numbers(sweep) if _is_of_problem(key)]
+
+
+def _is_of_problem(key: str) -> bool:
+    return key.partition(".")[0] in _PROBLEM
 
 
 def _numbers(sweep: RunSet) -> list[str]:

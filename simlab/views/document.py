@@ -113,7 +113,7 @@ def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
     ]
     if standing.contests:
         ranking = pd.concat(map(tables.comparison_table, standing.contests)).fillna("")
-        rivals = f" with the same {' and '.join(standing.along)}" if standing.along else ""
+        rivals = f" with the same {' and '.join(standing.among)}" if standing.along else ""
         shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", ranking))
     return Section(
         title=sweep.name,

@@ -69,7 +69,7 @@ def sweep_findings(standing: Standing) -> list[str]:
         return verdicts(standing.contests[0]) if len(standing.runs) > 1 else []
     keys = " and ".join(standing.along)
     if standing.contests:
-        return [f"Each verdict is among the runs with the same {keys}."]
+        return [f"Each verdict is among the runs with the same {' and '.join(standing.among)}."]
     if len(standing.along) > 1:
         return [f"Read this as a curve along {keys}, not as a contest."]
     ends, changes = (standing.runs[0], standing.runs[-1]), []

@@ -170,3 +170,15 @@ def test_bad_problems_are_refused(refused, words, message):
     Path("named.csv").write_text("a,b,c\n1,0,0\n0,1,0\n0,0,1")
     assert message in refused("run", *LINEAR[:3], "inputs.dim=3", *words.split())
     assert not Path("outputs").exists()
+
+
+@pytest.mark.parametrize("cov", ["0.5^abs(i-j)", "(i==j)/i^4", "1+0*i"])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_wide_fits_agree_with_the_pseudoinverse(cov, intercept):
+    words = (*LINEAR, "inputs.dim=150", f"inputs.cov={cov}", "N=70", "grid=[0,1]")
+    words += (f"basis.intercept={intercept}",)
+    data = datasets(engine_for(*words), range(1))
+    x, t = (each[0] - intercept * each[0].mean(axis=0) for each in (data.x, data.t))
+    found = simlab.run(*words, L=2).fitted_weights.query("dataset == 0 and j > 0")["weight"]
+    expected = [np.linalg.pinv(x, 1e-12) @ t, np.linalg.solve(x.T @ x + np.eye(150), x.T @ t)]
+    assert_allclose(found, np.ravel(expected), atol=1e-9 * np.abs(expected).max())

@@ -38,7 +38,9 @@ def draw_lines(
     for name, own in rows.groupby("series", sort=False):
         pen, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
         band = joined["x"], joined["ci_low"], joined["ci_high"]
-        panel.fill_between(*band, color=pen.colour, alpha=opacity, linewidth=0)
+        # A log scale would draw the band down to an exact 0 as a cliff.
+        is_zero = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
+        panel.fill_between(*band, where=~is_zero, color=pen.colour, alpha=opacity, linewidth=0)
         if len(apart):
             panel.vlines(apart["x"], apart["ci_low"], apart["ci_high"], color=pen.colour, alpha=0.5)
         is_few = len(own) <= _FEW_POINTS and own["estimate"].nunique() > 1
