@@ -29,6 +29,12 @@ def many_inputs():
     yield Figure("N = 500 with 5,000 correlated inputs", peak, " MB", most=2000)
 
 
+def smoothers():
+    for name in ("kernel_ridge", "smoothing_spline", "local", "gp"):
+        peak = command(*SIMLAB, "run", f"learner={name}", "N=2000", "L=2", "figures=false")
+        yield Figure(f"`{name}` at N = 2,000", peak, " MB", most=2000)
+
+
 def table():
     command(sys.executable, "-c", WRITE_TABLE)
     peak = command(*SIMLAB, "run", "data=table", "data.path=table.csv", "data.target=y", "L=30")
@@ -36,4 +42,4 @@ def table():
 
 
 if __name__ == "__main__":
-    main(long, wide, many_inputs, table)
+    main(long, wide, many_inputs, smoothers, table)

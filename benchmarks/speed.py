@@ -11,6 +11,7 @@ from measure import SIMLAB, Figure, command, main, seconds, time_ratio
 from mlxtend.evaluate import bias_variance_decomp
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
@@ -88,6 +89,26 @@ def many_inputs():
     )
     setup = np.median([seconds(run(2, rho)) for rho in (0.1, 0.2, 0.3, 0.4, 0.6)])
     yield Figure("… a whole run at L = 2, with its set-up", setup, " s", most=0.5)
+
+
+def smoothers():
+    """Per dataset. With an argument that changes nothing, knn goes through scikit-learn."""
+    grid, rbf = {"grid": np.logspace(-3, 1, 30)}, KernelRidge(kernel="rbf", gamma=12.5)
+    cases = (
+        (
+            "Kernel ridge at 30 λ",
+            {"learner": "kernel_ridge"} | grid,
+            {"learner": rbf, "param": "alpha"} | grid,
+            40,
+        ),
+        ("Neighbours at 10 k", {"learner": "knn"}, {"learner": "knn", "learner.params.p": 2}, 10),
+    )
+    for what, own, theirs, least in cases:
+        one_core(**own, L=2)
+        ratio = time_ratio(
+            partial(one_core, **theirs, N=50, L=100), partial(one_core, **own, N=50, L=1000), 3
+        )
+        yield Figure(f"{what}: scikit-learn's, against simlab's own", 10 * ratio, least=least)
 
 
 def integrated():
@@ -214,6 +235,7 @@ if __name__ == "__main__":
             ridge,
             learners,
             many_inputs,
+            smoothers,
             integrated,
             estimators,
             cores,

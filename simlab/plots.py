@@ -8,7 +8,7 @@ results, and the swept key for each of `hue`, `dash`, `col` and `row`.
 
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -43,6 +43,10 @@ _At = float | str | Sequence[float] | None
 _Several = Sweep | Sequence[Result | Sweep]
 
 
+class _AlongGrid(Options, total=False):
+    x: Literal["degrees_of_freedom"]
+
+
 class _InPanels(Options, total=False):
     col: str
     row: str
@@ -55,7 +59,11 @@ class _InLines(_InPanels, total=False):
 
 
 def tradeoff(
-    result: Result, ax: Panels = None, *, terms: list[str] | None = None, **options: Unpack[Options]
+    result: Result,
+    ax: Panels = None,
+    *,
+    terms: list[str] | None = None,
+    **options: Unpack[_AlongGrid],
 ) -> Figure:
     """Bias², variance, their sum, the noise and the test error along the grid."""
     return _figure("tradeoff", result, ax, terms=terms, **options)
@@ -82,7 +90,7 @@ def dataset(
 
 
 def weights(
-    result: Result, ax: Panels = None, *, dataset: int | None = None, **options: Unpack[Options]
+    result: Result, ax: Panels = None, *, dataset: int | None = None, **options: Unpack[_AlongGrid]
 ) -> Figure:
     """Each weight's mean and spread along the grid, or its value for one `dataset`."""
     return _figure("weights", result, ax, dataset=dataset, **options)
@@ -100,7 +108,7 @@ def pointwise(
     return _figure("pointwise", result, ax, at=at, terms=terms, **options)
 
 
-def losses(result: Result, ax: Panels = None, **options: Unpack[Options]) -> Figure:
+def losses(result: Result, ax: Panels = None, **options: Unpack[_AlongGrid]) -> Figure:
     """The distribution of the loss over datasets."""
     return _figure("losses", result, ax, **options)
 

@@ -44,8 +44,12 @@ def test_contract(option, dim):
         f"h=sin(3*x1) + x{dim}",
         "n_jobs=1",
     ]
+    if (option, dim) == ("learner=smoothing_spline", 2):
+        with pytest.raises(simlab.InputError, match="takes one input"):
+            engine_for(*words)
+        return
     engine = engine_for(*words)
-    if engine.workload.batched:
+    if engine.design and engine.workload.batched:
         words.append("L=200")
     else:
         middle = engine.task.grid[len(engine.task.grid) // 2]

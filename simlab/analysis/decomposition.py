@@ -8,7 +8,7 @@ from simlab.analysis.estimate import Estimate
 from simlab.analysis.jackknife import jackknife
 from simlab.analysis.reliability import Reliability
 from simlab.core.arrays import Array, Mask, ratio, squared_norm
-from simlab.core.terms import TERMS, in_order
+from simlab.core.terms import EFFECTS, TERMS, in_order
 from simlab.core.uncertainty import DRAWS, Allowance, Deviations
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
@@ -65,7 +65,7 @@ def judged(
         if TERMS[name].share:
             high = np.minimum(high, 1)
         reliable = reliability.reliable(name) & np.isfinite(se)
-        if TERMS[name].squared_mean:
+        if TERMS[name].squared_mean or name in EFFECTS:
             # What is this far under the variance is rounding, as for a fit that has no bias.
             variance = found["weight_variance" if name == "weight_bias2" else "variance"].value
             is_real = ~(np.abs(value) + se < 1e-24 * variance)

@@ -7,12 +7,12 @@ import numpy as np
 
 from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import Best
-from simlab.analysis.reliability import HEAVY_SHAPE, Reliability
+from simlab.analysis.reliability import FEWEST_DATASETS, HEAVY_SHAPE, Reliability
 from simlab.core import incidents
 from simlab.core.arrays import Mask
 from simlab.core.incidents import Incident
 from simlab.core.losses import PROBABILITY_FLOOR
-from simlab.core.terms import METRIC
+from simlab.core.terms import CONTRAST, METRIC
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
@@ -60,7 +60,7 @@ class Diagnosis:
             datasets = self.tally.count * self.engine.source.datasets_per_draw
             yield (
                 f"{datasets} datasets are too few to check the errors, so the terms are "
-                f"marked unreliable. Set L={self.engine.fewest_datasets} or more."
+                f"marked unreliable. Set L={max(FEWEST_DATASETS, self.engine.fewest_datasets)} or more."
             )
         heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
         loss = heavy.pop("loss", np.zeros(1, dtype=bool))
@@ -74,7 +74,10 @@ class Diagnosis:
             )
         for name, marked in heavy.items():
             if (marked & ~loss).any():
-                term, where = name.removeprefix(METRIC), self._at(marked & ~loss)
+                term, where = (
+                    name.removeprefix(METRIC).removeprefix(CONTRAST),
+                    self._at(marked & ~loss),
+                )
                 yield f"{term} is unreliable{where}: a few datasets dominate it."
 
     def _rows(self) -> Iterator[str]:
@@ -101,6 +104,12 @@ class Diagnosis:
                 f"The design matrix lost rank on {self._share(lost)}, {self._first(lost)}. With "
                 "little or no penalty their fits are the minimum-norm ones, and may hang on "
                 "rounding. Use λ above 0, fewer weights, or basis=legendre for a polynomial."
+            )
+        if few := self.tally.incidents.get(incidents.FEW_NEAR):
+            yield (
+                f"On {self._share(few)}, {self._first(few)}, some x had too few distinct points "
+                "near for the local polynomial, so a lower degree was fitted there. Raise the "
+                "smallest bandwidth, or lower learner.degree."
             )
         if floored := self.tally.incidents.get(incidents.FLOORED):
             yield (
@@ -136,7 +145,7 @@ class Diagnosis:
             fix = "Add smaller values above 0." if best.value == 0 else "Extend it, if it can be."
             yield f"The best value, {name} = {best.value:.4g}, is on the grid's {side} edge. {fix}"
         if (edge := self.estimates.get("edge_share")) and (share := edge.value[0]) > 0.2:
-            yield f"The chosen λ is on the grid's edge for {share:.0%} of datasets. Extend it."
+            yield f"The chosen value is on the grid's edge for {share:.0%} of datasets. Extend it."
 
     def _share(self, incident: Incident) -> str:
         return f"{incident.count:,} of {self.tally.count:,} {self.engine.draw}s"

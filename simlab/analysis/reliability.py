@@ -8,12 +8,12 @@ import numpy as np
 from simlab.analysis.estimate import Estimate
 from simlab.analysis.tails import pareto_shape, tail_size
 from simlab.core.arrays import Array, Mask
-from simlab.core.terms import METRIC, TAILS, TERMS
+from simlab.core.terms import CONTRAST, METRIC, TAILS, TERMS
 from simlab.core.uncertainty import NODES
 from simlab.engines.base import Dominance, Engine
 from simlab.engines.tally import Tally
 
-_FEWEST_FOR_TAILS = 25
+FEWEST_DATASETS = 25
 HEAVY_SHAPE = 0.7
 _COARSE_SHARE = 0.1
 
@@ -121,14 +121,16 @@ def _judge_draws(engine: Engine, tally: Tally, may_draw_more: bool) -> Reliabili
     failed = tally.measures["loss"].count.sum(axis=0) < tally.count
     if engine.exact:
         return Reliability({}, failed)
+    if tally.count * engine.source.datasets_per_draw < engine.fewest_datasets:
+        return Reliability({}, failed, too_few=True)
     largest, count, shapes = dict(tally.largest), tally.count, {}
     for look in (_FIRST_LOOK, _SECOND_LOOK):
         if may_draw_more and engine.workload.cheap and count < look:
             more = engine.tally(range(count, look), count).largest
             largest, count = {k: np.concatenate([v, more[k]]) for k, v in largest.items()}, look
-        if count < _FEWEST_FOR_TAILS or engine.source.loss.bounded:
+        if count < FEWEST_DATASETS or engine.source.loss.bounded:
             datasets = count * engine.source.datasets_per_draw
-            return Reliability({}, failed, too_few=datasets < engine.fewest_datasets)
+            return Reliability({}, failed, too_few=datasets < FEWEST_DATASETS)
         watched = (name for name in largest if name in TAILS or name.startswith(METRIC))
         shapes = {name: _shape(name, largest[name], count, engine) for name in watched}
         if not ((shapes["loss"] > _DOUBTFUL_SHAPE) & (shapes["loss"] <= HEAVY_SHAPE)).any():
@@ -141,5 +143,5 @@ def _shape(name: str, largest: Array, count: int, engine: Engine) -> Array:
     tail = np.sort(largest, axis=0)[-tail_size(count) - 1 :]
     shape = pareto_shape(largest, count)
     shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
-    is_loss = name == "loss" or TERMS[name].is_loss
+    is_loss = name == "loss" or TERMS[name.removeprefix(CONTRAST)].is_loss
     return np.where(tail[-1] > (engine.rounding_level if is_loss else 0), shape, -np.inf)

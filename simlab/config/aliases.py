@@ -22,6 +22,7 @@ def refusal(alias: str, values: dict[str, Any]) -> InputError | None:
         if values.get("basis") in _POLYNOMIALS:
             return None
         fix = "Write basis.degree." if "basis.degree" in values else "Add basis=polynomial."
+        fix = "Write learner.degree." if "learner.degree" in values else fix
         return InputError(
             f"degree: is for basis=polynomial and legendre, not {show(values.get('basis'))}. {fix}"
         )
@@ -30,7 +31,7 @@ def refusal(alias: str, values: dict[str, Any]) -> InputError | None:
 
 def has_lambda(values: dict[str, Any]) -> bool:
     """Whether the learner's grid is λ."""
-    learner = LEARNERS.classes.get(values["learner"])
+    learner = LEARNERS.classes.get(values.get("learner.of") or values["learner"])
     return learner is not None and learner.grid_is_lambda
 
 

@@ -65,7 +65,7 @@ def _is_idle(key: str, value: Any) -> bool:
     """Keys that format 1 lacks are stored only if they are set, so that its configs still match."""
     if key == "basis.intercept":
         return value is True
-    later = ("h.w", "h.norm", "noise.snr", "inputs.cov", "metrics")
+    later = ("h.w", "h.norm", "noise.snr", "inputs.cov", "metrics", "learner.of")
     return value is None and (key in later or key.partition(".")[0] == "test")
 
 

@@ -17,6 +17,7 @@ from simlab.core import plugins
 from simlab.core.errors import InputError, suggest
 from simlab.core.keys import CONFIG_GROUPS, nest, show
 from simlab.core.settings import Settings
+from simlab.learners.tuning import TUNABLE
 
 _RIVALS = ("noise.beta", "noise.sd", "noise.snr")
 _LABELS = ("name", "question")
@@ -118,6 +119,9 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
     values = catalog.defaults(choices, config_dir)
     for group, option in choices.items() if config_dir else []:
         values |= _inherited(group, option, values, config_dir)
+    if "learner.of" in values and (tuned := given.get("learner.of")) in TUNABLE:
+        theirs = catalog.defaults({"learner": tuned})
+        values |= {k: v for k, v in theirs.items() if k.startswith("learner.") or k == "grid"}
     for group, code in own.items():
         kept = {
             k: v

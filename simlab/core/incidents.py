@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import Mask
 
+FEW_NEAR = "few points near"
 LOST_RANK = "lost rank"
 DIVERGED = "diverged"
 FAILED = "failed"

@@ -38,6 +38,8 @@ _BIAS, _WITH_NOISE = "the average fit is wrong", "the average fit is wrong, or n
 
 # The start of the name of a measure that is one of the user's own metrics.
 METRIC = "metric-"
+# Likewise for the square of an effect's contrast.
+CONTRAST = "contrast_of_"
 # The effects of engine=crossed, each with the places of its factors among inputs, noise and seed.
 EFFECTS = {
     **{"anova_inputs": (0,), "anova_noise": (1,), "anova_seed": (2,)},
@@ -105,13 +107,48 @@ TERMS = _Terms(
         "estimation_error": Term("estimation error", ("sky", 7), signed=True),
         "variance_noise": Term("variance from noise", ("brown", 6)),
         "variance_inputs": Term("variance from inputs", ("pink", 7)),
-        "anova_inputs": Term("inputs", ("blue", 0), meaning="variance from the inputs"),
-        "anova_noise": Term("noise in t", ("red", 1), meaning="from the noise"),
-        "anova_seed": Term("seed", ("green", 2), meaning="from the learner's seed"),
-        "anova_inputs_noise": Term("inputs × noise", ("pink", 3), meaning=_TOGETHER),
-        "anova_inputs_seed": Term("inputs × seed", ("sky", 4), meaning=_TOGETHER),
-        "anova_noise_seed": Term("noise × seed", ("orange", 5), meaning=_TOGETHER),
-        "anova_all": Term("all three", ("grey", 6), meaning="from all three together"),
+        "anova_inputs": Term(
+            "inputs",
+            ("blue", 0),
+            tails=("loss", CONTRAST + "anova_inputs"),
+            meaning="variance from the inputs",
+        ),
+        "anova_noise": Term(
+            "noise in t",
+            ("red", 1),
+            tails=("loss", CONTRAST + "anova_noise"),
+            meaning="from the noise",
+        ),
+        "anova_seed": Term(
+            "seed",
+            ("green", 2),
+            tails=("loss", CONTRAST + "anova_seed"),
+            meaning="from the learner's seed",
+        ),
+        "anova_inputs_noise": Term(
+            "inputs × noise",
+            ("pink", 3),
+            tails=("loss", CONTRAST + "anova_inputs_noise"),
+            meaning=_TOGETHER,
+        ),
+        "anova_inputs_seed": Term(
+            "inputs × seed",
+            ("sky", 4),
+            tails=("loss", CONTRAST + "anova_inputs_seed"),
+            meaning=_TOGETHER,
+        ),
+        "anova_noise_seed": Term(
+            "noise × seed",
+            ("orange", 5),
+            tails=("loss", CONTRAST + "anova_noise_seed"),
+            meaning=_TOGETHER,
+        ),
+        "anova_all": Term(
+            "all three",
+            ("grey", 6),
+            tails=("loss", CONTRAST + "anova_all"),
+            meaning="from all three together",
+        ),
         "bias2_given_inputs": Term("bias² given X", ("sky", 1)),
         "variance_given_inputs": Term("variance given X", ("orange", 2)),
         "bias2_theory": Term("bias², theory", ("blue", 0), tails=(), theory=True),
@@ -155,7 +192,7 @@ INGREDIENTS = (
     *("loss", "error", "code", "fit", "signs_of_few"),
     *("curvature", "choice", "fixed_loss", "member_offsets"),
     *("weights", "weight_noise", "weight_limit", "weight_error", "weight_within", "within"),
-    *(f"contrast_of_{name}" for name in EFFECTS),
+    *(CONTRAST + name for name in EFFECTS),
 )
 # The end of the name of a measure that holds the deviations of an integral over the nodes.
 BY_NODES = "_by_nodes"

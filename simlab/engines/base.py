@@ -40,8 +40,8 @@ class Engine(ABC):
     design: Design | None = None
 
     draw: ClassVar[str] = "dataset"
-    # With fewer, the errors cannot be checked.
-    fewest_datasets: ClassVar[int] = 25
+    # With fewer in the run itself, its terms are unreliable whatever the tail check finds.
+    fewest_datasets: ClassVar[int] = 0
     # The term that is the mean of the measure `loss`.
     loss_term: ClassVar[str] = "expected_loss"
 
@@ -97,6 +97,11 @@ class Engine(ABC):
     def known_terms(self) -> Mapping[str, Array]:
         """The terms (K,) that need no draws."""
         return {}
+
+    @property
+    def tuned_parameter(self) -> str | None:
+        """The parameter that the learner picks on each dataset, if it does."""
+        return None
 
     @property
     def metrics(self) -> list[str]:
@@ -199,6 +204,10 @@ class FittingEngine(Engine):
     @property
     def values(self) -> Array:
         return self.learner.rows(self.task.grid)
+
+    @property
+    def tuned_parameter(self) -> str | None:
+        return self.learner.tuned_parameter
 
     @property
     def metrics(self) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from simlab.core import incidents
 from simlab.core.arrays import Array, squared_norm
-from simlab.core.terms import BY_NODES, EFFECTS
+from simlab.core.terms import BY_NODES, CONTRAST, EFFECTS
 from simlab.engines.base import ENGINES
 from simlab.engines.monte_carlo import MonteCarlo
 from simlab.engines.tally import Observations
@@ -30,7 +30,8 @@ class Crossed(MonteCarlo):
     """
 
     draw = "draw"
-    fewest_datasets = 25 * CROSSED_FITS
+    # An effect is a difference of skewed squares, whose intervals need more draws than a mean's.
+    fewest_datasets = 50 * CROSSED_FITS
 
     @property
     def could_integrate(self) -> bool:
@@ -81,7 +82,7 @@ class Crossed(MonteCarlo):
         """The integral of each contrast's square. Together they are the spread within the draw."""
         # From the first corner, so that a factor with no effect has exactly none.
         contrasts = np.tensordot(_CONTRASTS, np.array(errors) - errors[0], 1)
-        names = [f"contrast_of_{name}" for name in EFFECTS]
+        names = [CONTRAST + name for name in EFFECTS]
         squares = squared_norm(contrasts)
         found = dict(zip(names, squares, strict=True)) | {"within": squares.sum(axis=0)}
         if self.nodes.parts is not None:

@@ -27,8 +27,8 @@ class Integrated(Simulation):
     def check(self) -> None:
         if not isinstance(self.learner, Smoother):
             raise InputError(
-                "engine: integrated needs a fit that is linear in t, as with ridge, least_squares, "
-                "gradient_descent, bayes and knn. Use engine=monte_carlo."
+                "engine: integrated needs a fit that is linear in t, as with ridge, bayes, knn or "
+                "kernel_ridge. Use engine=monte_carlo."
             )
         if self.task.metrics:
             raise InputError(

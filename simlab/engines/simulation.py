@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simlab.core import limits
 from simlab.core.arrays import EPSILON, Array, times_transpose
 from simlab.core.moments import Moments
 from simlab.core.terms import BY_NODES, POINTWISE
@@ -47,6 +48,10 @@ class Simulation(FittingEngine):
         nodes = effort.most if self.compressed else effort.fewest
         given = source.most_nodes is not None
         check_memory(source.N, dim, M, len(self.task.grid), nodes, self.compressed, given)
+        scratch = 8 * self.learner.scratch(source.N, len(self.task.grid))
+        limits.check_memory(
+            "N", scratch, f"a fit to {source.N:,} points", "N, or the length of the grid"
+        )
         source.check()
         if self.design:
             self.design.checked(source.shown)
@@ -92,7 +97,7 @@ class Simulation(FittingEngine):
         M, K = self.design.size if self.design else 0, len(self.task.grid)
         N, dim = self.source.N, self.source.inputs.dim
         batched = self.learner.batched and not self.task.metrics
-        return Workload.simulated(N, dim, K, M, nodes, batched)
+        return Workload.simulated(N, dim, K, M, nodes, self.learner, batched)
 
     @cached_property
     def rule(self) -> _Rule:

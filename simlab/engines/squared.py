@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import Array, ratio, squared_norm
 from simlab.core.moments import Moments
-from simlab.core.terms import BY_NODES, EFFECTS, INGREDIENTS, METRIC
+from simlab.core.terms import BY_NODES, CONTRAST, EFFECTS, INGREDIENTS, METRIC
 from simlab.core.uncertainty import Deviations
 
 
@@ -81,11 +81,9 @@ def _effects(moments: Mapping[str, Moments]) -> dict[str, Array]:
 
     Möbius's inversion of that gives each effect V(S) without bias.
     """
-    if "contrast_of_anova_all" not in moments:
+    if CONTRAST + "anova_all" not in moments:
         return {}
-    squares = {
-        set_: moments[f"contrast_of_{name}"].average[..., 0] for name, set_ in EFFECTS.items()
-    }
+    squares = {set_: moments[CONTRAST + name].average[..., 0] for name, set_ in EFFECTS.items()}
     return {
         name: 2 ** len(own)
         * np.sum(

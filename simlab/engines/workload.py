@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from simlab.core import limits
 from simlab.engines.tally import JACKKNIFE_GROUPS
+from simlab.learners.base import Learner
 from simlab.sources.simulated import SHOWN_POINTS
 
 TEST_POINTS = 24
@@ -29,17 +30,19 @@ class Workload:
 
     @classmethod
     def simulated(
-        cls, N: int, dim: int, K: int, M: int, nodes: int | None, batched: bool
+        cls, N: int, dim: int, K: int, M: int, nodes: int | None, learner: Learner, batched: bool
     ) -> "Workload":
         """Estimate the cost of a dataset. `nodes` is None where they are compressed."""
         sites = N + TEST_POINTS + SHOWN_POINTS + (M if nodes is None else nodes)
         own_rows = N + TEST_POINTS if nodes is None else sites
         modes = (3 * M + SHOWN_POINTS) * min(N, M)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
+        size += 8 * learner.scratch(N, K) * (not M)
         if not batched:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
             return cls(size, 1, max(_CHUNK_FITS // K, 1), batched)
         flops = 30 * own_rows * M * min(own_rows, M) + 4 * K * sites * (M + 4) + 10**5
+        flops += learner.flops(N, K, sites, dim)
         largest = max(_CHUNK_FLOPS // flops, 1)
         return cls(size, min(max(largest // 4, 1), 2 * JACKKNIFE_GROUPS), largest, batched)
 

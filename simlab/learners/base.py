@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -44,21 +44,16 @@ class Learner(Component):
         """Fit each dataset at each grid value."""
 
     @classmethod
-    def read(cls, settings: Settings, loss: Loss) -> Self:
+    def read(cls, settings: Settings, loss: Loss) -> "Learner":
         """The learner that the settings describe."""
-        if loss.classifies:
-            raise InputError(
-                f"learner: {settings['learner']} is no classifier, and the loss is "
-                f"{settings['loss']}. Choose one such as learner=tree or "
-                "learner=sklearn.linear_model.LogisticRegression."
-            )
+        check_regression(settings, loss)
         return settings.read(cls, "learner")
 
     def check(self, task: Task) -> None:
         """Refuse what cannot be fitted."""
 
-    def prepared(self, task: Task) -> Self:
-        """A checked learner that is ready for the task."""
+    def prepared(self, task: Task) -> "Learner":
+        """A checked learner that is ready for the task; it may be of a quicker class."""
         self.check(task)
         return self
 
@@ -75,6 +70,11 @@ class Learner(Component):
         return basis._form() if self.uses_basis else "array"
 
     @property
+    def tuned_parameter(self) -> str | None:
+        """The parameter that it picks for itself on each dataset, if it does."""
+        return None
+
+    @property
     def uses_grid(self) -> bool:
         """Whether the `grid` setting has any effect."""
         return True
@@ -89,6 +89,10 @@ class Learner(Component):
 
     def scratch(self, N: int, K: int) -> int:
         """How many numbers a fit holds at once, beyond a few copies of its inputs."""
+        return 0
+
+    def flops(self, N: int, K: int, points: int, dim: int) -> int:
+        """About what a dataset costs beyond any basis, if it is `batched`."""
         return 0
 
     def unlimited(self, measure: Measure, task: Task) -> Array | None:
@@ -124,6 +128,16 @@ class Smoother(Learner):
 
 
 LEARNERS = Options[Learner]("simlab.learners")
+
+
+def check_regression(settings: Settings, loss: Loss) -> None:
+    """Refuse a loss for classifiers."""
+    if loss.classifies:
+        raise InputError(
+            f"learner: {settings['learner']} is no classifier, and the loss is "
+            f"{settings['loss']}. Choose one such as learner=tree or "
+            "learner=sklearn.linear_model.LogisticRegression."
+        )
 
 
 def require_grid(holds: np.ndarray, grid: Array, rule: str) -> None:

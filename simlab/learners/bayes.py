@@ -17,7 +17,7 @@ from simlab.sources.measure import Measure, Points
 class Bayes(Shrinkage):
     """The posterior mean S Φᵀβt, where S⁻¹ = αI + ΦᵀβΦ (eq. 3.53, 3.54); β may vary with x."""
 
-    objective = "w is the posterior mean under the prior N(0, I/α)"
+    objective = "y(x) = wᵀφ(x), where w is the posterior mean under the prior N(0, I/α)"
     has_posterior = True
 
     @property

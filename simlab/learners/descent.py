@@ -20,7 +20,7 @@ class GradientDescent(Shrinkage):
 
     rate: Positive | None
 
-    objective = "w takes gradient steps from 0 on the mean of (t − wᵀφ)²"
+    objective = "y(x) = wᵀφ(x), where w takes gradient steps from 0 on the mean of (t − wᵀφ)²"
 
     @property
     def parameter(self) -> str:

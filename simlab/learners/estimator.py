@@ -60,7 +60,7 @@ class Estimator(Learner):
         parts = templates.parts(self._build(_typed(grid)[0]))
         return "text" if any(type(part).__name__ in _ENCODERS for part in parts) else "frame"
 
-    def prepared(self, task: Task) -> Self:
+    def prepared(self, task: Task) -> Learner:
         values = _typed(task.grid)
         models = [self._build(value) for value in values]
         if self.param and isinstance(values[-1], int) and values[-1] == 1:

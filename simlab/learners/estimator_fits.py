@@ -24,6 +24,7 @@ class EstimatorFits(Fits):
     def __init__(self, data: Datasets, task: Task, templates: list[Template]) -> None:
         super().__init__(data, task)
         self.templates = templates
+        self._measured = np.full((len(data.t), len(templates), len(task.metrics)), np.nan)
         self._outputs: dict[Points, dict[str, Array]] = {}
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -62,11 +63,14 @@ class EstimatorFits(Fits):
                         if metrics := self.task.metrics:
                             predict, value = self.predictor(model, t), float(self.task.grid[k])
                             fit = Fit(x.copy(), t.copy(), value, predict, estimator=model)
-                            self._metrics[row, k] = evaluate(metrics, fit)
+                            self._measured[row, k] = evaluate(metrics, fit)
         self.incidents = guard.incidents
         for points, start, end in zip(sets, [0, *ends], ends, strict=False):
             self._outputs[points] = {name: all_[:, :, start:end] for name, all_ in outputs.items()}
         return [Curves(self._outputs[points].pop("y")) for points in sets]
+
+    def _metrics(self) -> Array:
+        return self._measured
 
     def by_products(self, points: Points) -> dict[str, Array]:
         """The outputs other than y."""

@@ -1,9 +1,8 @@
 """What a learner is asked to do, and the fits that it gives back."""
 
-import itertools
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -72,15 +71,48 @@ class Fits(ABC):
         self.terms: dict[str, Array] = {}
         self.variances: dict[str, Variance] = {}
         self.incidents: Incidents = {}
-        self._metrics = np.full((len(data.t), len(task.grid), len(task.metrics)), np.nan)
+        self._asked: tuple[Array, Array] | None = None
 
     @abstractmethod
     def predict(self, *sets: Points) -> list[Curves]:
         """The predictions at each set of points. One call for all of them is the quickest."""
 
+    def leverages(self) -> Array:
+        """The diagonal (B, K, N) of the hat matrix, for a fit that is linear in t."""
+        raise NotImplementedError
+
     def metrics(self) -> dict[str, Array]:
         """The task's metrics (B, K), as measures. Call `predict` first."""
-        return {METRIC + name: self._metrics[..., i] for i, name in enumerate(self.task.metrics)}
+        values = self._metrics() if self.task.metrics else np.zeros(0)
+        return {METRIC + name: values[..., i] for i, name in enumerate(self.task.metrics)}
+
+    @property
+    def grid_values(self) -> Array:
+        """The value (B, K) of each fit."""
+        return np.tile(self.task.grid, (len(self.data.t), 1))
+
+    def _metrics(self) -> Array:
+        data, values = self.data, self.grid_values
+        found = np.full((*values.shape, len(self.task.metrics)), np.nan)
+        with Guard() as guard:
+            for (row, k), value in np.ndenumerate(values):
+                x, t = data.x[row % len(data.x)].copy(), data.t[row].copy()
+                with guard.fitting(data.indices[row]):
+                    fit = Fit(x, t, float(value), *self._single(row, k))
+                    found[row, k] = evaluate(self.task.metrics, fit)
+        self.incidents = merged(self.incidents, guard.incidents)
+        return found
+
+    def _single(self, row: int, k: int) -> tuple[Callable[[Array], Array], Array | None]:
+        """One fit as a function of points, and its weights if it has any."""
+
+        def predict(x: Array) -> Array:
+            # A metric mostly asks every fit for the same points.
+            if self._asked is None or not np.array_equal(self._asked[0], x):
+                self._asked = x.copy(), self.predict(Points(x))[0].values()
+            return self._asked[1][row, k].copy()
+
+        return predict, None
 
     def measures(self, measure: Measure) -> dict[str, Array]:
         """The terms, and the integrals of the variances."""
@@ -113,24 +145,7 @@ class WeightFits(Fits):
         attached = (self.task.attach(points, self.data.indices) for points in sets)
         return [Curves(self.weights, points.features.swapaxes(-1, -2)) for points in attached]
 
-    def metrics(self) -> dict[str, Array]:
-        if not self.task.metrics:
-            return {}
-        data, K = self.data, self.weights.shape[1]
-        # A learner that picks its own value has one row, with the value 0.
-        values = self.task.grid if len(self.task.grid) == K else np.zeros(K)
-        self._metrics = self._metrics[:, :K]
-        with Guard() as guard:
-            for (row, dataset), (k, value) in itertools.product(
-                enumerate(data.indices), enumerate(values)
-            ):
-                w, x = self.weights[row, k].copy(), data.x[row % len(data.x)].copy()
-                fit = Fit(x, data.t[row].copy(), float(value), partial(self._at, w, dataset), w)
-                with guard.fitting(dataset):
-                    self._metrics[row, k] = evaluate(self.task.metrics, fit)
-        self.incidents = merged(self.incidents, guard.incidents)
-        return super().metrics()
-
-    def _at(self, weights: Array, dataset: int, x: Array) -> Array:
-        assert self.task.design is not None
-        return self.task.design(x, dataset) @ weights
+    def _single(self, row: int, k: int) -> tuple[Callable[[Array], Array], Array]:
+        design, weights = self.task.design, self.weights[row, k].copy()
+        assert design is not None
+        return lambda x: design(x, self.data.indices[row]) @ weights, weights

@@ -13,7 +13,7 @@ from simlab.sources.base import Datasets
 class Lasso(Learner):
     """Minimises Σ(t − wᵀφ)² + λ‖w‖₁, with w₀ free."""
 
-    objective = "w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
+    objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
     grid_is_lambda = True
     batched = False
 

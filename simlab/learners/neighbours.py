@@ -8,11 +8,15 @@ import numpy as np
 from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
-from simlab.learners.base import LEARNERS, Smoother, require_grid
+from simlab.learners.base import LEARNERS, Learner, Smoother, require_grid
 from simlab.learners.estimator import Estimator
 from simlab.learners.estimator_fits import EstimatorFits
 from simlab.learners.fits import Fits, Task
+from simlab.learners.nearest import BatchedNeighbours
 from simlab.sources.base import Datasets
+from simlab.sources.simulated import Simulated
+
+_REGRESSOR = "sklearn.neighbors.KNeighborsRegressor"
 
 
 @LEARNERS.add("knn")
@@ -29,6 +33,13 @@ class Neighbours(Estimator, Smoother):
         # Distances, indices, weights and their products, for each neighbour of each point.
         what = f"finding {k:,} neighbours for each of {points:,} points"
         limits.check_memory("grid", 5 * 8 * k * points, what, "the grid's largest value, or N")
+
+    def prepared(self, task: Task) -> Learner:
+        """Fixed inputs have ties in every dataset, and a table's columns come as a frame."""
+        ready, source = super().prepared(task), task.source
+        is_plain = (self.estimator, self.param, self.params) == (_REGRESSOR, "n_neighbors", {})
+        is_drawn = isinstance(source, Simulated) and not source.inputs.fixed
+        return BatchedNeighbours() if is_plain and is_drawn and not task.metrics else ready
 
     def expect(self, data: Datasets, task: Task) -> Fits:
         fits = _MeanFits(replace(data, t=data.h), task, self._templates)

@@ -71,7 +71,7 @@ class Ridge(Penalised):
 
     scaling: Literal["sum", "mean"]
 
-    objective = "w minimises the squared errors plus λ‖w‖²"
+    objective = "y(x) = wᵀφ(x), where w minimises the squared errors plus λ‖w‖²"
     grid_is_lambda = True
 
     def penalty(self, grid: Array, N: int) -> Array:
@@ -82,7 +82,7 @@ class Ridge(Penalised):
 class LeastSquares(Penalised):
     """Maximum likelihood (eq. 3.11, 3.12); of minimum norm where that is not unique."""
 
-    objective = "w minimises Σ(t − wᵀφ)²"
+    objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)²"
 
     @property
     def uses_grid(self) -> bool:

@@ -31,6 +31,10 @@ class ShrunkFits(WeightFits):
         self.incidents |= learner.lost_rank(self, spectrum)
         learner.annotate(self)
 
+    def leverages(self) -> Array:
+        kept = self.gains * self.spectrum.singular[:, None]
+        return times_transpose(kept, self.spectrum.left**2)
+
 
 class Shrinkage(Smoother):
     """A subclass gives the gains."""

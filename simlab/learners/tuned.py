@@ -1,6 +1,5 @@
 """Ridge that picks its own λ on each dataset."""
 
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,18 +8,19 @@ from pydantic import Field
 from simlab.core.arrays import Array, ratio, squared_norm, times_transpose
 from simlab.core.component import Whole
 from simlab.core.errors import InputError
-from simlab.core.moments import Moments
-from simlab.core.uncertainty import Deviations
-from simlab.learners.base import LEARNERS, NO_PARAMETER, Learner, require_grid
+from simlab.core.losses import Loss
+from simlab.core.settings import Settings
+from simlab.learners.base import LEARNERS, Learner, check_regression, require_grid
 from simlab.learners.fits import Fits, Task, WeightFits
 from simlab.learners.ridge import Ridge
 from simlab.learners.spectrum import Spectrum
+from simlab.learners.tuning import TunedSmoother, Tuning, indicators_of
 from simlab.sources.base import Datasets
 from simlab.sources.measure import Measure
 
 
 @LEARNERS.add("tuned")
-class Tuned(Learner):
+class Tuned(Tuning):
     """Ridge at the λ of the grid with the lowest score on the training set."""
 
     by: Literal["loo", "gcv", "kfold", "evidence"]
@@ -28,15 +28,19 @@ class Tuned(Learner):
     penalize_intercept: bool
     scaling: Literal["sum", "mean"]
 
-    objective = "w minimises the squared errors plus λ‖w‖², with λ picked on each dataset"
+    objective = "y(x) = wᵀφ(x), where w is ridge's, with λ picked on each dataset"
     grid_is_lambda = True
 
-    @property
-    def parameter(self) -> str:
-        return NO_PARAMETER
+    @classmethod
+    def read(cls, settings: Settings, loss: Loss) -> Learner:
+        if settings.values.get("learner.of") in (None, "ridge"):
+            check_regression(settings, loss)
+            return settings.read(cls, "learner", ["of"])
+        return TunedSmoother.read(settings, loss)
 
-    def rows(self, grid: Array) -> Array:
-        return np.zeros(1)
+    @property
+    def tuned_parameter(self) -> str:
+        return "lambda"
 
     def scratch(self, N: int, K: int) -> int:
         return 4 * N * K
@@ -65,31 +69,20 @@ class Tuned(Learner):
             scores = getattr(_Residuals(spectrum, ridge.penalty(grid, t.shape[1]), t), self.by)()
         choice = scores.argmin(axis=1)
         fits.weights = fits.candidates[np.arange(len(t)), choice, None]
-        fits.terms["choice"] = (choice[:, None, None] == np.arange(len(grid))).astype(float)
+        fits.terms["choice"], fits.chosen = indicators_of(choice, grid), grid[choice, None]
         fits.incidents = ridge.lost_rank(fits, spectrum)
         return fits
-
-    def derive(
-        self, terms: Mapping[str, Array], moments: Mapping[str, Moments]
-    ) -> dict[str, Array]:
-        best_fixed, shares = moments["fixed_loss"].average.min(axis=-1), moments["choice"].average
-        return {
-            "best_fixed_loss": best_fixed,
-            "tuning_cost": terms["excess_loss"] - best_fixed,
-            "edge_share": shares[..., sorted({0, shares.shape[-1] - 1})].sum(axis=-1),
-        }
-
-    def derive_deviations(
-        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: Measure
-    ) -> Deviations:
-        # The best fixed λ gives fits much like the tuned ones, so the nodes err alike on both.
-        return {"best_fixed_loss": deviations["excess_loss"]}
 
 
 class _TunedFits(WeightFits):
     """Also measures the weights (B, K, M) of all the `candidates`."""
 
     candidates: Array
+    chosen: Array
+
+    @property
+    def grid_values(self) -> Array:
+        return self.chosen
 
     def measures(self, measure: Measure) -> dict[str, Array]:
         y = times_transpose(self.candidates, self.task.attach(measure, self.data.indices).features)

@@ -76,6 +76,7 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
         "terms": list(terms),
         "pointwise": [name.removeprefix(POINTWISE) for name in arrays if POINTWISE in name],
         "derived": lean.derived,
+        "tuned": engine.tuned_parameter,
         "remarks": engine.remarks,
         "dataset_loss": engine.loss_term,
         "warnings": [*job.notes, *found],

@@ -25,5 +25,6 @@ def from_format_1(
         apart = {DEVIATIONS + TEST_ROWS: both[:parts], "deviations": both[parts:]}
         arrays = ChainMap(apart, arrays)  # type: ignore[arg-type]
     pointwise = [name.removeprefix(POINTWISE) for name in arrays if name.startswith(POINTWISE)]
-    added = {"exact_terms": exact, "main_error": {"source": DRAWS}, "remarks": []}
+    added: dict[str, Any] = {"exact_terms": exact, "main_error": {"source": DRAWS}, "remarks": []}
+    added["tuned"] = "lambda" if "choice" in arrays else None
     return info | added | {"derived": [], "pointwise": pointwise}, arrays

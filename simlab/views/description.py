@@ -36,8 +36,9 @@ def prose(run: Run) -> str:
 def formulas(run: Run) -> dict[str, str]:
     """The model, the fit and the terms in symbols."""
     found = dict(run.source.formulas)
-    learner = LEARNERS.classes.get(run.config.get("learner", {}).get("kind"))
+    keys = run.config.get("learner", {})
+    learner = LEARNERS.classes.get(keys.get("of") or keys.get("kind"))
     if learner and learner.objective:
-        found["fit"] = f"y(x) = wᵀφ(x), where {learner.objective}"
+        found["fit"] = learner.objective
     parts = " + ".join(term_label(term, run) for term in summands(run.info["terms"]))
     return found | {"identity": f"expected loss = {parts}"}

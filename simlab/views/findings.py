@@ -10,7 +10,7 @@ from simlab.core.uncertainty import NODES, TABLE, TEST_ROWS
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.standing import Standing
-from simlab.views.labels import grid_value, has_grid, term_label
+from simlab.views.labels import grid_value, has_grid, key_label, term_label
 from simlab.views.rounding import short, with_error
 
 _MOST_REASONS = 3
@@ -125,17 +125,18 @@ def findings(result: Run) -> list[str]:
             f"rtol={result.config['rtol']:g} {outcome} {info['datasets']:,} datasets{needed}."
         )
     if len(choices := result.choices):
+        name = key_label(info["tuned"])
         median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
         fixed = choices.loc[choices["excess_loss"].idxmin()]
         edge = result.term("edge_share")["estimate"][0]
         lines.append(
-            f"The chosen λ has the median {short(median)}, and is on the grid's edge for "
+            f"The chosen {name} has the median {short(median)}, and is on the grid's edge for "
             f"{edge:.1%} of datasets."
         )
         if fixed["excess_loss"] > 0:
             factor = result.term("excess_loss")["estimate"][0] / fixed["excess_loss"]
             lines[-1] += (
-                f" Its excess loss is {short(factor)} times that of the best fixed λ, "
+                f" Its excess loss is {short(factor)} times that of the best fixed {name}, "
                 f"{short(fixed['lambda'])}."
             )
     return lines

@@ -24,6 +24,8 @@ _KEYS = {
     "noise.beta": ("β", "noise precision"),
     "noise.snr": ("SNR", "signal-to-noise ratio"),
     "h.w": ("wⱼ", ""),
+    "s": ("s", "length scale"),
+    "test.at": ("test point", ""),
     "ln_lambda": ("ln λ", ""),
     "n_neighbors": ("k", "number of neighbours"),
     "max_depth": ("depth", ""),
@@ -34,6 +36,7 @@ _OPTIONS = {
     **{name: name.title() for name in ("gaussian", "fourier", "legendre", "laplace", "bayes")},
     **{"student_t": "Student's t", "knn": "nearest neighbours", "mlp": "neural network"},
     **{"random_relu": "random ReLU", "random_fourier": "random Fourier", "tuned": "tuned ridge"},
+    **{"gp": "Gaussian process", "pcr": "principal components", "local": "local polynomial"},
     **{"loo": "leave-one-out", "gcv": "GCV", "kfold": "k-fold"},
 }
 

@@ -81,7 +81,7 @@ def losses(canvas: Canvas, result: Run) -> None:
         return
     axis = grid_axis(canvas, result)
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"].T, strict=True))
-    x, apart = axis.place(axis.values), axis.apart(axis.values)
+    x, apart = axis.place(result.values), axis.apart(result.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
         look = {"color": BLUE, "alpha": opacity}
         bottom, top = by_level[low], by_level[high]
@@ -107,13 +107,18 @@ def choices(canvas: Canvas, result: Run) -> None:
     if table.empty:
         raise InputError("choices: only learner=tuned chooses its λ. Ask for another figure.")
     (panel,) = canvas.layout()
-    # Bars need a linear scale, which ln λ is.
-    axis = GridAxis.choose("lambda", table["lambda"].to_numpy(), canvas.look.logx and None)
-    x = axis.place(axis.values)
-    width = 0.85 * np.diff(x).min() if len(x) > 1 else 0.5
-    canvas.name("chosen λ", panel.bar(x, table["share"], width, color=BLUE)[0])
+    axis = GridAxis.choose(result.info["tuned"], table["lambda"].to_numpy(), canvas.look.logx)
+    x, name = axis.place(axis.values), canvas.words.key(axis.key)
+    edges = (
+        scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else x * [0.9, 1.1] + [-0.1, 0.1]
+    )
+    bars = panel.bar(
+        edges[:-1], table["share"], np.diff(edges), align="edge", color=BLUE, ec="white", lw=0.3
+    )
+    canvas.name(f"chosen {name}", bars[0])
+    axis.apply(panel)
     best = x[int(table["excess_loss"].argmin())]
-    canvas.name("best fixed λ", panel.axvline(best, color=BLACK, linestyle="--"))
+    canvas.name(f"best fixed {name}", panel.axvline(best, color=BLACK, linestyle="--"))
     canvas.label(axis.label(canvas.words), "share of datasets")
 
 

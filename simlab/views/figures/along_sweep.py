@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib import colors
 
 from simlab.core.errors import InputError
+from simlab.results.freedom import FREEDOM
 from simlab.results.run import Run, RunSet
 from simlab.views.figures import by_run, marks, scales
 from simlab.views.figures.along_grid import chosen_terms, shared_loss, terms_of_all
@@ -48,7 +49,7 @@ def curves(
     runs = sweep.runs
     if by and given.get("hue"):
         canvas.notes.append("by has no effect on curves, as hue is given.")
-    if not (x or with_grid(sweep)):
+    if not (x or with_grid(sweep) or runs[0].param == FREEDOM):
         raise InputError("curves: no run of this sweep has a grid. Ask for best, or give x.")
     shown = terms_of_all(canvas, runs, terms or [term or shared_loss(runs)])
     roles = Roles.given(runs, {"hue": by and checked_key(runs, "by", by)} | _chosen(given))
@@ -178,6 +179,8 @@ def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
     """The terms' rows, with `run` as a place in the list. One value stretches over every grid."""
     frames = [run.decomposition.assign(run=index) for index, run in enumerate(runs)]
     frames = [rows[rows["term"].isin(terms)] for rows in frames]
+    if runs[0].param == FREEDOM:
+        return pd.concat(frames, ignore_index=True)
     lines = pd.concat(rows for rows, run in zip(frames, runs, strict=True) if len(run.values) > 1)
     levels = [rows for rows, run in zip(frames, runs, strict=True) if len(run.values) == 1]
     stretched = [

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from simlab.core.errors import InputError, suggest
+from simlab.results.freedom import FREEDOM, along_freedom
 from simlab.results.run import Run, RunSet
 from simlab.results.standing import problem_numbers
 from simlab.views.figures import along_grid, along_sweep, along_x, anova, by_run, dataset, weights
@@ -15,22 +16,36 @@ from simlab.views.figures.roles import Given, numeric_keys
 
 @dataclass(frozen=True)
 class Kind:
-    """How a figure is drawn and what it shows. If it `suits` a result, it is drawn unasked."""
+    """How a figure is drawn and what it shows. If it `suits` a result, it is drawn unasked.
+
+    One that runs `along_grid` can take the degrees of freedom as its x.
+    """
 
     draw: Callable[..., None]
     caption: str
     suits: Callable[[Any], bool] = lambda _: True
+    along_grid: bool = False
 
     @property
     def options(self) -> set[str]:
         """Those that say what it shows."""
+        return self._parameters | ({"x"} if self.along_grid else set())
+
+    @property
+    def _parameters(self) -> set[str]:
         _, _, *names = inspect.signature(self.draw).parameters
         return {*names, *Given.__annotations__} - {"given"} if "given" in names else set(names)
 
     def on(self, canvas: Canvas, result: Run | RunSet, content: Mapping[str, Any]) -> Canvas:
         """Draw it, with the content that it takes."""
+        own = {key: value for key, value in content.items() if key in self.options}
+        if self.along_grid and own.get("x") == FREEDOM:
+            result = along_freedom(result)
+            del own["x"]
+        elif "x" in own.keys() - self._parameters:
+            raise InputError(f"x: a figure of one run takes only {FREEDOM}. For a key, sweep it.")
         with canvas.drawing():
-            self.draw(canvas, result, **{k: v for k, v in content.items() if k in self.options})
+            self.draw(canvas, result, **own)
         return canvas
 
 
@@ -44,10 +59,12 @@ def _only_if_asked(_: RunSet) -> bool:
 
 _FITS = "Fits to single datasets, their mean, and the true function."
 _DATASET = "One dataset and its fit."
-_ANOVA = Kind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed)
+_ANOVA = Kind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed, True)
 
 RUN_FIGURES = {
-    "tradeoff": Kind(along_grid.tradeoff, "The loss and its parts, with 95% intervals."),
+    "tradeoff": Kind(
+        along_grid.tradeoff, "The loss and its parts, with 95% intervals.", along_grid=True
+    ),
     "fits": Kind(along_x.fits, _FITS, _has("fits")),
     "dataset": Kind(dataset.dataset, _DATASET, _has("dataset_x")),
     "pointwise": Kind(along_x.pointwise, "The terms at each x.", _has("fits")),
@@ -55,17 +72,19 @@ RUN_FIGURES = {
         along_grid.losses,
         "The spread of the loss over datasets.",
         lambda run: len(run.arrays["losses"]) > 1,
+        along_grid=True,
     ),
-    "weights": Kind(weights.weights, "The weights, and their spread.", _has("weight_mean")),
+    "weights": Kind(weights.weights, "The weights, and their spread.", _has("weight_mean"), True),
     "anova": _ANOVA,
     "basis": Kind(along_x.basis, "The basis functions.", along_x.has_basis),
-    "choices": Kind(along_grid.choices, "How often each λ was chosen.", _has("choice")),
+    "choices": Kind(along_grid.choices, "How often each value was chosen.", _has("choice")),
 }
 SWEEP_FIGURES = {
     "curves": Kind(
         along_sweep.curves,
         "Each run's loss along its grid, with 95% intervals.",
         lambda sweep: bool(along_sweep.with_grid(sweep)),
+        along_grid=True,
     ),
     "best": Kind(along_sweep.best, "The loss and its parts at each run's best grid value."),
     "heatmap": Kind(

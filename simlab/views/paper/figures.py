@@ -9,6 +9,7 @@ from matplotlib.gridspec import SubplotSpec
 
 from simlab.config.places import Part
 from simlab.core.errors import InputError
+from simlab.results.freedom import FREEDOM
 from simlab.views.figures import options
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, Kind, kind_of
@@ -83,7 +84,7 @@ class Panel:
         jobs, content = self.source.jobs, self.content
         for role in content.keys() & {"by", *Given.__annotations__}:
             checked_key(jobs, role, content[role])
-        if "x" in content and content["x"] not in swept_keys(jobs):
+        if "x" in content and content["x"] not in (*swept_keys(jobs), FREEDOM):
             Abscissa.read(jobs, content["x"])
 
 

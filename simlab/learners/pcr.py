@@ -1,0 +1,44 @@
+"""Principal component regression."""
+
+import numpy as np
+
+from simlab.core.arrays import Array, ratio
+from simlab.learners.base import LEARNERS, require_grid
+from simlab.learners.fits import Task
+from simlab.learners.shrinkage import Shrinkage
+from simlab.learners.spectrum import Spectrum
+
+
+@LEARNERS.add("pcr")
+class PrincipalComponents(Shrinkage):
+    """The gain is 1/s on the constant and on the largest modes of the centred Φ, and else 0."""
+
+    objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² on the leading principal components"
+
+    @property
+    def parameter(self) -> str:
+        return "components"
+
+    @property
+    def free_intercept(self) -> bool:
+        return True
+
+    def check(self, task: Task) -> None:
+        whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
+        require_grid(
+            whole, task.grid, "components are whole numbers from 0. Write 'grid=range(9)'."
+        )
+
+    def remarks(self, task: Task) -> list[str]:
+        assert task.design is not None
+        most = min(task.design.rank, task.source.N) - task.design.intercept
+        note = f"There are only {most} components, so larger values all give least squares."
+        return [note] if task.grid[-1] > most else []
+
+    def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
+        sizes, has_constant = spectrum.singular.copy(), spectrum.constant is not None
+        if has_constant:
+            sizes[:, 0] = np.inf
+        places = np.argsort(np.argsort(-sizes, axis=1, kind="stable"), axis=1)
+        kept = places[:, None] < grid[:, None] + has_constant
+        return ratio(kept.astype(float), spectrum.singular[:, None])

@@ -1,0 +1,293 @@
+"""Kernel methods and smoothers, against other libraries and exact answers."""
+
+import numpy as np
+import pytest
+from helpers import assert_within_errors, engine_for, table, term, warned
+from legibility import assert_legible
+from numpy.testing import assert_allclose
+from scipy.interpolate import make_smoothing_spline
+from sklearn.decomposition import PCA
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+
+import simlab
+from simlab.sources.measure import Points
+
+KERNELS = {"rbf": RBF} | {f"matern{n}2": lambda s, n=n: Matern(s, nu=n / 2) for n in (1, 3, 5)}
+SMOOTHERS = ("kernel_ridge", "gp", "local", "smoothing_spline", "pcr")
+EXACT = ("inputs=grid", "engine=integrated")
+
+
+def assert_fits_as(other, *words, dim=1, atol=1e-8, **keys):
+    """`other(x, t, at, value)` predicts. The points reach beyond the data."""
+    engine = engine_for(*words, f"inputs.dim={dim}", "h=sin(5*x1)", **keys)
+    (data,), at = (
+        engine.source.datasets(range(3)),
+        np.random.default_rng(0).uniform(-0.2, 1.2, (40, dim)),
+    )
+    (found,) = engine.learner.fit(data, engine.task).predict(Points(at))
+    for x, t, rows in zip(data.x, data.t, found.values(), strict=True):
+        assert_allclose(rows, [other(x, t, at, value) for value in engine.task.grid], atol=atol)
+
+
+def repeated(rng, n):
+    return rng.integers(0, 6, (n, 1)) / 5
+
+
+@pytest.mark.parametrize("dim", [1, 3])
+@pytest.mark.parametrize("name", KERNELS)
+def test_kernel_ridge_and_the_gaussian_process_against_scikit_learn(name, dim):
+    def ridge(x, t, at, value):
+        return KernelRidge(value, kernel=KERNELS[name](0.3)).fit(x, t).predict(at)
+
+    def process(x, t, at, s):
+        prior, noise = ConstantKernel(4) * KERNELS[name](s), (0.1 + x[:, 0]) ** 2
+        return GaussianProcessRegressor(prior, alpha=noise, optimizer=None).fit(x, t).predict(at)
+
+    kernel = f"learner.kernel={name}"
+    assert_fits_as(
+        ridge, "learner=kernel_ridge", kernel, "learner.s=0.3", "grid=[0.001,1]", dim=dim
+    )
+    assert_fits_as(
+        process,
+        "learner=gp",
+        kernel,
+        "learner.amplitude=2",
+        "noise.sd=0.1+x1",
+        "grid=[0.1,2]",
+        dim=dim,
+    )
+
+
+def test_the_posterior_variance_and_the_coverage_of_a_process():
+    result, x = simlab.run("learner=gp", "grid=0.2", *EXACT), np.linspace(0, 1, 25)[:, None]
+    model = GaussianProcessRegressor(RBF(0.2), alpha=0.09, optimizer=None).fit(x, 0 * x)
+    along = result.pointwise.query("term == 'posterior_variance'")
+    assert_allclose(
+        along["estimate"], model.predict(along[["x"]].to_numpy(), return_std=True)[1] ** 2
+    )
+    drawn = simlab.run("learner=gp", "grid=0.2", "inputs=grid", nodes=256, L=400)
+    assert_within_errors(drawn, "coverage", term(result, "coverage"))
+
+
+@pytest.mark.parametrize("inputs", ["uniform", repeated])
+def test_the_smoothing_spline_against_scipy(inputs):
+    def spline(x, t, at, value):
+        knots, place, counts = np.unique(x[:, 0], return_inverse=True, return_counts=True)
+        curve = make_smoothing_spline(knots, np.bincount(place, t) / counts, counts, value)
+        inside = np.clip(at[:, 0], knots[0], knots[-1])
+        return curve(inside) + curve(inside, 1) * (at[:, 0] - inside)
+
+    assert_fits_as(spline, "learner=smoothing_spline", "grid=[1e-5,0.01]", inputs=inputs, atol=1e-6)
+
+
+@pytest.mark.parametrize(("degree", "dim"), [(0, 1), (1, 1), (3, 1), (1, 3), (2, 2)])
+def test_local_polynomials_against_weighted_least_squares(degree, dim):
+    def local(x, t, at, bandwidth):
+        found = []
+        for point in at:
+            root = np.exp(-((x - point) ** 2).sum(axis=1) / (4 * bandwidth**2))
+            design = PolynomialFeatures(degree).fit_transform(x - point)
+            found.append(np.linalg.lstsq(design * root[:, None], t * root)[0][0])
+        return found
+
+    assert_fits_as(local, "learner=local", f"learner.degree={degree}", "grid=[0.15,1]", dim=dim)
+
+
+@pytest.mark.parametrize(("N", "dim"), [(25, 6), (70, 90)])
+def test_principal_components_against_scikit_learn(N, dim):
+    def pcr(x, t, at, count):
+        model = make_pipeline(PCA(int(count), svd_solver="full"), LinearRegression())
+        return model.fit(x, t).predict(at)
+
+    assert_fits_as(pcr, "learner=pcr", "basis=linear", "grid=[1,4]", dim=dim, N=N)
+
+
+@pytest.mark.parametrize(
+    ("N", "dim", "inputs"),
+    [
+        (25, 1, "uniform"),
+        (10, 3, "normal"),
+        (200, 2, "uniform"),
+        (200, 20, "uniform"),
+        (30, 1, repeated),
+        (200, 1, repeated),
+    ],
+)
+def test_neighbours_against_scikit_learn_with_ties_too(N, dim, inputs):
+    def knn(x, t, at, k):
+        return KNeighborsRegressor(int(k)).fit(x, t).predict(at)
+
+    assert_fits_as(knn, "learner=knn", "grid=[1,2,10]", dim=dim, N=N, inputs=inputs, atol=1e-12)
+
+
+@pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
+@pytest.mark.parametrize("inputs", ["uniform", repeated])
+def test_batched_neighbours_give_the_terms_of_the_estimator(engine, inputs):
+    keys = {"grid": [1, 4], "L": 12, "n_jobs": 1, "engine": engine, "inputs": inputs, "nodes": 256}
+    quick, slow = (
+        simlab.run("learner=knn", *words, **keys) for words in ([], ["learner.params.p=2"])
+    )
+    assert engine_for("learner=knn", **keys).workload.batched
+    for name in slow.info["terms"]:
+        assert_allclose(term(quick, name), term(slow, name), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("words", "bias2", "variance"),
+    [
+        ("learner=kernel_ridge grid=0.01", 3.7727556e-5, 0.023165272),
+        ("learner=kernel_ridge grid=1", 0.016248714, 0.010183423),
+        ("learner=smoothing_spline grid=0.001", 0.0028048816, 0.014843248),
+        (
+            "N=100 h=2*x learner=local grid=0.1 test.at=0 learner.degree=0",
+            0.023490164,
+            0.0050094255,
+        ),
+        ("N=100 h=2*x learner=local grid=0.1 test.at=0", 0, 0.014925091),
+    ],
+)
+def test_exact_answers(words, bias2, variance):
+    result = simlab.run(*words.split(), *EXACT)
+    assert_allclose(
+        [*term(result, "bias2"), *term(result, "variance")], [bias2, variance], rtol=1e-6
+    )
+    if "spline" in words:
+        assert_allclose(term(result, "degrees_of_freedom"), 5.5603813, rtol=1e-6)
+
+
+@pytest.mark.parametrize("sd", ["0.3", "0.1+x"])
+@pytest.mark.parametrize(
+    ("name", "value"), list(zip(SMOOTHERS, (0.1, 0.2, 0.1, 0.001, 6), strict=True))
+)
+def test_the_two_engines_agree(name, value, sd):
+    words = (f"learner={name}", f"grid={value}", f"noise.sd={sd}", "inputs=stratified", "N=15")
+    drawn, other = simlab.run(*words, L=400), simlab.run(*words, L=100, engine="integrated")
+    for each in ("bias2", "variance", "train_error", "degrees_of_freedom"):
+        assert_within_errors(drawn, each, term(other, each), term(other, each, "se"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("learner=kernel_ridge grid=0", "lost rank"),
+        ("learner=smoothing_spline grid=0", "lost rank"),
+        ("learner=local grid=1e-9", "too few distinct points"),
+        ("learner=local grid=1e-9 learner.degree=0", ""),
+        ("learner=gp grid=[1e-9,1e9] noise.sd=1e-3", ""),
+        ("learner=pcr grid=[5,500]", "only 24 components"),
+        ("learner=smoothing_spline grid=1 N=1", ""),
+        ("learner=kernel_ridge grid=1 learner.s=1e-4", "far under"),
+    ],
+)
+def test_hard_cases_give_a_sound_answer_or_their_cause(words, cause):
+    result = simlab.run(*words.split(), inputs=repeated, L=30, nodes=256, test="uniform")
+    assert np.isfinite(result.decomposition["estimate"]).all() and not result.info["failed"]
+    assert warned(result, cause) or cause in str(result)
+    if "grid=0" in words or "local" in words:
+        # Each is the mean of the targets at a repeated input.
+        plain = simlab.run("learner=local", "learner.degree=0", "grid=1e-3", inputs=repeated, L=30)
+        assert_allclose(term(result, "train_error"), term(plain, "train_error"), rtol=1e-6)
+
+
+@pytest.mark.parametrize("by", ["loo", "gcv"])
+@pytest.mark.parametrize("name", ["kernel_ridge", "smoothing_spline", "local", "gp"])
+def test_tuning_picks_what_a_plain_loop_would(name, by):
+    from dataclasses import replace
+
+    plain = engine_for(f"learner={name}", "inputs=stratified", N=12)
+    tuned = engine_for(
+        "learner=tuned", f"learner.of={name}", f"learner.by={by}", "inputs=stratified", N=12
+    )
+    (data,) = plain.source.datasets(range(4))
+
+    def predicted(data, at):
+        return plain.learner.fit(data, plain.task).predict(Points(at))[0].values()
+
+    if by == "loo":
+        parts = [
+            {key: np.delete(getattr(data, key), n, 1) for key in ("x", "t", "sd")}
+            for n in range(12)
+        ]
+        y = np.concatenate(
+            [predicted(replace(data, **part), data.x[:, [n]]) for n, part in enumerate(parts)], 2
+        )
+        scores = ((y - data.t[:, None]) ** 2).sum(axis=2)
+    else:
+        units = [replace(data, t=np.tile(unit, (4, 1))) for unit in np.eye(12)]
+        trace = sum(predicted(each, data.x)[..., n] for n, each in enumerate(units))
+        scores = ((predicted(data, data.x) - data.t[:, None]) ** 2).sum(axis=2) / (12 - trace) ** 2
+    chosen = tuned.learner.fit(data, tuned.task).grid_values[:, 0]
+    assert_allclose(chosen, plain.task.grid[scores.argmin(axis=1)])
+
+
+@pytest.mark.parametrize("name", ["local", "pcr"])
+@pytest.mark.slow
+def test_a_tuned_smoother_has_the_loss_of_its_best_fixed_value(cli, name):
+    assert cli("run", "learner=tuned", f"learner.of={name}", "L=30", "out=run").status == 0
+    fixed = term(simlab.run(learner=name, L=30), "excess_loss")
+    assert_allclose(simlab.load("run").choices["excess_loss"], fixed)
+    assert "λ" not in str(simlab.load("run"))
+
+
+def test_they_work_on_a_table():
+    x, t = table(200)
+    np.savetxt("t.csv", np.column_stack([x, t]), delimiter=",", header="x,t", comments="")
+    words = ("data.path=t.csv", "data.target=t", "L=8", "N=40", "n_jobs=1")
+    own = simlab.run(*words, "learner=kernel_ridge", "grid=0.1")
+    theirs = simlab.run(*words, learner=KernelRidge(0.1, kernel="rbf", gamma=12.5))
+    assert_allclose(own.decomposition["estimate"], theirs.decomposition["estimate"], rtol=1e-8)
+    for more in (
+        "gp learner.noise_sd=0.3",
+        "local",
+        "smoothing_spline",
+        "pcr basis=gaussian",
+        "tuned learner.of=local",
+    ):
+        assert term(simlab.run(*words, *f"learner={more}".split()), "expected_loss").min() < 0.2
+
+
+def test_metrics_and_the_crossed_engine():
+    def middle(fit):
+        return fit.predict([0.5])
+
+    result = simlab.run(learner="local", grid=[0.1, 0.2], metrics=middle, L=16, nodes=64)
+    assert_allclose(
+        term(result, "middle"), result.fits.query("x == 0.5").groupby("value")["y"].mean()
+    )
+    crossed = simlab.run(*EXACT[:1], learner="kernel_ridge", grid=1, engine="crossed", nodes=256)
+    assert_within_errors(crossed, "anova_noise", 0.010183423)
+
+
+@pytest.mark.slow
+def test_unlike_learners_share_the_axis_of_their_degrees_of_freedom():
+    sweep = simlab.run("-m", "learner=kernel_ridge,knn,least_squares", "basis.M=5", L=30)
+    figure = simlab.plots.curves(sweep, x="degrees_of_freedom")
+    (ax,) = figure.axes
+    assert_allclose(ax.lines[1].get_xdata(), 25 / np.arange(10, 0, -1))
+    assert_allclose(ax.lines[1].get_ydata(), term(sweep.runs[1], "excess_loss")[::-1])
+    for draw in (simlab.plots.tradeoff, simlab.plots.losses):
+        assert_legible(figure := draw(sweep.runs[0], x="degrees_of_freedom"))
+        assert figure.axes[0].get_xlabel() == "degrees of freedom"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("learner=kernel_ridge N=50000", "GB of memory"),
+        ("learner=gp noise.sd=0", "learner.noise_sd"),
+        ("learner=local grid=0", "above 0"),
+        ("learner=local learner.degree=3 inputs.dim=20 h=x1", "the limit is 66"),
+        ("learner=local degree=2", "learner.degree"),
+        ("learner=pcr grid=1.5", "whole numbers"),
+        ("learner=tuned learner.of=knn", "cannot be tuned"),
+        ("learner=tuned learner.of=local learner.by=evidence", "Choose loo or gcv"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(refused, words, message):
+    assert message in refused("run", *words.split())
