@@ -58,9 +58,10 @@ class Diagnosis:
     def _tails(self) -> Iterator[str]:
         if self.reliability.too_few:
             datasets = self.tally.count * self.engine.source.datasets_per_draw
+            fewest = max(FEWEST_DATASETS, self.engine.fewest_datasets)
             yield (
                 f"{datasets} datasets are too few to check the errors, so the terms are "
-                f"marked unreliable. Set L={max(FEWEST_DATASETS, self.engine.fewest_datasets)} or more."
+                f"marked unreliable. Set L={fewest} or more."
             )
         heavy = {name: shape > HEAVY_SHAPE for name, shape in self.reliability.shapes.items()}
         loss = heavy.pop("loss", np.zeros(1, dtype=bool))
