@@ -193,6 +193,7 @@ def crossed():
     truth = {"bias2": 2.25, "anova_inputs": 0.75, "anova_noise": 0, "anova_inputs_noise": 10 / 29}
     truth |= {"bias2_given_inputs": 3, "weight_bias2": 2.25, "weight_variance": 0.75 + 10 / 29}
     effects = {"anova_inputs": 1 / 60, "anova_noise": 0.018, "anova_seed": 0.25, "anova_all": 0}
+    effects["bias2"] = 1 / 12
     effects |= {"anova_inputs_seed": 1 / 60, "anova_noise_seed": 0.018, "variance": 0.286 + 1 / 30}
     for L in (400, 1000):
         yield from cell(f"Crossed, least squares, L = {L}", truth, problem, wide, {"L": L})

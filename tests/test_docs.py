@@ -58,11 +58,8 @@ def test_links(page):
 
 
 @pytest.mark.parametrize("study", sorted(catalog.studies()))
-def test_the_gallery_shows_every_study(study, cli):
+def test_the_gallery_shows_every_study(study):
     assert f"`simlab run {study}`" in PAGES[ROOT / "docs/gallery.md"]
-    status, out, err = cli("run", study, "L=4", "n_jobs=1", "figures=false")
-    assert status == 0, err
-    assert "expected_loss" in out
 
 
 def test_every_key_option_term_and_public_name_is_described():

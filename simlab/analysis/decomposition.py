@@ -8,6 +8,7 @@ from simlab.analysis.estimate import Estimate
 from simlab.analysis.jackknife import jackknife
 from simlab.analysis.reliability import Reliability
 from simlab.core.arrays import Array, Mask, ratio, squared_norm
+from simlab.core.moments import Moments
 from simlab.core.terms import EFFECTS, TERMS, in_order
 from simlab.core.uncertainty import DRAWS, Allowance, Deviations
 from simlab.engines.base import Engine
@@ -80,7 +81,23 @@ def _curvature(engine: Engine, tally: Tally, bias2: Estimate, measure: str) -> A
     drawn = Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
     reach = engine.within_reach(error.mean) if measure == "error" else error.mean
     along_bias = ratio(drawn.se**2, 4 * squared_norm(reach))
-    return drawn.t(0.975) ** 2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
+    found = drawn.t(0.975) ** 2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
+    if engine.frame or engine.exact:
+        return found
+    # Without a basis, nothing tells which part of the bias the fits cannot reach.
+    return np.maximum(found, drawn.t(0.975) * _error_of_square(tally.measures[measure]))
+
+
+def _error_of_square(groups: Moments) -> Array:
+    """The error of ‖ȳ − E ȳ‖², which is √(2 tr C²)/L for fits with the covariance C."""
+    whole, G = groups.pooled(), len(groups.count)
+    products = []
+    for k in range(len(whole.count)):
+        scaled = np.sqrt(groups.count[:, k, None]) * (groups.mean[:, k] - whole.mean[k])
+        products.append(np.triu(scaled @ scaled.T, 1))
+    return ratio(
+        np.sqrt(4 * np.square(products).sum(axis=(1, 2)) / max(G * (G - 1), 1)), whole.count
+    )
 
 
 def is_precise(engine: Engine, tally: Tally, rtol: float) -> bool:

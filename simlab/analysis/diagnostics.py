@@ -112,6 +112,11 @@ class Diagnosis:
                 "near for the local polynomial, so a lower degree was fitted there. Raise the "
                 "smallest bandwidth, or lower learner.degree."
             )
+        if tied := self.tally.incidents.get(incidents.TIED):
+            yield (
+                f"On {self._share(tied)}, the last component that is kept is as large as the next, "
+                "so rounding chose between them. Keep both or neither, or use random inputs."
+            )
         if floored := self.tally.incidents.get(incidents.FLOORED):
             yield (
                 f"On {self._share(floored)}, a class that occurs was given no probability. Its "

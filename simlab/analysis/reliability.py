@@ -107,7 +107,7 @@ def _coarse(engine: Engine, estimates: dict[str, Estimate]) -> dict[str, Mask]:
     coarse["expected_loss"] = large("expected_loss")
     if structural := estimates.get("structural_error"):
         hidden = structural.allowance.above > structural.value + engine.rounding_level
-        coarse["structural_error"] |= hidden
+        coarse["structural_error"] = coarse.get("structural_error", False) | hidden
         coarse["estimation_error"] = loss | coarse["structural_error"]
     return coarse
 

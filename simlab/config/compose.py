@@ -120,7 +120,7 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
     for group, option in choices.items() if config_dir else []:
         values |= _inherited(group, option, values, config_dir)
     if "learner.of" in values and (tuned := given.get("learner.of")) in TUNABLE:
-        theirs = catalog.defaults({"learner": tuned})
+        theirs = catalog.defaults({"learner": tuned}) | {"learner.of": tuned}
         values |= {k: v for k, v in theirs.items() if k.startswith("learner.") or k == "grid"}
     for group, code in own.items():
         kept = {
@@ -162,10 +162,14 @@ def _inherited(
 def _replaced(key: str, group: str, layers: list[dict[str, Any]], config_dir: Path | None) -> bool:
     """Whether the key was right for its option when it was given, and the option changed later."""
     given = max(index for index, layer in enumerate(layers) if key in layer)
-    then, now = (ChainMap(*reversed(some)).get(group) for some in (layers[: given + 1], layers))
+    choosing = (group, f"{group}.of")
+    then, now = (
+        {name: merged[name] for name in choosing if merged.get(name) is not None}
+        for merged in (ChainMap(*reversed(some)) for some in (layers[: given + 1], layers))
+    )
     if then == now or key == group:
         return False
-    known = _defaults({} if then is None else {group: then}, config_dir)
+    known = _defaults(then, config_dir)
     return key in known or (key.startswith("learner.params.") and "learner.estimator" in known)
 
 

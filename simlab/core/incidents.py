@@ -8,6 +8,7 @@ import numpy as np
 from simlab.core.arrays import Mask
 
 FEW_NEAR = "few points near"
+TIED = "tied components"
 LOST_RANK = "lost rank"
 DIVERGED = "diverged"
 FAILED = "failed"

@@ -11,6 +11,7 @@ from simlab.learners.base import Learner
 from simlab.learners.fits import Task
 from simlab.sources.measure import Measure, Points
 from simlab.sources.rules import Rules
+from simlab.sources.samplers import OwnInputs
 from simlab.sources.simulated import Simulated
 
 # y∞ of a larger linear model takes longer than the run.
@@ -34,6 +35,8 @@ class Unlimited:
             return None
         if not self.source.is_shifted:
             return self.learner.unlimited(nodes, task)
+        if isinstance(self.source.inputs, OwnInputs) and not self.source.inputs.is_random:
+            return None
         if design.fixed:
             return self.learner.unlimited(self._training.compressed(), task)
         # The error from sampled training nodes would have to be found for every dataset.

@@ -12,6 +12,10 @@ from simlab.learners.fits import Task
 from simlab.learners.kernels import Kernel, kernel_of
 from simlab.learners.smoother import Rows, RowSmoother, squared_distances, weighted_sums
 from simlab.sources.base import Datasets
+from simlab.sources.simulated import Simulated
+
+# Of the amplitude, for one point. At this, rounding moves a fit by about a ten-thousandth.
+_LEAST_NOISE = 1.5e-6
 
 
 @LEARNERS.add("gp")
@@ -35,6 +39,13 @@ class GaussianProcess(RowSmoother):
             raise InputError(
                 "learner.noise_sd: is not set, and gp finds no true noise level above 0 here. Set "
                 "it, or use learner=kernel_ridge."
+            )
+        source = task.source
+        least = self.noise_sd or (source.shown_sd.min() if isinstance(source, Simulated) else 0)
+        if least < (limit := _LEAST_NOISE * self.amplitude * np.sqrt(source.N)):
+            raise InputError(
+                f"learner.noise_sd: a noise of {least:.2g} is lost in the rounding of the kernel. "
+                f"Set it to {2 * limit:.1g} or more, or lower learner.amplitude."
             )
 
     def scratch(self, N: int, K: int) -> int:

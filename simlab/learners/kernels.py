@@ -59,9 +59,8 @@ class _Penalised(DenseRows):
         self._eigenvalues = np.maximum(eigenvalues, 0)[:, None]
         total = self._eigenvalues + grid[:, None]
         self._gains = ratio(np.ones(1), np.where(total > cutoff, total, 0))
-        self.mark(
-            incidents.LOST_RANK, np.count_nonzero(self._gains[:, 0], axis=1) + free.round() < N
-        )
+        sound = np.count_nonzero(total[:, 0] > 1e3 * cutoff[:, 0], axis=1)
+        self.mark(incidents.LOST_RANK, sound + free.round() < N)
 
     def at(self, x: Array) -> Iterator[Array]:
         along, direct = self._kernels(x) @ self._modes, self._direct(x)

@@ -31,7 +31,11 @@ class _Nearest(Rows):
         super().__init__(x)
         self._counts, self._most = counts, min(counts[-1] + 1, x.shape[1])
         # Distances this close may be ranked in either order.
-        self._tolerance = 1e-13 * squared_norm(x).max(axis=1)[:, None, None]
+        centre = x.mean(axis=1, keepdims=True)
+        spread = squared_norm(x - centre).max(axis=1)[:, None, None]
+        self._tolerance = 1e-13 * spread
+        # scikit-learn's search loses the digits of inputs that lie far from 0.
+        self._offset = centre * (centre**2 > 1e8 * spread)
         self._trees = []
         if x.shape[1] > _MOST_SORTED and x.shape[2] <= _MOST_TREE_INPUTS:
             from scipy.spatial import KDTree
@@ -80,6 +84,9 @@ class _Nearest(Rows):
             from sklearn.neighbors import NearestNeighbors
 
             points = np.flatnonzero(is_tied[row, :, place])
-            search = NearestNeighbors(n_neighbors=self._counts[place]).fit(self.x[row])
-            tied[row, place] = points, search.kneighbors(x[row, points], return_distance=False)
+            search = NearestNeighbors(n_neighbors=self._counts[place]).fit(
+                self.x[row] - self._offset[row]
+            )
+            asked = x[row, points] - self._offset[row]
+            tied[row, place] = points, search.kneighbors(asked, return_distance=False)
         return nearest, tied

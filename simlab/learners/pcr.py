@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from simlab.core import incidents
 from simlab.core.arrays import Array, ratio
 from simlab.learners.base import LEARNERS, require_grid
 from simlab.learners.fits import Task
-from simlab.learners.shrinkage import Shrinkage
+from simlab.learners.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.spectrum import Spectrum
 
 
@@ -34,6 +35,13 @@ class PrincipalComponents(Shrinkage):
         most = min(task.design.rank, task.source.N) - task.design.intercept
         note = f"There are only {most} components, so larger values all give least squares."
         return [note] if task.grid[-1] > most else []
+
+    def annotate(self, fits: ShrunkFits) -> None:
+        sizes = -np.sort(-fits.spectrum.singular[:, fits.spectrum.constant is not None :], axis=1)
+        grid = fits.task.grid
+        cuts = grid[(grid > 0) & (grid < sizes.shape[1])].astype(int)
+        is_tied = (sizes[:, cuts] > (1 - 1e-9) * sizes[:, cuts - 1]).any(axis=1)
+        fits.incidents |= incidents.where(incidents.TIED, is_tied, fits.data.indices)
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         sizes, has_constant = spectrum.singular.copy(), spectrum.constant is not None

@@ -20,7 +20,9 @@ def ridge_limit(task: Task, penalty: Array, free_intercept: bool) -> dict[str, A
         return {}
     if source.is_shifted or (inputs.mean != 0 and not (free_intercept and design.intercept)):
         return {}
-    eigenvalues, w = inputs.moments[1].spectrum(source.linear.w)
+    if (spectrum := inputs.moments[1].spectrum(source.linear.w)) is None:
+        return {}
+    eigenvalues, w = spectrum
     eigenvalues, w = eigenvalues[eigenvalues > 0], w[eigenvalues > 0]
     kappa = _effective_penalty(eigenvalues, penalty, N)[:, None]
     bias2 = (eigenvalues * (w * kappa / (eigenvalues + kappa)) ** 2).sum(axis=1)

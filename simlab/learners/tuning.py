@@ -1,6 +1,6 @@
 """Learners that pick their grid value on each dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -89,6 +89,9 @@ class TunedSmoother(Tuning):
     def cautions(self, task: Task) -> list[str]:
         return list(self.smoother.cautions(task))
 
+    def remarks(self, task: Task) -> list[str]:
+        return list(self.smoother.remarks(task))
+
     def form(self, basis: Basis, grid: Array) -> Form:
         return self.smoother.form(basis, grid)
 
@@ -141,6 +144,9 @@ class _Chosen(Fits):
             self.predict(measure)
         losses = measure.squared_loss(measure.error(self._all.pop(measure)))
         return self.terms | {"fixed_loss": losses[:, None]}
+
+    def _single(self, row: int, k: int) -> tuple[Callable[[Array], Array], Array | None]:
+        return self._candidates._single(row, self._choice[row])
 
     def _pick(self, values: Array) -> Array:
         return values[np.arange(len(self._choice)) % len(values), self._choice, None]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from simlab.core import limits
-from simlab.core.arrays import Array, times_transpose
+from simlab.core.arrays import Array, ratio, times_transpose
 from simlab.core.errors import InputError
 from simlab.core.formula import Formula
 
@@ -41,14 +41,20 @@ class Covariance:
         """Of any coordinate."""
         return float(np.linalg.norm(self.root.reshape(len(self.root), -1), axis=1).max())
 
-    def spectrum(self, w: Array) -> tuple[Array, Array]:
-        """The eigenvalues, and w's coordinates along the eigenvectors."""
+    def spectrum(self, w: Array) -> tuple[Array, Array] | None:
+        """The eigenvalues, and w's coordinates along the eigenvectors, if rounding allows."""
         if self.root.ndim == 1:
             return self.root**2, w
         from scipy.linalg import eigh
 
         values, vectors = eigh((self.root @ self.root.T).T, overwrite_a=True, driver="evr")
-        return np.where(values > 1e-12 * values[-1], values, 0), w @ vectors
+        is_real, sd = values > 1e-12 * values[-1], np.linalg.norm(self.root, axis=1)
+        if (
+            not is_real.all()
+            and np.linalg.matrix_rank(ratio(self.root, sd[:, None]), 1e-7) > is_real.sum()
+        ):
+            return None
+        return np.where(is_real, values, 0), w @ vectors
 
 
 def is_matrix_file(setting: Any) -> bool:
@@ -85,17 +91,21 @@ def _read(key: str, setting: Any, dim: int) -> Covariance:
     size = np.abs(matrix).max()
     if not 0 < size < limits.MAGNITUDE:
         raise InputError(f"{key}: must be finite, and not all 0. In a formula, i and j start at 1.")
-    if (gap := np.abs(matrix - matrix.T)).max() > _ROUNDING * size:
+    # As correlations, so that an input with a large unit hides no fault of the others.
+    diagonal = matrix.diagonal()
+    scale = np.sqrt(np.where(diagonal != 0, np.abs(diagonal), 1), dtype=float)
+    scaled = matrix / scale / scale[:, None]
+    if (gap := np.abs(scaled - scaled.T)).max() > _ROUNDING:
         i, j = np.unravel_index(gap.argmax(), gap.shape)
         raise InputError(
             f"{key}: is not symmetric: it is {matrix[i, j]:.4g} at i = {i + 1}, j = {j + 1}, and "
             f"{matrix[j, i]:.4g} the other way round. In a formula, write abs(i-j)."
         )
     del gap
-    diagonal = matrix.diagonal()
     if np.count_nonzero(matrix) == np.count_nonzero(diagonal) and diagonal.min() >= 0:
         return Covariance(np.sqrt(diagonal, dtype=float))
-    return Covariance(_root(key, matrix))
+    del matrix, diagonal
+    return Covariance(scale[:, None] * _root(key, scaled))
 
 
 def _root(key: str, matrix: Array) -> Array:
@@ -109,8 +119,8 @@ def _root(key: str, matrix: Array) -> Array:
     values, vectors = np.linalg.eigh(matrix)
     if values[0] < -_ROUNDING * values[-1]:
         raise InputError(
-            f"{key}: is not positive semi-definite: it has the eigenvalue {values[0]:.3g}. Make "
-            "the entries off the diagonal smaller, or give more digits."
+            f"{key}: is not positive semi-definite: some mix of the inputs has a variance under "
+            "0. Make the entries off the diagonal smaller, or give more digits."
         )
     return vectors * np.sqrt(np.where(values > 1e-12 * values[-1], values, 0)) @ vectors.T
 

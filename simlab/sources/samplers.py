@@ -71,6 +71,8 @@ class OwnInputs(Distribution):
     sampler: Any
     low: Number
     high: Number
+    # False if an input takes the same distinct values in every dataset, as on a grid.
+    is_random: bool
 
     @classmethod
     def read(cls, group: str, setting: Any, keys: dict[str, Any], N: int) -> "OwnInputs":
@@ -84,11 +86,16 @@ class OwnInputs(Distribution):
                 f"{group}: the function gives {dim} inputs, but inputs.dim is {keys['dim']}. "
                 "Make them agree."
             )
-        ends = np.quantile(sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim), [0.0005, 0.9995])
+        trial, again = (
+            np.sort(sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim), axis=0) for _ in "12"
+        )
+        is_even = (trial == again).all(axis=0) & np.diff(trial, axis=0).all(axis=0)
+        ends = np.quantile(trial, [0.0005, 0.9995])
         # Rounded, so that every processor lays the basis out alike.
         ends = ends if ends[0] < ends[1] else ends + np.array([-0.5, 0.5])
         low, high = ends.round(2 - int(np.floor(np.log10(np.ptp(ends)))))
         found = {"dim": dim, "low": float(low), "high": float(high), "sampler": sampler}
+        found["is_random"] = not is_even.any()
         return validated(cls, found | {k: v for k, v in keys.items() if v is not None}, group)
 
     @property
@@ -138,13 +145,15 @@ class OwnNoise:
         """Refuse errors at a dataset's points (1, N, d) whose mean is clearly not 0."""
         self.sampler.check_seeded(x[0].copy(), self.N)
         trial = self._trial(x)
-        means = trial.mean(axis=1)
-        # The second part is for errors that are mostly small, with a rare large one to balance.
-        if abs(means.mean()) > 8 * means.std() / np.sqrt(len(means)) + 0.01 * trial.std():
-            raise InputError(
-                f"noise: the errors have the mean {means.mean():.2g}, and must have the mean 0. "
-                "Subtract it, and add it to h."
-            )
+        # Over all the points, and at each. The last parts are for errors that are mostly small,
+        # with a rare large one to balance them.
+        for errors, slack in ((trial.mean(axis=1, keepdims=True), 0.01), (trial, 0.3)):
+            means, allowed = errors.mean(axis=0), 8 * errors.std(axis=0) / np.sqrt(len(errors))
+            if (excess := np.abs(means) - allowed - slack * trial.std()).max() > 0:
+                raise InputError(
+                    f"noise: the errors have a mean of {means[excess.argmax()]:.2g}, and must have "
+                    "the mean 0 at every x. Subtract it, and add it to h."
+                )
 
     def _trial(self, x: Array) -> Array:
         return self.errors(Streams(0), "trial", range(_TRIAL_DATASETS), x)

@@ -35,6 +35,16 @@ class AtPoints(Distribution):
 
 def read_test(settings: Settings, inputs: Distribution) -> Distribution:
     """The p(x) of every integral. It is `inputs` itself unless a key under `test` is set."""
+    tested = _read(settings, inputs)
+    if isinstance(tested, OwnInputs) and not tested.is_random:
+        raise InputError(
+            f"{'inputs' if tested is inputs else 'test'}: the function gives the same points for any "
+            "rng, so it is no p(x) to test under. Set test=uniform, or give points in test.at."
+        )
+    return tested
+
+
+def _read(settings: Settings, inputs: Distribution) -> Distribution:
     kind = settings["test"]
     given = {key: value for key in _KEYS if (value := settings[f"test.{key}"]) is not None}
     if given.pop("dim", inputs.dim) != inputs.dim:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from simlab.core.settings import Settings
 from simlab.core.streams import Streams
 from simlab.sources import quadrature, simulated_runs
 from simlab.sources.base import SOURCES, Datasets, DataSource, Description, Features, Form, Stored
+from simlab.sources.covariance import is_matrix_file
 from simlab.sources.functions import Function
-from simlab.sources.inputs import INPUTS, Distribution, Domain, Inputs
+from simlab.sources.inputs import INPUTS, Distribution, Domain, Inputs, Normal
 from simlab.sources.linear import LinearModel
 from simlab.sources.measure import Measure
 from simlab.sources.noise import NOISES, Noise, NoiseLevel
@@ -73,6 +75,14 @@ class Simulated(DataSource):
     @property
     def datasets_per_draw(self) -> int:
         return CROSSED_FITS if self.engine == "crossed" else 1
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """A config has only the name of a covariance's file, so a number stands for its content."""
+        both = (each for each in (self.inputs, self.tested) if isinstance(each, Normal))
+        probe = np.cos(np.arange(self.inputs.dim))
+        found = [f"{each.moments[1].of(probe):.9g}" for each in both if is_matrix_file(each.cov)]
+        return {"covariances": found} if found else {}
 
     @property
     def linear(self) -> LinearModel | None:
@@ -263,7 +273,7 @@ def _read_inputs(settings: Settings) -> Distribution:
     if is_own(settings["inputs"]):
         keys = {key: settings[f"inputs.{key}"] for key in ("dim", "low", "high")}
         inputs = OwnInputs.read("inputs", settings["inputs"], keys, settings["N"])
-        settings.values |= {f"inputs.{key}": getattr(inputs, key) for key in keys}
+        settings.values["inputs.dim"] = inputs.dim
     else:
         inputs = settings.read(settings.choose("inputs", INPUTS.classes), "inputs")
     inputs.check(settings["N"])

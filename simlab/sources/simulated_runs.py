@@ -53,6 +53,7 @@ def describe(config: Stored, record: Stored, arrays: Stored) -> Description:
             "noise": (shape, _Plotted(noise, arrays["x"], arrays["sd"])),
             "input distributions": inputs.distribution if inputs else config["inputs"],
             "test points": test,
+            "covariance files": record.get("covariances"),
         },
         pairing={
             DRAWS: (config["seed"], config["replay"], config["N"], dim, inputs is None),

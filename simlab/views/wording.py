@@ -82,5 +82,7 @@ class Wording:
 
 def settings_in_name(run: Run) -> dict[str, Any]:
     """The swept settings that a run's name consists of; none if the user named it."""
-    settings = {key: value for key, value in run.point.items() if label({key: value}) in run.name}
-    return settings if label(settings) == run.name else {}
+    words = f" {run.name} "
+    settings = {k: v for k, v in run.point.items() if f" {label({k: v})} " in words}
+    # Namesakes from several folders have their settings after the name that they share.
+    return settings if label(settings) == run.name.removeprefix("default ") else {}

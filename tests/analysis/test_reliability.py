@@ -77,3 +77,12 @@ def test_an_unreliable_best_is_named_as_such():
     assert (result.best.value, result.best.reliable) == (0, False)
     assert "The best reliable value is λ = 1000" in str(result)
     assert any("rests on an unreliable mean" in warning for warning in result.warnings)
+
+
+@pytest.mark.slow
+def test_the_bias_of_an_estimator_that_cannot_get_closer_is_covered():
+    """The mean fit's error is then all of second order, which a jackknife does not see."""
+    words = ("h=x", "learner=sklearn.dummy.DummyRegressor", "nodes=64", "L=25", "n_jobs=1")
+    runs = [simlab.run(*words, seed=seed) for seed in range(60)]
+    ends = np.array([[term(run, "bias2", end)[0] for end in ("ci_low", "ci_high")] for run in runs])
+    assert np.mean((ends[:, 0] <= 1 / 12) & (ends[:, 1] >= 1 / 12)) >= 0.9

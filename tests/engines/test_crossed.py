@@ -28,7 +28,7 @@ def test_each_effect_of_a_noisy_mean():
     keys = {"h": "x", "N": 2, "nodes": 64, "L": 8000, "n_jobs": 1, "engine": "crossed"}
     result = simlab.run(learner=NoisyMean(), **keys)
     truth = dict(zip(EFFECTS, [1 / 24, 0.045, 0.25, 0, 1 / 24, 0.045, 0], strict=True))
-    for name, value in (truth | {"variance": sum(truth.values()), "bias2": 1 / 12}).items():
+    for name, value in (truth | {"variance": sum(truth.values())}).items():
         assert_within_errors(result, name, value)
         assert term(result, name, "se") < 0.03
 

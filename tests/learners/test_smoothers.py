@@ -281,6 +281,8 @@ def test_unlike_learners_share_the_axis_of_their_degrees_of_freedom():
     [
         ("learner=kernel_ridge N=50000", "GB of memory"),
         ("learner=gp noise.sd=0", "learner.noise_sd"),
+        ("learner=gp learner.noise_sd=1e-8", "lost in the rounding"),
+        ("learner=tuned learner.of=local lambda=1", "has no λ"),
         ("learner=local grid=0", "above 0"),
         ("learner=local learner.degree=3 inputs.dim=20 h=x1", "the limit is 66"),
         ("learner=local degree=2", "learner.degree"),
@@ -291,3 +293,23 @@ def test_unlike_learners_share_the_axis_of_their_degrees_of_freedom():
 )
 def test_what_cannot_be_fitted_is_refused(refused, words, message):
     assert message in refused("run", *words.split())
+
+
+def test_an_offset_in_the_inputs_does_not_move_the_neighbours():
+    words = ("learner=knn", "grid=[3,13]", "L=10")
+    far = simlab.run(*words, "inputs.low=1e8", "inputs.high=100000001", "h=sin(2*pi*(x-1e8))")
+    assert_allclose(term(far, "bias2"), term(simlab.run(*words), "bias2"), rtol=1e-2)
+
+
+def test_tied_components_are_named():
+    words = ("learner=pcr", "inputs.dim=2", "h=x1", "basis=linear", *EXACT)
+    assert [warned(simlab.run(*words, grid=k), "as large as the next") for k in (1, 2)] == [
+        True,
+        False,
+    ]
+
+
+def test_a_tuned_run_repeats_with_another_learner():
+    simlab.run("learner=tuned", "learner.of=local", "grid=[0.1,0.3]", L=4, out="run", figures=False)
+    assert simlab.run("run/config.yaml", "learner.of=gp").info["tuned"] == "s"
+    assert simlab.run("run/config.yaml", "learner=ridge").info["tuned"] is None

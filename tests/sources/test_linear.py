@@ -59,7 +59,16 @@ def test_the_theory_is_infinite_at_the_threshold(cli):
     assert not term(result, "variance", "reliable").any()
 
 
-@pytest.mark.parametrize("word", ["test.mean=1", "noise.sd=1+x1^2", "basis.M=3", "inputs=uniform"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        "test.mean=1",
+        "noise.sd=1+x1^2",
+        "basis.M=3",
+        "inputs=uniform",
+        "inputs.cov=0.5^abs(i-j)/(i*j)^12",
+    ],
+)
 def test_no_theory_where_it_does_not_hold(word):
     others = [each for each in LINEAR if each.split("=")[0] != word.split("=")[0]]
     assert len(term(simlab.run(*others, word, "inputs.dim=4", L=4, grid=1), "bias2_theory")) == 0
@@ -126,8 +135,9 @@ def test_a_changed_covariance_file_is_noticed_and_a_lost_one_is_not_needed(cli, 
     simlab.run(*LINEAR, "inputs.dim=2", "inputs.cov=cov.csv", L=10, out="run", figures=False)
     Path("cov.csv").write_text("1,0.1\n0.1,1")
     assert "has changed" in refused("resume", "run", "L=20")
+    simlab.run("run/config.yaml", out="other", figures=False)
     Path("cov.csv").unlink()
-    assert cli("compare", "run", "run").status == 0
+    assert "different covariance files" in cli("compare", "run", "other").err
 
 
 @pytest.mark.parametrize("basis", ["polynomial", "spline", "random_fourier"])
@@ -155,6 +165,8 @@ def test_the_lasso_counts_its_weights():
         ("inputs.cov=0.5^(i-j)", "inputs.cov: is not symmetric"),
         ("inputs.cov=(i==j)-0.6*(i!=j)", "inputs.cov: is not positive semi-definite"),
         ("test.cov=1/(i-j)", "test.cov: must be finite"),
+        ("inputs.cov=[[1e9,0,0],[0,1,2],[0,2,1]]", "not positive semi-definite"),
+        ("inputs.cov=[[1e9,0,0],[0,1,0],[0,0.9,1]]", "not symmetric"),
         ("inputs.cov=0.5", "would make all inputs equal"),
         ("inputs.cov=[[1,0],[0,1]]", "Set inputs.dim=2"),
         ("inputs.cov=gone.csv", "cannot be read"),

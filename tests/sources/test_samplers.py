@@ -25,6 +25,8 @@ def wide(rng, n): return rng.random((2, n))
 def square(rng, x): return x * x.T
 def shifted(rng, x): return rng.exponential(size=len(x))
 def unseeded(rng, n): return np.random.random(n)
+def even(rng, n): return np.linspace(0, 1, n)
+def tilted(rng, x): return 0.1 * rng.normal(len(x) * [0]) + x[:, 0] - x.mean()
 def variance(fit): return 0
 """
 LINE = ("basis=linear", "learner=least_squares", "n_jobs=1")
@@ -101,7 +103,7 @@ def test_they_resume_pair_and_travel_to_workers(cli):
     assert_same_numbers(simlab.load("run"), simlab.run(*words, L=40, n_jobs=1), rtol=1e-9)
     assert simlab.compare("run", simlab.run(*words, basis="spline", L=40, n_jobs=1))["paired"].all()
     Path("mine.py").unlink()
-    assert cli("report", "run").status == 0
+    assert cli("plot", "run", "--only", "dataset").status == 0
 
 
 @pytest.mark.parametrize(
@@ -112,6 +114,8 @@ def test_they_resume_pair_and_travel_to_workers(cli):
         ("noise=mine.py:square", "noise: the function gave the shape (25, 25)"),
         ("noise=mine.py:shifted", "must have the mean 0"),
         ("inputs=mine.py:unseeded", "from rng"),
+        ("noise=mine.py:tilted", "the mean 0 at every x"),
+        ("inputs=mine.py:even", "Set test=uniform"),
         ("inputs=mine.py", "Name the function"),
         ("noise=mine.py:slope", "the function failed (TypeError"),
         ("noise=mine.py:waves engine=integrated", "may be correlated"),
@@ -124,3 +128,8 @@ def test_they_resume_pair_and_travel_to_workers(cli):
 def test_what_cannot_work_is_refused_before_any_work(refused, words, message):
     assert message in refused("run", *words.split())
     assert not Path("outputs").exists()
+
+
+def test_a_fixed_design_of_ones_own_is_a_grid():
+    own = simlab.run(*LINE, "inputs=mine.py:even", "test=uniform", "test.low=0", "test.high=1", L=9)
+    assert_allclose(term(own, "variance"), term(simlab.run(*LINE, "inputs=grid", L=9), "variance"))

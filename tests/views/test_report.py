@@ -2,6 +2,7 @@ import csv
 import shlex
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import yaml
@@ -75,9 +76,7 @@ def test_the_slider_moves_the_fits_and_the_terms_offline(folder, page):
 
 
 def test_a_long_axis_label_keeps_its_minus_sign(cli, page):
-    simlab.run("h=-1.23e-5*x", "noise.sd=1e-7", "grid=[1,2]", L=30, out="run", figures=False)
-    assert cli("report", "run").status == 0
-    page.goto(Path("run/report.html").resolve().as_uri())
+    opened(cli, page, "h=-1.23e-5*x", "noise.sd=1e-7", "grid=[1,2]", "L=30")
     panel = page.locator(".fits")
     label = panel.locator("text", has_text="e−05").first
     assert label.text_content().startswith("−")
@@ -145,7 +144,9 @@ def test_a_notebook_shows_a_result(folder, name):
 
 def opened(cli, page, *words):
     simlab.run(*words, out="run", figures=False)
-    assert cli("report", "run").status == 0
+    # These tests are of the slider, and the figures would take most of their time.
+    with patch("simlab.views.document._pictures", return_value=[]):
+        assert cli("report", "run").status == 0
     page.goto(Path("run/report.html").resolve().as_uri())
 
 

@@ -36,7 +36,8 @@ def test_no_text_is_clipped_or_overlapped(style, words):
 @pytest.mark.parametrize("study", sorted(catalog.studies()))
 @pytest.mark.slow
 def test_every_shipped_study_is_legible(study):
-    result = simlab.run(study, L=26, n_jobs=1)
+    result = simlab.run(study, L=8, n_jobs=1)
+    assert not getattr(result, "failures", None)
     for _, _, canvas in drawn(unwrap(result), Look()):
         assert_legible(canvas.figure)
 
