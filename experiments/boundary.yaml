@@ -7,4 +7,4 @@ grid: 0.1
 engine: integrated
 sweep:
   learner.degree: [0, 1]
-  test.at: linspace(0,0.3,13)
+  test.at: [0, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3]

@@ -40,7 +40,7 @@ class PrincipalComponents(Shrinkage):
         sizes = -np.sort(-fits.spectrum.singular[:, fits.spectrum.constant is not None :], axis=1)
         grid = fits.task.grid
         cuts = grid[(grid > 0) & (grid < sizes.shape[1])].astype(int)
-        is_tied = (sizes[:, cuts] > (1 - 1e-9) * sizes[:, cuts - 1]).any(axis=1)
+        is_tied = np.any(sizes[:, cuts] > (1 - 1e-9) * sizes[:, cuts - 1], axis=1)
         fits.incidents |= incidents.where(incidents.TIED, is_tied, fits.data.indices)
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:

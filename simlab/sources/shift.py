@@ -38,8 +38,8 @@ def read_test(settings: Settings, inputs: Distribution) -> Distribution:
     tested = _read(settings, inputs)
     if isinstance(tested, OwnInputs) and not tested.is_random:
         raise InputError(
-            f"{'inputs' if tested is inputs else 'test'}: the function gives the same points for any "
-            "rng, so it is no p(x) to test under. Set test=uniform, or give points in test.at."
+            f"{'inputs' if tested is inputs else 'test'}: the function gives the same points for "
+            "any rng, so it is no p(x) to test under. Set test=uniform, or give points in test.at."
         )
     return tested
 

@@ -12,6 +12,7 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
 
 from simlab.views.figures import fonts, legend
 from simlab.views.figures.look import Look
@@ -94,19 +95,23 @@ def finish_figure(
 
 def _fit_labels(figure: Any) -> None:
     """Wrap the titles and labels that are longer than their panels, which a layout would let be."""
+    # A layout takes long, and leaves most panels over 0.6 of their first size.
+    has_row_names = any(isinstance(p.yaxis.get_major_locator(), FixedLocator) for p in figure.axes)
+    if not (has_row_names or any(any(_too_long(panel, 0.6)) for panel in figure.axes)):
+        return
     for _ in range(3):
         figure.get_layout_engine().execute(figure)
         if not [text for panel in figure.axes for text in _too_long(panel) if _rewrap(*text)]:
             return
 
 
-def _too_long(panel: Axes) -> Iterator[tuple[Text, float]]:
+def _too_long(panel: Axes, shrunk: float = 1) -> Iterator[tuple[Text, float]]:
     """Each such text, with the share of its length that there is room for."""
     titles = [text for text in panel.get_children() if isinstance(text, Text)]
     for text in (*titles, panel.xaxis.label, panel.yaxis.label):
         if len(text.get_text()) > 10:
             side = "height" if text is panel.yaxis.label else "width"
-            room = getattr(panel.bbox, side) + _OVERHANG * panel.figure.dpi
+            room = shrunk * getattr(panel.bbox, side) + _OVERHANG * panel.figure.dpi
             if (share := room / getattr(text.get_window_extent(), side)) < 1:
                 yield text, share
 
