@@ -110,6 +110,8 @@ def gaps(old, new):
     """The largest difference in each column, as a share of the frame's own numbers."""
     for name, before in old.items():
         after = new[name]
+        if "term" in before:  # a later commit may have more terms
+            after = after[after["term"].isin(before["term"])].reset_index(drop=True)
         if before.shape != after.shape:
             yield name, np.inf
             continue

@@ -146,16 +146,17 @@ def _matrix(key: str, setting: Any, dim: int) -> Array:
 def _from_file(key: str, content: bytes) -> Array:
     import charset_normalizer
 
-    text = (
-        str(charset_normalizer.from_bytes(content).best() or "").lstrip("\ufeff").replace("−", "-")
-    )
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16"]).best()
+    text = str(decoded or "").lstrip("\ufeff").replace("−", "-")
+    if not text.strip():
+        raise InputError(f"{key}: the file is empty, or is not Unicode text. Save it as UTF-8.")
     separator = next((mark for mark in ";\t," if mark in text), None)
     lines = [line.replace('"', "").strip().rstrip(separator) for line in text.splitlines()]
     rows = "\n".join(line if separator == "," else line.replace(",", ".") for line in lines if line)
     try:
-        return np.loadtxt(io.StringIO(rows or "empty"), delimiter=separator, ndmin=2)
+        return np.loadtxt(io.StringIO(rows), comments=None, delimiter=separator, ndmin=2)
     except ValueError as error:
         raise InputError(
             f"{key}: the file is not a table of numbers ({str(error).partition(';')[0][:90]}). "
-            "Save it with no header and no row names."
+            "Give plain numbers only, with no header and no row names."
         ) from None

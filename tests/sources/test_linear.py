@@ -122,6 +122,7 @@ def test_the_signal_to_noise_ratio(words, variance):
         b"\xef\xbb\xbf1;0,5\r\n0,5;1\r\n\r\n",
         "1\t.5\n.5\t1".encode("utf-16"),
         b" 1  0.5\n0.5 1",
+        "1e−0,0.5\n0.5,1".encode(),
     ],
 )
 def test_a_covariance_from_a_file(content):
