@@ -1,7 +1,7 @@
 """The figures of a sweep along its grid and its swept keys."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ from simlab.views.figures.text import wrapped
 from simlab.views.findings import some
 from simlab.views.wording import settings_in_name
 
-_MOST_TICKS = 10
+_MOST_TICKS, _MOST_IN_PIXELS = 10, 4
 
 
 def curves(
@@ -131,7 +131,10 @@ def heatmap(
             members.sort(key=lambda run: value_of(run, by) or 0)
         edges = scales.cell_edges(x, axis.scale == "log"), np.arange(len(members) + 1) - 0.5
         cells = np.array([run.column(term) for run in members])
-        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", rasterized=True)
+        # In a PDF, each panel that is drawn as pixels holds an image of the whole figure in memory.
+        as_pixels = len(canvas.panels) <= _MOST_IN_PIXELS
+        look: Any = {"rasterized": True} if as_pixels else {"edgecolors": "face", "linewidth": 0.2}
+        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **look)
         y, k = np.nonzero([~run.column(term, "reliable") for run in members])
         if len(y):
             canvas.name(marks.UNRELIABLE, panel.plot(x[k], y, "x", color="0.6", markersize=2.5)[0])
