@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array, Mask
+from simlab.core.arrays import Array
 
 Z_95 = 1.959963984540054
 
 
-def covered(error: Array, band_variance: Array) -> Mask:
-    """Whether the band round one fit holds h, at each point."""
-    return error**2 <= Z_95**2 * band_variance
+def share_covered(error: Array, band_variance: Array) -> Array:
+    """The share of the points at which the band round one fit holds h. It overwrites `error`."""
+    error /= Z_95
+    inside = np.less_equal(np.square(error, out=error), band_variance, out=error)
+    return inside @ np.full(error.shape[-1], 1.0) / error.shape[-1]
 
 
 def chance_covered(error: Array, band_variance: Array, noise_variance: Array) -> Array:

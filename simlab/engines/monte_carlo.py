@@ -4,7 +4,7 @@ import numpy as np
 
 from simlab.core.arrays import Array, squared_norm
 from simlab.engines.base import ENGINES
-from simlab.engines.coverage import covered
+from simlab.engines.coverage import share_covered
 from simlab.engines.simulation import Simulation
 from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS
@@ -32,8 +32,8 @@ class MonteCarlo(Simulation):
         seen, (at_train, at_test) = self.score(fits, fits.train, fresh)
         if band := fits.variances.get("posterior_variance"):
             # Fresh points put all of its error into the draws, where nodes would miss the jumps.
-            inside = covered(at_test - test.h[:, None], band.at(fresh).values())
-            seen.measures["coverage"] = inside.mean(axis=2)
+            error = at_test - test.h[:, None]
+            seen.measures["coverage"] = share_covered(error, band.at(fresh).values())
         seen.measures["train_error"] = mean_squared_error(at_train, data.t)
         seen.measures["test_error"] = mean_squared_error(at_test, test.t)
         if self.measures_noise:
