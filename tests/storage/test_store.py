@@ -96,7 +96,7 @@ def test_format_2_folders_load_resume_and_extend(cli, name):
         for frame in ("pointwise", "fits", "losses"):
             pd.testing.assert_frame_equal(getattr(old, frame), getattr(new, frame))
     assert cli("compare", folder).status == 0
-    status, _, err = cli("resume", folder, "L=12")
+    status, _, err = cli("resume", folder, "L=32")
     assert (status, "computed again" in err) == (0, False)
     assert_same_numbers(simlab.load(folder), simlab.run(folder / "config.yaml"), rtol=1e-9)
 

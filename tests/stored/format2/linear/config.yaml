@@ -3,7 +3,7 @@ question: null
 h: linear
 loss: squared
 N: 25
-L: 8
+L: 24
 grid: 1
 engine: crossed
 rtol: null
