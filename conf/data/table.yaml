@@ -1,5 +1,5 @@
 # @package _global_
-# Subsamples of your own CSV file.
+# Subsamples of your own table: a CSV file, a workbook or a Parquet file.
 defaults:
   - override /basis: linear
 
@@ -10,6 +10,8 @@ data:
   test_path: null # your own test rows; by default they are held out
   test_size: null # a share or a count; a quarter, up to 10,000 rows
   sampling: disjoint # or bootstrap
+  group: null # a column whose groups are never split
+  stratify: false # keep the classes' shares in every subsample
   missing: error # or drop, or keep for an estimator that takes NaN
   text: auto # onehot, or keep for a Pipeline that encodes text itself
   categorical: []
@@ -17,5 +19,7 @@ data:
   separator: null
   decimal: null
   encoding: null
-N: null # half of the rows that are not test rows; a fifth for zero_one and log
+  header: null # false names the columns 1, 2, …
+  sheet: null # the first
+N: null # half of the rows that are not test rows; a fifth for zero_one and log; or auto
 L: 300

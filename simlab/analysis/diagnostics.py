@@ -82,6 +82,7 @@ class Diagnosis:
                 yield f"{term} is unreliable{where}: a few datasets dominate it."
 
     def _rows(self) -> Iterator[str]:
+        yield from (doubt.warning for doubt in self.reliability.doubts if doubt.warning)
         if found := self.reliability.dominance:
             more = f" and {len(found.rows) - 5} more" if len(found.rows) > 5 else ""
             rows = f"row{'s' if len(found.rows) > 1 else ''} {', '.join(found.rows[:5])}{more}"
@@ -116,6 +117,13 @@ class Diagnosis:
             yield (
                 f"On {self._share(tied)}, the last component that is kept is as large as the next, "
                 "so rounding chose between them. Keep both or neither, or use random inputs."
+            )
+        if lacked := self.tally.incidents.get(incidents.LACKED):
+            yield (
+                f"On {self._share(lacked)}, a subsample lacked a class, and so gave it no "
+                f"probability. Its infinite log loss is counted as that of {PROBABILITY_FLOOR:g}, "
+                "so the terms depend on that floor. Set data.stratify=true, with an N at which "
+                "every subsample holds the rarest class; or use loss=brier."
             )
         if floored := self.tally.incidents.get(incidents.FLOORED):
             yield (

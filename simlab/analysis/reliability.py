@@ -10,7 +10,7 @@ from simlab.analysis.tails import pareto_shape, tail_size
 from simlab.core.arrays import Array, Mask
 from simlab.core.terms import CONTRAST, METRIC, TAILS, TERMS
 from simlab.core.uncertainty import NODES
-from simlab.engines.base import Dominance, Engine
+from simlab.engines.base import Dominance, Doubt, Engine
 from simlab.engines.tally import Tally
 
 FEWEST_DATASETS = 25
@@ -35,6 +35,7 @@ class Reliability:
     coarse: dict[str, Mask] = field(default_factory=dict)
     disagrees: Mask = field(default_factory=lambda: np.zeros(1, dtype=bool))
     dominance: Dominance | None = None
+    doubts: Collection[Doubt] = ()
     known: Collection[str] = ()
 
     def shape(self, term: str) -> Array:
@@ -45,6 +46,8 @@ class Reliability:
     def reliable(self, term: str) -> Mask:
         """Where a term and its error can be trusted."""
         doubted = self.coarse.get(term, np.zeros_like(self.failed))
+        for doubt in self.doubts:
+            doubted = doubted | (doubt.marked & (term in doubt.terms))
         if term not in self.known:
             doubted = doubted | (self.shape(term) > HEAVY_SHAPE) | self.failed | self.too_few
         return ~(doubted | self.dominance.marked if self.dominance else doubted)
@@ -78,6 +81,7 @@ def assess(
         coarse=coarse,
         disagrees=disagrees,
         dominance=engine.dominant_rows(tally),
+        doubts=list(engine.doubts(list(estimates))),
         known=tuple(engine.known_terms),
     )
 
@@ -144,4 +148,5 @@ def _shape(name: str, largest: Array, count: int, engine: Engine) -> Array:
     shape = pareto_shape(largest, count)
     shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
     is_loss = name == "loss" or TERMS[name.removeprefix(CONTRAST)].is_loss
-    return np.where(tail[-1] > (engine.rounding_level if is_loss else 0), shape, -np.inf)
+    varies = tail[-1] > (1 + 1e-9) * tail[0]
+    return np.where(varies & (tail[-1] > (engine.rounding_level if is_loss else 0)), shape, -np.inf)

@@ -3,7 +3,7 @@
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +41,7 @@ _DEFAULT: Any = _Default()
 def run(
     *overrides: str | os.PathLike[str],
     h: str | float | Callable[..., Any] = _DEFAULT,
-    N: int = _DEFAULT,
+    N: int | str | Sequence[int] = _DEFAULT,
     L: int = _DEFAULT,
     inputs: str | Mapping[str, Any] = _DEFAULT,
     noise: str | Mapping[str, Any] = _DEFAULT,
@@ -64,6 +64,7 @@ def run(
 
     h          The true function: a formula, "linear" or a callable. Default: "sin(2*pi*x)".
     N, L       The points in a dataset (25), and the number of datasets (1000).
+               A list sweeps N. On a table, "auto" gives the learning curve.
     inputs     "uniform", "grid", "stratified" or "normal"; with `low`, `high` and `dim`.
     test       Where the loss is taken, if not under `inputs`: `{"low": 1, "high": 2}`, `{"at": 0}`.
     noise      "gaussian" or another family, with `sd` (0.3). `beta` gives its precision instead.
@@ -104,6 +105,7 @@ def decompose(
     X: Any,
     y: Any,
     *,
+    groups: Any = None,
     X_test: Any = None,
     y_test: Any = None,
     test_size: float | None = None,
@@ -111,27 +113,43 @@ def decompose(
     missing: str = "error",
     param: str | None = None,
     **values: Any,
-) -> Result:
+) -> Any:
     """Split an estimator's loss on a table, by fitting it to subsamples of N rows.
 
     X is an array or a DataFrame. Test rows are held out, unless `X_test` and `y_test` give them.
+    `groups` is a value for each row, or the name of a column; a group is never split.
     `param` names the estimator's parameter that `grid` varies. `values` are top-level keys, such
     as `loss`, `N`, `L`, `grid`, `seed`, `n_jobs` and `out`; `data` takes the other keys of a table.
+
+    It gives a `Result`; or a `Sweep`, for a mapping of names to estimators, a list as `N`, or
+    `N="auto"`, which asks whether more rows would help.
     """
     if (X_test is None) != (y_test is None):
         raise InputError("X_test and y_test: only one is given. Give both, or neither.")
-    own = {
-        "name": estimator if isinstance(estimator, str) else type(estimator).__name__,
-        "learner": estimator,
+    is_name = isinstance(groups, str | int)
+    if not (groups is None or is_name) and "data.group" in flatten(values):
+        raise InputError("groups and data.group: both give the groups. Keep one.")
+    own = _models(estimator) | {
         "learner.param": param,
-        "data.path": InMemory(X, y),
-        "data.test_path": None if X_test is None else InMemory(X_test, y_test),
+        "data.path": InMemory(X, y, None if is_name else groups),
+        "data.test_path": None if X_test is None else InMemory(X_test, y_test, suffix="_test"),
+        "data.group": groups if is_name else None,
         "data.test_size": test_size,
         "data.sampling": sampling,
         "data.missing": missing,
     }
     keywords = {key: value for key, value in own.items() if value is not None} | flatten(values)
     return _carried_out(lambda: make_plan(*read_words([], keywords)))
+
+
+def _models(estimator: Any) -> dict[str, Any]:
+    if not isinstance(estimator, Mapping):
+        name = estimator if isinstance(estimator, str) else type(estimator).__name__
+        return {"name": name, "learner": estimator}
+    if not estimator:
+        raise InputError("estimator: the mapping is empty. Give at least one name and its model.")
+    sweep = [{"name": [str(name)], "learner": [model]} for name, model in estimator.items()]
+    return {"name": "models", "sweep": sweep}
 
 
 def decompose_predictions(

@@ -6,7 +6,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.component import Component, Count, Options
-from simlab.sources.base import Form
+from simlab.sources.base import Kind
 from simlab.sources.inputs import Domain
 
 
@@ -34,7 +34,7 @@ class Basis(Component):
         """How many of the inputs the functions depend on."""
         return domain.dim
 
-    def _form(self) -> Form:
+    def _form(self) -> Kind:
         """How it takes a table's columns."""
         return "unit"
 

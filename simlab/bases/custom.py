@@ -8,7 +8,7 @@ import numpy as np
 from simlab.bases.base import Basis
 from simlab.core.arrays import Array
 from simlab.core.errors import FAILURES, InputError, describe
-from simlab.sources.base import Form
+from simlab.sources.base import Kind
 from simlab.sources.inputs import Domain
 
 
@@ -21,7 +21,7 @@ class FunctionBasis(Basis):
     def features(self, x: Array, domain: Domain) -> Array:
         return np.asarray(self.function(x[:, 0] if domain.dim == 1 else x))
 
-    def _form(self) -> Form:
+    def _form(self) -> Kind:
         return "array"
 
     def _size(self, domain: Domain) -> int:

@@ -8,7 +8,7 @@ from simlab.bases.base import BASES, InputByInput
 from simlab.core.arrays import Array
 from simlab.core.component import Count
 from simlab.core.errors import InputError
-from simlab.sources.base import Form
+from simlab.sources.base import Kind
 from simlab.sources.inputs import Domain
 
 
@@ -21,7 +21,7 @@ class Linear(InputByInput):
     def features(self, x: Array, domain: Domain) -> Array:
         return x[:, : self._size(domain) - 1]
 
-    def _form(self) -> Form:
+    def _form(self) -> Kind:
         return "array"
 
     def _size(self, domain: Domain) -> int:

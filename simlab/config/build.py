@@ -16,7 +16,7 @@ from simlab.core.arrays import Array
 from simlab.core.errors import InputError, suggest
 from simlab.core.grid import read_grid
 from simlab.core.keys import nest, show
-from simlab.core.losses import LOSSES
+from simlab.core.losses import LOSSES, Loss
 from simlab.core.settings import Settings
 from simlab.core.terms import TERMS
 from simlab.engines.base import ENGINES
@@ -24,6 +24,14 @@ from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
 from simlab.learners.metrics import read_metrics
 from simlab.sources.base import SOURCES, DataSource
+
+# Keys that format 1 lacks are stored only if they are set, so that its configs still match.
+_LATER_KEYS = {
+    **dict.fromkeys(["h.w", "h.norm", "noise.snr", "inputs.cov", "metrics", "learner.of"]),
+    **dict.fromkeys(["data.group", "data.header", "data.sheet"]),
+    "basis.intercept": True,
+    "data.stratify": False,
+}
 
 
 def build_job(settings: Settings) -> Job:
@@ -34,11 +42,8 @@ def build_job(settings: Settings) -> Job:
         read_grid(plot.at, "plot.at")
     for term in set(plot.terms or []) - {*TERMS, *metrics}:
         raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
-    loss = LOSSES[top.loss]
-    learner = settings.choose("learner", LEARNERS.classes).read(settings, loss)
-    basis, grid = _basis(settings), _grid(settings, learner)
-    sources = {name: kind for name, kind in SOURCES.classes.items() if issubclass(kind, DataSource)}
-    source = settings.choose("data", sources).read(settings, loss, learner.form(basis, grid))
+    loss, learner, basis, grid = _model(settings)
+    source = _source_kind(settings).read(settings, loss, learner.form(basis, grid))
     if "degree" in settings.given:
         settings.values["basis.M"] = aliases.weights_up_to(
             settings.given["degree"], source.domain.dim
@@ -61,12 +66,28 @@ def build_job(settings: Settings) -> Job:
     return Job(config, engine, top.L, stored.get("rtol"), top.replay, users_code)
 
 
+def auto_sizes(settings: Settings) -> list[int]:
+    """The values that N=auto stands for, from the largest down."""
+    settings.values["N"] = None
+    settings.read(TopKeys)
+    loss, learner, basis, grid = _model(settings)
+    return _source_kind(settings).sizes(settings, loss, learner.form(basis, grid))
+
+
+def _model(settings: Settings) -> tuple[Loss, Learner, Basis, Array]:
+    loss = LOSSES[settings["loss"]]
+    learner = settings.choose("learner", LEARNERS.classes).read(settings, loss)
+    return loss, learner, _basis(settings), _grid(settings, learner)
+
+
+def _source_kind(settings: Settings) -> type[DataSource]:
+    sources = {name: kind for name, kind in SOURCES.classes.items() if issubclass(kind, DataSource)}
+    return settings.choose("data", sources)
+
+
 def _is_idle(key: str, value: Any) -> bool:
-    """Keys that format 1 lacks are stored only if they are set, so that its configs still match."""
-    if key == "basis.intercept":
-        return value is True
-    later = ("h.w", "h.norm", "noise.snr", "inputs.cov", "metrics", "learner.of")
-    return value is None and (key in later or key.partition(".")[0] == "test")
+    default = None if key.partition(".")[0] == "test" else _LATER_KEYS.get(key, ...)
+    return value is default
 
 
 def _design(settings: Settings, basis: Basis, source: DataSource) -> Design:

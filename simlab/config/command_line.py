@@ -58,6 +58,8 @@ def read_words(
             raise _needs_multirun(key, text)
     values = {key: _plain(value) for key, value in flatten(keywords or {}).items()}
     products = read_sweep(sweep) if (sweep := values.pop("sweep", None)) else []
+    if isinstance(values.get("N"), list):
+        swept["N"] = values.pop("N")
     for key, value in values.items():
         layer.set(key, value)
     for product in products or ([{}] if swept else []):

@@ -1,11 +1,14 @@
-"""Messages for keys that do not exist."""
+"""Messages for keys that do not exist, and for settings that would help."""
 
+import shlex
 from collections.abc import Collection
 from typing import Any
 
 from simlab.config import aliases
+from simlab.config.values import as_word
+from simlab.core import plugins
 from simlab.core.errors import InputError, nearest
-from simlab.core.keys import CONFIG_GROUPS, show
+from simlab.core.keys import CONFIG_GROUPS, nest, show
 
 # What people call a key before they have read its name.
 _GUESSES = {
@@ -52,6 +55,17 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
         siblings = ", ".join(name for name in known if name.rpartition(".")[0] == parent)
         fix = f"{'Its' if parent else 'The'} keys are {siblings}." if siblings else "Remove it."
     return InputError(f"{key}: {problem}. {fix}")
+
+
+def settings_as_advice(fixes: dict[str, Any], given: dict[str, Any], is_whole: bool) -> str:
+    """A sentence with the settings that make a run work. Those `given` may be its whole command."""
+    if plugins.is_placeholder(plugins.storable(given)):
+        keywords = nest(fixes)
+        return f" It runs with {', '.join(f'{key}={value!r}' for key, value in keywords.items())}"
+    words = [as_word(key, value) for key, value in (given | fixes if is_whole else fixes).items()]
+    if is_whole:
+        return f" This runs: {shlex.join(['simlab', 'run', *words])}"
+    return f" It runs with {shlex.join(words)}"
 
 
 def _meant(key: str, known: Collection[str]) -> str | None:

@@ -72,7 +72,8 @@ class Job:
         """The indices of the engine's draws."""
         if self.replay is not None:
             return range(self.replay, self.replay + 1)
-        return range(1 if self.engine.exact else -(-self.L // self.datasets(1)))
+        wanted = 1 if self.engine.exact else -(-self.L // self.datasets(1))
+        return range(min(wanted, self.engine.source.most_draws or wanted))
 
     def datasets(self, draws: int | None = None) -> int:
         """How many datasets so many draws hold; by default, all of the job's."""

@@ -2,24 +2,29 @@
 
 import itertools
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simlab.config import aliases, hydra_settings, sweeps
-from simlab.config.build import build_job
+from simlab.config.build import auto_sizes, build_job
 from simlab.config.compose import compose
-from simlab.config.hints import unknown_key
+from simlab.config.hints import settings_as_advice, unknown_key
 from simlab.config.job import Entry, Plan
 from simlab.config.layer import Layer
 from simlab.config.study import find_study, read_study, read_sweep
 from simlab.config.sweeps import Candidate
 from simlab.core import limits, plugins
-from simlab.core.errors import InputError
+from simlab.core.errors import FixableError, InputError
 from simlab.core.keys import LABELS_AND_RESOURCES, flatten, show
 from simlab.core.settings import Settings
 
 Point = dict[str, Any]
+
+# The sizes of N=auto that a conclusion needs. A learner may be unable to fit the smaller ones.
+_NEEDED_SIZES = 2
 
 
 def make_plan(line: Layer, flags: Namespace) -> Plan:
@@ -35,6 +40,7 @@ class _Planner:
         self._launcher, multirun, self._hydra_notes = hydra_settings.take(study, line)
         self._remove(line.removed)
         self._is_sweep = bool(flags.multirun or multirun or study.sweeps or line.sweeps)
+        self._is_plain = not (self._is_sweep or flags.study or flags.config_dir)
         self._name = path.resolve().parent.name if path.stem == "config" else path.stem
         if flags.study is None and isinstance(table := line.settings.get("data.path"), str):
             self._name = Path(table).stem
@@ -106,16 +112,54 @@ class _Planner:
         for key, error in itertools.chain(*(settings.unknown.items() for settings in composed)):
             if not any(key in settings.given for settings in composed):
                 raise error
-        built = [self._candidate(a, b, each) for (a, b), each in zip(points, composed, strict=True)]
+        built = []
+        for (a, b), settings in zip(points, composed, strict=True):
+            is_auto = settings["N"] == "auto"
+            built += self._learning_curve(a, b) if is_auto else [self._candidate(a, b, settings)]
         return sweeps.with_stored_points(built)
+
+    def _learning_curve(self, in_study: Point, on_line: Point) -> list[Candidate]:
+        self._is_sweep, found = True, []
+        with self._advising(in_study, on_line):
+            sizes = auto_sizes(self._composed(in_study, on_line))
+        for point in (on_line | {"N": N} for N in sizes):
+            try:
+                found.append(self._candidate(in_study, point, self._composed(in_study, point)))
+            except InputError:
+                if len(found) < _NEEDED_SIZES:
+                    raise
+                break
+        return found[::-1]
+
+    @contextmanager
+    def _advising(self, in_study: Point, on_line: Point) -> Iterator[None]:
+        """Add to an error the job that it is about, and settings that were tried and work."""
+        try:
+            yield
+        except InputError as error:
+            point = in_study | on_line
+            where = f" (In the job {sweeps.label(point)}.)" if point else ""
+            fixes = error.settings if isinstance(error, FixableError) else {}
+            advice = self._tried(in_study, on_line, fixes) if fixes else ""
+            raise InputError(f"{error}{where}{advice}") from error.__cause__
+
+    def _tried(self, in_study: Point, on_line: Point, fixes: Point) -> str:
+        # Another loss may need another learner, unless the user chose one.
+        may_choose = "learner" not in self._composed(in_study, on_line).given
+        for more in [fixes, fixes | {"learner": "tree"}] if may_choose else [fixes]:
+            with suppress(InputError):
+                settings = self._composed(in_study, on_line | more)
+                if settings["N"] == "auto":
+                    settings.values["N"] = None
+                build_job(settings)
+                if not settings.unknown:
+                    return settings_as_advice(more, self._line.settings, self._is_plain)
+        return ""
 
     def _candidate(self, in_study: Point, on_line: Point, settings: Settings) -> Candidate:
         point = in_study | on_line
-        try:
+        with self._advising(in_study, on_line):
             job = build_job(settings)
-        except InputError as error:
-            where = f" (In the job {sweeps.label(point)}.)" if point else ""
-            raise InputError(f"{error}{where}") from error.__cause__
         applied = settings.applied
         keys = [k for k in point if k in applied and (k in on_line or k not in self._line.settings)]
         return Candidate({key: point[key] for key in keys}, job, settings)

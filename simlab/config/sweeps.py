@@ -96,18 +96,28 @@ def config_of(name: str, candidates: list[Candidate]) -> dict[str, Any]:
 
 def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
     """The jobs under their own names if those tell them apart, and else under their points."""
-    points = [each.point for each in candidates]
+    points = _with_named_learners([each.point for each in candidates])
     own_names = [each.job.name if each.job else each.point.get("name") for each in candidates]
     keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key != "name"]
     are_distinct = len(set(own_names)) == len(own_names) > 1 and all(own_names)
     varying = [key for key in differing(points) or keys if key != "name"]
     entries = []
-    for each, own_name in zip(candidates, own_names, strict=True):
-        text = label({key: each.point[key] for key in varying if key in each.point})
+    for each, point, own_name in zip(candidates, points, own_names, strict=True):
+        text = label({key: point[key] for key in varying if key in point})
         text = str(own_name) if are_distinct else text[: limits.NAME_LENGTH] or name
         job = each.job and replace(each.job, config=each.job.config | {"name": text})
-        entries.append(Entry(text, {key: each.point.get(key) for key in keys}, job))
+        entries.append(Entry(text, {key: point.get(key) for key in keys}, job))
     return entries
+
+
+def _with_named_learners(points: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Where the names go one to one with estimators from Python, they stand for them."""
+    pairs = {(point.get("name"), show(point.get("learner"))) for point in points}
+    names, learners = map(set, zip(*pairs, strict=True))
+    if None in names or not len(names) == len(learners) == len(pairs):
+        return points
+    has_object = any(map(plugins.is_placeholder, learners))
+    return [point | {"learner": point["name"]} for point in points] if has_object else points
 
 
 def label(point: dict[str, Any]) -> str:

@@ -26,7 +26,7 @@ TEXT_KEYS = (
 GRID_KEYS = ("grid", "lambda", "ln_lambda", "plot.at", "test.at")
 
 # Text too, but these can be swept.
-_NAME_KEYS = ("data.path", "data.test_path", "data.target")
+_NAME_KEYS = ("data.path", "data.test_path", "data.target", "data.group", "data.sheet")
 _WORDS = {"null": None, "None": None, "~": None, "": None}
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}")

@@ -21,6 +21,14 @@ class InputError(SimlabError, ValueError):
     """Bad input. The message names the key, the cause and the fix."""
 
 
+class FixableError(InputError):
+    """Bad input that these `settings` may get round."""
+
+    def __init__(self, message: str, settings: dict[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.settings = settings or {}
+
+
 class RunError(SimlabError):
     """A run that started and could not finish."""
 

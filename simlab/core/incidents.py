@@ -13,6 +13,7 @@ LOST_RANK = "lost rank"
 DIVERGED = "diverged"
 FAILED = "failed"
 FLOORED = "floored"
+LACKED = "lacked a class"
 RAISED = "raised"
 WARNED = "warned: "
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from simlab.core.errors import InputError
-from simlab.core.plugins import plainly, without_folder
+from simlab.core.plugins import briefly, plainly, without_folder
 
 CONFIG_GROUPS = ("data", "inputs", "noise", "basis", "learner")
 # These are plain values, unless they have keys of their own.
@@ -76,7 +76,8 @@ def option_label(config: Mapping[str, Any], group: str) -> str:
     keys = flatten({group: config[group]})
     kind = keys.pop(group, None)
     kind = "as the inputs" if kind is None else plainly(without_folder(show(kind)))
-    given = [f"{key.rpartition('.')[2]} = {show(v)}" for key, v in keys.items() if v is not None]
+    texts = {key.rpartition(".")[2]: briefly(show(v)) for key, v in keys.items() if v is not None}
+    given = [f"{key} = {text}" for key, text in texts.items()]
     return f"{kind} ({', '.join(given)})" if given else kind
 
 

@@ -29,6 +29,12 @@ def check_memory(key: str, size: int, what: str, lower: str) -> None:
         )
 
 
+def check_table(key: str, path: object, size: int) -> None:
+    """Refuse a table of more bytes than the limit, in its file or once it is unpacked."""
+    if size > TABLE_BYTES:
+        raise InputError(f"{key}: {path} holds over {TABLE_BYTES:,} bytes. Take a sample.")
+
+
 def check_scale(key: str, largest: float) -> None:
     """Refuse values so small that their errors would underflow, and so look exact."""
     if 0 < largest < 1 / MAGNITUDE:

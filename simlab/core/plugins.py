@@ -14,6 +14,7 @@ from simlab.core.errors import FAILURES, InputError, describe, suggest
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
 _LIVE_OBJECT = "<Python object "
+_LONG_NAME = 60
 
 
 def is_reference(text: object) -> bool:
@@ -61,6 +62,16 @@ def plainly(text: str) -> str:
     return (
         text.removeprefix(_LIVE_OBJECT).removesuffix(">") if text.startswith(_LIVE_OBJECT) else text
     )
+
+
+def briefly(text: str) -> str:
+    """The same, and a long estimator by its classes alone: `Pipeline(StandardScaler, Ridge)`."""
+    name = plainly(text)
+    classes = list(dict.fromkeys(re.findall(r"\b([A-Z]\w*)\(", name)))
+    if name == text or len(name) <= _LONG_NAME or not classes:
+        return name
+    inner = classes[1:] if len(classes) <= 5 else [*classes[1:4], "…", classes[-1]]
+    return f"{classes[0]}({', '.join(inner) or '…'})"
 
 
 def resolve(key: str, reference: str) -> Any:

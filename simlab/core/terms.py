@@ -99,7 +99,17 @@ TERMS = _Terms(
             meaning="the same, measured on new data",
         ),
         "train_error": Term(
-            "training error", ("pink", 5), tails=("train_error",), over_nodes=False
+            "training error",
+            ("pink", 5),
+            tails=("train_error",),
+            over_nodes=False,
+            meaning="the loss on a fit's own rows",
+        ),
+        "all_rows_loss": Term(
+            "loss with all rows", ("green", 4), tails=(), meaning="of one fit to all training rows"
+        ),
+        "baseline_loss": Term(
+            "best constant", ("grey", 3), tails=(), meaning="of the best constant"
         ),
         "bias2_plugin": Term("plug-in bias²", ("sky", 6), squared_mean="error"),
         "variance_plugin": Term("plug-in variance", ("orange", 7)),

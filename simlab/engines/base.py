@@ -1,7 +1,7 @@
 """What an engine is: it tallies datasets, and reads terms from the tally."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -31,6 +31,14 @@ class Dominance(NamedTuple):
     marked: Mask
     rows: list[str]
     share: float
+
+
+class Doubt(NamedTuple):
+    """These `terms` are unreliable at the `marked` grid values."""
+
+    terms: list[str]
+    marked: Mask
+    warning: str | None
 
 
 class Engine(ABC):
@@ -131,6 +139,10 @@ class Engine(ABC):
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
         """The errors of terms that no deviations show."""
         return {}
+
+    def doubts(self, terms: list[str]) -> Iterable[Doubt]:
+        """Which of the run's terms cannot be trusted, for causes that the draws do not show."""
+        return ()
 
     def dominant_rows(self, tally: Tally) -> Dominance | None:
         """The few rows of a table that hold much of the loss, if there are such."""

@@ -17,7 +17,7 @@ from simlab.engines.base import ENGINES, FittingEngine
 from simlab.engines.tally import Observations, Tally
 from simlab.engines.workload import Workload
 from simlab.sources.base import Datasets, DataSource
-from simlab.sources.measure import Measure
+from simlab.sources.measure import Points
 
 
 @ENGINES.add("rounds")
@@ -33,11 +33,14 @@ class Rounds(FittingEngine):
 
     @cached_property
     def workload(self) -> Workload:
-        N, K = self.source.N, len(self.task.grid)
-        fits = self.source.datasets_per_draw * K
+        N, fits = self.source.N, self.source.datasets_per_draw * len(self.task.grid)
+        size = self.bytes_of_fit(N) + 8 * 4 * fits * self.measure.truth.size
+        return Workload(size, 1, 1 if N > 2000 else max(64 // fits, 1), self.learner.batched)
+
+    def bytes_of_fit(self, N: int) -> int:
+        """The memory that a fit to so many rows needs."""
         width = self.design.size if self.design else self.source.domain.dim
-        numbers = 6 * N * width + 4 * fits * self.measure.truth.size + self.learner.scratch(N, K)
-        return Workload(8 * numbers, 1, 1 if N > 2000 else max(64 // fits, 1), self.learner.batched)
+        return 8 * (6 * N * width + self.learner.scratch(N, len(self.task.grid)))
 
     def check(self) -> None:
         if self.task.metrics:
@@ -54,9 +57,9 @@ class Rounds(FittingEngine):
     def observe(self, draws: range) -> Observations:
         rounds, seen = [], Incidents()
         for draw in draws:
-            predictions, found = self._round(draw)
-            rounds.append(self.split(predictions) | self._signs_of_few(predictions))
-            seen = incidents.merged(seen, found)
+            predictions, own, found = self.fit_round(draw)
+            rounds.append(self.split(predictions) | self._signs_of_few(predictions) | own)
+            seen = incidents.merged(seen, self._by_rounds(found, predictions, draw))
         measures = {name: np.stack([terms[name] for terms in rounds]) for name in rounds[0]}
         measures["loss"] = measures["expected_loss"].sum(axis=2)
         return Observations(None, measures, {}, seen)
@@ -69,9 +72,8 @@ class Rounds(FittingEngine):
         }
 
     def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
-        shares = {
-            name: each.average for name, each in tally.pooled().items() if name not in INGREDIENTS
-        }
+        apart = (*INGREDIENTS, "train_error")
+        shares = {name: each.average for name, each in tally.pooled().items() if name not in apart}
         return {TEST_ROWS: {name: (s @ self.measure.contrasts).T for name, s in shares.items()}}
 
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
@@ -83,38 +85,50 @@ class Rounds(FittingEngine):
 
     def _signs_of_few(self, predictions: Array) -> dict[str, Array]:
         loss = self.source.loss
+        if len(predictions) < loss.fewest_fits:
+            return {}
         signs = loss.signs_of_few(loss.encode(predictions), self.measure.truth)
         return {"signs_of_few": self.measure.integrate(np.stack(signs, axis=1))} if signs else {}
 
-    def predict(self, batches: Iterable[Datasets], at: Measure) -> tuple[Array, Incidents]:
-        """The predictions (fits, K, T, C) of the fits to these datasets, and their incidents."""
+    def fit_round(self, draw: int) -> tuple[Array, dict[str, Array], Incidents]:
+        """A round's predictions on the measure, any other terms (K, 1), and its incidents."""
+        predictions, seen = self.predict(self.source.datasets(range(draw, draw + 1)), self.measure)
+        return predictions, {}, seen
+
+    def predict(self, batches: Iterable[Datasets], at: Points) -> tuple[Array, Incidents]:
+        """The predictions (fits, K, P, C) of the fits to these datasets, and their incidents."""
         made, seen = [], Incidents()
         for data in batches:
             fits = self.learner.fit(data, self.task)
             (y,) = fits.predict(at)
-            made.append(y.values().reshape(len(data.t), -1, *at.truth.shape))
+            made.append(y.values().reshape(len(data.t), -1, len(at.x), self.measure.truth.shape[1]))
             seen = incidents.merged(seen, fits.incidents)
             # The factors of a large table must be gone before the next are made.
             del fits
         return np.concatenate(made), seen
 
-    def _round(self, draw: int) -> tuple[Array, Incidents]:
-        this, truth = range(draw, draw + 1), self.measure.truth
-        predictions, seen = self.predict(self.source.datasets(this), self.measure)
-        # Warnings are counted by fits, and all else by rounds.
+    def _by_rounds(self, seen: Incidents, predictions: Array, draw: int) -> Incidents:
+        """Warnings are counted by fits, and all else by rounds."""
         seen = {
             kind: replace(found, first=draw, count=found.count if incidents.WARNED in kind else 1)
             for kind, found in seen.items()
         }
-        floored = self.source.loss.floored(predictions[None], truth)
-        return predictions, seen | incidents.where(incidents.FLOORED, floored, this)
+        floored = self.source.loss.floored(predictions, self.measure.truth)
+        if not floored.any():
+            return seen
+        this = range(draw, draw + 1)
+        labels = (t for data in self.source.datasets(this) for t in data.t)
+        lacks = np.array([len(np.unique(t)) < len(self.source.classes) for t in labels])
+        seen |= incidents.where(incidents.LACKED, (floored & lacks).any(), this)
+        return seen | incidents.where(incidents.FLOORED, (floored & ~lacks).any(), this)
 
     def split(self, predictions: Array) -> dict[str, Array]:
         """From a round's predictions, each term's share (K, parts) in each part of the measure."""
         loss, measure = self.source.loss, self.measure
         codes = loss.encode(predictions)
-        parts = loss.split_few(codes, measure.truth)
-        terms = {f"{loss.bias}_plus_noise": parts[loss.bias]}
-        terms["expected_loss"] = loss.of(codes, measure.truth).mean(axis=0)
-        terms |= {name: parts[name] for name in ("variance", "net_variance") if name in parts}
+        terms = {"expected_loss": loss.of(codes, measure.truth).mean(axis=0)}
+        if len(codes) >= loss.fewest_fits:
+            parts = loss.split_few(codes, measure.truth)
+            terms[f"{loss.bias}_plus_noise"] = parts[loss.bias]
+            terms |= {name: parts[name] for name in ("variance", "net_variance") if name in parts}
         return {name: by_row @ measure.shares for name, by_row in terms.items()}

@@ -1,142 +1,194 @@
-"""Rounds from a table, which is itself only one sample."""
+"""Rounds from a table, beside a fit to all of its training rows and the best constant."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
+from simlab.core import incidents, limits
 from simlab.core.arrays import Array, ratio, squared_norm
-from simlab.core.uncertainty import TABLE, Allowance, Deviations
-from simlab.engines.base import ENGINES, Dominance
+from simlab.core.incidents import Incidents
+from simlab.core.moments import Moments
+from simlab.core.terms import INGREDIENTS
+from simlab.core.uncertainty import TABLE, TEST_ROWS, Allowance, Deviations
+from simlab.engines.base import ENGINES, Dominance, Doubt
+from simlab.engines.dominance import dominance
+from simlab.engines.halves import table_deviations
 from simlab.engines.rounds import Rounds
 from simlab.engines.tally import Observations, Tally
-from simlab.sources.subsamples import SPLITS, Subsamples
+from simlab.sources.subsamples import Subsamples
 
 _HALVED_ROUNDS = 200
 _HALVES = "halves_of_"
 _MOST_ROWS_SCANNED = 20_000
-# Rows dominate if they hold this share of the loss, and each has so many times the others' mean.
-_DOMINANT_SHARE, _DOMINANT_FACTOR = 0.3, 20
+# A training set is in random order, so its first rows are a fair sample of it.
+_MOST_OWN_ROWS = 2_000
+# With fewer test groups than this, intervals cover too seldom.
+_FEWEST_GROUPS = 10
+# The fit to all rows is left out if it costs so much, and has so many times the rows of the others.
+_DEAR_FLOPS, _FAR_LARGER = 10**12, 6
 
 
 @ENGINES.add("table")
 class TableRounds(Rounds):
-    """The first rounds are repeated in two disjoint halves of the training rows.
-
-    The halves are independent tables, so their difference shows how much the terms owe to this
-    one (Nadeau and Bengio, 2003).
-    """
+    """The first rounds are repeated in two halves of the training rows, for the table's error."""
 
     source: Subsamples
 
     def observe(self, draws: range) -> Observations:
         seen = super().observe(draws)
-        halves = [self._halves(draw) for draw in draws if draw < _HALVED_ROUNDS]
-        if not halves or self.source.bootstrap:
-            return seen
-        kept = {_HALVES + name: np.stack([each[name] for each in halves]) for name in halves[0]}
+        halved = [] if self.source.bootstrap else [draw for draw in draws if draw < _HALVED_ROUNDS]
+        names = [name for name in seen.measures if name not in INGREDIENTS]
+        halves = [[self._half(sets, draw) for sets in self.source.halves(draw)] for draw in halved]
+        failed = np.full(len(self.values), np.nan)
+        kept = {
+            _HALVES + name: np.array([[h.get(name, failed) for h in two] for two in halves]).mT
+            for name in (names if halves else [])
+        }
         return replace(seen, kept=kept)
 
-    def _halves(self, draw: int) -> dict[str, Array]:
-        """Each term (K, 2) in the two halves."""
-        splits = [
-            self.split(self.predict(sets, self.measure)[0]) for sets in self.source.halves(draw)
-        ]
-        return {
-            name: np.column_stack([split[name].sum(axis=1) for split in splits])
-            for name in splits[0]
+    def fit_round(self, draw: int) -> tuple[Array, dict[str, Array], Incidents]:
+        return self._fit_sets(self.source.subsamples(draw), draw)
+
+    def _half(self, sets: list[np.ndarray], draw: int) -> dict[str, Array]:
+        """Each term (K,); none if a half has too few groups to give every set one."""
+        if not all(map(len, sets)):
+            return {}
+        predictions, own, _ = self._fit_sets(sets, draw)
+        return {name: parts.sum(axis=1) for name, parts in (self.split(predictions) | own).items()}
+
+    def _fit_sets(
+        self, sets: list[np.ndarray], draw: int
+    ) -> tuple[Array, dict[str, Array], Incidents]:
+        made, errors, seen, test = [], [], Incidents(), self.source.table.test
+        for index, rows in enumerate(sets, draw * len(sets)):
+            own = rows[:_MOST_OWN_ROWS]
+            y, found = self._fit(rows, np.append(test, own), index)
+            made.append(y[:, : len(test)])
+            errors.append(self._losses(y[:, len(test) :], own).mean(axis=1, keepdims=True))
+            seen = incidents.merged(seen, found)
+        return np.stack(made), {"train_error": np.mean(errors, axis=0)}, seen
+
+    def _fit(self, rows: np.ndarray, at: np.ndarray, index: int) -> tuple[Array, Incidents]:
+        """The predictions (K, P, C) at some rows, of one fit to others."""
+        (y,), seen = self.predict([self.source.dataset(rows, index)], self.source.points(at))
+        return y, seen
+
+    def _losses(self, y: Array, rows: np.ndarray) -> Array:
+        return self.source.loss.of(self.source.loss.encode(y), self.source.truth(rows))
+
+    @property
+    def _can_fit_all_rows(self) -> bool:
+        source, K = self.source, len(self.task.grid)
+        rows = len(source.table.pool)
+        flops = self.learner.flops(rows, K, self.points, source.domain.dim)
+        is_dear = flops > _DEAR_FLOPS and rows > _FAR_LARGER * source.N
+        return not is_dear and self.bytes_of_fit(rows) <= limits.MEMORY_BYTES
+
+    @cached_property
+    def _references(self) -> tuple[dict[str, Array], Incidents]:
+        """The losses (K, T) on the test rows of the terms that need no draws."""
+        source, table, loss = self.source, self.source.table, self.source.loss
+        constant = loss.central(loss.encode(source.mean_truth(table.pool)))
+        found = {
+            "baseline_loss": np.tile(loss.of(constant, self.measure.truth), (len(self.values), 1))
         }
+        if not self._can_fit_all_rows:
+            return found, {}
+        rows = source.streams.generator("all rows", 0).permutation(table.pool)
+        y, seen = self._fit(rows, table.test, 0)
+        return found | {"all_rows_loss": self._losses(y, table.test)}, seen
+
+    @property
+    def known_terms(self) -> Mapping[str, Array]:
+        return {name: self.measure.integrate(each) for name, each in self._references[0].items()}
+
+    def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
+        return super().read(moments) | dict(self.known_terms)
 
     def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
-        found, terms = super().further_deviations(tally), self.read(tally.pooled())
-        if f"{_HALVES}variance" not in tally.first:
+        found = super().further_deviations(tally)
+        for name, losses in self._references[0].items():
+            found[TEST_ROWS][name] = self.measure.deviations(losses).T
+        in_halves = {n.removeprefix(_HALVES): v for n, v in tally.first.items() if _HALVES in n}
+        if not in_halves:
             return found
-        variance, in_halves = terms["variance"], _mean(tally.first[f"{_HALVES}variance"], (0, 2))
-        # Half the rows give smaller training sets, whose fits vary more.
-        shrinking = ratio(variance, in_halves)
-        for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), 2 * shrinking)
-        table = {}
-        for name in terms:
-            deviations = _between_halves(tally.first[_HALVES + name])
-            deviations *= shrinking if name == "variance" else for_losses
-            table[name] = np.where(np.isfinite(deviations), deviations, self._guess(variance))
-        return found | {TABLE: table}
-
-    def _guess(self, variance: Array) -> Array:
-        """Where a half is too small for the fit: the error of the variance of a plain mean."""
-        truth = self.measure.truth
+        truth, table = self.measure.truth, self.source.table
         squares = squared_norm(truth - truth.mean(axis=0))
-        return (
-            variance
-            * ratio(squares.std(), squares.mean())
-            / np.sqrt(len(self.source.pool) * SPLITS)
-        )
+        relative = ratio(squares.std(), squares.mean()) / np.sqrt(table.sampling.count(table.pool))
+        terms = self.read(tally.pooled())
+        return found | {TABLE: table_deviations(terms, in_halves, float(relative))}
 
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
-        found = super().allowances(tally)
+        found, table = super().allowances(tally), self.source.table
         if self.source.loss.bounded:
             for name, value in self.read(tally.pooled()).items():
                 below, above = found.get(name, Allowance())
-                # No mistake on T rows still leaves room for a rate of 3/T.
-                found[name] = Allowance(below, np.maximum(3 / self.points - np.abs(value), above))
+                # No mistake in n independent cases still leaves room for a rate of 3/n.
+                cases = table.sampling.count(table.pool if name == "train_error" else table.test)
+                found[name] = Allowance(below, np.maximum(min(3 / cases, 1) - np.abs(value), above))
         return found
+
+    @property
+    def cautions(self) -> list[str]:
+        return [*self.source.table.warnings, *super().cautions]
+
+    @property
+    def remarks(self) -> list[str]:
+        if self._can_fit_all_rows:
+            return super().remarks
+        return [
+            *super().remarks,
+            "all_rows_loss is left out, as a fit to all the training rows would take far more "
+            "time or memory than this run.",
+        ]
+
+    def doubts(self, terms: list[str]) -> Iterator[Doubt]:
+        table, (references, seen) = self.source.table, self._references
+        if (groups := table.record.get("test_groups", _FEWEST_GROUPS)) < _FEWEST_GROUPS:
+            yield Doubt(
+                terms,
+                np.ones(len(self.values), dtype=bool),
+                f"The test rows are only {groups} groups, too few to tell the errors, so the terms "
+                f"are marked unreliable. {_FEWEST_GROUPS} are needed; a larger data.test_size "
+                "gives more.",
+            )
+        for name, losses in references.items():
+            if (failed := ~np.isfinite(self.known_terms[name])).any():
+                cause = seen[incidents.RAISED].detail if incidents.RAISED in seen else "not finite"
+                yield Doubt([name], failed, f"The fit for {name} failed ({cause.rstrip('.')}).")
+            elif not self.source.loss.bounded:
+                found = self._dominance(losses, table.test)
+                # The mark is enough, as no result rests on these terms.
+                yield Doubt([name], found.marked, None)
 
     def dominant_rows(self, tally: Tally) -> Dominance | None:
         if self.source.loss.bounded:
             return None
-        source, T = self.source, len(self.source.test)
-        rows = np.concatenate([source.test, source.pool[: max(_MOST_ROWS_SCANNED - T, 0)]])
-        losses = self._unseen_losses(rows)
+        table, T = self.source.table, self.points
+        rows, losses = self._unseen_losses(
+            np.concatenate([table.test, table.pool[: max(_MOST_ROWS_SCANNED - T, 0)]])
+        )
         # Training rows count too, as they show what the test rows may have missed.
-        found = [
-            self._dominance(losses[:, :count], rows, max(5, count // T)) for count in (len(rows), T)
-        ]
+        found = [self._dominance(losses[:, :count], rows) for count in (len(rows), T)]
         marked = found[0].marked | found[1].marked
         return next((each._replace(marked=marked) for each in found if each.marked.any()), None)
 
-    def _unseen_losses(self, rows: np.ndarray) -> Array:
-        """Each row's loss (K, rows) under the first round's fits that did not train on it."""
-        source, at = self.source, self.source.measure_at(rows)
+    def _unseen_losses(self, rows: np.ndarray) -> tuple[np.ndarray, Array]:
+        """The rows that some fit of the first round did not train on, and their losses (K, n)."""
+        source, units = self.source, self.source.table.sampling.units
+        sets = source.subsamples(0)
+        # A lone set may hold all the training rows, so the halves score those.
+        others = [half[0] for half in source.halves(0) if len(half[0])] if len(sets) == 1 else []
         total, fits = np.zeros((len(self.values), len(rows))), np.zeros(len(rows))
-        for data, seen in zip(source.datasets(range(1)), source.subsamples(0), strict=True):
-            (made,), unseen = self.predict([data], at)[0], ~np.isin(rows, seen)
-            total += np.nan_to_num(source.loss.of(source.loss.encode(made), at.truth)) * unseen
+        for index, seen in enumerate([*sets, *others]):
+            unseen = ~np.isin(units(rows), units(seen))
+            unseen[: self.points] = index < len(sets)
+            total += np.nan_to_num(self._losses(self._fit(seen, rows, index)[0], rows)) * unseen
             fits += unseen
-        return ratio(total, fits)
+        return rows[fits > 0], ratio(total, fits)[:, fits > 0]
 
-    def _dominance(self, losses: Array, rows: np.ndarray, few: int) -> Dominance:
-        """Whether `few` of the first rows dominate the losses (K, n) of those rows."""
-        order = np.argsort(-losses, axis=1)[:, :few]
-        top, total = np.take_along_axis(losses, order, axis=1), losses.sum(axis=1)
-        shares = ratio(top.cumsum(axis=1), total[:, None])
-        counts, n = np.arange(1, top.shape[1] + 1), losses.shape[1]
-        stand_out = shares * (n - counts) > _DOMINANT_FACTOR * (1 - shares) * counts
-        dominant = (
-            stand_out & (shares > _DOMINANT_SHARE) & (total / n > self.rounding_level)[:, None]
-        )
-        marked = dominant.any(axis=1)
-        best = int(np.where(marked, total, np.inf).argmin())
-        count = int(dominant[best].argmax()) + 1
-        names = self.source.row_names(rows[order[best, :count]])
-        return Dominance(marked, names, float(shares[best, count - 1]))
-
-
-def _between_halves(halves: Array) -> Array:
-    """Deviations (SPLITS, K) from a term (rounds, K, 2) in the two halves."""
-    gaps = (halves[..., 0] - halves[..., 1]) / 2
-    gaps = np.pad(gaps, [(0, -len(gaps) % SPLITS), (0, 0)], constant_values=np.nan)
-    by_split = gaps.reshape(-1, SPLITS, gaps.shape[1])
-    counts, means = np.isfinite(by_split).sum(axis=0), _mean(by_split, 0)
-    total = _mean(means**2, 0)
-    # A split's few rounds differ by chance too. That part is taken out, but not beyond doubt.
-    # The 2 added to its degrees of freedom keeps it small while it is poorly known.
-    freedom = np.maximum(counts - 1, 0).sum(axis=0)
-    within = np.nansum((by_split - means) ** 2, axis=(0, 1)) / (freedom + 2)
-    chance = within * _mean(np.where(counts > 0, 1 / counts, np.nan), 0)
-    real = np.fmax(1 - ratio(chance, total), 0.25)
-    return np.nan_to_num(means) * np.sqrt(real / (counts > 0).sum(axis=0))
-
-
-def _mean(values: Array, axis: int | tuple[int, ...]) -> Array:
-    """Of the finite values, and NaN where there is none."""
-    finite = np.isfinite(values)
-    return np.where(finite, values, 0).sum(axis=axis) / finite.sum(axis=axis)
+    def _dominance(self, losses: Array, rows: np.ndarray) -> Dominance:
+        few, names = max(5, losses.shape[1] // self.points), self.source.table.row_names
+        return dominance(losses, few, self.rounding_level, lambda places: names(rows[places]))

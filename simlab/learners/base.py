@@ -67,7 +67,7 @@ class Learner(Component):
 
     def form(self, basis: Basis, grid: Array) -> Form:
         """How it takes a table's columns."""
-        return basis._form() if self.uses_basis else "array"
+        return Form(basis._form() if self.uses_basis else "array")
 
     @property
     def tuned_parameter(self) -> str | None:
@@ -92,7 +92,7 @@ class Learner(Component):
         return 0
 
     def flops(self, N: int, K: int, points: int, dim: int) -> int:
-        """About what a dataset costs beyond any basis, if it is `batched`."""
+        """About what a dataset costs beyond any basis; 0 if that is little, or unknown."""
         return 0
 
     def unlimited(self, measure: Measure, task: Task) -> Array | None:

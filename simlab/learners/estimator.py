@@ -12,7 +12,7 @@ from simlab.core.losses import Loss
 from simlab.core.moments import Moments
 from simlab.core.settings import Settings
 from simlab.core.uncertainty import Deviations
-from simlab.learners import ensembles, templates
+from simlab.learners import ensembles, libraries, templates
 from simlab.learners.base import LEARNERS, NO_PARAMETER, Learner
 from simlab.learners.estimator_fits import ClassifierFits, EstimatorFits
 from simlab.learners.fits import Fits, Task
@@ -20,8 +20,6 @@ from simlab.learners.templates import Template
 from simlab.learners.trees import is_tree, rounded_inputs
 from simlab.sources.base import Datasets, Form
 from simlab.sources.measure import Measure
-
-_ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 
 
 @LEARNERS.add("tree", "bagging", "forest", "boosting", "mlp", "sklearn")
@@ -57,8 +55,10 @@ class Estimator(Learner):
         return unused | {f"params.{self.param}": "the grid sets it"}
 
     def form(self, basis: Basis, grid: Array) -> Form:
-        parts = templates.parts(self._build(_typed(grid)[0]))
-        return "text" if any(type(part).__name__ in _ENCODERS for part in parts) else "frame"
+        return libraries.form_for(self._build(_typed(grid)[0]))
+
+    def flops(self, N: int, K: int, points: int, dim: int) -> int:
+        return libraries.flops(self._templates[-1].model, N) if self._templates else 0
 
     def prepared(self, task: Task) -> Learner:
         values = _typed(task.grid)
@@ -107,7 +107,7 @@ class Estimator(Learner):
 
     def _build(self, value: float) -> Any:
         varied = {self.param: value} if self.param else {}
-        return templates.build(self.estimator, self.params, varied)
+        return libraries.quieten(templates.build(self.estimator, self.params, varied))
 
 
 def _members(terms: Mapping[str, Array], apart: Array | float) -> dict[str, Array]:

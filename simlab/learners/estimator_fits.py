@@ -1,6 +1,7 @@
 """The one loop that fits estimators."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from simlab.core.arrays import Array
 from simlab.core.losses import indicators
 from simlab.learners.fits import Curves, Fits, Task
 from simlab.learners.guard import Guard
+from simlab.learners.libraries import numbers_its_classes
 from simlab.learners.metrics import Fit, evaluate
 from simlab.learners.templates import Template
 from simlab.sources.base import Datasets
@@ -89,6 +91,10 @@ class EstimatorFits(Fits):
 class ClassifierFits(EstimatorFits):
     """Probabilities of the source's classes, of which a dataset may lack some."""
 
+    @cached_property
+    def _is_numbered(self) -> bool:
+        return numbers_its_classes(self.templates[0].model)
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {"y": self.task.source.classes.shape}
 
@@ -100,11 +106,15 @@ class ClassifierFits(EstimatorFits):
         if len(present) == 1:
             # Many classifiers refuse a single class, and there is only one thing to predict.
             return [indicators(present, classes)]
-        model.fit(x, t)
-        if not self.task.source.loss.needs_probabilities:
-            return [indicators(np.asarray(model.predict(at)).reshape(len(at)), classes)]
-        columns = indicators(getattr(model, "classes_", present), classes)
-        return [np.asarray(model.predict_proba(at)) @ columns]
+        is_numbered = self._is_numbered
+        model.fit(x, np.searchsorted(present, t) if is_numbered else t)
+        needs_probabilities = self.task.source.loss.needs_probabilities
+        if needs_probabilities:
+            labels = getattr(model, "classes_", present)
+        else:
+            labels = np.asarray(model.predict(at)).reshape(len(at))
+        certain = indicators(present[np.asarray(labels, int)] if is_numbered else labels, classes)
+        return [np.asarray(model.predict_proba(at)) @ certain if needs_probabilities else certain]
 
 
 def _joined(sets: tuple[Points, ...], row: int) -> Any:

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from simlab.learners.libraries import is_from
+
 _FAMILIES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost")
 _SMALLEST_SPLIT = 1e-7
 
@@ -13,7 +15,7 @@ def is_tree(model: Any) -> bool:
     # Bagging and AdaBoost take trees unless they are given another estimator.
     if type(model).__module__.startswith("sklearn.ensemble") and hasattr(model, "n_estimators"):
         return getattr(model, "estimator", None) is None or is_tree(model.estimator)
-    return any(kind.__module__.startswith(_FAMILIES) for kind in type(model).__mro__)
+    return is_from(model, *_FAMILIES)
 
 
 def rounded_inputs(x: Any) -> list[str]:

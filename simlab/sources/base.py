@@ -9,15 +9,25 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.component import Options
+from simlab.core.errors import InputError
 from simlab.core.losses import Loss
 from simlab.core.settings import Settings
 from simlab.core.streams import Streams
 from simlab.sources.inputs import Domain
 from simlab.sources.measure import Measure
 
-# What a learner takes: an array as it is, or in [0, 1]; a frame of numbers, or with its text.
-Form = Literal["array", "unit", "frame", "text"]
+# An array as it is, or in [0, 1]; a frame of numbers, or with its text.
+Kind = Literal["array", "unit", "frame", "text"]
 Stored = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a learner takes a table. It may want pandas `categories` kept, or need `plain_names`."""
+
+    kind: Kind
+    categories: bool = False
+    plain_names: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,7 @@ class Description:
     the numbers do not cover, and `draw_loss` names the loss of one draw. Runs have the same
     problem if they agree on each aspect in `problem`, and share a source of error if they agree on
     it in `pairing`. `noise_shape` is the density of the noise over its sd, up to a factor.
+    `all_rows` is the largest N, for data that are limited.
     """
 
     setup: dict[str, str]
@@ -72,6 +83,7 @@ class Description:
     formulas: dict[str, str] = field(default_factory=dict)
     has_command: bool = True
     noise_shape: Callable[[Array], Array] | None = None
+    all_rows: int | None = None
 
     def shared_with(self, other: "Description") -> set[str]:
         """The sources of error that are the same in both runs."""
@@ -98,6 +110,11 @@ class Source(ABC):
         return 1
 
     @property
+    def most_draws(self) -> int | None:
+        """The number of draws beyond which more would add nothing, if there is one."""
+        return None
+
+    @property
     def record(self) -> dict[str, Any]:
         """What run.json says about the data."""
         return {}
@@ -118,6 +135,14 @@ class DataSource(Source):
     @abstractmethod
     def read(cls, settings: Settings, loss: Loss, form: Form) -> "DataSource":
         """The source that the settings describe, for a learner that takes inputs in this form."""
+
+    @classmethod
+    def sizes(cls, settings: Settings, loss: Loss, form: Form) -> list[int]:
+        """The values that N=auto stands for, from the largest down."""
+        raise InputError(
+            "N: auto is for a table, whose rows it halves. For a simulation, sweep N: "
+            "-m N=10,20,40,80."
+        )
 
     @property
     @abstractmethod

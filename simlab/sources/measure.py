@@ -111,8 +111,11 @@ class Measure(Points):
         return R, both[..., :M, M] + level * R[..., 0], (both[..., M:, M] ** 2).sum(axis=-1)
 
 
-def sample_parts(points: int, parts: int) -> dict[str, Any]:
-    """The `parts` and `contrasts` of points of equal weight, dealt in turn to independent parts."""
-    dealt = np.arange(points) % parts
-    sizes = np.bincount(dealt) / points
+def sample_parts(units: np.ndarray, parts: int) -> dict[str, Any]:
+    """The `parts` and `contrasts` of points of equal weight.
+
+    `units` numbers the points that are independent of each other, which are dealt out in turn.
+    """
+    dealt = units % parts
+    sizes = np.bincount(dealt) / len(units)
     return {"parts": dealt, "contrasts": (np.eye(len(sizes)) - sizes) / np.sqrt(1 - sizes)}

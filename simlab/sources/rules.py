@@ -134,7 +134,9 @@ class Rules:
         x = self.source.tested.nodes(self.source.streams, count)
         self.source.probe(x)
         weights, truth = np.full(count, 1 / count), self.source.truth(x)
-        return Measure(x, weights=weights, truth=truth, **sample_parts(count, sobol.SETS))
+        return Measure(
+            x, weights=weights, truth=truth, **sample_parts(np.arange(count), sobol.SETS)
+        )
 
     def _enough(self) -> int:
         """So many nodes that their error is small beside that of a thousand datasets."""

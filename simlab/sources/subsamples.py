@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,27 +12,25 @@ from simlab.core.losses import Loss, indicators
 from simlab.core.streams import Streams
 from simlab.sources.base import Datasets, DataSource, Features
 from simlab.sources.inputs import Domain
-from simlab.sources.measure import Measure, sample_parts
+from simlab.sources.measure import Measure, Points, sample_parts
+from simlab.sources.sampling import Sampling
 
 # How many ways of halving the training rows the rounds take in turn.
 SPLITS = 10
 _LARGEST_ROUND = 15
 _TEST_PARTS = 50
+# Fits to all the training rows differ only by their seeds and the order of the rows.
+FITS_TO_ALL_ROWS = 30
 
 
-@dataclass(frozen=True)
-class Subsamples(DataSource):
+@dataclass(frozen=True, eq=False)
+class SplitTable:
     """Rows of `inputs` (an array or a DataFrame) and `targets`, split into a pool and test rows.
 
-    A draw is a round of training sets from the pool, which share no rows unless by the
-    `bootstrap`. `numbers` says where each row stands in its file, of which the test rows may have
-    their own.
+    `numbers` says where each row stands in its file, of which the test rows may have their own.
+    `record` says how the rows were read.
     """
 
-    loss: Loss
-    N: int
-    streams: Streams
-    bootstrap: bool
     inputs: Any
     targets: np.ndarray
     classes: np.ndarray
@@ -39,63 +38,13 @@ class Subsamples(DataSource):
     test: np.ndarray
     numbers: np.ndarray
     own_test: bool
+    sampling: Sampling
+    record: dict[str, Any]
+    warnings: list[str]
 
-    engine = "table"
-
-    @property
-    def domain(self) -> Domain:
-        return Domain(0, 1, self.inputs.shape[1])
-
-    @property
-    def datasets_per_draw(self) -> int:
-        if self.loss.quadratic:
-            return 2
-        room = _LARGEST_ROUND if self.bootstrap else min(len(self.pool) // self.N, _LARGEST_ROUND)
-        # An odd number of votes cannot tie between two classes.
-        return max(room - 1 + room % 2, 2)
-
-    def subsamples(self, draw: int) -> np.ndarray:
-        """The rows (fits, N) of one round's training sets."""
-        rng, shape = self.streams.generator("rows", draw), (self.datasets_per_draw, self.N)
-        return self.pool[rng.choice(len(self.pool), shape, replace=self.bootstrap)]
-
-    def datasets(self, draws: range) -> Iterator[Datasets]:
-        for draw in draws:
-            yield from self._training_sets(self.subsamples(draw), draw)
-
-    def halves(self, draw: int) -> Iterator[Iterator[Datasets]]:
-        """The training sets of a round in each of two disjoint halves of the pool."""
-        # The splits do not depend on the seed, so any two runs on one pool share them.
-        shuffled = Streams(0).generator("halves", draw % SPLITS).permutation(self.pool)
-        rng, fits = self.streams.generator("rows of halves", draw), self.datasets_per_draw
-        N = int(np.clip(len(self.pool) // 2 // fits, 1, self.N))
-        for half in np.array_split(shuffled, 2):
-            rows = rng.choice(half, (fits, N), replace=len(half) < fits * N)
-            yield self._training_sets(rows, draw)
-
-    def _training_sets(self, subsamples: np.ndarray, draw: int) -> Iterator[Datasets]:
-        for index, rows in enumerate(subsamples, draw * self.datasets_per_draw):
-            x = self.inputs.take(rows, axis=0)
-            batch = x[None] if isinstance(x, np.ndarray) else [x]
-            yield Datasets(range(index, index + 1), batch, self.targets[rows][None])
-
-    def landmarks(self) -> Array:
-        halves = [next(sets).t.ravel()[:8] for sets in self.halves(0)]
-        places = [np.searchsorted(self.classes, t) if len(self.classes) else t for t in halves]
-        return np.concatenate([self.test[:8], self.subsamples(0)[0, :8], *places], dtype=float)
-
-    def measure(self, basis: Features | None) -> Measure:
-        return self.measure_at(self.test)
-
-    def measure_at(self, rows: np.ndarray) -> Measure:
-        """These rows as test rows."""
-        T, t = len(rows), self.targets[rows]
-        return Measure(
-            self.inputs.take(rows, axis=0),
-            weights=np.full(T, 1 / T),
-            truth=indicators(t, self.classes) if self.loss.classifies else t[:, None],
-            **sample_parts(T, _TEST_PARTS),
-        )
+    def largest_sets(self, sets: int) -> int:
+        """The most rows that each of so many disjoint training sets can have."""
+        return self.sampling.largest_sets(self.pool, sets)
 
     def row_names(self, rows: np.ndarray) -> list[str]:
         """As the user would find them."""
@@ -104,3 +53,91 @@ class Subsamples(DataSource):
             f"{number} of the test table" if in_test else str(number)
             for number, in_test in zip(self.numbers[rows], apart, strict=True)
         ]
+
+
+@dataclass(frozen=True)
+class Subsamples(DataSource):
+    """A draw is a round of training sets from the pool. They share no rows, but by the `bootstrap`.
+
+    Where the pool has no room for enough such sets, a round has one, and the loss is not split.
+    """
+
+    loss: Loss
+    N: int
+    streams: Streams
+    bootstrap: bool
+    table: SplitTable
+    classes: np.ndarray
+
+    engine = "table"
+
+    @property
+    def domain(self) -> Domain:
+        return Domain(0, 1, self.table.inputs.shape[1])
+
+    @cached_property
+    def datasets_per_draw(self) -> int:
+        most = 2 if self.loss.quadratic else _LARGEST_ROUND
+        # An odd number of votes cannot tie between two classes.
+        sizes = (size for size in (*range(most, 2, -2), 2) if size >= self.loss.fewest_fits)
+        return next((n for n in sizes if self.bootstrap or self.table.largest_sets(n) >= self.N), 1)
+
+    @property
+    def most_draws(self) -> int | None:
+        return FITS_TO_ALL_ROWS if len(self.table.pool) == self.N and not self.bootstrap else None
+
+    def subsamples(self, draw: int) -> list[np.ndarray]:
+        """The rows of each of a round's training sets."""
+        rng, table = self.streams.generator("rows", draw), self.table
+        return table.sampling.sets(table.pool, self.datasets_per_draw, self.N, rng, self.bootstrap)
+
+    def halves(self, draw: int) -> list[list[np.ndarray]]:
+        """The same in each of two disjoint halves of the pool."""
+        pool, sampling, fits = self.table.pool, self.table.sampling, self.datasets_per_draw
+        # The splits do not depend on the seed, so any two runs on one pool share them.
+        splitter = Streams(0).generator("halves", draw % SPLITS)
+        rng = self.streams.generator("rows of halves", draw)
+        N = int(np.clip(len(pool) // 2 // fits, 1, self.N))
+        halves = sampling.parted(pool, (len(pool) + 1) // 2, splitter)
+        return [sampling.sets(half, fits, N, rng, bootstrap=False) for half in halves]
+
+    def datasets(self, draws: range) -> Iterator[Datasets]:
+        for draw in draws:
+            for index, rows in enumerate(self.subsamples(draw), draw * self.datasets_per_draw):
+                yield self.dataset(rows, index)
+
+    def dataset(self, rows: np.ndarray, index: int) -> Datasets:
+        """These rows as the training set of this number."""
+        x = self.points(rows).x
+        batch = x[None] if isinstance(x, np.ndarray) else [x]
+        return Datasets(range(index, index + 1), batch, self.table.targets[rows][None])
+
+    def points(self, rows: np.ndarray) -> Points:
+        """The inputs of these rows."""
+        return Points(self.table.inputs.take(rows, axis=0))
+
+    def truth(self, rows: np.ndarray) -> Array:
+        """Their targets (rows, C), as the loss takes them."""
+        t = self.table.targets[rows]
+        return indicators(t, self.classes) if self.loss.classifies else t[:, None]
+
+    def mean_truth(self, rows: np.ndarray) -> Array:
+        """The mean (C,) of those."""
+        t = self.table.targets[rows]
+        if not self.loss.classifies:
+            return t.mean(keepdims=True)
+        return np.bincount(np.searchsorted(self.classes, t), minlength=len(self.classes)) / len(t)
+
+    def landmarks(self) -> Array:
+        first = [self.table.test, self.subsamples(0)[0], *(sets[0] for sets in self.halves(0))]
+        return np.concatenate([rows[:8] for rows in first], dtype=float)
+
+    def measure(self, basis: Features | None) -> Measure:
+        test = self.table.test
+        _, units = np.unique(self.table.sampling.units(test), return_inverse=True)
+        return Measure(
+            self.points(test).x,
+            weights=np.full(len(test), 1 / len(test)),
+            truth=self.truth(test),
+            **sample_parts(units, _TEST_PARTS),
+        )

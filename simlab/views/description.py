@@ -1,6 +1,6 @@
 """What was run, in words and in symbols."""
 
-from simlab.core.keys import option_label, show
+from simlab.core.keys import differing, option_label, show
 from simlab.core.terms import summands
 from simlab.learners.base import LEARNERS
 from simlab.results.run import Run
@@ -19,6 +19,15 @@ def setup(run: Run) -> dict[str, str]:
     model = {name: option_label(config, name) for name in ("basis", "learner") if name in config}
     method = {"loss": loss_label(run), "engine": f"{run.source.method}, {amount}{seed}"}
     return run.source.setup | model | method
+
+
+def shared_table(runs: list[Run]) -> dict[str, str]:
+    """How their table was read, as far as that is the same for all; nothing for simulations."""
+    if not all("table" in run.info for run in runs):
+        return {}
+    setups = [run.source.setup for run in runs]
+    varying = differing(setups)
+    return {topic: text for topic, text in setups[0].items() if topic not in varying}
 
 
 def prose(run: Run) -> str:
@@ -41,4 +50,4 @@ def formulas(run: Run) -> dict[str, str]:
     if learner and learner.objective:
         found["fit"] = learner.objective
     parts = " + ".join(term_label(term, run) for term in summands(run.info["terms"]))
-    return found | {"identity": f"expected loss = {parts}"}
+    return found | {"identity": f"expected loss = {parts}"} if parts else found

@@ -8,10 +8,13 @@ import numpy as np
 from simlab.core.terms import summands
 from simlab.core.uncertainty import NODES, TABLE, TEST_ROWS
 from simlab.results.comparison import Comparison
+from simlab.results.outlook import outlooks
 from simlab.results.run import Run
 from simlab.results.standing import Standing
-from simlab.views.labels import grid_value, has_grid, key_label, term_label
+from simlab.views.conclusion import conclusions
+from simlab.views.labels import grid_value, has_grid, has_root, key_label, term_label
 from simlab.views.rounding import short, with_error
+from simlab.views.tables import cell
 
 _MOST_REASONS = 3
 _ADVICE = {
@@ -65,6 +68,19 @@ def reasons(comparison: Comparison) -> list[str]:
 
 def sweep_findings(standing: Standing) -> list[str]:
     """The winner of a contest, or how the loss runs along a number of the problem."""
+    baselines = {
+        with_error(*(run.column("baseline_loss", name)[0] for name in ("estimate", "se")))
+        for run in standing.runs
+        if "baseline_loss" in run.info["terms"]
+    }
+    baseline = [f"The best constant has the loss {min(baselines)}."] if len(baselines) == 1 else []
+    if not (curves := outlooks(standing.runs)):
+        return _sweep_findings(standing) + baseline
+    rivals = _sweep_findings(standing) if standing.contests else []
+    return rivals + baseline + conclusions(curves)
+
+
+def _sweep_findings(standing: Standing) -> list[str]:
     if not standing.along:
         return verdicts(standing.contests[0]) if len(standing.runs) > 1 else []
     keys = " and ".join(standing.along)
@@ -117,6 +133,19 @@ def findings(result: Run) -> list[str]:
         if not best.reliable and loss["reliable"].any():
             sound = loss[loss["reliable"]]["estimate"].idxmin()
             lines.append(f"The best reliable value is {grid_value(result, float(sound))}.")
+    if has_root(result):
+        lines.append(f"Its root is {short(np.sqrt(row['estimate']))}, in the target's units.")
+    if "all_rows_loss" in info["terms"]:
+        whole, constant = (
+            cell(result.row(term, result.best_index)) for term in ("all_rows_loss", "baseline_loss")
+        )
+        root = np.sqrt(result.column("all_rows_loss")[result.best_index])
+        whole += f" (root {short(root)})" if has_root(result) else ""
+        lines.append(
+            f"That is for N = {result.config['N']:,} rows. With all "
+            f"{info['table']['pool_rows']:,} training rows the loss is {whole}; the best constant "
+            f"has {constant}."
+        )
     if precision := info.get("rtol"):
         outcome = "was reached after" if precision["reached"] else "was not reached within"
         count = None if precision["reached"] else precision["datasets_needed"]

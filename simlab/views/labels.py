@@ -70,7 +70,7 @@ def term_label(term: str, run: Run, beside: Collection[str] = ()) -> str:
     parts = summands(run.info["terms"])
     if term == "excess_loss":
         parts = [part for part in parts if part != "noise"]
-    if term in ("excess_loss", "expected_loss") and set(parts) <= set(beside):
+    if term in ("excess_loss", "expected_loss") and parts and set(parts) <= set(beside):
         formula = " + ".join(TERMS[part].label for part in parts)
         return formula if term == "excess_loss" else f"expected loss = {formula}"
     return TERMS[term].label
@@ -89,6 +89,11 @@ def symbol(result: Run) -> str:
 def has_grid(result: Run) -> bool:
     """Whether the run's rows are values of a parameter."""
     return result.param != NO_PARAMETER and result.config.get("grid") is not None
+
+
+def has_root(result: Run) -> bool:
+    """Whether the root of the loss is in the units of a table's target."""
+    return "table" in result.info and not LOSSES[result.config["loss"]].classifies
 
 
 def grid_value(result: Run, value: float) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from simlab.core.uncertainty import DRAWS
 from simlab.results.comparison import Comparison
+from simlab.results.outlook import outlooks
 from simlab.results.run import Run, RunSet
 from simlab.results.standing import Standing
 from simlab.views import description, tables
@@ -56,9 +57,7 @@ def warnings_of(result: Run | RunSet) -> list[str]:
 
 
 def _run_parts(result: Run, verbose: bool) -> list[str]:
-    setup = description.setup(result)
-    head = [result.name, *(f"  {topic:8} {text}" for topic, text in setup.items())]
-    parts = ["\n".join(head)]
+    parts = [result.name + _topics(description.setup(result))]
     along_grid = tables.grid_table(result, _VERBOSE_GRID_ROWS if verbose else _GRID_ROWS)
     if len(along_grid) > 1 or not result.best.reliable:
         parts.append(_aligned(along_grid))
@@ -78,16 +77,23 @@ def _sweep_parts(sweep: RunSet, verbose: bool) -> list[str]:
         f"{sweep.name}: {len(sweep.runs)} of {len(sweep.runs) + len(sweep.failures)} jobs done"
     ]
     if sweep.runs:
+        parts[0] += _topics(description.shared_table(sweep.runs))
         standing = Standing.of(sweep)
         table = tables.sweep_table(standing)
         notes = (
             tables.notes(table) + standing.notes + remarks(sweep.runs) + what_to_raise(sweep.runs)
         )
-        parts += [_aligned(table), "\n".join(sweep_findings(standing)), "\n".join(notes)]
+        found = ["\n".join(sweep_findings(standing)), "\n".join(notes)]
+        # A learning curve ends in its conclusion.
+        parts += [_aligned(table), *(found[::-1] if outlooks(sweep.runs) else found)]
         for run in standing.runs if verbose else []:
             parts.append(f"{run.name}\n{_aligned(tables.terms_table(run))}")
     parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts
+
+
+def _topics(setup: dict[str, str]) -> str:
+    return "".join(f"\n  {topic:8} {text}" for topic, text in setup.items())
 
 
 def _aligned(table: pd.DataFrame) -> str:

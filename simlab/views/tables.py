@@ -10,7 +10,7 @@ from simlab.core.terms import EFFECTS, PARTS, TERMS, summands
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.standing import Standing
-from simlab.views.labels import SYMBOLS, has_grid, symbol
+from simlab.views.labels import SYMBOLS, has_grid, has_root, symbol
 from simlab.views.rounding import rounded, short, with_error
 
 MARK = "!"
@@ -23,10 +23,15 @@ def main_terms_table(result: Run) -> pd.DataFrame:
     terms = [*summands(table.index), "expected_loss", "test_error"]
     if "variance_noise" in table.index:  # no targets were drawn, and the test error is a copy
         terms.pop()
+    if "baseline_loss" in table.index:
+        terms += ["all_rows_loss", "baseline_loss", "train_error"]
     # What the user chose an engine or a metric for.
     terms += [term for term in table.index if term in EFFECTS or term not in TERMS]
     table = table.loc[[term for term in terms if term in table.index]]
-    return table.assign(meaning=[TERMS[term].meaning for term in table.index]).reset_index()
+    meanings = {term: TERMS[term].meaning for term in table.index}
+    if not summands(table.index):
+        meanings["expected_loss"] = "the mean loss on the test rows"
+    return table.assign(meaning=pd.Series(meanings)).reset_index()
 
 
 def terms_table(result: Run) -> pd.DataFrame:
@@ -61,10 +66,14 @@ def sweep_table(standing: Standing) -> pd.DataFrame:
     rows, verdicts, runs = [], standing.verdicts, standing.runs
     any_unreliable = not all(run.best.reliable for run in runs)
     terms = [name for name in _PARTS if any(name in run.info["terms"] for run in runs)]
+    if any("baseline_loss" in run.info["terms"] for run in runs):
+        terms += ["train_error"] if "N" in standing.along else ["all_rows_loss", "train_error"]
     for run in runs:
         index = run.best_index
         row = {"run": run.name, "best at": _best_at(run)}
         row |= {t: cell(run.row(t, index)) if t in run.info["terms"] else "" for t in terms}
+        if has_root(run):
+            row["root of loss"] = short(np.sqrt(run.column("expected_loss")[index]))
         row |= _quantiles(run, index) if any_unreliable else {}
         rows.append(row | {"verdict": verdicts.get(run, "")})
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))

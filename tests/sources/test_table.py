@@ -28,14 +28,14 @@ def test_fits_of_one_round_share_no_rows_and_no_test_row():
     engine = engine_for(data={"path": InMemory(*table(100))}, N=30)
     for draw in range(20):
         rows = engine.source.subsamples(draw)
-        assert len({*rows.ravel(), *engine.source.test}) == 60 + 25
+        assert len({*np.ravel(rows), *engine.source.table.test}) == 60 + 25
 
 
 @pytest.mark.slow
 def test_the_bootstrap_is_offered_with_its_caveat():
     result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400)
     assert "Bootstrap samples share rows" in str(result)
-    pool = engine_for(data={"path": InMemory(*table(400))}).source
+    pool = engine_for(data={"path": InMemory(*table(400))}).source.table
     assert_within_errors(result, "variance", pool.targets[pool.pool].var() / 300)
 
 
@@ -126,10 +126,11 @@ def test_runs_on_different_rows_or_truths_are_not_paired():
         simlab.compare([simlab.decompose_predictions([[1], [2]], [t]) for t in (0, 1)])
 
 
-def test_two_votes_are_refused():
+def test_two_votes_give_the_loss_and_no_split():
     X, y = table(80)
-    with pytest.raises(simlab.InputError, match="Set N=20 or less"):
-        decompose(DummyClassifier(), X, y > 0, loss="zero_one", N=30)
+    result = decompose(DummyClassifier(), X, y > 0, loss="zero_one", N=30, L=30)
+    assert "variance" not in result.info["terms"]
+    assert "do not hold 3 disjoint sets of N = 30" in str(result)
 
 
 def test_a_basis_too_small_for_the_columns_says_so():

@@ -1,15 +1,14 @@
-"""What each column is: numbers or categories. Whatever is neither is an error."""
+"""What each column is: numbers or categories. Whatever is neither is a problem."""
 
 import numpy as np
 import pandas as pd
 
 from simlab.core import limits
-from simlab.core.errors import InputError
 from simlab.sources.tables import decimals
+from simlab.sources.tables.problems import Problem
 
-_MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
 _SPACING = "[\\s\u00a0\u202f]+"
-_NUMBER = r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?"
 _WITH_UNIT = r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)"
 _DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?"
 
@@ -18,25 +17,27 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
     """The column as floats or as text, with NaN where a cell is missing."""
     if cells.dtype.kind in "iufb" and not categorical:
         values = cells.astype(float)
-        _refuse(cells, np.isinf(values), "is not finite. Correct it, or leave it blank.")
+        _refuse(cells, np.isinf(values), "is not finite", "Correct it, or leave it blank.")
         return values
     categorical |= isinstance(cells.dtype, pd.CategoricalDtype)
-    text = cells.astype(object).map(_as_text, na_action="ignore").astype("string")
+    # Python's strings, as pyarrow's have another kind of regular expression.
+    text = cells.astype(object).map(_as_text, na_action="ignore").astype("string[python]")
     # Spacing and the form of an accent cannot be seen, so they make no other category.
     text = text.str.normalize("NFC").str.replace(_SPACING, " ", regex=True).str.strip()
     text = text.mask(text == "")
     if categorical:
         return text
-    text = text.mask(text.str.lower().isin(_MISSING))
+    text = text.mask(text.str.lower().isin(MISSING))
     values, filled = decimals.parse(text, decimal), text.notna()
     # Either decimal mark counts here: a column in the other one is not a category.
-    numeric = values.notna() | text.str.fullmatch(_NUMBER, na=False)
+    numeric = values.notna() | text.str.fullmatch(decimals.NUMBER, na=False)
     if 2 * numeric.sum() >= filled.sum():
         _refuse(
             text,
             filled & values.isna(),
-            "is not a number like the rest of its column. Correct it, or leave it blank; see "
-            "data.decimal; or list the column in data.categorical.",
+            "is not a number like the rest of its column",
+            "Correct it, or leave it blank; see data.decimal; or list the column in "
+            "data.categorical.",
         )
         return values
     _check_categories(text.dropna())
@@ -45,13 +46,17 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
 
 def categories(text: pd.Series) -> list[str]:
     """In order of appearance, which does not depend on how their letters were decoded."""
-    found = text.dropna().unique().tolist()
-    if len(found) > limits.CATEGORIES:
-        raise InputError(
-            f"data: the column {text.name} has {len(found):,} categories; the limit is "
-            f"{limits.CATEGORIES:,}. List it in data.ignore, or group them."
+    return list(text.dropna().unique())
+
+
+def check_count(text: pd.Series) -> None:
+    """Refuse more categories than the limit."""
+    if (count := text.nunique()) > limits.CATEGORIES:
+        raise Problem(
+            f"the column {text.name} has {count:,} categories, and the limit is "
+            f"{limits.CATEGORIES:,}",
+            "List it in data.ignore, or group them.",
         )
-    return found
 
 
 def _check_categories(text: pd.Series) -> None:
@@ -63,9 +68,9 @@ def _check_categories(text: pd.Series) -> None:
     elif distinct > max(20, len(text) / 2):
         cause = f"has {distinct:,} different texts in {len(text):,} rows"
     if cause:
-        raise InputError(
-            f"data: the column {text.name} {cause}, such as '{text.iloc[0][:40]}'. Make it plain "
-            "numbers, or list it in data.ignore or data.categorical."
+        raise Problem(
+            f"the column {text.name} {cause}, such as '{text.iloc[0][:40]}'",
+            "Make it plain numbers, or list it in data.ignore or data.categorical.",
         )
 
 
@@ -73,8 +78,8 @@ def _as_text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def _refuse(cells: pd.Series, wrong: pd.Series, cause: str) -> None:
+def _refuse(cells: pd.Series, wrong: pd.Series, cause: str, advice: str) -> None:
     if wrong.any():
         place = int(wrong.to_numpy().argmax())
         cell = str(cells.iloc[place])[:40]
-        raise InputError(f"data: row {cells.index[place]}, column {cells.name}: '{cell}' {cause}")
+        raise Problem(f"row {cells.index[place]}, column {cells.name}: '{cell}' {cause}", advice)

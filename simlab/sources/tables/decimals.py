@@ -11,6 +11,13 @@ from simlab.core.errors import InputError
 _SPACES = "[ \u00a0\u202f'’]"
 # 1,234 and 1.234 each mean two things.
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}{re.escape(mark)}\d{{3}}") for mark in ".,"}
+# With either mark.
+NUMBER = r"[-+−]?[\d.,]*\d[\d.,]*(?:[eE][-+]?\d+)?"
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number with some decimal mark."""
+    return len(cell) < 400 and bool(re.fullmatch(NUMBER, cell))
 
 
 def pattern(decimal: str | None) -> str:

@@ -23,6 +23,8 @@ def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) 
     present = result.info["terms"]
     usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
     usual += [term for term in present if TERMS[term].theory]
+    if with_noise and "baseline_loss" in present:
+        usual += ["all_rows_loss", "baseline_loss"]
     for term in terms or []:
         if term not in present:
             raise InputError(f"terms: this run has no {term}. {suggest(term, present)}")

@@ -9,6 +9,7 @@ from matplotlib import colors
 
 from simlab.core.errors import InputError
 from simlab.results.freedom import FREEDOM
+from simlab.results.outlook import outlooks
 from simlab.results.run import Run, RunSet
 from simlab.views.figures import by_run, marks, scales
 from simlab.views.figures.along_grid import chosen_terms, shared_loss, terms_of_all
@@ -34,6 +35,7 @@ from simlab.views.findings import some
 from simlab.views.wording import settings_in_name
 
 _MOST_TICKS, _MOST_IN_PIXELS = 10, 4
+_BESIDE_A_LEARNING_CURVE = ("train_error", "baseline_loss")
 
 
 def curves(
@@ -92,6 +94,8 @@ def best(
         return
     if not terms and TERM not in roles.keys and roles.hue and roles.dash:
         shown = [shared_loss(runs)]
+    elif not (terms or runs[0].config["plot"]["terms"]) and along == "N" and outlooks(runs):
+        shown += [term for term in _BESIDE_A_LEARNING_CURVE if term in runs[0].info["terms"]]
     abscissa = Abscissa.read(runs, along)
     _place_terms(roles, shown, ["hue", "dash"], always=not roles.keys)
     roles.fill(runs, abscissa.keys, [])

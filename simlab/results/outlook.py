@@ -1,0 +1,107 @@
+"""What a table's learning curve says about more rows, as far as its own rows go."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from simlab.analysis.estimate import Estimate
+from simlab.analysis.ranking import optimism
+from simlab.core.keys import show
+from simlab.core.terms import PARTS, summands
+from simlab.core.uncertainty import Allowance
+from simlab.results.run import Run
+
+Verdict = Literal["rows", "flexibility", "steadiness", "unknown", "unreliable"]
+
+# As shares of the loss: a gain that counts whatever its cause, and a variance that matters.
+_LARGE_GAIN, _MUCH_VARIANCE = 0.1, 0.25
+
+
+class Interval(NamedTuple):
+    """An estimate, and the ends of its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The last step of a curve, from the run `before` to the `last`.
+
+    `split` is the largest run that has a variance, if any has.
+    """
+
+    before: Run
+    last: Run
+    split: Run | None
+
+    @property
+    def gain(self) -> Estimate:
+        """How far the loss fell, with each run at its best grid value."""
+        before, last = self.before, self.last
+        gap = before.loss.at(before.best_index).minus(
+            last.loss.at(last.best_index), before.source.shared_with(last.source)
+        )
+        # Each best value was picked on these test rows, which flatters it.
+        luck = Allowance(optimism(last.loss), optimism(before.loss))
+        return Estimate(gap.value, gap.deviations, luck)
+
+    @property
+    def gain_interval(self) -> Interval:
+        """In the unit of the loss."""
+        gain = self.gain
+        value, (below, above) = gain.value[0], gain.arms()
+        return Interval(value, value - below[0], value + above[0])
+
+    @property
+    def variance_share(self) -> Interval | None:
+        """Of the loss of the run `split`. For the 0–1 loss, it is the net variance's."""
+        if self.split is None or not (loss := _loss(self.split)) > 0:
+            return None
+        term = next(name for name in summands(self.split.info["terms"]) if "variance" in name)
+        row = self.split.row(term, self.split.best_index)
+        return Interval(*(row[name] / loss for name in ("estimate", "ci_low", "ci_high")))
+
+    @property
+    def doubles_to_all_rows(self) -> bool:
+        """Whether the step says what more rows than the table has might bring."""
+        few, many = self.before.config["N"], self.last.config["N"]
+        return many == self.last.source.all_rows and 0.45 <= few / many <= 0.55
+
+    @property
+    def verdict(self) -> Verdict:
+        """The likelier help."""
+        if not all(run.best.reliable for run in (self.before, self.last, self.split or self.last)):
+            return "unreliable"
+        gain, share, large = (
+            self.gain_interval,
+            self.variance_share,
+            _LARGE_GAIN * _loss(self.before),
+        )
+        varies = share is not None and share.low > _MUCH_VARIANCE
+        if gain.low > large or (gain.low > 0 and varies):
+            return "rows"
+        if gain.high < large and varies:
+            return "steadiness"
+        if gain.high < large and share is not None and share.high < _MUCH_VARIANCE:
+            return "flexibility"
+        return "unknown"
+
+
+def outlooks(runs: list[Run]) -> list[Outlook]:
+    """One for each set of runs on a table that differ only in N."""
+    curves = defaultdict(list)
+    for run in runs:
+        if run.point.get("N") is not None and run.source.all_rows:
+            curves[show({key: v for key, v in run.point.items() if key != "N"})].append(run)
+    found = []
+    for curve in (sorted(each, key=lambda run: run.config["N"]) for each in curves.values()):
+        if len(curve) > 1:
+            split = [run for run in curve if set(PARTS) & set(run.info["terms"])]
+            found.append(Outlook(curve[-2], curve[-1], split[-1] if split else None))
+    return found
+
+
+def _loss(run: Run) -> float:
+    return float(run.column("expected_loss")[run.best_index])
