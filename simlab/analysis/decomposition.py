@@ -10,7 +10,7 @@ from simlab.analysis.reliability import Reliability
 from simlab.core.arrays import Array, Mask, ratio, squared_norm
 from simlab.core.moments import Moments
 from simlab.core.terms import EFFECTS, TERMS, in_order
-from simlab.core.uncertainty import DRAWS, Allowance, Deviations
+from simlab.core.uncertainty import DRAWS, TABLE, TEST_ROWS, Allowance, Deviations
 from simlab.engines.base import Engine
 from simlab.engines.tally import Tally
 
@@ -56,7 +56,7 @@ def judged(
     for name, estimate in found.items():
         value, se = estimate.value, estimate.se
         below, above = estimate.arms()
-        above = above * reliability.widening(name)
+        above = above * _widening(estimate, reliability.widening(name))
         if (measure := TERMS[name].squared_mean) in tally.measures:
             above = above + _curvature(engine, tally, estimate, str(measure))
         low, high = value - below, value + above
@@ -73,6 +73,14 @@ def judged(
             value, se, low, high = (np.where(is_real, each, 0) for each in (value, se, low, high))
         terms[name] = Reported(value, se, low, high, reliable)
     return terms
+
+
+def _widening(estimate: Estimate, of_draws: Array) -> Array:
+    """A long tail of the draws says nothing about a table's rows, which have their own check."""
+    if not {TEST_ROWS, TABLE} & estimate.deviations.keys():
+        return of_draws
+    share = ratio(estimate.errors[DRAWS], estimate.spread) ** 2
+    return np.sqrt(1 + (of_draws**2 - 1) * share)
 
 
 def _curvature(engine: Engine, tally: Tally, bias2: Estimate, measure: str) -> Array:

@@ -25,6 +25,8 @@ Point = dict[str, Any]
 
 # The sizes of N=auto that a conclusion needs. A learner may be unable to fit the smaller ones.
 _NEEDED_SIZES = 2
+# It makes several jobs, whose errors come mostly from the rows and not from L.
+_AUTO_L = 100
 
 
 def make_plan(line: Layer, flags: Namespace) -> Plan:
@@ -123,8 +125,11 @@ class _Planner:
         with self._advising(in_study, on_line):
             sizes = auto_sizes(self._composed(in_study, on_line))
         for point in (on_line | {"N": N} for N in sizes):
+            settings = self._composed(in_study, point)
+            if "L" not in settings.given:
+                settings.values["L"] = _AUTO_L
             try:
-                found.append(self._candidate(in_study, point, self._composed(in_study, point)))
+                found.append(self._candidate(in_study, point, settings))
             except InputError:
                 if len(found) < _NEEDED_SIZES:
                     raise

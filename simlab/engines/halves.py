@@ -11,6 +11,9 @@ from simlab.core.arrays import Array, ratio
 from simlab.core.uncertainty import Deviations
 from simlab.sources.subsamples import SPLITS
 
+# The start of the name of the array that holds a term in the halves.
+HALVES = "halves_of_"
+
 
 def table_deviations(
     terms: Mapping[str, Array], in_halves: Mapping[str, Array], relative_error: float
@@ -21,8 +24,7 @@ def table_deviations(
     """
     size, scales = terms["expected_loss"], {}
     if (variance := terms.get("variance")) is not None:
-        # Half the rows give smaller training sets, whose fits vary more.
-        size, shrinking = variance, ratio(variance, _mean(in_halves["variance"], (0, 2)))
+        size, shrinking = variance, shrinking_of(variance, in_halves["variance"])
         for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), 2 * shrinking)
         scales = dict.fromkeys(in_halves.keys() - {"train_error"}, for_losses)
         scales["variance"] = shrinking
@@ -32,6 +34,20 @@ def table_deviations(
         guess = (terms[name] if name == "train_error" else size) * relative_error / np.sqrt(SPLITS)
         found[name] = np.where(np.isfinite(deviations), deviations, guess)
     return found
+
+
+def shrinking_of(variance: Array, in_halves: Array) -> Array:
+    """Half the rows give smaller training sets, whose fits vary more. This is the ratio (K,)."""
+    return ratio(variance, _mean(in_halves, (0, 2)))
+
+
+def gain_deviations(before: Array, after: Array) -> Array:
+    """Those (SPLITS, 1) of the difference of two runs' losses (rounds, 2) in the same halves.
+
+    What a half adds to both losses cancels, which two errors that were scaled apart would not.
+    """
+    by_split = np.array([_mean(after[split::SPLITS], 0) for split in range(SPLITS)])
+    return _between_halves((before - by_split[np.arange(len(before)) % SPLITS])[:, None])
 
 
 def _between_halves(halves: Array) -> Array:

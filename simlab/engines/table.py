@@ -14,13 +14,12 @@ from simlab.core.terms import INGREDIENTS
 from simlab.core.uncertainty import TABLE, TEST_ROWS, Allowance, Deviations
 from simlab.engines.base import ENGINES, Dominance, Doubt
 from simlab.engines.dominance import dominance
-from simlab.engines.halves import table_deviations
+from simlab.engines.halves import HALVES, table_deviations
 from simlab.engines.rounds import Rounds
 from simlab.engines.tally import Observations, Tally
 from simlab.sources.subsamples import Subsamples
 
 _HALVED_ROUNDS = 200
-_HALVES = "halves_of_"
 _MOST_ROWS_SCANNED = 20_000
 # A training set is in random order, so its first rows are a fair sample of it.
 _MOST_OWN_ROWS = 2_000
@@ -43,7 +42,7 @@ class TableRounds(Rounds):
         halves = [[self._half(sets, draw) for sets in self.source.halves(draw)] for draw in halved]
         failed = np.full(len(self.values), np.nan)
         kept = {
-            _HALVES + name: np.array([[h.get(name, failed) for h in two] for two in halves]).mT
+            HALVES + name: np.array([[h.get(name, failed) for h in two] for two in halves]).mT
             for name in (names if halves else [])
         }
         return replace(seen, kept=kept)
@@ -111,7 +110,7 @@ class TableRounds(Rounds):
         found = super().further_deviations(tally)
         for name, losses in self._references[0].items():
             found[TEST_ROWS][name] = self.measure.deviations(losses).T
-        in_halves = {n.removeprefix(_HALVES): v for n, v in tally.first.items() if _HALVES in n}
+        in_halves = {n.removeprefix(HALVES): v for n, v in tally.first.items() if HALVES in n}
         if not in_halves:
             return found
         truth, table = self.measure.truth, self.source.table
@@ -123,12 +122,16 @@ class TableRounds(Rounds):
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
         found, table = super().allowances(tally), self.source.table
         if self.source.loss.bounded:
+            # No mistake in n independent cases still leaves room for a rate of 3/n.
+            room = min(3 / table.sampling.count(table.test), 1)
             for name, value in self.read(tally.pooled()).items():
-                below, above = found.get(name, Allowance())
-                # No mistake in n independent cases still leaves room for a rate of 3/n.
-                cases = table.sampling.count(table.pool if name == "train_error" else table.test)
-                found[name] = Allowance(below, np.maximum(min(3 / cases, 1) - np.abs(value), above))
+                if name != "train_error":
+                    below, above = found.get(name, Allowance())
+                    found[name] = Allowance(below, np.maximum(room - np.abs(value), above))
         return found
+
+    def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
+        return {name: rows for name, rows in tally.first.items() if HALVES in name}
 
     @property
     def cautions(self) -> list[str]:

@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from simlab.analysis.estimate import Estimate
 from simlab.analysis.ranking import optimism
+from simlab.core.arrays import Array
 from simlab.core.keys import show
 from simlab.core.terms import PARTS, summands
-from simlab.core.uncertainty import Allowance
+from simlab.core.uncertainty import TABLE, Allowance
+from simlab.engines.halves import HALVES, gain_deviations, shrinking_of
 from simlab.results.run import Run
 
 Verdict = Literal["rows", "flexibility", "steadiness", "unknown", "unreliable"]
@@ -36,16 +41,28 @@ class Outlook:
     last: Run
     split: Run | None
 
-    @property
+    @cached_property
     def gain(self) -> Estimate:
         """How far the loss fell, with each run at its best grid value."""
         before, last = self.before, self.last
-        gap = before.loss.at(before.best_index).minus(
-            last.loss.at(last.best_index), before.source.shared_with(last.source)
-        )
+        shared = before.source.shared_with(last.source) - {TABLE}
+        gap = before.loss.at(before.best_index).minus(last.loss.at(last.best_index), shared)
         # Each best value was picked on these test rows, which flatters it.
         luck = Allowance(optimism(last.loss), optimism(before.loss))
-        return Estimate(gap.value, gap.deviations, luck)
+        return Estimate(gap.value, {**gap.deviations, **self._from_halves()}, luck)
+
+    def _from_halves(self) -> dict[str, Array]:
+        """The table's part of the gain's error, where the halves repeat this same doubling."""
+        runs, name = (self.before, self.last), f"{HALVES}expected_loss"
+        if not (self.doubles_to_all_rows and all(name in run.arrays for run in runs)):
+            return {}
+        with np.errstate(all="ignore"):
+            found = gain_deviations(*(run.arrays[name][:, run.best_index] for run in runs))
+            # A gain comes from what varies, and its error shrinks with the rows as that does.
+            if split := self.split:
+                ratios = shrinking_of(split.column("variance"), split.arrays[f"{HALVES}variance"])
+                found *= ratios[split.best_index] or 1
+        return {TABLE: found} if np.isfinite(found).all() else {}
 
     @property
     def gain_interval(self) -> Interval:

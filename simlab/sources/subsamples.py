@@ -97,7 +97,8 @@ class Subsamples(DataSource):
         # The splits do not depend on the seed, so any two runs on one pool share them.
         splitter = Streams(0).generator("halves", draw % SPLITS)
         rng = self.streams.generator("rows of halves", draw)
-        N = int(np.clip(len(pool) // 2 // fits, 1, self.N))
+        # A lone set keeps its share of the rows, so that a doubling is one in the halves too.
+        N = max(min(len(pool) // 2 // fits, self.N) if fits > 1 else self.N // 2, 1)
         halves = sampling.parted(pool, (len(pool) + 1) // 2, splitter)
         return [sampling.sets(half, fits, N, rng, bootstrap=False) for half in halves]
 

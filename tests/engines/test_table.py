@@ -5,7 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import decompose, term, warned
+from helpers import assert_within_errors, decompose, term, warned
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import Ridge
+from sklearn.metrics import brier_score_loss, log_loss, mean_squared_error, zero_one_loss
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 
 import simlab
@@ -62,3 +66,64 @@ def test_a_tie_that_the_test_rows_keep_open_gets_no_L():
     tied = simlab.compare(*runs).set_index("verdict").loc["tie"]
     assert (np.isnan(tied["L_to_settle"]), tied["to_settle"]) == (True, "more test rows")
     assert "raise data.test_size" in str(runs[0])
+
+
+@pytest.mark.parametrize(
+    ("loss", "model", "constant", "score"),
+    [
+        ("squared", Ridge(), DummyRegressor(), mean_squared_error),
+        ("zero_one", GaussianNB(), DummyClassifier(), zero_one_loss),
+        ("log", GaussianNB(), DummyClassifier(), log_loss),
+        ("brier", GaussianNB(), DummyClassifier(), brier_score_loss),
+    ],
+)
+def test_the_reference_losses_are_scikit_learns(loss, model, constant, score):
+    x, t = linear(0, 200)
+    t = t if loss == "squared" else (t > 0.5).astype(int)
+    train, test = (x[:150], t[:150]), (x[150:], t[150:])
+
+    def scored(estimator, x, t):
+        fitted = estimator.fit(*train)
+        needs_probabilities = loss in ("log", "brier")
+        return score(t, fitted.predict_proba(x)[:, 1] if needs_probabilities else fitted.predict(x))
+
+    small, whole = (
+        decompose(model, *train, X_test=test[0], y_test=test[1], loss=loss, N=N, L=6)
+        for N in (30, 150)
+    )
+    assert term(small, "all_rows_loss") == pytest.approx(scored(model, *test))
+    assert term(whole, "expected_loss") == pytest.approx(scored(model, *test))
+    assert term(small, "baseline_loss") == pytest.approx(scored(constant, *test))
+    assert term(whole, "train_error") == pytest.approx(scored(model, *train))
+    root = f"Its root is {np.sqrt(term(small, 'expected_loss')[0]):.3g}, in the target's units"
+    assert (root in str(small)) == (loss == "squared")
+
+
+def test_the_training_error_of_least_squares_has_its_closed_form():
+    result = decompose("least_squares", *linear(0, 4000), N=12, L=400)
+    assert_within_errors(result, "train_error", (12 - 6) / 12)
+    assert term(result, "train_error", "se") < 0.1 * term(result, "train_error")
+
+
+def test_a_fit_to_all_rows_that_is_too_dear_is_left_out():
+    result = decompose("kernel_ridge", *linear(0, 20_000), N=20, L=2, grid=1, test_size=50)
+    assert "all_rows_loss" not in result.info["terms"]
+    assert "all_rows_loss is left out" in str(result)
+
+
+def test_a_fit_to_all_rows_that_fails_spoils_nothing_else():
+    class Small(Ridge):
+        def fit(self, x, t):
+            assert len(t) < 200, "too many rows"
+            return super().fit(x, t)
+
+    result = decompose(Small(), *linear(0), L=60)
+    assert warned(result, "all_rows_loss failed (AssertionError: too many rows")
+    assert result.decomposition.query("not reliable")["term"].tolist() == ["all_rows_loss"]
+
+
+def test_a_baseline_that_a_few_rows_hold_is_unreliable():
+    x, t = linear(0)
+    x[::50, 0] *= 100
+    result = decompose("least_squares", x, t - linear(0)[0][:, 0] + x[:, 0], L=60)
+    assert result.decomposition.query("not reliable")["term"].tolist() == ["baseline_loss"]

@@ -23,8 +23,7 @@ def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) 
     present = result.info["terms"]
     usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
     usual += [term for term in present if TERMS[term].theory]
-    if with_noise and "baseline_loss" in present:
-        usual += ["all_rows_loss", "baseline_loss"]
+    usual += ["all_rows_loss", *near_baseline([result])] if with_noise else []
     for term in terms or []:
         if term not in present:
             raise InputError(f"terms: this run has no {term}. {suggest(term, present)}")
@@ -32,6 +31,14 @@ def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) 
     found = [term for term in wanted if term in present] or [t for t in usual if t in present]
     # A noise floor of 0 would only hide the axis.
     return [t for t in found if terms or t != "noise" or result.term(t)["estimate"].any()]
+
+
+def near_baseline(runs: Sequence[Run]) -> list[str]:
+    """A table's baseline, unless it is so far above the losses that it would press them flat."""
+    if not all("baseline_loss" in run.info["terms"] for run in runs):
+        return []
+    largest = max(np.nanmax(run.column("expected_loss")) for run in runs)
+    return ["baseline_loss"] if runs[0].column("baseline_loss")[0] < 3 * largest else []
 
 
 def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: list[str] | None) -> list[str]:

@@ -12,7 +12,7 @@ from simlab.results.freedom import FREEDOM
 from simlab.results.outlook import outlooks
 from simlab.results.run import Run, RunSet
 from simlab.views.figures import by_run, marks, scales
-from simlab.views.figures.along_grid import chosen_terms, shared_loss, terms_of_all
+from simlab.views.figures.along_grid import chosen_terms, near_baseline, shared_loss, terms_of_all
 from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.pens import BLACK
 from simlab.views.figures.relation import PARAM, draw_relation, facets
@@ -35,7 +35,6 @@ from simlab.views.findings import some
 from simlab.views.wording import settings_in_name
 
 _MOST_TICKS, _MOST_IN_PIXELS = 10, 4
-_BESIDE_A_LEARNING_CURVE = ("train_error", "baseline_loss")
 
 
 def curves(
@@ -95,7 +94,8 @@ def best(
     if not terms and TERM not in roles.keys and roles.hue and roles.dash:
         shown = [shared_loss(runs)]
     elif not (terms or runs[0].config["plot"]["terms"]) and along == "N" and outlooks(runs):
-        shown += [term for term in _BESIDE_A_LEARNING_CURVE if term in runs[0].info["terms"]]
+        errs = any(run.column("train_error").any() for run in runs)
+        shown += (["train_error"] if errs else []) + near_baseline(runs)
     abscissa = Abscissa.read(runs, along)
     _place_terms(roles, shown, ["hue", "dash"], always=not roles.keys)
     roles.fill(runs, abscissa.keys, [])
