@@ -42,7 +42,7 @@ class Diagnosis:
         seen = self.tally.incidents
         if failed := seen.get(incidents.FAILED):
             raised = seen.get(incidents.RAISED)
-            cause = raised.detail.rstrip(".") if raised else "the fit is not finite"
+            cause = raised.detail.rstrip(".") if raised else self.engine.not_finite
             yield (
                 f"{self._share(failed)} failed{self._at(self.reliability.failed)}, "
                 f"{self._first(failed)} ({cause}). They are left out there, and the terms are "

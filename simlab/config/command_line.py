@@ -17,7 +17,15 @@ from simlab.core.errors import InputError, Parser
 from simlab.core.keys import CONFIG_GROUPS, flatten
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
-_LISTS = (*GRID_KEYS, "data.ignore", "data.categorical", "plot.terms", "h.w", "metrics")
+_LISTS = (
+    *GRID_KEYS,
+    "data.ignore",
+    "data.categorical",
+    "plot.terms",
+    "h.w",
+    "metrics",
+    "learner.hidden",
+)
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 

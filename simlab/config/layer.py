@@ -11,7 +11,10 @@ from simlab.config.job import names_data_file
 from simlab.core import limits, plugins
 from simlab.core.errors import InputError
 
-_CODE_KEYS = ("h", "noise.sd", "noise.beta", "basis", "inputs", "noise", "test", "metrics")
+_CODE_KEYS = (
+    *("h", "noise.sd", "noise.beta", "basis", "inputs", "noise", "test"),
+    *("metrics", "learner.module"),
+)
 _ESTIMATOR_KEYS = ("learner", "learner.estimator")
 _OTHER_NAMES = {
     "hydra.run.dir": "out",

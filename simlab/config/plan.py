@@ -66,6 +66,9 @@ class _Planner:
             assert job is not None
             config = job.config | {"name": first["name"] or self._name}
             entries = [Entry(config["name"], {}, replace(job, config=config, notes=notes))]
+        for entry in entries if not (first["cluster"] or self._launcher) else []:
+            if entry.job:
+                entry.job.engine.check_machine()
         out = None if first["out"] is None else Path(first["out"]).expanduser()
         resources = first["n_jobs"], first["cluster"], self._launcher
         return Plan(config, entries, out, first["figures"], *resources, notes, grown=self._grown)

@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,8 @@ from simlab.core.uncertainty import Allowance, Deviations
 from simlab.engines.tally import JACKKNIFE_GROUPS, Observations, Tally
 from simlab.engines.workload import Workload
 from simlab.learners.base import Learner
-from simlab.learners.fits import Task
-from simlab.sources.base import Source
+from simlab.learners.fits import Fits, Task
+from simlab.sources.base import Datasets, Source
 from simlab.sources.measure import Measure
 
 
@@ -132,6 +133,19 @@ class Engine(ABC):
         """What a reader should know about the fit, though nothing is in doubt."""
         return []
 
+    @property
+    def record(self) -> dict[str, Any]:
+        """What run.json says about the data and the fitting."""
+        return self.source.record
+
+    @property
+    def not_finite(self) -> str:
+        """What the user is told about a fit that is not finite."""
+        return Learner.not_finite
+
+    def check_machine(self) -> None:  # noqa: B027
+        """Refuse what cannot be run here."""
+
     def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
         """The terms' deviations from each source of error other than the draws."""
         return {}
@@ -209,6 +223,10 @@ class FittingEngine(Engine):
     def check(self) -> None:
         """Refuse, before any work, what cannot be run."""
 
+    def fit(self, data: Datasets, task: Task | None = None) -> Fits:
+        """Fit a batch that has a dataset of each of its draws."""
+        return self.learner.fit(data, replace(task or self.task, batch=self.workload.batch))
+
     @property
     def parameter(self) -> str:
         return self.learner.parameter
@@ -232,6 +250,17 @@ class FittingEngine(Engine):
     @property
     def remarks(self) -> list[str]:
         return self.learner.remarks(self.task)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return self.source.record | self.learner.record
+
+    @property
+    def not_finite(self) -> str:
+        return self.learner.not_finite
+
+    def check_machine(self) -> None:
+        self.learner.check_machine()
 
     def drawn_landmarks(self) -> Array:
         found = [self.task.source.landmarks()]

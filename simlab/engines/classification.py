@@ -27,7 +27,7 @@ class Classification(Simulation):
 
     def observe(self, draws: range) -> Observations:
         (data,), test = self.source.datasets(draws), self.source.test(draws, TEST_POINTS)
-        fits, loss, truth = self.learner.fit(data, self.task), self.source.loss, self.nodes.truth
+        fits, loss, truth = self.fit(data), self.source.loss, self.nodes.truth
         made = [
             y.values() for y in fits.predict(self.nodes, self.shown, fits.train, Points(test.x))
         ]

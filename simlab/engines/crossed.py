@@ -39,6 +39,10 @@ class Crossed(MonteCarlo):
 
     def _workload(self, nodes: int | None) -> Workload:
         one = super()._workload(nodes)
+        if one.asked:
+            # Each corner is a batch of its own.
+            seconds = CROSSED_FITS * one.chunk_seconds / one.largest_chunk
+            return Workload.as_asked(one.asked, CROSSED_FITS * one.dataset_bytes, seconds)
         smallest, largest = (
             max(n // CROSSED_FITS, 1) for n in (one.smallest_chunk, one.largest_chunk)
         )
@@ -57,7 +61,7 @@ class Crossed(MonteCarlo):
         inputs = [each.inputs.training(each.streams, draws, each.N) for each in sources]
         test = self.source.test(draws, TEST_POINTS)
         corners = [
-            self.observe_fits(self.learner.fit(source.observed(draws, x), task), test)
+            self.observe_fits(self.fit(source.observed(draws, x), task), test)
             for x, source, task in itertools.product(inputs, sources, tasks)
         ]
         first = corners[0]

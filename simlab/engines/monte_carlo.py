@@ -24,7 +24,7 @@ class MonteCarlo(Simulation):
 
     def observe(self, draws: range) -> Observations:
         (data,), test = self.source.datasets(draws), self.source.test(draws, TEST_POINTS)
-        return self.observe_fits(self.learner.fit(data, self.task), test)
+        return self.observe_fits(self.fit(data), test)
 
     def observe_fits(self, fits: Fits, test: Datasets) -> Observations:
         """What fits give, with their errors on their own targets and on fresh ones."""

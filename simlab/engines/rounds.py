@@ -1,8 +1,9 @@
 """Training sets that come in rounds, such as the subsamples of a table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,17 @@ from simlab.core.terms import INGREDIENTS
 from simlab.core.uncertainty import TEST_ROWS, Allowance, Deviations
 from simlab.engines.base import ENGINES, FittingEngine
 from simlab.engines.tally import Observations, Tally
-from simlab.engines.workload import Workload
+from simlab.engines.workload import FLOPS, Workload
 from simlab.sources.base import Datasets, DataSource
 from simlab.sources.measure import Points
+
+
+class Fitted(NamedTuple):
+    """A round's `predictions` (fits, K, T, C) on the measure, and any other `terms` (K, 1)."""
+
+    predictions: Array
+    terms: dict[str, Array]
+    incidents: Incidents
 
 
 @ENGINES.add("rounds")
@@ -33,9 +42,18 @@ class Rounds(FittingEngine):
 
     @cached_property
     def workload(self) -> Workload:
-        N, fits = self.source.N, self.source.datasets_per_draw * len(self.task.grid)
-        size = self.bytes_of_fit(N) + 8 * 4 * fits * self.measure.truth.size
-        return Workload(size, 1, 1 if N > 2000 else max(64 // fits, 1), self.learner.batched)
+        N, K, sets = self.source.N, len(self.task.grid), self.source.datasets_per_draw
+        if asked := self.learner.batching(N, K):
+            seconds = sets * self.learner.flops(N, K, self.points, self.source.domain.dim) / FLOPS
+            rounds = asked._replace(size=asked.size // sets)
+            return Workload.as_asked(rounds, sets * self._bytes_of_round, seconds)
+        largest = 1 if N > 2000 else max(64 // (sets * K), 1)
+        return Workload(self._bytes_of_round, 1, largest, self.learner.batched)
+
+    @property
+    def _bytes_of_round(self) -> int:
+        fits = self.source.datasets_per_draw * len(self.task.grid)
+        return self.bytes_of_fit(self.source.N) + 8 * 4 * fits * self.measure.truth.size
 
     def bytes_of_fit(self, N: int) -> int:
         """The memory that a fit to so many rows needs."""
@@ -49,15 +67,14 @@ class Rounds(FittingEngine):
             )
         what = f"a round with N = {self.source.N:,}"
         limits.check_memory(
-            "N", self.workload.dataset_bytes, what, "N, data.test_size or the length of the grid"
+            "N", self._bytes_of_round, what, "N, data.test_size or the length of the grid"
         )
         if self.design:
             self.design.checked(self.measure.x)
 
     def observe(self, draws: range) -> Observations:
         rounds, seen = [], Incidents()
-        for draw in draws:
-            predictions, own, found = self.fit_round(draw)
+        for draw, (predictions, own, found) in zip(draws, self.fit_rounds(draws), strict=True):
             rounds.append(self.split(predictions) | self._signs_of_few(predictions) | own)
             seen = incidents.merged(seen, self._by_rounds(found, predictions, draw))
         measures = {name: np.stack([terms[name] for terms in rounds]) for name in rounds[0]}
@@ -90,18 +107,26 @@ class Rounds(FittingEngine):
         signs = loss.signs_of_few(loss.encode(predictions), self.measure.truth)
         return {"signs_of_few": self.measure.integrate(np.stack(signs, axis=1))} if signs else {}
 
-    def fit_round(self, draw: int) -> tuple[Array, dict[str, Array], Incidents]:
-        """A round's predictions on the measure, any other terms (K, 1), and its incidents."""
-        predictions, seen = self.predict(self.source.datasets(range(draw, draw + 1)), self.measure)
-        return predictions, {}, seen
+    def fit_rounds(self, draws: range) -> Iterator[Fitted]:
+        """What each round's fits give."""
+        for draw in draws:
+            batches = self.source.datasets(range(draw, draw + 1))
+            predictions, seen = self.predict(batches, self.measure)
+            yield Fitted(predictions, {}, seen)
 
-    def predict(self, batches: Iterable[Datasets], at: Points) -> tuple[Array, Incidents]:
-        """The predictions (fits, K, P, C) of the fits to these datasets, and their incidents."""
+    def predict(
+        self, batches: Iterable[Datasets], at: Points, full: int = 1
+    ) -> tuple[Array, Incidents]:
+        """The predictions (fits, K, P, C) of the fits to these datasets, and their incidents.
+
+        A `full` batch has so many.
+        """
         made, seen = [], Incidents()
         for data in batches:
-            fits = self.learner.fit(data, self.task)
+            fits = self.learner.fit(data, replace(self.task, batch=full))
             (y,) = fits.predict(at)
-            made.append(y.values().reshape(len(data.t), -1, len(at.x), self.measure.truth.shape[1]))
+            shape = np.shape(at.x)[-2], self.measure.truth.shape[1]
+            made.append(y.values().reshape(len(data.t), -1, *shape))
             seen = incidents.merged(seen, fits.incidents)
             # The factors of a large table must be gone before the next are made.
             del fits

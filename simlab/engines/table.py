@@ -1,8 +1,9 @@
 """Rounds from a table, beside a fit to all of its training rows and the best constant."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -10,19 +11,15 @@ from simlab.core import incidents, limits
 from simlab.core.arrays import Array, ratio, squared_norm
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
-from simlab.core.terms import INGREDIENTS
 from simlab.core.uncertainty import TABLE, TEST_ROWS, Allowance, Deviations
 from simlab.engines.base import ENGINES, Dominance, Doubt
 from simlab.engines.dominance import dominance
 from simlab.engines.halves import HALVES, table_deviations
-from simlab.engines.rounds import Rounds
+from simlab.engines.subsample_rounds import SubsampleRounds
 from simlab.engines.tally import Observations, Tally
-from simlab.sources.subsamples import Subsamples
 
 _HALVED_ROUNDS = 200
 _MOST_ROWS_SCANNED = 20_000
-# A training set is in random order, so its first rows are a fair sample of it.
-_MOST_OWN_ROWS = 2_000
 # With fewer test groups than this, intervals cover too seldom.
 _FEWEST_GROUPS = 10
 # The fit to all rows is left out if it costs so much, and has so many times the rows of the others.
@@ -30,52 +27,28 @@ _DEAR_FLOPS, _FAR_LARGER = 10**12, 6
 
 
 @ENGINES.add("table")
-class TableRounds(Rounds):
+class TableRounds(SubsampleRounds):
     """The first rounds are repeated in two halves of the training rows, for the table's error."""
-
-    source: Subsamples
 
     def observe(self, draws: range) -> Observations:
         seen = super().observe(draws)
         halved = [] if self.source.bootstrap else [draw for draw in draws if draw < _HALVED_ROUNDS]
-        names = [name for name in seen.measures if name not in INGREDIENTS]
-        halves = [[self._half(sets, draw) for sets in self.source.halves(draw)] for draw in halved]
-        failed = np.full(len(self.values), np.nan)
+        if not halved:
+            return seen
+        halves = zip(*map(self.source.halves, halved), strict=True)
+        terms = [self._terms(chain(*rounds), draws.start) for rounds in halves]
         kept = {
-            HALVES + name: np.array([[h.get(name, failed) for h in two] for two in halves]).mT
-            for name in (names if halves else [])
+            HALVES + name: np.stack([[each[name] for each in half] for half in terms], axis=2)
+            for name in terms[0][0]
         }
         return replace(seen, kept=kept)
 
-    def fit_round(self, draw: int) -> tuple[Array, dict[str, Array], Incidents]:
-        return self._fit_sets(self.source.subsamples(draw), draw)
-
-    def _half(self, sets: list[np.ndarray], draw: int) -> dict[str, Array]:
-        """Each term (K,); none if a half has too few groups to give every set one."""
-        if not all(map(len, sets)):
-            return {}
-        predictions, own, _ = self._fit_sets(sets, draw)
-        return {name: parts.sum(axis=1) for name, parts in (self.split(predictions) | own).items()}
-
-    def _fit_sets(
-        self, sets: list[np.ndarray], draw: int
-    ) -> tuple[Array, dict[str, Array], Incidents]:
-        made, errors, seen, test = [], [], Incidents(), self.source.table.test
-        for index, rows in enumerate(sets, draw * len(sets)):
-            own = rows[:_MOST_OWN_ROWS]
-            y, found = self._fit(rows, np.append(test, own), index)
-            made.append(y[:, : len(test)])
-            errors.append(self._losses(y[:, len(test) :], own).mean(axis=1, keepdims=True))
-            seen = incidents.merged(seen, found)
-        return np.stack(made), {"train_error": np.mean(errors, axis=0)}, seen
-
-    def _fit(self, rows: np.ndarray, at: np.ndarray, index: int) -> tuple[Array, Incidents]:
-        """The predictions (K, P, C) at some rows, of one fit to others."""
-        (y,), seen = self.predict([self.source.dataset(rows, index)], self.source.points(at))
-        return y, seen
-
-    def _losses(self, y: Array, rows: np.ndarray) -> Array:
-        return self.source.loss.of(self.source.loss.encode(y), self.source.truth(rows))
+    def _terms(self, sets: Iterable[np.ndarray], first: int) -> list[dict[str, Array]]:
+        """The terms (K,) of each round in a half."""
+        return [
+            {name: parts.sum(axis=1) for name, parts in (self.split(predictions) | own).items()}
+            for predictions, own, _ in self.fit_sets(sets, self.source.half_N, first)
+        ]
 
     @property
     def _can_fit_all_rows(self) -> bool:
@@ -96,8 +69,8 @@ class TableRounds(Rounds):
         if not self._can_fit_all_rows:
             return found, {}
         rows = source.streams.generator("all rows", 0).permutation(table.pool)
-        y, seen = self._fit(rows, table.test, 0)
-        return found | {"all_rows_loss": self._losses(y, table.test)}, seen
+        y, seen = self.fit_rows(rows, table.test, 0)
+        return found | {"all_rows_loss": self.losses(y, table.test)}, seen
 
     @property
     def known_terms(self) -> Mapping[str, Array]:
@@ -188,7 +161,7 @@ class TableRounds(Rounds):
         for index, seen in enumerate([*sets, *others]):
             unseen = ~np.isin(units(rows), units(seen))
             unseen[: self.points] = index < len(sets)
-            total += np.nan_to_num(self._losses(self._fit(seen, rows, index)[0], rows)) * unseen
+            total += np.nan_to_num(self.losses(self.fit_rows(seen, rows, index)[0], rows)) * unseen
             fits += unseen
         return rows[fits > 0], ratio(total, fits)[:, fits > 0]
 

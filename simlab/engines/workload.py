@@ -5,28 +5,41 @@ from dataclasses import dataclass
 
 from simlab.core import limits
 from simlab.engines.tally import JACKKNIFE_GROUPS
-from simlab.learners.base import Learner
+from simlab.learners.base import Batching, Learner
 from simlab.sources.simulated import SHOWN_POINTS
 
 TEST_POINTS = 24
 
 _BATCH_BYTES = 110 * 10**6
-# About a tenth of a second.
-_CHUNK_FLOPS = 35 * 10**8
+# In a second, on one core.
+FLOPS = 35 * 10**9
+_CHUNK_FLOPS = FLOPS // 10
 _CHUNK_FITS = 64
+# A learner that asks for its batch may take more.
+_ASKED_BYTES = 10**9
 
 
 @dataclass(frozen=True)
 class Workload:
     """A batch is fitted in one go. A chunk is handed to a worker, and saved when it is back.
 
-    `batched` work is done in numpy calls on whole batches, which threads can share.
+    `batched` work is done in numpy calls on whole batches, which threads can share. If the
+    learner has `asked` for its batch, a chunk is one batch.
     """
 
     dataset_bytes: int
     smallest_chunk: int
     largest_chunk: int
     batched: bool
+    asked: Batching | None = None
+    chunk_seconds: float = 0.1
+
+    @classmethod
+    def as_asked(cls, asked: Batching, draw_bytes: int, draw_seconds: float) -> "Workload":
+        """Of batches of about `asked.size` draws."""
+        size = max(min(asked.size, _ASKED_BYTES // draw_bytes), 1)
+        size -= size % JACKKNIFE_GROUPS if size > JACKKNIFE_GROUPS else 0
+        return cls(draw_bytes, size, size, False, asked, size * draw_seconds)
 
     @classmethod
     def simulated(
@@ -38,6 +51,8 @@ class Workload:
         modes = (3 * M + SHOWN_POINTS) * min(N, M)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
         size += 8 * learner.scratch(N, K) * (not M)
+        if asked := learner.batching(N, K):
+            return cls.as_asked(asked, size, learner.flops(N, K, sites, dim) / FLOPS)
         if not batched:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
             return cls(size, 1, max(_CHUNK_FITS // K, 1), batched)
@@ -49,7 +64,7 @@ class Workload:
     @property
     def batch(self) -> int:
         """The most draws to hold at once."""
-        return max(_BATCH_BYTES // self.dataset_bytes, 1)
+        return self.largest_chunk if self.asked else max(_BATCH_BYTES // self.dataset_bytes, 1)
 
     @property
     def batch_bytes(self) -> int:
@@ -63,12 +78,17 @@ class Workload:
 
     def seconds(self, draws: int) -> float:
         """A rough guess at the time on one core, by which work is shared out."""
-        return 0.03 + 0.1 * draws / self.largest_chunk
+        return 0.03 + self.chunk_seconds * draws / self.largest_chunk
 
     @property
     def cheap(self) -> bool:
         """Whether a thousand draws take well under a second."""
         return self.batched and self.largest_chunk >= 250
+
+    @property
+    def on_device(self) -> bool:
+        """Whether a GPU does the work, which more processes would only crowd."""
+        return self.asked is not None and self.asked.on_device
 
     def chunks(self, done: int, total: int) -> Iterator[range]:
         """The positions done … total − 1, cut at places that depend on neither."""

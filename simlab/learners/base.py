@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,13 @@ from simlab.sources.measure import Measure
 NO_PARAMETER = "none"
 
 
+class Batching(NamedTuple):
+    """A learner wants so many datasets at once. Work that is `on_device` needs no more cores."""
+
+    size: int
+    on_device: bool
+
+
 class Learner(Component):
     """Fits a batch of datasets along a grid. `objective` says how, in a report."""
 
@@ -33,6 +40,8 @@ class Learner(Component):
     batched: ClassVar[bool] = True
     # True if it runs code that is not simlab's, which may change between a run and its resume.
     runs_users_code: ClassVar[bool] = False
+    # What the user is told about a fit that is not finite.
+    not_finite: ClassVar[str] = "the fit is not finite"
 
     @property
     @abstractmethod
@@ -51,6 +60,14 @@ class Learner(Component):
 
     def check(self, task: Task) -> None:
         """Refuse what cannot be fitted."""
+
+    def check_machine(self) -> None:
+        """Refuse what cannot be fitted on this machine."""
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What run.json says about the fitting."""
+        return {}
 
     def prepared(self, task: Task) -> "Learner":
         """A checked learner that is ready for the task; it may be of a quicker class."""
@@ -94,6 +111,10 @@ class Learner(Component):
     def flops(self, N: int, K: int, points: int, dim: int) -> int:
         """About what a dataset costs beyond any basis; 0 if that is little, or unknown."""
         return 0
+
+    def batching(self, N: int, K: int) -> Batching | None:
+        """For a learner that is quick only on many datasets at once, but is not `batched`."""
+        return None
 
     def unlimited(self, measure: Measure, task: Task) -> Array | None:
         """The weights (B, K, M) of y∞, the fit to unlimited data, if it has a closed form."""

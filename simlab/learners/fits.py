@@ -19,12 +19,16 @@ from simlab.sources.measure import Measure, Points
 
 @dataclass(frozen=True)
 class Task:
-    """Fit a source's datasets at each value of the grid, on the `design` if there is one."""
+    """Fit a source's datasets at each value of the grid, on the `design` if there is one.
+
+    `batch` is the number of datasets in a full batch.
+    """
 
     source: DataSource
     grid: Array
     design: Design | None
     metrics: Metrics = field(default_factory=dict)
+    batch: int = 1
 
     def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
         """The points with the basis there, if there is one."""

@@ -32,7 +32,7 @@ def conclude(job: Job, tally: Tally, info: dict[str, Any]) -> Run:
     engine = job.engine
     if not tally.measures["loss"].count.any():
         raised = tally.incidents.get(incidents.RAISED)
-        cause = raised.detail if raised else "no fit is finite"
+        cause = raised.detail if raised else engine.not_finite
         cause = divergence(tally) if incidents.DIVERGED in tally.incidents else cause
         first = tally.incidents[incidents.FAILED].first
         raise RunError(f"every {engine.draw} failed, from {engine.draw} {first} on: {cause}")

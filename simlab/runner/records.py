@@ -26,7 +26,7 @@ def new_record(**fields: Any) -> dict[str, Any]:
 
 def job_record(job: Job) -> dict[str, Any]:
     """The record of a job that has not begun."""
-    return new_record(datasets=0, warnings=[], seconds=0, **job.engine.source.record)
+    return new_record(datasets=0, warnings=[], seconds=0, **job.engine.record)
 
 
 def fitted_to(plan: Plan, folder: Path) -> Plan:

@@ -40,10 +40,12 @@ class Workers(AbstractContextManager["Workers"]):
 
     def count(self, jobs: Iterable[Job]) -> int:
         """How many can work on these jobs at once."""
-        cores = joblib.effective_n_jobs(self.n_jobs)
+        cores, loads = joblib.effective_n_jobs(self.n_jobs), [j.engine.rough_workload for j in jobs]
+        if any(load.on_device for load in loads):
+            return 1
         if self.n_jobs > 0:
             return cores
-        largest = max(job.engine.rough_workload.batch_bytes for job in jobs)
+        largest = max(load.batch_bytes for load in loads)
         return min(cores, max(_WORKING_BYTES // largest, 1))
 
     def tallies(self, job: Job, done: int) -> Generator[Tally, None, None]:
@@ -52,10 +54,13 @@ class Workers(AbstractContextManager["Workers"]):
         engine.prepare()
         chunks = engine.workload.chunks(done, len(draws))
         calls = ((engine.tally, draws[chunk.start : chunk.stop], chunk.start) for chunk in chunks)
-        if len(draws) - done == 1 or count == 1:
+        load, left = engine.workload, len(draws) - done
+        is_long = load.seconds(left) > _WORTH_PROCESSES_SECONDS
+        # Each process would have to import PyTorch first.
+        is_brief = load.asked is not None and (left <= load.batch or not is_long)
+        if left == 1 or count == 1 or is_brief:
             return _results(joblib.Parallel(1, return_as="generator"), calls)
-        is_long = engine.workload.seconds(len(draws) - done) > _WORTH_PROCESSES_SECONDS
-        if not engine.workload.batched or (is_long and is_light(engine)):
+        if not load.batched or (is_long and is_light(engine)):
             return _in_processes(count, calls, "generator")
         # numpy releases the GIL on a batch.
         return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)

@@ -34,7 +34,8 @@ class Form:
 class Datasets:
     """A batch of inputs x, as an array (B, n, d) or a list of frames, and targets t (B, n).
 
-    A simulation also knows h and the noise's sd (B, n) at the inputs.
+    A simulation also knows h and the noise's sd (B, n) at the inputs. For a learner that asks for
+    its batch, the datasets may have their own `sizes` (B,), after which they repeat a row.
     """
 
     indices: range
@@ -42,6 +43,7 @@ class Datasets:
     t: np.ndarray
     h: Any = None
     sd: Any = None
+    sizes: Any = None
 
 
 class Features(Protocol):

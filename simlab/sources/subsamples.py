@@ -91,16 +91,22 @@ class Subsamples(DataSource):
         rng, table = self.streams.generator("rows", draw), self.table
         return table.sampling.sets(table.pool, self.datasets_per_draw, self.N, rng, self.bootstrap)
 
+    @property
+    def half_N(self) -> int:
+        """The N in a half of the pool."""
+        if (fits := self.datasets_per_draw) > 1:
+            return int(np.clip(len(self.table.pool) // 2 // fits, 1, self.N))
+        # A lone set keeps its share of the rows, so that a doubling is one in the halves too.
+        return max(self.N // 2, 1)
+
     def halves(self, draw: int) -> list[list[np.ndarray]]:
-        """The same in each of two disjoint halves of the pool."""
+        """A round's training sets in each of two disjoint halves of the pool."""
         pool, sampling, fits = self.table.pool, self.table.sampling, self.datasets_per_draw
         # The splits do not depend on the seed, so any two runs on one pool share them.
         splitter = Streams(0).generator("halves", draw % SPLITS)
         rng = self.streams.generator("rows of halves", draw)
-        # A lone set keeps its share of the rows, so that a doubling is one in the halves too.
-        N = max(min(len(pool) // 2 // fits, self.N) if fits > 1 else self.N // 2, 1)
         halves = sampling.parted(pool, (len(pool) + 1) // 2, splitter)
-        return [sampling.sets(half, fits, N, rng, bootstrap=False) for half in halves]
+        return [sampling.sets(half, fits, self.half_N, rng, bootstrap=False) for half in halves]
 
     def datasets(self, draws: range) -> Iterator[Datasets]:
         for draw in draws:
@@ -112,6 +118,11 @@ class Subsamples(DataSource):
         x = self.points(rows).x
         batch = x[None] if isinstance(x, np.ndarray) else [x]
         return Datasets(range(index, index + 1), batch, self.table.targets[rows][None])
+
+    def batch(self, padded: np.ndarray, sizes: list[int], first: int) -> Datasets:
+        """The rows (B, n) of an array as training sets of these sizes, from the `first` on."""
+        indices, t = range(first, first + len(sizes)), self.table.targets[padded]
+        return Datasets(indices, self.points(padded).x, t, sizes=np.array(sizes))
 
     def points(self, rows: np.ndarray) -> Points:
         """The inputs of these rows."""

@@ -29,6 +29,7 @@ _KEYS = {
     "ln_lambda": ("ln λ", ""),
     "n_neighbors": ("k", "number of neighbours"),
     "max_depth": ("depth", ""),
+    "learner.width": ("width", "units in a layer"),
     "n_estimators": ("members", ""),
     "learner.by": ("rule for λ", ""),
 }

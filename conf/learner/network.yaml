@@ -1,0 +1,14 @@
+# @package _global_
+# Neural networks, trained many at once by PyTorch.
+learner:
+  kind: network
+  hidden: [64] # the units in each hidden layer
+  width: null # or so many units in each of
+  depth: null # so many layers
+  activation: tanh
+  optimizer: adam # or gd
+  rate: 0.01
+  weight_decay: 0.0
+  device: cpu # or cuda
+  module: null # file.py:name, where name(d) gives a torch module
+grid: unique(round(logspace(0,3,13)))

@@ -1,0 +1,7 @@
+question: Where does a network's variance come from, as it trains?
+learner: {kind: network, width: 16}
+inputs: {kind: uniform, low: -1, high: 1}
+h: sin(pi*x) + x^2
+grid: unique(round(logspace(0,3.3,12)))
+engine: crossed
+L: 2000

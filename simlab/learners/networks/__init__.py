@@ -1,0 +1,1 @@
+"""The code that needs PyTorch. It is imported only for `learner=network`."""

@@ -1,0 +1,133 @@
+"""Trained networks as fits. Only they are on the device; the data come and go as numpy's."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.losses import indicators, one_hot
+from simlab.learners.fits import Curves, Fits, Task
+from simlab.learners.networks import training
+from simlab.learners.networks.architectures import Architecture, State
+from simlab.sources.base import Datasets
+from simlab.sources.measure import Points
+
+# How many units a network computes at a time when it predicts.
+_PREDICTED_UNITS = 2**12
+# PyTorch's threads, and a user's module, belong to the whole process.
+_ONE_THREAD = threading.RLock()
+
+
+def check_device(device: str) -> None:
+    """Refuse one that this machine lacks."""
+    if device == "cuda" and not torch.cuda.is_available():
+        cause = "finds no GPU" if torch.version.cuda else "was built without CUDA"
+        raise InputError(f"learner.device: is cuda, but PyTorch {cause}. Set learner.device=cpu.")
+
+
+def device_record(device: str) -> dict[str, str]:
+    """What run.json says."""
+    is_here = device == "cuda" and torch.cuda.is_available()
+    name = f"cuda ({torch.cuda.get_device_name()})" if is_here else device
+    return {"device": name, "torch": str(torch.__version__)}
+
+
+class Scale(NamedTuple):
+    """The `centre` and the `spread` (B, 1, d) of each dataset's columns."""
+
+    centre: Any = 0.0
+    spread: Any = 1.0
+
+    @classmethod
+    def of(cls, values: Array, shares: Array) -> "Scale":
+        """Of values (B, n, d) that have these shares (B, n). A constant column keeps its size."""
+        centre = (shares[..., None] * values).sum(axis=1, keepdims=True)
+        squares = (shares[..., None] * (values - centre) ** 2).sum(axis=1, keepdims=True)
+        return cls(centre, np.where(np.ptp(values, axis=1, keepdims=True) > 0, squares**0.5, 1))
+
+
+class NetworkFits(Fits):
+    """One training run, of which the state is kept at each number of steps in the grid.
+
+    Training amplifies rounding, which varies with the size of a batch and the place in it. So a
+    short batch is filled up, and dataset i always has the same place.
+    """
+
+    def __init__(
+        self,
+        data: Datasets,
+        task: Task,
+        network: Architecture,
+        optimizer: training.Optimizer,
+        device: str,
+        standardised: bool,
+    ) -> None:
+        super().__init__(data, task)
+        self._network, self._device, source = network, device, task.source
+        B, n = data.t.shape
+        sizes = np.full((B, 1), n) if data.sizes is None else data.sizes[:, None]
+        shares = (np.arange(n) < sizes) / sizes
+        self._of_x = Scale.of(data.x, shares) if standardised else Scale()
+        self._of_t, loss = Scale(), training.cross_entropies
+        if source.loss.classifies:
+            targets = indicators(data.t, source.classes)
+        else:
+            targets, loss = data.t[..., None], training.squared_errors
+            self._of_t = Scale.of(targets, shares) if standardised else Scale()
+        filled = np.zeros(max(task.batch, B), dtype=int)
+        places = np.array(data.indices) % len(filled)
+        filled[places] = np.arange(B)
+        with _session(device):
+            x, t = self._sent(data.x, self._of_x)[filled], self._sent(targets, self._of_t)[filled]
+            share = torch.from_numpy(shares[filled]).to(device)
+            start = network.start(source.streams, data.indices).picked(filled).copied_to(device)
+            trained = optimizer.train(
+                start,
+                lambda state: (loss(network(state, x, True), t) * share).sum(dim=1),
+                task.grid.astype(int).tolist(),
+            )
+            self.states = [state.picked(places) for state in trained]
+
+    def _sent(self, values: Array, scale: Scale) -> Tensor:
+        """Values ([B,] n, d) for each dataset, on the device."""
+        tensor = torch.from_numpy((values - scale.centre) / scale.spread).to(self._device)
+        return tensor.expand(len(self.data.t), *values.shape[-2:])
+
+    def predict(self, *sets: Points) -> list[Curves]:
+        with _session(self._device), torch.no_grad():
+            return [Curves(self._at(self._sent(points.x, self._of_x))) for points in sets]
+
+    def _at(self, x: Tensor) -> Array:
+        y = np.stack([self._outputs(state, x).cpu().numpy() for state in self.states], axis=1)
+        loss = self.task.source.loss
+        if not loss.classifies:
+            return y[..., 0] * self._of_t.spread + self._of_t.centre
+        if loss.needs_probabilities:
+            return y
+        return np.where(np.isnan(y), np.nan, one_hot(y.argmax(axis=-1), y.shape[-1]))
+
+    def _outputs(self, state: State, x: Tensor) -> Tensor:
+        pieces = x.split(max(_PREDICTED_UNITS // self._network.units, 32), dim=1)
+        y = torch.cat([self._network(state, piece, False) for piece in pieces], dim=1)
+        return training.log_probabilities(y).exp() if self.task.source.loss.classifies else y
+
+
+@contextmanager
+def _session(device: str) -> Iterator[None]:
+    """One thread, as the last bits of a sum vary with their number."""
+    check_device(device)
+    with _ONE_THREAD:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        except torch.OutOfMemoryError as error:
+            raise MemoryError("the GPU is out of memory") from error
+        finally:
+            torch.set_num_threads(threads)

@@ -1,0 +1,84 @@
+"""Full-batch training of many networks at once. No network's numbers depend on another's."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from simlab.core import interruptions
+from simlab.learners.networks.architectures import State
+
+# PyTorch's defaults.
+_DECAY, _DECAY_OF_SQUARES, _EPSILON = 0.9, 0.999, 1e-8
+# Training has diverged where its loss is so many times that of its start.
+_DIVERGED = 1e6
+
+
+class _Adam:
+    """Written out, as torch.optim takes seconds to start in each worker."""
+
+    def __init__(self, weights: Tensor) -> None:
+        self._mean, self._square = torch.zeros_like(weights), torch.zeros_like(weights)
+
+    def direction(self, gradient: Tensor, step: int) -> Tensor:
+        self._mean.mul_(_DECAY).add_(gradient * (1 - _DECAY))
+        self._square.mul_(_DECAY_OF_SQUARES).add_(gradient.square_().mul_(1 - _DECAY_OF_SQUARES))
+        size = self._square.sqrt().div_(math.sqrt(1 - _DECAY_OF_SQUARES**step)).add_(_EPSILON)
+        return (self._mean / size).div_(1 - _DECAY**step)
+
+
+@dataclass(frozen=True)
+class Optimizer:
+    """As torch.optim's Adam or SGD, with the same `weight_decay`."""
+
+    is_adam: bool
+    rate: float
+    weight_decay: float
+
+    def train(
+        self, state: State, losses: Callable[[State], Tensor], stops: Iterable[int]
+    ) -> Iterator[State]:
+        """The state after each number of steps, in rising order. `losses` gives each network's.
+
+        One that has diverged there has NaN for its weights.
+        """
+        weights, adam, done = state.weights.requires_grad_(), _Adam(state.weights), 0
+        ceiling = _DIVERGED * _aside(losses, state)
+        for stop in stops:
+            for step in range(done + 1, stop + 1):
+                interruptions.raise_any()
+                with torch.enable_grad():
+                    (gradient,) = torch.autograd.grad(losses(state).sum(), weights)
+                with torch.no_grad():
+                    if self.weight_decay:
+                        gradient += self.weight_decay * weights
+                    direction = adam.direction(gradient, step) if self.is_adam else gradient
+                    weights -= direction.mul_(self.rate)
+            kept, done = state.copied_to(weights.device), stop
+            is_sound = (_aside(losses, state) <= ceiling) | (ceiling == 0)
+            kept.weights.masked_fill_(~is_sound[:, None], math.nan)
+            yield kept
+
+
+def _aside(losses: Callable[[State], Tensor], state: State) -> Tensor:
+    """On a copy, as a module may update its buffers on every call."""
+    with torch.no_grad():
+        return losses(state.copied_to(state.weights.device))
+
+
+def squared_errors(y: Tensor, t: Tensor) -> Tensor:
+    """At each point, from outputs and targets (B, n, 1)."""
+    return (y - t).square()[..., 0]
+
+
+def cross_entropies(y: Tensor, t: Tensor) -> Tensor:
+    """The same for classes that are marked in t (B, n, C)."""
+    return -(log_probabilities(y) * t).sum(dim=2)
+
+
+def log_probabilities(y: Tensor) -> Tensor:
+    """From logits. A lone output is the log odds of the second class."""
+    logits = torch.nn.functional.pad(y, (1, 0)) if y.shape[2] == 1 else y
+    return logits.log_softmax(dim=2)
