@@ -1,4 +1,3 @@
-import os
 import shutil
 import sys
 from collections import namedtuple
@@ -10,6 +9,8 @@ from simlab.cli import main
 
 matplotlib.use("agg")
 pytest.register_assert_rewrite("helpers", "legibility")
+
+import helpers  # noqa: E402 (after the line above)
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -54,12 +55,9 @@ def refused(cli):
 
 @pytest.fixture
 def program():
-    """The path of an outside program. Without it a test is skipped, except in CI."""
+    """The path of an outside program."""
 
     def find(*names):
-        path = next(filter(None, map(shutil.which, names)), None)
-        if path is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
-        return path
+        return next(filter(None, map(shutil.which, names)), None) or helpers.lacking(names[0])
 
     return find

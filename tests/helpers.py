@@ -1,7 +1,10 @@
 """What the tests share."""
 
+import importlib
+import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +19,21 @@ ROOT = Path(__file__).parents[1]
 SIMLAB = [sys.executable, "-m", "simlab"]
 # ln λ = −2.4, −0.31 and 2.6, the panels of PRML's Figure 3.5.
 PANELS = "grid=exp([-2.4,-0.31,2.6])"
+
+
+def lacking(name):
+    """Skip the test, or the whole file. CI installs everything, so there it fails."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{name} is not installed")
+    pytest.skip(f"{name} is not installed", allow_module_level=True)
+
+
+def need_torch():
+    return importlib.import_module("torch") if find_spec("torch") else lacking("PyTorch")
+
+
+def trains_networks(study):
+    return "network" in (ROOT / f"experiments/{study}.yaml").read_text("utf-8")
 
 
 def term(result, name, column="estimate"):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_within_errors, engine_for, term
+from helpers import assert_within_errors, engine_for, need_torch, term
 from numpy.testing import assert_allclose
 
 import simlab
@@ -44,6 +44,8 @@ def test_contract(option, dim):
         f"h=sin(3*x1) + x{dim}",
         "n_jobs=1",
     ]
+    if option == "learner=network":
+        need_torch()
     if (option, dim) == ("learner=smoothing_spline", 2):
         with pytest.raises(simlab.InputError, match="takes one input"):
             engine_for(*words)

@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import pytest
 import yaml
-from helpers import ROOT
+from helpers import ROOT, need_torch
 from nbclient import NotebookClient
 
 import simlab
@@ -30,6 +30,8 @@ def named(pages):
 
 @named(page for page, text in PAGES.items() if BLOCK.search(text))
 def test_examples(page, cli):
+    if page.name == "networks.md":
+        need_torch()
     variables = {}
     for language, code in BLOCK.findall(PAGES[page]):
         if file := re.match(r"# (\S+\.(py|yaml))\n", code):

@@ -40,9 +40,10 @@ class Crossed(MonteCarlo):
     def _workload(self, nodes: int | None) -> Workload:
         one = super()._workload(nodes)
         if one.asked:
-            # Each corner is a batch of its own.
+            # Each corner is a batch of its own. At full size, a usual run would be one chunk.
+            asked = one.asked._replace(size=one.asked.size // 2)
             seconds = CROSSED_FITS * one.chunk_seconds / one.largest_chunk
-            return Workload.as_asked(one.asked, CROSSED_FITS * one.dataset_bytes, seconds)
+            return Workload.as_asked(asked, CROSSED_FITS * one.dataset_bytes, seconds)
         smallest, largest = (
             max(n // CROSSED_FITS, 1) for n in (one.smallest_chunk, one.largest_chunk)
         )

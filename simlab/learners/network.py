@@ -104,6 +104,14 @@ class Network(Learner):
         optimizer = Optimizer(self.optimizer == "adam", self.rate, self.weight_decay)
         return NetworkFits(data, task, self._network, optimizer, self.device, _is_table(task))
 
+    def cautions(self, task: Task) -> list[str]:
+        if not self._network.always_starts_alike:
+            return []
+        return [
+            "learner.module gives every dataset the same start, so the variance leaves out that "
+            "of the start. To include it, build a new module in each call, and set no seed there."
+        ]
+
     def remarks(self, task: Task) -> list[str]:
         if not _is_table(task):
             return []
@@ -127,7 +135,7 @@ class Network(Learner):
 
     def flops(self, N: int, K: int, points: int, dim: int) -> int:
         # A unit's activation and its passes through memory cost far more than a product.
-        per_point = 6 * self._network.size + 200 * self._network.units
+        per_point = 12 * self._network.size + 500 * self._network.units
         return per_point * (N * self._steps + K * points // 3)
 
     def batching(self, N: int, K: int) -> Batching:

@@ -1,5 +1,5 @@
 import pytest
-from helpers import config, jobs, plan, study
+from helpers import config, jobs, need_torch, plan, study, trains_networks
 
 from simlab.config import catalog
 from simlab.core.keys import defining_keys
@@ -30,6 +30,8 @@ def test_a_setting_without_effect_is_reported(words, note):
 
 @pytest.mark.parametrize("name", catalog.studies())
 def test_shipped_studies_are_valid_and_ask_a_question(name):
+    if trains_networks(name):
+        need_torch()
     found = plan(name)
     assert found.notes == []
     assert found.config["question"].endswith("?")

@@ -48,13 +48,18 @@ class Architecture(ABC):
     size: int
     units: int
 
+    @property
+    def always_starts_alike(self) -> bool:
+        """Whether its start looks random, but is the same for every dataset."""
+        return False
+
     @abstractmethod
     def start(self, streams: Streams, datasets: range) -> State:
         """Each dataset's own start, on the CPU so that it is the same for any device."""
 
     @abstractmethod
     def __call__(self, state: State, x: Tensor, training: bool) -> Tensor:
-        """The outputs (B, n, C) at inputs (B, n, d)."""
+        """The outputs (B, C, n) at inputs (B, d, n). Small products are quicker this way round."""
 
 
 class Perceptron(Architecture):
@@ -73,14 +78,12 @@ class Perceptron(Architecture):
         return State(torch.from_numpy(uniform * np.repeat(bounds, self._sizes)), {})
 
     def __call__(self, state: State, x: Tensor, training: bool) -> Tensor:
-        pieces = iter(state.weights.split(self._sizes, dim=1))
-        # With the points along the last axis, the small products are quicker.
-        z = x.mT
+        z, pieces = x, iter(state.weights.split(self._sizes, dim=1))
         for place, (inputs, outputs) in enumerate(self._layers):
             z = _ACTIVATIONS[self._activation](z) if place else z
             matrix, offsets = next(pieces).unflatten(1, (outputs, inputs)), next(pieces)
             z = torch.baddbmm(offsets[..., None], matrix, z)
-        return z.mT
+        return z
 
 
 @dataclass
@@ -137,11 +140,17 @@ class OwnModule(Architecture):
             for (name, shape), piece in zip(self._shapes.items(), pieces, strict=True)
         }
         self._template.train(training)
-        return torch.func.vmap(one)(weights | state.buffers, x).reshape(*x.shape[:2], -1)
+        y = torch.func.vmap(one)(weights | state.buffers, x.mT.contiguous())
+        return y.reshape(len(x), x.shape[2], -1).mT
+
+    @property
+    def always_starts_alike(self) -> bool:
+        weights = self.start(Streams(0), range(2)).weights
+        return bool(weights.any()) and torch.equal(*weights)
 
     def check(self, outputs: list[int]) -> None:
         """Refuse a module that cannot be trained in a batch, or has another number of outputs."""
-        state, x = self.start(Streams(0), range(2)), torch.zeros(2, 7, self.dim).double()
+        state, x = self.start(Streams(0), range(2)), torch.zeros(2, self.dim, 7).double()
         try:
             with torch.enable_grad():
                 y = self(state._replace(weights=state.weights.requires_grad_()), x, training=True)
@@ -157,9 +166,9 @@ class OwnModule(Architecture):
                 f"({describe(error)[:250]}). Keep its tensors in parameters or buffers, and do "
                 "not branch on their values."
             ) from error
-        if y.shape[2] not in outputs:
+        if y.shape[1] not in outputs:
             raise InputError(
-                f"learner.module: gives {y.shape[2]} outputs for each point. Give it "
+                f"learner.module: gives {y.shape[1]} outputs for each point. Give it "
                 f"{' or '.join(map(str, outputs))}."
             )
 

@@ -95,16 +95,17 @@ class NetworkFits(Fits):
             self.states = [state.picked(places) for state in trained]
 
     def _sent(self, values: Array, scale: Scale) -> Tensor:
-        """Values ([B,] n, d) for each dataset, on the device."""
-        tensor = torch.from_numpy((values - scale.centre) / scale.spread).to(self._device)
-        return tensor.expand(len(self.data.t), *values.shape[-2:])
+        """Values ([B,] n, d) as a tensor (B, d, n) on the device."""
+        tensor = torch.from_numpy((values - scale.centre) / scale.spread).mT
+        tensor = tensor.clone(memory_format=torch.contiguous_format).to(self._device)
+        return tensor.expand(len(self.data.t), *tensor.shape[-2:])
 
     def predict(self, *sets: Points) -> list[Curves]:
         with _session(self._device), torch.no_grad():
             return [Curves(self._at(self._sent(points.x, self._of_x))) for points in sets]
 
     def _at(self, x: Tensor) -> Array:
-        y = np.stack([self._outputs(state, x).cpu().numpy() for state in self.states], axis=1)
+        y = np.stack([self._outputs(state, x).mT.cpu().numpy() for state in self.states], axis=1)
         loss = self.task.source.loss
         if not loss.classifies:
             return y[..., 0] * self._of_t.spread + self._of_t.centre
@@ -113,8 +114,8 @@ class NetworkFits(Fits):
         return np.where(np.isnan(y), np.nan, one_hot(y.argmax(axis=-1), y.shape[-1]))
 
     def _outputs(self, state: State, x: Tensor) -> Tensor:
-        pieces = x.split(max(_PREDICTED_UNITS // self._network.units, 32), dim=1)
-        y = torch.cat([self._network(state, piece, False) for piece in pieces], dim=1)
+        pieces = x.split(max(_PREDICTED_UNITS // self._network.units, 32), dim=2)
+        y = torch.cat([self._network(state, piece, False) for piece in pieces], dim=2)
         return training.log_probabilities(y).exp() if self.task.source.loss.classifies else y
 
 

@@ -69,16 +69,16 @@ def _aside(losses: Callable[[State], Tensor], state: State) -> Tensor:
 
 
 def squared_errors(y: Tensor, t: Tensor) -> Tensor:
-    """At each point, from outputs and targets (B, n, 1)."""
-    return (y - t).square()[..., 0]
+    """At each point, from outputs and targets (B, 1, n)."""
+    return (y - t).square().squeeze(1)
 
 
 def cross_entropies(y: Tensor, t: Tensor) -> Tensor:
-    """The same for classes that are marked in t (B, n, C)."""
-    return -(log_probabilities(y) * t).sum(dim=2)
+    """The same for classes that are marked in t (B, C, n)."""
+    return -(log_probabilities(y) * t).sum(dim=1)
 
 
 def log_probabilities(y: Tensor) -> Tensor:
     """From logits. A lone output is the log odds of the second class."""
-    logits = torch.nn.functional.pad(y, (1, 0)) if y.shape[2] == 1 else y
-    return logits.log_softmax(dim=2)
+    logits = torch.nn.functional.pad(y, (0, 0, 1, 0)) if y.shape[1] == 1 else y
+    return logits.log_softmax(dim=1)

@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import pytest
+from helpers import need_torch, trains_networks
 from legibility import assert_legible
 
 import simlab
@@ -36,7 +37,11 @@ def test_no_text_is_clipped_or_overlapped(style, words):
 @pytest.mark.parametrize("study", sorted(catalog.studies()))
 @pytest.mark.slow
 def test_every_shipped_study_is_legible(study):
-    result = simlab.run(study, L=8, n_jobs=1)
+    fewer_steps = []
+    if trains_networks(study):
+        need_torch()
+        fewer_steps = ["grid=[1,5,25]"]
+    result = simlab.run(study, *fewer_steps, L=8, n_jobs=1)
     assert not getattr(result, "failures", None)
     for _, _, canvas in drawn(unwrap(result), Look()):
         assert_legible(canvas.figure)
