@@ -53,7 +53,7 @@ def gpu():
         batched(L, device="cuda")
         return torch.cuda.max_memory_allocated()
 
-    yield Figure("GPU memory at L = 40,000, against 4,000", peak(40_000) / peak(4000), most=1.01)
+    yield Figure("GPU memory at L = 100,000, against 10,000", peak(10**5) / peak(10**4), most=1.01)
 
 
 def memory():

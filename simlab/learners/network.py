@@ -18,7 +18,7 @@ from simlab.sources.subsamples import Subsamples
 
 # The numbers in a step of a batch: on a CPU they should stay in its cache, and a GPU wants many.
 _BATCH_NUMBERS = {"cpu": 2**17, "cuda": 2**24}
-_LARGEST_BATCH = {"cpu": 250, "cuda": 2_000}
+_LARGEST_BATCH = {"cpu": 250, "cuda": 5_000}
 _Layers = Annotated[list[Count], Field(max_length=limits.LAYERS)]
 
 
