@@ -56,7 +56,7 @@ def test_links(page):
         assert target.exists(), link
         if anchor:
             headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link
+            assert anchor in [each.lower().strip("?").replace(" ", "-") for each in headings], link
 
 
 @pytest.mark.parametrize("study", sorted(catalog.studies()))

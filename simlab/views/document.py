@@ -1,7 +1,9 @@
 """What a report says, apart from how any format writes it."""
 
+import io
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -49,6 +51,13 @@ class Picture:
     name: str
     caption: str
     canvas: Canvas
+
+    @cached_property
+    def png(self) -> bytes:
+        """Drawn once, for its file and for the page."""
+        image = io.BytesIO()
+        self.canvas.figure.savefig(image, format="png")
+        return image.getvalue()
 
 
 @dataclass(frozen=True)

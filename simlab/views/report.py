@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import io
 from pathlib import Path
 
 import jinja2
@@ -14,7 +13,6 @@ from simlab.storage import files
 from simlab.views import document, escaping, tables
 from simlab.views.explorer import explorer_data
 from simlab.views.figures import fonts, saving
-from simlab.views.figures.canvas import Canvas
 from simlab.views.figures.look import Look
 from simlab.views.findings import findings, remarks, sweep_findings
 from simlab.views.summary import warnings_of
@@ -27,8 +25,9 @@ def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> savin
     sections = document.sections(results, look)
     pictures = [picture for section in sections for picture in section.pictures]
     for picture in pictures:
-        for kind in ("png", "pdf"):
-            saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.{kind}")
+        with files.replacing(folder / FOLDER / f"{picture.name}.png") as file:
+            file.write(picture.png)
+        saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.pdf")
     written = ""
     for table in (table for section in sections for table in section.tables):
         files.write_text(folder / FOLDER / f"{table.name}.md", render("table.md", table=table))
@@ -101,7 +100,5 @@ def _environment(for_latex: bool) -> jinja2.Environment:
     return environment
 
 
-def _data_uri(canvas: Canvas) -> str:
-    image = io.BytesIO()
-    canvas.figure.savefig(image, format="png")
-    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+def _data_uri(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()

@@ -11,7 +11,11 @@ import pytest
 from helpers import QUIET, SIMLAB, assert_same_numbers, plan
 
 import simlab
+from simlab.api.results import unwrap
 from simlab.runner import records
+from simlab.views.explorer import explorer_data
+from simlab.views.figures.look import Look
+from simlab.views.figures.saving import drawn
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
 WORDS = ("learner=model.py:Model", "L=30", "n_jobs=1")
@@ -157,4 +161,5 @@ def test_too_many_neighbours_are_refused_at_once():
 def test_numpys_warnings_do_not_leak(cli, words):
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         assert cli("run", *words, "L=30", *QUIET).status == 0
-        assert cli("report", "run").status == 0
+        assert len(list(drawn(unwrap(simlab.load("run")), Look()))) > 3
+        explorer_data([unwrap(simlab.load("run"))])

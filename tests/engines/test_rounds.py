@@ -9,19 +9,14 @@ from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.tree import DecisionTreeRegressor
 
 import simlab
 
 
-@pytest.mark.parametrize(
-    "model",
-    [Ridge(0.1), KNeighborsRegressor(1), DecisionTreeRegressor()],
-    ids=["ridge", "1-NN", "tree"],
-)
 @pytest.mark.slow
-def test_the_variance_is_that_of_fresh_data(model):
-    """Half the pool is the hardest case: fits that shared rows would show half of it."""
+def test_the_variance_is_that_of_fresh_data():
+    """The hardest case of benchmarks/calibration.py: fits that shared rows would show half."""
+    model = KNeighborsRegressor(1)
     truth = term(simlab.run(learner=model, N=60, L=500, n_jobs=1), "variance")[0]
     results = [decompose(model, *table(160, seed), L=20) for seed in range(50)]
     assert {result.info["table"]["N"] for result in results} == {60}

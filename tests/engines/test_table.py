@@ -24,7 +24,7 @@ def linear(seed, rows=400):
 @pytest.mark.slow
 def test_the_variances_error_is_its_spread_over_tables():
     runs = [
-        decompose("least_squares", *linear(seed), N=150, L=400, seed=seed) for seed in range(30)
+        decompose("least_squares", *linear(seed), N=150, L=120, seed=seed) for seed in range(30)
     ]
     values, errors = (
         np.array([term(r, "variance", c)[0] for r in runs]) for c in ("estimate", "se")

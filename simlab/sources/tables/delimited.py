@@ -41,7 +41,10 @@ def read_text(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
         sample = [cells for name, *cells in columns if same_name(name) not in wanted.not_numbers]
         decimal = given.decimal or decimals.decimal_mark(sample, found.separator)
         dialect = Dialect(found.separator, decimal, encoding)
-        return _rows(wanted.key, path, dialect, found), dialect
+        frame = _rows(wanted.key, path, dialect, found)
+        # A separator at the end of each row starts no column.
+        ends_blank = wanted.header is False and frame.iloc[:, -1].isna().all()
+        return frame.iloc[:, :-1] if ends_blank else frame, dialect
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"data.encoding: cannot read {path} as text ({error}). Name its encoding, as in "

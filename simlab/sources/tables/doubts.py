@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.core import limits
+from simlab.sources.tables.header import same_name
 
 _FEWEST_ROWS = 10
 _ID = re.compile(r"(?i:(^|[\W_])(id|index|nr|no)\.?$|^unnamed: 0)|[a-z]I[dD]$")
@@ -64,11 +65,11 @@ def _spellings(texts: list[pd.Series]) -> Iterator[str]:
     for cells in texts:
         alike = defaultdict(list)
         for text in cells.astype(str).unique()[: limits.CATEGORIES]:
-            plain = re.sub(r"(?<=[^\W\d])[-_. ]+(?=[^\W\d])", " ", text.casefold())
+            plain = re.sub(r"(?<=[^\W\d])[-_. ]+(?=[^\W\d])", " ", same_name(text))
             alike[plain.strip(" '\"").rstrip(".,;:")].append(f"'{text[:30]}'")
         if sets := [", ".join(each[:4]) for each in alike.values() if len(each) > 1]:
             yield (
-                f"the column {cells.name} has categories that differ only in letter case or "
-                f"punctuation: {'; '.join(sets[:3])}. They are kept apart. If they mean the same, "
-                "write them alike."
+                f"the column {cells.name} has categories that differ only in letter case, "
+                f"spacing or punctuation: {'; '.join(sets[:3])}. They are kept apart. If they "
+                "mean the same, write them alike."
             )

@@ -84,7 +84,7 @@ def test_a_row_that_sums_up_is_named():
 
 
 def test_spellings_of_one_category_are_named():
-    towns = rng.choice(["Bath", "BATH", "Bath.", "St Ives", "St. Ives"], 120)
+    towns = rng.choice(["Bath", "BATH", "Bath.", "Ｂath", "St Ives", "St. Ives"], 120)
     found = warnings_on(HOUSES.assign(town=towns))
     assert all(f"'{town}'" in found for town in set(towns))
     labels = rng.choice(["yes", "Yes", "no"], 120)

@@ -99,6 +99,11 @@ def test_a_file_without_a_header(name, options):
     assert_is_the_frames(run(name, "data.header=false", target=4))
 
 
+def test_a_separator_at_the_end_of_each_row_without_a_header():
+    FRAME.assign(end="").to_csv("a.csv", header=False, index=False)
+    assert_is_the_frames(run("a.csv", "data.header=false", target=4))
+
+
 def test_numbers_as_names():
     for names, words in (([0, 1, 2, 3], []), ([7, 2020, 5, 3], ["data.header=true"])):
         FRAME.set_axis(names, axis=1).to_csv("a.csv", index=False)
