@@ -134,5 +134,37 @@ def groups():
         yield Figure("and called reliable", 100 * np.mean([row.reliable for row in rows]), "%")
 
 
+def least_squares(seed, inputs, N):
+    """The rows of each term, and the interval of the variance's share, on a table of 200 rows."""
+
+    def problem(rng, n):
+        x = rng.normal(size=(n, inputs))
+        return x, x[:, :5].sum(axis=1) + rng.normal(size=n), None
+
+    sweep = run(seed, problem, 200, "least_squares", N=[N // 2, N], L=40)
+    (outlook,) = outlooks(unwrap(sweep).runs)
+    return sweep.runs[1].decomposition.set_index("term"), outlook.variance_share
+
+
+def wide():
+    """Up to the point where least squares passes through its rows, against closed forms."""
+    N = 150
+    for inputs in (15, 45, 100, 115, 140):
+        found = Parallel(-1)(delayed(least_squares)(seed, inputs, N) for seed in range(SEEDS))
+        loss, at_half = ((1 + 1 / n) * (n - 2) / (n - inputs - 2) for n in (N, N // 2))
+        for name, truth in (("expected_loss", loss), ("train_error", 1 - (inputs + 1) / N)):
+            rows = [terms.loc[name] for terms, _ in found]
+            sound = [row.ci_low <= truth <= row.ci_high or not row.reliable for row in rows]
+            what = (
+                f"{inputs} inputs, `{name}`, {np.mean([row.reliable for row in rows]):.0%} reliable"
+            )
+            yield Figure(f"{what}: covered or flagged", 100 * np.mean(sound), "%", least=90)
+        if inputs < N // 2:
+            covered = [share.low <= 1 - 1 / at_half <= share.high for _, share in found]
+            yield Figure(
+                f"{inputs} inputs: the share is covered", 100 * np.mean(covered), "%", least=90
+            )
+
+
 if __name__ == "__main__":
-    main(curves, groups)
+    main(curves, groups, wide)

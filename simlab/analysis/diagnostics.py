@@ -20,6 +20,7 @@ _HEAVY_TAIL = (
     "A larger L may only raise it, so quote the median. More regularisation, fewer weights, a "
     "larger N or evenly spread inputs would help."
 )
+_SKEWED = "; the logarithm of a skewed target may help"
 _FEW_LOOKED_AT = "Among so few that may be chance, and a larger L would help to tell."
 
 
@@ -89,7 +90,7 @@ class Diagnosis:
             yield (
                 f"The terms are unreliable{self._at(found.marked)}: {found.share:.0%} of the loss "
                 f"is in {rows}. Look for a mistake there. If there is none, the table is too small "
-                "for its largest errors; the logarithm of a skewed target may help."
+                f"for its largest errors{'' if self.engine.source.loss.classifies else _SKEWED}."
             )
 
     def _numerics(self) -> Iterator[str]:

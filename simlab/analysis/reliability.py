@@ -81,7 +81,7 @@ def assess(
         coarse=coarse,
         disagrees=disagrees,
         dominance=engine.dominant_rows(tally),
-        doubts=list(engine.doubts(list(estimates))),
+        doubts=list(engine.doubts({name: each.value for name, each in estimates.items()})),
         known=tuple(engine.known_terms),
     )
 

@@ -115,6 +115,8 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
                 fix = f"For the noise level, write noise.sd={option}."
             if str(option).endswith(".py"):
                 fix = f"Name the function in it: {option}:name."
+            if plugins.is_placeholder(option):
+                fix = "It was passed from Python and is not stored, so repeat that call."
             raise InputError(f"{group}: there is no option {show(option)}. {fix}")
     values = catalog.defaults(choices, config_dir)
     for group, option in choices.items() if config_dir else []:

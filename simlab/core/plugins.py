@@ -87,10 +87,11 @@ def resolve(key: str, reference: str) -> Any:
             return pkgutil.resolve_name(reference)
         defined = vars(_import_file(Path(file)))
     except FAILURES as error:
-        raise InputError(
-            f"{key}: cannot import {reference} ({describe(error)}). "
-            "Check the name, written as package.module.name or file.py:name."
-        ) from error
+        fix = "Check the name, written as package.module.name or file.py:name."
+        if file.endswith(".py") and Path(file).is_file():
+            lacks = isinstance(error, ModuleNotFoundError)
+            fix = "Install that, or put its folder on PYTHONPATH." if lacks else "Mend the file."
+        raise InputError(f"{key}: cannot import {reference} ({describe(error)}). {fix}") from error
     if name not in defined:
         public = [each for each in defined if not each.startswith("_")]
         raise InputError(f"{key}: {file} has no {name}. {suggest(name, public)}")

@@ -154,7 +154,7 @@ class Engine(ABC):
         """The errors of terms that no deviations show."""
         return {}
 
-    def doubts(self, terms: list[str]) -> Iterable[Doubt]:
+    def doubts(self, terms: Mapping[str, Array]) -> Iterable[Doubt]:
         """Which of the run's terms cannot be trusted, for causes that the draws do not show."""
         return ()
 
@@ -223,9 +223,11 @@ class FittingEngine(Engine):
     def check(self) -> None:
         """Refuse, before any work, what cannot be run."""
 
-    def fit(self, data: Datasets, task: Task | None = None) -> Fits:
-        """Fit a batch that has a dataset of each of its draws."""
-        return self.learner.fit(data, replace(task or self.task, batch=self.workload.batch))
+    def fit(self, data: Datasets, task: Task | None = None, batch: int | None = None) -> Fits:
+        """Fit datasets of which a full `batch` has so many; by default, one for each draw."""
+        return self.learner.fit(
+            data, replace(task or self.task, batch=batch or self.workload.batch)
+        )
 
     @property
     def parameter(self) -> str:

@@ -26,14 +26,25 @@ def table_deviations(
     if (variance := terms.get("variance")) is not None:
         size, shrinking = variance, shrinking_of(variance, in_halves["variance"])
         for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), 2 * shrinking)
-        scales = dict.fromkeys(in_halves.keys() - {"train_error"}, for_losses)
+        scales = dict.fromkeys(in_halves, for_losses)
         scales["variance"] = shrinking
     found = {}
     for name, halves in in_halves.items():
         deviations = _between_halves(halves) * scales.get(name, 1)
-        guess = (terms[name] if name == "train_error" else size) * relative_error / np.sqrt(SPLITS)
+        guess = size * relative_error / np.sqrt(SPLITS)
         found[name] = np.where(np.isfinite(deviations), deviations, guess)
     return found
+
+
+def train_deviations(terms: Mapping[str, Array], in_halves: Array, relative_error: Array) -> Array:
+    """Those of `train_error`, given the `relative_error` (K,) of a mean of so many rows' losses.
+
+    A half may be fitted exactly where the whole is not, and then shows nothing. So the error is
+    at least that of a mean over the rows that the fit leaves free, a share of √(train/test).
+    """
+    train, found = terms["train_error"], _between_halves(in_halves)
+    least = np.nan_to_num(relative_error * train**0.75 * terms["expected_loss"] ** 0.25)
+    return np.where(np.linalg.norm(found, axis=0) >= least, found, least / np.sqrt(SPLITS))
 
 
 def shrinking_of(variance: Array, in_halves: Array) -> Array:

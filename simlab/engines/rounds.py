@@ -46,7 +46,9 @@ class Rounds(FittingEngine):
         if asked := self.learner.batching(N, K):
             seconds = sets * self.learner.flops(N, K, self.points, self.source.domain.dim) / FLOPS
             rounds = asked._replace(size=asked.size // sets)
-            return Workload.as_asked(rounds, sets * self._bytes_of_round, seconds)
+            # The sets are fitted together, and each has its own copies of where it predicts.
+            each = self.bytes_of_fit(N) + 8 * 4 * (self.points + N) * self.source.domain.dim
+            return Workload.as_asked(rounds, self._bytes_of_round + sets * each, seconds)
         largest = 1 if N > 2000 else max(64 // (sets * K), 1)
         return Workload(self._bytes_of_round, 1, largest, self.learner.batched)
 
@@ -115,15 +117,15 @@ class Rounds(FittingEngine):
             yield Fitted(predictions, {}, seen)
 
     def predict(
-        self, batches: Iterable[Datasets], at: Points, full: int = 1
+        self, batches: Iterable[Datasets], at: Points, batch: int = 1
     ) -> tuple[Array, Incidents]:
         """The predictions (fits, K, P, C) of the fits to these datasets, and their incidents.
 
-        A `full` batch has so many.
+        A full `batch` has so many.
         """
         made, seen = [], Incidents()
         for data in batches:
-            fits = self.learner.fit(data, replace(self.task, batch=full))
+            fits = self.fit(data, batch=batch)
             (y,) = fits.predict(at)
             shape = np.shape(at.x)[-2], self.measure.truth.shape[1]
             made.append(y.values().reshape(len(data.t), -1, *shape))

@@ -49,11 +49,11 @@ class SubsampleRounds(Rounds):
         return self._scored(y, rows, seen)
 
     def _together(self, sets: list[np.ndarray], N: int, first: int) -> Iterator[_Scored]:
-        source, full = self.source, self.workload.batch * self.source.datasets_per_draw
+        source, batch = self.source, self.workload.batch * self.source.datasets_per_draw
         padded = np.stack([np.resize(rows, N) for rows in sets])
         at = np.stack([np.append(source.table.test, rows[:_MOST_OWN_ROWS]) for rows in padded])
         data = source.batch(padded, [len(rows) for rows in sets], first)
-        made, _ = self.predict([data], source.points(at), full)
+        made, _ = self.predict([data], source.points(at), batch)
         return (self._scored(y, rows, {}) for y, rows in zip(made, sets, strict=True))
 
     def _scored(self, y: Array, rows: np.ndarray, seen: Incidents) -> _Scored:

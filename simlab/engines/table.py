@@ -12,14 +12,15 @@ from simlab.core.arrays import Array, ratio, squared_norm
 from simlab.core.incidents import Incidents
 from simlab.core.moments import Moments
 from simlab.core.uncertainty import TABLE, TEST_ROWS, Allowance, Deviations
+from simlab.engines import dominance
 from simlab.engines.base import ENGINES, Dominance, Doubt
-from simlab.engines.dominance import dominance
-from simlab.engines.halves import HALVES, table_deviations
+from simlab.engines.halves import HALVES, table_deviations, train_deviations
 from simlab.engines.subsample_rounds import SubsampleRounds
 from simlab.engines.tally import Observations, Tally
 
 _HALVED_ROUNDS = 200
-_MOST_ROWS_SCANNED = 20_000
+# A linear fit is near interpolation if its weights are within this share of N.
+_NEAR = 0.2
 # With fewer test groups than this, intervals cover too seldom.
 _FEWEST_GROUPS = 10
 # The fit to all rows is left out if it costs so much, and has so many times the rows of the others.
@@ -86,11 +87,20 @@ class TableRounds(SubsampleRounds):
         in_halves = {n.removeprefix(HALVES): v for n, v in tally.first.items() if HALVES in n}
         if not in_halves:
             return found
-        truth, table = self.measure.truth, self.source.table
-        squares = squared_norm(truth - truth.mean(axis=0))
-        relative = ratio(squares.std(), squares.mean()) / np.sqrt(table.sampling.count(table.pool))
-        terms = self.read(tally.pooled())
-        return found | {TABLE: table_deviations(terms, in_halves, float(relative))}
+        truth, terms = self.measure.truth, self.read(tally.pooled())
+        references = self._references[0]
+        by_rows = self._relative_error(references.get("all_rows_loss", references["baseline_loss"]))
+        train = train_deviations(terms, in_halves.pop("train_error"), by_rows)
+        relative = float(self._relative_error(squared_norm(truth - truth.mean(axis=0))))
+        return found | {
+            TABLE: table_deviations(terms, in_halves, relative) | {"train_error": train}
+        }
+
+    def _relative_error(self, losses: Array) -> Array:
+        """Of the mean over the training rows of losses like these (..., T)."""
+        table = self.source.table
+        spread = ratio(losses.std(axis=-1), losses.mean(axis=-1))
+        return spread / np.sqrt(table.sampling.count(table.pool))
 
     def allowances(self, tally: Tally) -> dict[str, Allowance]:
         found, table = super().allowances(tally), self.source.table
@@ -120,51 +130,40 @@ class TableRounds(SubsampleRounds):
             "time or memory than this run.",
         ]
 
-    def doubts(self, terms: list[str]) -> Iterator[Doubt]:
+    def doubts(self, terms: Mapping[str, Array]) -> Iterator[Doubt]:
         table, (references, seen) = self.source.table, self._references
         if (groups := table.record.get("test_groups", _FEWEST_GROUPS)) < _FEWEST_GROUPS:
             yield Doubt(
-                terms,
+                list(terms),
                 np.ones(len(self.values), dtype=bool),
                 f"The test rows are only {groups} groups, too few to tell the errors, so the terms "
                 f"are marked unreliable. {_FEWEST_GROUPS} are needed; a larger data.test_size "
                 "gives more.",
             )
+        yield from self._near_interpolation(terms)
         for name, losses in references.items():
             if (failed := ~np.isfinite(self.known_terms[name])).any():
                 cause = seen[incidents.RAISED].detail if incidents.RAISED in seen else "not finite"
                 yield Doubt([name], failed, f"The fit for {name} failed ({cause.rstrip('.')}).")
             elif not self.source.loss.bounded:
-                found = self._dominance(losses, table.test)
+                found = dominance.among(self, losses, table.test)
                 # The mark is enough, as no result rests on these terms.
                 yield Doubt([name], found.marked, None)
 
+    def _near_interpolation(self, terms: Mapping[str, Array]) -> Iterator[Doubt]:
+        """There a linear fit's loss varies wildly between tables, which no half of one shows."""
+        N, weights = self.source.N, self.learner.linear_weights(self.task)
+        if not weights or abs(N - weights) > _NEAR * N or self.source.loss.bounded:
+            return
+        # For least squares, this ratio is the square of the share of rows that are left free.
+        if (marked := terms["train_error"] < _NEAR**2 * terms["expected_loss"]).any():
+            yield Doubt(
+                [name for name in terms if name not in (*self.known_terms, "train_error")],
+                marked,
+                f"N = {N:,} is near the model's {weights:,} weights. With little or no penalty, "
+                "the loss then varies widely between tables, and is marked unreliable. Use a "
+                "larger penalty, or fewer columns.",
+            )
+
     def dominant_rows(self, tally: Tally) -> Dominance | None:
-        if self.source.loss.bounded:
-            return None
-        table, T = self.source.table, self.points
-        rows, losses = self._unseen_losses(
-            np.concatenate([table.test, table.pool[: max(_MOST_ROWS_SCANNED - T, 0)]])
-        )
-        # Training rows count too, as they show what the test rows may have missed.
-        found = [self._dominance(losses[:, :count], rows) for count in (len(rows), T)]
-        marked = found[0].marked | found[1].marked
-        return next((each._replace(marked=marked) for each in found if each.marked.any()), None)
-
-    def _unseen_losses(self, rows: np.ndarray) -> tuple[np.ndarray, Array]:
-        """The rows that some fit of the first round did not train on, and their losses (K, n)."""
-        source, units = self.source, self.source.table.sampling.units
-        sets = source.subsamples(0)
-        # A lone set may hold all the training rows, so the halves score those.
-        others = [half[0] for half in source.halves(0) if len(half[0])] if len(sets) == 1 else []
-        total, fits = np.zeros((len(self.values), len(rows))), np.zeros(len(rows))
-        for index, seen in enumerate([*sets, *others]):
-            unseen = ~np.isin(units(rows), units(seen))
-            unseen[: self.points] = index < len(sets)
-            total += np.nan_to_num(self.losses(self.fit_rows(seen, rows, index)[0], rows)) * unseen
-            fits += unseen
-        return rows[fits > 0], ratio(total, fits)[:, fits > 0]
-
-    def _dominance(self, losses: Array, rows: np.ndarray) -> Dominance:
-        few, names = max(5, losses.shape[1] // self.points), self.source.table.row_names
-        return dominance(losses, few, self.rounding_level, lambda places: names(rows[places]))
+        return None if self.source.loss.bounded else dominance.scan(self)

@@ -104,6 +104,10 @@ class Learner(Component):
         """The `value` of each row of the results."""
         return grid
 
+    def linear_weights(self, task: Task) -> int | None:
+        """How many weights it has, if it is known to be linear in them."""
+        return task.design.size if task.design else None
+
     def scratch(self, N: int, K: int) -> int:
         """How many numbers a fit holds at once, beyond a few copies of its inputs."""
         return 0

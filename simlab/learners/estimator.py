@@ -57,6 +57,10 @@ class Estimator(Learner):
     def form(self, basis: Basis, grid: Array) -> Form:
         return libraries.form_for(self._build(_typed(grid)[0]))
 
+    def linear_weights(self, task: Task) -> int | None:
+        is_linear = libraries.is_linear(self._templates[0].model)
+        return task.source.domain.dim + 1 if is_linear else super().linear_weights(task)
+
     def flops(self, N: int, K: int, points: int, dim: int) -> int:
         return libraries.flops(self._templates[-1].model, N) if self._templates else 0
 

@@ -31,6 +31,11 @@ def _takes_categories(model: Any) -> bool:
     return is_from(model, "lightgbm") or (is_from(model, "xgboost") and model.enable_categorical)
 
 
+def is_linear(model: Any) -> bool:
+    """Whether it is one of scikit-learn's linear models, or a Pipeline that ends in one."""
+    return is_from(model.steps[-1][1] if hasattr(model, "steps") else model, "sklearn.linear_model")
+
+
 def numbers_its_classes(model: Any) -> bool:
     """XGBoost takes only the labels 0 … C − 1, and all of them must occur."""
     return any(is_from(part, "xgboost") for part in parts(model))

@@ -14,7 +14,6 @@ from simlab.core.settings import Settings
 from simlab.learners.base import LEARNERS, Batching, Learner, require_grid
 from simlab.learners.fits import Fits, Task
 from simlab.sources.base import Datasets
-from simlab.sources.subsamples import Subsamples
 
 # The numbers in a step of a batch: on a CPU they should stay in its cache, and a GPU wants many.
 _BATCH_NUMBERS = {"cpu": 2**17, "cuda": 2**24}
@@ -74,6 +73,8 @@ class Network(Learner):
         grid, N = task.grid, task.source.N
         whole = (grid >= 0) & (grid <= limits.STEPS) & (grid == np.round(grid))
         require_grid(whole, grid, f"steps are whole numbers from 0 to {limits.STEPS:,}.")
+        if len(self.hidden) > 1 and self.depth is not None and not (self.width or self.module):
+            raise InputError("learner.depth: learner.hidden gives the layers too. Keep one.")
         ready = self.model_copy()
         ready._network, ready._steps = self._architecture(task), int(grid.max())
         what = f"a network of {ready._network.size:,} weights on {N:,} points"
@@ -81,7 +82,8 @@ class Network(Learner):
         return ready
 
     def _architecture(self, task: Task) -> Any:
-        from simlab.learners.networks.architectures import OwnModule, Perceptron
+        from simlab.learners.networks.architectures import Perceptron
+        from simlab.learners.networks.own import OwnModule
 
         dim, classes = (
             task.source.domain.dim,
@@ -102,7 +104,9 @@ class Network(Learner):
         from simlab.learners.networks.training import Optimizer
 
         optimizer = Optimizer(self.optimizer == "adam", self.rate, self.weight_decay)
-        return NetworkFits(data, task, self._network, optimizer, self.device, _is_table(task))
+        return NetworkFits(
+            data, task, self._network, optimizer, self.device, task.source.in_users_units
+        )
 
     def cautions(self, task: Task) -> list[str]:
         if not self._network.always_starts_alike:
@@ -113,7 +117,7 @@ class Network(Learner):
         ]
 
     def remarks(self, task: Task) -> list[str]:
-        if not _is_table(task):
+        if not task.source.in_users_units:
             return []
         what = "inputs" if task.source.loss.classifies else "inputs and target"
         return [f"Each network sees its {what} scaled to mean 0 and sd 1 on its own rows."]
@@ -143,8 +147,3 @@ class Network(Learner):
         # The states that are kept along the grid must fit too.
         room = min(_BATCH_NUMBERS[self.device] // in_a_step, 2**27 // self.scratch(N, K))
         return Batching(int(np.clip(room, 1, _LARGEST_BATCH[self.device])), self.device != "cpu")
-
-
-def _is_table(task: Task) -> bool:
-    """A table's columns come in any units, to which no one rate would suit."""
-    return isinstance(task.source, Subsamples)

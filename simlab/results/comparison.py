@@ -109,14 +109,21 @@ def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[st
             "Not paired: some runs do not share their datasets with the best, as their seed, N, "
             "inputs.dim or table differs. Their differences have larger errors."
         )
+    notes += tie_notes(table)
+    if (table["verdict"] == "unreliable").any():
+        notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
+    if left_out:
+        notes.append(f"Left out, as failed or unfinished: {', '.join(left_out)}.")
+    return notes
+
+
+def tie_notes(table: pd.DataFrame) -> list[str]:
+    """On the ties in a comparison's table that more draws would leave open."""
+    notes = []
     for remedy, names in table.groupby("to_settle")["run"]:
         if remedy != REMEDIES[DRAWS]:
             which = (
                 f"the tie of {names.iloc[0]}" if len(names) == 1 else f"{len(names)} of the ties"
             )
             notes.append(f"No L would settle {which}: only {remedy} would.")
-    if (table["verdict"] == "unreliable").any():
-        notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
-    if left_out:
-        notes.append(f"Left out, as failed or unfinished: {', '.join(left_out)}.")
     return notes

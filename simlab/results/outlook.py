@@ -53,14 +53,16 @@ class Outlook:
 
     def _from_halves(self) -> dict[str, Array]:
         """The table's part of the gain's error, where the halves repeat this same doubling."""
-        runs, name = (self.before, self.last), f"{HALVES}expected_loss"
-        if not (self.doubles_to_all_rows and all(name in run.arrays for run in runs)):
+        before, last = (_in_halves(run, "expected_loss") for run in (self.before, self.last))
+        if before is None or last is None or not self.doubles_to_all_rows:
             return {}
         with np.errstate(all="ignore"):
-            found = gain_deviations(*(run.arrays[name][:, run.best_index] for run in runs))
+            found = gain_deviations(
+                before[:, self.before.best_index], last[:, self.last.best_index]
+            )
             # A gain comes from what varies, and its error shrinks with the rows as that does.
-            if split := self.split:
-                ratios = shrinking_of(split.column("variance"), split.arrays[f"{HALVES}variance"])
+            if (split := self.split) and (halves := _in_halves(split, "variance")) is not None:
+                ratios = shrinking_of(split.column("variance"), halves)
                 found *= ratios[split.best_index] or 1
         return {TABLE: found} if np.isfinite(found).all() else {}
 
@@ -77,8 +79,16 @@ class Outlook:
         if self.split is None or not (loss := _loss(self.split)) > 0:
             return None
         term = next(name for name in summands(self.split.info["terms"]) if "variance" in name)
-        row = self.split.row(term, self.split.best_index)
-        return Interval(*(row[name] / loss for name in ("estimate", "ci_low", "ci_high")))
+        part, whole = (
+            self.split.row(name, self.split.best_index) for name in (term, "expected_loss")
+        )
+        share = part["estimate"] / loss
+        # The loss has an error too. The two are taken to be independent, which is cautious.
+        below, above = (
+            np.hypot((part[own] - part["estimate"]) / loss, share * (whole[other] - loss) / loss)
+            for own, other in (("ci_low", "ci_high"), ("ci_high", "ci_low"))
+        )
+        return Interval(share, max(share - below, min(part["ci_low"] / loss, 0)), share + above)
 
     @property
     def doubles_to_all_rows(self) -> bool:
@@ -118,6 +128,11 @@ def outlooks(runs: list[Run]) -> list[Outlook]:
             split = [run for run in curve if set(PARTS) & set(run.info["terms"])]
             found.append(Outlook(curve[-2], curve[-1], split[-1] if split else None))
     return found
+
+
+def _in_halves(run: Run, term: str) -> Array | None:
+    """The term (rounds, K, 2) in the halves, which a run of format 1 lacks."""
+    return run.arrays.get(HALVES + term)
 
 
 def _loss(run: Run) -> float:

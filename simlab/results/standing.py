@@ -3,8 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+import pandas as pd
+
 from simlab.core.keys import show
-from simlab.results.comparison import Comparison, compare
+from simlab.results.comparison import Comparison, compare, tie_notes
 from simlab.results.run import Run, RunSet
 
 _PROBLEM = ("N", "inputs", "noise", "h", "test")
@@ -49,7 +51,11 @@ class Standing:
     @property
     def notes(self) -> list[str]:
         """Those of the contests, each once."""
-        return list(dict.fromkeys(note for contest in self.contests for note in contest.notes))
+        notes = [note for contest in self.contests for note in contest.notes]
+        if len(tables := [contest.table for contest in self.contests]) > 1:
+            apart = {note for table in tables for note in tie_notes(table)}
+            notes = [note for note in notes if note not in apart] + tie_notes(pd.concat(tables))
+        return list(dict.fromkeys(notes))
 
 
 def problem_numbers(sweep: RunSet) -> list[str]:

@@ -14,6 +14,7 @@ from simlab.config.job import EXTENT, Job, Plan, portable, table_of
 from simlab.core import incidents
 from simlab.core.errors import InputError
 from simlab.core.keys import differing, flatten, show, to_yaml
+from simlab.sources.table_runs import no_longer_inputs
 from simlab.storage import checkpoint, files, folders, store
 
 
@@ -73,6 +74,11 @@ def _check_job(job: Job, folder: Path) -> None:
         raise InputError(
             f"data.path: the table has changed since {folder} was started. Restore it, or run into "
             "a new folder."
+        )
+    if changed := no_longer_inputs(record, job.engine.source.record):
+        raise InputError(
+            f"out: {folder} was made by a release that took the column {changed[0]} as an input, "
+            "and this one does not. Run into a new folder."
         )
     if record["datasets"] > job.datasets():
         raise InputError(

@@ -132,6 +132,8 @@ class DataSource(Source):
     streams: Streams
     engine: str
     classes: np.ndarray
+    # True if the inputs and the targets may be of any size, as a table's columns are.
+    in_users_units = False
 
     @classmethod
     @abstractmethod

@@ -70,6 +70,7 @@ class Subsamples(DataSource):
     classes: np.ndarray
 
     engine = "table"
+    in_users_units = True
 
     @property
     def domain(self) -> Domain:

@@ -12,6 +12,7 @@ from simlab.sources.base import Description, Stored
 from simlab.sources.subsamples import FITS_TO_ALL_ROWS
 
 _MARKS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", ".": "point", None: "point"}
+_NO_INPUT = ("ignored", "the groups")
 _MOST_NAMES, _LINE = 6, 110
 
 
@@ -38,6 +39,13 @@ def describe(config: Stored, record: Stored) -> Description:
         scope=list(_scope(table, data, loss, record["format"])),
         all_rows=None if data["sampling"] == "bootstrap" else table["pool_rows"],
     )
+
+
+def no_longer_inputs(stored: Stored, record: Stored) -> list[str]:
+    """The columns that a stored run took as inputs, and that today's `record` leaves out."""
+    old, new = (each.get("table", {}).get("columns", {}) for each in (stored, record))
+    inputs = (name for name, kind in old.items() if not kind.startswith(_NO_INPUT))
+    return [name for name in inputs if new.get(name, "").startswith(_NO_INPUT)]
 
 
 def _setup(table: Stored, data: Stored) -> dict[str, str]:
@@ -68,7 +76,7 @@ def _setup(table: Stored, data: Stored) -> dict[str, str]:
 
 def _columns(columns: dict[str, str]) -> dict[str, str]:
     """A line for the inputs, and one for the other columns. run.json has them all."""
-    others = {n: k for n, k in columns.items() if k.startswith(("ignored", "the groups"))}
+    others = {n: k for n, k in columns.items() if k.startswith(_NO_INPUT)}
     inputs = {
         n: re.sub("^as given.*", "as given", k) for n, k in columns.items() if n not in others
     }

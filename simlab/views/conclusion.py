@@ -2,7 +2,7 @@
 
 from simlab.config.sweeps import label
 from simlab.core.keys import differing
-from simlab.results.outlook import Outlook, Verdict
+from simlab.results.outlook import Interval, Outlook, Verdict
 from simlab.views.rounding import rounded
 
 _VERDICTS: dict[Verdict, str] = {
@@ -35,14 +35,15 @@ def _gain(outlook: Outlook) -> str:
     step = "The last doubling of rows" if outlook.doubles_to_all_rows else "The last step"
     gain, se = outlook.gain_interval, float(outlook.gain.se[0])
     loss = outlook.before.column("expected_loss")[outlook.before.best_index]
+    start = f"{step}, from {few:,} to {many:,},"
     # Where the rows change nothing, the gain is made of rounding.
-    se = max(se, 1e-6 * loss)
-    value, low, high = (rounded(each, se, gain.value) for each in gain)
-    share = f", or {gain.value / loss:z.0%}" if loss > 0 else ""
-    return (
-        f"{step}, from {few:,} to {many:,}, lowered the loss by {value} (95% interval {low} to "
-        f"{high}){share}."
-    )
+    if max(-gain.low, gain.high) <= 1e-6 * loss:
+        return f"{start} did not change the loss."
+    verb = "lowered" if gain.value >= 0 else "raised"
+    change = gain if gain.value >= 0 else Interval(-gain.value, -gain.high, -gain.low)
+    value, low, high = (rounded(each, se, change.value) for each in change)
+    share = f", or {change.value / loss:z.0%}" if loss > 0 else ""
+    return f"{start} {verb} the loss by {value} (95% interval {low} to {high}){share}."
 
 
 def _share(outlook: Outlook) -> str:

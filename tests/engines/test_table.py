@@ -127,3 +127,28 @@ def test_a_baseline_that_a_few_rows_hold_is_unreliable():
     x[::50, 0] *= 100
     result = decompose("least_squares", x, t - linear(0)[0][:, 0] + x[:, 0], L=60)
     assert result.decomposition.query("not reliable")["term"].tolist() == ["baseline_loss"]
+
+
+def test_a_training_error_has_an_error_though_the_halves_are_fitted_exactly():
+    rng = np.random.default_rng(0)
+    result = decompose("least_squares", rng.normal(size=(200, 100)), rng.normal(size=200), N=150)
+    assert term(result, "train_error", "se") == pytest.approx(np.sqrt(2 * 49) / 150, rel=0.5)
+    assert result.decomposition["reliable"].all()
+
+
+@pytest.mark.parametrize("columns", [55, 64])
+def test_a_linear_fit_near_interpolation_is_unreliable(columns):
+    rng = np.random.default_rng(0)
+    x, t = rng.normal(size=(80, columns)), rng.normal(size=80)
+    for model, param in (("ridge", None), (Ridge(), "alpha")):
+        result = decompose(model, x, t, N=60, param=param, grid=[1e-6, 100])
+        assert term(result, "expected_loss", "reliable").tolist() == [False, True]
+        assert warned(result, f"near the model's {columns + 1} weights")
+
+
+@pytest.mark.parametrize("group", range(4))
+def test_a_group_that_stands_out_is_named_wherever_it_falls(group):
+    (x, t), groups = linear(0, 2000), np.arange(2000) // 20
+    result = decompose("least_squares", x, t + 30 * (groups == group), groups=groups, L=26)
+    assert warned(result, f"is in row {20 * group} and its group.")
+    assert not term(result, "expected_loss", "reliable").any()

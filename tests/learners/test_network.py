@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import pickle
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,7 +33,8 @@ from simlab.sources.measure import Points
 torch = need_torch()
 nn = torch.nn
 
-from simlab.learners.networks.architectures import OwnModule, Perceptron  # noqa: E402
+from simlab.learners.networks.architectures import Perceptron  # noqa: E402
+from simlab.learners.networks.own import OwnModule  # noqa: E402
 from simlab.learners.networks.training import Optimizer, squared_errors  # noqa: E402
 
 SMALL = ("learner=network", "learner.width=5", "grid=[3,30]", "nodes=64")
@@ -147,6 +150,52 @@ def test_your_own_module_equals_itself_trained_alone():
     assert np.ptp(y[:, 0], axis=0).min() > 0
 
 
+class Features(nn.Module):
+    def __init__(self, dim, keep):
+        super().__init__()
+        self.last = nn.Linear(8, 1)
+        keep(self, 5 * torch.randn(dim, 8))
+
+    def forward(self, x):
+        return self.last(torch.sin(x @ torch.as_tensor(self.waves).double()))
+
+
+def features(keep):
+    return {"kind": "network", "module": lambda d: Features(d, keep)}
+
+
+def test_a_random_tensor_is_each_datasets_own_wherever_it_is_kept():
+    as_buffer, as_attribute, as_array = (
+        features(lambda module, waves: module.register_buffer("waves", waves)),
+        features(lambda module, waves: setattr(module, "waves", waves)),
+        features(lambda module, waves: setattr(module, "waves", waves.numpy())),
+    )
+    one, other = (
+        batch_of(engine_for(learner=each, grid=9), range(4))[2]
+        for each in (as_buffer, as_attribute)
+    )
+    assert_allclose(one, other)
+    with pytest.raises(simlab.InputError, match="Use register_buffer"):
+        engine_for(learner=as_array)
+
+
+def test_a_module_that_uses_a_layer_twice_reaches_a_worker():
+    def twice(d):
+        shared = nn.Linear(3, 3)
+        return nn.Sequential(nn.Linear(d, 3), shared, nn.Tanh(), shared, nn.Linear(3, 1))
+
+    engine = engine_for(learner={"kind": "network", "module": twice}, grid=20)
+    data, at, y = batch_of(pickle.loads(cloudpickle.dumps(engine)), range(3))
+    alone = trained_alone(started(twice(1).double(), engine, 1), data.x[1], data.t[1], at, [20])
+    assert_allclose(y[1], alone[..., 0], atol=1e-10)
+
+
+def test_two_ways_to_give_the_layers_are_refused(refused):
+    assert "Keep one" in refused(
+        "run", "learner=network", "learner.hidden=[4,3]", "learner.depth=2"
+    )
+
+
 SHARED = nn.Linear(1, 1)
 
 
@@ -158,6 +207,7 @@ SHARED = nn.Linear(1, 1)
         (lambda d: nn.Linear(d + 1, 1), "failed on float64 inputs"),
         (lambda d: nn.Tanh(), "no weights"),
         (lambda: nn.Linear(1, 1), "called with d = 1"),
+        (lambda d: nn.LazyLinear(1), "lazy layer"),
         (lambda d: 3, "torch.nn.Module"),
         (nn.Linear(1, 1), "give a new torch module"),
     ],

@@ -1,18 +1,20 @@
 """Learning curves on a table, and what they conclude."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_same_numbers, decompose, jobs, table, term
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.results.outlook import outlooks
+from simlab.results.outlook import Outlook, outlooks
 
 ROWS, FLEXIBLE = "So more rows are the likelier help.", "So a more flexible model is the likelier"
 
@@ -105,3 +107,20 @@ def test_several_models_share_their_subsamples():
     assert curves.decomposition["learner"].unique().tolist() == list(models)
     assert str(curves).count("The last doubling") == 3
     assert term(curves.runs[0], "variance") == term(sweep.runs[0], "variance")
+
+
+def test_a_gain_of_nothing_and_a_loss_are_worded_so():
+    x, t = table(200)
+    constant = DummyRegressor(strategy="constant", constant=0)
+    assert "to 150, did not change the loss." in str(decompose(constant, x, t, N=[75, 150], L=26))
+    wide = problem(lambda x: 0, 1, 80, 56)
+    assert "to 60, raised the loss by" in str(decompose("least_squares", *wide, N=[30, 60], L=26))
+
+
+def test_a_curve_whose_split_has_no_halves_still_concludes():
+    """A job of format 1 has none."""
+    runs = unwrap(decompose(Ridge(), *table(200), N=[20, 100, 150], L=6)).runs
+    old = replace(runs[0], arrays={k: v for k, v in runs[0].arrays.items() if "halves" not in k})
+    half = replace(runs[1], config=runs[1].config | {"N": 75})
+    gain = Outlook(half, runs[2], old).gain_interval
+    assert gain.low < gain.value < gain.high

@@ -36,3 +36,14 @@ def test_a_refused_extension_leaves_a_sweep_whole(cli, refused):
     before = snapshot("run")
     assert "400 datasets already" in refused("resume", "run", "L=200")
     assert snapshot("run") == before
+
+
+def test_a_folder_made_with_other_input_columns_is_refused(cli, refused):
+    """The first release took a saved index as an input."""
+    rows = "".join(f"{row},{row % 7},{row % 5}\n" for row in range(40))
+    Path("a.csv").write_text("Unnamed: 0,x,t\n" + rows)
+    words = ("run", "data.path=a.csv", "data.target=t", "grid=1", "figures=false", "out=run")
+    assert cli(*words, "L=4").status == 0
+    record = Path("run/run.json")
+    record.write_text(record.read_text().replace("ignored, as a saved index", "number"))
+    assert "took the column Unnamed: 0 as an input" in refused(*words, "L=6")

@@ -18,8 +18,8 @@ from simlab.learners.networks.architectures import Architecture, State
 from simlab.sources.base import Datasets
 from simlab.sources.measure import Points
 
-# How many units a network computes at a time when it predicts.
-_PREDICTED_UNITS = 2**12
+# How many units a batch computes at a time when it predicts.
+_PREDICTED_UNITS = {"cpu": 2**20, "cuda": 2**25}
 # PyTorch's threads, and a user's module, belong to the whole process.
 _ONE_THREAD = threading.RLock()
 
@@ -114,7 +114,8 @@ class NetworkFits(Fits):
         return np.where(np.isnan(y), np.nan, one_hot(y.argmax(axis=-1), y.shape[-1]))
 
     def _outputs(self, state: State, x: Tensor) -> Tensor:
-        pieces = x.split(max(_PREDICTED_UNITS // self._network.units, 32), dim=2)
+        points = _PREDICTED_UNITS[self._device] // (len(x) * self._network.units)
+        pieces = x.split(max(points, 32), dim=2)
         y = torch.cat([self._network(state, piece, False) for piece in pieces], dim=2)
         return training.log_probabilities(y).exp() if self.task.source.loss.classifies else y
 

@@ -86,12 +86,15 @@ def _header(text: str, wanted: Wanted, encoding: str) -> Header:
         if any(each.separator == _SPACES and each in found for each in rows):
             raise _ragged(wanted.key, "a row")
         raise header.no_such_column(wanted.target, rows, encoding)
+    if best.separator == _SPACES and wanted.header is not False and _is_shifted(best, text):
+        raise _ragged(wanted.key, "a row")
     return replace(best, names=["", *best.names]) if best.lacks_row_names else best
 
 
 def _records(text: str, separator: str) -> list[Record]:
     if separator == _SPACES:
-        text = re.sub(r" +(?=[\r\n]|$)", "", text.replace("\t", " "))
+        # numpy starts its header with a #.
+        text = re.sub(r" +(?=[\r\n]|$)|\A# +", "", text.replace("\t", " "))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         return list(itertools.islice(reader, _HEAD_RECORDS))
@@ -103,6 +106,14 @@ def _aligns(found: Header) -> bool:
     """Spaces separate cells only where nothing else does, as names and cells hold spaces too."""
     has_other = found.names[0] != "1" and any(set(name) & set(";,|") for name in found.names)
     return not has_other and (found.fits() or found.fits(extra=1))
+
+
+def _is_shifted(found: Header, text: str) -> bool:
+    """Whether no name stands above the first cells, though there are as many names as cells."""
+    names, *rows = text.expandtabs().splitlines()[found.start - 1 :][:20]
+    indent = len(names) - len(names.lstrip())
+    ends = [first.end() for row in rows if (first := re.search(r"\S+", row))]
+    return found.fits() and max(ends, default=indent + 1) <= indent
 
 
 def _is_padded(found: Header) -> bool:

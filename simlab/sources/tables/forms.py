@@ -25,8 +25,9 @@ def shape_for(keys: TableKeys, wanted: Form, from_array: bool) -> Shape:
         if "keep" in (keys.missing, keys.text):
             key = "data.missing" if keys.missing == "keep" else "data.text"
             raise InputError(
-                f"{key}: keep passes on cells that a basis cannot take. Remove it, or name an "
-                "estimator that can, as in learner=sklearn.ensemble.HistGradientBoostingRegressor."
+                f"{key}: keep passes on cells that this learner cannot take. Remove it, or name "
+                "an estimator that can, as in "
+                "learner=sklearn.ensemble.HistGradientBoostingRegressor."
             )
         return wanted.kind
     if keys.text == "onehot" or (keys.text, wanted.kind) == ("auto", "frame"):

@@ -19,7 +19,8 @@ _HEAD_ROWS = 2100
 
 def read_file(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
     """The table, and the dialect that it was read in."""
-    ending, key = path.suffix.lower(), wanted.key
+    # pandas' own examples name a file such as df.parquet.gzip.
+    ending, key = Path(path.name.lower().removesuffix(".gzip")).suffix, wanted.key
     read = _workbook if ending in _WORKBOOKS else _parquet if ending in _PARQUET else read_text
     try:
         limits.check_table(key, path, size := path.stat().st_size)
@@ -32,7 +33,8 @@ def read_file(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
         if isinstance(error, OSError) and error.strerror:
             message = f"cannot read {path} ({error.strerror}). Check the path."
         else:
-            message = f"cannot read {path} ({describe(error)[:200]}). Is it a whole {ending} file?"
+            fix = f"Give one whole {ending} file, with one table."
+            message = f"cannot read {path} ({describe(error)[:200]}). {fix}"
         raise InputError(f"{key}: {message}") from None
 
 
@@ -43,8 +45,14 @@ def _parquet(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
         raise InputError(f"{wanted.key}: Parquet needs pyarrow. Run: pip install pyarrow") from None
     sizes = read_metadata(path)
     limits.check_table(wanted.key, path, 8 * sizes.num_rows * sizes.num_columns)
-    frame = pd.read_parquet(path).rename(columns=str)
-    return frame.reset_index(drop=True), Dialect(decimal=wanted.dialect.decimal)
+    frame = pd.read_parquet(path)
+    # An index with a name is a column, as it is in a CSV file.
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(named).reset_index(drop=True).rename(columns=str)
+    # pandas notes that numbers were categories, but does not restore that.
+    noted = (sizes.schema.to_arrow_schema().pandas_metadata or {}).get("columns", [])
+    typed = {each["name"] for each in noted if each["pandas_type"] == "categorical"} & set(frame)
+    return frame.astype(dict.fromkeys(typed, "category")), Dialect(decimal=wanted.dialect.decimal)
 
 
 def _workbook(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:

@@ -141,7 +141,8 @@ def heatmap(
         mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **look)
         y, k = np.nonzero([~run.column(term, "reliable") for run in members])
         if len(y):
-            canvas.name(marks.UNRELIABLE, panel.plot(x[k], y, "x", color="0.6", markersize=2.5)[0])
+            (crosses,) = panel.plot(x[k], y, "x", color="0.6", markersize=2.5, zorder=3)
+            canvas.name(marks.UNRELIABLE, crosses)
         lowest = axis.place(np.array([run.best.value for run in members]))
         (points,) = panel.plot(lowest, range(len(members)), "o", color="white", mec=BLACK)
         canvas.name("best of its row", points)

@@ -177,3 +177,21 @@ def test_a_wrong_guess_at_the_encoding_names_its_key():
     assert list(expected.info["table"]["columns"]) == ["surface", "pièces"]
     with pytest.raises(simlab.InputError, match=r"read as cp1250.*data.encoding=cp1252"):
         run("a.csv", "data.encoding=cp1250", target="coût")
+
+
+def test_parquet_keeps_a_named_index_and_numbers_that_are_categories():
+    FRAME.set_index("area").to_parquet("a.parquet.gzip", compression="gzip")
+    assert_is_the_frames(run("a.parquet.gzip"))
+    FRAME.astype({"rooms": "category"}).to_parquet("b.parquet")
+    assert run("b.parquet").info["table"]["columns"]["rooms"].startswith("5 categories")
+
+
+def test_numpys_header():
+    np.savetxt("a.txt", FRAME[["area", "price"]], header="area price")
+    assert list(run("a.txt").info["table"]["columns"]) == ["area"]
+
+
+def test_row_names_do_not_make_up_for_a_name_of_two_words():
+    Path("a.txt").write_text(FRAME.rename(columns={"area": "floor area"}).to_string(), "utf-8")
+    with pytest.raises(simlab.InputError, match="Quote names"):
+        run("a.txt")
