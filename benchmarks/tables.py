@@ -150,7 +150,7 @@ def wide():
     """Up to the point where least squares passes through its rows, against closed forms."""
     N = 150
     for inputs in (15, 45, 100, 115, 140):
-        found = Parallel(-1)(delayed(least_squares)(seed, inputs, N) for seed in range(SEEDS))
+        found = Parallel(-1)(delayed(least_squares)(seed, inputs, N) for seed in range(2 * SEEDS))
         loss, at_half = ((1 + 1 / n) * (n - 2) / (n - inputs - 2) for n in (N, N // 2))
         for name, truth in (("expected_loss", loss), ("train_error", 1 - (inputs + 1) / N)):
             rows = [terms.loc[name] for terms, _ in found]

@@ -88,8 +88,8 @@ class TableRounds(SubsampleRounds):
         if not in_halves:
             return found
         truth, terms = self.measure.truth, self.read(tally.pooled())
-        references = self._references[0]
-        by_rows = self._relative_error(references.get("all_rows_loss", references["baseline_loss"]))
+        # Few test rows understate the spread of the losses, so the larger of two is taken.
+        by_rows = np.fmax.reduce([self._relative_error(x) for x in self._references[0].values()])
         train = train_deviations(terms, in_halves.pop("train_error"), by_rows)
         relative = float(self._relative_error(squared_norm(truth - truth.mean(axis=0))))
         return found | {
