@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, assert_same_numbers, assert_within_errors, term
+from helpers import ROOT, assert_same_numbers, assert_within_errors, need_torch, term
 
 import simlab
 from simlab.storage import store
@@ -19,6 +19,16 @@ def assert_as_in_format_1(new, stored, errors=("se",)):
     for column in ("estimate", *errors):
         size = stored.decomposition["estimate"].abs() + stored.decomposition[column].abs()
         assert ((stored.decomposition[column] - rows[column].to_numpy()).abs() <= 1e-9 * size).all()
+
+
+def copy_of(stored):
+    """A stored folder, with its table's path made whole as in a real one."""
+    folder = Path(shutil.copytree(stored, stored.name)).resolve()
+    config = folder / "config.yaml"
+    config.write_text(
+        config.read_text("utf-8").replace("rows.csv", str(folder / "rows.csv")), "utf-8"
+    )
+    return folder
 
 
 @pytest.fixture
@@ -87,7 +97,9 @@ def test_a_newer_format_is_refused(run, refused, command):
 )
 @pytest.mark.slow
 def test_format_2_folders_load_resume_and_extend(cli, name):
-    folder = Path(shutil.copytree(STORED.with_name("format2") / name, name))
+    if name == "network":
+        need_torch()
+    folder = copy_of(STORED.with_name("format2") / name)
     stored, fresh = simlab.load(folder), simlab.run(folder / "config.yaml")
     assert_same_numbers(stored, fresh, rtol=1e-9)
     for old, new in zip(
@@ -126,11 +138,8 @@ def test_opening_a_folder_runs_none_of_its_code(run, cli, refused):
 )
 @pytest.mark.slow
 def test_format_1_runs_of_every_kind_load_resume_and_extend(cli, name):
-    folder = Path(shutil.copytree(STORED / name, name)).resolve()
+    folder = copy_of(STORED / name)
     config = folder / "config.yaml"
-    config.write_text(
-        config.read_text("utf-8").replace("rows.csv", str(folder / "rows.csv")), "utf-8"
-    )
     stored = simlab.load(folder)
     fresh = simlab.run(config)
     if name == "two_inputs":
