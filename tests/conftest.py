@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sys
 from collections import namedtuple
@@ -5,12 +6,16 @@ from collections import namedtuple
 import matplotlib
 import pytest
 
+from simlab.analysis import reliability
 from simlab.cli import main
 
 matplotlib.use("agg")
 pytest.register_assert_rewrite("helpers", "legibility")
 
 import helpers  # noqa: E402 (after the line above)
+
+# With so many libraries loaded, collecting at the usual pace takes about 7% of the tests' time.
+gc.set_threshold(50_000)
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -25,6 +30,13 @@ def closing_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
+
+
+@pytest.fixture
+def short_tail_check(monkeypatch):
+    """For tests that are not about tails, where its thousands of datasets take most of the time."""
+    monkeypatch.setattr(reliability, "_FIRST_LOOK", 100)
+    monkeypatch.setattr(reliability, "_SECOND_LOOK", 250)
 
 
 @pytest.fixture
