@@ -1,4 +1,3 @@
-import gc
 import shutil
 import sys
 from collections import namedtuple
@@ -13,9 +12,6 @@ matplotlib.use("agg")
 pytest.register_assert_rewrite("helpers", "legibility")
 
 import helpers  # noqa: E402 (after the line above)
-
-# With so many libraries loaded, collecting at the usual pace takes about 7% of the tests' time.
-gc.set_threshold(50_000)
 
 Outcome = namedtuple("Outcome", "status out err")
 
