@@ -5,7 +5,6 @@ from collections import namedtuple
 import matplotlib
 import pytest
 
-from simlab.analysis import reliability
 from simlab.cli import main
 
 matplotlib.use("agg")
@@ -26,13 +25,6 @@ def closing_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")
-
-
-@pytest.fixture
-def short_tail_check(monkeypatch):
-    """For tests that are not about tails, where its thousands of datasets take most of the time."""
-    monkeypatch.setattr(reliability, "_FIRST_LOOK", 100)
-    monkeypatch.setattr(reliability, "_SECOND_LOOK", 250)
 
 
 @pytest.fixture

@@ -167,7 +167,6 @@ figures:
 
 @pytest.mark.parametrize("label", ["bias$^2$", "편향$^2$, variance: 분산"])
 @pytest.mark.slow
-@pytest.mark.usefixtures("short_tail_check")
 def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog):
     if not label.isascii() and fonts.families_for("편")[1]:
         program("a font with Hangul")

@@ -139,7 +139,6 @@ def test_a_dead_worker_stops_the_run_and_keeps_its_work(cli):
     ("first", "words"), [(100, ()), (37, ("engine=integrated",)), (130, ("learner=tuned",))]
 )
 def test_an_extended_run_equals_a_fresh_one(cli, first, words):
-    words = (*words, "grid=[0.01,0.1,1]")
     cli("run", *words, f"L={first}", *QUIET)
     assert cli("resume", "run", "L=200").status == 0
     extended, fresh = simlab.load("run"), simlab.run(*words, L=200, figures=False)

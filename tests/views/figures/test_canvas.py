@@ -36,7 +36,6 @@ def test_no_text_is_clipped_or_overlapped(style, words):
 
 @pytest.mark.parametrize("study", sorted(catalog.studies()))
 @pytest.mark.slow
-@pytest.mark.usefixtures("short_tail_check")
 def test_every_shipped_study_is_legible(study):
     fewer_steps = []
     if trains_networks(study):
