@@ -15,10 +15,22 @@ import pandas as pd
 from measure import Figure
 
 ROOT = Path(__file__).resolve().parents[1]
-FRAMES = ("decomposition", "pointwise", "fits", "losses", "quantiles", "choices")
+FRAMES = ("decomposition", "pointwise", "fits", "losses", "quantiles", "choices", "weights")
+SMOOTHERS = ("pcr", "kernel_ridge", "gp", "local", "smoothing_spline")
 LOSSES = ("zero_one", "log", "brier")
 TWO_INPUTS = "inputs.dim=2 h=sin(3*x1)+x2"
 TABLE = "data.path=table.csv data.target=t"
+LINEAR = "h=linear inputs=normal inputs.dim=6 basis=linear grid=[0.1,3]"
+OWN_CODE = """
+def clusters(rng, n):
+    return rng.choice([0.2, 0.8], n) + 0.1 * rng.normal(size=n)
+
+def drift(rng, x):
+    return 0.2 * rng.normal(size=len(x)) + 0.1 * rng.normal()
+
+def peak(fit):
+    return fit.predict([0.2, 0.3]).max() + fit.value + fit.t[0]
+"""
 
 
 def options(group):
@@ -66,6 +78,38 @@ def studies():
     yield f"{TABLE} basis=random_relu basis.redraw=true grid=1 L=30"
     yield f"{TABLE} data.sampling=bootstrap grid=1 L=30 data.test_size=40"
     yield f"{TABLE} data.test_path=table.csv learner=sklearn.svm.SVR L=30"
+    yield "data.path=firms.csv data.target=t data.group=firm learner=tree grid=[2,4] L=30"
+    yield f"{TABLE} N=150 grid=1 L=30"
+    yield f"{TABLE} learner=network grid=[5,20] L=30"
+    yield f"{TABLE} learner=gp learner.noise_sd=0.3 grid=[0.3,1] L=30"
+    yield "loss=log data.path=table.csv data.target=city data.stratify=true learner=network grid=9"
+    for engine in ("monte_carlo", "integrated", "crossed"):
+        common = f"engine={engine} L=64"
+        for learner in (*SMOOTHERS, "knn"):
+            yield f"{common} learner={learner}"
+            yield f"{common} learner={learner} inputs=grid noise.sd=0.1+x/2 nodes=256"
+        yield f"{common} learner=gp grid=[0.3,1] {TWO_INPUTS} nodes=256"
+        yield f"{common} learner=bayes grid=[0.3,1] {TWO_INPUTS}"
+        yield f"{common} {LINEAR}"
+        yield f"{common} {LINEAR} inputs.cov=0.5^abs(i-j) noise.sd=0.2+abs(x1)"
+        yield f"{common} grid=[0.1,1] test.low=0.5 test.high=1.2"
+        yield f"{common} grid=[0.1,1] test.low=0.5 {TWO_INPUTS}"
+        yield f"{common} grid=[0.1,1] test.at=[0.2,0.9]"
+        yield f"{common} grid=[0.1,1] inputs=own.py:clusters"
+        yield f"{common} basis=random_fourier basis.redraw=true grid=1 {TWO_INPUTS} nodes=256"
+    for engine in ("monte_carlo", "crossed"):
+        common = f"engine={engine} L=64"
+        yield f"{common} grid=[0.1,1] noise=own.py:drift"
+        yield f"{common} learner=network grid=[5,20]"
+        yield f"{common} learner=bagging grid=3 {TWO_INPUTS} nodes=128"
+        yield f"{common} learner=tuned {TWO_INPUTS}"
+        for learner in ("grid=[0.1,1]", "learner=knn grid=3", "learner=tree grid=2", "learner=tuned"):
+            yield f"{common} {learner} metrics=[own.py:peak]"
+    for learner in SMOOTHERS:
+        yield f"learner=tuned learner.of={learner} L=40"
+        yield f"learner=tuned learner.of={learner} learner.by=gcv L=40"
+    yield f"{TABLE} learner=tuned learner.of=kernel_ridge learner.s=2 L=30"
+    yield "loss=brier h=sigmoid(6*x-3) learner=network grid=[5,20] L=30"
 
 
 def results():
@@ -80,10 +124,13 @@ def results():
     table["city"] = np.array(["x", "y", "z"])[(2 * table["a"] + rng.random(200)).astype(int)]
     table["t"] = np.sin(5 * table["a"]) + 0.3 * rng.normal(size=200)
     table.to_csv("table.csv", index=False)
+    table.assign(firm=np.arange(200) // 3).to_csv("firms.csv", index=False)
+    Path("own.py").write_text(OWN_CODE)
     for words in studies():
         yield words, simlab.run(*words.split(), n_jobs=1)
     voting = VotingRegressor([("a", Ridge()), ("b", DecisionTreeRegressor())], weights=[1, 2])
     yield "voting", simlab.run(learner=voting, L=30, n_jobs=1)
+    yield "voting on nodes", simlab.run(*TWO_INPUTS.split(), learner=voting, L=30, nodes=128)
     yield "callables", simlab.run(h=np.cos, basis=lambda x: np.c_[x, x**3], grid=1, L=60)
     yield "arrays", simlab.decompose(Ridge(), table[["a"]].to_numpy(), table["t"], L=30, n_jobs=1)
     for loss in ("squared", *LOSSES):
@@ -95,7 +142,11 @@ def results():
 
 def record(file):
     warnings.simplefilter("ignore")
-    frames = {name: {key: getattr(run, key) for key in FRAMES} for name, run in results()}
+    frames = {
+        name: {key: getattr(run, key) for key in FRAMES}
+        | {"warnings": pd.DataFrame({"text": sorted(run.warnings)}, dtype=str)}
+        for name, run in results()
+    }
     pd.to_pickle(frames, file)
 
 
