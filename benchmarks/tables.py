@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.results.outlook import outlooks
+from simlab.results.learning_curve import learning_curves
 
 SEEDS = 100
 
@@ -99,9 +99,9 @@ def last_step(seed, problem, rows, model, keys):
     # Only the three largest sizes of N=auto bear on its conclusion.
     sizes = [rows * 3 // 16, rows * 3 // 8, rows * 3 // 4][0 if "loss" in keys else 1 :]
     sweep = run(seed, problem, rows, model, N=sizes, L=100, **keys)
-    (outlook,) = outlooks(unwrap(sweep).runs)
+    (curve,) = learning_curves(unwrap(sweep).runs)
     rows = sweep.runs[-1].decomposition.set_index("term")
-    return outlook.gain_interval, outlook.verdict, rows.loc["expected_loss"]
+    return curve.gain_interval, curve.verdict, rows.loc["expected_loss"]
 
 
 def curves():
@@ -142,8 +142,8 @@ def least_squares(seed, inputs, N):
         return x, x[:, :5].sum(axis=1) + rng.normal(size=n), None
 
     sweep = run(seed, problem, 200, "least_squares", N=[N // 2, N], L=40)
-    (outlook,) = outlooks(unwrap(sweep).runs)
-    return sweep.runs[1].decomposition.set_index("term"), outlook.variance_share
+    (curve,) = learning_curves(unwrap(sweep).runs)
+    return sweep.runs[1].decomposition.set_index("term"), curve.variance_share
 
 
 def wide():

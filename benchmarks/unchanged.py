@@ -103,7 +103,12 @@ def studies():
         yield f"{common} learner=network grid=[5,20]"
         yield f"{common} learner=bagging grid=3 {TWO_INPUTS} nodes=128"
         yield f"{common} learner=tuned {TWO_INPUTS}"
-        for learner in ("grid=[0.1,1]", "learner=knn grid=3", "learner=tree grid=2", "learner=tuned"):
+        for learner in (
+            "grid=[0.1,1]",
+            "learner=knn grid=3",
+            "learner=tree grid=2",
+            "learner=tuned",
+        ):
             yield f"{common} {learner} metrics=[own.py:peak]"
     for learner in SMOOTHERS:
         yield f"learner=tuned learner.of={learner} L=40"

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from simlab.core.errors import InputError, RunError, SimlabError, SimlabWarning
+from simlab.common.errors import InputError, RunError, SimlabError, SimlabWarning
 
 if TYPE_CHECKING:
     from simlab import plots

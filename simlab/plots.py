@@ -14,14 +14,14 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from simlab.api.results import Result, Sweep, unwrap
-from simlab.core.errors import InputError, SimlabWarning
+from simlab.common.errors import InputError, SimlabWarning
+from simlab.figures.canvas import Canvas, Panels
+from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES
+from simlab.figures.look import Options
+from simlab.figures.options import read_options
+from simlab.figures.saving import notes_on
+from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
-from simlab.results.together import together
-from simlab.views.figures.canvas import Canvas, Panels
-from simlab.views.figures.kinds import RUN_FIGURES, SWEEP_FIGURES
-from simlab.views.figures.look import Options
-from simlab.views.figures.options import read_options
-from simlab.views.figures.saving import notes_on
 
 __all__ = [
     "anova",
@@ -203,4 +203,4 @@ def _unwrapped(given: Any) -> Run | RunSet:
     several = [unwrap(each) for each in given] if isinstance(given, Iterable) else []
     if not several or None in several:
         raise InputError("result: must come from simlab.run or simlab.load, or be a list of such.")
-    return together([each for each in several if each is not None])
+    return merge_results([each for each in several if each is not None])

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import simlab
+from simlab.common.keys import flatten
 from simlab.config.command_line import read_words
 from simlab.config.plan import make_plan
-from simlab.core.keys import flatten
 
 ROOT = Path(__file__).parents[1]
 SIMLAB = [sys.executable, "-m", "simlab"]

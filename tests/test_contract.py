@@ -6,9 +6,9 @@ from helpers import assert_within_errors, engine_for, need_torch, term
 from numpy.testing import assert_allclose
 
 import simlab
+from simlab.common.terms import TERMS
 from simlab.config import catalog
-from simlab.core.terms import TERMS
-from simlab.sources.measure import Measure
+from simlab.problems.points import TestSet
 
 GROUPS = ("inputs", "noise", "basis", "learner")
 
@@ -27,8 +27,8 @@ def assert_test_error_agrees(result):
 
 @pytest.mark.parametrize("words", ["learner=lasso grid=1", "learner=tree grid=3"])
 def test_the_independent_check_can_fail(monkeypatch, words):
-    loss = Measure.squared_loss
-    monkeypatch.setattr(Measure, "squared_loss", lambda *arguments: 3 * loss(*arguments))
+    loss = TestSet.squared_loss
+    monkeypatch.setattr(TestSet, "squared_loss", lambda *arguments: 3 * loss(*arguments))
     with pytest.raises(AssertionError, match="test_error"):
         assert_test_error_agrees(simlab.run(*words.split(), L=30, nodes=256, n_jobs=1))
 

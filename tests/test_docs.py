@@ -13,9 +13,9 @@ from helpers import ROOT, need_torch
 from nbclient import NotebookClient
 
 import simlab
+from simlab.common.keys import flatten
+from simlab.common.terms import TERMS
 from simlab.config import catalog
-from simlab.core.keys import flatten
-from simlab.core.terms import TERMS
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import BaggingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import simlab
-from simlab.analysis.decomposition import estimates
+from simlab.inference.decomposition import estimates
 
 BIAS2 = [0.00013847913, 0.0059011713, 0.2368064]
 

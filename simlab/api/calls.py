@@ -10,19 +10,19 @@ from typing import Any
 import pandas as pd
 
 from simlab.api.results import Result, Sweep, unwrap, wrap
+from simlab.common.errors import InputError, SimlabWarning, suggest
+from simlab.common.keys import flatten
+from simlab.common.losses import LOSSES
 from simlab.config.command_line import read_words, shown_instead
 from simlab.config.job import Entry, Job, Plan
 from simlab.config.plan import make_plan
-from simlab.core.errors import InputError, SimlabWarning, suggest
-from simlab.core.keys import flatten
-from simlab.core.losses import LOSSES
 from simlab.engines.predicted import Predicted
+from simlab.jobs.run_plan import run_plan
+from simlab.problems.predictions import Predictions, read_predictions
 from simlab.results import comparison
-from simlab.runner.carry_out import carry_out
-from simlab.sources.predictions import Predictions, read_predictions
-from simlab.sources.tables.origin import InMemory
 from simlab.storage import store
-from simlab.views.summary import warnings_of
+from simlab.tables.keys import InMemory
+from simlab.text.summary import warnings_of
 
 Stored = Result | Sweep | str | os.PathLike[str]
 
@@ -201,7 +201,7 @@ def compare(*results: Stored | list[Stored]) -> pd.DataFrame:
 def _carried_out(planned: Callable[[], Plan], verbose: bool = False) -> Any:
     with _ONE_RUN_AT_A_TIME:
         plan = planned()
-        result, notes = carry_out(plan, plan.out)
+        result, notes = run_plan(plan, plan.out)
         _warn([*warnings_of(result), *notes], depth=4)
     return wrap(result, verbose)
 

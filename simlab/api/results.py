@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from simlab.core.arrays import Array
-from simlab.core.errors import SimlabWarning
+from simlab.common.arrays import Array
+from simlab.common.errors import SimlabWarning
+from simlab.problems.functions import input_names
 from simlab.results.run import Run, RunSet
-from simlab.sources.functions import input_names
-from simlab.views.summary import summary
+from simlab.text.summary import summary
 
 
 class _Public:
@@ -25,7 +25,7 @@ class _Public:
         return summary(self._inner, self._verbose)
 
     def _repr_html_(self) -> str:
-        from simlab.views.report import notebook_html
+        from simlab.reports.report import notebook_html
 
         return notebook_html(self._inner)
 

@@ -4,10 +4,10 @@ from abc import abstractmethod
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.component import Component, Count, Options
-from simlab.sources.base import Kind
-from simlab.sources.inputs import Domain
+from simlab.common.arrays import Array
+from simlab.common.component import Component, Count, Registry
+from simlab.problems.base import Kind
+from simlab.problems.inputs import Domain
 
 
 class Basis(Component):
@@ -39,7 +39,7 @@ class Basis(Component):
         return "unit"
 
 
-BASES = Options[Basis]("simlab.bases")
+BASES = Registry[Basis]("simlab.bases")
 
 
 class InputByInput(Basis):

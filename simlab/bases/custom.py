@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from simlab.bases.base import Basis
-from simlab.core.arrays import Array
-from simlab.core.errors import FAILURES, InputError, describe
-from simlab.sources.base import Kind
-from simlab.sources.inputs import Domain
+from simlab.common.arrays import Array
+from simlab.common.errors import FAILURES, InputError, describe
+from simlab.problems.base import Kind
+from simlab.problems.inputs import Domain
 
 
 class FunctionBasis(Basis):

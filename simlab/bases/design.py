@@ -8,12 +8,12 @@ import numpy as np
 from simlab.bases.base import Basis
 from simlab.bases.polynomial import Linear
 from simlab.bases.random import RandomBasis
-from simlab.core import limits
-from simlab.core.arrays import Array
-from simlab.core.errors import FAILURES, InputError, describe
-from simlab.core.streams import Streams
-from simlab.sources.inputs import Domain
-from simlab.sources.measure import Points
+from simlab.common import limits
+from simlab.common.arrays import Array
+from simlab.common.errors import FAILURES, InputError, describe
+from simlab.common.streams import Streams
+from simlab.problems.inputs import Domain
+from simlab.problems.points import Points
 
 AnyPoints = TypeVar("AnyPoints", bound=Points)
 

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from simlab.bases.base import BASES, AdditiveBasis, Basis
-from simlab.core.arrays import Array, squared_norm
-from simlab.core.component import Positive, Whole
-from simlab.core.errors import InputError
-from simlab.sources.inputs import Domain
+from simlab.common.arrays import Array, squared_norm
+from simlab.common.component import Positive, Whole
+from simlab.common.errors import InputError
+from simlab.problems.inputs import Domain
 
 
 @BASES.add("gaussian")

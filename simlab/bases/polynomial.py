@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 
 from simlab.bases.base import BASES, InputByInput
-from simlab.core.arrays import Array
-from simlab.core.component import Count
-from simlab.core.errors import InputError
-from simlab.sources.base import Kind
-from simlab.sources.inputs import Domain
+from simlab.common.arrays import Array
+from simlab.common.component import Count
+from simlab.common.errors import InputError
+from simlab.problems.base import Kind
+from simlab.problems.inputs import Domain
 
 
 @BASES.add("linear")

@@ -5,10 +5,10 @@ from abc import abstractmethod
 import numpy as np
 
 from simlab.bases.base import BASES, Basis
-from simlab.core.arrays import Array
-from simlab.core.component import Positive
-from simlab.core.streams import standard_normal
-from simlab.sources.inputs import Domain
+from simlab.common.arrays import Array
+from simlab.common.component import Positive
+from simlab.common.streams import standard_normal
+from simlab.problems.inputs import Domain
 
 
 class RandomBasis(Basis):

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from simlab.bases.base import BASES, AdditiveBasis
-from simlab.core.arrays import EPSILON, Array
-from simlab.sources.inputs import Domain
+from simlab.common.arrays import EPSILON, Array
+from simlab.problems.inputs import Domain
 
 
 @BASES.add("fourier")

@@ -11,8 +11,8 @@ import threading
 from collections.abc import Sequence
 
 import simlab
-from simlab.core.errors import InputError, Parser, RunError, suggest
-from simlab.core.terminal import forgive_output
+from simlab.common.errors import InputError, Parser, RunError, suggest
+from simlab.common.terminal import forgive_output
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from simlab.cli.output import destination, warn
-from simlab.core.errors import Parser
+from simlab.common.errors import Parser
 from simlab.results.comparison import compare
 from simlab.storage import files, store
-from simlab.views.summary import comparison_summary
+from simlab.text.summary import comparison_summary
 
 
 def main(parser: Parser, words: list[str]) -> int:

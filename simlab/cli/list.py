@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from simlab.common.errors import InputError, Parser
+from simlab.common.keys import CONFIG_GROUPS
 from simlab.config import catalog
 from simlab.config.study import read_study
-from simlab.core.errors import InputError, Parser
-from simlab.core.keys import CONFIG_GROUPS
-from simlab.sources.functions import NAMED
+from simlab.problems.functions import NAMED
 from simlab.storage import store
 
 _HEADINGS = ("Data", "Inputs", "Noise", "Bases", "Learners")

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from simlab.cli.output import warn
+from simlab.common.errors import InputError, Parser
 from simlab.config import catalog
-from simlab.core.errors import InputError, Parser
-from simlab.runner import shelf
+from simlab.jobs import paper_jobs
+from simlab.reports.paper.paper import Paper
 from simlab.storage import folders, store
-from simlab.views.paper.paper import Paper
-from simlab.views.summary import warnings_of
+from simlab.text.summary import warnings_of
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -24,8 +24,10 @@ def main(parser: Parser, words: list[str]) -> int:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out: {folder} is a file. Name a folder.")
     paper, jobs = Paper.read(path), folder / "jobs"
-    missing = shelf.missing(paper.plans, jobs)
-    total = len({shelf.place_of(job, jobs) for plan in paper.plans.values() for job in plan.jobs})
+    missing = paper_jobs.missing(paper.plans, jobs)
+    total = len(
+        {paper_jobs.place_of(job, jobs) for plan in paper.plans.values() for job in plan.jobs}
+    )
     warn(note for plan in paper.plans.values() for note in plan.notes)
     if arguments.dry_run:
         print(*(f"  {job.name}\n" for job in missing.values()), sep="", end="")
@@ -33,7 +35,7 @@ def main(parser: Parser, words: list[str]) -> int:
         return 0
     with folders.locked(jobs):
         try:
-            results = shelf.results_of(paper.plans, jobs)
+            results = paper_jobs.results_of(paper.plans, jobs)
         except KeyboardInterrupt:
             again = shlex.join(["simlab", "make", *words])
             print(f"simlab: finished work is saved. To go on: {again}", file=sys.stderr)

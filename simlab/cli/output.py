@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from simlab.core.errors import InputError
+from simlab.common.errors import InputError
 from simlab.results.run import Run, RunSet
 from simlab.storage import folders, store
 

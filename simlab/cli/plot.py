@@ -4,8 +4,8 @@ from argparse import BooleanOptionalAction
 from pathlib import Path
 
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.core.errors import Parser
-from simlab.results.together import together
+from simlab.common.errors import Parser
+from simlab.results.merging import merge_results
 
 _TEXT_OPTIONS = {
     "--terms": ("NAMES", "such as bias2,variance"),
@@ -48,13 +48,13 @@ def main(parser: Parser, words: list[str]) -> int:
     given |= {key: ",".join(given[key]) for key in ("labels", "curves") if given[key]}
     sources, out, only = given.pop("folders") or [newest()], given.pop("out"), given.pop("only")
 
-    from simlab.views.figures.options import names, read_formats, read_options
-    from simlab.views.figures.saving import save_figures
+    from simlab.figures.options import names, read_formats, read_options
+    from simlab.figures.saving import save_figures
 
     formats = read_formats(given.pop("format"))
     look, content = read_options(given)
     results = [with_results(source) for source in sources]
-    result = together(results) if len(results) > 1 else results[0]
+    result = merge_results(results) if len(results) > 1 else results[0]
     with destination(out, sources, "figures") as folder:
         folder = out or folder / "figures"
         saved = save_figures(result, folder, formats, look, names(only or []), **content)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from simlab.cli.output import destination, newest, warn, with_results
 from simlab.cli.plot import add_look_options
-from simlab.core.errors import Parser
+from simlab.common.errors import Parser
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -16,8 +16,8 @@ def main(parser: Parser, words: list[str]) -> int:
     sources = arguments.folders or [newest()]
     results = [with_results(source) for source in sources]
 
-    from simlab.views.figures.options import read_options
-    from simlab.views.report import write_report
+    from simlab.figures.options import read_options
+    from simlab.reports.report import write_report
 
     look, _ = read_options(
         {k: v for k, v in vars(arguments).items() if k not in ("folders", "out")}

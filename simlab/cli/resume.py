@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from simlab.cli.run import finish
+from simlab.common.errors import InputError, Parser
 from simlab.config.command_line import read_words
 from simlab.config.job import TABLE_KEYS
 from simlab.config.plan import make_plan
-from simlab.core.errors import InputError, Parser
 from simlab.storage import store
 
 _CHANGEABLE = ("L", "rtol", "n_jobs", "cluster", "figures", *TABLE_KEYS)

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simlab.cli.output import warn
+from simlab.common.errors import InputError, Parser, RunError, suggest
+from simlab.common.keys import CONFIG_GROUPS, to_yaml
 from simlab.config.command_line import read_words, shown_instead
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Plan
 from simlab.config.plan import make_plan
-from simlab.core.errors import InputError, Parser, RunError, suggest
-from simlab.core.keys import CONFIG_GROUPS, to_yaml
-from simlab.runner.carry_out import carry_out
+from simlab.jobs.run_plan import run_plan
 from simlab.storage import checkpoint, folders, store
-from simlab.views.summary import summary, warnings_of
+from simlab.text.summary import summary, warnings_of
 
 
 def main(_: Parser, words: list[str]) -> int:
@@ -42,7 +42,7 @@ def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ())
     """Carry out the plan in the folder, and report on it. A resume may bring `changes`."""
     resume = shlex.join(["simlab", "resume", str(folder), *changes])
     try:
-        result, notes = carry_out(plan, folder)
+        result, notes = run_plan(plan, folder)
     except (KeyboardInterrupt, RunError):
         if (folder / checkpoint.FILE).exists() or (folder / store.SWEEP).exists():
             print(f"simlab: finished work is saved. To go on: {resume}", file=sys.stderr)

@@ -6,9 +6,9 @@ They stay as they were written in a sweep's points, so that a column or an axis 
 import math
 from typing import Any
 
-from simlab.core.errors import InputError
-from simlab.core.grid import read_grid
-from simlab.core.keys import show
+from simlab.common.errors import InputError
+from simlab.common.grid import read_grid
+from simlab.common.keys import show
 from simlab.learners.base import LEARNERS
 
 TARGETS = {"lambda": "grid", "ln_lambda": "grid", "degree": "basis.M"}

@@ -8,22 +8,22 @@ import numpy as np
 from simlab.bases.base import BASES, Basis
 from simlab.bases.custom import FunctionBasis
 from simlab.bases.design import Design
+from simlab.common import plugins
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError, suggest
+from simlab.common.grid import read_grid
+from simlab.common.keys import nest, show
+from simlab.common.losses import LOSSES, Loss
+from simlab.common.settings import Settings
+from simlab.common.terms import TERMS
 from simlab.config import aliases
 from simlab.config.job import EXTENT, TABLE_KEYS, Job, files_of
 from simlab.config.schema import PlotKeys, TopKeys
-from simlab.core import plugins
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError, suggest
-from simlab.core.grid import read_grid
-from simlab.core.keys import nest, show
-from simlab.core.losses import LOSSES, Loss
-from simlab.core.settings import Settings
-from simlab.core.terms import TERMS
 from simlab.engines.base import ENGINES
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
 from simlab.learners.metrics import read_metrics
-from simlab.sources.base import SOURCES, DataSource
+from simlab.problems.base import PROBLEMS, DataSource
 
 # Keys that format 1 lacks are stored only if they are set, so that its configs still match.
 _LATER_KEYS = {
@@ -81,7 +81,9 @@ def _model(settings: Settings) -> tuple[Loss, Learner, Basis, Array]:
 
 
 def _source_kind(settings: Settings) -> type[DataSource]:
-    sources = {name: kind for name, kind in SOURCES.classes.items() if issubclass(kind, DataSource)}
+    sources = {
+        name: kind for name, kind in PROBLEMS.classes.items() if issubclass(kind, DataSource)
+    }
     return settings.choose("data", sources)
 
 

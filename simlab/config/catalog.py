@@ -10,8 +10,8 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from simlab.core.errors import InputError
-from simlab.core.keys import flatten, from_yaml
+from simlab.common.errors import InputError
+from simlab.common.keys import flatten, from_yaml
 
 
 def _shipped(folder: str) -> Path:

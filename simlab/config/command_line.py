@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from simlab.common.errors import InputError, Parser
+from simlab.common.keys import CONFIG_GROUPS, flatten
 from simlab.config import catalog
 from simlab.config.layer import Layer
 from simlab.config.study import read_sweep
 from simlab.config.values import GRID_KEYS, read_choices, read_value
-from simlab.core.errors import InputError, Parser
-from simlab.core.keys import CONFIG_GROUPS, flatten
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
 _LISTS = (

@@ -11,12 +11,12 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simlab.bases.base import Basis
+from simlab.common import plugins
+from simlab.common.errors import InputError, suggest
+from simlab.common.keys import CONFIG_GROUPS, nest, show
+from simlab.common.settings import Settings
 from simlab.config import aliases, catalog
 from simlab.config.hints import unknown_key
-from simlab.core import plugins
-from simlab.core.errors import InputError, suggest
-from simlab.core.keys import CONFIG_GROUPS, nest, show
-from simlab.core.settings import Settings
 from simlab.learners.tuning import TUNABLE
 
 _RIVALS = ("noise.beta", "noise.sd", "noise.snr")

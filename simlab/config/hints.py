@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Collection
 from typing import Any
 
+from simlab.common import plugins
+from simlab.common.errors import InputError, nearest
+from simlab.common.keys import CONFIG_GROUPS, nest, show
 from simlab.config import aliases
 from simlab.config.values import as_word
-from simlab.core import plugins
-from simlab.core.errors import InputError, nearest
-from simlab.core.keys import CONFIG_GROUPS, nest, show
 
 # What people call a key before they have read its name.
 _GUESSES = {

@@ -16,8 +16,8 @@ from typing import Any
 import cloudpickle
 import hydra
 
+from simlab.common.errors import RunError, describe
 from simlab.config import catalog
-from simlab.core.errors import RunError, describe
 
 
 def run_hydra(

@@ -2,9 +2,9 @@
 
 import json
 
+from simlab.common.errors import InputError
 from simlab.config import catalog
 from simlab.config.layer import Layer
-from simlab.core.errors import InputError
 
 _EXTRAS = {"joblib": "joblib", "submitit_local": "submitit", "submitit_slurm": "submitit"}
 

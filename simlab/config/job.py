@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simlab.core import plugins
-from simlab.core.keys import defining_keys
+from simlab.common import plugins
+from simlab.common.keys import defining_keys
 from simlab.engines.base import Engine
-from simlab.sources.covariance import is_matrix_file
+from simlab.problems.covariance import is_matrix_file
 
 # These say how far a job goes. Its datasets are the same for any value.
 EXTENT = ("L", "rtol")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from simlab.common import limits, plugins
+from simlab.common.errors import InputError
 from simlab.config import aliases
 from simlab.config.job import names_data_file
-from simlab.core import limits, plugins
-from simlab.core.errors import InputError
 
 _CODE_KEYS = (
     *("h", "noise.sd", "noise.beta", "basis", "inputs", "noise", "test"),

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from simlab.common.errors import InputError
 from simlab.config import catalog
 from simlab.config.command_line import read_words
 from simlab.config.job import Plan
 from simlab.config.places import Part
 from simlab.config.plan import make_plan
 from simlab.config.study import find_study, layer_of
-from simlab.core.errors import InputError
 
 
 def read_run(name: str, part: Part) -> Plan | Path:

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from simlab.common.errors import InputError, suggest
 from simlab.config.study import read_settings
-from simlab.core.errors import InputError, suggest
 
 
 class PlacedError(InputError):

@@ -8,6 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from simlab.common import limits, plugins
+from simlab.common.errors import FixableError, InputError
+from simlab.common.keys import LABELS_AND_RESOURCES, flatten, show
+from simlab.common.settings import Settings
 from simlab.config import aliases, hydra_settings, sweeps
 from simlab.config.build import auto_sizes, build_job
 from simlab.config.compose import compose
@@ -16,10 +20,6 @@ from simlab.config.job import Entry, Plan
 from simlab.config.layer import Layer
 from simlab.config.study import find_study, read_study, read_sweep
 from simlab.config.sweeps import Candidate
-from simlab.core import limits, plugins
-from simlab.core.errors import FixableError, InputError
-from simlab.core.keys import LABELS_AND_RESOURCES, flatten, show
-from simlab.core.settings import Settings
 
 Point = dict[str, Any]
 

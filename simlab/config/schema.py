@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from simlab.core import limits
-from simlab.core.component import Component, Count, Number, Whole
-from simlab.core.losses import LOSSES
+from simlab.common import limits
+from simlab.common.component import Component, Count, Number, Whole
+from simlab.common.losses import LOSSES
 
 
 def _not_zero(n_jobs: int) -> int:

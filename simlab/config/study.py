@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
+from simlab.common import limits
+from simlab.common.errors import InputError, suggest
+from simlab.common.keys import CONFIG_GROUPS, flatten
 from simlab.config import catalog
 from simlab.config.layer import Layer
 from simlab.config.values import TEXT_KEYS, check_decimal_commas, read_choices, read_value, scalar
-from simlab.core import limits
-from simlab.core.errors import InputError, suggest
-from simlab.core.keys import CONFIG_GROUPS, flatten
 
 _HYDRA_SWEEP = "hydra.sweeper.params."
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from simlab.common import limits, plugins
+from simlab.common.keys import defining_keys, differing, flatten, nest, show
+from simlab.common.settings import Settings
 from simlab.config import aliases
 from simlab.config.job import EXTENT, Entry, Job, table_of
-from simlab.core import limits, plugins
-from simlab.core.keys import defining_keys, differing, flatten, nest, show
-from simlab.core.settings import Settings
 
 
 @dataclass(frozen=True)

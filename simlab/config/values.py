@@ -4,11 +4,11 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from simlab.core import limits
-from simlab.core.component import THOUSANDS
-from simlab.core.errors import InputError
-from simlab.core.grid import read_grid
-from simlab.core.keys import show
+from simlab.common import limits
+from simlab.common.component import THOUSANDS
+from simlab.common.errors import InputError
+from simlab.common.grid import read_grid
+from simlab.common.keys import show
 
 # Read as typed, whatever they look like.
 TEXT_KEYS = (

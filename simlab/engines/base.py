@@ -9,16 +9,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from simlab.bases.design import Design
-from simlab.core.arrays import EPSILON, Array, Mask, ratio
-from simlab.core.component import Options
-from simlab.core.moments import Moments
-from simlab.core.uncertainty import Allowance, Deviations
-from simlab.engines.tally import JACKKNIFE_GROUPS, Observations, Tally
+from simlab.common.arrays import EPSILON, Array, Mask, ratio
+from simlab.common.component import Registry
+from simlab.common.moments import Moments
+from simlab.common.uncertainty import BiasBound, Deviations
+from simlab.engines.accumulator import JACKKNIFE_GROUPS, Accumulator, Observations
 from simlab.engines.workload import Workload
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, Task
-from simlab.sources.base import Datasets, Source
-from simlab.sources.measure import Measure
+from simlab.problems.base import Datasets, Source
+from simlab.problems.points import TestSet
 
 
 def agree(one: Array, other: Array) -> bool:
@@ -83,7 +83,7 @@ class Engine(ABC):
         """The terms, from the measures' moments of any leading shape."""
 
     @cached_property
-    def measure(self) -> Measure:
+    def measure(self) -> TestSet:
         """Where the loss is taken."""
         return self.source.measure(self.design)
 
@@ -146,11 +146,11 @@ class Engine(ABC):
     def check_machine(self) -> None:  # noqa: B027
         """Refuse what cannot be run here."""
 
-    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
         """The terms' deviations from each source of error other than the draws."""
         return {}
 
-    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
         """The errors of terms that no deviations show."""
         return {}
 
@@ -158,7 +158,7 @@ class Engine(ABC):
         """Which of the run's terms cannot be trusted, for causes that the draws do not show."""
         return ()
 
-    def dominant_rows(self, tally: Tally) -> Dominance | None:
+    def dominant_rows(self, tally: Accumulator) -> Dominance | None:
         """The few rows of a table that hold much of the loss, if there are such."""
         return None
 
@@ -166,7 +166,7 @@ class Engine(ABC):
         """The part of an error's coordinates (K, J) that fits can change."""
         return error
 
-    def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
+    def illustrations(self, tally: Accumulator, draws: range) -> dict[str, Array]:
         """The arrays that figures along x are drawn from."""
         return {}
 
@@ -196,9 +196,9 @@ class Engine(ABC):
             if isinstance(getattr(type(self), name, None), cached_property):
                 del vars(self)[name]
 
-    def tally(self, draws: range, position: int) -> Tally:
+    def tally(self, draws: range, position: int) -> Accumulator:
         """Observe a stretch of draws that starts at `position` in its run, a batch at a time."""
-        tally = Tally()
+        tally = Accumulator()
         # Freeing one large block tells glibc to keep such blocks for reuse. Without it, each batch
         # pays for fresh pages from the kernel: a sixth of the time on the default problem.
         np.empty(30 * 2**20, dtype=np.uint8)
@@ -206,7 +206,7 @@ class Engine(ABC):
             while rest := draws[tally.count :]:
                 size = min(len(rest), self.workload.batch)
                 batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
-                tally.absorb(Tally.of(self.observe(batch), batch, position + tally.count))
+                tally.absorb(Accumulator.of(self.observe(batch), batch, position + tally.count))
         return tally
 
 
@@ -276,4 +276,4 @@ class FittingEngine(Engine):
         return np.concatenate(found)
 
 
-ENGINES = Options[FittingEngine]("simlab.engines")
+ENGINES = Registry[FittingEngine]("simlab.engines")

@@ -4,21 +4,21 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simlab.core import incidents
-from simlab.core.arrays import Array
-from simlab.core.losses import one_hot
-from simlab.core.moments import Moments
-from simlab.core.terms import BY_NODES
-from simlab.core.uncertainty import Allowance, Deviations
+from simlab.common import events
+from simlab.common.arrays import Array
+from simlab.common.losses import one_hot
+from simlab.common.moments import Moments
+from simlab.common.terms import BY_NODES
+from simlab.common.uncertainty import BiasBound, Deviations
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.base import ENGINES
 from simlab.engines.predicted import split_at_points, split_terms
 from simlab.engines.simulation import Simulation
 from simlab.engines.squared import means
-from simlab.engines.tally import Observations, Tally
 from simlab.engines.votes import undecided_votes
 from simlab.engines.workload import TEST_POINTS
 from simlab.learners.fits import Curves
-from simlab.sources.measure import Points
+from simlab.problems.points import Points
 
 
 @ENGINES.add("classification")
@@ -46,7 +46,7 @@ class Classification(Simulation):
             "code1": Curves(shown[..., 1]),
             "loss": Curves(loss.of(shown, self.source.truth(self.shown.x))),
         }
-        floored = incidents.where(incidents.FLOORED, loss.floored(made[0], truth), draws)
+        floored = events.where(events.FLOORED, loss.floored(made[0], truth), draws)
         fit = Curves(loss.decode(shown)[..., 1])
         noted = fits.incidents | floored
         return Observations(
@@ -59,7 +59,7 @@ class Classification(Simulation):
         parts = split_terms(self.source.loss, self.nodes, moments["code"], loss)
         return _with_noise(parts, loss, noise) | means(moments)
 
-    def node_deviations(self, tally: Tally, known: Deviations) -> Deviations:
+    def node_deviations(self, tally: Accumulator, known: Deviations) -> Deviations:
         moments, nodes = tally.pooled(), self.nodes
         code, loss = moments["code"], moments[f"loss{BY_NODES}"].mean.T
         # Each part is a function of the mean code, plus a multiple of the mean loss.
@@ -73,11 +73,11 @@ class Classification(Simulation):
         }
         return _with_noise(parts, loss, known["noise"])
 
-    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
         code, in_line = tally.measures["code"].pooled(), self.rules.on_panels
         return undecided_votes(self.source.loss, self.nodes, code, in_line)
 
-    def pointwise(self, tally: Tally) -> dict[str, Array]:
+    def pointwise(self, tally: Accumulator) -> dict[str, Array]:
         code = np.concatenate([tally.curves[name].average for name in ("code0", "code1")], axis=-1)
         losses, x = tally.curves["loss"], self.shown.x
         loss = losses.average[..., 0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.common.arrays import Array
 
 Z_95 = 1.959963984540054
 

@@ -6,15 +6,15 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from simlab.core import incidents
-from simlab.core.arrays import Array, squared_norm
-from simlab.core.terms import BY_NODES, CONTRAST, EFFECTS
+from simlab.common import events
+from simlab.common.arrays import Array, squared_norm
+from simlab.common.terms import BY_NODES, CONTRAST, EFFECTS
+from simlab.engines.accumulator import Observations
 from simlab.engines.base import ENGINES
 from simlab.engines.monte_carlo import MonteCarlo
-from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS, Workload
 from simlab.learners.fits import Curves, Task
-from simlab.sources.simulated import CROSSED_FITS, Simulated
+from simlab.problems.simulated import CROSSED_FITS, Simulated
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 # The weight of each corner in each effect's contrast.
@@ -107,12 +107,12 @@ def _within(values: list[Array]) -> Array:
     return _mean([(each - mean) ** 2 for each in values])
 
 
-def _incidents(corners: list[Observations]) -> incidents.Incidents:
+def _incidents(corners: list[Observations]) -> events.Events:
     """Warnings are counted by fits. Of the rest, the corner with the most stands for its draws."""
-    found = reduce(incidents.merged, (corner.incidents for corner in corners))
+    found = reduce(events.merged, (corner.incidents for corner in corners))
     return {
         kind: each
-        if incidents.WARNED in kind
+        if events.WARNED in kind
         else replace(
             each, count=max(c.incidents[kind].count for c in corners if kind in c.incidents)
         )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array, Mask, ratio, times_transpose
-from simlab.core.moments import Moments
+from simlab.common.arrays import Array, Mask, ratio, times_transpose
+from simlab.common.moments import Moments
 from simlab.learners.fits import Curves
 
 

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError
-from simlab.core.uncertainty import Deviations
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.uncertainty import Deviations
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.base import ENGINES
 from simlab.engines.coverage import chance_covered
 from simlab.engines.monte_carlo import mean_squared_error
 from simlab.engines.samples import samples_of
 from simlab.engines.simulation import Simulation
-from simlab.engines.tally import Observations, Tally
 from simlab.engines.workload import TEST_POINTS
 from simlab.learners.base import Smoother
 from simlab.learners.fits import Fits
-from simlab.sources.measure import Points
-from simlab.sources.noise import Gaussian
+from simlab.problems.families import GaussianNoise
+from simlab.problems.points import Points
 
 
 @ENGINES.add("integrated")
@@ -41,7 +41,7 @@ class Integrated(Simulation):
     def exact(self) -> bool:
         return self.source.inputs.fixed and self.fixed_basis
 
-    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
         found = super().further_deviations(tally)
         return {
             source: each | {"test_error": each["expected_loss"]} for source, each in found.items()
@@ -63,7 +63,7 @@ class Integrated(Simulation):
         """Only normal noise gives a normal fit, and a single fit needs nodes without an error."""
         measure = self.measure
         has_points = not self.exact or (len(measure.x) > 0 and measure.parts is None)
-        return isinstance(self.source.noise, Gaussian) and has_points
+        return isinstance(self.source.noise, GaussianNoise) and has_points
 
     @property
     def remarks(self) -> list[str]:
@@ -83,7 +83,7 @@ class Integrated(Simulation):
         chance = chance_covered(y.values() - self.source.h(x)[..., None, :], band, noise)
         return self.measure.integrate(chance) if self.exact else chance.mean(axis=2)
 
-    def sample_fits(self, tally: Tally, draws: range) -> dict[str, Array]:
+    def sample_fits(self, tally: Accumulator, draws: range) -> dict[str, Array]:
         # The tally holds means over the noise; a picture of the variance needs real fits.
         samples = []
         for start in range(0, len(draws), self.workload.batch):

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array, squared_norm
+from simlab.common.arrays import Array, squared_norm
+from simlab.engines.accumulator import Observations
 from simlab.engines.base import ENGINES
 from simlab.engines.coverage import share_covered
 from simlab.engines.simulation import Simulation
-from simlab.engines.tally import Observations
 from simlab.engines.workload import TEST_POINTS
 from simlab.learners.base import Smoother
 from simlab.learners.fits import Fits
-from simlab.sources.base import Datasets
-from simlab.sources.measure import Points
+from simlab.problems.base import Datasets
+from simlab.problems.points import Points
 
 
 @ENGINES.add("monte_carlo")

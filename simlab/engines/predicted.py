@@ -4,18 +4,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simlab.core import incidents
-from simlab.core.arrays import Array
-from simlab.core.losses import Loss
-from simlab.core.moments import Moments
-from simlab.core.uncertainty import Allowance
+from simlab.common import events
+from simlab.common.arrays import Array
+from simlab.common.losses import Loss
+from simlab.common.moments import Moments
+from simlab.common.uncertainty import BiasBound
+from simlab.engines.accumulator import JACKKNIFE_GROUPS, Accumulator, Observations
 from simlab.engines.base import Engine
-from simlab.engines.tally import JACKKNIFE_GROUPS, Observations, Tally
 from simlab.engines.votes import undecided_votes
 from simlab.engines.workload import Workload
 from simlab.learners.base import NO_PARAMETER
-from simlab.sources.measure import Measure
-from simlab.sources.predictions import Predictions
+from simlab.problems.points import TestSet
+from simlab.problems.predictions import Predictions
 
 
 class Predicted(Engine):
@@ -39,7 +39,7 @@ class Predicted(Engine):
         codes = loss.encode(made)
         losses = self.measure.integrate(loss.of(codes, truth))
         measures = {"code": codes.reshape(len(draws), 1, -1), "loss": losses[:, None]}
-        floored = incidents.where(incidents.FLOORED, loss.floored(made, truth), draws)
+        floored = events.where(events.FLOORED, loss.floored(made, truth), draws)
         return Observations(None, measures, {}, floored)
 
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
@@ -49,19 +49,19 @@ class Predicted(Engine):
             terms[f"{loss.bias}_plus_noise"] = terms.pop(loss.bias)
         return terms | {"expected_loss": mean_loss}
 
-    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
         found = undecided_votes(self.source.loss, self.measure, tally.measures["code"].pooled())
         return found | ({"bias_plus_noise": found["bias"]} if found else {})
 
 
-def split_terms(loss: Loss, measure: Measure, code: Moments, mean_loss: Array) -> dict[str, Array]:
+def split_terms(loss: Loss, measure: TestSet, code: Moments, mean_loss: Array) -> dict[str, Array]:
     """The loss's split, from the moments of the fits' codes at all the measure's points."""
     parts = split_at_points(loss, measure, code, mean_loss)
     return {name: measure.integrate(part) for name, part in parts.items()}
 
 
 def split_at_points(
-    loss: Loss, measure: Measure, code: Moments, mean_loss: Array
+    loss: Loss, measure: TestSet, code: Moments, mean_loss: Array
 ) -> dict[str, Array]:
     """What is integrated. It is linear in the mean loss, whose integral may stand in for it."""
     mean_code = code.average.reshape(*code.count.shape, *measure.truth.shape)

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core import incidents, limits
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError
-from simlab.core.incidents import Incidents
-from simlab.core.moments import Moments
-from simlab.core.terms import INGREDIENTS
-from simlab.core.uncertainty import TEST_ROWS, Allowance, Deviations
+from simlab.common import events, limits
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.events import Events
+from simlab.common.moments import Moments
+from simlab.common.terms import INGREDIENTS
+from simlab.common.uncertainty import TEST_ROWS, BiasBound, Deviations
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.base import ENGINES, FittingEngine
-from simlab.engines.tally import Observations, Tally
 from simlab.engines.workload import FLOPS, Workload
-from simlab.sources.base import Datasets, DataSource
-from simlab.sources.measure import Points
+from simlab.problems.base import Datasets, DataSource
+from simlab.problems.points import Points
 
 
 class Fitted(NamedTuple):
@@ -26,7 +26,7 @@ class Fitted(NamedTuple):
 
     predictions: Array
     terms: dict[str, Array]
-    incidents: Incidents
+    incidents: Events
 
 
 @ENGINES.add("rounds")
@@ -75,10 +75,10 @@ class Rounds(FittingEngine):
             self.design.checked(self.measure.x)
 
     def observe(self, draws: range) -> Observations:
-        rounds, seen = [], Incidents()
+        rounds, seen = [], Events()
         for draw, (predictions, own, found) in zip(draws, self.fit_rounds(draws), strict=True):
             rounds.append(self.split(predictions) | self._signs_of_few(predictions) | own)
-            seen = incidents.merged(seen, self._by_rounds(found, predictions, draw))
+            seen = events.merged(seen, self._by_rounds(found, predictions, draw))
         measures = {name: np.stack([terms[name] for terms in rounds]) for name in rounds[0]}
         measures["loss"] = measures["expected_loss"].sum(axis=2)
         return Observations(None, measures, {}, seen)
@@ -90,12 +90,12 @@ class Rounds(FittingEngine):
             if name not in INGREDIENTS
         }
 
-    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
         apart = (*INGREDIENTS, "train_error")
         shares = {name: each.average for name, each in tally.pooled().items() if name not in apart}
         return {TEST_ROWS: {name: (s @ self.measure.contrasts).T for name, s in shares.items()}}
 
-    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
         """The central prediction comes from only the few fits of a round."""
         if (signs := tally.measures.get("signs_of_few")) is None:
             return {}
@@ -118,26 +118,26 @@ class Rounds(FittingEngine):
 
     def predict(
         self, batches: Iterable[Datasets], at: Points, batch: int = 1
-    ) -> tuple[Array, Incidents]:
+    ) -> tuple[Array, Events]:
         """The predictions (fits, K, P, C) of the fits to these datasets, and their incidents.
 
         A full `batch` has so many.
         """
-        made, seen = [], Incidents()
+        made, seen = [], Events()
         for data in batches:
             fits = self.fit(data, batch=batch)
             (y,) = fits.predict(at)
             shape = np.shape(at.x)[-2], self.measure.truth.shape[1]
             made.append(y.values().reshape(len(data.t), -1, *shape))
-            seen = incidents.merged(seen, fits.incidents)
+            seen = events.merged(seen, fits.incidents)
             # The factors of a large table must be gone before the next are made.
             del fits
         return np.concatenate(made), seen
 
-    def _by_rounds(self, seen: Incidents, predictions: Array, draw: int) -> Incidents:
+    def _by_rounds(self, seen: Events, predictions: Array, draw: int) -> Events:
         """Warnings are counted by fits, and all else by rounds."""
         seen = {
-            kind: replace(found, first=draw, count=found.count if incidents.WARNED in kind else 1)
+            kind: replace(found, first=draw, count=found.count if events.WARNED in kind else 1)
             for kind, found in seen.items()
         }
         floored = self.source.loss.floored(predictions, self.measure.truth)
@@ -146,8 +146,8 @@ class Rounds(FittingEngine):
         this = range(draw, draw + 1)
         labels = (t for data in self.source.datasets(this) for t in data.t)
         lacks = np.array([len(np.unique(t)) < len(self.source.classes) for t in labels])
-        seen |= incidents.where(incidents.LACKED, (floored & lacks).any(), this)
-        return seen | incidents.where(incidents.FLOORED, (floored & ~lacks).any(), this)
+        seen |= events.where(events.LACKED, (floored & lacks).any(), this)
+        return seen | events.where(events.FLOORED, (floored & ~lacks).any(), this)
 
     def split(self, predictions: Array) -> dict[str, Array]:
         """From a round's predictions, each term's share (K, parts) in each part of the measure."""

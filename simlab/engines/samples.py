@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.common.arrays import Array
 from simlab.learners.fits import Curves, Fits, WeightFits
-from simlab.sources.simulated import Simulated
+from simlab.problems.simulated import Simulated
 
 KEPT_FITS = 20
 KEPT_WEIGHTS = 256

@@ -8,28 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.core import limits
-from simlab.core.arrays import EPSILON, Array, times_transpose
-from simlab.core.moments import Moments
-from simlab.core.terms import BY_NODES, POINTWISE
-from simlab.core.uncertainty import NODES, Allowance, Deviations
+from simlab.common import limits
+from simlab.common.arrays import EPSILON, Array, times_transpose
+from simlab.common.moments import Moments
+from simlab.common.terms import BY_NODES, POINTWISE
+from simlab.common.uncertainty import NODES, BiasBound, Deviations
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.base import FittingEngine
 from simlab.engines.samples import KEPT_FITS, dataset_arrays, samples_of
 from simlab.engines.squared import read_deviations, read_terms, weight_terms
 from simlab.engines.structural import Unlimited
-from simlab.engines.tally import Observations, Tally
 from simlab.engines.weights import observe_weights, weight_arrays
 from simlab.engines.workload import Workload, check_memory
 from simlab.learners.fits import Curves, Fits
-from simlab.sources.linear import WeightSpace
-from simlab.sources.measure import Measure, Points
-from simlab.sources.quadrature import power_of_two
-from simlab.sources.rules import Rules
-from simlab.sources.simulated import SHOWN_POINTS, Simulated, WithOwnNoise
+from simlab.problems.integration.nodes import Rules
+from simlab.problems.integration.quadrature import power_of_two
+from simlab.problems.linear import WeightSpace
+from simlab.problems.points import Points, TestSet
+from simlab.problems.simulated import SHOWN_POINTS, Simulated, WithOwnNoise
 
 
 class _Rule(NamedTuple):
-    measure: Measure
+    measure: TestSet
     nodes: int
     noise: float
     noise_deviations: Array
@@ -108,7 +108,7 @@ class Simulation(FittingEngine):
             measure = measure.folded(self.design.checked)
         return _Rule(measure, count, level, deviations)
 
-    def _noise(self, measure: Measure) -> tuple[float, Array]:
+    def _noise(self, measure: TestSet) -> tuple[float, Array]:
         """Its integral, and that integral's deviations."""
         if isinstance(measure, WeightSpace):
             if self.source.sd.function.is_constant:
@@ -119,7 +119,7 @@ class Simulation(FittingEngine):
         return level, np.zeros(0) if measure.parts is None else measure.deviations(noise - level)
 
     @cached_property
-    def measure(self) -> Measure:
+    def measure(self) -> TestSet:
         return self.rule.measure
 
     @property
@@ -127,7 +127,7 @@ class Simulation(FittingEngine):
         return self.rule.nodes
 
     @cached_property
-    def nodes(self) -> Measure:
+    def nodes(self) -> TestSet:
         """The measure in the form that is quickest for the fits."""
         if self.compressed:
             return self.task.attach(self.measure, range(1)).compressed()
@@ -179,7 +179,7 @@ class Simulation(FittingEngine):
         """The fit to unlimited data."""
         return Unlimited(self.learner, self.task, self.source)
 
-    def _unlimited_weights(self, nodes: Measure) -> Array | None:
+    def _unlimited_weights(self, nodes: TestSet) -> Array | None:
         return self.unlimited.weights(nodes, self.task, range(1))
 
     @property
@@ -223,13 +223,13 @@ class Simulation(FittingEngine):
             )
         return terms | self.learner.derive(terms, moments)
 
-    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
         noise = np.tile(self.rule.noise_deviations[:, None], len(self.values))
         if self.measure.parts is None:
             return {NODES: dict.fromkeys(("noise", "expected_loss"), noise)} if noise.size else {}
         return {NODES: self.node_deviations(tally, {"noise": noise})}
 
-    def node_deviations(self, tally: Tally, known: Deviations) -> Deviations:
+    def node_deviations(self, tally: Accumulator, known: Deviations) -> Deviations:
         """Those of every term, given those of the noise."""
         moments = sample = tally.pooled()
         of_squares = self.measure.error_deviations
@@ -240,7 +240,7 @@ class Simulation(FittingEngine):
         found = read_deviations(moments, sample, of_squares, known, self.exact, self.fixed_basis)
         return found | self.learner.derive_deviations(found, moments, self.measure)
 
-    def _refitted(self, count: int) -> Tally:
+    def _refitted(self, count: int) -> Accumulator:
         """The first few draws again, on the nodes with their parts. Every draw would cost much."""
         twin = copy(self)
         twin.nodes, twin.workload = self.measure, self._workload(len(self.measure.weights))
@@ -251,7 +251,7 @@ class Simulation(FittingEngine):
         return self._refits[draws]
 
     @cached_property
-    def _refits(self) -> dict[int, Tally]:
+    def _refits(self) -> dict[int, Accumulator]:
         return {}
 
     def _unfolded_deviations(self, error: Array) -> Array:
@@ -264,14 +264,14 @@ class Simulation(FittingEngine):
             error = measure.error(times_transpose(weights, measure.features))
         return measure.error_deviations(error)
 
-    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
         if (error := self.read(tally.pooled()).get("structural_error")) is None:
             return {}
         is_sampled = self.measure.parts is not None and not self.rules.on_panels
         below, above = self.unlimited.allowance(error, self.nodes, self.points * is_sampled)
         return {
-            "structural_error": Allowance(below, above),
-            "estimation_error": Allowance(above, below),
+            "structural_error": BiasBound(below, above),
+            "estimation_error": BiasBound(above, below),
         }
 
     def within_reach(self, error: Array) -> Array:
@@ -282,18 +282,18 @@ class Simulation(FittingEngine):
         left, singular, _ = np.linalg.svd(R, full_matrices=False)
         return error @ left[:, singular > 1e-6 * singular[0]]
 
-    def pointwise(self, tally: Tally) -> dict[str, Array]:
+    def pointwise(self, tally: Accumulator) -> dict[str, Array]:
         """The terms (K, P) at the shown points. The test error is measured elsewhere."""
         fit = tally.curves["fit"]
         error = replace(fit, mean=fit.mean - self.source.truth(self.shown.x))
         terms = read_terms(tally.curves | {"error": error}, self._known[1], 0.0, self.exact)
         return {name: values for name, values in terms.items() if name != "test_error"}
 
-    def sample_fits(self, tally: Tally, draws: range) -> dict[str, Array]:
+    def sample_fits(self, tally: Accumulator, draws: range) -> dict[str, Array]:
         """The samples of the fits to these datasets, which are the first few."""
         return {name: rows for name, rows in tally.first.items() if name != "losses"}
 
-    def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
+    def illustrations(self, tally: Accumulator, draws: range) -> dict[str, Array]:
         x = self.shown.x
         arrays = {"x": x, "h": self.source.h(x), "sd": self.source.shown_sd}
         arrays["mean_fit"] = tally.curves["fit"].average[..., 0]
@@ -313,6 +313,6 @@ class Simulation(FittingEngine):
         return arrays
 
 
-def _loss_deviations(weights: Array, rows: Measure) -> Array:
+def _loss_deviations(weights: Array, rows: TestSet) -> Array:
     """Those (B, K, D) of ∫(wᵀφ − h)², from a measure with parts."""
     return rows.error_deviations(rows.error(times_transpose(weights, rows.features)))

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array, ratio, squared_norm
-from simlab.core.moments import Moments
-from simlab.core.terms import BY_NODES, CONTRAST, EFFECTS, INGREDIENTS, METRIC
-from simlab.core.uncertainty import Deviations
+from simlab.common.arrays import Array, ratio, squared_norm
+from simlab.common.moments import Moments
+from simlab.common.terms import BY_NODES, CONTRAST, EFFECTS, INGREDIENTS, METRIC
+from simlab.common.uncertainty import Deviations
 
 
 def means(moments: Mapping[str, Moments]) -> dict[str, Array]:

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import Array, times_transpose
-from simlab.core.uncertainty import Allowance
+from simlab.common.arrays import Array, times_transpose
+from simlab.common.uncertainty import BiasBound
 from simlab.learners.base import Learner
 from simlab.learners.fits import Task
-from simlab.sources.measure import Measure, Points
-from simlab.sources.rules import Rules
-from simlab.sources.samplers import OwnInputs
-from simlab.sources.simulated import Simulated
+from simlab.problems.integration.nodes import Rules
+from simlab.problems.points import Points, TestSet
+from simlab.problems.samplers import OwnInputs
+from simlab.problems.simulated import Simulated
 
 # y∞ of a larger linear model takes longer than the run.
 _MOST_WEIGHTS = 2_000
@@ -28,7 +28,7 @@ class Unlimited:
     task: Task
     source: Simulated
 
-    def weights(self, nodes: Measure, task: Task, draws: range) -> Array | None:
+    def weights(self, nodes: TestSet, task: Task, draws: range) -> Array | None:
         """Its weights (B, K, M), if they are known."""
         design = task.design
         if design is None or (design.is_linear and design.size > _MOST_WEIGHTS):
@@ -43,21 +43,21 @@ class Unlimited:
         exact = self._training.parts is None
         return self.learner.unlimited(task.attach(self._training, draws), task) if exact else None
 
-    def error(self, weights: Array, nodes: Measure, shown: Points) -> tuple[Array, Array]:
+    def error(self, weights: Array, nodes: TestSet, shown: Points) -> tuple[Array, Array]:
         """(y∞ − h)², integrated (B, K) and pointwise (B, K, P)."""
         return _loss(weights, nodes), (
             times_transpose(weights, shown.features) - self.source.h(shown.x)
         ) ** 2
 
-    def allowance(self, error: Array, nodes: Measure, sampled_nodes: int) -> Allowance:
+    def allowance(self, error: Array, nodes: TestSet, sampled_nodes: int) -> BiasBound:
         """For the error that the training nodes give to y∞ itself."""
         assert self.task.design is not None
         M, training = self.task.design.size, self._training if self.source.is_shifted else None
         if training is None:
             # y∞ is fitted to the very nodes that measure it, which hides about M/Q of its error.
-            return Allowance(above=2 * M / max(sampled_nodes - M, 1) * error * bool(sampled_nodes))
+            return BiasBound(above=2 * M / max(sampled_nodes - M, 1) * error * bool(sampled_nodes))
         if training.parts is None:
-            return Allowance()
+            return BiasBound()
         parts, losses = np.unique(training.parts), []
         for part in parts:
             weights = (training.parts != part) * len(parts) / (len(parts) - 1)
@@ -69,10 +69,10 @@ class Unlimited:
         # The jackknife's error, and its estimate of the bias.
         arm = _ARM * np.sqrt(len(parts) - 1) * np.std(losses, axis=0)
         bias = (len(parts) - 1) * np.abs(np.mean(losses, axis=0) - error)
-        return Allowance(arm + bias, arm + bias)
+        return BiasBound(arm + bias, arm + bias)
 
     @cached_property
-    def _training(self) -> Measure:
+    def _training(self) -> TestSet:
         design = self.task.design
         assert design is not None
         measure = self.source.unshifted.measure(design)
@@ -83,5 +83,5 @@ class Unlimited:
         return measure.folded(design.checked)
 
 
-def _loss(weights: Array, nodes: Measure) -> Array:
+def _loss(weights: Array, nodes: TestSet) -> Array:
     return nodes.squared_loss(nodes.error(times_transpose(weights, nodes.features)))

@@ -6,17 +6,17 @@ from itertools import islice
 
 import numpy as np
 
-from simlab.core import incidents
-from simlab.core.arrays import Array
-from simlab.core.incidents import Incidents
+from simlab.common import events
+from simlab.common.arrays import Array
+from simlab.common.events import Events
 from simlab.engines.rounds import Fitted, Rounds
-from simlab.sources.subsamples import Subsamples
+from simlab.problems.subsamples import Subsamples
 
 # A training set is in random order, so its first rows are a fair sample of it.
 _MOST_OWN_ROWS = 2_000
 
 # A fit's predictions (K, T, C) at the test rows, its training error (K,), and its incidents.
-_Scored = tuple[Array, Array, Incidents]
+_Scored = tuple[Array, Array, Events]
 
 
 class SubsampleRounds(Rounds):
@@ -38,7 +38,7 @@ class SubsampleRounds(Rounds):
         while this := list(islice(fits, size)):
             predictions, errors, seen = zip(*this, strict=True)
             own = {"train_error": np.mean(errors, axis=0)[:, None]}
-            yield Fitted(np.stack(predictions), own, reduce(incidents.merged, seen))
+            yield Fitted(np.stack(predictions), own, reduce(events.merged, seen))
 
     def _alone(self, rows: np.ndarray, index: int) -> _Scored:
         if not len(rows):
@@ -56,7 +56,7 @@ class SubsampleRounds(Rounds):
         made, _ = self.predict([data], source.points(at), batch)
         return (self._scored(y, rows, {}) for y, rows in zip(made, sets, strict=True))
 
-    def _scored(self, y: Array, rows: np.ndarray, seen: Incidents) -> _Scored:
+    def _scored(self, y: Array, rows: np.ndarray, seen: Events) -> _Scored:
         """From a fit's predictions at the test rows, and then at the first of its own `rows`."""
         T, own = self.points, rows[:_MOST_OWN_ROWS]
         if not len(rows):  # a half with too few groups to give every set one
@@ -64,7 +64,7 @@ class SubsampleRounds(Rounds):
             return failed, failed[:, 0, 0], seen
         return y[:, :T], self.losses(y[:, T : T + len(own)], own).mean(axis=1), seen
 
-    def fit_rows(self, rows: np.ndarray, at: np.ndarray, index: int) -> tuple[Array, Incidents]:
+    def fit_rows(self, rows: np.ndarray, at: np.ndarray, index: int) -> tuple[Array, Events]:
         """The predictions (K, P, C) at some rows, of one fit to others."""
         (y,), seen = self.predict([self.source.dataset(rows, index)], self.source.points(at))
         return y, seen

@@ -7,16 +7,16 @@ from itertools import chain
 
 import numpy as np
 
-from simlab.core import incidents, limits
-from simlab.core.arrays import Array, ratio, squared_norm
-from simlab.core.incidents import Incidents
-from simlab.core.moments import Moments
-from simlab.core.uncertainty import TABLE, TEST_ROWS, Allowance, Deviations
-from simlab.engines import dominance
+from simlab.common import events, limits
+from simlab.common.arrays import Array, ratio, squared_norm
+from simlab.common.events import Events
+from simlab.common.moments import Moments
+from simlab.common.uncertainty import TABLE, TEST_ROWS, BiasBound, Deviations
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.base import ENGINES, Dominance, Doubt
-from simlab.engines.halves import HALVES, table_deviations, train_deviations
 from simlab.engines.subsample_rounds import SubsampleRounds
-from simlab.engines.tally import Observations, Tally
+from simlab.inference import influential_rows
+from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 
 _HALVED_ROUNDS = 200
 # A linear fit is near interpolation if its weights are within this share of N.
@@ -60,7 +60,7 @@ class TableRounds(SubsampleRounds):
         return not is_dear and self.bytes_of_fit(rows) <= limits.MEMORY_BYTES
 
     @cached_property
-    def _references(self) -> tuple[dict[str, Array], Incidents]:
+    def _references(self) -> tuple[dict[str, Array], Events]:
         """The losses (K, T) on the test rows of the terms that need no draws."""
         source, table, loss = self.source, self.source.table, self.source.loss
         constant = loss.central(loss.encode(source.mean_truth(table.pool)))
@@ -80,7 +80,7 @@ class TableRounds(SubsampleRounds):
     def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
         return super().read(moments) | dict(self.known_terms)
 
-    def further_deviations(self, tally: Tally) -> dict[str, Deviations]:
+    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
         found = super().further_deviations(tally)
         for name, losses in self._references[0].items():
             found[TEST_ROWS][name] = self.measure.deviations(losses).T
@@ -102,18 +102,18 @@ class TableRounds(SubsampleRounds):
         spread = ratio(losses.std(axis=-1), losses.mean(axis=-1))
         return spread / np.sqrt(table.sampling.count(table.pool))
 
-    def allowances(self, tally: Tally) -> dict[str, Allowance]:
+    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
         found, table = super().allowances(tally), self.source.table
         if self.source.loss.bounded:
             # No mistake in n independent cases still leaves room for a rate of 3/n.
             room = min(3 / table.sampling.count(table.test), 1)
             for name, value in self.read(tally.pooled()).items():
                 if name != "train_error":
-                    below, above = found.get(name, Allowance())
-                    found[name] = Allowance(below, np.maximum(room - np.abs(value), above))
+                    below, above = found.get(name, BiasBound())
+                    found[name] = BiasBound(below, np.maximum(room - np.abs(value), above))
         return found
 
-    def illustrations(self, tally: Tally, draws: range) -> dict[str, Array]:
+    def illustrations(self, tally: Accumulator, draws: range) -> dict[str, Array]:
         return {name: rows for name, rows in tally.first.items() if HALVES in name}
 
     @property
@@ -143,10 +143,10 @@ class TableRounds(SubsampleRounds):
         yield from self._near_interpolation(terms)
         for name, losses in references.items():
             if (failed := ~np.isfinite(self.known_terms[name])).any():
-                cause = seen[incidents.RAISED].detail if incidents.RAISED in seen else "not finite"
+                cause = seen[events.RAISED].detail if events.RAISED in seen else "not finite"
                 yield Doubt([name], failed, f"The fit for {name} failed ({cause.rstrip('.')}).")
             elif not self.source.loss.bounded:
-                found = dominance.among(self, losses, table.test)
+                found = influential_rows.among(self, losses, table.test)
                 # The mark is enough, as no result rests on these terms.
                 yield Doubt([name], found.marked, None)
 
@@ -165,5 +165,5 @@ class TableRounds(SubsampleRounds):
                 "larger penalty, or fewer columns.",
             )
 
-    def dominant_rows(self, tally: Tally) -> Dominance | None:
-        return None if self.source.loss.bounded else dominance.scan(self)
+    def dominant_rows(self, tally: Accumulator) -> Dominance | None:
+        return None if self.source.loss.bounded else influential_rows.scan(self)

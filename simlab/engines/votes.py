@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.losses import Loss
-from simlab.core.moments import Moments
-from simlab.core.uncertainty import Allowance
-from simlab.sources.measure import Measure
+from simlab.common.arrays import Array
+from simlab.common.losses import Loss
+from simlab.common.moments import Moments
+from simlab.common.uncertainty import BiasBound
+from simlab.problems.points import TestSet
 
 # A class may still win while it is behind by fewer standard errors than this.
 _UNDECIDED = 2.6
 
 
 def undecided_votes(
-    loss: Loss, measure: Measure, code: Moments, in_line: bool = False
-) -> dict[str, Allowance]:
+    loss: Loss, measure: TestSet, code: Moments, in_line: bool = False
+) -> dict[str, BiasBound]:
     """How far the terms could move if every vote that is still open went the other way.
 
     For nodes `in_line` along one input, the winner may also change anywhere between two of them.
@@ -36,7 +36,7 @@ def undecided_votes(
     lower: Array = measure.integrate(cost - np.where(may_win, costs, cost[..., None]).min(axis=-1))
     higher: Array = measure.integrate(np.where(may_win, costs, cost[..., None]).max(axis=-1) - cost)
     return {
-        "bias": Allowance(lower, higher),
-        "net_variance": Allowance(higher, lower),
-        "variance": Allowance(above=hidden),
+        "bias": BiasBound(lower, higher),
+        "net_variance": BiasBound(higher, lower),
+        "variance": BiasBound(above=hidden),
     }

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array, squared_norm
-from simlab.engines.tally import Observations, Tally
+from simlab.common.arrays import Array, squared_norm
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.learners.fits import Curves, Fits, WeightFits
 
 
@@ -24,7 +24,7 @@ def observe_weights(seen: Observations, fits: Fits, true: Array | None) -> None:
             seen.measures["weight_within"] = fits.weight_noise[..., 1:].sum(axis=-1)
 
 
-def weight_arrays(tally: Tally, exact: bool) -> dict[str, Array]:
+def weight_arrays(tally: Accumulator, exact: bool) -> dict[str, Array]:
     """Each weight's mean and standard deviation (K, M), and the mean (M,) of any limit."""
     if (weights := tally.curves.get("weights")) is None:
         return {}

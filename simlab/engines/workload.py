@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from simlab.core import limits
-from simlab.engines.tally import JACKKNIFE_GROUPS
+from simlab.common import limits
+from simlab.engines.accumulator import JACKKNIFE_GROUPS
 from simlab.learners.base import Batching, Learner
-from simlab.sources.simulated import SHOWN_POINTS
+from simlab.problems.simulated import SHOWN_POINTS
 
 TEST_POINTS = 24
 

@@ -7,16 +7,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from simlab.bases.base import Basis
-from simlab.core.arrays import Array
-from simlab.core.component import Component, Options
-from simlab.core.errors import InputError
-from simlab.core.losses import Loss
-from simlab.core.moments import Moments
-from simlab.core.settings import Settings
-from simlab.core.uncertainty import Deviations
+from simlab.common.arrays import Array
+from simlab.common.component import Component, Registry
+from simlab.common.errors import InputError
+from simlab.common.losses import Loss
+from simlab.common.moments import Moments
+from simlab.common.settings import Settings
+from simlab.common.uncertainty import Deviations
 from simlab.learners.fits import Fits, Task
-from simlab.sources.base import Datasets, Form
-from simlab.sources.measure import Measure
+from simlab.problems.base import Datasets, Form
+from simlab.problems.points import TestSet
 
 # The `param` of a learner whose results are a single row, with the value 0.
 NO_PARAMETER = "none"
@@ -120,7 +120,7 @@ class Learner(Component):
         """For a learner that is quick only on many datasets at once, but is not `batched`."""
         return None
 
-    def unlimited(self, measure: Measure, task: Task) -> Array | None:
+    def unlimited(self, measure: TestSet, task: Task) -> Array | None:
         """The weights (B, K, M) of y∞, the fit to unlimited data, if it has a closed form."""
         return None
 
@@ -135,7 +135,7 @@ class Learner(Component):
         return {}
 
     def derive_deviations(
-        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: Measure
+        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: TestSet
     ) -> Deviations:
         """Their deviations from the nodes, given those of the others."""
         return {}
@@ -152,7 +152,9 @@ class Smoother(Learner):
         """
 
 
-LEARNERS = Options[Learner]("simlab.learners")
+LEARNERS = Registry[Learner](
+    *(f"simlab.learners{part}" for part in ("", ".linear", ".smoothers", ".estimators"))
+)
 
 
 def check_regression(settings: Settings, loss: Loss) -> None:

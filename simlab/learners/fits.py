@@ -8,13 +8,13 @@ from typing import Protocol
 import numpy as np
 
 from simlab.bases.design import AnyPoints, Design
-from simlab.core.arrays import Array, times_transpose
-from simlab.core.incidents import Incidents, merged
-from simlab.core.terms import METRIC
+from simlab.common.arrays import Array, times_transpose
+from simlab.common.events import Events, merged
+from simlab.common.terms import METRIC
 from simlab.learners.guard import Guard
 from simlab.learners.metrics import Fit, Metrics, evaluate
-from simlab.sources.base import Datasets, DataSource
-from simlab.sources.measure import Measure, Points
+from simlab.problems.base import Datasets, DataSource
+from simlab.problems.points import Points, TestSet
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Variance(Protocol):
     def at(self, points: Points) -> Curves:
         """Its values."""
 
-    def integral(self, measure: Measure) -> Array:
+    def integral(self, measure: TestSet) -> Array:
         """Its integral (B, K)."""
 
 
@@ -74,7 +74,7 @@ class Fits(ABC):
         self.train = Points(data.x)
         self.terms: dict[str, Array] = {}
         self.variances: dict[str, Variance] = {}
-        self.incidents: Incidents = {}
+        self.incidents: Events = {}
         self._asked: tuple[Array, Array] | None = None
 
     @abstractmethod
@@ -118,7 +118,7 @@ class Fits(ABC):
 
         return predict, None
 
-    def measures(self, measure: Measure) -> dict[str, Array]:
+    def measures(self, measure: TestSet) -> dict[str, Array]:
         """The terms, and the integrals of the variances."""
         measure = self.task.attach(measure, self.data.indices)
         return self.terms | {name: each.integral(measure) for name, each in self.variances.items()}

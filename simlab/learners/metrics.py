@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from simlab.core import plugins
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError
-from simlab.core.keys import show
-from simlab.core.terms import BY_NODES, INGREDIENTS, TERMS
+from simlab.common import plugins
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.keys import show
+from simlab.common.terms import BY_NODES, INGREDIENTS, TERMS
 
 Metrics = Mapping[str, Callable[["Fit"], Any]]
 

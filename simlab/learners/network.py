@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr
 
-from simlab.core import limits, plugins
-from simlab.core.component import Count, Number, Positive, Whole
-from simlab.core.errors import InputError, describe
-from simlab.core.losses import Loss
-from simlab.core.settings import Settings
+from simlab.common import limits, plugins
+from simlab.common.component import Count, Number, Positive, Whole
+from simlab.common.errors import InputError, describe
+from simlab.common.losses import Loss
+from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Batching, Learner, require_grid
 from simlab.learners.fits import Fits, Task
-from simlab.sources.base import Datasets
+from simlab.problems.base import Datasets
 
 # The numbers in a step of a batch: on a CPU they should stay in its cache, and a GPU wants many.
 _BATCH_NUMBERS = {"cpu": 2**17, "cuda": 2**24}

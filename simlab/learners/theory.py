@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.common.arrays import Array
 from simlab.learners.fits import Task
-from simlab.sources.inputs import Normal
-from simlab.sources.noise import Noise
-from simlab.sources.simulated import Simulated
+from simlab.problems.families import Noise
+from simlab.problems.inputs import Normal
+from simlab.problems.simulated import Simulated
 
 
 def ridge_limit(task: Task, penalty: Array, free_intercept: bool) -> dict[str, Array]:

@@ -5,18 +5,18 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from simlab.core.arrays import Array, ratio, squared_norm, times_transpose
-from simlab.core.component import Whole
-from simlab.core.errors import InputError
-from simlab.core.losses import Loss
-from simlab.core.settings import Settings
+from simlab.common.arrays import Array, ratio, squared_norm, times_transpose
+from simlab.common.component import Whole
+from simlab.common.errors import InputError
+from simlab.common.losses import Loss
+from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Learner, check_regression, require_grid
 from simlab.learners.fits import Fits, Task, WeightFits
-from simlab.learners.ridge import Ridge
-from simlab.learners.spectrum import Spectrum
+from simlab.learners.linear.ridge import Ridge
+from simlab.learners.linear.spectrum import Spectrum
 from simlab.learners.tuning import TunedSmoother, Tuning, indicators_of
-from simlab.sources.base import Datasets
-from simlab.sources.measure import Measure
+from simlab.problems.base import Datasets
+from simlab.problems.points import TestSet
 
 
 @LEARNERS.add("tuned")
@@ -84,7 +84,7 @@ class _TunedFits(WeightFits):
     def grid_values(self) -> Array:
         return self.chosen
 
-    def measures(self, measure: Measure) -> dict[str, Array]:
+    def measures(self, measure: TestSet) -> dict[str, Array]:
         y = times_transpose(self.candidates, self.task.attach(measure, self.data.indices).features)
         return self.terms | {"fixed_loss": measure.squared_loss(measure.error(y))[:, None]}
 

@@ -6,17 +6,17 @@ from typing import Any, Literal
 import numpy as np
 
 from simlab.bases.base import Basis
-from simlab.core.arrays import Array, squared_norm
-from simlab.core.errors import InputError, RunError, suggest
-from simlab.core.keys import show
-from simlab.core.losses import Loss
-from simlab.core.moments import Moments
-from simlab.core.settings import Settings
-from simlab.core.uncertainty import Deviations
+from simlab.common.arrays import Array, squared_norm
+from simlab.common.errors import InputError, RunError, suggest
+from simlab.common.keys import show
+from simlab.common.losses import Loss
+from simlab.common.moments import Moments
+from simlab.common.settings import Settings
+from simlab.common.uncertainty import Deviations
 from simlab.learners.base import LEARNERS, NO_PARAMETER, Learner, check_regression
 from simlab.learners.fits import Curves, Fits, Task
-from simlab.sources.base import Datasets, Form
-from simlab.sources.measure import Measure, Points
+from simlab.problems.base import Datasets, Form
+from simlab.problems.points import Points, TestSet
 
 # Those for which a leverage tells what leaving a point out would do. For knn it does not.
 TUNABLE = ("ridge", "kernel_ridge", "gp", "local", "smoothing_spline", "pcr")
@@ -46,7 +46,7 @@ class Tuning(Learner):
         }
 
     def derive_deviations(
-        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: Measure
+        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: TestSet
     ) -> Deviations:
         # The best fixed value gives fits much like the tuned ones, so the nodes err alike on both.
         return {"best_fixed_loss": deviations["excess_loss"]}
@@ -139,7 +139,7 @@ class _Chosen(Fits):
         self.incidents |= self._candidates.incidents
         return [Curves(self._pick(y)) for y in found]
 
-    def measures(self, measure: Measure) -> dict[str, Array]:
+    def measures(self, measure: TestSet) -> dict[str, Array]:
         if measure not in self._all:
             self.predict(measure)
         losses = measure.squared_loss(measure.error(self._all.pop(measure)))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.arrays import Array, times_transpose
-from simlab.core.terms import POINTWISE
+from simlab.common.arrays import Array, times_transpose
+from simlab.common.terms import POINTWISE
 
 Rule = Callable[["Arrays"], Array]
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.analysis.ranking import contrast, lowest, optimism
-from simlab.core.errors import InputError
-from simlab.core.keys import defining_keys, differing, show
-from simlab.core.terms import in_order, summands
-from simlab.core.uncertainty import DRAWS, REMEDIES
+from simlab.common.errors import InputError
+from simlab.common.keys import defining_keys, differing, show
+from simlab.common.terms import in_order, summands
+from simlab.common.uncertainty import DRAWS, REMEDIES
+from simlab.inference.ranking import contrast, lowest, selection_bias
+from simlab.results.merging import distinct_names
 from simlab.results.run import Run, RunSet
-from simlab.results.together import distinct_names
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
     )
 
     parts = in_order({term for run in runs for term in summands(run.info["terms"])})
-    luck, rows = optimism(losses[best]), []
+    luck, rows = selection_bias(losses[best]), []
     for index, (run, name) in enumerate(zip(runs, distinct_names(runs), strict=True)):
         shared = run.source.shared_with(runs[best].source)
         reliable = run.column("expected_loss", "reliable")

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.analysis.estimate import Estimate
-from simlab.analysis.ranking import Best
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError
-from simlab.core.keys import show
-from simlab.core.plugins import plainly
-from simlab.core.uncertainty import DRAWS
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.keys import show
+from simlab.common.plugins import plainly
+from simlab.common.uncertainty import DRAWS
+from simlab.inference.estimate import Estimate
+from simlab.inference.ranking import Best
+from simlab.problems.base import PROBLEMS, Description
 from simlab.results.arrays import Arrays
-from simlab.sources.base import SOURCES, Description
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
 # The start of the name of the loss's deviations from a source of error other than the draws.
@@ -62,7 +62,7 @@ class Run:
     @cached_property
     def source(self) -> Description:
         """Where its data came from."""
-        kind = SOURCES.classes[self.config["data"]["kind"]]
+        kind = PROBLEMS.classes[self.config["data"]["kind"]]
         return kind.describe(self.config, self.info, self.arrays)
 
     @property

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from simlab.core.arrays import Array
-from simlab.core.incidents import Incident
-from simlab.core.moments import Moments
+from simlab.common.arrays import Array
+from simlab.common.events import Event
+from simlab.common.moments import Moments
+from simlab.engines.accumulator import Accumulator, largest_of
 from simlab.engines.base import Engine
-from simlab.engines.tally import Tally, largest_of
 from simlab.storage import files
 
 FILE, SAMPLES = "checkpoint.npz", "samples.npz"
@@ -23,12 +23,12 @@ FILE, SAMPLES = "checkpoint.npz", "samples.npz"
 class Checkpoint:
     """A tally, with its engine's `frame` and `landmarks`. Format 1 has neither."""
 
-    tally: Tally = field(default_factory=Tally)
+    tally: Accumulator = field(default_factory=Accumulator)
     frame: dict[str, Array] = field(default_factory=dict)
     landmarks: Array | None = None
 
 
-def save(tally: Tally, engine: Engine, folder: Path) -> None:
+def save(tally: Accumulator, engine: Engine, folder: Path) -> None:
     """Replace the folder's checkpoint."""
     incidents = {kind: astuple(incident) for kind, incident in tally.incidents.items()}
     arrays = {"count": np.array(tally.count), "incidents": np.array(json.dumps(incidents))}
@@ -57,13 +57,13 @@ def load(folder: Path) -> Checkpoint:
     with files.reading(folder / FILE) as path:
         arrays = files.read_arrays(path)
         incidents = json.loads(str(arrays["incidents"]))
-        tally = Tally(
+        tally = Accumulator(
             int(arrays["count"]),
             _moments(arrays, "measures"),
             _moments(arrays, "curves"),
             _section(arrays, "first"),
             _section(arrays, "largest"),
-            {kind: Incident(*fields) for kind, fields in incidents.items()},
+            {kind: Event(*fields) for kind, fields in incidents.items()},
         )
     if not tally.first:
         with files.reading(folder / SAMPLES) as path:

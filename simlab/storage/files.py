@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from simlab.core.errors import InputError, RunError, describe
+from simlab.common.errors import InputError, RunError, describe
 
 PARTIAL = ".partial"
 

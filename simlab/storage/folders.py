@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from simlab.core.errors import InputError
+from simlab.common.errors import InputError
 from simlab.storage import files, store
 
 _LOCK = ".simlab.lock"

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.analysis.ranking import Best
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError
-from simlab.core.keys import from_yaml
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.keys import from_yaml
+from simlab.inference.ranking import Best
 from simlab.results.arrays import Arrays
 from simlab.results.run import COLUMNS, DEVIATIONS, Run, RunSet
 from simlab.storage import checkpoint, files
-from simlab.storage.migrations import from_format_1
+from simlab.storage.formats import from_format_1
 
 FORMAT = 2
 OUTPUTS = Path("outputs")

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import special
 from sklearn.preprocessing import PolynomialFeatures, SplineTransformer
 
-from simlab.sources.measure import Points
+from simlab.problems.points import Points
 
 X = np.linspace(-1, 3, 41)[:, None]
 

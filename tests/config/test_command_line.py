@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from helpers import config, jobs, plan, study
 
-from simlab.core.grid import read_grid
+from simlab.common.grid import read_grid
 
 
 def test_flags_may_stand_anywhere():

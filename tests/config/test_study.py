@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import config, jobs, plan, study
 
-from simlab.core.keys import defining_keys
+from simlab.common.keys import defining_keys
 
 STUDY = """# étude
 h: x^2 + sin(6*x)

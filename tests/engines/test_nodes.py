@@ -7,7 +7,7 @@ import pytest
 from helpers import assert_within_errors, engine_for, term, warned
 
 import simlab
-from simlab.analysis.decomposition import estimates
+from simlab.inference.decomposition import estimates
 
 LINEAR = ("basis=linear", "learner=least_squares")
 
@@ -49,7 +49,7 @@ def test_known_answers_in_many_dimensions(words, structural):
 )
 def test_the_deviations_are_those_of_each_set_of_nodes_alone(words, monkeypatch):
     """The same datasets on one Sobol set at a time are the plain, slow way to the same error."""
-    from simlab.sources import sobol
+    from simlab.problems.integration import sobol
 
     words = (*words.split(), "inputs.dim=3", "h=sigmoid(9*x1*x2-3*x3)", "noise.sd=0.1+x1", "N=20")
     nodes = sobol.nodes

@@ -4,7 +4,7 @@ from helpers import datasets, engine_for
 from numpy.testing import assert_allclose
 
 import simlab
-from simlab.sources.measure import Points
+from simlab.problems.points import Points
 
 
 @pytest.mark.parametrize(

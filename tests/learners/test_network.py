@@ -26,9 +26,9 @@ from numpy.testing import assert_allclose
 from sklearn.preprocessing import StandardScaler
 
 import simlab
-from simlab.core.streams import Streams
-from simlab.core.terms import EFFECTS
-from simlab.sources.measure import Points
+from simlab.common.streams import Streams
+from simlab.common.terms import EFFECTS
+from simlab.problems.points import Points
 
 torch = need_torch()
 nn = torch.nn
@@ -246,7 +246,7 @@ def test_a_network_that_diverges_fails_alone():
 
 @pytest.mark.slow
 def test_the_numbers_depend_on_neither_the_cores_nor_a_resume(cli, monkeypatch):
-    monkeypatch.setattr("simlab.runner.workers._WORTH_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr("simlab.jobs.workers._WORTH_PROCESSES_SECONDS", 0)
     # A high rate, at which training would amplify any difference.
     words = (*SMALL[:2], "grid=[300]", "learner.rate=0.3", "nodes=64", "figures=false")
     whole = simlab.run(*words, L=270, n_jobs=1)

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from simlab.core.arrays import Array
-from simlab.core.errors import InputError
-from simlab.core.losses import indicators, one_hot
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.losses import indicators, one_hot
 from simlab.learners.fits import Curves, Fits, Task
 from simlab.learners.networks import training
 from simlab.learners.networks.architectures import Architecture, State
-from simlab.sources.base import Datasets
-from simlab.sources.measure import Points
+from simlab.problems.base import Datasets
+from simlab.problems.points import Points
 
 # How many units a batch computes at a time when it predicts.
 _PREDICTED_UNITS = {"cpu": 2**20, "cuda": 2**25}

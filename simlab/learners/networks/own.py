@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from simlab.core.errors import FAILURES, InputError, describe
-from simlab.core.streams import Streams
+from simlab.common.errors import FAILURES, InputError, describe
+from simlab.common.streams import Streams
 from simlab.learners.guard import Guard
 from simlab.learners.networks.architectures import Architecture, State
 

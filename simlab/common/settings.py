@@ -1,0 +1,82 @@
+"""One job's settings, checked as they are read."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from simlab.common.component import Component
+from simlab.common.errors import InputError, nearest, suggest
+from simlab.common.keys import flatten, nest, show
+
+AnyComponent = TypeVar("AnyComponent", bound=Component)
+
+
+@dataclass
+class Settings:
+    """The `values` of all dotted keys, and those that the user has `given`.
+
+    `unused` holds the reason for each key that has no effect. `unknown` holds the error for each
+    given key that this job lacks; in a sweep, it may belong to other jobs.
+    """
+
+    values: dict[str, Any]
+    given: dict[str, Any] = field(default_factory=dict)
+    unused: dict[str, str] = field(default_factory=dict)
+    unknown: dict[str, InputError] = field(default_factory=dict)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    @property
+    def applied(self) -> dict[str, Any]:
+        """The given settings that have an effect."""
+        return {key: value for key, value in self.given.items() if key not in self.unused}
+
+    def choose(self, group: str, options: Mapping[str, Any]) -> Any:
+        """The option that a group names."""
+        if (name := self.values.get(group, "null")) not in options:
+            raise InputError(f"{group}.kind: there is no {name}. {suggest(str(name), options)}")
+        return options[name]
+
+    def read(
+        self, kind: type[AnyComponent], group: str = "", but: Collection[str] = ()
+    ) -> AnyComponent:
+        """A group's keys, or else the top-level ones, as a component. Their values become its."""
+        if group:
+            own = nest(self.values)[group]
+            keys = {key: value for key, value in own.items() if key not in ("kind", *but)}
+        else:
+            keys = {key: self.values[key] for key in kind.model_fields}
+        component = validated(kind, keys, group)
+        checked = flatten({group: dict(component)}) if group else dict(component)
+        self.values |= {key: value for key, value in checked.items() if key in self.values}
+        return component
+
+    def leave_unused(self, *names: str, why: str) -> None:
+        """Note that these keys, or whole groups, have no effect."""
+        self.unused |= {key: why for key in self.values if {key, key.split(".")[0]} & set(names)}
+
+
+def validated(kind: type[AnyComponent], values: dict[str, Any], group: str) -> AnyComponent:
+    """Build a component, or name the first key that is wrong and say what it takes."""
+    try:
+        return kind(**values)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+    key = ".".join(filter(None, [group, *map(str, error["loc"][:1])]))
+    given = show(error["input"])[:60]
+    if error["type"] == "value_error":
+        raise InputError(f"{key}: {given} {error['msg'].removeprefix('Value error, ')}.")
+    rule = re.sub(r"^\w+ should ", "must ", error["msg"].split(", unable")[0].split(", got")[0])
+    rule = rule.replace("a valid integer", "a whole number").replace("a valid ", "a ")
+    fix = ""
+    if isinstance(error["input"], list):
+        fix = f" For a run per value, sweep it: -m {key}={given.strip('[]')} (or under sweep:)"
+    elif re.search(r"\d[, ]\d", given):
+        fix = " A decimal takes a point, not a comma, and a large number no separator."
+    elif error["type"] == "literal_error" and (match := nearest(given, rule.split("'")[1::2])):
+        fix = f" Did you mean {match}?"
+    raise InputError(f"{key}: {rule}, but is {given}.{fix}")

@@ -1,0 +1,118 @@
+"""The variance by its sources, stacked."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from simlab.common.errors import InputError
+from simlab.common.terms import EFFECTS
+from simlab.figures import marks
+from simlab.figures.canvas import Canvas
+from simlab.figures.pens import BLACK, Pen
+from simlab.figures.relation import facets
+from simlab.figures.roles import RUN, Abscissa, Roles, numeric_keys
+from simlab.figures.scales import GridAxis
+from simlab.figures.text import wrapped
+from simlab.results.run import Run, RunSet
+
+_HATCHES = dict(zip(EFFECTS, ("", "", "", "///", "\\\\\\", "...", "xxx"), strict=True))
+
+
+def is_crossed(result: Run | RunSet) -> bool:
+    """Whether every run has the terms."""
+    return all("anova_all" in run.info["terms"] for run in result.runs)
+
+
+def anova(
+    canvas: Canvas,
+    result: Run | RunSet,
+    x: str | None = None,
+    col: str | None = None,
+    row: str | None = None,
+) -> None:
+    """Along the grid or a swept number; else a bar for each run. A line shows the variance."""
+    if not is_crossed(result):
+        raise InputError("anova: only engine=crossed splits the variance by its sources. Set it.")
+    runs, words, roles = (
+        result.runs,
+        canvas.words,
+        Roles.given(result.runs, {"col": col, "row": row}),
+    )
+    x = x or next((key for key in numeric_keys(runs) if key not in roles.keys), None)
+    if x is None and any(len(run.values) == 1 for run in runs):
+        _bars(canvas, runs)
+        return
+    along = Abscissa.read(runs, x) if x else None
+    frames = [run.decomposition for run in runs]
+    if along:
+        frames = [
+            run.at_best.assign(value=value) for run, value in zip(runs, along.values, strict=True)
+        ]
+    rows = pd.concat(
+        [each.assign(run=index) for index, each in enumerate(frames)], ignore_index=True
+    )
+    rows = rows[rows["term"].isin([*EFFECTS, "variance"]) & np.isfinite(rows["value"])]
+    roles.fill(runs, along.keys if along else [], [])
+    labels = []
+    for panel, own in facets(canvas, runs, rows, roles, sharey=True):
+        key = x or runs[own[RUN].iloc[0] if len(own) else 0].param
+        axis = GridAxis.choose(
+            key, (own if len(own) else rows)["value"].to_numpy(), canvas.look.logx
+        )
+        if len(own):
+            _stack(canvas, panel, axis, runs[0], own)
+        labels.append(along.label(words) if along and [x] != along.keys else axis.label(words))
+    for panel in canvas.panels:
+        panel.set_ylim(bottom=0)
+    canvas.label(labels, words.term("variance", runs[0]))
+
+
+def _present(rows: pd.DataFrame) -> pd.DataFrame:
+    """A column for each effect that is not 0. An estimate under 0 is drawn as 0."""
+    table = rows.pivot_table("estimate", "value", "term", dropna=False).clip(lower=0)
+    return table[[name for name in EFFECTS if table[name].max() > 1e-9 * table["variance"].max()]]
+
+
+def _look(name: str) -> dict[str, object]:
+    return {
+        "facecolor": Pen.of_term(name).colour,
+        "edgecolor": "white",
+        "linewidth": 0,
+        "hatch": _HATCHES[name],
+    }
+
+
+def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
+    table, total = _present(rows), rows[rows["term"] == "variance"]
+    x, bottom = axis.place(table.index.to_numpy()), np.zeros(len(table))
+    for name, heights in table.items():
+        area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_look(name))  # type: ignore[arg-type]
+        canvas.name(canvas.words.term(name, run), area)
+        bottom = bottom + heights.to_numpy()
+    (pen,) = marks.draw_lines(panel, axis, total.assign(series=0), {0: Pen(BLACK)}).values()
+    canvas.name(canvas.words.term("variance", run), pen)
+    axis.apply(panel)
+    marks.cross_unreliable(canvas, panel, axis, total)
+
+
+def _bars(canvas: Canvas, runs: list[Run]) -> None:
+    runs = canvas.thinned(runs, 40, "runs")
+    rows = pd.concat(run.at_best.assign(value=index) for index, run in enumerate(runs))
+    table, total = _present(rows), rows[rows["term"] == "variance"]
+    (panel,), left = canvas.layout(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
+    for name, widths in table.items():
+        bars = panel.barh(table.index, widths, 0.7, left, **_look(name))  # type: ignore[arg-type]
+        canvas.name(canvas.words.term(name, runs[0]), bars[0])
+        left = left + widths.to_numpy()
+    panel.hlines(total["value"], total["ci_low"], total["ci_high"], color=BLACK)
+    for reliable, own in total.groupby("reliable"):
+        fill = BLACK if reliable else "white"
+        (points,) = panel.plot(
+            own["estimate"], own["value"], "o", color=BLACK, markerfacecolor=fill
+        )
+        canvas.name(
+            canvas.words.term("variance", runs[0]) if reliable else marks.UNRELIABLE, points
+        )
+    panel.set_yticks(range(len(runs)), [wrapped(canvas.words.run(run), 24) for run in runs])
+    panel.set_ylim(len(runs) - 0.5, -0.5)
+    canvas.label(canvas.words.term("variance", runs[0]), "")

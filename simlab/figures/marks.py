@@ -1,0 +1,134 @@
+"""How estimates are drawn: as lines with their stored intervals, and with their doubts marked."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from simlab.common.arrays import Array, Mask
+from simlab.figures import scales
+from simlab.figures.canvas import Canvas
+from simlab.figures.pens import GREY, Pen
+from simlab.figures.scales import GridAxis
+from simlab.results.run import Run
+
+_HATCH: Any = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
+_FEW_POINTS = 12
+UNRELIABLE = "unreliable mean"
+
+
+def draw_lines(
+    panel: Axes, axis: GridAxis, rows: pd.DataFrame, pens: Mapping[Any, Pen], opacity: float = 0.2
+) -> dict[Any, Pen]:
+    """A line and a band for each `series` of a tidy frame, and a bar for a lone point.
+
+    Gives the pens as a legend should show them.
+    """
+    rows = rows.sort_values("value", kind="stable", ignore_index=True)
+    values = rows["value"].to_numpy(dtype=float)
+    rows = rows.assign(x=axis.place(values), apart=axis.apart(values))
+    rows["apart"] |= (~rows["apart"]).groupby(rows["series"]).transform("sum") == 1
+    drawn = {name: pens[name] for name in pens if name in set(rows["series"])}
+    _lineplot(panel, rows[~rows["apart"]], drawn)
+    for name, own in rows.groupby("series", sort=False):
+        pen, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
+        band = joined["x"], joined["ci_low"], joined["ci_high"]
+        # A log scale would draw the band down to an exact 0 as a cliff.
+        is_zero = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
+        panel.fill_between(*band, where=~is_zero, color=pen.colour, alpha=opacity, linewidth=0)
+        if len(apart):
+            panel.vlines(apart["x"], apart["ci_low"], apart["ci_high"], color=pen.colour, alpha=0.5)
+        is_few = len(own) <= _FEW_POINTS and own["estimate"].nunique() > 1
+        marked = own if is_few and pen.marker else apart
+        if len(marked):
+            panel.plot(marked["x"], marked["estimate"], **pen.points)
+        else:
+            drawn[name] = replace(pen, marker="")
+    return drawn
+
+
+def _lineplot(panel: Axes, rows: pd.DataFrame, pens: Mapping[Any, Pen]) -> None:
+    dashes = {str(pen.dashes): pen.dashes or "" for pen in pens.values()}
+    # seaborn would join a line across a missing value.
+    stretch = (~np.isfinite(rows["estimate"])).groupby(rows["series"]).cumsum()
+    rows = rows.assign(stretch=stretch, dashes=[str(pens[name].dashes) for name in rows["series"]])
+    rows["width"] = [pens[name].width for name in rows["series"]]
+    if not np.isfinite(rows["estimate"]).any():
+        return
+    labels = panel.get_xlabel(), panel.get_ylabel()
+    colours = {name: pen.colour for name, pen in pens.items()}
+    look = {"hue": "series", "palette": colours, "hue_order": list(colours)}
+    look |= {"style": "dashes", "dashes": dashes, "units": "stretch"}
+    widths = {width: width * mpl.rcParams["lines.linewidth"] for width in rows["width"]}
+    look |= {"size": "width", "sizes": widths}
+    sns.lineplot(rows, x="x", y="estimate", estimator=None, legend=False, ax=panel, **look)
+    panel.set_xlabel(labels[0], visible=True)
+    panel.set_ylabel(labels[1], visible=True)
+
+
+def draw_terms(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
+    """Several terms on one panel, over a mark on the stretches where any is unreliable."""
+    pens = {term: Pen.of_term(term) for term in rows["term"]}
+    for term, pen in draw_lines(panel, axis, rows.assign(series=rows["term"]), pens).items():
+        canvas.name(canvas.words.term(term, run, pens), pen)
+    axis.apply(panel)
+    hatch_unreliable(canvas, panel, axis, rows)
+
+
+def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
+    """Hatch each stretch of values with an unreliable row, out to halfway to its neighbours."""
+    reliable, limits = rows.groupby("value")["reliable"].all(), panel.get_xlim()
+    x = axis.place(reliable.index.to_numpy(dtype=float))
+    edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
+    for start, stop in stretches(~reliable.to_numpy()):
+        canvas.name(UNRELIABLE, panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH))
+    panel.set_xlim(limits, auto=None)
+
+
+def stretches(marked: Mask) -> np.ndarray:
+    """The start and the stop (n, 2) of each run of marked places."""
+    return np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2)
+
+
+def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
+    """Cross each unreliable estimate, where hatching would not say which line is meant."""
+    if len(doubtful := rows[~rows["reliable"]]):
+        x = axis.place(doubtful["value"].to_numpy(dtype=float))
+        canvas.name(UNRELIABLE, panel.plot(x, doubtful["estimate"], "x", color=GREY, mew=0.6)[0])
+
+
+def scale_losses(canvas: Canvas, frames: Iterable[pd.DataFrame]) -> None:
+    """Fit the y axis of every panel to the curves."""
+    if (found := scales.loss_range(frames, canvas.look.logy)) is None:
+        return
+    bottom, top, log = found
+    for panel in canvas.panels:
+        if log:
+            panel.set_yscale("log")
+            scales.log_ticks(panel.yaxis, bottom, top)
+            _mark_zeros(canvas, panel, (canvas.look.ylim or (None,))[0] or bottom)
+        canvas.limit_y(panel, bottom, top)
+
+
+def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
+    """A log scale would draw a 0 as a cliff. The line ends instead, and a marker stands for it."""
+    for line in canvas.new_lines(panel):
+        if line.get_transform() is not panel.transData:
+            continue
+        x, y = (np.asarray(values, dtype=float) for values in line.get_data())
+        if (zero := y < 1e-6 * bottom).any():
+            line.set_ydata(np.where(y < bottom, np.nan, y))
+            places: Array = x[y < bottom] if len(x) <= 2 * _FEW_POINTS else x[zero][::5]
+            look: Any = {
+                "color": line.get_color(),
+                "markerfacecolor": "white",
+                "markeredgewidth": 0.7,
+            }
+            edge = panel.get_xaxis_transform()
+            (marks,) = panel.plot(places, 0 * places + 0.025, "v", transform=edge, **look)
+            canvas.name("0, or under the scale", marks)

@@ -1,0 +1,83 @@
+"""How much a table's terms owe to the table being one sample (Nadeau and Bengio, 2003).
+
+Two disjoint halves of the training rows are independent tables, so their difference shows it.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from simlab.common.arrays import Array, ratio
+from simlab.common.uncertainty import Deviations
+from simlab.problems.subsamples import SPLITS
+
+# The start of the name of the array that holds a term in the halves.
+HALVES = "halves_of_"
+
+
+def table_deviations(
+    terms: Mapping[str, Array], in_halves: Mapping[str, Array], relative_error: float
+) -> Deviations:
+    """From each term (rounds, K, 2) in the halves.
+
+    Where a half is too small for the fit, the `relative_error` of a plain variance stands in.
+    """
+    size, scales = terms["expected_loss"], {}
+    if (variance := terms.get("variance")) is not None:
+        size, shrinking = variance, shrinking_of(variance, in_halves["variance"])
+        for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), 2 * shrinking)
+        scales = dict.fromkeys(in_halves, for_losses)
+        scales["variance"] = shrinking
+    found = {}
+    for name, halves in in_halves.items():
+        deviations = _between_halves(halves) * scales.get(name, 1)
+        guess = size * relative_error / np.sqrt(SPLITS)
+        found[name] = np.where(np.isfinite(deviations), deviations, guess)
+    return found
+
+
+def train_deviations(terms: Mapping[str, Array], in_halves: Array, relative_error: Array) -> Array:
+    """Those of `train_error`, given the `relative_error` (K,) of a mean of so many rows' losses.
+
+    A half may be fitted exactly where the whole is not, and then shows nothing. So the error is
+    at least that of a mean over the rows that the fit leaves free, a share of √(train/test).
+    """
+    train, found = terms["train_error"], _between_halves(in_halves)
+    least = np.nan_to_num(relative_error * train**0.75 * terms["expected_loss"] ** 0.25)
+    return np.where(np.linalg.norm(found, axis=0) >= least, found, least / np.sqrt(SPLITS))
+
+
+def shrinking_of(variance: Array, in_halves: Array) -> Array:
+    """Half the rows give smaller training sets, whose fits vary more. This is the ratio (K,)."""
+    return ratio(variance, _mean(in_halves, (0, 2)))
+
+
+def gain_deviations(before: Array, after: Array) -> Array:
+    """Those (SPLITS, 1) of the difference of two runs' losses (rounds, 2) in the same halves.
+
+    What a half adds to both losses cancels, which two errors that were scaled apart would not.
+    """
+    by_split = np.array([_mean(after[split::SPLITS], 0) for split in range(SPLITS)])
+    return _between_halves((before - by_split[np.arange(len(before)) % SPLITS])[:, None])
+
+
+def _between_halves(halves: Array) -> Array:
+    """Deviations (SPLITS, K) from a term (rounds, K, 2) in the two halves."""
+    gaps = (halves[..., 0] - halves[..., 1]) / 2
+    gaps = np.pad(gaps, [(0, -len(gaps) % SPLITS), (0, 0)], constant_values=np.nan)
+    by_split = gaps.reshape(-1, SPLITS, gaps.shape[1])
+    counts, means = np.isfinite(by_split).sum(axis=0), _mean(by_split, 0)
+    total = _mean(means**2, 0)
+    # A split's few rounds differ by chance too. That part is taken out, but not beyond doubt.
+    # The 2 added to its degrees of freedom keeps it small while it is poorly known.
+    freedom = np.maximum(counts - 1, 0).sum(axis=0)
+    within = np.nansum((by_split - means) ** 2, axis=(0, 1)) / (freedom + 2)
+    chance = within * _mean(np.where(counts > 0, 1 / counts, np.nan), 0)
+    real = np.fmax(1 - ratio(chance, total), 0.25)
+    return np.nan_to_num(means) * np.sqrt(real / (counts > 0).sum(axis=0))
+
+
+def _mean(values: Array, axis: int | tuple[int, ...]) -> Array:
+    """Of the finite values, and NaN where there is none."""
+    finite = np.isfinite(values)
+    return np.where(finite, values, 0).sum(axis=axis) / finite.sum(axis=axis)

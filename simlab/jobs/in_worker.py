@@ -1,0 +1,40 @@
+"""How a worker process is set up. This imports little, so that it starts soon."""
+
+import functools
+import gc
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from simlab.common.terminal import forgive_output
+
+
+def serve_parent() -> None:
+    """Leave Ctrl-C to the parent process, and do not outlive it: a worker may hold a job's lock."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    forgive_output()
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def in_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call the function."""
+    _freeze_imports()
+    return function(*arguments)
+
+
+@functools.cache
+def _freeze_imports() -> None:
+    """Without psutil, a loky worker collects garbage every second, at 7% of its time if it has to
+    walk all of scikit-learn and pandas.
+    """
+    gc.freeze()

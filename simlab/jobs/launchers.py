@@ -1,0 +1,82 @@
+"""A sweep's jobs spread by a Hydra launcher."""
+
+import functools
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import joblib
+
+from simlab.common.errors import InputError, RunError
+from simlab.config.hydra_app import run_hydra
+from simlab.config.job import Job
+from simlab.jobs import records
+from simlab.jobs.execute import Progress, attempt
+from simlab.jobs.workers import Workers
+from simlab.results.run import Run
+from simlab.storage import folders, store
+
+
+def launch(
+    left: dict[int, Job], launcher: list[str], workers: Workers, folder: Path, progress: Progress
+) -> dict[int, Run | str]:
+    """Run the jobs, and gather their outcomes from disk, whatever became of the launcher."""
+    places = {index: store.job_folder(folder.resolve(), index) for index in left}
+    for index, job in left.items():
+        # So that a job which the launcher never starts does not pass for finished at an old L.
+        with folders.locked(places[index]):
+            records.register_job(job, places[index])
+    jobs = {index: (cloudpickle.dumps(job), places[index]) for index, job in left.items()}
+    arguments = [
+        "--multirun",
+        *launcher,
+        f"+job={','.join(map(str, jobs))}",
+        f"hydra.sweep.dir={json.dumps(str(folder.resolve() / '.launcher'), ensure_ascii=False)}",
+        "hydra.output_subdir=null",
+        "hydra/hydra_logging=none",
+        "hydra/job_logging=none",
+    ]
+    reported, trouble = 0, ""
+
+    def follow() -> None:
+        nonlocal reported
+        with suppress(InputError):
+            done = sum(
+                store.read_record(place / store.RUN)["datasets"] for place in places.values()
+            )
+            progress(done - reported)
+            reported = done
+
+    if jobs:
+        try:
+            run_hydra(arguments, functools.partial(_job, jobs, replace(workers)), follow)
+        except RunError as error:
+            trouble = f"; the launcher reported {error}"
+    outcomes = {index: store.load_job(store.job_folder(folder, index)) for index in left}
+    return {i: each if isinstance(each, Run) else each + trouble for i, each in outcomes.items()}
+
+
+def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> None:
+    """One job, in the launcher's process. Its outcome goes to its folder."""
+    from hydra.core.hydra_config import HydraConfig
+
+    job, place = jobs[config.job]
+    if workers.n_jobs < 0:
+        workers = replace(workers, n_jobs=_core_share(HydraConfig.get().launcher, len(jobs)))
+    with workers:
+        attempt(cloudpickle.loads(job), workers, place, lambda _: None)
+
+
+def _core_share(launcher: Any, jobs: int) -> int:
+    """The cores that one job may take without crowding the others."""
+    if granted := launcher.get("cpus_per_task") or os.environ.get("SLURM_CPUS_PER_TASK"):
+        return int(granted)
+    if "n_jobs" in launcher:
+        cores = joblib.cpu_count()
+        wanted = launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1)
+        return max(cores // min(wanted, jobs), 1)
+    return 1

@@ -1,0 +1,119 @@
+"""A plan carried out: the folder claimed, the jobs run, the figures drawn."""
+
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from tqdm import tqdm
+
+from simlab.common.errors import InputError, SimlabError
+from simlab.config.job import Job, Plan
+from simlab.jobs import records, resuming
+from simlab.jobs.cluster import Cluster
+from simlab.jobs.execute import Progress, execute, outcome_of
+from simlab.jobs.launchers import launch
+from simlab.jobs.scheduling import run_jobs
+from simlab.jobs.workers import Workers
+from simlab.results.run import Run, RunSet
+from simlab.storage import folders, store
+
+
+def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
+    """The results, and any notes that they do not hold themselves."""
+    if folder is None and plan.launcher:
+        raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
+    with ExitStack() as stack:
+        workers = stack.enter_context(workers_for(plan))
+        if folder is not None:
+            # Once before the lock, so that a stranger's folder does not even get a lock file.
+            folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
+            stack.enter_context(folders.locked(folder))
+            before, started = records.extent_of(folder), time.time()
+            plan = records.fitted_to(plan, folder)
+        result: Run | RunSet
+        with progress_bar(plan.name, plan.jobs) as bar:
+            if plan.is_sweep:
+                result, notes = _sweep(plan, workers, folder, bar.update), list(plan.notes)
+            else:
+                result, notes = execute(plan.jobs[0], workers, folder, bar.update), []
+        if folder is not None and plan.figures:
+            from simlab.figures.saving import save_figures
+
+            notes += save_figures(result, folder / "figures").notes
+        if folder is not None and (plan.retry or records.extent_of(folder) != before):
+            notes += _outdated(folder, started)
+    return result, notes
+
+
+def workers_for(plan: Plan) -> Workers:
+    """On its cluster, or else here."""
+    return Cluster(plan.n_jobs, plan.cluster) if plan.cluster else Workers(plan.n_jobs)
+
+
+def outcomes_of(
+    jobs: dict[int, Job], places: Mapping[int, Path | None], workers: Workers, progress: Progress
+) -> dict[int, Run | str]:
+    """Each job's run, from its folder if it is finished there, or why it has none."""
+    stored = _stored_outcomes(jobs, places, progress)
+    left = {index: job for index, job in jobs.items() if index not in stored}
+    return stored | run_jobs(left, workers, places, progress)
+
+
+def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress) -> RunSet:
+    jobs = {index: entry.job for index, entry in enumerate(plan.entries) if entry.job}
+    places = {i: folder and store.job_folder(folder, i) for i in range(len(plan.entries))}
+    if folder is not None:
+        records.register_sweep(plan, folder)
+    outcomes = {i: store.load_job(place) for i, place in places.items() if place and i not in jobs}
+    if folder is not None and plan.launcher:
+        outcomes |= _stored_outcomes(jobs, places, progress)
+        left = {index: job for index, job in jobs.items() if index not in outcomes}
+        outcomes |= launch(left, plan.launcher, workers, folder, progress)
+    else:
+        outcomes |= outcomes_of(jobs, places, workers, progress)
+    sweep = RunSet(plan.name, [], {}, folder, plan.config)
+    for index, entry in enumerate(plan.entries):
+        if isinstance(outcome := outcomes[index], Run):
+            sweep.runs.append(outcome.as_job(entry.name, entry.point))
+        else:
+            sweep.failures[entry.name] = outcome
+    if folder is not None:
+        store.save_sweep_table(sweep, folder)
+        records.set_status(folder, "failed" if sweep.failures else "complete")
+    return sweep
+
+
+def _stored_outcomes(
+    jobs: dict[int, Job], places: Mapping[int, Path | None], progress: Progress
+) -> dict[int, Run | str]:
+    """Those of the jobs for which nothing is to be computed, or nothing can be."""
+    outcomes: dict[int, Run | str] = {}
+    for index, job in jobs.items():
+        if (place := places[index]) and place.exists():
+            try:
+                if run := resuming.finished_run(job, place, lazy=True):
+                    outcomes[index] = run
+                    progress(job.datasets())
+            except SimlabError as error:
+                outcomes[index] = outcome_of(error)
+            job.engine.release()
+    return outcomes
+
+
+def _outdated(folder: Path, since: float) -> list[str]:
+    patterns = ("figures/*", "report.*", "comparison.csv")
+    derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+    old = [path.name for path in derived if path.stat().st_mtime < since]
+    return (
+        [f"These show the results from before. Make them again: {', '.join(old)}."] if old else []
+    )
+
+
+def progress_bar(name: str, jobs: Iterable[Job]) -> tqdm:  # type: ignore[type-arg]
+    """Appears only once the work has taken a while, and seldom redraws in a log file."""
+    total = sum(job.datasets() for job in jobs)
+    interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
+    look = {"unit": " datasets", "unit_scale": total > 9999, "smoothing": 0.05, "leave": False}
+    return tqdm(total=total, desc=name, delay=1.5, mininterval=interval, **look)  # type: ignore[call-overload]

@@ -1,0 +1,110 @@
+"""A sweep's jobs shared among its workers: small ones side by side, large ones cut into chunks."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from simlab.common.arrays import Array
+from simlab.common.errors import Interrupted
+from simlab.config.job import Job
+from simlab.jobs.cluster import check_draws
+from simlab.jobs.execute import Progress, attempt
+from simlab.jobs.workers import Call, Workers, is_light
+from simlab.results.run import Run
+from simlab.storage import checkpoint, files, folders, store
+
+# A whole job shows its progress only at its end.
+_LONGEST_WHOLE_SECONDS = 5
+# Less than this is done before processes have started.
+_FEWEST_SECONDS = 1.5
+
+Outcome = Run | str
+
+
+def run_jobs(
+    jobs: dict[int, Job], workers: Workers, places: Mapping[int, Path | None], progress: Progress
+) -> dict[int, Outcome]:
+    """The outcome of each job, by its place in the sweep."""
+    outcomes: dict[int, Outcome] = {}
+    # If a worker dies, the jobs that are left run in turn, which shows whose fault it was.
+    with suppress(Interrupted):
+        for index, outcome in _side_by_side(jobs, workers, places):
+            outcomes[index] = outcome
+            progress(jobs[index].datasets())
+    for index in sorted(jobs.keys() - outcomes.keys()):
+        outcomes[index] = attempt(jobs[index], workers, places[index], progress)
+    return outcomes
+
+
+def _side_by_side(
+    jobs: dict[int, Job], workers: Workers, places: Mapping[int, Path | None]
+) -> Iterator[tuple[int, Outcome]]:
+    if len(jobs) < 2:
+        return
+    count = workers.count(jobs.values())
+    calls: list[Call] = []
+    for index in _small(jobs, count):
+        job, place = jobs[index], places[index]
+        if workers.share_disk:
+            calls.append((_whole, index, job, place and place.absolute()))
+        elif place is None or not (place / checkpoint.FILE).exists():
+            calls.append((_whole_elsewhere, index, job, job.engine.drawn_landmarks(), bool(place)))
+    if not calls:
+        return
+    with closing(workers.side_by_side(calls, count)) as finished:
+        for index, outcome, written in finished:
+            if written and (place := places[index]):
+                yield index, _saved(written, place)
+            else:
+                yield (
+                    index,
+                    replace(outcome, path=places[index]) if isinstance(outcome, Run) else outcome,
+                )
+
+
+def _small(jobs: dict[int, Job], workers: int) -> list[int]:
+    """The jobs that are better run whole than cut, the longest first."""
+    loads = {index: job.engine.rough_workload for index, job in jobs.items()}
+    seconds = {index: load.seconds(len(jobs[index].draws)) for index, load in loads.items()}
+    total = sum(seconds.values())
+    if workers == 1 or (total < _FEWEST_SECONDS and all(load.batched for load in loads.values())):
+        return []
+    # An estimator's cost is only a guess, so it takes more jobs to be sure of even shares.
+    small = [
+        index
+        for index, load in loads.items()
+        if seconds[index]
+        <= min(_LONGEST_WHOLE_SECONDS, total / workers / (0.8 if load.batched else 4))
+        and is_light(jobs[index])
+    ]
+    return sorted(small, key=lambda index: -seconds[index])
+
+
+def _whole(index: int, job: Job, folder: Path | None) -> tuple[int, Outcome, dict[str, bytes]]:
+    return index, attempt(job, Workers(1), folder, lambda _: None), {}
+
+
+def _whole_elsewhere(
+    index: int, job: Job, landmarks: Array, is_stored: bool
+) -> tuple[int, Outcome, dict[str, bytes]]:
+    """On a machine that does not see the folder, the job's files go back with its outcome."""
+    check_draws(job.engine, landmarks)
+    if not is_stored:
+        return _whole(index, job, None)
+    with tempfile.TemporaryDirectory() as folder:
+        _whole(index, job, Path(folder))
+        return index, "", {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
+
+
+def _saved(written: dict[str, bytes], folder: Path) -> Outcome:
+    record = json.loads(written[store.RUN])
+    with folders.locked(folder):
+        # As in any run, run.json comes first to claim the folder, and says "complete" last.
+        files.write_json(folder / store.RUN, record | {"status": "running", "datasets": 0})
+        for name in sorted(written, key=lambda name: (name == store.RUN, name == checkpoint.FILE)):
+            with files.replacing(folder / name) as file:
+                file.write(written[name])
+    return store.load_job(folder)

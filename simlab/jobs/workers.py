@@ -1,0 +1,103 @@
+"""The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
+
+import pickle
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import cloudpickle
+import joblib
+
+from simlab.common.errors import Interrupted
+from simlab.config.job import Job
+from simlab.engines.accumulator import Accumulator
+from simlab.jobs.in_worker import in_process, serve_parent
+
+# Unless n_jobs names a number, workers are added only while their batches fit in this.
+_WORKING_BYTES = 12 * 10**8
+# Threads start at once, and processes take about a second. But only processes scale to many cores.
+_WORTH_PROCESSES_SECONDS = 8
+# A process gets a copy of the engine with each chunk, so a large table stays with threads.
+_MOST_COPIED_BYTES = 10**7
+
+Call = tuple[Callable[..., Any], *tuple[Any, ...]]
+
+
+@dataclass
+class Workers(AbstractContextManager["Workers"]):
+    """So many cores. Their number changes no result."""
+
+    n_jobs: int
+
+    # Whether they see the folder, and so can save a job themselves.
+    share_disk: ClassVar[bool] = True
+
+    def __exit__(self, *_: object) -> None:
+        """joblib keeps its processes for the next plan, and ends them when they are idle."""
+
+    def count(self, jobs: Iterable[Job]) -> int:
+        """How many can work on these jobs at once."""
+        cores, loads = joblib.effective_n_jobs(self.n_jobs), [j.engine.rough_workload for j in jobs]
+        if any(load.on_device for load in loads):
+            return 1
+        if self.n_jobs > 0:
+            return cores
+        largest = max(load.batch_bytes for load in loads)
+        return min(cores, max(_WORKING_BYTES // largest, 1))
+
+    def tallies(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
+        """The tally of each chunk of the job's draws after the first `done`, in order."""
+        engine, draws, count = job.engine, job.draws, self.count([job])
+        engine.prepare()
+        chunks = engine.workload.chunks(done, len(draws))
+        calls = ((engine.tally, draws[chunk.start : chunk.stop], chunk.start) for chunk in chunks)
+        load, left = engine.workload, len(draws) - done
+        is_long = load.seconds(left) > _WORTH_PROCESSES_SECONDS
+        # Each process would have to import PyTorch first.
+        is_brief = load.asked is not None and (left <= load.batch or not is_long)
+        if left == 1 or count == 1 or is_brief:
+            return _results(joblib.Parallel(1, return_as="generator"), calls)
+        if not load.batched or (is_long and is_light(engine)):
+            return _in_processes(count, calls, "generator")
+        # numpy releases the GIL on a batch.
+        return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
+
+    def side_by_side(self, calls: Iterable[Call], count: int) -> Generator[Any, None, None]:
+        """The results of the calls, as they finish."""
+        return _in_processes(count, calls, "generator_unordered")
+
+
+def is_light(work: object) -> bool:
+    """Whether it can be sent to a process, and quickly. A user's function may hold a lock."""
+    buffers: list[pickle.PickleBuffer] = []
+    try:
+        size = len(cloudpickle.dumps(work, buffer_callback=buffers.append))
+    except (pickle.PicklingError, TypeError):
+        return False
+    return size + sum(memoryview(buffer).nbytes for buffer in buffers) < _MOST_COPIED_BYTES
+
+
+def _in_processes(count: int, calls: Iterable[Call], order: str) -> Generator[Any, None, None]:
+    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=serve_parent):
+        parallel = joblib.Parallel(count, return_as=order)
+    return _results(parallel, ((in_process, *call) for call in calls))
+
+
+def _results(parallel: joblib.Parallel, calls: Iterator[Call]) -> Generator[Any, None, None]:
+    results = parallel(joblib.delayed(function)(*arguments) for function, *arguments in calls)
+    try:
+        # Not `yield from`, which would close the generator outside the filter below.
+        for result in results:  # noqa: UP028
+            yield result
+    except BrokenProcessPool:
+        raise Interrupted(
+            "a worker process died, as happens when memory runs out or an estimator crashes. "
+            "Lower n_jobs, or look at the estimator."
+        ) from None
+    finally:
+        # joblib warns of work left undone, which is the purpose of stopping early.
+        with warnings.catch_warnings(action="ignore"):
+            results.close()

@@ -1,0 +1,1 @@
+"""Linear models on a basis: y(x) = wᵀφ(x)."""

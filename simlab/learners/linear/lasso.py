@@ -1,0 +1,56 @@
+"""The lasso, along a path, through scikit-learn."""
+
+import numpy as np
+
+from simlab.common.arrays import Array
+from simlab.learners.base import LEARNERS, Learner, require_grid
+from simlab.learners.fits import Fits, Task, WeightFits
+from simlab.learners.guard import Guard
+from simlab.problems.base import Datasets
+
+
+@LEARNERS.add("lasso")
+class Lasso(Learner):
+    """Minimises Σ(t − wᵀφ)² + λ‖w‖₁, with w₀ free."""
+
+    objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
+    grid_is_lambda = True
+    batched = False
+
+    @property
+    def parameter(self) -> str:
+        return "lambda"
+
+    def check(self, task: Task) -> None:
+        require_grid(
+            task.grid > 0, task.grid, "the lasso needs λ above 0. For 0, use learner=least_squares."
+        )
+
+    def fit(self, data: Datasets, task: Task) -> Fits:
+        fits = WeightFits(data, task)
+        B, M = len(data.t), fits.features.shape[2]
+        features = np.broadcast_to(fits.features, (*data.t.shape, M))
+        fits.weights = np.full((B, len(task.grid), M), np.nan)
+        with Guard() as guard:
+            for row, dataset in enumerate(data.indices):
+                with guard.fitting(dataset):
+                    fits.weights[row] = _path(features[row], data.t[row], task.grid)
+        fits.terms["nonzeros"] = np.count_nonzero(fits.weights[..., 1:], axis=2).astype(float)
+        fits.incidents = guard.incidents
+        return fits
+
+
+def _path(features: Array, t: Array, grid: Array) -> Array:
+    """The weights (K, M) for one dataset."""
+    from sklearn.linear_model import lasso_path
+
+    # φ₀ is 1, or 0 if w₀ is held there.
+    constant, features = features[0, 0], features[:, 1:]
+    means, level = constant * features.mean(axis=0), constant * t.mean()
+    slopes = np.zeros((len(grid), 0))
+    if len(means):
+        # scikit-learn divides the squared errors by 2N, and walks from the largest penalty down.
+        alphas = grid[::-1] / (2 * len(t))
+        path = lasso_path(features - means, t - level, alphas=alphas, tol=1e-8, max_iter=100_000)
+        slopes = path[1].T[::-1]
+    return np.column_stack([level - slopes @ means, slopes])

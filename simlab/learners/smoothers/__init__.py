@@ -1,0 +1,1 @@
+"""Linear smoothers on the raw inputs: y(x) = s(x)ᵀt."""

@@ -1,0 +1,92 @@
+"""k nearest neighbours for a whole batch and grid, with the numbers of scikit-learn's."""
+
+import numpy as np
+
+from simlab.common.arrays import Array, squared_norm
+from simlab.learners.smoothers.base import Rows, RowSmoother, squared_distances
+from simlab.problems.base import Datasets
+
+# Up to here, sorting all the distances is quicker than a tree.
+_MOST_SORTED, _MOST_TREE_INPUTS = 150, 12
+
+
+class BatchedNeighbours(RowSmoother):
+    """The mean of the targets at the k nearest inputs."""
+
+    @property
+    def parameter(self) -> str:
+        return "n_neighbors"
+
+    def flops(self, N: int, K: int, points: int, dim: int) -> int:
+        searched = N if dim > _MOST_TREE_INPUTS else min(N, _MOST_SORTED)
+        # The constant keeps the tail check to the run's own datasets, as for any estimator.
+        return 15 * 10**6 + points * searched * (600 + 30 * dim)
+
+    def rows_of(self, data: Datasets, grid: Array) -> Rows:
+        return _Nearest(data.x, grid.astype(int))
+
+
+class _Nearest(Rows):
+    def __init__(self, x: Array, counts: np.ndarray) -> None:
+        super().__init__(x)
+        self._counts, self._most = counts, min(counts[-1] + 1, x.shape[1])
+        # Distances this close may be ranked in either order.
+        centre = x.mean(axis=1, keepdims=True)
+        spread = squared_norm(x - centre).max(axis=1)[:, None, None]
+        self._tolerance = 1e-13 * spread
+        # scikit-learn's search loses the digits of inputs that lie far from 0.
+        self._offset = centre * (centre**2 > 1e8 * spread)
+        self._trees = []
+        if x.shape[1] > _MOST_SORTED and x.shape[2] <= _MOST_TREE_INPUTS:
+            from scipy.spatial import KDTree
+
+            self._trees = [KDTree(own) for own in x]
+            self.width = self._most
+
+    def apply(self, x: Array, t: Array, sd: Array | None) -> dict[str, Array]:
+        nearest, tied = self._search(x)
+        datasets, counts = np.arange(len(t))[:, None, None], self._counts[:, None]
+
+        def sums(values: Array) -> Array:
+            found = values[datasets, nearest.swapaxes(1, 2)].cumsum(axis=1)[:, self._counts - 1]
+            for (row, place), (points, chosen) in tied.items():
+                found[row, place, points] = values[row, chosen].sum(axis=1)
+            return found
+
+        found = {"y": sums(t) / counts}
+        return found if sd is None else found | {"variance_noise": sums(sd**2) / counts**2}
+
+    def leverages(self) -> Array:
+        (B, N, _), counts = self.x.shape, self._counts[:, None]
+        is_own = np.ones((B, len(counts), N))
+        # A point is its own nearest, unless it is repeated.
+        for part in self.parts(N):
+            for (row, place), (points, chosen) in self._search(self.x[:, part])[1].items():
+                own = part.start + points
+                is_own[row, place, own] = (chosen == own[:, None]).any(axis=1)
+        return is_own / counts
+
+    def _search(
+        self, x: Array
+    ) -> tuple[np.ndarray, dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]]:
+        """The nearest inputs (B, P, k) in order, and scikit-learn's choice at each tie."""
+        if self._trees:
+            ranks = range(1, self._most + 1)
+            found = [tree.query(own, list(ranks)) for tree, own in zip(self._trees, x, strict=True)]
+            squares, nearest = np.stack([d for d, _ in found]) ** 2, np.stack([i for _, i in found])
+        else:
+            squares = squared_distances(x, self.x)
+            nearest = np.argsort(squares, axis=2)[..., : self._most]
+            squares = np.take_along_axis(squares, nearest, axis=2)
+        is_tied = np.diff(squares, axis=2, append=np.inf) <= 1e-10 * squares + self._tolerance
+        is_tied, tied = is_tied[..., self._counts - 1], {}
+        for row, place in np.argwhere(is_tied.any(axis=1)):
+            from sklearn.neighbors import NearestNeighbors
+
+            points = np.flatnonzero(is_tied[row, :, place])
+            search = NearestNeighbors(n_neighbors=self._counts[place]).fit(
+                self.x[row] - self._offset[row]
+            )
+            asked = x[row, points] - self._offset[row]
+            tied[row, place] = points, search.kneighbors(asked, return_distance=False)
+        return nearest, tied

@@ -1,0 +1,1 @@
+"""Quadrature: the nodes on which a simulated problem is integrated."""

@@ -1,0 +1,159 @@
+"""Which nodes a simulated problem gets, and how many."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from simlab.common.arrays import Array, ratio
+from simlab.common.losses import Loss
+from simlab.common.streams import Streams
+from simlab.problems.base import Features
+from simlab.problems.inputs import Distribution, Inputs
+from simlab.problems.integration import quadrature, sobol
+from simlab.problems.integration.quadrature import Effort, power_of_two
+from simlab.problems.linear import LinearModel
+from simlab.problems.points import TestSet, sample_parts
+from simlab.problems.shift import AtPoints
+
+USUAL_NODES = 4096
+# For a fixed basis: how many values of the inputs and of the basis the nodes may take.
+_BUDGET = 2**23
+
+
+class Problem(Protocol):
+    """A simulated source, as far as its nodes depend on it."""
+
+    @property
+    def loss(self) -> Loss: ...
+
+    @property
+    def N(self) -> int: ...
+
+    @property
+    def inputs(self) -> Distribution: ...
+
+    @property
+    def tested(self) -> Distribution: ...
+
+    @property
+    def linear(self) -> LinearModel | None: ...
+
+    @property
+    def streams(self) -> Streams: ...
+
+    @property
+    def engine(self) -> str: ...
+
+    @property
+    def most_nodes(self) -> int | None: ...
+
+    def probe(self, x: Array) -> Array: ...
+
+    def truth(self, x: Array) -> Array: ...
+
+    def least_loss(self, x: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Nodes are nearly free for a fixed basis; elsewhere every fit pays for each."""
+
+    source: Problem
+    basis: Features | None
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the integrals follow from the mean and the covariance, with no nodes."""
+        is_known = isinstance(self.source.tested, Inputs) and not self.source.loss.classifies
+        return bool(self.source.linear and self.basis and self.basis.is_linear and is_known)
+
+    @property
+    def on_panels(self) -> bool:
+        """Whether the nodes are Gauss panels along one input."""
+        return isinstance(self.source.tested, Inputs) and self.source.tested.dim == 1
+
+    @property
+    def effort(self) -> Effort:
+        """The bounds on the number of nodes."""
+        source, basis, given = self.source, self.basis, self.source.most_nodes
+        dim = source.inputs.dim
+        if self.is_linear or isinstance(source.tested, AtPoints):
+            count = dim + 1 if self.is_linear else len(source.tested.nodes(source.streams, 0))
+            return Effort(count, count)
+        if basis and basis.fixed:
+            cheap = (
+                min(_BUDGET // basis.size, 32768)
+                if self.on_panels
+                else _BUDGET // (basis.size + dim)
+            )
+            most = given or max(cheap, USUAL_NODES)
+            return Effort(min(512, most), most)
+        single_fit = source.engine == "integrated" and source.inputs.fixed and basis is None
+        most = given or (32768 if single_fit else USUAL_NODES)
+        # A fit may jump between any two training points; with fixed inputs that never averages out.
+        fewest = most if source.inputs.fixed or given or not self.on_panels else 16 * source.N
+        return Effort(min(max(fewest, 512), most), most, misfit=1e-8)
+
+    def measure(self) -> TestSet:
+        """The nodes, with parts if their error can show in a result."""
+        source, tested = self.source, self.source.tested
+        if self.is_linear:
+            moments = tested.moments
+            assert source.linear and self.basis and moments
+            return source.linear.measure(*moments, self.basis.size, self.basis.intercept)
+        if isinstance(tested, AtPoints):
+            x = tested.x
+            return TestSet(x, weights=np.full(len(x), 1 / len(x)), truth=source.truth(x))
+        return self._panels() if self.on_panels else self._sobol(self._enough())
+
+    def _probe(self, x: Array) -> Array:
+        """The functions that the nodes must resolve: h, the noise and the basis."""
+        basis = [self.basis.checked(x)[:, 1:]] if self.basis else []
+        return np.column_stack([self.source.probe(x), *basis])
+
+    def _panels(self) -> TestSet:
+        assert isinstance(self.source.tested, Inputs)
+        rule = quadrature.refine(self.source.tested, self._probe, self.effort)
+        measure = TestSet(rule.x, weights=rule.weights, truth=self.source.truth(rule.x))
+        coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
+        coarse["the basis"] = rule.too_coarse[2:].any()
+        if names := [name for name, marked in coarse.items() if marked]:
+            warning = (
+                f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
+                f"{rule.error.max():.1g} of their size. Raise nodes above {len(rule.x):,}."
+            )
+            measure = replace(measure, warning=warning)
+        same_jumps = self.basis is None and self.source.inputs.fixed
+        if same_jumps or rule.error.max() > 1e-6:
+            parts, contrasts = rule.null_rule()
+            return replace(measure, parts=parts, contrasts=contrasts)
+        return measure
+
+    def _sobol(self, count: int) -> TestSet:
+        x = self.source.tested.nodes(self.source.streams, count)
+        self.source.probe(x)
+        weights, truth = np.full(count, 1 / count), self.source.truth(x)
+        return TestSet(
+            x, weights=weights, truth=truth, **sample_parts(np.arange(count), sobol.SETS)
+        )
+
+    def _enough(self) -> int:
+        """So many nodes that their error is small beside that of a thousand datasets."""
+        most = power_of_two(self.effort.most)
+        if most <= USUAL_NODES or self.source.most_nodes or not (self.basis and self.basis.fixed):
+            return most
+        trial = self._sobol(USUAL_NODES)
+        values = self._probe(trial.x)
+        values -= values.mean(axis=0)
+        h, basis = values[:, 0], values[:, 2:]
+        missed = h - basis @ np.linalg.lstsq(basis, h, rcond=1e-8)[0]
+        # The loss is taken to vary between datasets as that of least squares does.
+        unexplained = np.mean(missed**2 + self.source.least_loss(trial.x)) + 1e-6 * h.var()
+        drawn = np.sqrt(2 * self.basis.size / 1000) / self.source.N * unexplained
+        squares = np.column_stack([missed, values]).T ** 2
+        errors = np.linalg.norm(trial.deviations(squares), axis=1)
+        allowed = np.array([drawn / 2, *(3e-3 * values.var(axis=0) + 1e-12 * unexplained)])
+        # The error of a Sobol set falls about as Q^(−2/3) in practice.
+        wanted = USUAL_NODES * max(ratio(errors, allowed).max(), 1) ** 1.5
+        return min(power_of_two(int(1.5 * wanted)), most)

@@ -1,0 +1,132 @@
+"""Predictions that were made elsewhere, by fits to independent training sets."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.common import limits
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.common.losses import LOSSES, Loss, indicators, one_hot
+from simlab.common.uncertainty import DRAWS
+from simlab.problems.base import PROBLEMS, Description, Features, Source, Stored
+from simlab.problems.points import TestSet
+
+
+@PROBLEMS.add("predictions")
+@dataclass(frozen=True)
+class Predictions(Source):
+    """`made` (fits, P, C) against `truth` (P, C), which is `noisy` if it was observed."""
+
+    loss: Loss
+    made: Array
+    truth: Array
+    noisy: bool
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """The section `data` of the stored config."""
+        keys = {"kind": "predictions", "points": len(self.truth), "noisy": self.noisy}
+        arrays = {"sha256": self.made, "truth_sha256": self.truth}
+        return keys | {key: hashlib.sha256(a.tobytes()).hexdigest() for key, a in arrays.items()}
+
+    def measure(self, basis: Features | None) -> TestSet:
+        P = len(self.truth)
+        return TestSet(None, weights=np.full(P, 1 / P), truth=self.truth)
+
+    @classmethod
+    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
+        data = config["data"]
+        scope = [
+            "The errors take the fits to be independent, and do not cover the choice of points."
+        ]
+        if not data["noisy"]:
+            scope.append(
+                "If the truth was observed with noise, the bias holds that noise: pass noisy=True."
+            )
+        return Description(
+            setup={"data": f"given predictions at {data['points']:,} points"},
+            method="given fits",
+            prose=f"The loss is the {LOSSES[config['loss']].label}.",
+            draw_loss="loss of a fit",
+            problem={"targets": data["truth_sha256"]},
+            pairing={DRAWS: data["sha256"]},
+            scope=scope,
+            has_command=False,
+        )
+
+
+def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> tuple[Array, Array]:
+    """The predictions (fits, P, C) and the truth (P, C)."""
+    made, true = _array("predictions", predictions), _array("truth", truth)
+    # A column would broadcast against a row, and give nonsense in silence.
+    true = true[:, 0] if true.shape[1:] == (1,) else true
+    made = made[..., 0] if made.shape[2:] == (1,) else made
+    if true.ndim != 1 or len(true) == 0:
+        raise InputError(f"truth: has the shape {true.shape}. Give one value for each point.")
+    axes = (2, 3) if loss.classifies else (2,)
+    if made.ndim not in axes or made.shape[1] != len(true) or len(made) < 2:
+        raise InputError(
+            f"predictions: has the shape {made.shape}. Give a row for each of at least 2 fits, "
+            f"and a column for each of the {len(true):,} points."
+        )
+    if not loss.classifies:
+        made, true = _numbers("predictions", made), _numbers("truth", true)
+        limits.check_scale("predictions", max(np.abs(made).max(), np.abs(true).max()))
+        return made[..., None], true[:, None]
+
+    are_labels = made.ndim == 2 and not loss.needs_probabilities
+    for name, labels in {"truth": true, **({"predictions": made} if are_labels else {})}.items():
+        if labels.dtype.kind == "f" and (_numbers(name, labels) % 1).any():
+            raise InputError(
+                f"{name}: is continuous, and this loss takes labels. For numbers use "
+                "loss='squared', and for predicted probabilities 'log' or 'brier'."
+            )
+    if are_labels and (made.dtype.kind in "US") != (true.dtype.kind in "US"):
+        raise InputError("predictions: and truth mix text and numbers. Give both the same labels.")
+    seen = np.unique(np.concatenate([true, made.ravel()]) if are_labels else true)
+    listed = seen if classes is None else np.asarray(classes)
+    order = np.argsort(listed)
+    try:
+        certain = indicators(true, listed[order])
+        if are_labels:
+            return indicators(made, listed[order]), certain
+    except ValueError as error:
+        raise InputError(f"classes: {error}. List them all.") from None
+    probabilities = _probabilities(made, len(listed))[..., order]
+    if not loss.needs_probabilities:
+        return one_hot(probabilities.argmax(axis=-1), len(listed)), certain
+    return probabilities, certain
+
+
+def _probabilities(made: np.ndarray, classes: int) -> Array:
+    values = _numbers("predictions", made)
+    values = np.stack([1 - values, values], axis=-1) if values.ndim == 2 else values
+    if values.shape[2] != classes:
+        raise InputError(
+            f"predictions: are for {values.shape[2]} classes, and there are {classes}. Give an "
+            "array (fits, points, classes), and name the classes in order with classes=[...]."
+        )
+    totals = values.sum(axis=-1, keepdims=True)
+    if values.min() < 0 or np.abs(totals - 1).max() > 1e-3:
+        raise InputError("predictions: are not probabilities that sum to 1. Apply a softmax first.")
+    return values / totals
+
+
+def _array(name: str, given: Any) -> np.ndarray:
+    try:
+        values = np.asarray(given)
+        return np.array(values.tolist()) if values.dtype == object else values
+    except ValueError:
+        raise InputError(f"{name}: has rows of different lengths. Give a full matrix.") from None
+
+
+def _numbers(name: str, values: np.ndarray) -> Array:
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{name}: must be numbers for this loss. For labels, use loss='zero_one'.")
+    if not (finite := np.isfinite(values)).all():
+        place = tuple(np.argwhere(~finite)[0].tolist())
+        raise InputError(f"{name}: is not finite at {place}. Leave out that fit or point.")
+    return values.astype(float, copy=False)

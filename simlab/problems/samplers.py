@@ -1,0 +1,159 @@
+"""The user's own inputs and noise. Each dataset has a generator of its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from simlab.common import interruptions, limits, plugins
+from simlab.common.arrays import Array
+from simlab.common.component import Number
+from simlab.common.errors import FAILURES, InputError, describe
+from simlab.common.settings import validated
+from simlab.common.streams import Streams
+from simlab.problems.inputs import Distribution, Domain
+from simlab.problems.integration import sobol
+
+_TRIAL_POINTS, _TRIAL_DATASETS = 2048, 200
+
+
+def is_own(setting: Any) -> bool:
+    """Whether a group's setting is the user's code, and no option's name."""
+    return callable(setting) or plugins.is_reference(setting)
+
+
+@dataclass(frozen=True)
+class _Sampler:
+    """A function of a generator and one argument. `rule` says what it must give."""
+
+    key: str
+    function: Callable[..., Any]
+    rule: str
+
+    @classmethod
+    def read(cls, key: str, setting: Any, rule: str) -> "_Sampler":
+        return cls(
+            key, plugins.resolve(key, setting) if isinstance(setting, str) else setting, rule
+        )
+
+    def __call__(self, rng: np.random.Generator, argument: Any, n: int, dim: int | None) -> Array:
+        """Its values (n, dim)."""
+        try:
+            values = np.array(self.function(rng, argument), dtype=float)
+        except FAILURES as error:
+            interruptions.raise_any(error)
+            raise self.error(f"failed ({describe(error)})") from error
+        columns = values[:, None] if values.ndim == 1 else values
+        if columns.ndim != 2 or len(columns) != n or columns.shape[1] != (dim or columns.shape[1]):
+            raise self.error(f"gave the shape {values.shape} for n = {n}")
+        if not (np.abs(columns) < limits.MAGNITUDE).all():
+            raise self.error("gave a value that is not finite")
+        return columns
+
+    def check_seeded(self, argument: Any, n: int) -> None:
+        first, second = (
+            self(Streams(0).generator("trial", 0), argument, n, None) for _ in range(2)
+        )
+        if not np.array_equal(first, second):
+            raise InputError(
+                f"{self.key}: the function gave two results for one generator, so a run could not "
+                "be repeated. Draw all its random numbers from rng."
+            )
+
+    def error(self, fault: str) -> InputError:
+        return InputError(f"{self.key}: the function {fault}. {self.rule}")
+
+
+class OwnInputs(Distribution):
+    """`sampler(rng, n)` gives points (n, d)."""
+
+    sampler: Any
+    low: Number
+    high: Number
+    # False if an input takes the same distinct values in every dataset, as on a grid.
+    is_random: bool
+
+    @classmethod
+    def read(cls, group: str, setting: Any, keys: dict[str, Any], N: int) -> "OwnInputs":
+        """Keys that are None come from a trial: the interval holds nearly all of its points."""
+        rule = "It must take (rng, n) and give an array (n, d)."
+        sampler, rng = _Sampler.read(group, setting, rule), Streams(0).generator("trial", 1)
+        sampler.check_seeded(N, N)
+        dim = sampler(rng, N, N, None).shape[1]
+        if keys["dim"] not in (None, dim):
+            raise InputError(
+                f"{group}: the function gives {dim} inputs, but inputs.dim is {keys['dim']}. "
+                "Make them agree."
+            )
+        trial, again = (
+            np.sort(sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim), axis=0) for _ in "12"
+        )
+        is_even = (trial == again).all(axis=0) & np.diff(trial, axis=0).all(axis=0)
+        ends = np.quantile(trial, [0.0005, 0.9995])
+        # Rounded, so that every processor lays the basis out alike.
+        ends = ends if ends[0] < ends[1] else ends + np.array([-0.5, 0.5])
+        low, high = ends.round(2 - int(np.floor(np.log10(np.ptp(ends)))))
+        found = {"dim": dim, "low": float(low), "high": float(high), "sampler": sampler}
+        found["is_random"] = not is_even.any()
+        return validated(cls, found | {k: v for k, v in keys.items() if v is not None}, group)
+
+    @property
+    def domain(self) -> Domain:
+        return Domain(self.low, self.high, self.dim)
+
+    def fresh(self, streams: Streams, purpose: str, draws: range, n: int) -> Array:
+        return np.stack(
+            [self.sampler(streams.generator(purpose, i), n, n, self.dim) for i in draws]
+        )
+
+    def nodes(self, streams: Streams, count: int) -> Array:
+        sets = self.fresh(streams, "nodes", range(sobol.SETS), count // sobol.SETS)
+        return sets.swapaxes(0, 1).reshape(count, self.dim)
+
+
+@dataclass(frozen=True)
+class OwnNoise:
+    """`sampler(rng, x)` gives the errors at a dataset's N points. They may be correlated."""
+
+    sampler: _Sampler
+    N: int
+
+    @classmethod
+    def read(cls, setting: Any, N: int) -> "OwnNoise":
+        """It is always called with N points, as it may hold an N × N covariance."""
+        rule = "It must take (rng, x), with x of the shape (n, d), and give n errors."
+        return cls(_Sampler.read("noise", setting, rule), N)
+
+    def errors(self, streams: Streams, purpose: str, draws: range, x: Array) -> Array:
+        """Those (B, N) at the points (B, N, d)."""
+        each = zip(draws, np.broadcast_to(x, (len(draws), *x.shape[1:])), strict=True)
+        return np.stack(
+            [
+                self.sampler(streams.generator(purpose, i), own.copy(), self.N, 1)[:, 0]
+                for i, own in each
+            ]
+        )
+
+    def rough_sd(self, x: Array) -> Array:
+        """The standard deviation at points (P, d), from a trial. It is only for figures."""
+        filled = np.resize(x, (-(-len(x) // self.N), self.N, x.shape[1]))
+        squares = [np.mean(self._trial(points[None]) ** 2, axis=0) for points in filled]
+        return np.sqrt(np.concatenate(squares)[: len(x)])
+
+    def check(self, x: Array) -> None:
+        """Refuse errors at a dataset's points (1, N, d) whose mean is clearly not 0."""
+        self.sampler.check_seeded(x[0].copy(), self.N)
+        trial = self._trial(x)
+        # Over all the points, and at each. The last parts are for errors that are mostly small,
+        # with a rare large one to balance them.
+        for errors, slack in ((trial.mean(axis=1, keepdims=True), 0.01), (trial, 0.3)):
+            means, allowed = errors.mean(axis=0), 8 * errors.std(axis=0) / np.sqrt(len(errors))
+            if (excess := np.abs(means) - allowed - slack * trial.std()).max() > 0:
+                raise InputError(
+                    f"noise: the errors have a mean of {means[excess.argmax()]:.2g}, and must have "
+                    "the mean 0 at every x. Subtract it, and add it to h."
+                )
+
+    def _trial(self, x: Array) -> Array:
+        return self.errors(Streams(0), "trial", range(_TRIAL_DATASETS), x)

@@ -1,0 +1,1 @@
+"""Reports in HTML, Markdown and LaTeX, and paper files."""

@@ -1,0 +1,169 @@
+"""What a report says, apart from how any format writes it."""
+
+import io
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from simlab.common.keys import defining_keys, differing, show
+from simlab.figures import saving
+from simlab.figures.canvas import Canvas
+from simlab.figures.look import Look
+from simlab.results.comparison import compare
+from simlab.results.merging import merge_results
+from simlab.results.run import Run, RunSet
+from simlab.results.sweep_ranking import SweepRanking
+from simlab.text import description, tables
+from simlab.text.findings import findings, remarks, sweep_findings, verdicts
+from simlab.text.repeat import Repeat
+from simlab.text.summary import warnings_of
+
+_GRID_ROWS = 13
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rounded text, under the name of its own file."""
+
+    name: str
+    caption: str
+    cells: pd.DataFrame
+
+    # In print, a longer cell may be cut between its letters.
+    LONG = 28
+
+    @property
+    def least_width(self) -> int:
+        """The letters across the table, if its cells are wrapped wherever they may be."""
+        width = 0
+        for name, column in self.cells.items():
+            cells = [str(name), *(str(c) if len(str(c)) <= self.LONG else 12 * "x" for c in column)]
+            width += 2 + max(len(word) for cell in cells for word in re.split(" (?!±)", cell))
+        return width
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, under the name of its own file."""
+
+    name: str
+    caption: str
+    canvas: Canvas
+
+    @cached_property
+    def png(self) -> bytes:
+        """Drawn once, for its file and for the page."""
+        image = io.BytesIO()
+        self.canvas.figure.savefig(image, format="png")
+        return image.getvalue()
+
+
+@dataclass(frozen=True)
+class Section:
+    """The part of a report on one run, one sweep or their comparison."""
+
+    title: str
+    findings: list[str]
+    warnings: list[str]
+    tables: list[Table]
+    pictures: list[Picture]
+    question: str | None = None
+    prose: str = ""
+    setup: dict[str, str] = field(default_factory=dict)
+    repeat: Repeat | None = None
+    runs: list[Run] = field(default_factory=list)
+
+
+def sections(results: list[Run | RunSet], look: Look) -> list[Section]:
+    """A section for each result, after one that compares them if there are several."""
+    found = []
+    for number, result in enumerate(results, start=1):
+        prefix = f"{number}-" if len(results) > 1 else ""
+        if isinstance(result, RunSet):
+            found.append(_sweep(result, look, prefix))
+        else:
+            found.append(_run(result, look, prefix))
+    return found if len(results) == 1 else [_comparison(results, look), *found]
+
+
+def _run(result: Run, look: Look, prefix: str) -> Section:
+    shown = [
+        _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
+    ]
+    along_grid = tables.grid_table(result, _GRID_ROWS)
+    if len(along_grid) > 1 or not result.best.reliable:
+        shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
+    return Section(
+        title=result.name,
+        findings=findings(result) + remarks([result]),
+        warnings=warnings_of(result),
+        tables=shown,
+        pictures=_pictures(result, look, prefix),
+        question=result.config.get("question"),
+        prose=description.prose(result),
+        setup=description.formulas(result) | description.setup(result),
+        repeat=Repeat.of(result),
+        runs=[result],
+    )
+
+
+def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
+    ranking, first = SweepRanking.of(sweep), sweep.runs[0]
+    setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
+    varying = differing(setups)
+    swept = differing([defining_keys(run.config) for run in sweep.runs])
+    shared = {key: value for key, value in defining_keys(first.config).items() if key not in swept}
+    setup = {topic: text for topic, text in setups[0].items() if topic not in varying}
+    setup["in common"] = ", ".join(f"{k} = {show(v)}" for k, v in shared.items() if v is not None)
+    shown = [
+        _table(f"{prefix}runs", "Each run at its best grid value.", tables.sweep_table(ranking))
+    ]
+    if ranking.contests:
+        ranking = pd.concat(map(tables.comparison_table, ranking.contests)).fillna("")
+        rivals = f" with the same {' and '.join(ranking.among)}" if ranking.along else ""
+        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", ranking))
+    return Section(
+        title=sweep.name,
+        findings=sweep_findings(ranking) + remarks(sweep.runs),
+        warnings=[*warnings_of(sweep), *ranking.notes],
+        tables=shown,
+        pictures=_pictures(sweep, look, prefix),
+        question=sweep.config.get("question"),
+        prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "
+        f"The first is as follows. {description.prose(first)}",
+        setup=setup,
+        repeat=Repeat.of(sweep),
+        runs=sweep.runs,
+    )
+
+
+def _comparison(results: list[Run | RunSet], look: Look) -> Section:
+    comparison = compare(results)
+    return Section(
+        title="Comparison",
+        findings=verdicts(comparison),
+        warnings=comparison.notes,
+        tables=[
+            _table(
+                "ranking", "Differences from the best run.", tables.comparison_table(comparison)
+            ),
+            _table("settings", "The settings that differ.", tables.settings_table(comparison)),
+        ],
+        pictures=_pictures(merge_results(results), look, "", ["differences"]),
+    )
+
+
+def _table(name: str, caption: str, cells: pd.DataFrame) -> Table:
+    return Table(name, " ".join([caption, *tables.notes(cells)]), cells)
+
+
+def _pictures(
+    result: Run | RunSet, look: Look, prefix: str, only: list[str] | None = None
+) -> list[Picture]:
+    figures = saving.drawn(result, look, only or [])
+    return [
+        Picture(prefix + name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas)
+        for name, kind, canvas in figures
+    ]

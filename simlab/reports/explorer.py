@@ -1,0 +1,232 @@
+"""The data behind the slider of report.html."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+
+from simlab.common.arrays import Array
+from simlab.common.keys import show
+from simlab.figures import along_x, pens, scales
+from simlab.figures.along_grid import chosen_terms
+from simlab.figures.marks import stretches
+from simlab.figures.pens import Pen
+from simlab.figures.roles import numeric_keys, swept_keys, value_of
+from simlab.results.run import Run
+from simlab.text import labels
+from simlab.text.rounding import with_error
+from simlab.text.wording import Wording, settings_in_name
+
+# Positions are whole thousandths of a panel, which is finer than a pixel and keeps the page small.
+_UNITS = 1000
+_MOST_VIEWS, _MOST_STEPS, _MOST_CURVES, _MOST_POINTS = 60, 121, 2_500, 200
+_WORDS = Wording({}, str, str)
+_FIT_PENS = {
+    "fit to the data shown": Pen(pens.RED),
+    "other fits": pens.SAMPLE_FIT,
+    "mean fit": pens.MEAN_FIT,
+    "h(x)": pens.TRUTH,
+}
+
+
+@dataclass(frozen=True)
+class _View:
+    """What the slider moves over: at each of the `values` of a key, a run and its grid's place."""
+
+    name: str
+    key: str
+    values: Array
+    steps: list[tuple[Run, int]]
+
+    @property
+    def ranks(self) -> list[tuple[bool, float]]:
+        """The lowest is the best step: an unreliable mean is that only if there is no other."""
+        losses = (run.row("expected_loss", k) for run, k in self.steps)
+        return [(not row["reliable"], np.nan_to_num(row["estimate"], nan=np.inf)) for row in losses]
+
+
+def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
+    """The views in drawing coordinates, and the one to open on. None if nothing could move."""
+    views = _along_sweep(runs) if len(runs) > 1 else []
+    if own := [run for run in runs if len(run.values) > 1 or (len(runs) > 1 and not views)]:
+        along_grids = [
+            _View(run.name, run.param, run.values, [(run, k) for k in range(len(run.values))])
+            for run in own
+        ]
+        views = along_grids + views
+    if not views:
+        return None
+    ranked = sorted(views, key=lambda view: min(view.ranks))[:_MOST_VIEWS]
+    kept = [view for view in views if any(view is each for each in ranked)]
+    return {
+        "views": [_view(view, _MOST_CURVES // len(kept)) for view in kept],
+        "first": next(index for index, view in enumerate(kept) if view is ranked[0]),
+        "cut": len(views) - len(kept),
+        "pens": {name: _pen(pen) for name, pen in _FIT_PENS.items()},
+    }
+
+
+def _along_sweep(runs: list[Run]) -> list[_View]:
+    """A view along the main swept number, for each value of the other keys."""
+    key = next(iter(numeric_keys(runs)), None)
+    if key is None or any(value_of(run, key) is None for run in runs):
+        return []
+    if any(len(run.values) > 1 for run in runs) and not settings_in_name(runs[0]):
+        return []
+    others, groups = [other for other in swept_keys(runs) if other != key], defaultdict(list)
+    for run in runs:
+        groups[show([run.point[other] for other in others])].append(run)
+    views = []
+    for group in groups.values():
+        group.sort(key=lambda run: value_of(run, key))
+        name = ", ".join([f"along {key}", *(_WORDS.setting(o, group[0].point[o]) for o in others)])
+        values = np.array([value_of(run, key) for run in group], dtype=float)
+        views.append(_View(name, key, values, [(run, run.best_index) for run in group]))
+    return views if all(len(view.steps) > 1 for view in views) else []
+
+
+def _view(view: _View, most_curves: int) -> dict[str, Any]:
+    ranks, total = view.ranks, len(view.steps)
+    best = ranks.index(min(ranks))
+    count = min(total, _MOST_STEPS, max(most_curves // 4, 2))
+    kept = sorted({best, *np.linspace(0, total - 1, count).round().astype(int).tolist()})
+    steps = [view.steps[index] for index in kept]
+    has_fits = all("fits" in run.arrays for run, _ in steps)
+    return {
+        "name": view.name,
+        "best": kept.index(best),
+        "labels": [_step_label(view, *step) for step in steps],
+        "terms": _terms(view, view.values[kept], steps),
+        "fits": _fits(steps, min(most_curves // len(steps), 12)) if has_fits else None,
+    }
+
+
+def _step_label(view: _View, run: Run, k: int) -> str:
+    swept = [_WORDS.setting(view.key, value_of(run, view.key))] if view.key in run.point else []
+    grid = [labels.grid_value(run, run.values[k])] if labels.has_grid(run) else []
+    return ", ".join(swept + grid)
+
+
+def _terms(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str, Any]:
+    first = steps[0][0]
+    terms = [
+        t for t in chosen_terms(first, None) if all(t in run.info["terms"] for run, _ in steps)
+    ]
+    rows = {t: pd.DataFrame(run.row(t, k) for run, k in steps).assign(term=t) for t in terms}
+    low, high, log = scales.loss_range(rows.values(), None) or (0, 1, False)
+    axis = scales.GridAxis.choose(view.key, view.values, None)
+    placed, y = axis.place(values), _Scale(low, high, log)
+    x = _Scale(placed.min(), placed.max(), axis.scale == "log")
+    ticks = (
+        x.ticks(whole=axis.scale == "linear" and not (values % 1).any()) if len(steps) > 1 else []
+    )
+    if axis.apart(values).any():
+        first_place = x.positions(placed[1:2])[0] if len(steps) > 1 else _UNITS
+        zero = f"{_WORDS.key(view.key)} = 0" if axis.scale == "ln" else "0"
+        ticks = [(0, zero), *(tick for tick in ticks if tick[0] >= max(first_place - 1, 130))]
+    doubtful = ~np.logical_and.reduce([each["reliable"] for each in rows.values()])
+    at = np.array(x.positions(placed))
+    edges = scales.cell_edges(at.astype(float), False) if len(at) > 1 else np.array([0, _UNITS])
+    return {
+        "x": at.tolist(),
+        "ticks": [ticks, y.ticks()],
+        "axes": [axis.label(_WORDS) if len(steps) > 1 else "", _WORDS.unit(terms, [first])],
+        "unreliable": edges[stretches(doubtful)].tolist(),
+        "series": [
+            {
+                "name": labels.term_label(term, first, terms),
+                "pen": _pen(Pen.of_term(term)),
+                "y": y.positions(each["estimate"].to_numpy()),
+                "readouts": [_readout(row) for row in each.to_dict("records")],
+            }
+            for term, each in rows.items()
+        ],
+    }
+
+
+def _fits(steps: list[tuple[Run, int]], samples: int) -> dict[str, Any]:
+    runs, curves = list(dict.fromkeys(run for run, _ in steps)), []
+    for run in runs:
+        fits, mean = run.arrays["fits"][: max(samples, 1)], run.arrays["mean_fit"]
+        curves += [(fits[:, k], mean[k]) for each, k in steps if each is run]
+    across = np.concatenate([along_x.abscissa(run) for run in runs])
+    h = np.concatenate([run.arrays["h"] for run in runs])
+    points = [_points(run) for run in runs]
+    t = np.concatenate([t for _, t in points])
+    low, high = along_x.fit_limits(h, np.concatenate([fits.ravel() for fits, _ in curves]))
+    x, y = _Scale(across.min(), across.max()), _Scale(t.min(initial=low), t.max(initial=high))
+    stride, scenes = 1 if samples >= 10 else 2, [runs.index(run) for run, _ in steps]
+    orders = [np.argsort(along_x.abscissa(run), kind="stable")[::stride] for run in runs]
+    return {
+        "ticks": [x.ticks(), y.ticks()],
+        "axes": ["h(x)" if along_x.has_several_inputs(runs[0]) else "x", "t"],
+        "scenes": [
+            {
+                "dots": along_x.has_several_inputs(run),
+                "x": x.positions(along_x.abscissa(run)[order]),
+                "truth": y.positions(run.arrays["h"][order]),
+                "points": [x.positions(own_x), y.positions(own_t)],
+            }
+            for run, order, (own_x, own_t) in zip(runs, orders, points, strict=True)
+        ],
+        "steps": [
+            {
+                "scene": scene,
+                "samples": y.positions(fits[:, orders[scene]]),
+                "mean": y.positions(mean[orders[scene]]),
+            }
+            for scene, (fits, mean) in zip(scenes, curves, strict=True)
+        ],
+    }
+
+
+def _points(run: Run) -> tuple[Array, Array]:
+    """Those of the first dataset; none in format 1."""
+    if "dataset_x" not in run.arrays:
+        return np.zeros(0), np.zeros(0)
+    arrays = run.arrays
+    x = arrays["dataset_h"][0] if along_x.has_several_inputs(run) else arrays["dataset_x"][0, :, 0]
+    step = -(-len(x) // _MOST_POINTS)
+    return x[::step], arrays["dataset_t"][0, ::step]
+
+
+def _readout(row: Any) -> str:
+    return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else " (unreliable)")
+
+
+def _pen(pen: Pen) -> dict[str, Any]:
+    return {"colour": pen.colour, "dashes": pen.dashes, "width": pen.width}
+
+
+@dataclass(frozen=True)
+class _Scale:
+    low: float
+    high: float
+    log: bool = False
+
+    def positions(self, values: Array) -> Any:
+        """Nested lists of positions, with None where a value has none."""
+        if self.log:
+            usable = np.where(values > 1e-6 * self.low, values, np.nan)
+            return _Scale(np.log(self.low), np.log(self.high)).positions(np.log(usable))
+        span = self.high - self.low
+        share = (values - self.low) / span if span > 0 else 0.5 + 0 * values
+        whole = np.nan_to_num(np.clip(share, -2, 3) * _UNITS).round().astype(int)
+        return np.ma.array(whole, mask=np.isnan(share)).tolist()
+
+    def ticks(self, whole: bool = False) -> list[tuple[int, str]]:
+        """Round values, each as its position and its label."""
+        if self.log:
+            values = scales.round_log_values(self.low, self.high, room=7)
+        else:
+            locator = ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole)
+            values = np.asarray(locator.tick_values(self.low, self.high))
+        ticks = zip(self.positions(values), values, strict=True)
+        return [
+            (at, f"{v:z.{5 if self.log else 10}g}".replace("-", "−"))
+            for at, v in ticks
+            if at is not None and 0 <= at <= _UNITS
+        ]

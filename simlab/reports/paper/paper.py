@@ -1,0 +1,121 @@
+"""A paper file: checked whole, and then written."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from simlab.common.errors import InputError
+from simlab.config.job import Plan
+from simlab.config.paper_runs import read_run
+from simlab.config.places import Part
+from simlab.config.study import read_tree
+from simlab.figures import fonts, options, saving
+from simlab.reports import escaping
+from simlab.reports.document import Table
+from simlab.reports.paper.figures import PaperFigure, options_in
+from simlab.reports.paper.sources import Known, Results
+from simlab.reports.paper.tables import PaperTable
+from simlab.reports.report import render
+from simlab.results.run import Run, RunSet
+from simlab.storage import files, store
+from simlab.text import tables
+
+_SECTIONS = ("runs", "figures", "tables")
+
+
+@dataclass(frozen=True)
+class Paper:
+    """The runs to compute or read, and what to make of them."""
+
+    runs: Known
+    figures: dict[str, PaperFigure]
+    tables: dict[str, PaperTable]
+
+    @classmethod
+    def read(cls, path: Path) -> "Paper":
+        """Any mistake that can be found without computing is found here."""
+        root = Part(path, read_tree(path))
+        if "runs" not in root.mapping():
+            raise root.error(f"runs: is missing. If this is a study, write: simlab run {path}")
+        keys = root.mapping([*_SECTIONS, "format", *options.NAMES])
+        runs, figures, tables = (keys[key].mapping() if key in keys else {} for key in _SECTIONS)
+        given = options_in(root, keys, {"math": True})
+        with root.blamed():
+            formats = options.read_formats(keys["format"].value() if "format" in keys else "pdf")
+        known = {name: _planned_or_stored(name, part) for name, part in runs.items()}
+        for named in (figures, tables):
+            _check_file_names(named)
+        return cls(
+            known,
+            {name: PaperFigure.read(part, given, formats, known) for name, part in figures.items()},
+            {name: PaperTable.read(part, given, known) for name, part in tables.items()},
+        )
+
+    @property
+    def plans(self) -> dict[str, Plan]:
+        """The runs that are not stored folders."""
+        return {name: each for name, each in self.runs.items() if isinstance(each, Plan)}
+
+    def write(self, computed: Results, folder: Path) -> saving.Saved:
+        """All are made first, so that a mistake leaves the earlier files as they were."""
+        stored = {name: each for name, each in self.runs.items() if not isinstance(each, Plan)}
+        results, used, notes = {**stored, **computed}, set[str](), []
+        drawn = {name: figure.draw(results) for name, figure in self.figures.items()}
+        texts = {
+            folder / "tables" / f"{name}.{medium}": _text(table, results, medium, used)
+            for name, table in self.tables.items()
+            for medium in ("tex", "md")
+        }
+        paths = []
+        for name, (figure, canvases) in drawn.items():
+            own = self.figures[name]
+            paths += [
+                saving.save(figure, folder / "figures" / f"{name}.{end}") for end in own.formats
+            ]
+            found = [note for canvas in canvases for note in canvas.notes] + own.look.advice()
+            notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
+        notes += [
+            f"tables.{n}: {note}" for n, t in self.tables.items() for note in t.notes(results)
+        ]
+        for path, text in texts.items():
+            files.write_text(path, text)
+            if path.suffix == ".tex" and (foreign := escaping.beyond_pdftex(text)):
+                notes.append(
+                    f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex."
+                )
+        canvases = [canvas for _, each in drawn.values() for canvas in each]
+        used = used.union(*(canvas.words.used for canvas in canvases))
+        notes += saving.unused_labels([name for c in canvases for name in c.look.labels], used)
+        notes += fonts.advice(set().union(*(canvas.unwritable for canvas in canvases)))
+        return saving.Saved([*paths, *texts], notes)
+
+
+def _planned_or_stored(name: str, part: Part) -> Plan | Run | RunSet:
+    found = read_run(name, part)
+    if isinstance(found, Plan):
+        return found
+    with part.blamed():
+        stored = store.load(found)
+        if stored.failures or not stored.runs:
+            raise InputError(
+                f"folder: {found} has unfinished jobs. Finish it: simlab resume {found}"
+            )
+    return stored.as_job(name, {}) if isinstance(stored, Run) else stored
+
+
+def _check_file_names(named: dict[str, Part]) -> None:
+    seen = set()
+    for name, part in named.items():
+        if not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+            raise part.error("the name becomes a file's. Use letters, digits, '.', '-' and '_'.")
+        if name.lower() in seen:
+            raise part.error(
+                "another name differs only in its capitals, as files may not. Change it."
+            )
+        seen.add(name.lower())
+
+
+def _text(table: PaperTable, results: Results, medium: str, used: set[str]) -> str:
+    cells = table.cells(results, medium, used)
+    notes = tables.notes(cells)
+    return render(f"table.{medium}", table=Table("", "", cells), escaped=True, notes=notes)

@@ -1,0 +1,106 @@
+"""What the runs of a paper file will be, as far as that is known before they are computed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError, suggest
+from simlab.common.keys import flatten
+from simlab.common.plugins import plainly
+from simlab.common.terms import TERMS
+from simlab.config.job import Plan
+from simlab.config.places import Part
+from simlab.engines.samples import KEPT_FITS
+from simlab.figures.along_x import check_at
+from simlab.learners.metrics import name_of
+from simlab.results.merging import merge_results, points_of
+from simlab.results.run import Run, RunSet
+
+Known = Mapping[str, Plan | Run | RunSet]
+Results = Mapping[str, Run | RunSet]
+
+_NEEDS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
+    **dict.fromkeys(("fits", "dataset", "pointwise"), ("a simulation", lambda keys: "h" in keys)),
+    **dict.fromkeys(
+        ("weights", "basis"),
+        ("a simulation on a basis", lambda keys: {"h", "basis"} <= keys.keys()),
+    ),
+    "choices": ("a run of learner=tuned", lambda keys: keys["learner"] == "tuned"),
+    "anova": ("a run of engine=crossed", lambda keys: keys.get("engine") == "crossed"),
+}
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A job or a stored run."""
+
+    name: str
+    config: dict[str, Any]
+    point: dict[str, Any]
+    param: str
+    values: Array
+
+
+@dataclass(frozen=True)
+class Source:
+    """The `names` of the runs that a panel or a table is of, and their `jobs`."""
+
+    names: list[str]
+    jobs: list[Planned]
+    is_sweep: bool
+
+    @classmethod
+    def read(cls, key: str, part: Part, known: Known) -> "Source":
+        """From one name, or a list."""
+        names = list(dict.fromkeys(str(item.value()) for item in part.items()))
+        for name in names or [""]:
+            if name not in known:
+                fix = suggest(name, known) if known else "Add it under runs."
+                raise InputError(f"{key}: there is no run {name}. {fix}")
+        jobs = [job for name in names for job in _planned(known[name])]
+        if len(names) > 1:
+            jobs = [
+                replace(job, point=point) for job, point in zip(jobs, points_of(jobs), strict=True)
+            ]
+        first = known[names[0]]
+        is_sweep = first.is_sweep if isinstance(first, Plan) else isinstance(first, RunSet)
+        return cls(names, jobs, is_sweep or len(names) > 1)
+
+    def check(self, shown: str, content: Mapping[str, Any]) -> None:
+        """Refuse a figure or a table that these runs will not have, or not with this content."""
+        metrics = (each for job in self.jobs for each in job.config.get("metrics") or [])
+        known = [*TERMS, *(name_of(plainly(each)) for each in metrics)]
+        for term in {*content.get("terms", []), *filter(None, [content.get("term")])} - set(known):
+            raise InputError(f"terms: there is no term {term}. {suggest(term, known)}")
+        for job in self.jobs:
+            if shown in _NEEDS and not _NEEDS[shown][1](flatten(job.config)):
+                raise InputError(f"{shown}: needs {_NEEDS[shown][0]}, which {job.name} is not.")
+            if "at" in content and len(job.values) > 1:
+                try:
+                    check_at(job.param, job.values, np.array(content["at"]))
+                except InputError as error:
+                    raise InputError(f"{error} (In the job {job.name}.)") from None
+            if content.get("dataset", 0) >= KEPT_FITS and job.config.get("replay") is None:
+                raise InputError(
+                    f"dataset: only 0 to {KEPT_FITS - 1} are stored. Choose one of them."
+                )
+        if shown == "heatmap" and len({(job.param, job.values.tobytes()) for job in self.jobs}) > 1:
+            raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
+
+    def result(self, results: Results, as_run: bool = False) -> Run | RunSet:
+        """What they have become; `as_run`, the only job of a sweep."""
+        found: Sequence[Run | RunSet] = [results[name] for name in self.names]
+        whole = merge_results(found) if self.is_sweep else found[0]
+        return whole.runs[0] if as_run else whole
+
+
+def _planned(source: Plan | Run | RunSet) -> list[Planned]:
+    if not isinstance(source, Plan):
+        return [Planned(r.name, r.config, r.point, r.param, r.values) for r in source.runs]
+    return [
+        Planned(entry.name, job.config, entry.point, job.engine.parameter, job.engine.values)
+        for entry, job in zip(source.entries, source.jobs, strict=True)
+    ]

@@ -1,0 +1,169 @@
+"""The `tables` of a paper file."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from simlab.common.errors import InputError
+from simlab.common.terms import TERMS
+from simlab.config.places import Part
+from simlab.figures import options
+from simlab.figures.along_x import grid_places
+from simlab.figures.dataset import sample_index
+from simlab.figures.text import MATH, with_math
+from simlab.reports import escaping
+from simlab.reports.paper.figures import options_in
+from simlab.reports.paper.sources import Known, Results, Source
+from simlab.results.comparison import compare
+from simlab.results.run import Run, RunSet
+from simlab.text import labels, tables
+from simlab.text.rounding import with_error
+from simlab.text.wording import Wording
+
+_MEDIA = {
+    "tex": (escaping.latex, escaping.latex_math),
+    "md": (escaping.markdown, escaping.markdown_math),
+}
+
+
+def _compared(result: Run | RunSet, words: Wording, _: dict[str, Any]) -> pd.DataFrame:
+    comparison = compare([result])
+    cells = tables.comparison_table(comparison).drop(
+        columns=["paired", "L to settle"], errors="ignore"
+    )
+    names = {
+        name: words.run(run) for name, run in zip(comparison.table["run"], result.runs, strict=True)
+    }
+    if "best at" in cells:
+        runs = dict(zip(comparison.table["run"], result.runs, strict=True))
+        best = {
+            name: labels.short_grid_value(run, run.best_index) * labels.has_grid(run)
+            for name, run in runs.items()
+        }
+        cells["best at"] = cells["run"].map(best)
+    return _worded(cells, words, result.runs[0]).assign(
+        **{words.say("run"): cells["run"].map(names)}
+    )
+
+
+def _terms(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
+    rows = []
+    for run in result.runs:
+        terms = content.get("terms") or tables.main_terms_table(run)["term"]
+        for k in grid_places(
+            run, content.get("at") if len(run.values) > 1 else None, only_best=True
+        ):
+            row = {"run": _column(run, k, words, named=True)}
+            found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.info["terms"]}
+            rows.append(row | found)
+    cells = pd.DataFrame(rows).fillna("")
+    for term in set(content.get("terms", [])) - set(cells):
+        raise InputError(f"terms: these runs have no {term}. Remove it.")
+    return _worded(cells, words, result.runs[0]).assign(**{words.say("run"): cells["run"]})
+
+
+def _weights(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
+    """As PRML's Table 1.1: a column for each run or grid value."""
+    columns = {}
+    for run in result.runs:
+        if (mean := run.sample("weight_mean", "weights")) is None:
+            raise InputError(f"weights: {run.name} has none, as it is no simulation on a basis.")
+        for k in grid_places(
+            run, content.get("at") if len(run.values) > 1 else None, only_best=True
+        ):
+            if "dataset" in content:
+                own = run.arrays["weights"][sample_index(run, content["dataset"]), k]
+                cells = [f"{w:z.2f}" if abs(w) >= 0.1 or w == 0 else f"{w:.2g}" for w in own]
+            else:
+                mark = "" if run.column("weight_norm2", "reliable")[k] else f" {tables.MARK}"
+                cells = [
+                    with_error(*each) + mark
+                    for each in zip(mean[k], run.arrays["weight_sd"][k], strict=True)
+                ]
+            name = _column(run, k, words, named=isinstance(result, RunSet))
+            columns[name] = pd.Series([words.literal(cell) for cell in cells])
+    table = pd.DataFrame(columns).fillna("")
+    table.insert(
+        0, "", [words.say(labels.weight_name(j)) for j in table.index], allow_duplicates=True
+    )
+    return table
+
+
+def _column(run: Run, k: int, words: Wording, named: bool) -> str:
+    value = [words.literal(labels.short_grid_value(run, k))] if len(run.values) > 1 else []
+    return ", ".join([words.run(run)] * (named or not value) + value)
+
+
+def _worded(cells: pd.DataFrame, words: Wording, run: Run) -> pd.DataFrame:
+    def heading(name: str) -> str:
+        start, _, term = name.rpartition(" ")
+        if term not in TERMS:
+            return words.say({"diff": "difference"}.get(name, name))
+        return f"{words.say(start)} {words.term(term, run)}".strip()
+
+    return cells.map(words.say).rename(columns=heading)
+
+
+_KINDS: dict[str, tuple[Callable[..., pd.DataFrame], tuple[str, ...]]] = {
+    "compare": (_compared, ()),
+    "summary": (_terms, ("terms", "at")),
+    "weights": (_weights, ("dataset", "at")),
+}
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    """One of the kinds of tables, of some runs."""
+
+    part: Part
+    kind: str
+    source: Source
+    given: dict[str, Any]
+
+    @classmethod
+    def read(cls, part: Part, inherited: dict[str, Any], known: Known) -> "PaperTable":
+        """Its one key that names a kind has the runs."""
+        kinds = [
+            key
+            for key in part.mapping([*_KINDS, "labels", "math", "terms", "at", "dataset"])
+            if key in _KINDS
+        ]
+        if len(kinds) != 1:
+            raise part.error(f"needs one of {', '.join(_KINDS)}, as in {{compare: [NAME]}}.")
+        keys = part.mapping([*kinds, "labels", "math", *_KINDS[kinds[0]][1]])
+        shared = {key: value for key, value in inherited.items() if key in ("labels", "math")}
+        with part.blamed():
+            source, given = (
+                Source.read(kinds[0], keys[kinds[0]], known),
+                options_in(part, keys, shared),
+            )
+            source.check(kinds[0], options.read_options(given)[1])
+        return cls(part, kinds[0], source, given)
+
+    def notes(self, results: Results) -> list[str]:
+        """What a reader of a ranking should know."""
+        return compare([self.source.result(results)]).notes if self.kind == "compare" else []
+
+    def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
+        """As text for `tex` or `md`. `used` gathers the labels that it takes."""
+        (look, content), (literal, math) = options.read_options(self.given), _MEDIA[medium]
+
+        def own(text: str) -> str:
+            return _with_formulas(text, literal, math) if look.math else literal(text)
+
+        with self.part.blamed():
+            make, _ = _KINDS[self.kind]
+            return make(
+                self.source.result(results), Wording(look.labels, literal, own, used), content
+            )
+
+
+def _with_formulas(text: str, literal: Callable[[str], str], math: Callable[[str], str]) -> str:
+    pieces = re.split(f"({MATH.pattern}| +)", with_math(text))
+    return "".join(
+        math(piece[1:-1]) if MATH.fullmatch(piece) else literal(piece.replace(r"\$", "$")) or piece
+        for piece in pieces
+    )

@@ -1,0 +1,105 @@
+"""Reports in HTML, Markdown and LaTeX."""
+
+import base64
+import functools
+from pathlib import Path
+
+import jinja2
+
+import simlab
+from simlab.figures import fonts, saving
+from simlab.figures.look import Look
+from simlab.reports import document, escaping
+from simlab.reports.explorer import explorer_data
+from simlab.results.run import Run, RunSet
+from simlab.results.sweep_ranking import SweepRanking
+from simlab.storage import files
+from simlab.text import tables
+from simlab.text.findings import findings, remarks, sweep_findings
+from simlab.text.summary import warnings_of
+
+FOLDER = "report_files"
+
+
+def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> saving.Saved:
+    """Write the three reports, and beside them each figure and table as a file of its own."""
+    sections = document.sections(results, look)
+    pictures = [picture for section in sections for picture in section.pictures]
+    for picture in pictures:
+        with files.replacing(folder / FOLDER / f"{picture.name}.png") as file:
+            file.write(picture.png)
+        saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.pdf")
+    written = ""
+    for table in (table for section in sections for table in section.tables):
+        files.write_text(folder / FOLDER / f"{table.name}.md", render("table.md", table=table))
+        written += (source := render("table.tex", table=table))
+        files.write_text(folder / FOLDER / f"{table.name}.tex", source)
+
+    title = " · ".join(result.name for result in results[:3])
+    content = {"title": title, "sections": sections, "folder": FOLDER}
+    foreign = escaping.beyond_pdftex(written + render("report.tex", **content, foreign=[], font=""))
+    font = next(iter(fonts.families_for(foreign)[0]), "")
+    paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
+    for path in paths:
+        files.write_text(path, render(path.name, **content, foreign=foreign, font=font))
+
+    notes = saving.notes_on([picture.canvas for picture in pictures], look)
+    if foreign:
+        notes.append(
+            f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "
+            "Compile report.tex with lualatex or xelatex."
+        )
+    return saving.Saved(paths, notes)
+
+
+def notebook_html(result: Run | RunSet) -> str:
+    """The findings, a table and the main figure."""
+    if isinstance(result, Run):
+        sentences, cells = findings(result), tables.main_terms_table(result)
+    elif result.runs:
+        ranking = SweepRanking.of(result)
+        sentences, cells = sweep_findings(ranking), tables.sweep_table(ranking)
+    else:
+        return render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
+    main = "tradeoff" if isinstance(result, Run) else "best"
+    _, kind, canvas = next(saving.drawn(result, Look("notebook"), [main]))
+    return render(
+        "notebook.html",
+        name=result.name,
+        findings=sentences + tables.notes(cells) + remarks(result.runs),
+        warnings=warnings_of(result),
+        table=document.Table(main, "", cells),
+        picture=document.Picture(main, kind.caption, canvas),
+    )
+
+
+def render(template: str, **content: object) -> str:
+    """One of the files in templates/, filled in."""
+    return _environment(template.endswith(".tex")).get_template(template).render(content)
+
+
+@functools.cache
+def _environment(for_latex: bool) -> jinja2.Environment:
+    # LaTeX needs its braces for itself.
+    marks = (
+        ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
+    )
+    environment = jinja2.Environment(
+        *marks,
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=jinja2.select_autoescape(["html"]),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.globals["version"] = simlab.__version__
+    environment.filters |= {"tex": escaping.latex, "md": escaping.markdown}
+    environment.filters |= {"fenced": escaping.fenced}
+    environment.filters |= {"data_uri": _data_uri, "explorer": explorer_data}
+    environment.filters["code_point"] = lambda character: f"{ord(character):04X}"
+    return environment
+
+
+def _data_uri(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()

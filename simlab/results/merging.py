@@ -1,0 +1,62 @@
+"""Runs from several places, taken as one sweep."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from simlab.common.keys import defining_keys, differing, flatten, show
+from simlab.results.run import Run, RunSet
+
+
+class Member(Protocol):
+    """A run or a job among others."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def config(self) -> dict[str, Any]: ...
+
+    @property
+    def point(self) -> dict[str, Any]: ...
+
+
+def merge_results(results: Sequence[Run | RunSet]) -> RunSet:
+    """A sweep over whatever the runs differ in."""
+    if len(results) == 1 and isinstance(results[0], RunSet):
+        return results[0]
+    runs = [run for item in results for run in item.runs]
+    jobs = zip(runs, distinct_names(runs), points_of(runs), strict=True)
+    failures = {name: cause for item in results for name, cause in item.failures.items()}
+    return RunSet("comparison", [run.as_job(name, point) for run, name, point in jobs], failures)
+
+
+def points_of(runs: Sequence[Member]) -> list[dict[str, Any]]:
+    """Each one's value of the keys that any sweeps, and of the others on which they differ."""
+    swept = list(dict.fromkeys(key for run in runs for key in run.point))
+    apart = _main_keys(differing([defining_keys(run.config) for run in runs]))
+    # How far a run goes tells runs apart only if nothing else does.
+    keys = dict.fromkeys([*swept, *(key for key in apart if key not in ("L", "rtol"))] or apart)
+    settings = (
+        flatten(run.config) | {k: v for k, v in run.point.items() if v is not None} for run in runs
+    )
+    return [{key: own.get(key) for key in keys} for own in settings]
+
+
+def distinct_names(runs: Sequence[Member]) -> list[str]:
+    """Each run's name. Namesakes add the settings that tell them apart, or else a number."""
+    names, settings = [run.name for run in runs], [defining_keys(run.config) for run in runs]
+    for name in [name for name, count in Counter(names).items() if count > 1]:
+        namesakes = [index for index, run in enumerate(runs) if run.name == name]
+        apart = _main_keys(differing([settings[index] for index in namesakes]))[:3]
+        for index in namesakes:
+            own = [f"{key}={show(settings[index][key])}" for key in apart if key in settings[index]]
+            names[index] = " ".join([name, *own])
+    repeated = {name for name, count in Counter(names).items() if count > 1}
+    return [f"{name} ({i + 1})" if name in repeated else name for i, name in enumerate(names)]
+
+
+def _main_keys(keys: list[str]) -> list[str]:
+    """A different option brings keys of its own, which would only lengthen a label."""
+    owners = {key: "learner" if key == "grid" else key.rpartition(".")[0] for key in keys}
+    return [key for key in keys if owners[key].partition(".")[0] not in keys]

@@ -1,0 +1,144 @@
+"""From cells as they were read to columns of numbers and categories, without unusable rows."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab.common import limits
+from simlab.common.errors import InputError
+from simlab.common.losses import Loss
+from simlab.tables import columns, suspicious
+from simlab.tables.defects import Defect, Defects
+from simlab.tables.forms import Shape
+from simlab.tables.header import same_name, unknown_column
+from simlab.tables.keys import RawTable, TableKeys
+
+_UNNAMED = re.compile(r"Unnamed: (\d+)(\.\d+)*")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """`left_out` says why a column is no input, and `dropped` counts rows with missing values."""
+
+    inputs: pd.DataFrame
+    targets: pd.Series
+    groups: pd.Series | None
+    left_out: dict[str, str]
+    dropped: int
+    warnings: list[str]
+
+
+def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where: str) -> Cleaned:
+    """What has a problem is noted and left out, so that the other defects are found too."""
+    if rows.inputs.empty:
+        raise InputError("data: the table has no rows or no columns. Check the file.")
+    group = _named("data.group", [keys.group] if isinstance(keys.group, str) else [], rows)
+    left_out = _left_out(rows, keys, shape) | dict.fromkeys(group, "the groups")
+    categorical = _named("data.categorical", keys.categorical, rows, with_target=True)
+    decimal = rows.dialect.decimal if rows.dialect else None
+    if all(name in left_out for name in rows.inputs):
+        raise InputError("data: has no column to predict from. Check data.ignore and the file.")
+
+    kept = {}
+    for name, cells in rows.inputs.items():
+        if name not in left_out:
+            with defects.noted(where, column=name):
+                if shape != "given":
+                    cells = columns.interpret(cells, decimal, name in categorical)
+                if shape != "given" and cells.dtype.kind != "f":
+                    columns.check_count(cells)
+                kept[name] = cells
+    inputs = pd.DataFrame(kept, index=rows.inputs.index, copy=False)
+    targets = pd.Series(np.arange(len(inputs)) % 2.0, inputs.index, name=rows.targets.name)
+    with defects.noted(where):
+        targets = columns.interpret(rows.targets, decimal, rows.targets.name in categorical)
+    groups = rows.inputs[group[0]] if group else rows.groups
+    groups = None if groups is None else columns.interpret(groups, None, categorical=True)
+
+    needed = pd.concat([targets.isna(), *([] if groups is None else [groups.isna()])], axis=1)
+    gaps = inputs.isna()
+    blank = gaps.all(axis=1) & targets.isna()
+    unusable = (needed.any(axis=1) | (gaps.any(axis=1) & (keys.missing != "keep"))) & ~blank
+    if unusable.any() and keys.missing == "error":
+        with defects.noted(where):
+            _refuse_gaps(gaps[~blank], needed[~blank], defects)
+    if not (usable := ~(unusable | blank)).all():
+        inputs, targets = inputs[usable], targets[usable]
+        groups = None if groups is None else groups[usable]
+    warnings = [] if defects.found else suspicious.about(inputs, targets, where, rows.from_array)
+    listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
+    return Cleaned(inputs, targets, groups, listed, int(unusable.sum()), warnings)
+
+
+def check_target(targets: pd.Series, loss: Loss) -> None:
+    """Refuse a target that the loss cannot score."""
+    name, numeric = targets.name, targets.dtype.kind == "f"
+    if not loss.classifies:
+        if not numeric:
+            raise Defect(
+                f"the target {name} is text, and the loss is squared",
+                "Set loss=zero_one, log or brier, with a classifier.",
+                "loss",
+                {"loss": "zero_one"},
+            )
+        limits.check_scale("data.target", targets.abs().max())
+        return
+    distinct, most = targets.nunique(), min(max(20, len(targets) // 4), limits.CATEGORIES)
+    if (numeric and (targets % 1).any()) or distinct > most:
+        raise Defect(
+            f"the target {name} is continuous or has too many classes ({distinct:,} different "
+            "values)",
+            "Set loss=squared, with a regressor.",
+            "loss",
+            {"loss": "squared"},
+        )
+    if distinct == 1:
+        raise Defect(f"{name} has a single class", "Name another column.", "data.target")
+
+
+def _left_out(rows: RawTable, keys: TableKeys, shape: Shape) -> dict[Any, str]:
+    """The columns that are no inputs, with the reason if it is worth telling."""
+    found: dict[Any, str] = {}
+    for name, cells in rows.inputs.items():
+        if name == "":
+            found[name] = "ignored" if cells.notna().any() else found.get(name, "")
+        # A Pipeline may pick its columns by place or by name, so it gets them all.
+        elif (unnamed := _UNNAMED.fullmatch(str(name))) and shape not in ("given", "text"):
+            if cells.isna().all():
+                found[name] = "ignored"
+            elif unnamed[1] == "0" and (cells.dtype.kind == "i" or cells.dropna().is_unique):
+                found[name] = "ignored, as a saved index"
+    return found | dict.fromkeys(_named("data.ignore", keys.ignore, rows), "ignored")
+
+
+def _named(key: str, wanted: list[str], rows: RawTable, with_target: bool = False) -> list[Any]:
+    """The columns that a key names."""
+    names, found = [rows.targets.name, *rows.inputs.columns], []
+    by_form = {same_name(name): name for name in names}
+    for name in wanted:
+        if same_name(name) not in by_form:
+            encoding = rows.dialect.encoding if rows.dialect else None
+            raise unknown_column(key, name, [str(each) for each in names if each != ""], encoding)
+        found.append(name if name in names else by_form[same_name(name)])
+        if not with_target and found[-1] not in rows.inputs.columns:
+            raise InputError(f"{key}: {found[-1]} is the target. Name only other columns.")
+    return found
+
+
+def _refuse_gaps(gaps: pd.DataFrame, needed: pd.DataFrame, defects: Defects) -> None:
+    # Dropping rows for a column that is mostly empty would cost most of the table.
+    sparse = gaps.mean() > 0.5
+    for name in gaps.columns[sparse]:
+        defects.ignore(name)
+    both = pd.concat([gaps, needed], axis=1)
+    counts, drops = both.sum(), gaps.loc[:, ~sparse].any(axis=None) or needed.any(axis=None)
+    listed = ", ".join(f"{name} ({count:,})" for name, count in counts[counts > 0][:10].items())
+    raise Defect(
+        f"values are missing in {listed}, first in row {both.any(axis=1).idxmax()}",
+        "Set data.missing=drop to leave those rows out, or keep for an estimator that takes NaN.",
+        "data.missing",
+        {"data.missing": "drop"} if drops else {},
+    )

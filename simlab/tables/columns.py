@@ -1,0 +1,85 @@
+"""What each column is: numbers or categories. Whatever is neither is a problem."""
+
+import numpy as np
+import pandas as pd
+
+from simlab.common import limits
+from simlab.tables import decimals
+from simlab.tables.defects import Defect
+
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
+_SPACING = "[\\s\u00a0\u202f]+"
+_WITH_UNIT = r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)"
+_DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?"
+
+
+def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Series:
+    """The column as floats or as text, with NaN where a cell is missing."""
+    if cells.dtype.kind in "iufb" and not categorical:
+        values = cells.astype(float)
+        _refuse(cells, np.isinf(values), "is not finite", "Correct it, or leave it blank.")
+        return values
+    categorical |= isinstance(cells.dtype, pd.CategoricalDtype)
+    # Python's strings, as pyarrow's have another kind of regular expression.
+    text = cells.astype(object).map(_as_text, na_action="ignore").astype("string[python]")
+    # Spacing and the form of an accent cannot be seen, so they make no other category.
+    text = text.str.normalize("NFC").str.replace(_SPACING, " ", regex=True).str.strip()
+    text = text.mask(text == "")
+    if categorical:
+        return text
+    text = text.mask(text.str.lower().isin(MISSING))
+    values, filled = decimals.parse(text, decimal), text.notna()
+    # Either decimal mark counts here: a column in the other one is not a category.
+    numeric = values.notna() | text.str.fullmatch(decimals.NUMBER, na=False)
+    if 2 * numeric.sum() >= filled.sum():
+        _refuse(
+            text,
+            filled & values.isna(),
+            "is not a number like the rest of its column",
+            "Correct it, or leave it blank; see data.decimal; or list the column in "
+            "data.categorical.",
+        )
+        return values
+    _check_categories(text.dropna())
+    return text
+
+
+def categories(text: pd.Series) -> list[str]:
+    """In order of appearance, which does not depend on how their letters were decoded."""
+    return list(text.dropna().unique())
+
+
+def check_count(text: pd.Series) -> None:
+    """Refuse more categories than the limit."""
+    if (count := text.nunique()) > limits.CATEGORIES:
+        raise Defect(
+            f"the column {text.name} has {count:,} categories, and the limit is "
+            f"{limits.CATEGORIES:,}",
+            "List it in data.ignore, or group them.",
+        )
+
+
+def _check_categories(text: pd.Series) -> None:
+    distinct, cause = text.nunique(), ""
+    if text.str.fullmatch(_WITH_UNIT).mean() > 0.5:
+        cause = "holds numbers with a unit or in brackets"
+    elif text.str.fullmatch(_DATE).mean() > 0.5:
+        cause = "holds dates or times"
+    elif distinct > max(20, len(text) / 2):
+        cause = f"has {distinct:,} different texts in {len(text):,} rows"
+    if cause:
+        raise Defect(
+            f"the column {text.name} {cause}, such as '{text.iloc[0][:40]}'",
+            "Make it plain numbers, or list it in data.ignore or data.categorical.",
+        )
+
+
+def _as_text(cell: object) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def _refuse(cells: pd.Series, wrong: pd.Series, cause: str, advice: str) -> None:
+    if wrong.any():
+        place = int(wrong.to_numpy().argmax())
+        cell = str(cells.iloc[place])[:40]
+        raise Defect(f"row {cells.index[place]}, column {cells.name}: '{cell}' {cause}", advice)

@@ -1,0 +1,157 @@
+"""The keys of `data=table`, and the rows that they name."""
+
+import functools
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BeforeValidator, Field
+
+from simlab.common.component import Component, Positive
+from simlab.common.errors import InputError
+from simlab.tables.dialect import Dialect, Wanted
+from simlab.tables.header import same_name, unknown_column
+from simlab.tables.reading import read_file
+
+_MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+
+Names = Annotated[
+    list[str], BeforeValidator(lambda v: [str(n) for n in (v if isinstance(v, list) else [v])])
+]
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+Mark = BeforeValidator(lambda value: _MARKS.get(value, value) if isinstance(value, str) else value)
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """Cells as they were read, before any column is interpreted."""
+
+    inputs: pd.DataFrame
+    targets: pd.Series
+    sha256: str
+    dialect: Dialect | None = None
+    from_array: bool = False
+    groups: pd.Series | None = None
+    identity: object = field(default_factory=object)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class InMemory:
+    """What was passed from Python in place of a file. The names of test rows have a `suffix`."""
+
+    X: Any
+    y: Any
+    groups: Any = None
+    suffix: str = ""
+
+    def __repr__(self) -> str:
+        return "table"
+
+    @functools.cached_property
+    def rows(self) -> RawTable:
+        """Read once for all the jobs of a sweep."""
+        return _from_memory(self)
+
+
+class TableKeys(Component):
+    """A table to resample. conf/data/table.yaml describes the keys."""
+
+    path: Any
+    target: Name | None
+    test_path: Any
+    test_size: Positive | None
+    sampling: Literal["disjoint", "bootstrap"]
+    missing: Literal["error", "drop", "keep"]
+    text: Literal["auto", "onehot", "keep"]
+    categorical: Names
+    ignore: Names
+    separator: Annotated[Annotated[str, Field(min_length=1, max_length=1)] | None, Mark]
+    decimal: Annotated[Literal[".", ","] | None, Mark]
+    encoding: Name | None
+    header: bool | None
+    sheet: Name | None
+    group: Name | None
+    stratify: bool
+
+    def read(self, key: str) -> RawTable:
+        """The rows of `path` or of `test_path`."""
+        origin = getattr(self, key)
+        if isinstance(origin, InMemory):
+            return origin.rows
+        if not isinstance(origin, str) or "<Python object" in origin:
+            raise InputError(f"data.{key}: names no file. Give the path of a table.")
+        if self.target is None:
+            raise InputError("data.target: is not set. Name the column to predict.")
+        path, dialect = (
+            Path(origin),
+            Dialect(self.separator, self.decimal, self.encoding, self.sheet),
+        )
+        stamp = (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+        not_numbers = frozenset(map(same_name, [*self.ignore, *self.categorical, self.group]))
+        wanted = Wanted(f"data.{key}", self.target, self.header, dialect, not_numbers)
+        return _from_file(path, wanted, stamp)
+
+
+# A sweep's jobs mostly share their table. The stamp makes a changed file a new entry.
+@functools.lru_cache(maxsize=2)
+def _from_file(path: Path, wanted: Wanted, stamp: object) -> RawTable:
+    (frame, dialect), key, target = read_file(path, wanted), wanted.key, wanted.target
+    named = [name for name in frame.columns if name]
+    if repeated := [name for name in named if named.count(name) > 1]:
+        raise InputError(f"{key}: two columns are named {repeated[0]}. Rename one.")
+    alike = [name for name in named if same_name(name) == same_name(target)]
+    matches = [target] if target in named else alike
+    if not matches:
+        raise unknown_column("data.target", target, named, dialect.encoding)
+    if len(matches) > 1:
+        raise InputError(f"data.target: could be {' or '.join(matches)}. Write it exactly.")
+    with path.open("rb") as file:
+        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+    return RawTable(frame.drop(columns=matches), frame[matches[0]], sha256, dialect)
+
+
+def _from_memory(given: InMemory) -> RawTable:
+    X, suffix = _from_polars(given.X), given.suffix
+    from_array = not isinstance(X, pd.DataFrame)
+    X = np.asarray(X) if from_array else X
+    if X.ndim not in (1, 2):
+        raise InputError(f"X{suffix}: must be a dense array (rows, columns) or a DataFrame.")
+    targets = _column(f"y{suffix}", given.y, X).rename("y")
+    groups = None if given.groups is None else _column("groups", given.groups, X)
+    inputs = pd.DataFrame(X, copy=False).reset_index(drop=True)
+    if not inputs.columns.is_unique:
+        raise InputError(f"X{suffix}: two columns have one name. Rename one.")
+    name = getattr(given.y, "name", None)
+    if not from_array and name in inputs.columns and inputs[name].tolist() == targets.tolist():
+        raise InputError(f"X{suffix}: holds the target {name} itself. Drop that column.")
+    parts = (part for part in (inputs, targets, groups) if part is not None)
+    hashes = b"".join(pd.util.hash_pandas_object(part).to_numpy().tobytes() for part in parts)
+    return RawTable(inputs, targets, hashlib.sha256(hashes).hexdigest(), None, from_array, groups)
+
+
+def _from_polars(X: Any) -> Any:
+    """Column by column, as its own `to_pandas` needs pyarrow."""
+    if (type(X).__module__.partition(".")[0], type(X).__name__) != ("polars", "DataFrame"):
+        return X
+    typed = [name for name, kind in X.schema.items() if str(kind).startswith(("Categ", "Enum"))]
+    frame = pd.DataFrame({name: X[name].to_numpy() for name in X.columns})
+    return frame.astype(dict.fromkeys(typed, "category"))
+
+
+def _column(key: str, given: Any, X: Any) -> pd.Series:
+    """A value for each row of X."""
+    values = np.asarray(given)
+    if values.shape not in ((len(X),), (len(X), 1)):
+        raise InputError(
+            f"{key}: has the shape {values.shape}. Give one value for each of the {len(X):,} rows."
+        )
+    both_indexed = isinstance(X, pd.DataFrame) and isinstance(given, pd.Series)
+    if both_indexed and not X.index.equals(given.index) and set(X.index) == set(given.index):
+        raise InputError(
+            f"{key}: has the index of its inputs in another order. To pair the rows by label, "
+            f"pass {key}.loc[X.index]; by position, {key}.to_numpy()."
+        )
+    return pd.Series(values.ravel(), name=key).infer_objects()

@@ -1,0 +1,75 @@
+"""Warnings about a table that can be fitted, but may hold what its owner did not mean to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from simlab.common import limits
+from simlab.tables.header import same_name
+
+_FEWEST_ROWS = 10
+_ID = re.compile(r"(?i:(^|[\W_])(id|index|nr|no)\.?$|^unnamed: 0)|[a-z]I[dD]$")
+_SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECASE)
+
+
+def about(inputs: pd.DataFrame, targets: pd.Series, where: str, from_array: bool) -> list[str]:
+    """Each starts with `where`, if that is not empty."""
+    if len(targets) < _FEWEST_ROWS:
+        return []
+    every = [*(cells for _, cells in inputs.items()), targets]
+    numbers = [cells for cells in every if cells.dtype.kind in "iuf"]
+    texts = [cells.dropna() for cells in every if cells.dtype.kind == "O"]
+    found = [*_totals(numbers, texts), *_spellings(texts)]
+    if not (from_array or where) and inputs.shape[1] > 1:
+        found += _row_numbers([cells for cells in numbers if cells is not targets])
+    sentences = [where + text for text in found]
+    return [text[0].upper() + text[1:] for text in sentences]
+
+
+def _row_numbers(numbers: list[pd.Series]) -> Iterator[str]:
+    for cells in numbers:
+        values = cells.dropna().to_numpy(float)
+        if len(values) < _FEWEST_ROWS or (values[:100] % 1).any() or not cells.dropna().is_unique:
+            continue
+        if np.ptp(values) < 1.5 * len(values) or _ID.search(str(cells.name)):
+            yield (
+                f"the column {cells.name} has another whole number in each row, like an ID, and is "
+                "an input. If it only names the rows, list it in data.ignore."
+            )
+
+
+def _totals(numbers: list[pd.Series], texts: list[pd.Series]) -> Iterator[str]:
+    sums = defaultdict(list)
+    for cells in numbers:
+        values = cells.to_numpy(float, na_value=np.nan)
+        if np.isfinite(values).sum() < _FEWEST_ROWS:
+            continue
+        sizes = np.nan_to_num(np.abs(values))
+        second, top = np.argpartition(sizes, -2)[-2:]
+        is_sum = abs(np.nansum(values) - 2 * values[top]) <= 1e-3 * sizes[top]
+        if is_sum and sizes[top] > 2 * sizes[second]:
+            sums[cells.index[top]].append(str(cells.name))
+    causes = {row: f"is the sum of the others in {', '.join(n[:3])}" for row, n in sums.items()}
+    for cells in texts:
+        last = cells.iloc[-1] if len(cells) else ""
+        if _SUMMARY.fullmatch(str(last).strip()) and (cells == last).sum() == 1:
+            causes.setdefault(cells.index[-1], f"is called '{last}'")
+    for row, cause in causes.items():
+        yield f"row {row} {cause}, and is taken as data. If it sums up the table, delete it."
+
+
+def _spellings(texts: list[pd.Series]) -> Iterator[str]:
+    for cells in texts:
+        alike = defaultdict(list)
+        for text in cells.astype(str).unique()[: limits.CATEGORIES]:
+            plain = re.sub(r"(?<=[^\W\d])[-_. ]+(?=[^\W\d])", " ", same_name(text))
+            alike[plain.strip(" '\"").rstrip(".,;:")].append(f"'{text[:30]}'")
+        if sets := [", ".join(each[:4]) for each in alike.values() if len(each) > 1]:
+            yield (
+                f"the column {cells.name} has categories that differ only in letter case, "
+                f"spacing or punctuation: {'; '.join(sets[:3])}. They are kept apart. If they "
+                "mean the same, write them alike."
+            )

@@ -1,0 +1,182 @@
+"""What was found, in sentences."""
+
+from collections import defaultdict
+from typing import cast
+
+import numpy as np
+
+from simlab.common.terms import summands
+from simlab.common.uncertainty import NODES, TABLE, TEST_ROWS
+from simlab.results.comparison import Comparison
+from simlab.results.learning_curve import learning_curves
+from simlab.results.run import Run
+from simlab.results.sweep_ranking import SweepRanking
+from simlab.text.labels import grid_value, has_grid, has_root, key_label, term_label
+from simlab.text.learning_curve import conclusions
+from simlab.text.rounding import short, with_error
+from simlab.text.tables import cell
+
+_MOST_REASONS = 3
+_ADVICE = {
+    NODES: "the nodes of the integrals. To lower it, raise nodes above {:,}.",
+    TEST_ROWS: "the {:,} test rows. To lower it, raise data.test_size or give more test rows.",
+    TABLE: "the table being one sample. Only more rows would lower it.",
+}
+
+
+def some(names: list[str], most: int) -> str:
+    """The first few names, and how many more there are."""
+    listed = "; ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
+
+
+def verdicts(comparison: Comparison) -> list[str]:
+    """A comparison's outcome, in a few sentences."""
+    table = comparison.table
+    lines = [
+        f"The best run is {row['run']}, with expected loss "
+        f"{with_error(row['expected_loss'], row['se'])}."
+        for _, row in table[table["verdict"] == "best"].iterrows()
+    ]
+    openings = {"tie": "Tied with it", "worse": "Worse", "unreliable": "Unreliable"}
+    for verdict, opening in openings.items():
+        if names := table["run"][table["verdict"] == verdict].tolist():
+            lines.append(f"{opening}: {some(names, 5)}.")
+    return lines + reasons(comparison)
+
+
+def reasons(comparison: Comparison) -> list[str]:
+    """Why the nearest of the worse runs lose."""
+    table, lines = comparison.table, []
+    for index, row in (
+        table[table["verdict"] == "worse"].nsmallest(_MOST_REASONS, "diff").iterrows()
+    ):
+        run = comparison.runs[cast(int, index)]
+        gaps = {term: row[f"{term}_diff"] for term in summands(run.info["terms"])}
+        clear = {term: gap for term, gap in gaps.items() if abs(gap) > 2 * row[f"{term}_diff_se"]}
+        if not run.best.reliable or np.isnan(list(gaps.values())).any():
+            continue
+        more = [term_label(t, run) for t in sorted(clear, key=lambda t: -clear[t]) if clear[t] > 0]
+        less = [term_label(t, run) for t in clear if clear[t] < 0]
+        if more:
+            despite = f", although it has less {' and '.join(less)}" if less else ""
+            lines.append(
+                f"{row['run']} is worse because of more {' and more '.join(more)}{despite}."
+            )
+    return lines
+
+
+def sweep_findings(ranking: SweepRanking) -> list[str]:
+    """The winner of a contest, or how the loss runs along a number of the problem."""
+    baselines = {
+        with_error(*(run.column("baseline_loss", name)[0] for name in ("estimate", "se")))
+        for run in ranking.runs
+        if "baseline_loss" in run.info["terms"]
+    }
+    baseline = [f"The best constant has the loss {min(baselines)}."] if len(baselines) == 1 else []
+    if not (curves := learning_curves(ranking.runs)):
+        return _sweep_findings(ranking) + baseline
+    rivals = _sweep_findings(ranking) if ranking.contests else []
+    return rivals + baseline + conclusions(curves)
+
+
+def _sweep_findings(ranking: SweepRanking) -> list[str]:
+    if not ranking.along:
+        return verdicts(ranking.contests[0]) if len(ranking.runs) > 1 else []
+    keys = " and ".join(ranking.along)
+    if ranking.contests:
+        return [f"Each verdict is among the runs with the same {' and '.join(ranking.among)}."]
+    if len(ranking.along) > 1:
+        return [f"Read this as a curve along {keys}, not as a contest."]
+    ends, changes = (ranking.runs[0], ranking.runs[-1]), []
+    for term in (*summands(ends[0].info["terms"]), "expected_loss"):
+        if term in ends[1].info["terms"] and all(run.best.reliable for run in ends):
+            first, last = (short(run.column(term)[run.best_index]) for run in ends)
+            changes += [f"{term_label(term, ends[0])} goes from {first} to {last}"] * (
+                first != last
+            )
+    low, high = (run.point[keys] for run in ends)
+    course = f" From {keys} = {low:g} to {high:g}, {'; '.join(changes)}." if changes else ""
+    return [f"Read this as a curve along {keys}, not as a contest.{course}"]
+
+
+def remarks(runs: list[Run]) -> list[str]:
+    """What a reader should know about the fits, and in a sweep, about which runs."""
+    named = defaultdict(list)
+    for run in runs:
+        for remark in run.info["remarks"]:
+            named[remark].append(run.name)
+    return [
+        text if len(names) == len(runs) else f"{some(names, 3)}: {text}"
+        for text, names in named.items()
+    ]
+
+
+def findings(result: Run) -> list[str]:
+    """The answer, in a few sentences."""
+    best, info = result.best, result.info
+    loss = result.term("expected_loss").set_index("value")
+    row = loss.loc[best.value]
+    amount = f"expected loss {with_error(row['estimate'], row['se'])}"
+    amount += "" if best.reliable else ", but this mean is unreliable"
+    if len(loss) == 1:
+        where = f"At {grid_value(result, best.value)}" if has_grid(result) else "Run"
+        lines = [f"{where}: {amount}."]
+    else:
+        lines = [f"Best {grid_value(result, best.value)}: {amount}."]
+        if best.low < best.high:
+            lines.append(
+                f"Values from {short(best.low)} to {short(best.high)} are statistically tied."
+            )
+        elif best.reliable:
+            lines.append("Every other reliable grid value is worse.")
+        if not best.reliable and loss["reliable"].any():
+            sound = loss[loss["reliable"]]["estimate"].idxmin()
+            lines.append(f"The best reliable value is {grid_value(result, float(sound))}.")
+    if has_root(result):
+        lines.append(f"Its root is {short(np.sqrt(row['estimate']))}, in the target's units.")
+    if "all_rows_loss" in info["terms"]:
+        whole, constant = (
+            cell(result.row(term, result.best_index)) for term in ("all_rows_loss", "baseline_loss")
+        )
+        root = np.sqrt(result.column("all_rows_loss")[result.best_index])
+        whole += f" (root {short(root)})" if has_root(result) else ""
+        lines.append(
+            f"That is for N = {result.config['N']:,} rows. With all "
+            f"{info['table']['pool_rows']:,} training rows the loss is {whole}; the best constant "
+            f"has {constant}."
+        )
+    if precision := info.get("rtol"):
+        outcome = "was reached after" if precision["reached"] else "was not reached within"
+        count = None if precision["reached"] else precision["datasets_needed"]
+        needed = f"; about {count:,} would do" if count else ""
+        lines.append(
+            f"rtol={result.config['rtol']:g} {outcome} {info['datasets']:,} datasets{needed}."
+        )
+    if len(choices := result.choices):
+        name = key_label(info["tuned"])
+        median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
+        fixed = choices.loc[choices["excess_loss"].idxmin()]
+        edge = result.term("edge_share")["estimate"][0]
+        lines.append(
+            f"The chosen {name} has the median {short(median)}, and is on the grid's edge for "
+            f"{edge:.1%} of datasets."
+        )
+        if fixed["excess_loss"] > 0:
+            factor = result.term("excess_loss")["estimate"][0] / fixed["excess_loss"]
+            lines[-1] += (
+                f" Its excess loss is {short(factor)} times that of the best fixed {name}, "
+                f"{short(fixed['lambda'])}."
+            )
+    return lines
+
+
+def what_to_raise(runs: list[Run]) -> list[str]:
+    """Where the draws are not the main error, a larger L would be wasted."""
+    lines = []
+    for source, advice in _ADVICE.items():
+        if limited := [run for run in runs if run.info["main_error"]["source"] == source]:
+            which = "" if len(runs) == 1 else f" of {some([run.name for run in limited], 3)}"
+            points = max(run.info["main_error"]["points"] for run in limited)
+            lines.append(f"Most of the loss's error{which} comes from {advice.format(points)}")
+    return lines

@@ -1,0 +1,60 @@
+"""The command that repeats a run or a sweep in any folder, whatever the defaults are."""
+
+import itertools
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from simlab.common import plugins
+from simlab.common.errors import InputError
+from simlab.common.keys import defining_keys, show
+from simlab.config.job import files_of
+from simlab.config.values import as_word, read_choices
+from simlab.results.run import Run, RunSet
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """The `note` says what else the command needs, or why there is none."""
+
+    command: str
+    note: str = ""
+
+    @classmethod
+    def of(cls, result: Run | RunSet) -> "Repeat":
+        """From the stored config alone."""
+        settings = defining_keys(result.config)
+        sweep = settings.pop("sweep", [])
+        given = [*settings.items(), *((k, v[0]) for point in sweep for k, v in point.items())]
+        objects = dict.fromkeys(key for key, value in given if plugins.is_placeholder(value))
+        if objects or not result.runs[0].source.has_command:
+            what = " and ".join(objects) or "data"
+            return cls("", f"No command can repeat this, as its {what} came from Python.")
+        swept = {key for point in sweep for key in point}
+        shared = [as_word(key, value) for key, value in settings.items() if key not in swept]
+        words = [*shared, *_sweep_words(sweep)]
+        files = dict.fromkeys(name for run in result.runs for name in files_of(run.config))
+        note = f"It needs {', '.join(files)}. Change the path if that lies elsewhere." * bool(files)
+        return cls(shlex.join(["simlab", "run", *words]), note)
+
+
+def _sweep_words(sweep: list[dict[str, list[Any]]]) -> list[str]:
+    """`-m N=10,20` if that gives the same jobs in the same order, and else each job's settings."""
+    if not sweep:
+        return []
+    values = {
+        key: list({show(p[key]): p[key][0] for p in sweep if key in p}.values()) for key in sweep[0]
+    }
+    texts = {
+        key: ",".join(as_word(key, v).partition("=")[2] for v in vs) for key, vs in values.items()
+    }
+    combined = (
+        dict(zip(values, ([v] for v in each), strict=True))
+        for each in itertools.product(*values.values())
+    )
+    with suppress(InputError):
+        is_read_back = all(read_choices(key, texts[key], []) == values[key] for key in values)
+        if is_read_back and list(itertools.islice(combined, len(sweep) + 1)) == sweep:
+            return ["-m", *(f"{key}={text}" for key, text in texts.items())]
+    return [f"sweep={show(sweep, quoted=True)}"]

@@ -1,0 +1,158 @@
+"""Tables of text, rounded to their errors."""
+
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from simlab.common.keys import show
+from simlab.common.terms import EFFECTS, PARTS, TERMS, summands
+from simlab.results.comparison import Comparison
+from simlab.results.run import Run
+from simlab.results.sweep_ranking import SweepRanking
+from simlab.text.labels import SYMBOLS, has_grid, has_root, symbol
+from simlab.text.rounding import rounded, short, with_error
+
+MARK = "!"
+_PARTS = (*PARTS, "expected_loss")
+
+
+def main_terms_table(result: Run) -> pd.DataFrame:
+    """The loss, the terms that add up to it, and the test error, with what each means."""
+    table = terms_table(result).set_index("term")
+    terms = [*summands(table.index), "expected_loss", "test_error"]
+    if "variance_noise" in table.index:  # no targets were drawn, and the test error is a copy
+        terms.pop()
+    if "baseline_loss" in table.index:
+        terms += ["all_rows_loss", "baseline_loss", "train_error"]
+    # What the user chose an engine or a metric for.
+    terms += [term for term in table.index if term in EFFECTS or term not in TERMS]
+    table = table.loc[[term for term in terms if term in table.index]]
+    meanings = {term: TERMS[term].meaning for term in table.index}
+    if not summands(table.index):
+        meanings["expected_loss"] = "the mean loss on the test rows"
+    return table.assign(meaning=pd.Series(meanings)).reset_index()
+
+
+def terms_table(result: Run) -> pd.DataFrame:
+    """Every term at the best grid value."""
+    exact = result.info["exact_terms"]
+    return pd.DataFrame(
+        {"term": row["term"], "estimate ± se": cell(row), "95% interval": _interval(row, exact)}
+        for _, row in result.at_best.iterrows()
+    )
+
+
+def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
+    """The main terms along the grid, with the median and the 90% quantile where a mean misleads."""
+    values = result.values
+    reliable = result.term("expected_loss")["reliable"].to_numpy()
+    shown = set(np.linspace(0, len(values) - 1, min(most_rows, len(values))).round().astype(int))
+    shown |= {result.best_index, *np.flatnonzero(~reliable)[:1]}
+    terms = {name: result.term(name) for name in (*_PARTS, "test_error")}
+    rows = []
+    for index in sorted(shown):
+        row = {symbol(result): short(values[index])} if has_grid(result) else {}
+        if row and result.param in SYMBOLS:
+            ln = np.log(values[index]) if values[index] > 0 else -np.inf
+            row[f"ln {symbol(result)}"] = f"{ln:z.2f}"
+        row |= {name: cell(term.iloc[index]) for name, term in terms.items() if len(term)}
+        rows.append(row | (_quantiles(result, index) if not reliable.all() else {}))
+    return pd.DataFrame(rows)
+
+
+def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
+    """A row per run, at its best grid value."""
+    rows, verdicts, runs = [], ranking.verdicts, ranking.runs
+    any_unreliable = not all(run.best.reliable for run in runs)
+    terms = [name for name in _PARTS if any(name in run.info["terms"] for run in runs)]
+    if any("baseline_loss" in run.info["terms"] for run in runs):
+        terms += ["train_error"] if "N" in ranking.along else ["all_rows_loss", "train_error"]
+    for run in runs:
+        index = run.best_index
+        row = {"run": run.name, "best at": _best_at(run)}
+        row |= {t: cell(run.row(t, index)) if t in run.info["terms"] else "" for t in terms}
+        if has_root(run):
+            row["root of loss"] = short(np.sqrt(run.column("expected_loss")[index]))
+        row |= _quantiles(run, index) if any_unreliable else {}
+        rows.append(row | {"verdict": verdicts.get(run, "")})
+    return _without_empty_columns(pd.DataFrame(rows).fillna(""))
+
+
+def comparison_table(comparison: Comparison) -> pd.DataFrame:
+    """The runs from best to worst."""
+    rows = []
+    for place, run in comparison.table.sort_values("expected_loss", kind="stable").iterrows():
+        is_best = run["verdict"] == "best"
+        rows.append(
+            {
+                "run": run["run"],
+                "best at": _best_at(comparison.runs[cast(int, place)]),
+                "expected_loss": with_error(run["expected_loss"], run["se"]),
+                "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
+                **{
+                    f"from {term}": "" if is_best else _share(run, term)
+                    for term in comparison.parts
+                },
+                "paired": "" if is_best else "yes" if run["paired"] else "no",
+                "verdict": run["verdict"],
+                "L to settle": _settling(run),
+            }
+        )
+    return _without_empty_columns(pd.DataFrame(rows))
+
+
+def settings_table(comparison: Comparison) -> pd.DataFrame:
+    """The settings on which the runs differ."""
+    table = comparison.table[["run", *comparison.keys]].astype(object).fillna("")
+    return table.map(lambda value: f"{value:.12g}" if isinstance(value, float) else show(value))
+
+
+def notes(*shown: pd.DataFrame) -> list[str]:
+    """What the mark of an unreliable mean means, if some cell carries it."""
+    marked = any(
+        str(text).endswith(f" {MARK}") for table in shown for text in table.to_numpy().flat
+    )
+    return [f"{MARK} marks a mean that cannot be trusted."] if marked else []
+
+
+def _settling(run: pd.Series) -> str:
+    if np.isfinite(run["L_to_settle"]):
+        return f"about {run['L_to_settle']:,.0f}"
+    return "" if pd.isna(run["to_settle"]) else f"none: needs {run['to_settle']}"
+
+
+def _share(run: pd.Series, term: str) -> str:
+    diff, se = run[f"{term}_diff"], run[f"{term}_diff_se"]
+    return "" if np.isnan(diff) or (term == "noise" and diff == 0) else with_error(diff, se)
+
+
+def _best_at(run: Run) -> str:
+    return f"{symbol(run)} = {short(run.best.value)}" if has_grid(run) else ""
+
+
+def cell(row: Any) -> str:
+    """An estimate with its error, and with the mark if it is unreliable."""
+    return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
+
+
+def _interval(row: pd.Series, exact: list[str]) -> str:
+    if TERMS[row["term"]].theory:
+        return "large-N limit"
+    if "±" not in with_error(row["estimate"], row["se"]):
+        if not (np.isfinite(row["se"]) and row["reliable"]):
+            return ""
+        return "exact" if row["term"] in exact else "no spread seen"
+    return " to ".join(
+        rounded(row[end], row["se"], row["estimate"]) for end in ("ci_low", "ci_high")
+    )
+
+
+def _quantiles(result: Run, index: int) -> dict[str, str]:
+    by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"][index], strict=True))
+    median = "median excess" if result.info["dataset_loss"] == "excess_loss" else "median loss"
+    return {median: short(by_level[0.5]), "90% quantile": short(by_level[0.9])}
+
+
+def _without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table != "").any()]

@@ -1,1 +1,0 @@
-"""Stored results as text, figures and reports. Nothing here simulates."""

@@ -1,0 +1,54 @@
+import matplotlib.pyplot as plt
+import pytest
+from helpers import need_torch, trains_networks
+from legibility import assert_legible
+
+import simlab
+from simlab.api.results import unwrap
+from simlab.config import catalog
+from simlab.figures.look import Look
+from simlab.figures.saving import drawn
+
+
+@pytest.mark.parametrize(
+    ("style", "words"),
+    [
+        ("paper", "L=100"),
+        ("slides", "grid=[0,logspace(-10,2,7)] basis=polynomial"),
+        ("notebook", "learner=tuned L=100"),
+        ("paper", "learner=least_squares basis=polynomial"),
+        ("paper", "learner=least_squares basis=polynomial basis.M=16"),
+        ("slides", "learner=least_squares basis=polynomial basis.M=20 L=100"),
+        ("paper", "learner=least_squares"),
+        ("paper", "-m learner=least_squares basis=polynomial,gaussian,spline,fourier L=100"),
+        ("paper", "h=friedman1 inputs.dim=5 basis=linear grid=1 L=100"),
+        ("paper", "learner=gradient_descent learner.rate=1 grid=[0,1,10,100,10000] L=100"),
+        ("paper", "h=0 noise.sd=0 basis.M=1 grid=[1,2] L=30"),
+        ("paper", "-m basis=gaussian,spline,fourier N=15,25,50 grid=[0.1,1,10] L=30"),
+        ("slides", "-m h=sin(2*pi*x)+x^2/(1+x^4),x noise=gaussian,student_t grid=[0.1,1] L=30"),
+    ],
+)
+@pytest.mark.slow
+def test_no_text_is_clipped_or_overlapped(style, words):
+    for _, _, canvas in drawn(unwrap(simlab.run(*words.split())), Look(style)):
+        assert_legible(canvas.figure)
+
+
+@pytest.mark.parametrize("study", sorted(catalog.studies()))
+@pytest.mark.slow
+def test_every_shipped_study_is_legible(study):
+    fewer_steps = []
+    if trains_networks(study):
+        need_torch()
+        fewer_steps = ["grid=[1,5,25]"]
+    result = simlab.run(study, *fewer_steps, L=8, n_jobs=1)
+    assert not getattr(result, "failures", None)
+    for _, _, canvas in drawn(unwrap(result), Look()):
+        assert_legible(canvas.figure)
+
+
+def test_the_check_can_fail():
+    figure, ax = plt.subplots(figsize=(2, 2), layout="constrained")
+    ax.set_xlabel("a label that is far too long for so small a figure")
+    with pytest.raises(AssertionError, match="clipped"):
+        assert_legible(figure)

@@ -1,0 +1,128 @@
+"""A real Dask scheduler and two worker processes, all on 127.0.0.1."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from helpers import assert_same_numbers
+
+import simlab
+from simlab.jobs import cluster, scheduling
+
+pytestmark = pytest.mark.slow
+
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@contextmanager
+def dask(folder, *words):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [sys.executable, "-m", "dask", *words, *LOCAL], cwd=folder, **quiet
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def workers_and_address(tmp_path_factory):
+    from distributed import Client
+
+    folder = tmp_path_factory.mktemp("dask")
+    file = folder / "scheduler.json"
+    worker = ("worker", "--scheduler-file", file, "--nthreads", "1", "--no-nanny")
+    with (
+        dask(folder, "scheduler", "--port", "0", "--scheduler-file", file),
+        dask(folder, *worker) as one,
+        dask(folder, *worker) as two,
+    ):
+        with Client(scheduler_file=str(file), timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield (one, two), json.loads(file.read_text())["address"]
+
+
+def test_a_cluster_through_the_loss_of_its_workers(workers_and_address, cli, monkeypatch):
+    workers, address = workers_and_address
+
+    def alive():
+        time.sleep(0.2)
+        return sum(worker.poll() is None for worker in workers)
+
+    # The workers get the code with the work: the file is gone before they could read it.
+    words = ("basis.M=8", "L=3000")
+    Path("mine.py").write_text("def h(x): return x**2\n")
+    local = simlab.run("h=mine.py:h", *words)
+    connect = cluster._connect
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            cluster, "_connect", lambda address: (Path("mine.py").unlink(), connect(address))[1]
+        )
+        assert_same_numbers(simlab.run("h=mine.py:h", *words, cluster=address), local)
+
+    # Whole jobs go to the workers, and their files come back.
+    sweep = ("-m", "N=range(10,14)", "grid=[1,2]", "L=50", "figures=false")
+    monkeypatch.setattr(scheduling, "_FEWEST_SECONDS", 0)
+    with monkeypatch.context() as patch:
+        patch.delattr(cluster.Cluster, "tallies")
+        patch.delattr(cluster.Workers, "tallies")
+        found = [simlab.run(*sweep, cluster=address, out=out) for out in (None, "s")]
+    for each in (*found, simlab.load("s")):
+        assert_same_numbers(each, simlab.run(*sweep))
+    assert cli("resume", "s", "L=60", f"cluster={address}").status == 0
+
+    victim, calls = workers[0].pid, []
+
+    def kills_one(x):
+        import os
+
+        calls.append(1)
+        if os.getpid() == victim and len(calls) % 3 == 0:
+            os._exit(1)
+        return x**2
+
+    assert_same_numbers(simlab.run(*words, h=kills_one, cluster=address), local)
+    assert alive() == 1
+
+    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 1)
+    Path("fatal.py").write_text(
+        f"import os\ndef h(x):\n    return os._exit(1) if os.getpid() == {workers[1].pid} else x\n"
+    )
+    status, _, err = cli("run", "h=fatal.py:h", f"cluster={address}", "figures=false")
+    assert (status, alive()) == (1, 0)
+    assert "killed them all" in err
+
+
+def test_an_unreachable_scheduler_is_an_error(cli, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        status, _, err = cli("run", f"cluster=tcp://127.0.0.1:{unused.getsockname()[1]}")
+    assert status == 1
+    assert "no Dask scheduler answers" in err
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="needs POSIX signals")
+def test_a_frozen_scheduler_is_an_error(cli, monkeypatch, tmp_path):
+    file = tmp_path / "scheduler.json"
+    with dask(tmp_path, "scheduler", "--port", "0", "--scheduler-file", file) as scheduler:
+        while not (file.exists() and file.read_text()):
+            time.sleep(0.05)
+        wait = cluster.Cluster._result
+
+        def freeze_and_wait(*arguments):
+            scheduler.send_signal(signal.SIGSTOP)
+            return wait(*arguments)
+
+        monkeypatch.setattr(cluster.Cluster, "_result", freeze_and_wait)
+        monkeypatch.setattr(cluster, "NO_ANSWER_SECONDS", 1)
+        status, _, err = cli("run", f"cluster={json.loads(file.read_text())['address']}", "out=run")
+    assert (status, "stopped answering" in err) == (1, True)
+    assert json.loads(Path("run/run.json").read_text())["status"] == "running"
