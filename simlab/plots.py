@@ -19,7 +19,7 @@ from simlab.figures.canvas import Canvas, Panels
 from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES
 from simlab.figures.look import Options
 from simlab.figures.options import read_options
-from simlab.figures.saving import notes_on
+from simlab.figures.saving import figure_notes
 from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
 
@@ -192,7 +192,7 @@ def _figure(name: str, given: Any, ax: Panels, /, **options: Any) -> Figure:
     canvas = kind.on(Canvas(look, ax, managed=True), result, content)
     unused = [key for key in ("style", "size", "font", "font_size") if key in options]
     ignored = [f"{key} has no effect on given Axes." for key in unused if ax is not None]
-    for note in ignored + notes_on([canvas], look):
+    for note in ignored + figure_notes([canvas], look):
         warnings.warn(note, SimlabWarning, stacklevel=3)
     return canvas.figure
 

@@ -15,18 +15,19 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
 from simlab.common.errors import InputError
-from simlab.figures import fonts, legend
-from simlab.figures.look import Limits, Look
-from simlab.figures.pens import GREY, Pen
-from simlab.figures.sheet import (
+from simlab.figures.layout import (
+    LegendEntries,
+    add_axes_legend,
     characters_in,
+    default_columns,
+    default_size,
     finish_figure,
     new_figure,
-    styled,
-    usual_columns,
-    usual_size,
+    style_context,
 )
-from simlab.figures.text import wrapped
+from simlab.figures.look import Limits, Look
+from simlab.figures.style import GREY, LineStyle
+from simlab.figures.text import add_fallback_fonts, wrapped
 
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 
@@ -46,19 +47,19 @@ class Canvas:
         ax: Panels = None,
         managed: bool = False,
         cell: SubplotSpec | None = None,
-        pen_numbers: dict[str, dict[str, int]] | None = None,
+        style_indices: dict[str, dict[str, int]] | None = None,
     ) -> None:
         self.look, self.words = look, look.wording()
         self.given: list[Axes] = [] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if not all(isinstance(panel, Axes) for panel in self.given):
             raise InputError("ax: must be matplotlib Axes. Give the options as keywords.")
-        self.pen_numbers = {} if pen_numbers is None else pen_numbers
+        self.style_indices = {} if style_indices is None else style_indices
         self.panels: list[Axes] = []
-        self.entries: legend.Entries = {}
+        self.legend_entries: LegendEntries = {}
         self.notes: list[str] = []
-        self.unwritable: set[str] = set()
-        self._managed, self._cell, self._columns, self._is_sideways = managed, cell, 1, False
-        self._settings = look.settings() if self.stands_alone else {}
+        self.missing_glyphs: set[str] = set()
+        self._managed, self._cell, self._columns, self._has_text_rows = managed, cell, 1, False
+        self._settings = look.settings() if self.owns_figure else {}
         self._earlier = {
             panel: (list(panel.lines), panel.get_ylim()) for panel in self.given if panel.has_data()
         }
@@ -66,7 +67,7 @@ class Canvas:
     @contextmanager
     def drawing(self) -> Iterator["Canvas"]:
         """Draw inside this block; the figure is finished when it ends."""
-        with styled(self._settings):
+        with style_context(self._settings):
             yield self
             self._finish()
 
@@ -76,16 +77,16 @@ class Canvas:
         return self.panels[0].get_figure(root=True)  # type: ignore[return-value]
 
     @property
-    def stands_alone(self) -> bool:
+    def owns_figure(self) -> bool:
         """Whether the whole figure is this canvas's."""
         return not self.given and self._cell is None
 
     @property
-    def is_one_panel(self) -> bool:
+    def has_one_panel(self) -> bool:
         """Whether the caller has made room for just one."""
         return len(self.given) == 1 or self._cell is not None
 
-    def layout(
+    def make_panels(
         self,
         count: int = 1,
         columns: int | None = None,
@@ -94,16 +95,16 @@ class Canvas:
         **sharing: Any,
     ) -> list[Axes]:
         """Make `count` panels, tall enough for so many rows of text."""
-        self._is_sideways = rows_of_text > 0
+        self._has_text_rows = rows_of_text > 0
         if self.given:
             if len(self.given) < count:
                 raise InputError(f"ax: this figure has {count} panels. Pass as many Axes, or none.")
             self.panels = self.given[:count]
             return self.panels
-        self._columns = columns = columns or usual_columns(count)
+        self._columns = columns = columns or default_columns(count)
         rows = math.ceil(count / columns)
         if self._cell is None:
-            width, height = usual_size(rows, columns, wide)
+            width, height = default_size(rows, columns, wide)
             if rows_of_text:
                 height = min(1.7 * mpl.rcParams["font.size"] / 72 * (rows_of_text + 5), 50)
             figure = new_figure(self.look.size or (width, height), self._settings, self._managed)
@@ -120,17 +121,17 @@ class Canvas:
         self.panels = list(panels[:count])
         return self.panels
 
-    def name(self, label: str, handle: Pen | Artist) -> None:
+    def add_to_legend(self, label: str, handle: LineStyle | Artist) -> None:
         """Add an entry to the legend, unless it has one of that name."""
-        self.entries.setdefault(self._phrase(label), handle)
+        self.legend_entries.setdefault(self._relabelled(label), handle)
 
-    def label(self, x: str | Sequence[str], y: str) -> None:
+    def label_axes(self, x: str | Sequence[str], y: str) -> None:
         """Label the outer panels; every panel, if each has its own x."""
         each = [x] * len(self.panels) if isinstance(x, str) else x
         for index, (panel, own) in enumerate(zip(self.panels, each, strict=True)):
             is_lowest = self.given or index >= len(self.panels) - self._columns
-            panel.set_xlabel(self._phrase(own) if is_lowest or len(set(each)) > 1 else "")
-            panel.set_ylabel(self._phrase(y) if index % self._columns == 0 else "")
+            panel.set_xlabel(self._relabelled(own) if is_lowest or len(set(each)) > 1 else "")
+            panel.set_ylabel(self._relabelled(y) if index % self._columns == 0 else "")
 
     def limit_y(self, panel: Axes, bottom: float, top: float) -> None:
         """Show this range, and whatever the caller's Axes showed before."""
@@ -143,21 +144,21 @@ class Canvas:
         earlier, _ = self._earlier.get(panel, ([], None))
         return [line for line in panel.lines if line not in earlier]
 
-    def thinned(self, items: list[Any], most: int, what: str) -> list[Any]:
+    def subsample(self, items: list[Any], most: int, what: str) -> list[Any]:
         """At most so many, evenly spread. A note tells of any that are left out."""
         kept = items[:: -(-len(items) // most)]
         if len(kept) < len(items):
             self.notes.append(f"A figure shows only {len(kept)} of its {len(items)} {what}.")
         return kept
 
-    def characters(self, panel: Axes) -> tuple[float, float]:
+    def size_in_characters(self, panel: Axes) -> tuple[float, float]:
         """About how many fit across a panel's share of the figure, and up it."""
         share, size = panel.get_position(original=True), self.figure.get_size_inches()
         return 1.3 * characters_in(share.width * size[0]), 1.2 * characters_in(
             share.height * size[1]
         )
 
-    def _phrase(self, text: str) -> str:
+    def _relabelled(self, text: str) -> str:
         found = self.words.replaced(text)
         return text if found is None else found
 
@@ -166,48 +167,48 @@ class Canvas:
         for panel in self.panels:
             _limit(panel, "x", look.xlim, panel.get_xscale())
             _limit(panel, "y", look.ylim, panel.get_yscale())
-            self._draw_references(panel)
+            self._draw_reference_curves(panel)
             if look.xlabel is not None and panel.get_xlabel():
                 panel.set_xlabel(own(look.xlabel))
             if look.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
                 panel.set_ylabel(own(look.ylabel))
-        if not self.stands_alone:
-            self._finish_part()
+        if not self.owns_figure:
+            self._finish_subfigure()
         else:
             inside = self.panels[0] if look.legend == "inside" else None
-            self.unwritable = finish_figure(self.figure, look, self.entries, inside)
+            self.missing_glyphs = finish_figure(self.figure, look, self.legend_entries, inside)
 
-    def _finish_part(self) -> None:
+    def _finish_subfigure(self) -> None:
         """The rest of the figure is the caller's."""
         look, first = self.look, self.panels[0]
         if look.title:
             below = first.get_title() if len(self.panels) > 1 else ""
             title = ": ".join(filter(None, [self.words.own(look.title), below]))
             first.set_title(title)
-        if self.entries and (self.given or look.legend == "inside"):
-            legend.on_axes(
-                first, self.entries, "inside" if look.legend is True else look.legend or None
+        if self.legend_entries and (self.given or look.legend == "inside"):
+            add_axes_legend(
+                first, self.legend_entries, "inside" if look.legend is True else look.legend or None
             )
         if self.given:
             for panel in self.panels:
-                across, up = self.characters(panel)
+                across, up = self.size_in_characters(panel)
                 sides = {panel.title: across, panel.xaxis.label: across, panel.yaxis.label: up}
                 for text, width in sides.items():
                     text.set_text(wrapped(text.get_text(), 0.85 * width))
-            self.unwritable = fonts.add_fallbacks(self.figure)
+            self.missing_glyphs = add_fallback_fonts(self.figure)
 
-    def _draw_references(self, panel: Axes) -> None:
-        if self._is_sideways and self.look.curves:
+    def _draw_reference_curves(self, panel: Axes) -> None:
+        if self._has_text_rows and self.look.curves:
             self.notes.append("curves has no effect on a figure with a row for each estimate.")
             return
         (low, high), limits = panel.get_xlim(), panel.get_ylim()
         x = (np.geomspace if panel.get_xscale() == "log" else np.linspace)(low, high, 400)
         for index, (label, formula) in enumerate(self.look.curves.items()):
-            pen = replace(Pen.numbered(GREY, index + 4), marker="", width=0.7)
+            style = replace(LineStyle.numbered(GREY, index + 4), marker="", width=0.7)
             y = np.broadcast_to(formula.evaluate({"x": x}), x.shape)
-            panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **pen.line)
+            panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **style.line)
             panel.set_ylim(limits)
-            self.name(self.words.own(label), pen)
+            self.add_to_legend(self.words.own(label), style)
 
 
 def _limit(panel: Axes, axis: str, limits: Limits | None, scale: str) -> None:

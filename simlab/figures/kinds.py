@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from simlab.common.errors import InputError, suggest
-from simlab.figures import along_grid, along_sweep, along_x, anova, by_run, dataset, weights
+from simlab.figures.aesthetics import Given, numeric_keys
 from simlab.figures.canvas import Canvas
-from simlab.figures.roles import Given, numeric_keys
+from simlab.figures.draw import along_grid, along_x, anova, sweeps
 from simlab.results.reindex import FREEDOM, reindex_by_df
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import problem_numbers
 
 
 @dataclass(frozen=True)
-class Kind:
+class FigureKind:
     """How a figure is drawn and what it shows. If it `suits` a result, it is drawn unasked.
 
     One that runs `along_grid` can take the degrees of freedom as its x.
@@ -59,51 +59,53 @@ def _only_if_asked(_: RunSet) -> bool:
 
 _FITS = "Fits to single datasets, their mean, and the true function."
 _DATASET = "One dataset and its fit."
-_ANOVA = Kind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed, True)
+_ANOVA = FigureKind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed, True)
 
 RUN_FIGURES = {
-    "tradeoff": Kind(
+    "tradeoff": FigureKind(
         along_grid.tradeoff, "The loss and its parts, with 95% intervals.", along_grid=True
     ),
-    "fits": Kind(along_x.fits, _FITS, _has("fits")),
-    "dataset": Kind(dataset.dataset, _DATASET, _has("dataset_x")),
-    "pointwise": Kind(along_x.pointwise, "The terms at each x.", _has("fits")),
-    "losses": Kind(
+    "fits": FigureKind(along_x.fits, _FITS, _has("fits")),
+    "dataset": FigureKind(along_x.dataset, _DATASET, _has("dataset_x")),
+    "pointwise": FigureKind(along_x.pointwise, "The terms at each x.", _has("fits")),
+    "losses": FigureKind(
         along_grid.losses,
         "The spread of the loss over datasets.",
         lambda run: len(run.arrays["losses"]) > 1,
         along_grid=True,
     ),
-    "weights": Kind(weights.weights, "The weights, and their spread.", _has("weight_mean"), True),
+    "weights": FigureKind(
+        along_grid.weights, "The weights, and their spread.", _has("weight_mean"), True
+    ),
     "anova": _ANOVA,
-    "basis": Kind(along_x.basis, "The basis functions.", along_x.has_basis),
-    "choices": Kind(along_grid.choices, "How often each value was chosen.", _has("choice")),
+    "basis": FigureKind(along_x.basis, "The basis functions.", along_x.has_basis),
+    "choices": FigureKind(along_grid.choices, "How often each value was chosen.", _has("choice")),
 }
 SWEEP_FIGURES = {
-    "curves": Kind(
-        along_sweep.curves,
+    "curves": FigureKind(
+        sweeps.curves,
         "Each run's loss along its grid, with 95% intervals.",
-        lambda sweep: bool(along_sweep.with_grid(sweep)),
+        lambda sweep: bool(sweeps.runs_with_grid(sweep)),
         along_grid=True,
     ),
-    "best": Kind(along_sweep.best, "The loss and its parts at each run's best grid value."),
-    "heatmap": Kind(
-        along_sweep.heatmap,
+    "best": FigureKind(sweeps.best, "The loss and its parts at each run's best grid value."),
+    "heatmap": FigureKind(
+        sweeps.heatmap,
         "The loss over the grid and a swept key.",
-        lambda sweep: along_sweep.shares_grid(sweep) and bool(numeric_keys(sweep.runs)),
+        lambda sweep: sweeps.shares_grid(sweep) and bool(numeric_keys(sweep.runs)),
     ),
-    "differences": Kind(
-        by_run.differences,
+    "differences": FigureKind(
+        sweeps.differences,
         "Differences from the best run, with 95% intervals that hold for all runs at once.",
         lambda sweep: len(sweep.runs) > 1 and not problem_numbers(sweep),
     ),
     "anova": _ANOVA,
-    "fits": Kind(along_x.fits, _FITS, _only_if_asked),
-    "dataset": Kind(dataset.dataset, _DATASET, _only_if_asked),
+    "fits": FigureKind(along_x.fits, _FITS, _only_if_asked),
+    "dataset": FigureKind(along_x.dataset, _DATASET, _only_if_asked),
 }
 
 
-def kind_of(key: str, name: str, of_sweep: bool) -> Kind:
+def kind_of(key: str, name: str, of_sweep: bool) -> FigureKind:
     """The figure that the option `key` names."""
     kinds = SWEEP_FIGURES if of_sweep else RUN_FIGURES
     if name not in kinds:

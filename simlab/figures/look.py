@@ -13,8 +13,7 @@ from matplotlib import font_manager, rcsetup
 
 from simlab.common.errors import InputError, nearest, suggest
 from simlab.common.formula import Formula
-from simlab.figures.fonts import installed_fonts
-from simlab.figures.text import check_math, literal, with_math
+from simlab.figures.text import check_math, installed_fonts, literal, with_math
 from simlab.text.wording import Wording
 
 STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}

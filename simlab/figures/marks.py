@@ -13,8 +13,9 @@ from matplotlib.axes import Axes
 from simlab.common.arrays import Array, Mask
 from simlab.figures import scales
 from simlab.figures.canvas import Canvas
-from simlab.figures.pens import GREY, Pen
 from simlab.figures.scales import GridAxis
+from simlab.figures.style import GREY, LineStyle
+from simlab.figures.text import wrapped
 from simlab.results.run import Run
 
 _HATCH: Any = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
@@ -23,45 +24,53 @@ UNRELIABLE = "unreliable mean"
 
 
 def draw_lines(
-    panel: Axes, axis: GridAxis, rows: pd.DataFrame, pens: Mapping[Any, Pen], opacity: float = 0.2
-) -> dict[Any, Pen]:
+    panel: Axes,
+    axis: GridAxis,
+    rows: pd.DataFrame,
+    styles: Mapping[Any, LineStyle],
+    opacity: float = 0.2,
+) -> dict[Any, LineStyle]:
     """A line and a band for each `series` of a tidy frame, and a bar for a lone point.
 
     Gives the pens as a legend should show them.
     """
     rows = rows.sort_values("value", kind="stable", ignore_index=True)
     values = rows["value"].to_numpy(dtype=float)
-    rows = rows.assign(x=axis.place(values), apart=axis.apart(values))
+    rows = rows.assign(x=axis.position(values), apart=axis.is_off_scale(values))
     rows["apart"] |= (~rows["apart"]).groupby(rows["series"]).transform("sum") == 1
-    drawn = {name: pens[name] for name in pens if name in set(rows["series"])}
+    drawn = {name: styles[name] for name in styles if name in set(rows["series"])}
     _lineplot(panel, rows[~rows["apart"]], drawn)
     for name, own in rows.groupby("series", sort=False):
-        pen, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
+        style, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
         band = joined["x"], joined["ci_low"], joined["ci_high"]
         # A log scale would draw the band down to an exact 0 as a cliff.
         is_zero = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
-        panel.fill_between(*band, where=~is_zero, color=pen.colour, alpha=opacity, linewidth=0)
+        panel.fill_between(*band, where=~is_zero, color=style.colour, alpha=opacity, linewidth=0)
         if len(apart):
-            panel.vlines(apart["x"], apart["ci_low"], apart["ci_high"], color=pen.colour, alpha=0.5)
+            panel.vlines(
+                apart["x"], apart["ci_low"], apart["ci_high"], color=style.colour, alpha=0.5
+            )
         is_few = len(own) <= _FEW_POINTS and own["estimate"].nunique() > 1
-        marked = own if is_few and pen.marker else apart
+        marked = own if is_few and style.marker else apart
         if len(marked):
-            panel.plot(marked["x"], marked["estimate"], **pen.points)
+            panel.plot(marked["x"], marked["estimate"], **style.points)
         else:
-            drawn[name] = replace(pen, marker="")
+            drawn[name] = replace(style, marker="")
     return drawn
 
 
-def _lineplot(panel: Axes, rows: pd.DataFrame, pens: Mapping[Any, Pen]) -> None:
-    dashes = {str(pen.dashes): pen.dashes or "" for pen in pens.values()}
+def _lineplot(panel: Axes, rows: pd.DataFrame, styles: Mapping[Any, LineStyle]) -> None:
+    dashes = {str(style.dashes): style.dashes or "" for style in styles.values()}
     # seaborn would join a line across a missing value.
     stretch = (~np.isfinite(rows["estimate"])).groupby(rows["series"]).cumsum()
-    rows = rows.assign(stretch=stretch, dashes=[str(pens[name].dashes) for name in rows["series"]])
-    rows["width"] = [pens[name].width for name in rows["series"]]
+    rows = rows.assign(
+        stretch=stretch, dashes=[str(styles[name].dashes) for name in rows["series"]]
+    )
+    rows["width"] = [styles[name].width for name in rows["series"]]
     if not np.isfinite(rows["estimate"]).any():
         return
     labels = panel.get_xlabel(), panel.get_ylabel()
-    colours = {name: pen.colour for name, pen in pens.items()}
+    colours = {name: style.colour for name, style in styles.items()}
     look = {"hue": "series", "palette": colours, "hue_order": list(colours)}
     look |= {"style": "dashes", "dashes": dashes, "units": "stretch"}
     widths = {width: width * mpl.rcParams["lines.linewidth"] for width in rows["width"]}
@@ -73,9 +82,9 @@ def _lineplot(panel: Axes, rows: pd.DataFrame, pens: Mapping[Any, Pen]) -> None:
 
 def draw_terms(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
     """Several terms on one panel, over a mark on the stretches where any is unreliable."""
-    pens = {term: Pen.of_term(term) for term in rows["term"]}
-    for term, pen in draw_lines(panel, axis, rows.assign(series=rows["term"]), pens).items():
-        canvas.name(canvas.words.term(term, run, pens), pen)
+    styles = {term: LineStyle.of_term(term) for term in rows["term"]}
+    for term, style in draw_lines(panel, axis, rows.assign(series=rows["term"]), styles).items():
+        canvas.add_to_legend(canvas.words.term(term, run, styles), style)
     axis.apply(panel)
     hatch_unreliable(canvas, panel, axis, rows)
 
@@ -83,23 +92,27 @@ def draw_terms(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.D
 def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
     """Hatch each stretch of values with an unreliable row, out to halfway to its neighbours."""
     reliable, limits = rows.groupby("value")["reliable"].all(), panel.get_xlim()
-    x = axis.place(reliable.index.to_numpy(dtype=float))
+    x = axis.position(reliable.index.to_numpy(dtype=float))
     edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
-    for start, stop in stretches(~reliable.to_numpy()):
-        canvas.name(UNRELIABLE, panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH))
+    for start, stop in true_ranges(~reliable.to_numpy()):
+        canvas.add_to_legend(
+            UNRELIABLE, panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH)
+        )
     panel.set_xlim(limits, auto=None)
 
 
-def stretches(marked: Mask) -> np.ndarray:
+def true_ranges(marked: Mask) -> np.ndarray:
     """The start and the stop (n, 2) of each run of marked places."""
     return np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2)
 
 
 def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
     """Cross each unreliable estimate, where hatching would not say which line is meant."""
-    if len(doubtful := rows[~rows["reliable"]]):
-        x = axis.place(doubtful["value"].to_numpy(dtype=float))
-        canvas.name(UNRELIABLE, panel.plot(x, doubtful["estimate"], "x", color=GREY, mew=0.6)[0])
+    if len(unreliable := rows[~rows["reliable"]]):
+        x = axis.position(unreliable["value"].to_numpy(dtype=float))
+        canvas.add_to_legend(
+            UNRELIABLE, panel.plot(x, unreliable["estimate"], "x", color=GREY, mew=0.6)[0]
+        )
 
 
 def scale_losses(canvas: Canvas, frames: Iterable[pd.DataFrame]) -> None:
@@ -131,4 +144,23 @@ def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
             }
             edge = panel.get_xaxis_transform()
             (marks,) = panel.plot(places, 0 * places + 0.025, "v", transform=edge, **look)
-            canvas.name("0, or under the scale", marks)
+            canvas.add_to_legend("0, or under the scale", marks)
+
+
+def draw_intervals(
+    canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[object]
+) -> None:
+    """A labelled row for each estimate with its interval. An unreliable one is hollow."""
+    for place, (colour, (_, row)) in enumerate(zip(colours, rows.iterrows(), strict=True)):
+        panel.hlines(place, row["ci_low"], row["ci_high"], color=colour)
+        fill = colour if row["reliable"] else "white"
+        (point,) = panel.plot(row["estimate"], place, "o", color=colour, markerfacecolor=fill)
+        if not row["reliable"]:
+            canvas.add_to_legend(UNRELIABLE, point)
+    width = min(60, 0.6 * canvas.size_in_characters(panel)[0])
+    panel.set_yticks(range(len(labels)), [wrapped(label, width) for label in labels])
+    panel.set_ylim(len(labels) - 0.5, -0.5)
+    panel.grid(axis="y", color="0.92", linewidth=0.6)
+    panel.set_axisbelow(True)
+    # Long row labels leave little width for numbers.
+    panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])

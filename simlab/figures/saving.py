@@ -7,25 +7,25 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from simlab.figures import fonts
 from simlab.figures.canvas import Canvas
-from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, Kind, kind_of
+from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
 from simlab.figures.look import Look
+from simlab.figures.text import missing_glyph_notes
 from simlab.results.run import Run, RunSet
 from simlab.storage import files
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedFiles:
     """The files written, and what the user should know about them."""
 
     paths: list[Path]
     notes: list[str]
 
 
-def drawn(
+def draw_figures(
     result: Run | RunSet, look: Look, only: Sequence[str] = (), **content: Any
-) -> Iterator[tuple[str, Kind, Canvas]]:
+) -> Iterator[tuple[str, FigureKind, Canvas]]:
     """The figures named in `only`, or else all that suit. Each gets the `content` that it takes."""
     of_sweep = isinstance(result, RunSet)
     kinds = {name: kind_of("only", name, of_sweep) for name in only}
@@ -50,10 +50,10 @@ def save_figures(
     look: Look | None = None,
     only: Sequence[str] = (),
     **content: Any,
-) -> Saved:
+) -> SavedFiles:
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
     look = look or Look()
-    figures = list(drawn(result, look, only, **content))
+    figures = list(draw_figures(result, look, only, **content))
     paths = [
         save(canvas.figure, folder / f"{name}.{kind}")
         for name, _, canvas in figures
@@ -61,19 +61,19 @@ def save_figures(
     ]
     left = sorted(content.keys() - {key for _, kind, _ in figures for key in kind.options})
     unused = [f"--{key} has no effect: none of these figures takes it." for key in left]
-    return Saved(paths, unused + notes_on([canvas for *_, canvas in figures], look))
+    return SavedFiles(paths, unused + figure_notes([canvas for *_, canvas in figures], look))
 
 
-def notes_on(canvases: Sequence[Canvas], look: Look) -> list[str]:
+def figure_notes(canvases: Sequence[Canvas], look: Look) -> list[str]:
     """What the user should know about figures that were drawn with these options."""
     notes = list(dict.fromkeys(note for canvas in canvases for note in canvas.notes))
     used = {name for canvas in canvases for name in canvas.words.used}
-    notes += unused_labels(look.labels, used)
-    unwritable = set().union(*(canvas.unwritable for canvas in canvases))
-    return notes + look.advice() + fonts.advice(unwritable)
+    notes += unused_label_notes(look.labels, used)
+    missing_glyphs = set().union(*(canvas.missing_glyphs for canvas in canvases))
+    return notes + look.advice() + missing_glyph_notes(missing_glyphs)
 
 
-def unused_labels(names: Iterable[str], used: set[str]) -> list[str]:
+def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:
     """A note, if some labels were for nothing."""
     unused = ", ".join(dict.fromkeys(name for name in names if name not in used))
     return [f"labels has no effect for {unused}: nothing shown has that name."] if unused else []

@@ -43,11 +43,11 @@ class GridAxis:
         name = words.key(self.key, on_axis=True)
         return f"ln {name}" if self.scale == "ln" else name
 
-    def apart(self, values: Array) -> Mask:
+    def is_off_scale(self, values: Array) -> Mask:
         """Which values have no place on the scale."""
         return (values == 0) & (self.scale != "linear")
 
-    def place(self, values: Array) -> Array:
+    def position(self, values: Array) -> Array:
         """The position of each value."""
         if self.scale == "linear":
             return values
@@ -66,15 +66,15 @@ class GridAxis:
             panel.xaxis.set_major_locator(
                 ticker.MaxNLocator("auto", steps=_ROUND_STEPS, integer=whole)
             )
-        if self.apart(self.values).any():
+        if self.is_off_scale(self.values).any():
             self._set_zero_apart(panel)
 
     def _set_zero_apart(self, panel: Axes) -> None:
-        zero, low, high = self.place(np.array([0.0, *self.ends]))
+        zero, low, high = self.position(np.array([0.0, *self.ends]))
         by_ln = self.scale == "ln"
         inner = ticker.MaxNLocator("auto", steps=_ROUND_STEPS) if by_ln else _LogTicks()
         zero_label = f"{SYMBOLS[self.key]} = 0" if by_ln else "0"
-        panel.xaxis.set_major_locator(_ZeroAndTicks(inner, zero, low, high, 1.1 if by_ln else 0.7))
+        panel.xaxis.set_major_locator(_TicksWithZero(inner, zero, low, high, 1.1 if by_ln else 0.7))
         panel.xaxis.set_major_formatter(
             lambda tick, _: zero_label if tick == zero else f"{tick:z.4g}".replace("-", "−")
         )
@@ -85,7 +85,7 @@ class GridAxis:
     @property
     def ends(self) -> tuple[float, float]:
         """The least and the largest value that has a place on the scale."""
-        placed = self.values[~self.apart(self.values)]
+        placed = self.values[~self.is_off_scale(self.values)]
         return float(placed[0]), float(placed[-1])
 
 
@@ -97,7 +97,7 @@ def _grow_by_factors(values: Array) -> bool:
     return bool(log < linear / 2)
 
 
-def _room(axis: Any) -> float:
+def _tick_capacity(axis: Any) -> float:
     """About how many labels fit along the axis."""
     return max(axis.get_tick_space(), 2) * (1.0 if axis.axis_name == "x" else 1.3)
 
@@ -121,7 +121,7 @@ class _LogTicks(ticker.Locator):
     def __call__(self) -> Any:
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
-        return round_log_values(low, high, min(_room(self.axis), 11), self._only_powers)
+        return round_log_values(low, high, min(_tick_capacity(self.axis), 11), self._only_powers)
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
         usual = ticker.LogLocator()
@@ -129,7 +129,7 @@ class _LogTicks(ticker.Locator):
         return usual.nonsingular(v0, v1)
 
 
-class _ZeroAndTicks(ticker.Locator):
+class _TicksWithZero(ticker.Locator):
     """A tick where 0 stands, and those ticks from `low` to `high` that keep `clear` of it."""
 
     def __init__(self, inner: Any, zero: float, low: float, high: float, clear: float) -> None:
@@ -139,7 +139,7 @@ class _ZeroAndTicks(ticker.Locator):
         axis: Any = self.axis
         self._inner.set_axis(axis)
         position, (low, high) = axis.get_transform().transform, self._ends
-        gap = self._clear * np.ptp(position(axis.get_view_interval())) / _room(axis)
+        gap = self._clear * np.ptp(position(axis.get_view_interval())) / _tick_capacity(axis)
         ticks = np.array([t for t in self._inner() if low - 1e-9 * abs(low) <= t <= high + 1e-9])
         return [self._zero, *ticks[position(ticks) - position(np.array([self._zero])) >= gap]]
 
@@ -158,7 +158,7 @@ def next_power_of_ten(size: float) -> float:
     return float(10 ** np.ceil(np.log10(size)))
 
 
-def log_through_zero(panel: Axes, name: str, threshold: float, low: float, high: float) -> None:
+def set_symlog_scale(panel: Axes, name: str, threshold: float, low: float, high: float) -> None:
     """A scale for `x` or `y` that is linear out to `threshold`, and logarithmic beyond."""
     decades = np.log10(np.maximum([-low / threshold, high / threshold], 1)).sum()
     # Few ticks, evenly spaced: matplotlib's own crowd together around 0.

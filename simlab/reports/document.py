@@ -24,7 +24,7 @@ _GRID_ROWS = 13
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """Rounded text, under the name of its own file."""
 
     name: str
@@ -45,7 +45,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Picture:
+class ReportFigure:
     """A figure, under the name of its own file."""
 
     name: str
@@ -67,8 +67,8 @@ class Section:
     title: str
     findings: list[str]
     warnings: list[str]
-    tables: list[Table]
-    pictures: list[Picture]
+    tables: list[ReportTable]
+    pictures: list[ReportFigure]
     question: str | None = None
     prose: str = ""
     setup: dict[str, str] = field(default_factory=dict)
@@ -82,13 +82,13 @@ def sections(results: list[Run | RunSet], look: Look) -> list[Section]:
     for number, result in enumerate(results, start=1):
         prefix = f"{number}-" if len(results) > 1 else ""
         if isinstance(result, RunSet):
-            found.append(_sweep(result, look, prefix))
+            found.append(_sweep_section(result, look, prefix))
         else:
-            found.append(_run(result, look, prefix))
-    return found if len(results) == 1 else [_comparison(results, look), *found]
+            found.append(_run_section(result, look, prefix))
+    return found if len(results) == 1 else [_comparison_section(results, look), *found]
 
 
-def _run(result: Run, look: Look, prefix: str) -> Section:
+def _run_section(result: Run, look: Look, prefix: str) -> Section:
     shown = [
         _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
     ]
@@ -109,7 +109,7 @@ def _run(result: Run, look: Look, prefix: str) -> Section:
     )
 
 
-def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
+def _sweep_section(sweep: RunSet, look: Look, prefix: str) -> Section:
     ranking, first = SweepRanking.of(sweep), sweep.runs[0]
     setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
     varying = differing(setups)
@@ -139,7 +139,7 @@ def _sweep(sweep: RunSet, look: Look, prefix: str) -> Section:
     )
 
 
-def _comparison(results: list[Run | RunSet], look: Look) -> Section:
+def _comparison_section(results: list[Run | RunSet], look: Look) -> Section:
     comparison = compare(results)
     return Section(
         title="Comparison",
@@ -155,15 +155,15 @@ def _comparison(results: list[Run | RunSet], look: Look) -> Section:
     )
 
 
-def _table(name: str, caption: str, cells: pd.DataFrame) -> Table:
-    return Table(name, " ".join([caption, *tables.notes(cells)]), cells)
+def _table(name: str, caption: str, cells: pd.DataFrame) -> ReportTable:
+    return ReportTable(name, " ".join([caption, *tables.notes(cells)]), cells)
 
 
 def _pictures(
     result: Run | RunSet, look: Look, prefix: str, only: list[str] | None = None
-) -> list[Picture]:
-    figures = saving.drawn(result, look, only or [])
+) -> list[ReportFigure]:
+    figures = saving.draw_figures(result, look, only or [])
     return [
-        Picture(prefix + name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas)
+        ReportFigure(prefix + name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas)
         for name, kind, canvas in figures
     ]

@@ -57,7 +57,7 @@ def markdown_math(formula: str) -> str:
     return "$" + formula.replace(r"\|", r"\Vert ").translate(str.maketrans(names)).strip() + "$"
 
 
-def beyond_pdftex(source: str) -> list[str]:
+def unsupported_by_pdftex(source: str) -> list[str]:
     """The characters of a LaTeX file that need a Unicode engine and a font for them."""
     return sorted({c for c in source if c > "ÿ" and c not in _PDFTEX_LETTERS})
 

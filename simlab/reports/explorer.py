@@ -10,11 +10,12 @@ from matplotlib import ticker
 
 from simlab.common.arrays import Array
 from simlab.common.keys import show
-from simlab.figures import along_x, pens, scales
-from simlab.figures.along_grid import chosen_terms
-from simlab.figures.marks import stretches
-from simlab.figures.pens import Pen
-from simlab.figures.roles import numeric_keys, swept_keys, value_of
+from simlab.figures import scales
+from simlab.figures.aesthetics import numeric_keys, swept_keys, value_of
+from simlab.figures.draw import along_x
+from simlab.figures.marks import true_ranges
+from simlab.figures.selection import chosen_terms
+from simlab.figures.style import MEAN_FIT, RED, SAMPLE_FIT, TRUTH, LineStyle
 from simlab.results.run import Run
 from simlab.text import labels
 from simlab.text.rounding import with_error
@@ -24,11 +25,11 @@ from simlab.text.wording import Wording, settings_in_name
 _UNITS = 1000
 _MOST_VIEWS, _MOST_STEPS, _MOST_CURVES, _MOST_POINTS = 60, 121, 2_500, 200
 _WORDS = Wording({}, str, str)
-_FIT_PENS = {
-    "fit to the data shown": Pen(pens.RED),
-    "other fits": pens.SAMPLE_FIT,
-    "mean fit": pens.MEAN_FIT,
-    "h(x)": pens.TRUTH,
+_FIT_STYLES = {
+    "fit to the data shown": LineStyle(RED),
+    "other fits": SAMPLE_FIT,
+    "mean fit": MEAN_FIT,
+    "h(x)": TRUTH,
 }
 
 
@@ -50,7 +51,7 @@ class _View:
 
 def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
     """The views in drawing coordinates, and the one to open on. None if nothing could move."""
-    views = _along_sweep(runs) if len(runs) > 1 else []
+    views = _views_along_sweep(runs) if len(runs) > 1 else []
     if own := [run for run in runs if len(run.values) > 1 or (len(runs) > 1 and not views)]:
         along_grids = [
             _View(run.name, run.param, run.values, [(run, k) for k in range(len(run.values))])
@@ -62,14 +63,14 @@ def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
     ranked = sorted(views, key=lambda view: min(view.ranks))[:_MOST_VIEWS]
     kept = [view for view in views if any(view is each for each in ranked)]
     return {
-        "views": [_view(view, _MOST_CURVES // len(kept)) for view in kept],
+        "views": [_view_data(view, _MOST_CURVES // len(kept)) for view in kept],
         "first": next(index for index, view in enumerate(kept) if view is ranked[0]),
         "cut": len(views) - len(kept),
-        "pens": {name: _pen(pen) for name, pen in _FIT_PENS.items()},
+        "pens": {name: _style_data(style) for name, style in _FIT_STYLES.items()},
     }
 
 
-def _along_sweep(runs: list[Run]) -> list[_View]:
+def _views_along_sweep(runs: list[Run]) -> list[_View]:
     """A view along the main swept number, for each value of the other keys."""
     key = next(iter(numeric_keys(runs)), None)
     if key is None or any(value_of(run, key) is None for run in runs):
@@ -88,7 +89,7 @@ def _along_sweep(runs: list[Run]) -> list[_View]:
     return views if all(len(view.steps) > 1 for view in views) else []
 
 
-def _view(view: _View, most_curves: int) -> dict[str, Any]:
+def _view_data(view: _View, most_curves: int) -> dict[str, Any]:
     ranks, total = view.ranks, len(view.steps)
     best = ranks.index(min(ranks))
     count = min(total, _MOST_STEPS, max(most_curves // 4, 2))
@@ -99,8 +100,8 @@ def _view(view: _View, most_curves: int) -> dict[str, Any]:
         "name": view.name,
         "best": kept.index(best),
         "labels": [_step_label(view, *step) for step in steps],
-        "terms": _terms(view, view.values[kept], steps),
-        "fits": _fits(steps, min(most_curves // len(steps), 12)) if has_fits else None,
+        "terms": _terms_data(view, view.values[kept], steps),
+        "fits": _fits_data(steps, min(most_curves // len(steps), 12)) if has_fits else None,
     }
 
 
@@ -110,7 +111,7 @@ def _step_label(view: _View, run: Run, k: int) -> str:
     return ", ".join(swept + grid)
 
 
-def _terms(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str, Any]:
+def _terms_data(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str, Any]:
     first = steps[0][0]
     terms = [
         t for t in chosen_terms(first, None) if all(t in run.info["terms"] for run, _ in steps)
@@ -118,27 +119,27 @@ def _terms(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str
     rows = {t: pd.DataFrame(run.row(t, k) for run, k in steps).assign(term=t) for t in terms}
     low, high, log = scales.loss_range(rows.values(), None) or (0, 1, False)
     axis = scales.GridAxis.choose(view.key, view.values, None)
-    placed, y = axis.place(values), _Scale(low, high, log)
+    placed, y = axis.position(values), _Scale(low, high, log)
     x = _Scale(placed.min(), placed.max(), axis.scale == "log")
     ticks = (
         x.ticks(whole=axis.scale == "linear" and not (values % 1).any()) if len(steps) > 1 else []
     )
-    if axis.apart(values).any():
+    if axis.is_off_scale(values).any():
         first_place = x.positions(placed[1:2])[0] if len(steps) > 1 else _UNITS
         zero = f"{_WORDS.key(view.key)} = 0" if axis.scale == "ln" else "0"
         ticks = [(0, zero), *(tick for tick in ticks if tick[0] >= max(first_place - 1, 130))]
-    doubtful = ~np.logical_and.reduce([each["reliable"] for each in rows.values()])
+    unreliable = ~np.logical_and.reduce([each["reliable"] for each in rows.values()])
     at = np.array(x.positions(placed))
     edges = scales.cell_edges(at.astype(float), False) if len(at) > 1 else np.array([0, _UNITS])
     return {
         "x": at.tolist(),
         "ticks": [ticks, y.ticks()],
         "axes": [axis.label(_WORDS) if len(steps) > 1 else "", _WORDS.unit(terms, [first])],
-        "unreliable": edges[stretches(doubtful)].tolist(),
+        "unreliable": edges[true_ranges(unreliable)].tolist(),
         "series": [
             {
                 "name": labels.term_label(term, first, terms),
-                "pen": _pen(Pen.of_term(term)),
+                "pen": _style_data(LineStyle.of_term(term)),
                 "y": y.positions(each["estimate"].to_numpy()),
                 "readouts": [_readout(row) for row in each.to_dict("records")],
             }
@@ -147,26 +148,26 @@ def _terms(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str
     }
 
 
-def _fits(steps: list[tuple[Run, int]], samples: int) -> dict[str, Any]:
+def _fits_data(steps: list[tuple[Run, int]], samples: int) -> dict[str, Any]:
     runs, curves = list(dict.fromkeys(run for run, _ in steps)), []
     for run in runs:
         fits, mean = run.arrays["fits"][: max(samples, 1)], run.arrays["mean_fit"]
         curves += [(fits[:, k], mean[k]) for each, k in steps if each is run]
-    across = np.concatenate([along_x.abscissa(run) for run in runs])
+    across = np.concatenate([along_x.x_positions(run) for run in runs])
     h = np.concatenate([run.arrays["h"] for run in runs])
-    points = [_points(run) for run in runs]
+    points = [_dataset_points(run) for run in runs]
     t = np.concatenate([t for _, t in points])
     low, high = along_x.fit_limits(h, np.concatenate([fits.ravel() for fits, _ in curves]))
     x, y = _Scale(across.min(), across.max()), _Scale(t.min(initial=low), t.max(initial=high))
     stride, scenes = 1 if samples >= 10 else 2, [runs.index(run) for run, _ in steps]
-    orders = [np.argsort(along_x.abscissa(run), kind="stable")[::stride] for run in runs]
+    orders = [np.argsort(along_x.x_positions(run), kind="stable")[::stride] for run in runs]
     return {
         "ticks": [x.ticks(), y.ticks()],
         "axes": ["h(x)" if along_x.has_several_inputs(runs[0]) else "x", "t"],
         "scenes": [
             {
                 "dots": along_x.has_several_inputs(run),
-                "x": x.positions(along_x.abscissa(run)[order]),
+                "x": x.positions(along_x.x_positions(run)[order]),
                 "truth": y.positions(run.arrays["h"][order]),
                 "points": [x.positions(own_x), y.positions(own_t)],
             }
@@ -183,7 +184,7 @@ def _fits(steps: list[tuple[Run, int]], samples: int) -> dict[str, Any]:
     }
 
 
-def _points(run: Run) -> tuple[Array, Array]:
+def _dataset_points(run: Run) -> tuple[Array, Array]:
     """Those of the first dataset; none in format 1."""
     if "dataset_x" not in run.arrays:
         return np.zeros(0), np.zeros(0)
@@ -197,8 +198,8 @@ def _readout(row: Any) -> str:
     return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else " (unreliable)")
 
 
-def _pen(pen: Pen) -> dict[str, Any]:
-    return {"colour": pen.colour, "dashes": pen.dashes, "width": pen.width}
+def _style_data(style: LineStyle) -> dict[str, Any]:
+    return {"colour": style.colour, "dashes": style.dashes, "width": style.width}
 
 
 @dataclass(frozen=True)

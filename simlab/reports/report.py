@@ -7,8 +7,9 @@ from pathlib import Path
 import jinja2
 
 import simlab
-from simlab.figures import fonts, saving
+from simlab.figures import saving
 from simlab.figures.look import Look
+from simlab.figures.text import families_for
 from simlab.reports import document, escaping
 from simlab.reports.explorer import explorer_data
 from simlab.results.run import Run, RunSet
@@ -21,7 +22,7 @@ from simlab.text.summary import warnings_of
 FOLDER = "report_files"
 
 
-def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> saving.Saved:
+def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> saving.SavedFiles:
     """Write the three reports, and beside them each figure and table as a file of its own."""
     sections = document.sections(results, look)
     pictures = [picture for section in sections for picture in section.pictures]
@@ -37,19 +38,21 @@ def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> savin
 
     title = " · ".join(result.name for result in results[:3])
     content = {"title": title, "sections": sections, "folder": FOLDER}
-    foreign = escaping.beyond_pdftex(written + render("report.tex", **content, foreign=[], font=""))
-    font = next(iter(fonts.families_for(foreign)[0]), "")
+    foreign = escaping.unsupported_by_pdftex(
+        written + render("report.tex", **content, foreign=[], font="")
+    )
+    font = next(iter(families_for(foreign)[0]), "")
     paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
     for path in paths:
         files.write_text(path, render(path.name, **content, foreign=foreign, font=font))
 
-    notes = saving.notes_on([picture.canvas for picture in pictures], look)
+    notes = saving.figure_notes([picture.canvas for picture in pictures], look)
     if foreign:
         notes.append(
             f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "
             "Compile report.tex with lualatex or xelatex."
         )
-    return saving.Saved(paths, notes)
+    return saving.SavedFiles(paths, notes)
 
 
 def notebook_html(result: Run | RunSet) -> str:
@@ -62,14 +65,14 @@ def notebook_html(result: Run | RunSet) -> str:
     else:
         return render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
     main = "tradeoff" if isinstance(result, Run) else "best"
-    _, kind, canvas = next(saving.drawn(result, Look("notebook"), [main]))
+    _, kind, canvas = next(saving.draw_figures(result, Look("notebook"), [main]))
     return render(
         "notebook.html",
         name=result.name,
         findings=sentences + tables.notes(cells) + remarks(result.runs),
         warnings=warnings_of(result),
-        table=document.Table(main, "", cells),
-        picture=document.Picture(main, kind.caption, canvas),
+        table=document.ReportTable(main, "", cells),
+        picture=document.ReportFigure(main, kind.caption, canvas),
     )
 
 

@@ -7,7 +7,7 @@ import simlab
 from simlab.api.results import unwrap
 from simlab.config import catalog
 from simlab.figures.look import Look
-from simlab.figures.saving import drawn
+from simlab.figures.saving import draw_figures
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ from simlab.figures.saving import drawn
 )
 @pytest.mark.slow
 def test_no_text_is_clipped_or_overlapped(style, words):
-    for _, _, canvas in drawn(unwrap(simlab.run(*words.split())), Look(style)):
+    for _, _, canvas in draw_figures(unwrap(simlab.run(*words.split())), Look(style)):
         assert_legible(canvas.figure)
 
 
@@ -43,7 +43,7 @@ def test_every_shipped_study_is_legible(study):
         fewer_steps = ["grid=[1,5,25]"]
     result = simlab.run(study, *fewer_steps, L=8, n_jobs=1)
     assert not getattr(result, "failures", None)
-    for _, _, canvas in drawn(unwrap(result), Look()):
+    for _, _, canvas in draw_figures(unwrap(result), Look()):
         assert_legible(canvas.figure)
 
 

@@ -5,7 +5,7 @@ from matplotlib.backends.backend_agg import RendererAgg
 
 import simlab
 from simlab import plots
-from simlab.figures import fonts
+from simlab.figures import text
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +14,7 @@ def result():
 
 
 def test_korean_uses_an_installed_font(result, program):
-    if fonts.families_for("편")[1]:
+    if text.families_for("편")[1]:
         program("a font with Hangul")
     figure = plots.tradeoff(result, title="편향과 분산")
     # matplotlib warns of a missing glyph.
@@ -25,7 +25,7 @@ def test_korean_uses_an_installed_font(result, program):
 
 @pytest.mark.slow
 def test_a_script_without_a_font_gets_one_message(cli, monkeypatch):
-    monkeypatch.setattr(fonts, "installed_fonts", dict)
+    monkeypatch.setattr(text, "installed_fonts", dict)
     cli("run", "L=30", "figures=false", "out=run")
     status, _, err = cli("plot", "run", "--title", "편향과 분산", "--only", "tradeoff,losses")
     assert (status, err.count("\n")) == (0, 1)

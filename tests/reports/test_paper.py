@@ -10,7 +10,7 @@ from legibility import assert_legible, legend
 import simlab
 from simlab.config import catalog
 from simlab.engines.base import Engine
-from simlab.figures import fonts
+from simlab.figures.text import families_for
 from simlab.jobs import paper_jobs
 from simlab.reports.paper.paper import Paper
 
@@ -168,7 +168,7 @@ figures:
 @pytest.mark.parametrize("label", ["bias$^2$", "편향$^2$, variance: 분산"])
 @pytest.mark.slow
 def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog):
-    if not label.isascii() and fonts.families_for("편")[1]:
+    if not label.isascii() and families_for("편")[1]:
         program("a font with Hangul")
     figure = figures(paper(SIX, "bias$^2$", label))["six"]
     assert_legible(figure)

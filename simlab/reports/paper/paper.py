@@ -9,11 +9,12 @@ from simlab.config.job import Plan
 from simlab.config.paper_runs import read_run
 from simlab.config.places import Part
 from simlab.config.study import read_tree
-from simlab.figures import fonts, options, saving
+from simlab.figures import options, saving
+from simlab.figures.text import missing_glyph_notes
 from simlab.reports import escaping
-from simlab.reports.document import Table
+from simlab.reports.document import ReportTable
 from simlab.reports.paper.figures import PaperFigure, options_in
-from simlab.reports.paper.sources import Known, Results
+from simlab.reports.paper.runs import Results, RunsByName
 from simlab.reports.paper.tables import PaperTable
 from simlab.reports.report import render
 from simlab.results.run import Run, RunSet
@@ -27,7 +28,7 @@ _SECTIONS = ("runs", "figures", "tables")
 class Paper:
     """The runs to compute or read, and what to make of them."""
 
-    runs: Known
+    runs: RunsByName
     figures: dict[str, PaperFigure]
     tables: dict[str, PaperTable]
 
@@ -56,7 +57,7 @@ class Paper:
         """The runs that are not stored folders."""
         return {name: each for name, each in self.runs.items() if isinstance(each, Plan)}
 
-    def write(self, computed: Results, folder: Path) -> saving.Saved:
+    def write(self, computed: Results, folder: Path) -> saving.SavedFiles:
         """All are made first, so that a mistake leaves the earlier files as they were."""
         stored = {name: each for name, each in self.runs.items() if not isinstance(each, Plan)}
         results, used, notes = {**stored, **computed}, set[str](), []
@@ -79,15 +80,15 @@ class Paper:
         ]
         for path, text in texts.items():
             files.write_text(path, text)
-            if path.suffix == ".tex" and (foreign := escaping.beyond_pdftex(text)):
+            if path.suffix == ".tex" and (foreign := escaping.unsupported_by_pdftex(text)):
                 notes.append(
                     f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex."
                 )
         canvases = [canvas for _, each in drawn.values() for canvas in each]
         used = used.union(*(canvas.words.used for canvas in canvases))
-        notes += saving.unused_labels([name for c in canvases for name in c.look.labels], used)
-        notes += fonts.advice(set().union(*(canvas.unwritable for canvas in canvases)))
-        return saving.Saved([*paths, *texts], notes)
+        notes += saving.unused_label_notes([name for c in canvases for name in c.look.labels], used)
+        notes += missing_glyph_notes(set().union(*(canvas.missing_glyphs for canvas in canvases)))
+        return saving.SavedFiles([*paths, *texts], notes)
 
 
 def _planned_or_stored(name: str, part: Part) -> Plan | Run | RunSet:
@@ -118,4 +119,4 @@ def _check_file_names(named: dict[str, Part]) -> None:
 def _text(table: PaperTable, results: Results, medium: str, used: set[str]) -> str:
     cells = table.cells(results, medium, used)
     notes = tables.notes(cells)
-    return render(f"table.{medium}", table=Table("", "", cells), escaped=True, notes=notes)
+    return render(f"table.{medium}", table=ReportTable("", "", cells), escaped=True, notes=notes)

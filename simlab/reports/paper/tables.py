@@ -11,12 +11,11 @@ from simlab.common.errors import InputError
 from simlab.common.terms import TERMS
 from simlab.config.places import Part
 from simlab.figures import options
-from simlab.figures.along_x import grid_places
-from simlab.figures.dataset import sample_index
+from simlab.figures.selection import grid_indices, sample_index
 from simlab.figures.text import MATH, with_math
 from simlab.reports import escaping
 from simlab.reports.paper.figures import options_in
-from simlab.reports.paper.sources import Known, Results, Source
+from simlab.reports.paper.runs import Results, RunsByName, RunSelection
 from simlab.results.comparison import compare
 from simlab.results.run import Run, RunSet
 from simlab.text import labels, tables
@@ -29,7 +28,7 @@ _MEDIA = {
 }
 
 
-def _compared(result: Run | RunSet, words: Wording, _: dict[str, Any]) -> pd.DataFrame:
+def _comparison_cells(result: Run | RunSet, words: Wording, _: dict[str, Any]) -> pd.DataFrame:
     comparison = compare([result])
     cells = tables.comparison_table(comparison).drop(
         columns=["paired", "L to settle"], errors="ignore"
@@ -44,34 +43,34 @@ def _compared(result: Run | RunSet, words: Wording, _: dict[str, Any]) -> pd.Dat
             for name, run in runs.items()
         }
         cells["best at"] = cells["run"].map(best)
-    return _worded(cells, words, result.runs[0]).assign(
+    return _with_labels(cells, words, result.runs[0]).assign(
         **{words.say("run"): cells["run"].map(names)}
     )
 
 
-def _terms(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
+def _summary_cells(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
     rows = []
     for run in result.runs:
         terms = content.get("terms") or tables.main_terms_table(run)["term"]
-        for k in grid_places(
+        for k in grid_indices(
             run, content.get("at") if len(run.values) > 1 else None, only_best=True
         ):
-            row = {"run": _column(run, k, words, named=True)}
+            row = {"run": _fit_label(run, k, words, named=True)}
             found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.info["terms"]}
             rows.append(row | found)
     cells = pd.DataFrame(rows).fillna("")
     for term in set(content.get("terms", [])) - set(cells):
         raise InputError(f"terms: these runs have no {term}. Remove it.")
-    return _worded(cells, words, result.runs[0]).assign(**{words.say("run"): cells["run"]})
+    return _with_labels(cells, words, result.runs[0]).assign(**{words.say("run"): cells["run"]})
 
 
-def _weights(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
+def _weight_cells(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
     """As PRML's Table 1.1: a column for each run or grid value."""
     columns = {}
     for run in result.runs:
         if (mean := run.sample("weight_mean", "weights")) is None:
             raise InputError(f"weights: {run.name} has none, as it is no simulation on a basis.")
-        for k in grid_places(
+        for k in grid_indices(
             run, content.get("at") if len(run.values) > 1 else None, only_best=True
         ):
             if "dataset" in content:
@@ -83,7 +82,7 @@ def _weights(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> p
                     with_error(*each) + mark
                     for each in zip(mean[k], run.arrays["weight_sd"][k], strict=True)
                 ]
-            name = _column(run, k, words, named=isinstance(result, RunSet))
+            name = _fit_label(run, k, words, named=isinstance(result, RunSet))
             columns[name] = pd.Series([words.literal(cell) for cell in cells])
     table = pd.DataFrame(columns).fillna("")
     table.insert(
@@ -92,12 +91,12 @@ def _weights(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> p
     return table
 
 
-def _column(run: Run, k: int, words: Wording, named: bool) -> str:
+def _fit_label(run: Run, k: int, words: Wording, named: bool) -> str:
     value = [words.literal(labels.short_grid_value(run, k))] if len(run.values) > 1 else []
     return ", ".join([words.run(run)] * (named or not value) + value)
 
 
-def _worded(cells: pd.DataFrame, words: Wording, run: Run) -> pd.DataFrame:
+def _with_labels(cells: pd.DataFrame, words: Wording, run: Run) -> pd.DataFrame:
     def heading(name: str) -> str:
         start, _, term = name.rpartition(" ")
         if term not in TERMS:
@@ -108,9 +107,9 @@ def _worded(cells: pd.DataFrame, words: Wording, run: Run) -> pd.DataFrame:
 
 
 _KINDS: dict[str, tuple[Callable[..., pd.DataFrame], tuple[str, ...]]] = {
-    "compare": (_compared, ()),
-    "summary": (_terms, ("terms", "at")),
-    "weights": (_weights, ("dataset", "at")),
+    "compare": (_comparison_cells, ()),
+    "summary": (_summary_cells, ("terms", "at")),
+    "weights": (_weight_cells, ("dataset", "at")),
 }
 
 
@@ -120,11 +119,11 @@ class PaperTable:
 
     part: Part
     kind: str
-    source: Source
+    selection: RunSelection
     given: dict[str, Any]
 
     @classmethod
-    def read(cls, part: Part, inherited: dict[str, Any], known: Known) -> "PaperTable":
+    def read(cls, part: Part, inherited: dict[str, Any], known: RunsByName) -> "PaperTable":
         """Its one key that names a kind has the runs."""
         kinds = [
             key
@@ -136,16 +135,16 @@ class PaperTable:
         keys = part.mapping([*kinds, "labels", "math", *_KINDS[kinds[0]][1]])
         shared = {key: value for key, value in inherited.items() if key in ("labels", "math")}
         with part.blamed():
-            source, given = (
-                Source.read(kinds[0], keys[kinds[0]], known),
+            selection, given = (
+                RunSelection.read(kinds[0], keys[kinds[0]], known),
                 options_in(part, keys, shared),
             )
-            source.check(kinds[0], options.read_options(given)[1])
-        return cls(part, kinds[0], source, given)
+            selection.check(kinds[0], options.read_options(given)[1])
+        return cls(part, kinds[0], selection, given)
 
     def notes(self, results: Results) -> list[str]:
         """What a reader of a ranking should know."""
-        return compare([self.source.result(results)]).notes if self.kind == "compare" else []
+        return compare([self.selection.result(results)]).notes if self.kind == "compare" else []
 
     def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
         """As text for `tex` or `md`. `used` gathers the labels that it takes."""
@@ -157,7 +156,7 @@ class PaperTable:
         with self.part.blamed():
             make, _ = _KINDS[self.kind]
             return make(
-                self.source.result(results), Wording(look.labels, literal, own, used), content
+                self.selection.result(results), Wording(look.labels, literal, own, used), content
             )
 
 

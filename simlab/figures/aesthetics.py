@@ -31,7 +31,7 @@ class Given(TypedDict, total=False):
 
 
 @dataclass
-class Roles:
+class Aesthetics:
     """Panels run along the keys in `col`, and wrap unless there is a `row`."""
 
     hue: str | None = None
@@ -40,9 +40,11 @@ class Roles:
     row: str | None = None
 
     @classmethod
-    def given(cls, runs: Sequence[Member], chosen: Mapping[str, Any]) -> "Roles":
+    def read(cls, runs: Sequence[Member], chosen: Mapping[str, Any]) -> "Aesthetics":
         """Those that the user has chosen."""
-        keys = {role: checked_key(runs, role, key) for role, key in chosen.items() if key}
+        keys = {
+            aesthetic: checked_key(runs, aesthetic, key) for aesthetic, key in chosen.items() if key
+        }
         return cls(
             keys.get("hue"),
             keys.get("dash"),
@@ -55,7 +57,9 @@ class Roles:
         """Every key that has a role."""
         return [key for key in (self.hue, self.dash, *self.col, self.row) if key]
 
-    def fill(self, runs: Sequence[Member], on_axis: Sequence[str], lines: Sequence[str]) -> None:
+    def assign_remaining_keys(
+        self, runs: Sequence[Member], on_axis: Sequence[str], lines: Sequence[str]
+    ) -> None:
         """Give each key that still tells runs apart one of the roles in `lines`, or else panels."""
         levels = swept_keys(runs)
         for key in sorted(levels, key=lambda k: (len(levels[k]) > _MOST_COLOURS, -len(levels[k]))):
@@ -110,24 +114,24 @@ def numeric_keys(runs: Sequence[Member]) -> list[str]:
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def are_few_and_unlike(runs: Sequence[Member]) -> bool:
+def are_best_shown_by_name(runs: Sequence[Member]) -> bool:
     """Whether a name for each run says more than the keys, as they are no table of combinations."""
     keys = swept_keys(runs)
     is_table = len(runs) == prod(map(len, keys.values())) == len(combinations(runs, list(keys)))
     return len(runs) <= _MOST_COLOURS and not is_table
 
 
-def checked_key(runs: Sequence[Member], role: str, key: str) -> str:
+def checked_key(runs: Sequence[Member], aesthetic: str, key: str) -> str:
     """The key, if it is swept."""
     key = "noise.beta" if key == "beta" else key
-    known = [*runs[0].point, RUN, *([TERM] if role != "by" else [])]
+    known = [*runs[0].point, RUN, *([TERM] if aesthetic != "by" else [])]
     if key not in known:
-        raise InputError(f"{role}: {key} is not swept. {suggest(key, known)}")
+        raise InputError(f"{aesthetic}: {key} is not swept. {suggest(key, known)}")
     return key
 
 
 @dataclass(frozen=True)
-class Abscissa:
+class XVariable:
     """The `x` of a figure: a key, or a formula of keys. `values` has NaN where a run lacks one."""
 
     text: str
@@ -135,7 +139,7 @@ class Abscissa:
     values: Array
 
     @classmethod
-    def read(cls, runs: Sequence[Member], text: str) -> "Abscissa":
+    def read(cls, runs: Sequence[Member], text: str) -> "XVariable":
         """Its value for each run."""
         text = re.sub(r"(?<![\w.])beta\b", "noise.beta", text.strip())
         keys = [k for k in dict.fromkeys(_NAME.findall(text)) if k not in {*FUNCTIONS, *CONSTANTS}]

@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from simlab.common.errors import InputError
 from simlab.common.terms import EFFECTS
 from simlab.figures import marks
+from simlab.figures.aesthetics import RUN, Aesthetics, XVariable, numeric_keys
 from simlab.figures.canvas import Canvas
-from simlab.figures.pens import BLACK, Pen
-from simlab.figures.relation import facets
-from simlab.figures.roles import RUN, Abscissa, Roles, numeric_keys
+from simlab.figures.facets import facet_panels
 from simlab.figures.scales import GridAxis
+from simlab.figures.style import BLACK, LineStyle
 from simlab.figures.text import wrapped
 from simlab.results.run import Run, RunSet
 
@@ -33,16 +33,16 @@ def anova(
     """Along the grid or a swept number; else a bar for each run. A line shows the variance."""
     if not is_crossed(result):
         raise InputError("anova: only engine=crossed splits the variance by its sources. Set it.")
-    runs, words, roles = (
+    runs, words, aesthetics = (
         result.runs,
         canvas.words,
-        Roles.given(result.runs, {"col": col, "row": row}),
+        Aesthetics.read(result.runs, {"col": col, "row": row}),
     )
-    x = x or next((key for key in numeric_keys(runs) if key not in roles.keys), None)
+    x = x or next((key for key in numeric_keys(runs) if key not in aesthetics.keys), None)
     if x is None and any(len(run.values) == 1 for run in runs):
         _bars(canvas, runs)
         return
-    along = Abscissa.read(runs, x) if x else None
+    along = XVariable.read(runs, x) if x else None
     frames = [run.decomposition for run in runs]
     if along:
         frames = [
@@ -52,9 +52,9 @@ def anova(
         [each.assign(run=index) for index, each in enumerate(frames)], ignore_index=True
     )
     rows = rows[rows["term"].isin([*EFFECTS, "variance"]) & np.isfinite(rows["value"])]
-    roles.fill(runs, along.keys if along else [], [])
+    aesthetics.assign_remaining_keys(runs, along.keys if along else [], [])
     labels = []
-    for panel, own in facets(canvas, runs, rows, roles, sharey=True):
+    for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharey=True):
         key = x or runs[own[RUN].iloc[0] if len(own) else 0].param
         axis = GridAxis.choose(
             key, (own if len(own) else rows)["value"].to_numpy(), canvas.look.logx
@@ -64,18 +64,18 @@ def anova(
         labels.append(along.label(words) if along and [x] != along.keys else axis.label(words))
     for panel in canvas.panels:
         panel.set_ylim(bottom=0)
-    canvas.label(labels, words.term("variance", runs[0]))
+    canvas.label_axes(labels, words.term("variance", runs[0]))
 
 
-def _present(rows: pd.DataFrame) -> pd.DataFrame:
+def _nonzero_effects(rows: pd.DataFrame) -> pd.DataFrame:
     """A column for each effect that is not 0. An estimate under 0 is drawn as 0."""
     table = rows.pivot_table("estimate", "value", "term", dropna=False).clip(lower=0)
     return table[[name for name in EFFECTS if table[name].max() > 1e-9 * table["variance"].max()]]
 
 
-def _look(name: str) -> dict[str, object]:
+def _effect_style(name: str) -> dict[str, object]:
     return {
-        "facecolor": Pen.of_term(name).colour,
+        "facecolor": LineStyle.of_term(name).colour,
         "edgecolor": "white",
         "linewidth": 0,
         "hatch": _HATCHES[name],
@@ -83,26 +83,26 @@ def _look(name: str) -> dict[str, object]:
 
 
 def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
-    table, total = _present(rows), rows[rows["term"] == "variance"]
-    x, bottom = axis.place(table.index.to_numpy()), np.zeros(len(table))
+    table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
+    x, bottom = axis.position(table.index.to_numpy()), np.zeros(len(table))
     for name, heights in table.items():
-        area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_look(name))  # type: ignore[arg-type]
-        canvas.name(canvas.words.term(name, run), area)
+        area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_effect_style(name))  # type: ignore[arg-type]
+        canvas.add_to_legend(canvas.words.term(name, run), area)
         bottom = bottom + heights.to_numpy()
-    (pen,) = marks.draw_lines(panel, axis, total.assign(series=0), {0: Pen(BLACK)}).values()
-    canvas.name(canvas.words.term("variance", run), pen)
+    (style,) = marks.draw_lines(panel, axis, total.assign(series=0), {0: LineStyle(BLACK)}).values()
+    canvas.add_to_legend(canvas.words.term("variance", run), style)
     axis.apply(panel)
     marks.cross_unreliable(canvas, panel, axis, total)
 
 
 def _bars(canvas: Canvas, runs: list[Run]) -> None:
-    runs = canvas.thinned(runs, 40, "runs")
+    runs = canvas.subsample(runs, 40, "runs")
     rows = pd.concat(run.at_best.assign(value=index) for index, run in enumerate(runs))
-    table, total = _present(rows), rows[rows["term"] == "variance"]
-    (panel,), left = canvas.layout(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
+    table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
+    (panel,), left = canvas.make_panels(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
     for name, widths in table.items():
-        bars = panel.barh(table.index, widths, 0.7, left, **_look(name))  # type: ignore[arg-type]
-        canvas.name(canvas.words.term(name, runs[0]), bars[0])
+        bars = panel.barh(table.index, widths, 0.7, left, **_effect_style(name))  # type: ignore[arg-type]
+        canvas.add_to_legend(canvas.words.term(name, runs[0]), bars[0])
         left = left + widths.to_numpy()
     panel.hlines(total["value"], total["ci_low"], total["ci_high"], color=BLACK)
     for reliable, own in total.groupby("reliable"):
@@ -110,9 +110,9 @@ def _bars(canvas: Canvas, runs: list[Run]) -> None:
         (points,) = panel.plot(
             own["estimate"], own["value"], "o", color=BLACK, markerfacecolor=fill
         )
-        canvas.name(
+        canvas.add_to_legend(
             canvas.words.term("variance", runs[0]) if reliable else marks.UNRELIABLE, points
         )
     panel.set_yticks(range(len(runs)), [wrapped(canvas.words.run(run), 24) for run in runs])
     panel.set_ylim(len(runs) - 0.5, -0.5)
-    canvas.label(canvas.words.term("variance", runs[0]), "")
+    canvas.label_axes(canvas.words.term("variance", runs[0]), "")

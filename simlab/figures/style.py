@@ -23,7 +23,7 @@ _MARKERS = "osD^vPX<"
 
 
 @dataclass(frozen=True)
-class Pen:
+class LineStyle:
     """How a series is drawn. `width` is a factor on the style's. Equal pens look alike."""
 
     colour: str
@@ -32,12 +32,12 @@ class Pen:
     width: float = 1
 
     @classmethod
-    def numbered(cls, colour: str, index: int) -> "Pen":
+    def numbered(cls, colour: str, index: int) -> "LineStyle":
         """With the dashes and the marker that have this place in their lists."""
         return cls(colour, _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)])
 
     @classmethod
-    def of_term(cls, term: str) -> "Pen":
+    def of_term(cls, term: str) -> "LineStyle":
         """A term has the same pen everywhere."""
         colour, index = TERMS[term].pen
         return (
@@ -57,14 +57,18 @@ class Pen:
         """Those for markers without a line."""
         return {"color": self.colour, "linestyle": "", "marker": self.marker or "o"}
 
-    def sample(self) -> Line2D:
+    def legend_handle(self) -> Line2D:
         """For a legend."""
         return Line2D([], [], marker=self.marker, **self.line)
 
 
-def shade(index: int, count: int) -> str:
+def sequential_colour(index: int, count: int) -> str:
     """One of so many colours that have an order."""
     return mpl.colors.to_hex(mpl.colormaps["viridis"](0.85 * index / max(count - 1, 1)))
 
 
-SAMPLE_FIT, MEAN_FIT, TRUTH = Pen(ORANGE, width=0.4), Pen(BLUE), Pen(BLACK, (3, 1.5))
+SAMPLE_FIT, MEAN_FIT, TRUTH = (
+    LineStyle(ORANGE, width=0.4),
+    LineStyle(BLUE),
+    LineStyle(BLACK, (3, 1.5)),
+)

@@ -9,10 +9,18 @@ from matplotlib.axes import Axes
 
 from simlab.common.keys import show
 from simlab.figures import marks
+from simlab.figures.aesthetics import (
+    RUN,
+    TERM,
+    Aesthetics,
+    XVariable,
+    levels_of,
+    numeric_keys,
+    value_of,
+)
 from simlab.figures.canvas import MOST_PANELS, Canvas
-from simlab.figures.pens import BLACK, COLOURS, Pen, shade
-from simlab.figures.roles import RUN, TERM, Abscissa, Roles, levels_of, numeric_keys, value_of
 from simlab.figures.scales import GridAxis
+from simlab.figures.style import BLACK, COLOURS, LineStyle, sequential_colour
 from simlab.results.run import Run
 
 PARAM = "param"
@@ -20,67 +28,79 @@ _MOST_NAMED = 10
 _DARK_GREY = "#555555"
 
 
-def draw_relation(
-    canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, roles: Roles, x: Abscissa | None
+def draw_sweep_lines(
+    canvas: Canvas,
+    runs: Sequence[Run],
+    rows: pd.DataFrame,
+    aesthetics: Aesthetics,
+    x: XVariable | None,
 ) -> None:
     """`rows` are those of decompositions, with `run` as a place in `runs`."""
     words, terms = canvas.words, list(rows[TERM].unique())
-    if roles.hue is None and roles.dash == TERM:
-        roles = replace(roles, hue=TERM, dash=None)
-    hue, dash = (_Levels(canvas, runs, rows, key) for key in (roles.hue, roles.dash))
+    if aesthetics.hue is None and aesthetics.dash == TERM:
+        aesthetics = replace(aesthetics, hue=TERM, dash=None)
+    hue, dash = (_Levels(canvas, runs, rows, key) for key in (aesthetics.hue, aesthetics.dash))
     rows = rows.assign(series=hue.codes * len(dash.labels) + dash.codes)
-    colours, dashes = hue.pens("hue"), dash.pens("dash")
-    pens = {}
+    colours, dashes = hue.line_styles("hue"), dash.line_styles("dash")
+    styles = {}
     for series in sorted(rows["series"].unique()):
         colour, own = colours[series // len(dashes)], dashes[series % len(dashes)]
-        pens[series] = replace(own, colour=colour.colour) if roles.dash else colour
+        styles[series] = replace(own, colour=colour.colour) if aesthetics.dash else colour
     axes = {
         param: GridAxis.choose(str(param), own["value"].to_numpy(dtype=float), canvas.look.logx)
         for param, own in rows.groupby(PARAM)
     }
-    one_scale, shown, labels = TERM not in (*roles.col, roles.row), dict[int, Pen](), []
-    panels = list(facets(canvas, runs, rows, roles, sharex=len(axes) == 1, sharey=one_scale))
+    one_scale, shown, labels = (
+        TERM not in (*aesthetics.col, aesthetics.row),
+        dict[int, LineStyle](),
+        [],
+    )
+    panels = list(
+        facet_panels(canvas, runs, rows, aesthetics, sharex=len(axes) == 1, sharey=one_scale)
+    )
     for panel, own in panels:
         axis = axes[own[PARAM].iloc[0] if len(own) else next(iter(axes))]
-        shown |= marks.draw_lines(panel, axis, own, pens) if len(own) else {}
+        shown |= marks.draw_lines(panel, axis, own, styles) if len(own) else {}
         axis.apply(panel)
         labels.append(x.label(words) if x and [x.text] != x.keys else axis.label(words))
-    has_markers = any(pen.marker for pen in shown.values())
-    hue.name(
-        [replace(pen, dashes=(), marker="") for pen in colours] if roles.dash else colours,
+    has_markers = any(style.marker for style in shown.values())
+    hue.add_to_legend(
+        [replace(style, dashes=(), marker="") for style in colours] if aesthetics.dash else colours,
         has_markers,
     )
-    dash.name([replace(pen, colour=_DARK_GREY) for pen in dashes], has_markers)
-    by_terms = {roles.hue, roles.dash} <= {TERM, None}
+    dash.add_to_legend([replace(style, colour=_DARK_GREY) for style in dashes], has_markers)
+    by_terms = {aesthetics.hue, aesthetics.dash} <= {TERM, None}
     for panel, own in panels:
         if len(own):
             mark = marks.hatch_unreliable if by_terms else marks.cross_unreliable
             mark(canvas, panel, axes[own[PARAM].iloc[0]], own)
     if one_scale:
         marks.scale_losses(canvas, (own for _, own in rows.groupby(["series", TERM])))
-    unit = words.unit(terms, runs) if TERM in roles.keys else words.term(terms[0], runs[0])
+    unit = words.unit(terms, runs) if TERM in aesthetics.keys else words.term(terms[0], runs[0])
     is_tuned = x is not None and any(len(run.values) > 1 for run in runs)
-    if is_tuned and len(panels) == 1 and canvas.stands_alone and not words.used:
+    if is_tuned and len(panels) == 1 and canvas.owns_figure and not words.used:
         unit += " at the best grid value"
-    canvas.label(labels, unit)
+    canvas.label_axes(labels, unit)
 
 
-def facets(
-    canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, roles: Roles, **sharing: bool
+def facet_panels(
+    canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, aesthetics: Aesthetics, **sharing: bool
 ) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Lay out the panels with their titles, and give each with its rows."""
-    levels = [_Levels(canvas, runs, rows, key) for key in (roles.row, *roles.col)]
+    levels = [_Levels(canvas, runs, rows, key) for key in (aesthetics.row, *aesthetics.col)]
     codes = pd.Series(zip(*(each.codes for each in levels), strict=True), index=rows.index)
     groups = dict(list(rows.groupby(codes)))
     places, columns = sorted(groups), None
-    if roles.row:
+    if aesthetics.row:
         down, across = sorted({p[:1] for p in places}), sorted({p[1:] for p in places})
-        across = canvas.thinned(across, MOST_PANELS // 2, "columns")
-        down = canvas.thinned(down, 2 * MOST_PANELS // max(len(across), 2), "rows")
+        across = canvas.subsample(across, MOST_PANELS // 2, "columns")
+        down = canvas.subsample(down, 2 * MOST_PANELS // max(len(across), 2), "rows")
         places, columns = [first + rest for first in down for rest in across], len(across)
     else:
-        places = canvas.thinned(places, MOST_PANELS, "panels")
-    for panel, place in zip(canvas.layout(len(places), columns, **sharing), places, strict=True):
+        places = canvas.subsample(places, MOST_PANELS, "panels")
+    for panel, place in zip(
+        canvas.make_panels(len(places), columns, **sharing), places, strict=True
+    ):
         titles = (each.labels[code] for each, code in zip(levels, place, strict=True))
         if title := ", ".join(filter(None, titles)):
             panel.set_title(title)
@@ -116,23 +136,31 @@ class _Levels:
             )
         self.codes = column.map({value: code for code, value in enumerate(self._values)})
 
-    def pens(self, role: str) -> list[Pen]:
+    def line_styles(self, role: str) -> list[LineStyle]:
         """A label keeps its pen through the panels of a lettered figure, while there are enough."""
         count = len(self.labels)
         if self._key is None:
-            return [Pen.numbered(BLACK, 0)]
+            return [LineStyle.numbered(BLACK, 0)]
         if self._key == TERM:
-            return [Pen.of_term(term) for term in self._values]
+            return [LineStyle.of_term(term) for term in self._values]
         if role == "hue" and count > (4 if self._is_number else len(COLOURS)):
-            return [Pen.numbered(shade(index, count), index) for index in range(count)]
-        known = self._canvas.pen_numbers.setdefault(role, {})
+            return [
+                LineStyle.numbered(sequential_colour(index, count), index) for index in range(count)
+            ]
+        known = self._canvas.style_indices.setdefault(role, {})
         numbers = [known.setdefault(label, len(known)) for label in self.labels]
         if len({number % len(COLOURS) for number in numbers}) < count:
             numbers = list(range(count))
-        return [Pen.numbered(COLOURS[number % len(COLOURS)], number) for number in numbers]
+        return [LineStyle.numbered(COLOURS[number % len(COLOURS)], number) for number in numbers]
 
-    def name(self, pens: list[Pen], has_markers: bool) -> None:
+    def add_to_legend(self, styles: list[LineStyle], has_markers: bool) -> None:
         """Add them to the legend; of many numbers, a few that show the scale."""
-        step = -(-len(pens) // _MOST_NAMED) if self._is_number or len(pens) > 3 * _MOST_NAMED else 1
-        for label, pen in list(zip(self.labels, pens, strict=True))[::step] if self._key else []:
-            self._canvas.name(label, pen if has_markers else replace(pen, marker=""))
+        step = (
+            -(-len(styles) // _MOST_NAMED)
+            if self._is_number or len(styles) > 3 * _MOST_NAMED
+            else 1
+        )
+        for label, style in (
+            list(zip(self.labels, styles, strict=True))[::step] if self._key else []
+        ):
+            self._canvas.add_to_legend(label, style if has_markers else replace(style, marker=""))

@@ -1,6 +1,7 @@
 """A figure as a whole: its style, its size, its title and its legend."""
 
 import logging
+import math
 import threading
 import warnings
 from collections.abc import Iterator
@@ -9,21 +10,31 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 
-from simlab.figures import fonts, legend
 from simlab.figures.look import Look
-from simlab.figures.text import drawn_length, wrapped
+from simlab.figures.style import LineStyle
+from simlab.figures.text import add_fallback_fonts, drawn_length, wrapped
 
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _MOST_COLUMNS = 3
 # The inches by which a label may be longer than its panel.
-_OVERHANG = 0.06
+_LABEL_OVERHANG = 0.06
 # rcParams and the warning filters belong to the whole process.
 _ONE_FIGURE_AT_A_TIME = threading.RLock()
+
+LegendEntries = dict[str, LineStyle | Artist]
+
+_BESIDE_AXES: dict[str, dict[str, Any]] = {
+    "inside": {"loc": "best", "frameon": True, "framealpha": 0.9, "edgecolor": "0.85"},
+    "below": {"loc": "upper center", "bbox_to_anchor": (0.5, -0.25), "ncols": 2, "frameon": False},
+    "right": {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False},
+}
 
 
 class StyledFigure(Figure):
@@ -32,24 +43,24 @@ class StyledFigure(Figure):
     settings: dict[str, Any]
 
     def draw(self, renderer: Any) -> None:
-        with styled(self.settings):
+        with style_context(self.settings):
             super().draw(renderer)
 
     def savefig(self, fname: Any, **options: Any) -> None:
         kind = options.get("format") or Path(str(fname)).suffix.lstrip(".")
         # It reports each table of a font that a PDF has no use for.
         logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
-        with styled(self.settings):
+        with style_context(self.settings):
             options.setdefault("metadata", _UNDATED.get(kind))
             super().savefig(fname, **options)
 
 
-def usual_columns(count: int) -> int:
+def default_columns(count: int) -> int:
     """For so many panels."""
     return 2 if count == 4 else min(count, _MOST_COLUMNS)
 
 
-def usual_size(rows: int, columns: int, wide: bool = False) -> tuple[float, float]:
+def default_size(rows: int, columns: int, wide: bool = False) -> tuple[float, float]:
     """In inches, from the style's size for one panel."""
     width, height = mpl.rcParams["figure.figsize"]
     if columns > 1 or wide:
@@ -76,21 +87,21 @@ def new_figure(size: tuple[float, float], settings: dict[str, Any], managed: boo
 
 
 def finish_figure(
-    figure: Figure, look: Look, entries: legend.Entries, inside: Axes | None
+    figure: Figure, look: Look, entries: LegendEntries, inside: Axes | None
 ) -> set[str]:
     """Add the title and the legend. Gives the characters that no font has."""
     across = characters_in(figure.get_figwidth())
     if look.title:
         figure.suptitle(wrapped(look.wording().own(look.title), across * 5 / 6))
     if entries and inside:
-        legend.on_axes(inside, entries, "inside")
+        add_axes_legend(inside, entries, "inside")
     elif entries and look.legend:
-        extra = legend.on_figure(figure, entries, str(look.legend), across)
+        extra = _add_figure_legend(figure, entries, str(look.legend), across)
         if not look.sets_size:
             figure.set_figheight(figure.get_figheight() + extra)
-    unwritable = fonts.add_fallbacks(figure)
+    missing_glyphs = add_fallback_fonts(figure)
     _fit_labels(figure)
-    return unwritable
+    return missing_glyphs
 
 
 def _fit_labels(figure: Any) -> None:
@@ -111,7 +122,7 @@ def _too_long(panel: Axes, shrunk: float = 1) -> Iterator[tuple[Text, float]]:
     for text in (*titles, panel.xaxis.label, panel.yaxis.label):
         if len(text.get_text()) > 10:
             side = "height" if text is panel.yaxis.label else "width"
-            room = shrunk * getattr(panel.bbox, side) + _OVERHANG * panel.figure.dpi
+            room = shrunk * getattr(panel.bbox, side) + _LABEL_OVERHANG * panel.figure.dpi
             if (share := room / getattr(text.get_window_extent(), side)) < 1:
                 yield text, share
 
@@ -124,9 +135,51 @@ def _rewrap(text: Text, share: float) -> bool:
 
 
 @contextmanager
-def styled(settings: Any) -> Iterator[None]:
+def style_context(settings: Any) -> Iterator[None]:
     """Under these rcParams, one thread at a time."""
     with _ONE_FIGURE_AT_A_TIME, mpl.rc_context(settings), warnings.catch_warnings():
         # matplotlib warns of each missing character; simlab says it once, with the fix.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
+
+
+def _add_figure_legend(
+    figure: Figure, entries: LegendEntries, place: str, characters: float
+) -> float:
+    """Outside the panels, so never over data. Gives the inches that it takes beyond two rows."""
+    handles = list(map(_artist, entries.values()))
+    if place == "right":
+        labels = [wrapped(label, characters / 4) for label in entries]
+        figure.legend(handles, labels, loc="outside right center")
+        return 0
+    labels = [wrapped(label, characters - 6) for label in entries]
+    for rows in range(1, len(labels) + 1):
+        columns = math.ceil(len(labels) / rows)
+        legend = figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+        add_fallback_fonts(legend)
+        if columns == 1 or legend.get_window_extent().width < 0.97 * figure.bbox.width:
+            break
+        legend.remove()
+    return max(rows - 2, 0) * legend.get_window_extent().height / rows / figure.dpi
+
+
+def add_axes_legend(panel: Axes, entries: LegendEntries, place: str | None) -> None:
+    """As seaborn does: the entries become labelled artists, and join any that the Axes has."""
+    present = panel.get_legend_handles_labels()[1]
+    for label, handle in entries.items():
+        artist = _artist(handle)
+        if label in present:
+            continue
+        if isinstance(artist, Line2D):
+            copy = Line2D([], [])
+            copy.update_from(artist)
+            artist = panel.add_line(copy)
+        # matplotlib hides a label that starts with an underscore.
+        artist.set_label(f"\u200b{label}" if label.startswith("_") else label)
+    if place:
+        legend = panel.legend(fontsize="small", **_BESIDE_AXES[place])
+        legend.set_in_layout(place != "inside")
+
+
+def _artist(handle: LineStyle | Artist) -> Artist:
+    return handle.legend_handle() if isinstance(handle, LineStyle) else handle

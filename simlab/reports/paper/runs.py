@@ -14,15 +14,15 @@ from simlab.common.terms import TERMS
 from simlab.config.job import Plan
 from simlab.config.places import Part
 from simlab.engines.samples import KEPT_FITS
-from simlab.figures.along_x import check_at
+from simlab.figures.selection import check_at
 from simlab.learners.metrics import name_of
 from simlab.results.merging import merge_results, points_of
 from simlab.results.run import Run, RunSet
 
-Known = Mapping[str, Plan | Run | RunSet]
+RunsByName = Mapping[str, Plan | Run | RunSet]
 Results = Mapping[str, Run | RunSet]
 
-_NEEDS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
+_REQUIREMENTS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
     **dict.fromkeys(("fits", "dataset", "pointwise"), ("a simulation", lambda keys: "h" in keys)),
     **dict.fromkeys(
         ("weights", "basis"),
@@ -34,7 +34,7 @@ _NEEDS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
 
 
 @dataclass(frozen=True)
-class Planned:
+class PlannedRun:
     """A job or a stored run."""
 
     name: str
@@ -45,15 +45,15 @@ class Planned:
 
 
 @dataclass(frozen=True)
-class Source:
+class RunSelection:
     """The `names` of the runs that a panel or a table is of, and their `jobs`."""
 
     names: list[str]
-    jobs: list[Planned]
+    jobs: list[PlannedRun]
     is_sweep: bool
 
     @classmethod
-    def read(cls, key: str, part: Part, known: Known) -> "Source":
+    def read(cls, key: str, part: Part, known: RunsByName) -> "RunSelection":
         """From one name, or a list."""
         names = list(dict.fromkeys(str(item.value()) for item in part.items()))
         for name in names or [""]:
@@ -76,8 +76,10 @@ class Source:
         for term in {*content.get("terms", []), *filter(None, [content.get("term")])} - set(known):
             raise InputError(f"terms: there is no term {term}. {suggest(term, known)}")
         for job in self.jobs:
-            if shown in _NEEDS and not _NEEDS[shown][1](flatten(job.config)):
-                raise InputError(f"{shown}: needs {_NEEDS[shown][0]}, which {job.name} is not.")
+            if shown in _REQUIREMENTS and not _REQUIREMENTS[shown][1](flatten(job.config)):
+                raise InputError(
+                    f"{shown}: needs {_REQUIREMENTS[shown][0]}, which {job.name} is not."
+                )
             if "at" in content and len(job.values) > 1:
                 try:
                     check_at(job.param, job.values, np.array(content["at"]))
@@ -97,10 +99,10 @@ class Source:
         return whole.runs[0] if as_run else whole
 
 
-def _planned(source: Plan | Run | RunSet) -> list[Planned]:
+def _planned(source: Plan | Run | RunSet) -> list[PlannedRun]:
     if not isinstance(source, Plan):
-        return [Planned(r.name, r.config, r.point, r.param, r.values) for r in source.runs]
+        return [PlannedRun(r.name, r.config, r.point, r.param, r.values) for r in source.runs]
     return [
-        Planned(entry.name, job.config, entry.point, job.engine.parameter, job.engine.values)
+        PlannedRun(entry.name, job.config, entry.point, job.engine.parameter, job.engine.values)
         for entry, job in zip(source.entries, source.jobs, strict=True)
     ]

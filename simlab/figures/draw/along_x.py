@@ -1,0 +1,267 @@
+"""The figures of fits along their inputs: a panel for each grid value, and for each job."""
+
+from collections.abc import Iterator
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError, suggest
+from simlab.common.terms import POINTWISE, TERMS
+from simlab.engines.coverage import Z_95
+from simlab.figures import marks
+from simlab.figures.aesthetics import RUN, Aesthetics, are_best_shown_by_name
+from simlab.figures.canvas import Canvas
+from simlab.figures.draw.along_grid import grid_title
+from simlab.figures.facets import facet_panels
+from simlab.figures.selection import grid_indices, sample_index
+from simlab.figures.style import (
+    BLUE,
+    GREY,
+    MEAN_FIT,
+    ORANGE,
+    RED,
+    SAMPLE_FIT,
+    TRUTH,
+    LineStyle,
+    sequential_colour,
+)
+from simlab.results.run import Run, RunSet
+
+At = list[float] | None
+
+_MOST_BASIS_FUNCTIONS = 64
+_POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
+
+_FIT, _RESIDUAL = LineStyle(RED), LineStyle(GREY, width=0.55)
+_SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0), (0, 0, 0, 0.2)])
+
+
+def fits(
+    canvas: Canvas,
+    result: Run | RunSet,
+    at: At = None,
+    col: str | None = None,
+    row: str | None = None,
+) -> None:
+    """Sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
+    limits = []
+    for panel, run, k in fit_panels(canvas, result, at, col, row):
+        arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
+        x, samples, mean = x_positions(run), arrays["fits"][:, k].T, arrays["mean_fit"][k]
+        name = f"fits to {samples.shape[1]} datasets" if samples.shape[1] > 1 else "fit"
+        if has_several_inputs(run):
+            dots = panel.plot(x, samples[:, :5], ".", color=ORANGE, ms=3 * thin, alpha=0.5)
+            canvas.add_to_legend(canvas.words.say(f"fits to {len(dots)} datasets", "fits"), dots[0])
+            (crosses,) = panel.plot(x, mean, "x", color=BLUE, ms=5 * thin, mew=thin)
+            canvas.add_to_legend("mean fit", crosses)
+        else:
+            panel.plot(x, samples, alpha=0.55, **SAMPLE_FIT.line)
+            panel.plot(x, mean, **MEAN_FIT.line)
+            canvas.add_to_legend(canvas.words.say(name, "fits"), SAMPLE_FIT)
+            canvas.add_to_legend("mean fit", MEAN_FIT)
+        draw_truth(canvas, panel, run)
+        _mark_title_if_unreliable(canvas, panel, run, k)
+        limits.append(fit_limits(arrays["h"], samples))
+    finish_fits(canvas, result, limits, "y")
+
+
+def pointwise(canvas: Canvas, result: Run, at: At = None, terms: list[str] | None = None) -> None:
+    """The terms along x, at a few grid values. For several inputs, against the first."""
+    panels, arrays = list(fit_panels(canvas, result, at)), result.arrays
+    for term in set(terms or []) - set(present := result.info["pointwise"]):
+        raise InputError(f"terms: this run has no {term} along x. {suggest(term, present)}")
+    terms = terms or [t for t in _POINTWISE if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
+    x, several, drawn = arrays["x"][:, 0], has_several_inputs(result), []
+    for panel, _, k in panels:
+        for term in terms:
+            style, y = LineStyle.of_term(term), arrays.along_x(term)[k]
+            dots = style.points | {"markersize": 2, "markeredgewidth": 0}
+            (line,) = panel.plot(x, y, **(dots if several else style.line))
+            canvas.add_to_legend(
+                canvas.words.term(term, result, terms),
+                line if several else LineStyle(style.colour, style.dashes),
+            )
+            drawn.append(
+                pd.DataFrame({"estimate": y, "term": "", "reliable": False, "ci_high": np.nan})
+            )
+        _mark_title_if_unreliable(canvas, panel, result, k)
+    # The scale follows the typical total, as every term may touch 0 somewhere.
+    typical = np.median(arrays.along_x("expected_loss")[[k for *_, k in panels]], axis=1)
+    top = max(rows["estimate"].max() for rows in drawn)
+    total = drawn[0].assign(estimate=np.nanmin(typical, initial=top), term="expected_loss")
+    marks.scale_losses(canvas, [*drawn, total])
+    canvas.label_axes("x₁" if several else "x", canvas.words.unit(terms, [result]))
+
+
+def basis(canvas: Canvas, result: Run) -> None:
+    """The basis functions, without the constant."""
+    if not has_basis(result):
+        raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
+    (panel,) = canvas.make_panels()
+    x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:_MOST_BASIS_FUNCTIONS]
+    for index, values in enumerate(functions.T):
+        colour = sequential_colour(index, functions.shape[1])
+        panel.plot(x, values, color=colour, linewidth=0.7 * mpl.rcParams["lines.linewidth"])
+    canvas.label_axes("x", f"φⱼ(x), j = 1 … {functions.shape[1]}")
+
+
+def has_basis(result: Run) -> bool:
+    """Whether there are basis functions of one input to draw."""
+    basis = result.arrays.get("basis")
+    return basis is not None and basis.shape[1] > 1 and not has_several_inputs(result)
+
+
+def has_several_inputs(run: Run) -> bool:
+    """If so, fits are drawn against h(x)."""
+    return bool(run.arrays["x"].shape[1] > 1)
+
+
+def x_positions(run: Run) -> Array:
+    """Where the shown points lie on a panel."""
+    return run.arrays["h"] if has_several_inputs(run) else run.arrays["x"][:, 0]
+
+
+def draw_truth(canvas: Canvas, panel: Axes, run: Run) -> None:
+    """The true function."""
+    x = x_positions(run)
+    panel.plot(np.sort(x), run.arrays["h"][np.argsort(x)], **TRUTH.line)
+    canvas.add_to_legend(canvas.words.say("h(x)", "h"), TRUTH)
+
+
+def fit_limits(h: Array, samples: Array) -> tuple[float, float]:
+    """A range that shows h and most of the fits, whatever a wild one does."""
+    finite = samples[np.isfinite(samples)]
+    low, high = np.quantile(finite, [0.002, 0.998]) if len(finite) else (h.min(), h.max())
+    reach = np.ptp(h) or 3 * np.median(np.abs(finite - h[0])) or 1.0
+    low = max(min(low, h.min()), h.min() - reach)
+    high = min(max(high, h.max()), h.max() + reach)
+    return float(low - 0.08 * reach), float(high + 0.08 * reach)
+
+
+def finish_fits(
+    canvas: Canvas, result: Run | RunSet, limits: list[tuple[float, float]], y: str
+) -> None:
+    """Give the panels one range that holds all their limits, and their labels."""
+    for panel in canvas.panels:
+        canvas.limit_y(panel, np.min(limits), np.max(limits))
+    several = {has_several_inputs(run) for run in result.runs}
+    canvas.label_axes(
+        "x, or h(x) for several inputs" if len(several) > 1 else "h(x)" if True in several else "x",
+        y,
+    )
+
+
+def fit_panels(
+    canvas: Canvas, result: Run | RunSet, at: At, col: str | None = None, row: str | None = None
+) -> Iterator[tuple[Axes, Run, int]]:
+    """Titled panels, each with its run and its place in that run's grid."""
+    runs = result.runs
+    if not all("fits" in run.arrays for run in runs):
+        raise InputError(
+            "figure: a run on a table has no fits along x. Ask for tradeoff or losses."
+        )
+    aesthetics, sharing = Aesthetics.read(runs, {"col": col, "row": row}), {"sharey": True}
+    sharing["sharex"] = len({(x_positions(run).min(), x_positions(run).max()) for run in runs}) == 1
+    if isinstance(result, Run):
+        places = grid_indices(result, at, only_best=canvas.has_one_panel)
+        for panel, k in zip(canvas.make_panels(len(places), **sharing), places, strict=True):
+            panel.set_title(grid_title(canvas, result, k))
+            yield panel, result, k
+        return
+    if at and len(at) > 1:
+        raise InputError("at: a sweep has a panel for each job, so give one grid value.")
+    if not aesthetics.keys and are_best_shown_by_name(runs):
+        aesthetics.col = [RUN]
+    aesthetics.assign_remaining_keys(runs, [], [])
+    for panel, rows in facet_panels(
+        canvas, runs, pd.DataFrame({RUN: range(len(runs))}), aesthetics, **sharing
+    ):
+        for run in (runs[index] for index in rows[RUN][:1]):
+            (k,) = grid_indices(run, at if len(run.values) > 1 else None, only_best=True)
+            value = grid_title(canvas, run, k) if len(run.values) > 1 else ""
+            panel.set_title(", ".join(filter(None, [panel.get_title(), value])))
+            yield panel, run, k
+
+
+def _mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> None:
+    if not run.column("variance", "reliable")[k]:
+        panel.set_title(f"{panel.get_title()} ({canvas.words.say(marks.UNRELIABLE)})".strip())
+
+
+def dataset(
+    canvas: Canvas,
+    result: Run | RunSet,
+    at: At = None,
+    dataset: int | None = None,
+    residuals: bool = False,
+    col: str | None = None,
+    row: str | None = None,
+) -> None:
+    """As in PRML's Figures 1.4 and 3.8."""
+    limits, panels = [], list(fit_panels(canvas, result, at, col, row))
+    for panel, run, k in panels:
+        index, arrays = sample_index(run, dataset), run.arrays
+        several, t = has_several_inputs(run), arrays["dataset_t"][index]
+        x, y = x_positions(run), arrays["fits"][index, k]
+        points = arrays["dataset_h"][index] if several else arrays["dataset_x"][index, :, 0]
+        size = mpl.rcParams["lines.markersize"] * min(1.1, 4 / len(t) ** 0.3)
+        (circles,) = panel.plot(
+            points, t, "o", color=BLUE, mfc="none", ms=size, mew=size / 5, zorder=3
+        )
+        canvas.add_to_legend(canvas.words.say("data", "dataset"), circles)
+        draw_truth(canvas, panel, run)
+        if several:
+            canvas.add_to_legend(
+                "fit at new points", panel.plot(x, y, ".", color=RED, ms=0.6 * size)[0]
+            )
+        else:
+            panel.plot(x, y, **_FIT.line)
+            canvas.add_to_legend("fit", _FIT)
+        if residuals:
+            _draw_residuals(canvas, panel, run, points, t, y)
+        if "bands" in arrays and not several:
+            reach = Z_95 * np.sqrt(arrays["bands"][index, k] + arrays["sd"] ** 2)
+            band = panel.fill_between(x, y - reach, y + reach, color=RED, alpha=0.15, linewidth=0)
+            canvas.add_to_legend("95% predictive band", band)
+            y = np.concatenate([y - reach, y + reach])
+        low, high = fit_limits(arrays["h"], y)
+        likely = np.concatenate([t, *(arrays["h"] + z * arrays["sd"] for z in (-2, 2))])
+        margin = 0.05 * (high - low)
+        limits.append((min(low, likely.min() - margin), max(high, likely.max() + margin)))
+        if len(t) < run.config["N"]:
+            canvas.notes.append(f"A figure shows only {len(t):,} of a dataset's points.")
+    finish_fits(canvas, result, limits, "t")
+    for panel, run, _ in panels:
+        _shade_targets(canvas, panel, run)
+
+
+def _draw_residuals(
+    canvas: Canvas, panel: Axes, run: Run, points: Array, t: Array, y: Array
+) -> None:
+    if has_several_inputs(run):
+        raise InputError("residuals: are drawn only for one input. Leave the option out.")
+    fitted = np.interp(points, x_positions(run), y, left=np.nan, right=np.nan)
+    panel.vlines(points, fitted, t, **_RESIDUAL.line)
+    canvas.add_to_legend("residuals", _RESIDUAL)
+
+
+def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
+    """p(t | x), as a share of its peak at each x, so that it shows where the noise is wide too."""
+    shape, h, sd = run.source.noise_shape, run.arrays["h"], run.arrays["sd"]
+    if shape is None or not sd.any() or has_several_inputs(run):
+        return
+    x, limits = x_positions(run), (panel.get_xlim(), panel.get_ylim())
+    t = np.linspace(*limits[1], 400)[:, None]
+    density = (
+        shape((t - h) / np.maximum(sd, 1e-6 * sd.max())) / shape(np.linspace(-3, 3, 601)).max()
+    )
+    place = {"extent": (x[0], x[-1], *limits[1]), "origin": "lower", "aspect": "auto", "zorder": 0}
+    panel.imshow(density, cmap=_SHADES, vmin=0, vmax=1, interpolation="bilinear", **place)  # type: ignore[arg-type]
+    panel.set(xlim=limits[0], ylim=limits[1])
+    canvas.add_to_legend(
+        "p(t | x)", panel.add_patch(Rectangle((x[0], h[0]), 0, 0, color="0.85", lw=0))
+    )

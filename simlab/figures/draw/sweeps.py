@@ -1,0 +1,297 @@
+"""The figures of a sweep along its grid and its swept keys."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from matplotlib import colors
+from matplotlib.axes import Axes
+
+from simlab.common.errors import InputError
+from simlab.figures import marks, scales
+from simlab.figures.aesthetics import (
+    RUN,
+    TERM,
+    Aesthetics,
+    Given,
+    XVariable,
+    are_best_shown_by_name,
+    checked_key,
+    levels_of,
+    numeric_keys,
+    swept_keys,
+    value_of,
+)
+from simlab.figures.canvas import Canvas
+from simlab.figures.facets import PARAM, draw_sweep_lines, facet_panels
+from simlab.figures.marks import draw_intervals
+from simlab.figures.scales import GridAxis
+from simlab.figures.selection import baseline_if_near, chosen_terms, shared_loss, terms_of_all
+from simlab.figures.style import BLACK, BLUE, GREY, RED, LineStyle
+from simlab.figures.text import wrapped
+from simlab.results.comparison import compare
+from simlab.results.learning_curve import learning_curves
+from simlab.results.reindex import FREEDOM
+from simlab.results.run import Run, RunSet
+from simlab.text.findings import some
+from simlab.text.wording import settings_in_name
+
+_MOST_TICKS, _MOST_IN_PIXELS = 10, 4
+
+_MOST_ROWS = 40
+
+
+def curves(
+    canvas: Canvas,
+    sweep: RunSet,
+    by: str | None = None,
+    x: str | None = None,
+    term: str | None = None,
+    terms: list[str] | None = None,
+    **given: Unpack[Given],
+) -> None:
+    """A term along the grid, or at its best value along `x`. A run without a grid is level."""
+    runs = sweep.runs
+    if by and given.get("hue"):
+        canvas.notes.append("by has no effect on curves, as hue is given.")
+    if not (x or runs_with_grid(sweep) or runs[0].param == FREEDOM):
+        raise InputError("curves: no run of this sweep has a grid. Ask for best, or give x.")
+    shown = terms_of_all(canvas, runs, terms or [term or shared_loss(runs)])
+    aesthetics = Aesthetics.read(runs, {"hue": by and checked_key(runs, "by", by)} | _chosen(given))
+    x_variable = XVariable.read(runs, x) if x else None
+    rows = _along_x(canvas, runs, x_variable, shown) if x_variable else _along_grid(runs, shown)
+    is_named = len(runs) <= _MOST_TICKS and not any(map(settings_in_name, runs))
+    if not (aesthetics.keys or x) and (is_named or are_best_shown_by_name(runs)):
+        aesthetics.hue = RUN
+    _place_terms(aesthetics, shown, ["dash", "hue"])
+    aesthetics.assign_remaining_keys(
+        runs, x_variable.keys if x_variable else [], ["hue"] if by else ["hue", "dash"]
+    )
+    if rows[PARAM].nunique() > 1 and given.get("col") and not aesthetics.row:
+        aesthetics.row = PARAM
+    elif rows[PARAM].nunique() > 1:
+        aesthetics.col.insert(0, PARAM)
+    draw_sweep_lines(canvas, runs, rows, aesthetics, x_variable)
+
+
+def best(
+    canvas: Canvas,
+    sweep: RunSet,
+    by: str | None = None,
+    x: str | None = None,
+    terms: list[str] | None = None,
+    **given: Unpack[Given],
+) -> None:
+    """Each run's best loss and its parts, against a swept number or else run by run."""
+    runs, aesthetics = sweep.runs, Aesthetics.read(sweep.runs, given)
+    numeric = numeric_keys(runs)
+    # A few runs get a row each, sooner than an axis that leaves some of them out.
+    whole = [key for key in numeric if len(runs) > _MOST_TICKS or None not in levels_of(runs, key)]
+    free = [key for key in whole if key not in aesthetics.keys]
+    along = x or (checked_key(runs, "by", by) if by else next(iter(free), None))
+    shown = terms_of_all(canvas, runs, terms)
+    is_word = along is None or (along in (*swept_keys(runs), RUN) and along not in numeric)
+    if along is None or is_word or (len(runs) == 2 and not (x or aesthetics.keys)):
+        canvas.notes += [
+            f"{role} has no effect: best has a row for each run." for role in _chosen(given)
+        ]
+        _terms_by_run(canvas, sweep, shown)
+        return
+    if not terms and TERM not in aesthetics.keys and aesthetics.hue and aesthetics.dash:
+        shown = [shared_loss(runs)]
+    elif not (terms or runs[0].config["plot"]["terms"]) and along == "N" and learning_curves(runs):
+        errs = any(run.column("train_error").any() for run in runs)
+        shown += (["train_error"] if errs else []) + baseline_if_near(runs)
+    x_variable = XVariable.read(runs, along)
+    _place_terms(aesthetics, shown, ["hue", "dash"], always=not aesthetics.keys)
+    aesthetics.assign_remaining_keys(runs, x_variable.keys, [])
+    draw_sweep_lines(
+        canvas, runs, _along_x(canvas, runs, x_variable, shown), aesthetics, x_variable
+    )
+
+
+def heatmap(
+    canvas: Canvas,
+    sweep: RunSet,
+    by: str | None = None,
+    term: str | None = None,
+    col: str | None = None,
+    row: str | None = None,
+) -> None:
+    """A term over the grid and a swept key, with the best value of each row."""
+    if not shares_grid(sweep):
+        raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
+    runs, first, words = sweep.runs, sweep.runs[0], canvas.words
+    aesthetics = Aesthetics.read(runs, {"col": col, "row": row})
+    free = (
+        key for key in (*numeric_keys(runs), *swept_keys(runs), RUN) if key not in aesthetics.keys
+    )
+    by = checked_key(runs, "by", by or next(free))
+    aesthetics.assign_remaining_keys(runs, [by], [])
+    term = term or shared_loss(runs)
+    for run in runs:
+        chosen_terms(run, [term])
+    axis, rows = (
+        GridAxis.choose(first.param, first.values, canvas.look.logx),
+        _along_grid(runs, [term]),
+    )
+    x = axis.position(axis.values)
+    sound = rows["estimate"][rows["reliable"] | ~rows["reliable"].any()]
+    wide = sound.max() > 10 * sound.min() > 0
+    norm = (colors.LogNorm if wide else colors.Normalize)(sound.min(), sound.max())
+    for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharex=True):
+        members = [runs[index] for index in own[RUN].unique()]
+        if by in numeric_keys(runs):
+            members.sort(key=lambda run: value_of(run, by) or 0)
+        edges = scales.cell_edges(x, axis.scale == "log"), np.arange(len(members) + 1) - 0.5
+        cells = np.array([run.column(term) for run in members])
+        # In a PDF, each panel that is drawn as pixels holds an image of the whole figure in memory.
+        as_pixels = len(canvas.panels) <= _MOST_IN_PIXELS
+        look: Any = {"rasterized": True} if as_pixels else {"edgecolors": "face", "linewidth": 0.2}
+        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **look)
+        y, k = np.nonzero([~run.column(term, "reliable") for run in members])
+        if len(y):
+            (crosses,) = panel.plot(x[k], y, "x", color="0.6", markersize=2.5, zorder=3)
+            canvas.add_to_legend(marks.UNRELIABLE, crosses)
+        lowest = axis.position(np.array([run.best.value for run in members]))
+        (points,) = panel.plot(lowest, range(len(members)), "o", color="white", mec=BLACK)
+        canvas.add_to_legend("best of its row", points)
+        step = -(
+            -len(members)
+            // min(_MOST_TICKS, max(int(canvas.size_in_characters(panel)[1] / 3.5), 2))
+        )
+        labels = [wrapped(words.value(by, value_of(run, by)), 20) for run in members[::step]]
+        panel.set_yticks(range(0, len(members), step), labels)
+        axis.apply(panel)
+    bar = canvas.figure.colorbar(mesh, ax=canvas.panels, label=words.term(term, first), aspect=30)
+    if wide:
+        scales.log_ticks(bar.ax.yaxis, sound.min(), sound.max())
+    canvas.label_axes(axis.label(words), words.key(by, on_axis=True))
+
+
+def runs_with_grid(sweep: RunSet) -> list[Run]:
+    """The runs that have a curve along the grid."""
+    return [run for run in sweep.runs if len(run.values) > 1]
+
+
+def shares_grid(sweep: RunSet) -> bool:
+    """Whether all the runs have one and the same grid, of several values."""
+    first = sweep.runs[0]
+    return len(runs_with_grid(sweep)) == len(sweep.runs) > 1 and all(
+        run.param == first.param and np.array_equal(run.values, first.values) for run in sweep.runs
+    )
+
+
+def _chosen(given: Given) -> dict[str, object]:
+    return {role: key for role, key in given.items() if key}
+
+
+def _place_terms(
+    aesthetics: Aesthetics, terms: list[str], order: list[str], always: bool = False
+) -> None:
+    """Several terms take the first free role."""
+    if TERM in aesthetics.keys or not (always or len(terms) > 1):
+        return
+    if free := [role for role in order if getattr(aesthetics, role) is None]:
+        setattr(aesthetics, free[0], TERM)
+    else:
+        aesthetics.col.append(TERM)
+
+
+def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
+    """The terms' rows, with `run` as a place in the list. One value stretches over every grid."""
+    frames = [run.decomposition.assign(run=index) for index, run in enumerate(runs)]
+    frames = [rows[rows["term"].isin(terms)] for rows in frames]
+    if runs[0].param == FREEDOM:
+        return pd.concat(frames, ignore_index=True)
+    lines = pd.concat(rows for rows, run in zip(frames, runs, strict=True) if len(run.values) > 1)
+    levels = [rows for rows, run in zip(frames, runs, strict=True) if len(run.values) == 1]
+    stretched = [
+        rows.assign(param=param, value=value)
+        for param, values in lines.groupby(PARAM, sort=False)["value"]
+        for value in {values.min(), values[values > 0].min(), values.max()}
+        for rows in levels
+    ]
+    return pd.concat([lines, *stretched], ignore_index=True)
+
+
+def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]) -> pd.DataFrame:
+    """The terms' rows at each run's best grid value, with its x as their `value`."""
+    if lacking := [
+        run.name for run, value in zip(runs, x.values, strict=True) if not np.isfinite(value)
+    ]:
+        canvas.notes.append(f"A figure leaves out {some(lacking, 3)}, which has no {x.text}.")
+    rows = pd.concat(
+        run.at_best.assign(run=index, param=x.text, value=value)
+        for index, (run, value) in enumerate(zip(runs, x.values, strict=True))
+        if np.isfinite(value)
+    )
+    return pd.concat([rows[rows["term"] == term] for term in terms], ignore_index=True)
+
+
+def differences(canvas: Canvas, sweep: RunSet) -> None:
+    """Each run's difference from the best. A bar that reaches 0 is tied with it."""
+    table, words = compare(sweep.runs).table, canvas.words
+    table = table.sort_values("diff", kind="stable").head(_MOST_ROWS)
+    _note_omitted_runs(canvas, sweep)
+    reliable = table["verdict"] != "unreliable"
+    rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
+    rows["ci_low"], rows["ci_high"] = (
+        table["diff"] - table["margin"],
+        table["diff"] + table["margin"],
+    )
+    verdicts = table["verdict"].items()
+    labels = [f"{words.run(sweep.runs[i])} ({words.say(verdict)})" for i, verdict in verdicts]
+    (panel,) = canvas.make_panels(rows_of_text=_text_rows(labels), wide=max(map(len, labels)) > 24)
+    palette = {"best": BLACK, "tie": BLUE, "worse": RED, "unreliable": GREY}
+    draw_intervals(canvas, panel, labels, rows, [palette[verdict] for verdict in table["verdict"]])
+    panel.axvline(0, color=GREY, linewidth=0.6, zorder=0)
+    _scale_rows(canvas, panel, rows["estimate"].abs(), rows["estimate"].min())
+    canvas.label_axes("extra expected loss", "")
+
+
+def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
+    """The terms of each run at its best grid value."""
+    lowest = sorted(sweep.runs, key=lambda run: run.column("expected_loss")[run.best_index])
+    runs, words = [run for run in sweep.runs if run in lowest[:_MOST_ROWS]], canvas.words
+    _note_omitted_runs(canvas, sweep)
+    labels = [words.run(run) for run in runs]
+    height = int(1.5 * _text_rows(labels)) + 1
+    (panel,) = canvas.make_panels(rows_of_text=height, wide=max(map(len, labels)) > 24)
+    table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
+    draw_intervals(canvas, panel, labels, table[:0], [])
+    for index, term in enumerate(terms):
+        rows, dots = table[table["term"] == term], LineStyle.of_term(term).points
+        y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
+        panel.hlines(y, rows["ci_low"], rows["ci_high"], color=dots["color"])
+        canvas.add_to_legend(
+            words.term(term, runs[0], terms), panel.plot(rows["estimate"], y, **dots)[0]
+        )
+        if (unreliable := ~rows["reliable"]).any():
+            (hollow,) = panel.plot(rows["estimate"][unreliable], y[unreliable], mfc="white", **dots)
+            canvas.add_to_legend("hollow: unreliable mean", hollow)
+    sizes = table["estimate"][table["term"] == terms[-1]].abs()
+    _scale_rows(canvas, panel, sizes, table["estimate"][table["term"].isin(terms)].min())
+    panel.set_xlim(left=min(0, panel.get_xlim()[0]))
+    canvas.label_axes(words.unit(terms, runs), "")
+
+
+def _scale_rows(canvas: Canvas, panel: Axes, sizes: pd.Series, least: float) -> None:
+    """Keep one far value from pressing the others against 0."""
+    sizes, log = sizes[sizes > 0], canvas.look.logx
+    if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
+        threshold = scales.next_power_of_ten(sizes.quantile(0.25, "lower"))
+        left = min(max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 2 * least)
+        limits = left, 2 * panel.dataLim.x1
+        scales.set_symlog_scale(panel, "x", threshold, *limits)
+        panel.set_xlim(limits)
+
+
+def _note_omitted_runs(canvas: Canvas, sweep: RunSet) -> None:
+    if len(sweep.runs) > _MOST_ROWS:
+        canvas.notes.append(f"A figure shows only the best {_MOST_ROWS} of {len(sweep.runs)} runs.")
+
+
+def _text_rows(labels: list[str]) -> int:
+    return len(labels) * (1 + max(map(len, labels)) // 61)

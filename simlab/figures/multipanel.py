@@ -1,0 +1,70 @@
+"""A figure of several lettered panels, with one legend."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from string import ascii_lowercase
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+
+from simlab.figures import layout
+from simlab.figures.canvas import Canvas
+from simlab.figures.layout import LegendEntries
+from simlab.figures.look import Look
+from simlab.figures.style import LineStyle
+
+MOST_SUBFIGURES = len(ascii_lowercase)
+
+# Draws one panel in a cell, with the pens that the figure's labels have so far.
+Draw = Callable[[SubplotSpec, dict[str, dict[str, int]]], Canvas]
+
+
+def draw_multipanel(
+    panels: Sequence[Draw], look: Look, columns: int | None
+) -> tuple[Figure, list[Canvas]]:
+    """The figure, and the canvas of each panel."""
+    settings, style_indices = look.settings(), dict[str, dict[str, int]]()
+    columns = min(columns or layout.default_columns(len(panels)), len(panels))
+    rows = math.ceil(len(panels) / columns)
+    with layout.style_context(settings):
+        figure = layout.new_figure(
+            look.size or layout.default_size(rows, columns), settings, managed=False
+        )
+        grid = figure.add_gridspec(rows, columns)
+        canvases = [draw(grid[divmod(i, columns)], style_indices) for i, draw in enumerate(panels)]
+        entries, shown = {}, []
+        for letter, canvas in zip(ascii_lowercase, canvases, strict=False):
+            for index, panel in enumerate(canvas.panels):
+                title = f"({letter}) " * (index == 0) + panel.get_title()
+                panel.set_title("")
+                panel.set_title(title.strip(), loc="left")
+            entries[letter] = canvas.legend_entries
+            if canvas.look.legend not in (False, "inside"):
+                shown.append(letter)
+        place = look.legend if look.legend not in (False, "inside") else True
+        missing_glyphs = layout.finish_figure(
+            figure, replace(look, legend=place), _merged_legend(entries, shown), None
+        )
+    canvases[0].missing_glyphs = missing_glyphs
+    return figure, canvases
+
+
+def _merged_legend(panels: Mapping[str, LegendEntries], shown: Collection[str]) -> LegendEntries:
+    """The entries of the `shown` letters. Those on which any panels disagree say whose they are."""
+    letters, handles = defaultdict(list), dict[tuple[str, object], LineStyle | Artist]()
+    for letter, entries in panels.items():
+        for label, handle in entries.items():
+            meaning = label, handle if isinstance(handle, LineStyle) else label
+            letters[meaning].append(letter)
+            handles.setdefault(meaning, handle)
+    by_label = Counter(label for label, _ in letters)
+    found: LegendEntries = {}
+    for (label, look), own in letters.items():
+        rivals = (others for (_, theirs), others in letters.items() if theirs == look)
+        is_clear = by_label[label] == 1 and all(others == own for others in rivals)
+        if set(own) & set(shown):
+            found[label if is_clear else f"{label} ({', '.join(own)})"] = handles[label, look]
+    return found

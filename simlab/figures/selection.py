@@ -1,0 +1,107 @@
+"""TODO."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError, suggest
+from simlab.common.grid import read_values
+from simlab.common.terms import PARTS, TERMS
+from simlab.figures.canvas import MOST_PANELS, Canvas
+from simlab.results.run import Run
+from simlab.text.findings import some
+from simlab.text.labels import SYMBOLS
+
+
+def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) -> list[str]:
+    """The terms asked for, else the study's own, else the loss and its parts."""
+    present = result.info["terms"]
+    usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
+    usual += [term for term in present if TERMS[term].theory]
+    usual += ["all_rows_loss", *baseline_if_near([result])] if with_noise else []
+    for term in terms or []:
+        if term not in present:
+            raise InputError(f"terms: this run has no {term}. {suggest(term, present)}")
+    wanted = terms or result.config["plot"]["terms"] or []
+    found = [term for term in wanted if term in present] or [t for t in usual if t in present]
+    # A noise floor of 0 would only hide the axis.
+    return [t for t in found if terms or t != "noise" or result.term(t)["estimate"].any()]
+
+
+def baseline_if_near(runs: Sequence[Run]) -> list[str]:
+    """A table's baseline, unless it is so far above the losses that it would press them flat."""
+    if not all("baseline_loss" in run.info["terms"] for run in runs):
+        return []
+    largest = max(np.nanmax(run.column("expected_loss")) for run in runs)
+    return ["baseline_loss"] if runs[0].column("baseline_loss")[0] < 3 * largest else []
+
+
+def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: list[str] | None) -> list[str]:
+    """The terms asked for, else the parts of any of these runs' losses, and the loss itself."""
+    if not terms:
+        usual = dict.fromkeys(t for run in runs for t in chosen_terms(run, None, with_noise=False))
+        if {"excess_loss", "expected_loss"} <= usual.keys():
+            del usual["excess_loss"]
+        return sorted(usual, key=lambda term: (TERMS[term].theory, term.endswith("_loss")))
+    for term in terms:
+        lacking = [run for run in runs if term not in run.info["terms"]]
+        if len(lacking) == len(runs):
+            chosen_terms(runs[0], [term])
+        if lacking:
+            names = some([run.name for run in lacking], 3)
+            canvas.notes.append(f"A figure leaves out {term} for {names}, which has no such term.")
+    return terms
+
+
+def shared_loss(runs: Sequence[Run]) -> str:
+    """The loss that all of these runs have."""
+    return (
+        "excess_loss"
+        if all("excess_loss" in run.info["terms"] for run in runs)
+        else "expected_loss"
+    )
+
+
+def grid_indices(result: Run, at: list[float] | None, only_best: bool) -> list[int]:
+    """The grid's places nearest to the values asked for; by default its ends and the best."""
+    values, best, from_study = result.values, result.best_index, result.config["plot"]["at"]
+    by_factor = result.param in SYMBOLS
+    if at is None and only_best:
+        return [best]
+    if at is None and from_study is None:
+        middle = best if 0 < best < len(values) - 1 else len(values) // 2
+        # From the simplest fit to the most flexible, as in the book.
+        return sorted({0, middle, len(values) - 1}, reverse=by_factor)
+    asked = read_values(from_study, "at")[:MOST_PANELS] if at is None else np.array(at)
+    check_at(result.param, values, asked, must_be_near=at is not None)
+    position = (lambda v: np.log(v + 1e-300)) if by_factor else np.asarray
+    nearest = (int(np.abs(position(values) - position(value)).argmin()) for value in asked)
+    return list(dict.fromkeys(nearest))
+
+
+def check_at(param: str, values: Array, asked: Array, must_be_near: bool = True) -> None:
+    """Refuse values that cannot be meant for this grid."""
+    if param in SYMBOLS and asked.min() < 0:
+        raise InputError(f"at: takes {SYMBOLS[param]} itself. For its logarithm, write exp(...).")
+    low, high = values[0], values[-1]
+    if must_be_near and (asked.min() < low - abs(low) / 10 or asked.max() > high + abs(high) / 10):
+        if low == high:
+            raise InputError(
+                "at: this run has a single fit for each dataset. Leave the option out."
+            )
+        raise InputError(f"at: is off the grid. Give values from {low:.3g} to {high:.3g}.")
+
+
+def sample_index(run: Run, dataset: int | None) -> int:
+    """The place of a dataset among those that are stored; by default the first."""
+    if (x := run.sample("dataset_x", "dataset")) is None:
+        raise InputError("dataset: a run on a table stores no datasets. Ask for another figure.")
+    index = 0 if dataset is None else dataset - run.first_dataset
+    if not 0 <= index < len(x):
+        last = run.first_dataset + len(x) - 1
+        raise InputError(
+            f"dataset: {dataset} is not stored. Choose from {run.first_dataset} to {last}, or run "
+            f"it alone with replay={dataset}."
+        )
+    return index
