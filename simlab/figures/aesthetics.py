@@ -1,10 +1,10 @@
 """Which swept key a figure shows by its x axis, its colours, its dashes and its panels."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
@@ -12,22 +12,15 @@ from simlab.common.arrays import Array
 from simlab.common.errors import InputError, suggest
 from simlab.common.formula import CONSTANTS, FUNCTIONS, Formula
 from simlab.common.keys import flatten, show
+from simlab.figures.options import FigureOptions
 from simlab.results.merging import Member
 from simlab.text.wording import Wording
 
 # Not swept keys, but they can take the same roles.
 TERM, RUN = "term", "run"
+AESTHETICS = ("hue", "dash", "col", "row")
 _MOST_COLOURS, _MOST_DASHES, _MOST_LINES = 10, 4, 12
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*")
-
-
-class Given(TypedDict, total=False):
-    """The key that the user has chosen for each role."""
-
-    hue: str | None
-    dash: str | None
-    col: str | None
-    row: str | None
 
 
 @dataclass
@@ -40,17 +33,11 @@ class Aesthetics:
     row: str | None = None
 
     @classmethod
-    def read(cls, runs: Sequence[Member], chosen: Mapping[str, Any]) -> "Aesthetics":
-        """Those that the user has chosen."""
-        keys = {
-            aesthetic: checked_key(runs, aesthetic, key) for aesthetic, key in chosen.items() if key
-        }
-        return cls(
-            keys.get("hue"),
-            keys.get("dash"),
-            [keys["col"]] if "col" in keys else [],
-            keys.get("row"),
-        )
+    def read(cls, runs: Sequence[Member], options: FigureOptions) -> "Aesthetics":
+        """Return the aesthetics that the options ask for. Each key must be swept in `runs`."""
+        given = {name: getattr(options, name) for name in AESTHETICS}
+        hue, dash, col, row = (checked_key(runs, k, v) if v else None for k, v in given.items())
+        return cls(hue, dash, [col] if col else [], row)
 
     @property
     def keys(self) -> list[str]:
@@ -121,12 +108,12 @@ def are_best_shown_by_name(runs: Sequence[Member]) -> bool:
     return len(runs) <= _MOST_COLOURS and not is_table
 
 
-def checked_key(runs: Sequence[Member], aesthetic: str, key: str) -> str:
+def checked_key(runs: Sequence[Member], option: str, key: str) -> str:
     """The key, if it is swept."""
     key = "noise.beta" if key == "beta" else key
-    known = [*runs[0].point, RUN, *([TERM] if aesthetic != "by" else [])]
+    known = [*runs[0].point, RUN, *([TERM] if option != "by" else [])]
     if key not in known:
-        raise InputError(f"{aesthetic}: {key} is not swept. {suggest(key, known)}")
+        raise InputError(f"{option}: {key} is not swept. {suggest(key, known)}")
     return key
 
 

@@ -25,13 +25,11 @@ from simlab.figures.layout import (
     new_figure,
     style_context,
 )
-from simlab.figures.look import Limits, Look
-from simlab.figures.style import GREY, LineStyle
-from simlab.figures.text import add_fallback_fonts, wrapped
+from simlab.figures.options import FigureOptions
+from simlab.figures.style import GREY, LineStyle, rc_params
+from simlab.figures.text import add_fallback_fonts, figure_wording, wrapped
 
 Panels = Axes | Sequence[Axes] | np.ndarray | None
-
-MOST_PANELS = 12
 
 
 class Canvas:
@@ -43,13 +41,13 @@ class Canvas:
 
     def __init__(
         self,
-        look: Look,
+        options: FigureOptions,
         ax: Panels = None,
         managed: bool = False,
         cell: SubplotSpec | None = None,
         style_indices: dict[str, dict[str, int]] | None = None,
     ) -> None:
-        self.look, self.words = look, look.wording()
+        self.options, self.words = options, figure_wording(options.labels, options.math)
         self.given: list[Axes] = [] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if not all(isinstance(panel, Axes) for panel in self.given):
             raise InputError("ax: must be matplotlib Axes. Give the options as keywords.")
@@ -59,7 +57,7 @@ class Canvas:
         self.notes: list[str] = []
         self.missing_glyphs: set[str] = set()
         self._managed, self._cell, self._columns, self._has_text_rows = managed, cell, 1, False
-        self._settings = look.settings() if self.owns_figure else {}
+        self._settings = rc_params(options) if self.owns_figure else {}
         self._earlier = {
             panel: (list(panel.lines), panel.get_ylim()) for panel in self.given if panel.has_data()
         }
@@ -107,7 +105,7 @@ class Canvas:
             width, height = default_size(rows, columns, wide)
             if rows_of_text:
                 height = min(1.7 * mpl.rcParams["font.size"] / 72 * (rows_of_text + 5), 50)
-            figure = new_figure(self.look.size or (width, height), self._settings, self._managed)
+            figure = new_figure(self.options.size or (width, height), self._settings, self._managed)
             panels = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
         elif count == 1:
             panels = np.array([self._cell.get_gridspec().figure.add_subplot(self._cell)])  # type: ignore[attr-defined]
@@ -163,31 +161,33 @@ class Canvas:
         return text if found is None else found
 
     def _finish(self) -> None:
-        look, own = self.look, self.words.own
+        options, own = self.options, self.words.own
         for panel in self.panels:
-            _limit(panel, "x", look.xlim, panel.get_xscale())
-            _limit(panel, "y", look.ylim, panel.get_yscale())
+            _limit(panel, "x", options.xlim, panel.get_xscale())
+            _limit(panel, "y", options.ylim, panel.get_yscale())
             self._draw_reference_curves(panel)
-            if look.xlabel is not None and panel.get_xlabel():
-                panel.set_xlabel(own(look.xlabel))
-            if look.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
-                panel.set_ylabel(own(look.ylabel))
+            if options.xlabel is not None and panel.get_xlabel():
+                panel.set_xlabel(own(options.xlabel))
+            if options.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
+                panel.set_ylabel(own(options.ylabel))
         if not self.owns_figure:
             self._finish_subfigure()
         else:
-            inside = self.panels[0] if look.legend == "inside" else None
-            self.missing_glyphs = finish_figure(self.figure, look, self.legend_entries, inside)
+            inside = self.panels[0] if options.legend == "inside" else None
+            self.missing_glyphs = finish_figure(self.figure, options, self.legend_entries, inside)
 
     def _finish_subfigure(self) -> None:
         """The rest of the figure is the caller's."""
-        look, first = self.look, self.panels[0]
-        if look.title:
+        options, first = self.options, self.panels[0]
+        if options.title:
             below = first.get_title() if len(self.panels) > 1 else ""
-            title = ": ".join(filter(None, [self.words.own(look.title), below]))
+            title = ": ".join(filter(None, [self.words.own(options.title), below]))
             first.set_title(title)
-        if self.legend_entries and (self.given or look.legend == "inside"):
+        if self.legend_entries and (self.given or options.legend == "inside"):
             add_axes_legend(
-                first, self.legend_entries, "inside" if look.legend is True else look.legend or None
+                first,
+                self.legend_entries,
+                "inside" if options.legend is True else options.legend or None,
             )
         if self.given:
             for panel in self.panels:
@@ -198,12 +198,12 @@ class Canvas:
             self.missing_glyphs = add_fallback_fonts(self.figure)
 
     def _draw_reference_curves(self, panel: Axes) -> None:
-        if self._has_text_rows and self.look.curves:
+        if self._has_text_rows and self.options.curves:
             self.notes.append("curves has no effect on a figure with a row for each estimate.")
             return
         (low, high), limits = panel.get_xlim(), panel.get_ylim()
         x = (np.geomspace if panel.get_xscale() == "log" else np.linspace)(low, high, 400)
-        for index, (label, formula) in enumerate(self.look.curves.items()):
+        for index, (label, formula) in enumerate(self.options.curves.items()):
             style = replace(LineStyle.numbered(GREY, index + 4), marker="", width=0.7)
             y = np.broadcast_to(formula.evaluate({"x": x}), x.shape)
             panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **style.line)
@@ -211,7 +211,7 @@ class Canvas:
             self.add_to_legend(self.words.own(label), style)
 
 
-def _limit(panel: Axes, axis: str, limits: Limits | None, scale: str) -> None:
+def _limit(panel: Axes, axis: str, limits: Sequence[float | None] | None, scale: str) -> None:
     if not limits:
         return
     if scale == "log" and any(end is not None and end <= 0 for end in limits):

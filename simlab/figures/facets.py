@@ -18,7 +18,8 @@ from simlab.figures.aesthetics import (
     numeric_keys,
     value_of,
 )
-from simlab.figures.canvas import MOST_PANELS, Canvas
+from simlab.figures.canvas import Canvas
+from simlab.figures.options import MOST_PANELS
 from simlab.figures.scales import GridAxis
 from simlab.figures.style import BLACK, COLOURS, LineStyle, sequential_colour
 from simlab.results.run import Run
@@ -47,7 +48,7 @@ def draw_sweep_lines(
         colour, own = colours[series // len(dashes)], dashes[series % len(dashes)]
         styles[series] = replace(own, colour=colour.colour) if aesthetics.dash else colour
     axes = {
-        param: GridAxis.choose(str(param), own["value"].to_numpy(dtype=float), canvas.look.logx)
+        param: GridAxis.choose(str(param), own["value"].to_numpy(dtype=float), canvas.options.logx)
         for param, own in rows.groupby(PARAM)
     }
     one_scale, shown, labels = (

@@ -17,9 +17,9 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 
-from simlab.figures.look import Look
-from simlab.figures.style import LineStyle
-from simlab.figures.text import add_fallback_fonts, drawn_length, wrapped
+from simlab.figures.options import FigureOptions
+from simlab.figures.style import STYLES, LineStyle
+from simlab.figures.text import add_fallback_fonts, drawn_length, figure_wording, wrapped
 
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _MOST_COLUMNS = 3
@@ -46,13 +46,13 @@ class StyledFigure(Figure):
         with style_context(self.settings):
             super().draw(renderer)
 
-    def savefig(self, fname: Any, **options: Any) -> None:
-        kind = options.get("format") or Path(str(fname)).suffix.lstrip(".")
+    def savefig(self, fname: Any, **keywords: Any) -> None:
+        kind = keywords.get("format") or Path(str(fname)).suffix.lstrip(".")
         # It reports each table of a font that a PDF has no use for.
         logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
         with style_context(self.settings):
-            options.setdefault("metadata", _UNDATED.get(kind))
-            super().savefig(fname, **options)
+            keywords.setdefault("metadata", _UNDATED.get(kind))
+            super().savefig(fname, **keywords)
 
 
 def default_columns(count: int) -> int:
@@ -87,17 +87,20 @@ def new_figure(size: tuple[float, float], settings: dict[str, Any], managed: boo
 
 
 def finish_figure(
-    figure: Figure, look: Look, entries: LegendEntries, inside: Axes | None
+    figure: Figure, options: FigureOptions, entries: LegendEntries, inside: Axes | None
 ) -> set[str]:
     """Add the title and the legend. Gives the characters that no font has."""
     across = characters_in(figure.get_figwidth())
-    if look.title:
-        figure.suptitle(wrapped(look.wording().own(look.title), across * 5 / 6))
+    if options.title:
+        figure.suptitle(
+            wrapped(figure_wording({}, options.math).own(options.title), across * 5 / 6)
+        )
     if entries and inside:
         add_axes_legend(inside, entries, "inside")
-    elif entries and look.legend:
-        extra = _add_figure_legend(figure, entries, str(look.legend), across)
-        if not look.sets_size:
+    elif entries and options.legend:
+        extra = _add_figure_legend(figure, entries, str(options.legend), across)
+        # A size that the user chose, even through a style file, stays as it is.
+        if options.size is None and options.style in STYLES:
             figure.set_figheight(figure.get_figheight() + extra)
     missing_glyphs = add_fallback_fonts(figure)
     _fit_labels(figure)

@@ -71,11 +71,11 @@ def _lineplot(panel: Axes, rows: pd.DataFrame, styles: Mapping[Any, LineStyle]) 
         return
     labels = panel.get_xlabel(), panel.get_ylabel()
     colours = {name: style.colour for name, style in styles.items()}
-    look = {"hue": "series", "palette": colours, "hue_order": list(colours)}
-    look |= {"style": "dashes", "dashes": dashes, "units": "stretch"}
+    keywords = {"hue": "series", "palette": colours, "hue_order": list(colours)}
+    keywords |= {"style": "dashes", "dashes": dashes, "units": "stretch"}
     widths = {width: width * mpl.rcParams["lines.linewidth"] for width in rows["width"]}
-    look |= {"size": "width", "sizes": widths}
-    sns.lineplot(rows, x="x", y="estimate", estimator=None, legend=False, ax=panel, **look)
+    keywords |= {"size": "width", "sizes": widths}
+    sns.lineplot(rows, x="x", y="estimate", estimator=None, legend=False, ax=panel, **keywords)
     panel.set_xlabel(labels[0], visible=True)
     panel.set_ylabel(labels[1], visible=True)
 
@@ -117,14 +117,14 @@ def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataF
 
 def scale_losses(canvas: Canvas, frames: Iterable[pd.DataFrame]) -> None:
     """Fit the y axis of every panel to the curves."""
-    if (found := scales.loss_range(frames, canvas.look.logy)) is None:
+    if (found := scales.loss_range(frames, canvas.options.logy)) is None:
         return
     bottom, top, log = found
     for panel in canvas.panels:
         if log:
             panel.set_yscale("log")
             scales.log_ticks(panel.yaxis, bottom, top)
-            _mark_zeros(canvas, panel, (canvas.look.ylim or (None,))[0] or bottom)
+            _mark_zeros(canvas, panel, (canvas.options.ylim or (None,))[0] or bottom)
         canvas.limit_y(panel, bottom, top)
 
 
@@ -137,13 +137,13 @@ def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
         if (zero := y < 1e-6 * bottom).any():
             line.set_ydata(np.where(y < bottom, np.nan, y))
             places: Array = x[y < bottom] if len(x) <= 2 * _FEW_POINTS else x[zero][::5]
-            look: Any = {
+            keywords: Any = {
                 "color": line.get_color(),
                 "markerfacecolor": "white",
                 "markeredgewidth": 0.7,
             }
             edge = panel.get_xaxis_transform()
-            (marks,) = panel.plot(places, 0 * places + 0.025, "v", transform=edge, **look)
+            (marks,) = panel.plot(places, 0 * places + 0.025, "v", transform=edge, **keywords)
             canvas.add_to_legend("0, or under the scale", marks)
 
 

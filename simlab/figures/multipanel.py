@@ -8,33 +8,32 @@ from string import ascii_lowercase
 
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.gridspec import SubplotSpec
 
 from simlab.figures import layout
 from simlab.figures.canvas import Canvas
 from simlab.figures.layout import LegendEntries
-from simlab.figures.look import Look
-from simlab.figures.style import LineStyle
+from simlab.figures.options import FigureOptions
+from simlab.figures.style import LineStyle, rc_params
 
 MOST_SUBFIGURES = len(ascii_lowercase)
 
-# Draws one panel in a cell, with the pens that the figure's labels have so far.
-Draw = Callable[[SubplotSpec, dict[str, dict[str, int]]], Canvas]
-
 
 def draw_multipanel(
-    panels: Sequence[Draw], look: Look, columns: int | None
+    panels: Sequence[Callable[..., Canvas]], options: FigureOptions, columns: int | None
 ) -> tuple[Figure, list[Canvas]]:
     """The figure, and the canvas of each panel."""
-    settings, style_indices = look.settings(), dict[str, dict[str, int]]()
+    settings, style_indices = rc_params(options), dict[str, dict[str, int]]()
     columns = min(columns or layout.default_columns(len(panels)), len(panels))
     rows = math.ceil(len(panels) / columns)
     with layout.style_context(settings):
         figure = layout.new_figure(
-            look.size or layout.default_size(rows, columns), settings, managed=False
+            options.size or layout.default_size(rows, columns), settings, managed=False
         )
         grid = figure.add_gridspec(rows, columns)
-        canvases = [draw(grid[divmod(i, columns)], style_indices) for i, draw in enumerate(panels)]
+        canvases = [
+            draw(cell=grid[divmod(i, columns)], style_indices=style_indices)
+            for i, draw in enumerate(panels)
+        ]
         entries, shown = {}, []
         for letter, canvas in zip(ascii_lowercase, canvases, strict=False):
             for index, panel in enumerate(canvas.panels):
@@ -42,11 +41,11 @@ def draw_multipanel(
                 panel.set_title("")
                 panel.set_title(title.strip(), loc="left")
             entries[letter] = canvas.legend_entries
-            if canvas.look.legend not in (False, "inside"):
+            if canvas.options.legend not in (False, "inside"):
                 shown.append(letter)
-        place = look.legend if look.legend not in (False, "inside") else True
+        place = options.legend if options.legend not in (False, "inside") else True
         missing_glyphs = layout.finish_figure(
-            figure, replace(look, legend=place), _merged_legend(entries, shown), None
+            figure, replace(options, legend=place), _merged_legend(entries, shown), None
         )
     canvases[0].missing_glyphs = missing_glyphs
     return figure, canvases
@@ -62,9 +61,9 @@ def _merged_legend(panels: Mapping[str, LegendEntries], shown: Collection[str]) 
             handles.setdefault(meaning, handle)
     by_label = Counter(label for label, _ in letters)
     found: LegendEntries = {}
-    for (label, look), own in letters.items():
-        rivals = (others for (_, theirs), others in letters.items() if theirs == look)
+    for (label, style), own in letters.items():
+        rivals = (others for (_, theirs), others in letters.items() if theirs == style)
         is_clear = by_label[label] == 1 and all(others == own for others in rivals)
         if set(own) & set(shown):
-            found[label if is_clear else f"{label} ({', '.join(own)})"] = handles[label, look]
+            found[label if is_clear else f"{label} ({', '.join(own)})"] = handles[label, style]
     return found

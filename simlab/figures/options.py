@@ -1,8 +1,13 @@
-"""Figure options, read alike from flags, Python's keywords and the keys of a paper file."""
+"""The options of figures. Each is declared once, as a field of `FigureOptions`.
 
+The flags of `simlab plot` and `simlab report`, the keywords of `simlab.plots` and the keys of a
+paper file are all derived from those fields. `--help` needs them, so matplotlib is not imported.
+"""
+
+import math
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -14,41 +19,24 @@ from simlab.common.grid import read_values
 from simlab.common.keys import show
 from simlab.common.terms import TERMS
 from simlab.config.values import scalar, split
-from simlab.figures.canvas import MOST_PANELS
-from simlab.figures.look import Limits, Look
 
 FORMATS = ("png", "pdf", "svg")
+_MOST_INCHES = 50
 _PLACES = ("inside", "below", "right")
 _YES_OR_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def read_options(given: Mapping[str, Any]) -> tuple[Look, dict[str, Any]]:
-    """How a figure looks, and what it shows. Each value may be text, as it is typed."""
-    read = {key: read_option(key, value) for key, value in given.items() if value is not None}
-    look = {field.name: read.pop(field.name) for field in fields(Look) if field.name in read}
-    return Look(**look), read
-
-
-def read_option(key: str, value: Any) -> Any:
-    """One of them."""
-    if key not in _READERS:
-        raise InputError(f"{key}: there is no such option. {suggest(key, _READERS)}")
-    try:
-        return _READERS[key](value)
-    except InputError:
-        raise
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{key}: {error}.") from None
+MOST_PANELS = 12
 
 
 def read_formats(value: Any) -> list[str]:
     """The endings of the files."""
-    for kind in set(formats := names(value)) - set(FORMATS):
+    for kind in set(formats := split_names(value)) - set(FORMATS):
         raise InputError(f"format: there is no {kind}. Choose from: {', '.join(FORMATS)}.")
     return formats
 
 
-def names(value: Any) -> list[str]:
+def split_names(value: Any) -> list[str]:
     """From a list, or from text with commas."""
     parts = value.split(",") if isinstance(value, str) else value
     return [str(name).strip().lower() for name in parts]
@@ -58,6 +46,10 @@ def _terms(value: Any) -> list[str]:
     """They are checked against a run's own, which may be the user's metrics."""
     parts = [str(name).strip() for name in (value.split(",") if isinstance(value, str) else value)]
     return list(dict.fromkeys(name.lower() if name.lower() in TERMS else name for name in parts))
+
+
+def _term(value: Any) -> str:
+    return _terms([value])[0]
 
 
 def _text(value: Any) -> str:
@@ -77,13 +69,13 @@ def _number(value: Any) -> float:
     return float(number)
 
 
-def _whole(value: Any) -> int:
+def _whole_number(value: Any) -> int:
     if not (number := _number(value)).is_integer() or number < 0:
         raise ValueError(f"must be a whole number from 0, but is {value}")
     return int(number)
 
 
-def _yes_or_no(value: Any) -> bool:
+def _boolean(value: Any) -> bool:
     if isinstance(value, str) and value.lower() not in _YES_OR_NO:
         raise ValueError(f"must be true or false, but is {value[:40]}")
     return _YES_OR_NO[value.lower()] if isinstance(value, str) else bool(value)
@@ -95,19 +87,31 @@ def _size(value: Any) -> tuple[float, float]:
     if match is None:
         raise ValueError("write the width and the height, as in 3.4x2.9 or 8.5x6cm")
     per_inch = {"cm": 2.54, "mm": 25.4}.get(match[3], 1)
-    return float(match[1]) / per_inch, float(match[2]) / per_inch
+    width, height = float(match[1]) / per_inch, float(match[2]) / per_inch
+    if min(width, height) < 1 or max(width, height) > _MOST_INCHES:
+        raise ValueError(f"each side must be 1 to {_MOST_INCHES} inches, as in 3.4x2.9")
+    return width, height
 
 
-def _limits(value: Any) -> Limits:
+def _font_size(value: Any) -> float:
+    if not 1 <= (points := _number(value)) <= 100:
+        raise InputError("font-size: must be 1 to 100 points.")
+    return points
+
+
+def _limits(value: Any) -> tuple[float | None, float | None]:
     try:
         ends = value.split(",") if isinstance(value, str) else value
         low, high = (None if scalar(str(end).strip()) is None else _number(end) for end in ends)
     except (ValueError, TypeError):
         raise ValueError("write two numbers with decimal points, as in 0,0.15") from None
+    given = [end for end in (low, high) if end is not None]
+    if not all(map(math.isfinite, given)) or (len(given) == 2 and given[0] >= given[1]):
+        raise ValueError("must be two finite numbers, the lower one first")
     return low, high
 
 
-def _at(value: Any) -> list[float]:
+def _grid_values(value: Any) -> list[float]:
     parts = (
         split(value.strip().removeprefix("[").removesuffix("]"))
         if isinstance(value, str)
@@ -123,7 +127,7 @@ def _legend(value: Any) -> bool | str:
     if isinstance(value, str) and value.lower() not in (*_PLACES, "none", *_YES_OR_NO):
         raise ValueError(f"must be false, {', '.join(_PLACES)}, but is {value[:40]}")
     word = str(value).lower()
-    return word if word in _PLACES else word != "none" and _yes_or_no(value)
+    return word if word in _PLACES else word != "none" and _boolean(value)
 
 
 def _pairs(
@@ -151,13 +155,157 @@ def _curves(value: Any) -> dict[str, Formula]:
     return formulas
 
 
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "style": str,
-    **dict.fromkeys(("font", "title", "xlabel", "ylabel"), _text),
-    **dict.fromkeys(("by", "x", "hue", "dash", "col", "row"), _text),
-    **dict.fromkeys(("logx", "logy", "math", "residuals"), _yes_or_no),
-    **{"size": _size, "font_size": _number, "xlim": _limits, "ylim": _limits},
-    **{"labels": _labels, "legend": _legend, "curves": _curves},
-    **{"terms": _terms, "term": lambda name: _terms([name])[0], "at": _at, "dataset": _whole},
-}
-NAMES = tuple(_READERS)
+@dataclass(frozen=True)
+class Option:
+    """How one option is read and described, and where it applies.
+
+    parse: Turns the given value, which may be text, into the field's value. It raises ValueError.
+    metavar: The placeholder in `--help`. An option without one is a switch, as `--logx` is.
+    figures: The figures that take the option. If none is named, every figure takes it.
+    tables: The tables of a paper file that take the option.
+    whole_figure: The option cannot differ between panels. A report takes just these options.
+    repeatable: The flag may be given several times, and its values add up.
+    may_be_negative: The flag's value may begin with a minus sign.
+    """
+
+    parse: Callable[[Any], Any]
+    metavar: str | None
+    help: str
+    figures: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()
+    whole_figure: bool = False
+    repeatable: bool = False
+    may_be_negative: bool = False
+
+    def applies_to(self, figure: str) -> bool:
+        """Return whether the figure of this name takes the option."""
+        return not self.figures or figure in self.figures
+
+
+def _option(*description: Any, default: Any = None, **traits: Any) -> Any:
+    """Declare a field of `FigureOptions`, from the arguments of `Option` and a default."""
+    metadata = {"option": Option(*description, **traits)}
+    return field(default_factory=lambda: default, metadata=metadata)
+
+
+_LINES = ("curves", "best")
+_FACETED = (*_LINES, "heatmap", "anova", "fits", "dataset")
+_TABLES = ("compare", "summary", "weights")
+
+
+@dataclass(frozen=True)
+class FigureOptions:
+    """What a figure shows and how it looks. A value of None is chosen from the style and data."""
+
+    style: str = _option(
+        str, "NAME", "paper, slides, notebook or FILE.mplstyle", default="paper", whole_figure=True
+    )
+    size: tuple[float, float] | None = _option(
+        _size, "WxH", "in inches, or as in 8.5x6cm", whole_figure=True
+    )
+    font: str | None = _option(_text, "FAMILY", "an installed font", whole_figure=True)
+    font_size: float | None = _option(_font_size, "POINTS", "the size of text", whole_figure=True)
+    title: str | None = _option(_text, "TEXT", "the title")
+    xlabel: str | None = _option(_text, "TEXT", "the label of the x axis")
+    ylabel: str | None = _option(_text, "TEXT", "the label of the y axis")
+    labels: Mapping[str, str] = _option(
+        _labels,
+        "PAIRS",
+        "text for terms, keys, values or runs: bias2=bias,N=size",
+        default={},
+        tables=_TABLES,
+        repeatable=True,
+    )
+    math: bool = _option(_boolean, None, "read $...$ as mathematics", default=False, tables=_TABLES)
+    legend: bool | str = _option(_legend, "PLACE", "inside, below, right or false", default=True)
+    xlim: Sequence[float | None] | None = _option(
+        _limits, "LOW,HIGH", "the range of x", may_be_negative=True
+    )
+    ylim: Sequence[float | None] | None = _option(
+        _limits, "LOW,HIGH", "the range of y", may_be_negative=True
+    )
+    logx: bool | None = _option(_boolean, None, "a log scale for x")
+    logy: bool | None = _option(_boolean, None, "a log scale for y")
+    curves: Mapping[str, Formula] = _option(
+        _curves, "PAIRS", "reference curves: theory=0.09/x", default={}, repeatable=True
+    )
+    terms: Sequence[str] | None = _option(
+        _terms,
+        "NAMES",
+        "the terms to show, such as bias2,variance",
+        figures=(*_LINES, "tradeoff", "pointwise"),
+        tables=("summary",),
+    )
+    term: str | None = _option(_term, "NAME", "the one term to show", figures=("curves", "heatmap"))
+    at: Sequence[float] | None = _option(
+        _grid_values,
+        "VALUES",
+        "grid values of the fits, such as 0.1,1,10",
+        figures=("fits", "dataset", "pointwise"),
+        tables=("summary", "weights"),
+        may_be_negative=True,
+    )
+    dataset: int | None = _option(
+        _whole_number,
+        "NUMBER",
+        "which dataset",
+        figures=("dataset", "weights"),
+        tables=("weights",),
+    )
+    residuals: bool | None = _option(_boolean, None, "draw the residuals", figures=("dataset",))
+    x: str | None = _option(
+        _text,
+        "KEY",
+        "on the x axis: a swept key, a formula of keys, or degrees_of_freedom",
+        figures=(*_LINES, "tradeoff", "losses", "weights", "anova"),
+    )
+    hue: str | None = _option(_text, "KEY", "the swept key in colour", figures=_LINES)
+    dash: str | None = _option(_text, "KEY", "the swept key in dashes", figures=_LINES)
+    col: str | None = _option(_text, "KEY", "the swept key in columns of panels", figures=_FACETED)
+    row: str | None = _option(_text, "KEY", "the swept key in rows of panels", figures=_FACETED)
+    by: str | None = _option(_text, "KEY", "the main swept key", figures=(*_LINES, "heatmap"))
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> "FigureOptions":
+        """Parse and check the given values. Each may be text, and None means the default."""
+        options = cls(
+            **{k: read_option(k, value) for k, value in given.items() if value is not None}
+        )
+        if options.math:
+            from simlab.figures.text import check_math
+
+            check_math("title", [options.title])
+            check_math("xlabel", [options.xlabel])
+            check_math("ylabel", [options.ylabel])
+            check_math("labels", options.labels.values())
+            check_math("curves", options.curves)
+        return options
+
+    def unused_by(self, *figures: str) -> list[str]:
+        """Return the names of the options that are set, but that none of these figures takes."""
+        return [
+            name
+            for name, option in OPTIONS.items()
+            if option.figures
+            and getattr(self, name) is not None
+            and not any(map(option.applies_to, figures))
+        ]
+
+    def without(self, *names: str) -> "FigureOptions":
+        """Return a copy in which the named options are None."""
+        return replace(self, **dict.fromkeys(names, None))  # type: ignore[arg-type]
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(FigureOptions)}
+
+
+def read_option(name: str, value: Any) -> Any:
+    """Parse the value of one option, or raise an InputError that names the option."""
+    if name not in OPTIONS:
+        raise InputError(f"{name}: there is no such option. {suggest(name, OPTIONS)}")
+    try:
+        return OPTIONS[name].parse(value)
+    except InputError:
+        raise
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{name}: {error}.") from None

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from simlab.figures.canvas import Canvas
 from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
-from simlab.figures.look import Look
+from simlab.figures.options import FigureOptions
+from simlab.figures.style import size_notes
 from simlab.figures.text import missing_glyph_notes
 from simlab.results.run import Run, RunSet
 from simlab.storage import files
@@ -24,53 +24,51 @@ class SavedFiles:
 
 
 def draw_figures(
-    result: Run | RunSet, look: Look, only: Sequence[str] = (), **content: Any
-) -> Iterator[tuple[str, FigureKind, Canvas]]:
-    """The figures named in `only`, or else all that suit. Each gets the `content` that it takes."""
+    result: Run | RunSet, options: FigureOptions, only: Sequence[str] = ()
+) -> Iterator[tuple[FigureKind, Canvas]]:
+    """Draw the figures named in `only`, or else the result's default figures."""
     of_sweep = isinstance(result, RunSet)
-    kinds = {name: kind_of("only", name, of_sweep) for name in only}
+    named = [kind_of("only", name, of_sweep) for name in dict.fromkeys(only)]
     if not result.runs:
         return
     every = SWEEP_FIGURES if of_sweep else RUN_FIGURES
-    for name, kind in (kinds or {n: k for n, k in every.items() if k.suits(result)}).items():
-        own = content
-        if (
-            name == "pointwise"
+    for kind in named or [kind for kind in every.values() if kind.is_default(result)]:
+        # A term that only the other default figures have is no mistake.
+        lacks_terms = (
+            kind.name == "pointwise"
             and not only
-            and set(content.get("terms", [])) - set(result.runs[0].info["pointwise"])
-        ):
-            own = content | {"terms": None}
-        yield name, kind, kind.on(Canvas(look), result, own)
+            and set(options.terms or []) - set(result.runs[0].info["pointwise"])
+        )
+        yield kind, kind.draw(result, options.without("terms") if lacks_terms else options)
 
 
 def save_figures(
     result: Run | RunSet,
     folder: Path,
     formats: Sequence[str] = ("png",),
-    look: Look | None = None,
+    options: FigureOptions | None = None,
     only: Sequence[str] = (),
-    **content: Any,
 ) -> SavedFiles:
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
-    look = look or Look()
-    figures = list(draw_figures(result, look, only, **content))
+    options = options or FigureOptions()
+    figures = {kind.name: canvas for kind, canvas in draw_figures(result, options, only)}
     paths = [
-        save(canvas.figure, folder / f"{name}.{kind}")
-        for name, _, canvas in figures
-        for kind in formats
+        save(canvas.figure, folder / f"{name}.{suffix}")
+        for name, canvas in figures.items()
+        for suffix in formats
     ]
-    left = sorted(content.keys() - {key for _, kind, _ in figures for key in kind.options})
-    unused = [f"--{key} has no effect: none of these figures takes it." for key in left]
-    return SavedFiles(paths, unused + figure_notes([canvas for *_, canvas in figures], look))
+    unused = sorted(options.unused_by(*figures))
+    notes = [f"--{name} has no effect: none of these figures takes it." for name in unused]
+    return SavedFiles(paths, notes + figure_notes(list(figures.values()), options))
 
 
-def figure_notes(canvases: Sequence[Canvas], look: Look) -> list[str]:
-    """What the user should know about figures that were drawn with these options."""
+def figure_notes(canvases: Sequence[Canvas], options: FigureOptions) -> list[str]:
+    """Return what the user should know about figures that were drawn with these options."""
     notes = list(dict.fromkeys(note for canvas in canvases for note in canvas.notes))
     used = {name for canvas in canvases for name in canvas.words.used}
-    notes += unused_label_notes(look.labels, used)
+    notes += unused_label_notes(options.labels, used)
     missing_glyphs = set().union(*(canvas.missing_glyphs for canvas in canvases))
-    return notes + look.advice() + missing_glyph_notes(missing_glyphs)
+    return notes + size_notes(options) + missing_glyph_notes(missing_glyphs)
 
 
 def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:

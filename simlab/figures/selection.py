@@ -8,13 +8,14 @@ from simlab.common.arrays import Array
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import read_values
 from simlab.common.terms import PARTS, TERMS
-from simlab.figures.canvas import MOST_PANELS, Canvas
+from simlab.figures.canvas import Canvas
+from simlab.figures.options import MOST_PANELS
 from simlab.results.run import Run
 from simlab.text.findings import some
 from simlab.text.labels import SYMBOLS
 
 
-def chosen_terms(result: Run, terms: list[str] | None, with_noise: bool = True) -> list[str]:
+def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = True) -> list[str]:
     """The terms asked for, else the study's own, else the loss and its parts."""
     present = result.info["terms"]
     usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
@@ -37,7 +38,7 @@ def baseline_if_near(runs: Sequence[Run]) -> list[str]:
     return ["baseline_loss"] if runs[0].column("baseline_loss")[0] < 3 * largest else []
 
 
-def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: list[str] | None) -> list[str]:
+def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | None) -> list[str]:
     """The terms asked for, else the parts of any of these runs' losses, and the loss itself."""
     if not terms:
         usual = dict.fromkeys(t for run in runs for t in chosen_terms(run, None, with_noise=False))
@@ -51,7 +52,7 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: list[str] | None) -
         if lacking:
             names = some([run.name for run in lacking], 3)
             canvas.notes.append(f"A figure leaves out {term} for {names}, which has no such term.")
-    return terms
+    return list(terms)
 
 
 def shared_loss(runs: Sequence[Run]) -> str:
@@ -63,7 +64,7 @@ def shared_loss(runs: Sequence[Run]) -> str:
     )
 
 
-def grid_indices(result: Run, at: list[float] | None, only_best: bool) -> list[int]:
+def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> list[int]:
     """The grid's places nearest to the values asked for; by default its ends and the best."""
     values, best, from_study = result.values, result.best_index, result.config["plot"]["at"]
     by_factor = result.param in SYMBOLS
@@ -78,6 +79,11 @@ def grid_indices(result: Run, at: list[float] | None, only_best: bool) -> list[i
     position = (lambda v: np.log(v + 1e-300)) if by_factor else np.asarray
     nearest = (int(np.abs(position(values) - position(value)).argmin()) for value in asked)
     return list(dict.fromkeys(nearest))
+
+
+def grid_indices_in_sweep(run: Run, at: Sequence[float] | None) -> list[int]:
+    """Return the grid indices nearest to `at`, or the best. A run without a grid ignores `at`."""
+    return grid_indices(run, at if len(run.values) > 1 else None, only_best=True)
 
 
 def check_at(param: str, values: Array, asked: Array, must_be_near: bool = True) -> None:

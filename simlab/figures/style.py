@@ -1,13 +1,19 @@
 """Colours, dashes and markers. Lines differ in their dashes too, to survive grey print."""
 
+import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
+from matplotlib import font_manager, rcsetup
 from matplotlib.lines import Line2D
 
+from simlab.common.errors import InputError, nearest, suggest
 from simlab.common.terms import TERMS
+from simlab.figures.options import FigureOptions
+from simlab.figures.text import installed_fonts
 
 BLUE, ORANGE, GREEN, RED, PINK, BROWN, *_, SKY = sns.color_palette("colorblind").as_hex()
 GREY, BLACK = "#808080", "#1a1a1a"
@@ -20,6 +26,21 @@ _DASHES: tuple[tuple[float, ...], ...] = (
     *((2.2, 1.2), (8, 1.3, 2.5, 1.3)),
 )
 _MARKERS = "osD^vPX<"
+
+
+STYLES = {path.stem: path for path in sorted(Path(__file__).parent.glob("styles/*.mplstyle"))}
+_COMMON = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": "medium",
+    "axes.formatter.use_mathtext": True,
+    "figure.titlesize": "large",
+    "legend.frameon": False,
+    "legend.handlelength": 2.4,
+    "legend.columnspacing": 1.2,
+}
+# Embedded outline fonts, and the same bytes each time. No style may undo these.
+_FOR_PRINT = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "simlab"}
 
 
 @dataclass(frozen=True)
@@ -62,13 +83,66 @@ class LineStyle:
         return Line2D([], [], marker=self.marker, **self.line)
 
 
+SAMPLE_FIT = LineStyle(ORANGE, width=0.4)
+MEAN_FIT, TRUTH = LineStyle(BLUE), LineStyle(BLACK, (3, 1.5))
+
+
 def sequential_colour(index: int, count: int) -> str:
     """One of so many colours that have an order."""
     return mpl.colors.to_hex(mpl.colormaps["viridis"](0.85 * index / max(count - 1, 1)))
 
 
-SAMPLE_FIT, MEAN_FIT, TRUTH = (
-    LineStyle(ORANGE, width=0.4),
-    LineStyle(BLUE),
-    LineStyle(BLACK, (3, 1.5)),
-)
+def rc_params(options: FigureOptions) -> dict[str, Any]:
+    """Return a complete set of rcParams, so that a figure does not depend on the caller's."""
+    settings: dict[Any, Any] = {
+        k: v for k, v in mpl.rcParamsDefault.items() if k not in ("backend", "interactive")
+    }
+    settings["axes.prop_cycle"] = rcsetup.cycler(color=sns.color_palette("colorblind"))
+    settings |= _COMMON | _read_style(STYLES.get(options.style, STYLES["notebook"]))
+    if options.style not in STYLES:
+        settings |= _read_style(Path(options.style).expanduser())
+    if options.font_size:
+        factor = options.font_size / settings["font.size"]
+        for key in ("font.size", "legend.fontsize", "xtick.labelsize", "ytick.labelsize"):
+            if not isinstance(settings[key], str):
+                settings[key] *= factor
+    if options.font:
+        settings["font.family"] = [_installed(options.font), "DejaVu Sans"]
+    return settings | _FOR_PRINT
+
+
+def size_notes(options: FigureOptions) -> list[str]:
+    """Return a note if the chosen size leaves too little room for the text."""
+    if options.size is None:
+        return []
+    most = int(72 * min(options.size[0] / 22, options.size[1] / 15))
+    note = f"size: leaves little room for text this large. Set the font size to {most} or less."
+    return [note] if rc_params(options)["font.size"] > most else []
+
+
+def _read_style(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError:
+        fix = suggest(str(path), STYLES)
+        raise InputError(f"style: {path} is neither a style nor an .mplstyle file. {fix}") from None
+    except UnicodeError:
+        raise InputError(f"style: {path} is not UTF-8 text. Save it as UTF-8.") from None
+    settings: Any = mpl.RcParams()
+    for number, line in enumerate(re.sub(r'("[^"\n]*")|#.*', r"\1", text).splitlines(), start=1):
+        key, _, value = (part.strip() for part in line.partition(":"))
+        try:
+            if key not in ("", "backend"):
+                settings[key] = re.sub('^"(.*)"$', r"\1", value)
+        except (KeyError, ValueError) as error:
+            raise InputError(f"style: {path}, line {number}: {error.args[0]} Correct it.") from None
+    return dict(settings)
+
+
+def _installed(font: str) -> str:
+    names = [*font_manager.font_family_aliases, *installed_fonts()]
+    match = nearest(font, names)
+    if match is None or match.lower() != font.lower():
+        fix = f"Did you mean {match}?" if match else "Install it, or use serif or sans-serif."
+        raise InputError(f"font: {font} is not installed. {fix}")
+    return match

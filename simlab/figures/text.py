@@ -3,7 +3,7 @@
 import functools
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from matplotlib import font_manager, mathtext
@@ -12,6 +12,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
 from simlab.common.errors import InputError
+from simlab.text.wording import Wording
 
 MATH = re.compile(r"(?<!\\)\$.+?(?<!\\)\$", re.DOTALL)
 
@@ -26,9 +27,14 @@ def with_math(text: str) -> str:
     return literal(text) if len(re.findall(r"(?<!\\)\$", text)) % 2 else text
 
 
-def check_math(key: str, text: str) -> None:
+def figure_wording(labels: Mapping[str, str], math: bool) -> Wording:
+    """Return the wording of a figure: the user's labels, escaped for matplotlib."""
+    return Wording(labels, literal, with_math if math else literal)
+
+
+def check_math(key: str, texts: Iterable[str | None]) -> None:
     """Refuse mathematics that cannot be drawn."""
-    for formula in MATH.findall(with_math(text)):
+    for formula in (each for text in texts for each in MATH.findall(with_math(text or ""))):
         if foreign := [character for character in formula if character > "\u2fff"]:
             raise InputError(
                 f"{key}: mathematics has no font for {foreign[0]}. Put it outside $…$."

@@ -10,7 +10,7 @@ import pandas as pd
 from simlab.common.keys import defining_keys, differing, show
 from simlab.figures import saving
 from simlab.figures.canvas import Canvas
-from simlab.figures.look import Look
+from simlab.figures.options import FigureOptions
 from simlab.results.comparison import compare
 from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
@@ -76,19 +76,19 @@ class Section:
     runs: list[Run] = field(default_factory=list)
 
 
-def sections(results: list[Run | RunSet], look: Look) -> list[Section]:
+def sections(results: list[Run | RunSet], options: FigureOptions) -> list[Section]:
     """A section for each result, after one that compares them if there are several."""
     found = []
     for number, result in enumerate(results, start=1):
         prefix = f"{number}-" if len(results) > 1 else ""
         if isinstance(result, RunSet):
-            found.append(_sweep_section(result, look, prefix))
+            found.append(_sweep_section(result, options, prefix))
         else:
-            found.append(_run_section(result, look, prefix))
-    return found if len(results) == 1 else [_comparison_section(results, look), *found]
+            found.append(_run_section(result, options, prefix))
+    return found if len(results) == 1 else [_comparison_section(results, options), *found]
 
 
-def _run_section(result: Run, look: Look, prefix: str) -> Section:
+def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
     shown = [
         _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
     ]
@@ -100,7 +100,7 @@ def _run_section(result: Run, look: Look, prefix: str) -> Section:
         findings=findings(result) + remarks([result]),
         warnings=warnings_of(result),
         tables=shown,
-        pictures=_pictures(result, look, prefix),
+        pictures=_pictures(result, options, prefix),
         question=result.config.get("question"),
         prose=description.prose(result),
         setup=description.formulas(result) | description.setup(result),
@@ -109,7 +109,7 @@ def _run_section(result: Run, look: Look, prefix: str) -> Section:
     )
 
 
-def _sweep_section(sweep: RunSet, look: Look, prefix: str) -> Section:
+def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Section:
     ranking, first = SweepRanking.of(sweep), sweep.runs[0]
     setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
     varying = differing(setups)
@@ -129,7 +129,7 @@ def _sweep_section(sweep: RunSet, look: Look, prefix: str) -> Section:
         findings=sweep_findings(ranking) + remarks(sweep.runs),
         warnings=[*warnings_of(sweep), *ranking.notes],
         tables=shown,
-        pictures=_pictures(sweep, look, prefix),
+        pictures=_pictures(sweep, options, prefix),
         question=sweep.config.get("question"),
         prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "
         f"The first is as follows. {description.prose(first)}",
@@ -139,7 +139,7 @@ def _sweep_section(sweep: RunSet, look: Look, prefix: str) -> Section:
     )
 
 
-def _comparison_section(results: list[Run | RunSet], look: Look) -> Section:
+def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> Section:
     comparison = compare(results)
     return Section(
         title="Comparison",
@@ -151,7 +151,7 @@ def _comparison_section(results: list[Run | RunSet], look: Look) -> Section:
             ),
             _table("settings", "The settings that differ.", tables.settings_table(comparison)),
         ],
-        pictures=_pictures(merge_results(results), look, "", ["differences"]),
+        pictures=_pictures(merge_results(results), options, "", ["differences"]),
     )
 
 
@@ -160,10 +160,12 @@ def _table(name: str, caption: str, cells: pd.DataFrame) -> ReportTable:
 
 
 def _pictures(
-    result: Run | RunSet, look: Look, prefix: str, only: list[str] | None = None
+    result: Run | RunSet, options: FigureOptions, prefix: str, only: list[str] | None = None
 ) -> list[ReportFigure]:
-    figures = saving.draw_figures(result, look, only or [])
+    figures = saving.draw_figures(result, options, only or [])
     return [
-        ReportFigure(prefix + name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas)
-        for name, kind, canvas in figures
+        ReportFigure(
+            prefix + kind.name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas
+        )
+        for kind, canvas in figures
     ]

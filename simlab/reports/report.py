@@ -8,7 +8,7 @@ import jinja2
 
 import simlab
 from simlab.figures import saving
-from simlab.figures.look import Look
+from simlab.figures.options import FigureOptions
 from simlab.figures.text import families_for
 from simlab.reports import document, escaping
 from simlab.reports.explorer import explorer_data
@@ -22,9 +22,11 @@ from simlab.text.summary import warnings_of
 FOLDER = "report_files"
 
 
-def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> saving.SavedFiles:
+def write_report(
+    results: list[Run | RunSet], folder: Path, options: FigureOptions
+) -> saving.SavedFiles:
     """Write the three reports, and beside them each figure and table as a file of its own."""
-    sections = document.sections(results, look)
+    sections = document.sections(results, options)
     pictures = [picture for section in sections for picture in section.pictures]
     for picture in pictures:
         with files.replacing(folder / FOLDER / f"{picture.name}.png") as file:
@@ -46,7 +48,7 @@ def write_report(results: list[Run | RunSet], folder: Path, look: Look) -> savin
     for path in paths:
         files.write_text(path, render(path.name, **content, foreign=foreign, font=font))
 
-    notes = saving.figure_notes([picture.canvas for picture in pictures], look)
+    notes = saving.figure_notes([picture.canvas for picture in pictures], options)
     if foreign:
         notes.append(
             f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "
@@ -65,7 +67,7 @@ def notebook_html(result: Run | RunSet) -> str:
     else:
         return render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
     main = "tradeoff" if isinstance(result, Run) else "best"
-    _, kind, canvas = next(saving.draw_figures(result, Look("notebook"), [main]))
+    kind, canvas = next(saving.draw_figures(result, FigureOptions(style="notebook"), [main]))
     return render(
         "notebook.html",
         name=result.name,

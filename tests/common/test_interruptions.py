@@ -12,7 +12,7 @@ from helpers import QUIET, SIMLAB, assert_same_numbers, plan
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.figures.look import Look
+from simlab.figures.options import FigureOptions
 from simlab.figures.saving import draw_figures
 from simlab.jobs import records
 from simlab.reports.explorer import explorer_data
@@ -161,5 +161,5 @@ def test_too_many_neighbours_are_refused_at_once():
 def test_numpys_warnings_do_not_leak(cli, words):
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         assert cli("run", *words, "L=30", *QUIET).status == 0
-        assert len(list(draw_figures(unwrap(simlab.load("run")), Look()))) > 3
+        assert len(list(draw_figures(unwrap(simlab.load("run")), FigureOptions()))) > 3
         explorer_data([unwrap(simlab.load("run"))])

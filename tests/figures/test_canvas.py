@@ -6,7 +6,7 @@ from legibility import assert_legible
 import simlab
 from simlab.api.results import unwrap
 from simlab.config import catalog
-from simlab.figures.look import Look
+from simlab.figures.options import FigureOptions
 from simlab.figures.saving import draw_figures
 
 
@@ -30,7 +30,7 @@ from simlab.figures.saving import draw_figures
 )
 @pytest.mark.slow
 def test_no_text_is_clipped_or_overlapped(style, words):
-    for _, _, canvas in draw_figures(unwrap(simlab.run(*words.split())), Look(style)):
+    for _, canvas in draw_figures(unwrap(simlab.run(*words.split())), FigureOptions(style=style)):
         assert_legible(canvas.figure)
 
 
@@ -43,7 +43,7 @@ def test_every_shipped_study_is_legible(study):
         fewer_steps = ["grid=[1,5,25]"]
     result = simlab.run(study, *fewer_steps, L=8, n_jobs=1)
     assert not getattr(result, "failures", None)
-    for _, _, canvas in draw_figures(unwrap(result), Look()):
+    for _, canvas in draw_figures(unwrap(result), FigureOptions()):
         assert_legible(canvas.figure)
 
 

@@ -20,9 +20,9 @@ from simlab.text.labels import has_grid, short_grid_value, weight_name
 _MOST_WEIGHTS, _MOST_NAMED = 32, 10
 
 
-def tradeoff(canvas: Canvas, result: Run, terms: list[str] | None = None) -> None:
+def tradeoff(canvas: Canvas, result: Run) -> None:
     """The terms against the grid, or side by side if it has one value."""
-    rows = {term: result.term(term) for term in chosen_terms(result, terms)}
+    rows = {term: result.term(term) for term in chosen_terms(result, canvas.options.terms)}
     if len(result.values) == 1:
         _terms_side_by_side(canvas, result, pd.concat(rows.values()))
         return
@@ -45,10 +45,10 @@ def losses(canvas: Canvas, result: Run) -> None:
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"].T, strict=True))
     x, apart = axis.position(result.values), axis.is_off_scale(result.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
-        look = {"color": BLUE, "alpha": opacity}
+        keywords = {"color": BLUE, "alpha": opacity}
         bottom, top = by_level[low], by_level[high]
-        band = panel.fill_between(x[~apart], bottom[~apart], top[~apart], linewidth=0, **look)
-        panel.vlines(x[apart], bottom[apart], top[apart], linewidth=6, **look)
+        band = panel.fill_between(x[~apart], bottom[~apart], top[~apart], linewidth=0, **keywords)
+        panel.vlines(x[apart], bottom[apart], top[apart], linewidth=6, **keywords)
         canvas.add_to_legend(f"middle {high - low:.0%}", band)
     plain_mean = mean.assign(ci_low=np.nan, ci_high=np.nan)
     median = plain_mean.assign(estimate=by_level[0.5])
@@ -69,7 +69,7 @@ def choices(canvas: Canvas, result: Run) -> None:
     if table.empty:
         raise InputError("choices: only learner=tuned chooses its λ. Ask for another figure.")
     (panel,) = canvas.make_panels()
-    axis = GridAxis.choose(result.info["tuned"], table["lambda"].to_numpy(), canvas.look.logx)
+    axis = GridAxis.choose(result.info["tuned"], table["lambda"].to_numpy(), canvas.options.logx)
     x, name = axis.position(axis.values), canvas.words.key(axis.key)
     edges = (
         scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else x * [0.9, 1.1] + [-0.1, 0.1]
@@ -89,7 +89,7 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
     terms = list(rows["term"])
     labels = [canvas.words.term(term, result, terms) for term in terms]
     draw_intervals(canvas, panel, labels, rows, [LineStyle.of_term(term).colour for term in terms])
-    positive, log = rows["estimate"][rows["estimate"] > 0], canvas.look.logx
+    positive, log = rows["estimate"][rows["estimate"] > 0], canvas.options.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()
     if log or (log is None and wild):
         if 0 < len(positive) < len(rows):
@@ -108,7 +108,7 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
 
 def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, name: str) -> None:
     values = values[np.isfinite(values)]
-    log = canvas.look.logx
+    log = canvas.options.logx
     log = (values.max() > 30 * np.median(values) if log is None else log) and values.min() > 0
     spacing = np.geomspace if log else np.linspace
     low, high = values.min(), values.max()
@@ -126,7 +126,7 @@ def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, nam
 
 def grid_axis(canvas: Canvas, result: Run) -> GridAxis:
     """The x axis for a run's grid."""
-    return GridAxis.choose(result.param, result.values, canvas.look.logx)
+    return GridAxis.choose(result.param, result.values, canvas.options.logx)
 
 
 def grid_title(canvas: Canvas, result: Run, index: int) -> str:
@@ -141,14 +141,14 @@ def _mark_best(canvas: Canvas, panel: Axes, axis: GridAxis, result: Run) -> None
     canvas.add_to_legend("best" if result.best.reliable else "lowest, but unreliable", line)
 
 
-def weights(canvas: Canvas, result: Run, dataset: int | None = None) -> None:
+def weights(canvas: Canvas, result: Run) -> None:
     """Each weight's mean ± one standard deviation over datasets, or its value for one dataset."""
     if (mean := result.sample("weight_mean", "weights")) is None:
         raise InputError("weights: only a simulation on a basis has them. Ask for another figure.")
     sd, limit = result.arrays["weight_sd"], result.arrays.get("weight_limit")
     reliable, unit = result.column("weight_norm2", "reliable"), "weight (mean ± sd)"
-    if dataset is not None:
-        index = sample_index(result, dataset)
+    if canvas.options.dataset is not None:
+        index = sample_index(result, canvas.options.dataset)
         mean, reliable, unit = result.arrays["weights"][index], reliable | True, "weight"
         sd, limit = 0 * mean, None if limit is None else result.arrays["limits"][index, 0]
     (panel,) = canvas.make_panels()
@@ -217,7 +217,7 @@ def _mark_least_squares(
 
 def _scale_weights(canvas: Canvas, panel: Axes, usual: float, largest: float) -> None:
     """Keep the large weights of one end from pressing the others against 0."""
-    log = canvas.look.logy
+    log = canvas.options.logy
     if usual > 0 and (log or (log is None and largest > 30 * usual)):
         scales.set_symlog_scale(panel, "y", scales.next_power_of_ten(usual / 3), -largest, largest)
         panel.set_ylim(-2 * largest, 2 * largest)

@@ -17,7 +17,7 @@ from simlab.figures.aesthetics import RUN, Aesthetics, are_best_shown_by_name
 from simlab.figures.canvas import Canvas
 from simlab.figures.draw.along_grid import grid_title
 from simlab.figures.facets import facet_panels
-from simlab.figures.selection import grid_indices, sample_index
+from simlab.figures.selection import grid_indices, grid_indices_in_sweep, sample_index
 from simlab.figures.style import (
     BLUE,
     GREY,
@@ -31,8 +31,6 @@ from simlab.figures.style import (
 )
 from simlab.results.run import Run, RunSet
 
-At = list[float] | None
-
 _MOST_BASIS_FUNCTIONS = 64
 _POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
 
@@ -40,16 +38,10 @@ _FIT, _RESIDUAL = LineStyle(RED), LineStyle(GREY, width=0.55)
 _SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0), (0, 0, 0, 0.2)])
 
 
-def fits(
-    canvas: Canvas,
-    result: Run | RunSet,
-    at: At = None,
-    col: str | None = None,
-    row: str | None = None,
-) -> None:
+def fits(canvas: Canvas, result: Run | RunSet) -> None:
     """Sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
     limits = []
-    for panel, run, k in fit_panels(canvas, result, at, col, row):
+    for panel, run, k in fit_panels(canvas, result):
         arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
         x, samples, mean = x_positions(run), arrays["fits"][:, k].T, arrays["mean_fit"][k]
         name = f"fits to {samples.shape[1]} datasets" if samples.shape[1] > 1 else "fit"
@@ -69,9 +61,10 @@ def fits(
     finish_fits(canvas, result, limits, "y")
 
 
-def pointwise(canvas: Canvas, result: Run, at: At = None, terms: list[str] | None = None) -> None:
+def pointwise(canvas: Canvas, result: Run) -> None:
     """The terms along x, at a few grid values. For several inputs, against the first."""
-    panels, arrays = list(fit_panels(canvas, result, at)), result.arrays
+    panels, arrays = list(fit_panels(canvas, result)), result.arrays
+    terms = canvas.options.terms
     for term in set(terms or []) - set(present := result.info["pointwise"]):
         raise InputError(f"terms: this run has no {term} along x. {suggest(term, present)}")
     terms = terms or [t for t in _POINTWISE if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
@@ -155,16 +148,14 @@ def finish_fits(
     )
 
 
-def fit_panels(
-    canvas: Canvas, result: Run | RunSet, at: At, col: str | None = None, row: str | None = None
-) -> Iterator[tuple[Axes, Run, int]]:
+def fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run, int]]:
     """Titled panels, each with its run and its place in that run's grid."""
-    runs = result.runs
+    runs, at = result.runs, canvas.options.at
     if not all("fits" in run.arrays for run in runs):
         raise InputError(
             "figure: a run on a table has no fits along x. Ask for tradeoff or losses."
         )
-    aesthetics, sharing = Aesthetics.read(runs, {"col": col, "row": row}), {"sharey": True}
+    aesthetics, sharing = Aesthetics.read(runs, canvas.options), {"sharey": True}
     sharing["sharex"] = len({(x_positions(run).min(), x_positions(run).max()) for run in runs}) == 1
     if isinstance(result, Run):
         places = grid_indices(result, at, only_best=canvas.has_one_panel)
@@ -181,7 +172,7 @@ def fit_panels(
         canvas, runs, pd.DataFrame({RUN: range(len(runs))}), aesthetics, **sharing
     ):
         for run in (runs[index] for index in rows[RUN][:1]):
-            (k,) = grid_indices(run, at if len(run.values) > 1 else None, only_best=True)
+            (k,) = grid_indices_in_sweep(run, at)
             value = grid_title(canvas, run, k) if len(run.values) > 1 else ""
             panel.set_title(", ".join(filter(None, [panel.get_title(), value])))
             yield panel, run, k
@@ -192,19 +183,11 @@ def _mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> 
         panel.set_title(f"{panel.get_title()} ({canvas.words.say(marks.UNRELIABLE)})".strip())
 
 
-def dataset(
-    canvas: Canvas,
-    result: Run | RunSet,
-    at: At = None,
-    dataset: int | None = None,
-    residuals: bool = False,
-    col: str | None = None,
-    row: str | None = None,
-) -> None:
+def dataset(canvas: Canvas, result: Run | RunSet) -> None:
     """As in PRML's Figures 1.4 and 3.8."""
-    limits, panels = [], list(fit_panels(canvas, result, at, col, row))
+    limits, panels = [], list(fit_panels(canvas, result))
     for panel, run, k in panels:
-        index, arrays = sample_index(run, dataset), run.arrays
+        index, arrays = sample_index(run, canvas.options.dataset), run.arrays
         several, t = has_several_inputs(run), arrays["dataset_t"][index]
         x, y = x_positions(run), arrays["fits"][index, k]
         points = arrays["dataset_h"][index] if several else arrays["dataset_x"][index, :, 0]
@@ -221,7 +204,7 @@ def dataset(
         else:
             panel.plot(x, y, **_FIT.line)
             canvas.add_to_legend("fit", _FIT)
-        if residuals:
+        if canvas.options.residuals:
             _draw_residuals(canvas, panel, run, points, t, y)
         if "bands" in arrays and not several:
             reach = Z_95 * np.sqrt(arrays["bands"][index, k] + arrays["sd"] ** 2)

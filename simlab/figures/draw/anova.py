@@ -23,22 +23,14 @@ def is_crossed(result: Run | RunSet) -> bool:
     return all("anova_all" in run.info["terms"] for run in result.runs)
 
 
-def anova(
-    canvas: Canvas,
-    result: Run | RunSet,
-    x: str | None = None,
-    col: str | None = None,
-    row: str | None = None,
-) -> None:
+def anova(canvas: Canvas, result: Run | RunSet) -> None:
     """Along the grid or a swept number; else a bar for each run. A line shows the variance."""
     if not is_crossed(result):
         raise InputError("anova: only engine=crossed splits the variance by its sources. Set it.")
-    runs, words, aesthetics = (
-        result.runs,
-        canvas.words,
-        Aesthetics.read(result.runs, {"col": col, "row": row}),
-    )
-    x = x or next((key for key in numeric_keys(runs) if key not in aesthetics.keys), None)
+    runs, words = result.runs, canvas.words
+    aesthetics = Aesthetics.read(runs, canvas.options)
+    free = (key for key in numeric_keys(runs) if key not in aesthetics.keys)
+    x = canvas.options.x or next(free, None)
     if x is None and any(len(run.values) == 1 for run in runs):
         _bars(canvas, runs)
         return
@@ -57,7 +49,7 @@ def anova(
     for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharey=True):
         key = x or runs[own[RUN].iloc[0] if len(own) else 0].param
         axis = GridAxis.choose(
-            key, (own if len(own) else rows)["value"].to_numpy(), canvas.look.logx
+            key, (own if len(own) else rows)["value"].to_numpy(), canvas.options.logx
         )
         if len(own):
             _stack(canvas, panel, axis, runs[0], own)

@@ -1,7 +1,8 @@
 """The figures of a sweep along its grid and its swept keys."""
 
+import math
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,10 @@ from matplotlib.axes import Axes
 from simlab.common.errors import InputError
 from simlab.figures import marks, scales
 from simlab.figures.aesthetics import (
+    AESTHETICS,
     RUN,
     TERM,
     Aesthetics,
-    Given,
     XVariable,
     are_best_shown_by_name,
     checked_key,
@@ -24,9 +25,9 @@ from simlab.figures.aesthetics import (
     value_of,
 )
 from simlab.figures.canvas import Canvas
+from simlab.figures.draw.along_grid import grid_axis
 from simlab.figures.facets import PARAM, draw_sweep_lines, facet_panels
 from simlab.figures.marks import draw_intervals
-from simlab.figures.scales import GridAxis
 from simlab.figures.selection import baseline_if_near, chosen_terms, shared_loss, terms_of_all
 from simlab.figures.style import BLACK, BLUE, GREY, RED, LineStyle
 from simlab.figures.text import wrapped
@@ -38,108 +39,79 @@ from simlab.text.findings import some
 from simlab.text.wording import settings_in_name
 
 _MOST_TICKS, _MOST_IN_PIXELS = 10, 4
-
 _MOST_ROWS = 40
 
 
-def curves(
-    canvas: Canvas,
-    sweep: RunSet,
-    by: str | None = None,
-    x: str | None = None,
-    term: str | None = None,
-    terms: list[str] | None = None,
-    **given: Unpack[Given],
-) -> None:
+def curves(canvas: Canvas, sweep: RunSet) -> None:
     """A term along the grid, or at its best value along `x`. A run without a grid is level."""
-    runs = sweep.runs
-    if by and given.get("hue"):
+    runs, options = sweep.runs, canvas.options
+    if options.by and options.hue:
         canvas.notes.append("by has no effect on curves, as hue is given.")
-    if not (x or runs_with_grid(sweep) or runs[0].param == FREEDOM):
+    if not (options.x or runs_with_grid(sweep) or runs[0].param == FREEDOM):
         raise InputError("curves: no run of this sweep has a grid. Ask for best, or give x.")
-    shown = terms_of_all(canvas, runs, terms or [term or shared_loss(runs)])
-    aesthetics = Aesthetics.read(runs, {"hue": by and checked_key(runs, "by", by)} | _chosen(given))
-    x_variable = XVariable.read(runs, x) if x else None
-    rows = _along_x(canvas, runs, x_variable, shown) if x_variable else _along_grid(runs, shown)
+    shown = terms_of_all(canvas, runs, options.terms or [options.term or shared_loss(runs)])
+    by = checked_key(runs, "by", options.by) if options.by else None
+    aesthetics = Aesthetics.read(runs, options)
+    aesthetics.hue = aesthetics.hue or by
+    x = XVariable.read(runs, options.x) if options.x else None
+    rows = _along_x(canvas, runs, x, shown) if x else _along_grid(runs, shown)
     is_named = len(runs) <= _MOST_TICKS and not any(map(settings_in_name, runs))
     if not (aesthetics.keys or x) and (is_named or are_best_shown_by_name(runs)):
         aesthetics.hue = RUN
     _place_terms(aesthetics, shown, ["dash", "hue"])
-    aesthetics.assign_remaining_keys(
-        runs, x_variable.keys if x_variable else [], ["hue"] if by else ["hue", "dash"]
-    )
-    if rows[PARAM].nunique() > 1 and given.get("col") and not aesthetics.row:
+    aesthetics.assign_remaining_keys(runs, x.keys if x else [], ["hue"] if by else ["hue", "dash"])
+    if rows[PARAM].nunique() > 1 and options.col and not aesthetics.row:
         aesthetics.row = PARAM
     elif rows[PARAM].nunique() > 1:
         aesthetics.col.insert(0, PARAM)
-    draw_sweep_lines(canvas, runs, rows, aesthetics, x_variable)
+    draw_sweep_lines(canvas, runs, rows, aesthetics, x)
 
 
-def best(
-    canvas: Canvas,
-    sweep: RunSet,
-    by: str | None = None,
-    x: str | None = None,
-    terms: list[str] | None = None,
-    **given: Unpack[Given],
-) -> None:
+def best(canvas: Canvas, sweep: RunSet) -> None:
     """Each run's best loss and its parts, against a swept number or else run by run."""
-    runs, aesthetics = sweep.runs, Aesthetics.read(sweep.runs, given)
-    numeric = numeric_keys(runs)
+    runs, options, terms = sweep.runs, canvas.options, canvas.options.terms
+    aesthetics, numeric = Aesthetics.read(runs, options), numeric_keys(runs)
     # A few runs get a row each, sooner than an axis that leaves some of them out.
     whole = [key for key in numeric if len(runs) > _MOST_TICKS or None not in levels_of(runs, key)]
     free = [key for key in whole if key not in aesthetics.keys]
-    along = x or (checked_key(runs, "by", by) if by else next(iter(free), None))
+    by = options.by
+    along = options.x or (checked_key(runs, "by", by) if by else next(iter(free), None))
     shown = terms_of_all(canvas, runs, terms)
     is_word = along is None or (along in (*swept_keys(runs), RUN) and along not in numeric)
-    if along is None or is_word or (len(runs) == 2 and not (x or aesthetics.keys)):
-        canvas.notes += [
-            f"{role} has no effect: best has a row for each run." for role in _chosen(given)
-        ]
+    if along is None or is_word or (len(runs) == 2 and not (options.x or aesthetics.keys)):
+        given = [name for name in AESTHETICS if getattr(options, name)]
+        canvas.notes += [f"{name} has no effect: best has a row for each run." for name in given]
         _terms_by_run(canvas, sweep, shown)
         return
     if not terms and TERM not in aesthetics.keys and aesthetics.hue and aesthetics.dash:
         shown = [shared_loss(runs)]
     elif not (terms or runs[0].config["plot"]["terms"]) and along == "N" and learning_curves(runs):
-        errs = any(run.column("train_error").any() for run in runs)
-        shown += (["train_error"] if errs else []) + baseline_if_near(runs)
-    x_variable = XVariable.read(runs, along)
+        has_train_error = any(run.column("train_error").any() for run in runs)
+        shown += (["train_error"] if has_train_error else []) + baseline_if_near(runs)
+    x = XVariable.read(runs, along)
     _place_terms(aesthetics, shown, ["hue", "dash"], always=not aesthetics.keys)
-    aesthetics.assign_remaining_keys(runs, x_variable.keys, [])
-    draw_sweep_lines(
-        canvas, runs, _along_x(canvas, runs, x_variable, shown), aesthetics, x_variable
-    )
+    aesthetics.assign_remaining_keys(runs, x.keys, [])
+    draw_sweep_lines(canvas, runs, _along_x(canvas, runs, x, shown), aesthetics, x)
 
 
-def heatmap(
-    canvas: Canvas,
-    sweep: RunSet,
-    by: str | None = None,
-    term: str | None = None,
-    col: str | None = None,
-    row: str | None = None,
-) -> None:
+def heatmap(canvas: Canvas, sweep: RunSet) -> None:
     """A term over the grid and a swept key, with the best value of each row."""
     if not shares_grid(sweep):
         raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
     runs, first, words = sweep.runs, sweep.runs[0], canvas.words
-    aesthetics = Aesthetics.read(runs, {"col": col, "row": row})
-    free = (
-        key for key in (*numeric_keys(runs), *swept_keys(runs), RUN) if key not in aesthetics.keys
-    )
-    by = checked_key(runs, "by", by or next(free))
+    aesthetics = Aesthetics.read(runs, canvas.options)
+    keys = (*numeric_keys(runs), *swept_keys(runs), RUN)
+    free = (key for key in keys if key not in aesthetics.keys)
+    by = checked_key(runs, "by", canvas.options.by or next(free))
     aesthetics.assign_remaining_keys(runs, [by], [])
-    term = term or shared_loss(runs)
+    term = canvas.options.term or shared_loss(runs)
     for run in runs:
         chosen_terms(run, [term])
-    axis, rows = (
-        GridAxis.choose(first.param, first.values, canvas.look.logx),
-        _along_grid(runs, [term]),
-    )
+    axis, rows = grid_axis(canvas, first), _along_grid(runs, [term])
     x = axis.position(axis.values)
-    sound = rows["estimate"][rows["reliable"] | ~rows["reliable"].any()]
-    wide = sound.max() > 10 * sound.min() > 0
-    norm = (colors.LogNorm if wide else colors.Normalize)(sound.min(), sound.max())
+    reliable = rows["estimate"][rows["reliable"] | ~rows["reliable"].any()]
+    wide = reliable.max() > 10 * reliable.min() > 0
+    norm = (colors.LogNorm if wide else colors.Normalize)(reliable.min(), reliable.max())
     for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharex=True):
         members = [runs[index] for index in own[RUN].unique()]
         if by in numeric_keys(runs):
@@ -148,8 +120,10 @@ def heatmap(
         cells = np.array([run.column(term) for run in members])
         # In a PDF, each panel that is drawn as pixels holds an image of the whole figure in memory.
         as_pixels = len(canvas.panels) <= _MOST_IN_PIXELS
-        look: Any = {"rasterized": True} if as_pixels else {"edgecolors": "face", "linewidth": 0.2}
-        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **look)
+        keywords: Any = (
+            {"rasterized": True} if as_pixels else {"edgecolors": "face", "linewidth": 0.2}
+        )
+        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **keywords)
         y, k = np.nonzero([~run.column(term, "reliable") for run in members])
         if len(y):
             (crosses,) = panel.plot(x[k], y, "x", color="0.6", markersize=2.5, zorder=3)
@@ -157,16 +131,14 @@ def heatmap(
         lowest = axis.position(np.array([run.best.value for run in members]))
         (points,) = panel.plot(lowest, range(len(members)), "o", color="white", mec=BLACK)
         canvas.add_to_legend("best of its row", points)
-        step = -(
-            -len(members)
-            // min(_MOST_TICKS, max(int(canvas.size_in_characters(panel)[1] / 3.5), 2))
-        )
+        room = max(int(canvas.size_in_characters(panel)[1] / 3.5), 2)
+        step = math.ceil(len(members) / min(_MOST_TICKS, room))
         labels = [wrapped(words.value(by, value_of(run, by)), 20) for run in members[::step]]
         panel.set_yticks(range(0, len(members), step), labels)
         axis.apply(panel)
     bar = canvas.figure.colorbar(mesh, ax=canvas.panels, label=words.term(term, first), aspect=30)
     if wide:
-        scales.log_ticks(bar.ax.yaxis, sound.min(), sound.max())
+        scales.log_ticks(bar.ax.yaxis, reliable.min(), reliable.max())
     canvas.label_axes(axis.label(words), words.key(by, on_axis=True))
 
 
@@ -183,17 +155,13 @@ def shares_grid(sweep: RunSet) -> bool:
     )
 
 
-def _chosen(given: Given) -> dict[str, object]:
-    return {role: key for role, key in given.items() if key}
-
-
 def _place_terms(
     aesthetics: Aesthetics, terms: list[str], order: list[str], always: bool = False
 ) -> None:
     """Several terms take the first free role."""
     if TERM in aesthetics.keys or not (always or len(terms) > 1):
         return
-    if free := [role for role in order if getattr(aesthetics, role) is None]:
+    if free := [name for name in order if getattr(aesthetics, name) is None]:
         setattr(aesthetics, free[0], TERM)
     else:
         aesthetics.col.append(TERM)
@@ -237,10 +205,8 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
     _note_omitted_runs(canvas, sweep)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
-    rows["ci_low"], rows["ci_high"] = (
-        table["diff"] - table["margin"],
-        table["diff"] + table["margin"],
-    )
+    rows["ci_low"] = table["diff"] - table["margin"]
+    rows["ci_high"] = table["diff"] + table["margin"]
     verdicts = table["verdict"].items()
     labels = [f"{words.run(sweep.runs[i])} ({words.say(verdict)})" for i, verdict in verdicts]
     (panel,) = canvas.make_panels(rows_of_text=_text_rows(labels), wide=max(map(len, labels)) > 24)
@@ -265,9 +231,8 @@ def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
         rows, dots = table[table["term"] == term], LineStyle.of_term(term).points
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=dots["color"])
-        canvas.add_to_legend(
-            words.term(term, runs[0], terms), panel.plot(rows["estimate"], y, **dots)[0]
-        )
+        (points,) = panel.plot(rows["estimate"], y, **dots)
+        canvas.add_to_legend(words.term(term, runs[0], terms), points)
         if (unreliable := ~rows["reliable"]).any():
             (hollow,) = panel.plot(rows["estimate"][unreliable], y[unreliable], mfc="white", **dots)
             canvas.add_to_legend("hollow: unreliable mean", hollow)
@@ -279,7 +244,7 @@ def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
 
 def _scale_rows(canvas: Canvas, panel: Axes, sizes: pd.Series, least: float) -> None:
     """Keep one far value from pressing the others against 0."""
-    sizes, log = sizes[sizes > 0], canvas.look.logx
+    sizes, log = sizes[sizes > 0], canvas.options.logx
     if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
         threshold = scales.next_power_of_ten(sizes.quantile(0.25, "lower"))
         left = min(max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 2 * least)

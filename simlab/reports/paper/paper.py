@@ -9,7 +9,9 @@ from simlab.config.job import Plan
 from simlab.config.paper_runs import read_run
 from simlab.config.places import Part
 from simlab.config.study import read_tree
-from simlab.figures import options, saving
+from simlab.figures import saving
+from simlab.figures.options import OPTIONS, read_formats
+from simlab.figures.style import size_notes
 from simlab.figures.text import missing_glyph_notes
 from simlab.reports import escaping
 from simlab.reports.document import ReportTable
@@ -38,11 +40,11 @@ class Paper:
         root = Part(path, read_tree(path))
         if "runs" not in root.mapping():
             raise root.error(f"runs: is missing. If this is a study, write: simlab run {path}")
-        keys = root.mapping([*_SECTIONS, "format", *options.NAMES])
+        keys = root.mapping([*_SECTIONS, "format", *OPTIONS])
         runs, figures, tables = (keys[key].mapping() if key in keys else {} for key in _SECTIONS)
         given = options_in(root, keys, {"math": True})
         with root.blamed():
-            formats = options.read_formats(keys["format"].value() if "format" in keys else "pdf")
+            formats = read_formats(keys["format"].value() if "format" in keys else "pdf")
         known = {name: _planned_or_stored(name, part) for name, part in runs.items()}
         for named in (figures, tables):
             _check_file_names(named)
@@ -73,7 +75,7 @@ class Paper:
             paths += [
                 saving.save(figure, folder / "figures" / f"{name}.{end}") for end in own.formats
             ]
-            found = [note for canvas in canvases for note in canvas.notes] + own.look.advice()
+            found = [note for canvas in canvases for note in canvas.notes] + size_notes(own.options)
             notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
         notes += [
             f"tables.{n}: {note}" for n, t in self.tables.items() for note in t.notes(results)
@@ -86,7 +88,9 @@ class Paper:
                 )
         canvases = [canvas for _, each in drawn.values() for canvas in each]
         used = used.union(*(canvas.words.used for canvas in canvases))
-        notes += saving.unused_label_notes([name for c in canvases for name in c.look.labels], used)
+        notes += saving.unused_label_notes(
+            [name for c in canvases for name in c.options.labels], used
+        )
         notes += missing_glyph_notes(set().union(*(canvas.missing_glyphs for canvas in canvases)))
         return saving.SavedFiles([*paths, *texts], notes)
 

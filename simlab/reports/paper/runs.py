@@ -14,9 +14,12 @@ from simlab.common.terms import TERMS
 from simlab.config.job import Plan
 from simlab.config.places import Part
 from simlab.engines.samples import KEPT_FITS
+from simlab.figures.aesthetics import AESTHETICS, XVariable, checked_key, swept_keys
+from simlab.figures.options import FigureOptions
 from simlab.figures.selection import check_at
 from simlab.learners.metrics import name_of
 from simlab.results.merging import merge_results, points_of
+from simlab.results.reindex import FREEDOM
 from simlab.results.run import Run, RunSet
 
 RunsByName = Mapping[str, Plan | Run | RunSet]
@@ -69,28 +72,36 @@ class RunSelection:
         is_sweep = first.is_sweep if isinstance(first, Plan) else isinstance(first, RunSet)
         return cls(names, jobs, is_sweep or len(names) > 1)
 
-    def check(self, shown: str, content: Mapping[str, Any]) -> None:
+    def check(self, shown: str, options: FigureOptions) -> None:
         """Refuse a figure or a table that these runs will not have, or not with this content."""
         metrics = (each for job in self.jobs for each in job.config.get("metrics") or [])
         known = [*TERMS, *(name_of(plainly(each)) for each in metrics)]
-        for term in {*content.get("terms", []), *filter(None, [content.get("term")])} - set(known):
+        for term in {*(options.terms or []), *filter(None, [options.term])} - set(known):
             raise InputError(f"terms: there is no term {term}. {suggest(term, known)}")
         for job in self.jobs:
             if shown in _REQUIREMENTS and not _REQUIREMENTS[shown][1](flatten(job.config)):
                 raise InputError(
                     f"{shown}: needs {_REQUIREMENTS[shown][0]}, which {job.name} is not."
                 )
-            if "at" in content and len(job.values) > 1:
+            if options.at is not None and len(job.values) > 1:
                 try:
-                    check_at(job.param, job.values, np.array(content["at"]))
+                    check_at(job.param, job.values, np.array(options.at))
                 except InputError as error:
                     raise InputError(f"{error} (In the job {job.name}.)") from None
-            if content.get("dataset", 0) >= KEPT_FITS and job.config.get("replay") is None:
+            if (options.dataset or 0) >= KEPT_FITS and job.config.get("replay") is None:
                 raise InputError(
                     f"dataset: only 0 to {KEPT_FITS - 1} are stored. Choose one of them."
                 )
         if shown == "heatmap" and len({(job.param, job.values.tobytes()) for job in self.jobs}) > 1:
             raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
+
+    def check_swept_keys(self, options: FigureOptions) -> None:
+        """Refuse an option that names a key which these runs do not sweep."""
+        for name in ("by", *AESTHETICS):
+            if (key := getattr(options, name)) is not None:
+                checked_key(self.jobs, name, key)
+        if options.x is not None and options.x not in (*swept_keys(self.jobs), FREEDOM):
+            XVariable.read(self.jobs, options.x)
 
     def result(self, results: Results, as_run: bool = False) -> Run | RunSet:
         """What they have become; `as_run`, the only job of a sweep."""

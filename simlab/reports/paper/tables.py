@@ -10,8 +10,8 @@ import pandas as pd
 from simlab.common.errors import InputError
 from simlab.common.terms import TERMS
 from simlab.config.places import Part
-from simlab.figures import options
-from simlab.figures.selection import grid_indices, sample_index
+from simlab.figures.options import OPTIONS, FigureOptions
+from simlab.figures.selection import grid_indices_in_sweep, sample_index
 from simlab.figures.text import MATH, with_math
 from simlab.reports import escaping
 from simlab.reports.paper.figures import options_in
@@ -28,7 +28,7 @@ _MEDIA = {
 }
 
 
-def _comparison_cells(result: Run | RunSet, words: Wording, _: dict[str, Any]) -> pd.DataFrame:
+def _comparison_cells(result: Run | RunSet, words: Wording, _: FigureOptions) -> pd.DataFrame:
     comparison = compare([result])
     cells = tables.comparison_table(comparison).drop(
         columns=["paired", "L to settle"], errors="ignore"
@@ -48,33 +48,29 @@ def _comparison_cells(result: Run | RunSet, words: Wording, _: dict[str, Any]) -
     )
 
 
-def _summary_cells(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
+def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
     rows = []
     for run in result.runs:
-        terms = content.get("terms") or tables.main_terms_table(run)["term"]
-        for k in grid_indices(
-            run, content.get("at") if len(run.values) > 1 else None, only_best=True
-        ):
+        terms = options.terms or tables.main_terms_table(run)["term"]
+        for k in grid_indices_in_sweep(run, options.at):
             row = {"run": _fit_label(run, k, words, named=True)}
             found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.info["terms"]}
             rows.append(row | found)
     cells = pd.DataFrame(rows).fillna("")
-    for term in set(content.get("terms", [])) - set(cells):
+    for term in set(options.terms or []) - set(cells):
         raise InputError(f"terms: these runs have no {term}. Remove it.")
     return _with_labels(cells, words, result.runs[0]).assign(**{words.say("run"): cells["run"]})
 
 
-def _weight_cells(result: Run | RunSet, words: Wording, content: dict[str, Any]) -> pd.DataFrame:
+def _weight_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
     """As PRML's Table 1.1: a column for each run or grid value."""
     columns = {}
     for run in result.runs:
         if (mean := run.sample("weight_mean", "weights")) is None:
             raise InputError(f"weights: {run.name} has none, as it is no simulation on a basis.")
-        for k in grid_indices(
-            run, content.get("at") if len(run.values) > 1 else None, only_best=True
-        ):
-            if "dataset" in content:
-                own = run.arrays["weights"][sample_index(run, content["dataset"]), k]
+        for k in grid_indices_in_sweep(run, options.at):
+            if options.dataset is not None:
+                own = run.arrays["weights"][sample_index(run, options.dataset), k]
                 cells = [f"{w:z.2f}" if abs(w) >= 0.1 or w == 0 else f"{w:.2g}" for w in own]
             else:
                 mark = "" if run.column("weight_norm2", "reliable")[k] else f" {tables.MARK}"
@@ -106,11 +102,7 @@ def _with_labels(cells: pd.DataFrame, words: Wording, run: Run) -> pd.DataFrame:
     return cells.map(words.say).rename(columns=heading)
 
 
-_KINDS: dict[str, tuple[Callable[..., pd.DataFrame], tuple[str, ...]]] = {
-    "compare": (_comparison_cells, ()),
-    "summary": (_summary_cells, ("terms", "at")),
-    "weights": (_weight_cells, ("dataset", "at")),
-}
+_KINDS = {"compare": _comparison_cells, "summary": _summary_cells, "weights": _weight_cells}
 
 
 @dataclass(frozen=True)
@@ -120,27 +112,24 @@ class PaperTable:
     part: Part
     kind: str
     selection: RunSelection
-    given: dict[str, Any]
+    options: FigureOptions
 
     @classmethod
     def read(cls, part: Part, inherited: dict[str, Any], known: RunsByName) -> "PaperTable":
         """Its one key that names a kind has the runs."""
-        kinds = [
-            key
-            for key in part.mapping([*_KINDS, "labels", "math", "terms", "at", "dataset"])
-            if key in _KINDS
-        ]
+        of_tables = [name for name, option in OPTIONS.items() if option.tables]
+        kinds = [key for key in part.mapping([*_KINDS, *of_tables]) if key in _KINDS]
         if len(kinds) != 1:
             raise part.error(f"needs one of {', '.join(_KINDS)}, as in {{compare: [NAME]}}.")
-        keys = part.mapping([*kinds, "labels", "math", *_KINDS[kinds[0]][1]])
-        shared = {key: value for key, value in inherited.items() if key in ("labels", "math")}
+        (kind,) = kinds
+        keys = part.mapping([kind, *(name for name in of_tables if kind in OPTIONS[name].tables)])
+        # The `terms` and `at` at the top of the file are meant for its figures.
+        shared = {k: v for k, v in inherited.items() if k in of_tables and not OPTIONS[k].figures}
         with part.blamed():
-            selection, given = (
-                RunSelection.read(kinds[0], keys[kinds[0]], known),
-                options_in(part, keys, shared),
-            )
-            selection.check(kinds[0], options.read_options(given)[1])
-        return cls(part, kinds[0], selection, given)
+            selection = RunSelection.read(kind, keys[kind], known)
+            options = FigureOptions.read(options_in(part, keys, shared))
+            selection.check(kind, options)
+        return cls(part, kind, selection, options)
 
     def notes(self, results: Results) -> list[str]:
         """What a reader of a ranking should know."""
@@ -148,16 +137,14 @@ class PaperTable:
 
     def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
         """As text for `tex` or `md`. `used` gathers the labels that it takes."""
-        (look, content), (literal, math) = options.read_options(self.given), _MEDIA[medium]
+        literal, math = _MEDIA[medium]
 
         def own(text: str) -> str:
-            return _with_formulas(text, literal, math) if look.math else literal(text)
+            return _with_formulas(text, literal, math) if self.options.math else literal(text)
 
+        words = Wording(self.options.labels, literal, own, used)
         with self.part.blamed():
-            make, _ = _KINDS[self.kind]
-            return make(
-                self.selection.result(results), Wording(look.labels, literal, own, used), content
-            )
+            return _KINDS[self.kind](self.selection.result(results), words, self.options)
 
 
 def _with_formulas(text: str, literal: Callable[[str], str], math: Callable[[str], str]) -> str:
