@@ -16,27 +16,13 @@ from matplotlib.figure import Figure
 from simlab.api.results import Result, Sweep, unwrap
 from simlab.common.errors import InputError, SimlabWarning
 from simlab.figures.canvas import Panels
-from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES
+from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES
 from simlab.figures.options import OPTIONS, FigureOptions
 from simlab.figures.saving import figure_notes
 from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
 
-__all__ = [
-    "anova",
-    "basis",
-    "best",
-    "choices",
-    "curves",
-    "dataset",
-    "differences",
-    "fits",
-    "heatmap",
-    "losses",
-    "pointwise",
-    "tradeoff",
-    "weights",
-]
+__all__ = list(RUN_FIGURES | SWEEP_FIGURES)
 
 _Several = Sweep | Sequence[Result | Sweep]
 _Plot = TypeVar("_Plot", bound=Callable[..., Figure])

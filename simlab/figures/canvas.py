@@ -1,8 +1,7 @@
 """A figure in the making: its panels, their labels, and the entries for its legend."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,16 +14,7 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.lines import Line2D
 
 from simlab.common.errors import InputError
-from simlab.figures.layout import (
-    LegendEntries,
-    add_axes_legend,
-    characters_in,
-    default_columns,
-    default_size,
-    finish_figure,
-    new_figure,
-    style_context,
-)
+from simlab.figures import layout
 from simlab.figures.options import FigureOptions
 from simlab.figures.style import GREY, LineStyle, rc_params
 from simlab.figures.text import add_fallback_fonts, figure_wording, wrapped
@@ -53,7 +43,7 @@ class Canvas:
             raise InputError("ax: must be matplotlib Axes. Give the options as keywords.")
         self.style_indices = {} if style_indices is None else style_indices
         self.panels: list[Axes] = []
-        self.legend_entries: LegendEntries = {}
+        self.legend_entries: layout.LegendEntries = {}
         self.notes: list[str] = []
         self.missing_glyphs: set[str] = set()
         self._managed, self._cell, self._columns, self._has_text_rows = managed, cell, 1, False
@@ -62,11 +52,10 @@ class Canvas:
             panel: (list(panel.lines), panel.get_ylim()) for panel in self.given if panel.has_data()
         }
 
-    @contextmanager
-    def drawing(self) -> Iterator["Canvas"]:
-        """Draw inside this block; the figure is finished when it ends."""
-        with style_context(self._settings):
-            yield self
+    def draw(self, function: Callable[["Canvas", Any], None], result: Any) -> None:
+        """Call `function(self, result)` in the figure's style, and then finish the figure."""
+        with layout.style_context(self._settings):
+            function(self, result)
             self._finish()
 
     @property
@@ -99,13 +88,14 @@ class Canvas:
                 raise InputError(f"ax: this figure has {count} panels. Pass as many Axes, or none.")
             self.panels = self.given[:count]
             return self.panels
-        self._columns = columns = columns or default_columns(count)
+        self._columns = columns = columns or layout.default_columns(count)
         rows = math.ceil(count / columns)
         if self._cell is None:
-            width, height = default_size(rows, columns, wide)
+            width, height = layout.default_size(rows, columns, wide)
             if rows_of_text:
                 height = min(1.7 * mpl.rcParams["font.size"] / 72 * (rows_of_text + 5), 50)
-            figure = new_figure(self.options.size or (width, height), self._settings, self._managed)
+            size = self.options.size or (width, height)
+            figure = layout.new_figure(size, self._settings, self._managed)
             panels = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
         elif count == 1:
             panels = np.array([self._cell.get_gridspec().figure.add_subplot(self._cell)])  # type: ignore[attr-defined]
@@ -122,6 +112,10 @@ class Canvas:
     def add_to_legend(self, label: str, handle: LineStyle | Artist) -> None:
         """Add an entry to the legend, unless it has one of that name."""
         self.legend_entries.setdefault(self._relabelled(label), handle)
+
+    def plot(self, panel: Axes, label: str, *data: Any, **keywords: Any) -> None:
+        """Call `panel.plot`, and add its first line to the legend under `label`."""
+        self.add_to_legend(label, panel.plot(*data, **keywords)[0])
 
     def label_axes(self, x: str | Sequence[str], y: str) -> None:
         """Label the outer panels; every panel, if each has its own x."""
@@ -151,10 +145,8 @@ class Canvas:
 
     def size_in_characters(self, panel: Axes) -> tuple[float, float]:
         """About how many fit across a panel's share of the figure, and up it."""
-        share, size = panel.get_position(original=True), self.figure.get_size_inches()
-        return 1.3 * characters_in(share.width * size[0]), 1.2 * characters_in(
-            share.height * size[1]
-        )
+        width, height = panel.get_position(original=True).size * self.figure.get_size_inches()
+        return 1.3 * layout.characters_in(width), 1.2 * layout.characters_in(height)
 
     def _relabelled(self, text: str) -> str:
         found = self.words.replaced(text)
@@ -174,7 +166,9 @@ class Canvas:
             self._finish_subfigure()
         else:
             inside = self.panels[0] if options.legend == "inside" else None
-            self.missing_glyphs = finish_figure(self.figure, options, self.legend_entries, inside)
+            self.missing_glyphs = layout.finish_figure(
+                self.figure, options, self.legend_entries, inside
+            )
 
     def _finish_subfigure(self) -> None:
         """The rest of the figure is the caller's."""
@@ -184,11 +178,8 @@ class Canvas:
             title = ": ".join(filter(None, [self.words.own(options.title), below]))
             first.set_title(title)
         if self.legend_entries and (self.given or options.legend == "inside"):
-            add_axes_legend(
-                first,
-                self.legend_entries,
-                "inside" if options.legend is True else options.legend or None,
-            )
+            place = "inside" if options.legend is True else options.legend or None
+            layout.add_axes_legend(first, self.legend_entries, place)
         if self.given:
             for panel in self.panels:
                 across, up = self.size_in_characters(panel)

@@ -8,87 +8,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simlab.common.keys import show
-from simlab.figures import marks
-from simlab.figures.aesthetics import (
-    RUN,
-    TERM,
-    Aesthetics,
-    XVariable,
-    levels_of,
-    numeric_keys,
-    value_of,
-)
+from simlab.figures.aesthetics import RUN, TERM, Aesthetics, levels_of, numeric_keys, value_of
 from simlab.figures.canvas import Canvas
 from simlab.figures.options import MOST_PANELS
-from simlab.figures.scales import GridAxis
-from simlab.figures.style import BLACK, COLOURS, LineStyle, sequential_colour
+from simlab.figures.style import BLACK, COLOURS, LineStyle, sequential_colours
 from simlab.results.run import Run
 
 PARAM = "param"
 _MOST_NAMED = 10
-_DARK_GREY = "#555555"
-
-
-def draw_sweep_lines(
-    canvas: Canvas,
-    runs: Sequence[Run],
-    rows: pd.DataFrame,
-    aesthetics: Aesthetics,
-    x: XVariable | None,
-) -> None:
-    """`rows` are those of decompositions, with `run` as a place in `runs`."""
-    words, terms = canvas.words, list(rows[TERM].unique())
-    if aesthetics.hue is None and aesthetics.dash == TERM:
-        aesthetics = replace(aesthetics, hue=TERM, dash=None)
-    hue, dash = (_Levels(canvas, runs, rows, key) for key in (aesthetics.hue, aesthetics.dash))
-    rows = rows.assign(series=hue.codes * len(dash.labels) + dash.codes)
-    colours, dashes = hue.line_styles("hue"), dash.line_styles("dash")
-    styles = {}
-    for series in sorted(rows["series"].unique()):
-        colour, own = colours[series // len(dashes)], dashes[series % len(dashes)]
-        styles[series] = replace(own, colour=colour.colour) if aesthetics.dash else colour
-    axes = {
-        param: GridAxis.choose(str(param), own["value"].to_numpy(dtype=float), canvas.options.logx)
-        for param, own in rows.groupby(PARAM)
-    }
-    one_scale, shown, labels = (
-        TERM not in (*aesthetics.col, aesthetics.row),
-        dict[int, LineStyle](),
-        [],
-    )
-    panels = list(
-        facet_panels(canvas, runs, rows, aesthetics, sharex=len(axes) == 1, sharey=one_scale)
-    )
-    for panel, own in panels:
-        axis = axes[own[PARAM].iloc[0] if len(own) else next(iter(axes))]
-        shown |= marks.draw_lines(panel, axis, own, styles) if len(own) else {}
-        axis.apply(panel)
-        labels.append(x.label(words) if x and [x.text] != x.keys else axis.label(words))
-    has_markers = any(style.marker for style in shown.values())
-    hue.add_to_legend(
-        [replace(style, dashes=(), marker="") for style in colours] if aesthetics.dash else colours,
-        has_markers,
-    )
-    dash.add_to_legend([replace(style, colour=_DARK_GREY) for style in dashes], has_markers)
-    by_terms = {aesthetics.hue, aesthetics.dash} <= {TERM, None}
-    for panel, own in panels:
-        if len(own):
-            mark = marks.hatch_unreliable if by_terms else marks.cross_unreliable
-            mark(canvas, panel, axes[own[PARAM].iloc[0]], own)
-    if one_scale:
-        marks.scale_losses(canvas, (own for _, own in rows.groupby(["series", TERM])))
-    unit = words.unit(terms, runs) if TERM in aesthetics.keys else words.term(terms[0], runs[0])
-    is_tuned = x is not None and any(len(run.values) > 1 for run in runs)
-    if is_tuned and len(panels) == 1 and canvas.owns_figure and not words.used:
-        unit += " at the best grid value"
-    canvas.label_axes(labels, unit)
 
 
 def facet_panels(
     canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, aesthetics: Aesthetics, **sharing: bool
 ) -> Iterator[tuple[Axes, pd.DataFrame]]:
     """Lay out the panels with their titles, and give each with its rows."""
-    levels = [_Levels(canvas, runs, rows, key) for key in (aesthetics.row, *aesthetics.col)]
+    levels = [Levels(canvas, runs, rows, key) for key in (aesthetics.row, *aesthetics.col)]
     codes = pd.Series(zip(*(each.codes for each in levels), strict=True), index=rows.index)
     groups = dict(list(rows.groupby(codes)))
     places, columns = sorted(groups), None
@@ -99,16 +33,15 @@ def facet_panels(
         places, columns = [first + rest for first in down for rest in across], len(across)
     else:
         places = canvas.subsample(places, MOST_PANELS, "panels")
-    for panel, place in zip(
-        canvas.make_panels(len(places), columns, **sharing), places, strict=True
-    ):
+    panels = canvas.make_panels(len(places), columns, **sharing)
+    for panel, place in zip(panels, places, strict=True):
         titles = (each.labels[code] for each, code in zip(levels, place, strict=True))
         if title := ", ".join(filter(None, titles)):
             panel.set_title(title)
         yield panel, groups.get(place, rows[:0])
 
 
-class _Levels:
+class Levels:
     """The values of a key in a frame: their `labels`, and each row's place among them."""
 
     def __init__(
@@ -131,24 +64,20 @@ class _Levels:
         else:
             column = rows[RUN].map(dict(enumerate(show(value_of(run, key)) for run in runs)))
             levels = levels_of(present, key)
-            self._values, self.labels = (
-                [*map(show, levels)],
-                [words.setting(key, v) for v in levels],
-            )
+            self._values = [*map(show, levels)]
+            self.labels = [words.setting(key, v) for v in levels]
         self.codes = column.map({value: code for code, value in enumerate(self._values)})
 
-    def line_styles(self, role: str) -> list[LineStyle]:
+    def line_styles(self, aesthetic: str) -> list[LineStyle]:
         """A label keeps its pen through the panels of a lettered figure, while there are enough."""
         count = len(self.labels)
         if self._key is None:
             return [LineStyle.numbered(BLACK, 0)]
         if self._key == TERM:
             return [LineStyle.of_term(term) for term in self._values]
-        if role == "hue" and count > (4 if self._is_number else len(COLOURS)):
-            return [
-                LineStyle.numbered(sequential_colour(index, count), index) for index in range(count)
-            ]
-        known = self._canvas.style_indices.setdefault(role, {})
+        if aesthetic == "hue" and count > (4 if self._is_number else len(COLOURS)):
+            return [LineStyle.numbered(c, i) for i, c in enumerate(sequential_colours(count))]
+        known = self._canvas.style_indices.setdefault(aesthetic, {})
         numbers = [known.setdefault(label, len(known)) for label in self.labels]
         if len({number % len(COLOURS) for number in numbers}) < count:
             numbers = list(range(count))
@@ -156,12 +85,9 @@ class _Levels:
 
     def add_to_legend(self, styles: list[LineStyle], has_markers: bool) -> None:
         """Add them to the legend; of many numbers, a few that show the scale."""
-        step = (
-            -(-len(styles) // _MOST_NAMED)
-            if self._is_number or len(styles) > 3 * _MOST_NAMED
-            else 1
-        )
-        for label, style in (
-            list(zip(self.labels, styles, strict=True))[::step] if self._key else []
-        ):
+        if self._key is None:
+            return
+        is_subsampled = self._is_number or len(styles) > 3 * _MOST_NAMED
+        step = -(-len(styles) // _MOST_NAMED) if is_subsampled else 1
+        for label, style in zip(self.labels[::step], styles[::step], strict=True):
             self._canvas.add_to_legend(label, style if has_markers else replace(style, marker=""))

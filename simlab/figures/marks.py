@@ -16,11 +16,10 @@ from simlab.figures.canvas import Canvas
 from simlab.figures.scales import GridAxis
 from simlab.figures.style import GREY, LineStyle
 from simlab.figures.text import wrapped
-from simlab.results.run import Run
 
 _HATCH: Any = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
 _FEW_POINTS = 12
-UNRELIABLE = "unreliable mean"
+UNRELIABLE, _ZERO = "unreliable mean", "0, or under the scale"
 
 
 def draw_lines(
@@ -47,9 +46,8 @@ def draw_lines(
         is_zero = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
         panel.fill_between(*band, where=~is_zero, color=style.colour, alpha=opacity, linewidth=0)
         if len(apart):
-            panel.vlines(
-                apart["x"], apart["ci_low"], apart["ci_high"], color=style.colour, alpha=0.5
-            )
+            bars = apart["x"], apart["ci_low"], apart["ci_high"]
+            panel.vlines(*bars, color=style.colour, alpha=0.5)
         is_few = len(own) <= _FEW_POINTS and own["estimate"].nunique() > 1
         marked = own if is_few and style.marker else apart
         if len(marked):
@@ -62,31 +60,20 @@ def draw_lines(
 def _lineplot(panel: Axes, rows: pd.DataFrame, styles: Mapping[Any, LineStyle]) -> None:
     dashes = {str(style.dashes): style.dashes or "" for style in styles.values()}
     # seaborn would join a line across a missing value.
-    stretch = (~np.isfinite(rows["estimate"])).groupby(rows["series"]).cumsum()
-    rows = rows.assign(
-        stretch=stretch, dashes=[str(styles[name].dashes) for name in rows["series"]]
-    )
-    rows["width"] = [styles[name].width for name in rows["series"]]
+    rows = rows.assign(segment=(~np.isfinite(rows["estimate"])).groupby(rows["series"]).cumsum())
+    own = [styles[name] for name in rows["series"]]
+    rows = rows.assign(dashes=[str(s.dashes) for s in own], width=[s.width for s in own])
     if not np.isfinite(rows["estimate"]).any():
         return
     labels = panel.get_xlabel(), panel.get_ylabel()
     colours = {name: style.colour for name, style in styles.items()}
     keywords = {"hue": "series", "palette": colours, "hue_order": list(colours)}
-    keywords |= {"style": "dashes", "dashes": dashes, "units": "stretch"}
+    keywords |= {"style": "dashes", "dashes": dashes, "units": "segment"}
     widths = {width: width * mpl.rcParams["lines.linewidth"] for width in rows["width"]}
     keywords |= {"size": "width", "sizes": widths}
     sns.lineplot(rows, x="x", y="estimate", estimator=None, legend=False, ax=panel, **keywords)
     panel.set_xlabel(labels[0], visible=True)
     panel.set_ylabel(labels[1], visible=True)
-
-
-def draw_terms(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
-    """Several terms on one panel, over a mark on the stretches where any is unreliable."""
-    styles = {term: LineStyle.of_term(term) for term in rows["term"]}
-    for term, style in draw_lines(panel, axis, rows.assign(series=rows["term"]), styles).items():
-        canvas.add_to_legend(canvas.words.term(term, run, styles), style)
-    axis.apply(panel)
-    hatch_unreliable(canvas, panel, axis, rows)
 
 
 def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
@@ -95,9 +82,8 @@ def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataF
     x = axis.position(reliable.index.to_numpy(dtype=float))
     edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
     for start, stop in true_ranges(~reliable.to_numpy()):
-        canvas.add_to_legend(
-            UNRELIABLE, panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH)
-        )
+        span = panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH)
+        canvas.add_to_legend(UNRELIABLE, span)
     panel.set_xlim(limits, auto=None)
 
 
@@ -110,9 +96,7 @@ def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataF
     """Cross each unreliable estimate, where hatching would not say which line is meant."""
     if len(unreliable := rows[~rows["reliable"]]):
         x = axis.position(unreliable["value"].to_numpy(dtype=float))
-        canvas.add_to_legend(
-            UNRELIABLE, panel.plot(x, unreliable["estimate"], "x", color=GREY, mew=0.6)[0]
-        )
+        canvas.plot(panel, UNRELIABLE, x, unreliable["estimate"], "x", color=GREY, mew=0.6)
 
 
 def scale_losses(canvas: Canvas, frames: Iterable[pd.DataFrame]) -> None:
@@ -137,18 +121,13 @@ def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
         if (zero := y < 1e-6 * bottom).any():
             line.set_ydata(np.where(y < bottom, np.nan, y))
             places: Array = x[y < bottom] if len(x) <= 2 * _FEW_POINTS else x[zero][::5]
-            keywords: Any = {
-                "color": line.get_color(),
-                "markerfacecolor": "white",
-                "markeredgewidth": 0.7,
-            }
-            edge = panel.get_xaxis_transform()
-            (marks,) = panel.plot(places, 0 * places + 0.025, "v", transform=edge, **keywords)
-            canvas.add_to_legend("0, or under the scale", marks)
+            hollow = {"color": line.get_color(), "markerfacecolor": "white", "markeredgewidth": 0.7}
+            heights, edge = np.full_like(places, 0.025), panel.get_xaxis_transform()
+            canvas.plot(panel, _ZERO, places, heights, "v", transform=edge, **hollow)
 
 
 def draw_intervals(
-    canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[object]
+    canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[str]
 ) -> None:
     """A labelled row for each estimate with its interval. An unreliable one is hollow."""
     for place, (colour, (_, row)) in enumerate(zip(colours, rows.iterrows(), strict=True)):

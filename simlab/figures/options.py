@@ -177,9 +177,9 @@ class Option:
     repeatable: bool = False
     may_be_negative: bool = False
 
-    def applies_to(self, figure: str) -> bool:
-        """Return whether the figure of this name takes the option."""
-        return not self.figures or figure in self.figures
+    def applies_to(self, *figures: str) -> bool:
+        """Return whether any of the named figures takes the option."""
+        return not self.figures or any(name in self.figures for name in figures)
 
 
 def _option(*description: Any, default: Any = None, **traits: Any) -> Any:
@@ -268,9 +268,8 @@ class FigureOptions:
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "FigureOptions":
         """Parse and check the given values. Each may be text, and None means the default."""
-        options = cls(
-            **{k: read_option(k, value) for k, value in given.items() if value is not None}
-        )
+        values = {name: value for name, value in given.items() if value is not None}
+        options = cls(**{name: read_option(name, value) for name, value in values.items()})
         if options.math:
             from simlab.figures.text import check_math
 
@@ -283,13 +282,8 @@ class FigureOptions:
 
     def unused_by(self, *figures: str) -> list[str]:
         """Return the names of the options that are set, but that none of these figures takes."""
-        return [
-            name
-            for name, option in OPTIONS.items()
-            if option.figures
-            and getattr(self, name) is not None
-            and not any(map(option.applies_to, figures))
-        ]
+        given = [name for name in OPTIONS if getattr(self, name) is not None]
+        return [name for name in given if not OPTIONS[name].applies_to(*figures)]
 
     def without(self, *names: str) -> "FigureOptions":
         """Return a copy in which the named options are None."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from simlab.figures.canvas import Canvas
-from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
+from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
 from simlab.figures.options import FigureOptions
 from simlab.figures.style import size_notes
 from simlab.figures.text import missing_glyph_notes

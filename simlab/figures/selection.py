@@ -57,11 +57,8 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
 
 def shared_loss(runs: Sequence[Run]) -> str:
     """The loss that all of these runs have."""
-    return (
-        "excess_loss"
-        if all("excess_loss" in run.info["terms"] for run in runs)
-        else "expected_loss"
-    )
+    has_excess = all("excess_loss" in run.info["terms"] for run in runs)
+    return "excess_loss" if has_excess else "expected_loss"
 
 
 def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> list[int]:

@@ -83,13 +83,10 @@ class LineStyle:
         return Line2D([], [], marker=self.marker, **self.line)
 
 
-SAMPLE_FIT = LineStyle(ORANGE, width=0.4)
-MEAN_FIT, TRUTH = LineStyle(BLUE), LineStyle(BLACK, (3, 1.5))
-
-
-def sequential_colour(index: int, count: int) -> str:
-    """One of so many colours that have an order."""
-    return mpl.colors.to_hex(mpl.colormaps["viridis"](0.85 * index / max(count - 1, 1)))
+def sequential_colours(count: int) -> list[str]:
+    """Return `count` colours from dark to light, for values that have an order."""
+    viridis = mpl.colormaps["viridis"]
+    return [mpl.colors.to_hex(viridis(0.85 * i / max(count - 1, 1))) for i in range(count)]
 
 
 def rc_params(options: FigureOptions) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from simlab.figures.aesthetics import numeric_keys, swept_keys, value_of
 from simlab.figures.draw import along_x
 from simlab.figures.marks import true_ranges
 from simlab.figures.selection import chosen_terms
-from simlab.figures.style import MEAN_FIT, RED, SAMPLE_FIT, TRUTH, LineStyle
+from simlab.figures.style import LineStyle
 from simlab.results.run import Run
 from simlab.text import labels
 from simlab.text.rounding import with_error
@@ -26,10 +26,10 @@ _UNITS = 1000
 _MOST_VIEWS, _MOST_STEPS, _MOST_CURVES, _MOST_POINTS = 60, 121, 2_500, 200
 _WORDS = Wording({}, str, str)
 _FIT_STYLES = {
-    "fit to the data shown": LineStyle(RED),
-    "other fits": SAMPLE_FIT,
-    "mean fit": MEAN_FIT,
-    "h(x)": TRUTH,
+    "fit to the data shown": along_x.FIT,
+    "other fits": along_x.SAMPLE_FIT,
+    "mean fit": along_x.MEAN_FIT,
+    "h(x)": along_x.TRUTH,
 }
 
 
@@ -188,10 +188,9 @@ def _dataset_points(run: Run) -> tuple[Array, Array]:
     """Those of the first dataset; none in format 1."""
     if "dataset_x" not in run.arrays:
         return np.zeros(0), np.zeros(0)
-    arrays = run.arrays
-    x = arrays["dataset_h"][0] if along_x.has_several_inputs(run) else arrays["dataset_x"][0, :, 0]
+    x, t = along_x.dataset_points(run, 0)
     step = -(-len(x) // _MOST_POINTS)
-    return x[::step], arrays["dataset_t"][0, ::step]
+    return x[::step], t[::step]
 
 
 def _readout(row: Any) -> str:

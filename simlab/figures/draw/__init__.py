@@ -1,1 +1,109 @@
-"""The functions that draw each kind of figure. Each takes a canvas and a result."""
+"""The kinds of figures, and which of them a result gets by default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from simlab.common.errors import InputError, suggest
+from simlab.figures.aesthetics import numeric_keys
+from simlab.figures.canvas import Canvas
+from simlab.figures.draw import along_grid, along_x, anova, sweeps
+from simlab.figures.options import FigureOptions
+from simlab.results.reindex import FREEDOM, reindex_by_df
+from simlab.results.run import Run, RunSet
+from simlab.results.sweep_ranking import problem_numbers
+
+
+@dataclass(frozen=True)
+class FigureKind:
+    """One kind of figure, named after the `function` that draws it.
+
+    `is_default` tells whether a result gets the figure when the user names none. A figure that is
+    `along_grid` can show the degrees of freedom in place of the grid.
+    """
+
+    function: Callable[[Canvas, Any], None]
+    caption: str
+    is_default: Callable[[Any], bool] = lambda _: True
+    along_grid: bool = False
+
+    @property
+    def name(self) -> str:
+        """The name by which users ask for the figure."""
+        return self.function.__name__
+
+    def draw(self, result: Run | RunSet, options: FigureOptions, **placement: Any) -> Canvas:
+        """Draw the figure with the options that it takes. `placement` is passed to `Canvas`."""
+        options = options.without(*options.unused_by(self.name))
+        if self.along_grid and options.x == FREEDOM:
+            result, options = reindex_by_df(result), options.without("x")
+        elif options.x is not None and self.name not in SWEEP_FIGURES:
+            raise InputError(f"x: a figure of one run takes only {FREEDOM}. For a key, sweep it.")
+        canvas = Canvas(options, **placement)
+        canvas.draw(self.function, result)
+        return canvas
+
+
+def _has(array: str) -> Callable[[Run], bool]:
+    return lambda run: array in run.arrays
+
+
+def _never(_: RunSet) -> bool:
+    return False
+
+
+def _by_name(*kinds: FigureKind) -> dict[str, FigureKind]:
+    return {kind.name: kind for kind in kinds}
+
+
+_FITS = "Fits to single datasets, their mean, and the true function."
+_DATASET = "One dataset and its fit."
+_ANOVA = FigureKind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed, True)
+
+RUN_FIGURES = _by_name(
+    FigureKind(along_grid.tradeoff, "The loss and its parts, with 95% intervals.", along_grid=True),
+    FigureKind(along_x.fits, _FITS, _has("fits")),
+    FigureKind(along_x.dataset, _DATASET, _has("dataset_x")),
+    FigureKind(along_x.pointwise, "The terms at each x.", _has("fits")),
+    FigureKind(
+        along_grid.losses,
+        "The spread of the loss over datasets.",
+        lambda run: len(run.arrays["losses"]) > 1,
+        along_grid=True,
+    ),
+    FigureKind(along_grid.weights, "The weights, and their spread.", _has("weight_mean"), True),
+    _ANOVA,
+    FigureKind(along_x.basis, "The basis functions.", along_x.has_basis),
+    FigureKind(along_grid.choices, "How often each value was chosen.", _has("choice")),
+)
+SWEEP_FIGURES = _by_name(
+    FigureKind(
+        sweeps.curves,
+        "Each run's loss along its grid, with 95% intervals.",
+        lambda sweep: bool(sweeps.runs_with_grid(sweep)),
+        along_grid=True,
+    ),
+    FigureKind(sweeps.best, "The loss and its parts at each run's best grid value."),
+    FigureKind(
+        sweeps.heatmap,
+        "The loss over the grid and a swept key.",
+        lambda sweep: sweeps.shares_grid(sweep) and bool(numeric_keys(sweep.runs)),
+    ),
+    FigureKind(
+        sweeps.differences,
+        "Differences from the best run, with 95% intervals that hold for all runs at once.",
+        lambda sweep: len(sweep.runs) > 1 and not problem_numbers(sweep),
+    ),
+    _ANOVA,
+    FigureKind(along_x.fits, _FITS, _never),
+    FigureKind(along_x.dataset, _DATASET, _never),
+)
+
+
+def kind_of(key: str, name: str, of_sweep: bool) -> FigureKind:
+    """Return the figure called `name`. If there is none, the error blames the option `key`."""
+    kinds = SWEEP_FIGURES if of_sweep else RUN_FIGURES
+    if name not in kinds:
+        what = "a sweep" if of_sweep else "a single run"
+        raise InputError(f"{key}: {what} has no figure {name}. {suggest(name, kinds)}")
+    return kinds[name]

@@ -1,5 +1,6 @@
 """The figures of one run along its grid."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,9 @@ from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.figures import marks, scales
 from simlab.figures.canvas import Canvas
-from simlab.figures.marks import draw_intervals
 from simlab.figures.scales import GridAxis
 from simlab.figures.selection import chosen_terms, sample_index
-from simlab.figures.style import BLACK, BLUE, COLOURS, GREY, LineStyle, sequential_colour
+from simlab.figures.style import BLACK, BLUE, COLOURS, GREY, LineStyle, sequential_colours
 from simlab.results.run import Run
 from simlab.text.labels import has_grid, short_grid_value, weight_name
 
@@ -23,12 +23,17 @@ _MOST_WEIGHTS, _MOST_NAMED = 32, 10
 def tradeoff(canvas: Canvas, result: Run) -> None:
     """The terms against the grid, or side by side if it has one value."""
     rows = {term: result.term(term) for term in chosen_terms(result, canvas.options.terms)}
+    table = pd.concat(each.assign(series=term) for term, each in rows.items())
     if len(result.values) == 1:
-        _terms_side_by_side(canvas, result, pd.concat(rows.values()))
+        _terms_side_by_side(canvas, result, table)
         return
     (panel,) = canvas.make_panels()
     axis = grid_axis(canvas, result)
-    marks.draw_terms(canvas, panel, axis, result, pd.concat(rows.values()))
+    styles = {term: LineStyle.of_term(term) for term in rows}
+    for term, style in marks.draw_lines(panel, axis, table, styles).items():
+        canvas.add_to_legend(canvas.words.term(term, result, styles), style)
+    axis.apply(panel)
+    marks.hatch_unreliable(canvas, panel, axis, table)
     marks.scale_losses(canvas, rows.values())
     _mark_best(canvas, panel, axis, result)
     canvas.label_axes(axis.label(canvas.words), canvas.words.unit(rows, [result]))
@@ -88,7 +93,8 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
     (panel,) = canvas.make_panels(rows_of_text=len(rows) + 1)
     terms = list(rows["term"])
     labels = [canvas.words.term(term, result, terms) for term in terms]
-    draw_intervals(canvas, panel, labels, rows, [LineStyle.of_term(term).colour for term in terms])
+    colours = [LineStyle.of_term(term).colour for term in terms]
+    marks.draw_intervals(canvas, panel, labels, rows, colours)
     positive, log = rows["estimate"][rows["estimate"] > 0], canvas.options.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()
     if log or (log is None and wild):
@@ -117,9 +123,8 @@ def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, nam
         edges = spacing(low, high, 41)
     panel.stairs(np.histogram(values, edges)[0], edges, fill=True, color=BLUE, alpha=0.5)
     panel.set_xscale("log" if log else "linear")
-    canvas.add_to_legend(
-        "median", panel.axvline(float(np.median(values)), color=BLUE, linestyle="--")
-    )
+    median = panel.axvline(float(np.median(values)), color=BLUE, linestyle="--")
+    canvas.add_to_legend("median", median)
     canvas.add_to_legend("mean", panel.axvline(mean, color=BLACK))
     canvas.label_axes(name, "datasets")
 
@@ -162,24 +167,18 @@ def weights(canvas: Canvas, result: Run) -> None:
     rows = result.tidy("estimate", mean, {"series": np.array(shown)})
     rows = rows.assign(ci_low=(mean - sd).ravel(), ci_high=(mean + sd).ravel())
     few = len(shown) <= len(COLOURS)
-    styles = {
-        j: LineStyle.numbered(COLOURS[i], i)
-        if few
-        else LineStyle.numbered(sequential_colour(i, len(shown)), i % 3)
-        for i, j in enumerate(shown)
-    }
+    colours = COLOURS if few else sequential_colours(len(shown))
+    styles = {j: LineStyle.numbered(colours[i], i if few else i % 3) for i, j in enumerate(shown)}
     drawn = marks.draw_lines(panel, axis, rows, styles, opacity=0.15 if few else 0.05)
     for j in shown[:: 1 if len(shown) <= _MOST_NAMED else -(-len(shown) // 5)]:
         canvas.add_to_legend(weight_name(j), drawn[j])
     axis.apply(panel)
-    marks.hatch_unreliable(
-        canvas, panel, axis, pd.DataFrame({"value": result.values, "reliable": reliable})
-    )
+    reliability = pd.DataFrame({"value": result.values, "reliable": reliable})
+    marks.hatch_unreliable(canvas, panel, axis, reliability)
     sizes = np.abs(mean) + sd
     if limit is not None:
-        sizes = np.vstack(
-            [sizes, _mark_least_squares(canvas, panel, limit[shown], sizes, list(styles.values()))]
-        )
+        marked = _mark_least_squares(canvas, panel, limit[shown], sizes, colours)
+        sizes = np.vstack([sizes, marked])
     _scale_weights(canvas, panel, np.nanmax(sizes[result.best_index]), np.nanmax(sizes))
     canvas.label_axes(axis.label(canvas.words), unit)
 
@@ -197,21 +196,16 @@ def _weights_side_by_side(
 
 
 def _mark_least_squares(
-    canvas: Canvas, panel: Axes, limit: Array, sizes: Array, styles: list[LineStyle]
+    canvas: Canvas, panel: Axes, limit: Array, sizes: Array, colours: Sequence[str]
 ) -> Array:
     """At the right edge, where the steps lead. Gives the sizes that the axis has to hold."""
-    edge: Any = {
-        "transform": panel.get_yaxis_transform(),
-        "clip_on": False,
-        "linestyle": "",
-        "marker": "<",
-    }
+    edge: Any = {"transform": panel.get_yaxis_transform(), "clip_on": False}
     is_near = np.abs(limit).max() < 1e6 * np.nanmax(sizes)
-    for weight, style in zip(limit, styles, strict=True) if is_near else []:
-        panel.plot([1], [weight], color=style.colour, **edge)
+    for weight, colour in zip(limit, colours, strict=False) if is_near else []:
+        panel.plot([1], [weight], "<", color=colour, **edge)
         panel.update_datalim([(1, weight)], updatex=False)
     name = "least squares" if is_near else "least squares (off the scale)"
-    canvas.add_to_legend(name, panel.plot([], [], "<", color=BLACK)[0])
+    canvas.plot(panel, name, [], [], "<", color=BLACK)
     return np.abs(limit) * is_near
 
 

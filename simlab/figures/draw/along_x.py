@@ -18,52 +18,41 @@ from simlab.figures.canvas import Canvas
 from simlab.figures.draw.along_grid import grid_title
 from simlab.figures.facets import facet_panels
 from simlab.figures.selection import grid_indices, grid_indices_in_sweep, sample_index
-from simlab.figures.style import (
-    BLUE,
-    GREY,
-    MEAN_FIT,
-    ORANGE,
-    RED,
-    SAMPLE_FIT,
-    TRUTH,
-    LineStyle,
-    sequential_colour,
-)
+from simlab.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle, sequential_colours
 from simlab.results.run import Run, RunSet
 
 _MOST_BASIS_FUNCTIONS = 64
 _POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
-
-_FIT, _RESIDUAL = LineStyle(RED), LineStyle(GREY, width=0.55)
+FIT, MEAN_FIT, TRUTH = LineStyle(RED), LineStyle(BLUE), LineStyle(BLACK, (3, 1.5))
+SAMPLE_FIT, _RESIDUAL = LineStyle(ORANGE, width=0.4), LineStyle(GREY, width=0.55)
 _SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0), (0, 0, 0, 0.2)])
 
 
 def fits(canvas: Canvas, result: Run | RunSet) -> None:
     """Sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
     limits = []
-    for panel, run, k in fit_panels(canvas, result):
+    for panel, run, k in _fit_panels(canvas, result):
         arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
         x, samples, mean = x_positions(run), arrays["fits"][:, k].T, arrays["mean_fit"][k]
         name = f"fits to {samples.shape[1]} datasets" if samples.shape[1] > 1 else "fit"
         if has_several_inputs(run):
             dots = panel.plot(x, samples[:, :5], ".", color=ORANGE, ms=3 * thin, alpha=0.5)
             canvas.add_to_legend(canvas.words.say(f"fits to {len(dots)} datasets", "fits"), dots[0])
-            (crosses,) = panel.plot(x, mean, "x", color=BLUE, ms=5 * thin, mew=thin)
-            canvas.add_to_legend("mean fit", crosses)
+            canvas.plot(panel, "mean fit", x, mean, "x", color=BLUE, ms=5 * thin, mew=thin)
         else:
             panel.plot(x, samples, alpha=0.55, **SAMPLE_FIT.line)
             panel.plot(x, mean, **MEAN_FIT.line)
             canvas.add_to_legend(canvas.words.say(name, "fits"), SAMPLE_FIT)
             canvas.add_to_legend("mean fit", MEAN_FIT)
-        draw_truth(canvas, panel, run)
+        _draw_truth(canvas, panel, run)
         _mark_title_if_unreliable(canvas, panel, run, k)
         limits.append(fit_limits(arrays["h"], samples))
-    finish_fits(canvas, result, limits, "y")
+    _finish_fits(canvas, result, limits, "y")
 
 
 def pointwise(canvas: Canvas, result: Run) -> None:
     """The terms along x, at a few grid values. For several inputs, against the first."""
-    panels, arrays = list(fit_panels(canvas, result)), result.arrays
+    panels, arrays = list(_fit_panels(canvas, result)), result.arrays
     terms = canvas.options.terms
     for term in set(terms or []) - set(present := result.info["pointwise"]):
         raise InputError(f"terms: this run has no {term} along x. {suggest(term, present)}")
@@ -74,13 +63,10 @@ def pointwise(canvas: Canvas, result: Run) -> None:
             style, y = LineStyle.of_term(term), arrays.along_x(term)[k]
             dots = style.points | {"markersize": 2, "markeredgewidth": 0}
             (line,) = panel.plot(x, y, **(dots if several else style.line))
-            canvas.add_to_legend(
-                canvas.words.term(term, result, terms),
-                line if several else LineStyle(style.colour, style.dashes),
-            )
-            drawn.append(
-                pd.DataFrame({"estimate": y, "term": "", "reliable": False, "ci_high": np.nan})
-            )
+            handle = line if several else LineStyle(style.colour, style.dashes)
+            canvas.add_to_legend(canvas.words.term(term, result, terms), handle)
+            curve = {"estimate": y, "term": "", "reliable": False, "ci_high": np.nan}
+            drawn.append(pd.DataFrame(curve))
         _mark_title_if_unreliable(canvas, panel, result, k)
     # The scale follows the typical total, as every term may touch 0 somewhere.
     typical = np.median(arrays.along_x("expected_loss")[[k for *_, k in panels]], axis=1)
@@ -96,8 +82,7 @@ def basis(canvas: Canvas, result: Run) -> None:
         raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
     (panel,) = canvas.make_panels()
     x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:_MOST_BASIS_FUNCTIONS]
-    for index, values in enumerate(functions.T):
-        colour = sequential_colour(index, functions.shape[1])
+    for values, colour in zip(functions.T, sequential_colours(functions.shape[1]), strict=True):
         panel.plot(x, values, color=colour, linewidth=0.7 * mpl.rcParams["lines.linewidth"])
     canvas.label_axes("x", f"φⱼ(x), j = 1 … {functions.shape[1]}")
 
@@ -118,7 +103,14 @@ def x_positions(run: Run) -> Array:
     return run.arrays["h"] if has_several_inputs(run) else run.arrays["x"][:, 0]
 
 
-def draw_truth(canvas: Canvas, panel: Axes, run: Run) -> None:
+def dataset_points(run: Run, index: int) -> tuple[Array, Array]:
+    """Return the position on the x axis (N,) and the target (N,) of a stored dataset's points."""
+    arrays, several = run.arrays, has_several_inputs(run)
+    x = arrays["dataset_h"][index] if several else arrays["dataset_x"][index, :, 0]
+    return x, arrays["dataset_t"][index]
+
+
+def _draw_truth(canvas: Canvas, panel: Axes, run: Run) -> None:
     """The true function."""
     x = x_positions(run)
     panel.plot(np.sort(x), run.arrays["h"][np.argsort(x)], **TRUTH.line)
@@ -135,20 +127,18 @@ def fit_limits(h: Array, samples: Array) -> tuple[float, float]:
     return float(low - 0.08 * reach), float(high + 0.08 * reach)
 
 
-def finish_fits(
+def _finish_fits(
     canvas: Canvas, result: Run | RunSet, limits: list[tuple[float, float]], y: str
 ) -> None:
     """Give the panels one range that holds all their limits, and their labels."""
     for panel in canvas.panels:
         canvas.limit_y(panel, np.min(limits), np.max(limits))
     several = {has_several_inputs(run) for run in result.runs}
-    canvas.label_axes(
-        "x, or h(x) for several inputs" if len(several) > 1 else "h(x)" if True in several else "x",
-        y,
-    )
+    x = "x, or h(x) for several inputs" if len(several) > 1 else "h(x)" if True in several else "x"
+    canvas.label_axes(x, y)
 
 
-def fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run, int]]:
+def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run, int]]:
     """Titled panels, each with its run and its place in that run's grid."""
     runs, at = result.runs, canvas.options.at
     if not all("fits" in run.arrays for run in runs):
@@ -168,9 +158,8 @@ def fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run
     if not aesthetics.keys and are_best_shown_by_name(runs):
         aesthetics.col = [RUN]
     aesthetics.assign_remaining_keys(runs, [], [])
-    for panel, rows in facet_panels(
-        canvas, runs, pd.DataFrame({RUN: range(len(runs))}), aesthetics, **sharing
-    ):
+    each_run = pd.DataFrame({RUN: range(len(runs))})
+    for panel, rows in facet_panels(canvas, runs, each_run, aesthetics, **sharing):
         for run in (runs[index] for index in rows[RUN][:1]):
             (k,) = grid_indices_in_sweep(run, at)
             value = grid_title(canvas, run, k) if len(run.values) > 1 else ""
@@ -185,25 +174,20 @@ def _mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> 
 
 def dataset(canvas: Canvas, result: Run | RunSet) -> None:
     """As in PRML's Figures 1.4 and 3.8."""
-    limits, panels = [], list(fit_panels(canvas, result))
+    limits, panels = [], list(_fit_panels(canvas, result))
     for panel, run, k in panels:
         index, arrays = sample_index(run, canvas.options.dataset), run.arrays
-        several, t = has_several_inputs(run), arrays["dataset_t"][index]
+        several, (points, t) = has_several_inputs(run), dataset_points(run, index)
         x, y = x_positions(run), arrays["fits"][index, k]
-        points = arrays["dataset_h"][index] if several else arrays["dataset_x"][index, :, 0]
         size = mpl.rcParams["lines.markersize"] * min(1.1, 4 / len(t) ** 0.3)
-        (circles,) = panel.plot(
-            points, t, "o", color=BLUE, mfc="none", ms=size, mew=size / 5, zorder=3
-        )
-        canvas.add_to_legend(canvas.words.say("data", "dataset"), circles)
-        draw_truth(canvas, panel, run)
+        circles = {"color": BLUE, "mfc": "none", "ms": size, "mew": size / 5, "zorder": 3}
+        canvas.plot(panel, canvas.words.say("data", "dataset"), points, t, "o", **circles)
+        _draw_truth(canvas, panel, run)
         if several:
-            canvas.add_to_legend(
-                "fit at new points", panel.plot(x, y, ".", color=RED, ms=0.6 * size)[0]
-            )
+            canvas.plot(panel, "fit at new points", x, y, ".", color=RED, ms=0.6 * size)
         else:
-            panel.plot(x, y, **_FIT.line)
-            canvas.add_to_legend("fit", _FIT)
+            panel.plot(x, y, **FIT.line)
+            canvas.add_to_legend("fit", FIT)
         if canvas.options.residuals:
             _draw_residuals(canvas, panel, run, points, t, y)
         if "bands" in arrays and not several:
@@ -217,7 +201,7 @@ def dataset(canvas: Canvas, result: Run | RunSet) -> None:
         limits.append((min(low, likely.min() - margin), max(high, likely.max() + margin)))
         if len(t) < run.config["N"]:
             canvas.notes.append(f"A figure shows only {len(t):,} of a dataset's points.")
-    finish_fits(canvas, result, limits, "t")
+    _finish_fits(canvas, result, limits, "t")
     for panel, run, _ in panels:
         _shade_targets(canvas, panel, run)
 
@@ -239,12 +223,10 @@ def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
         return
     x, limits = x_positions(run), (panel.get_xlim(), panel.get_ylim())
     t = np.linspace(*limits[1], 400)[:, None]
-    density = (
-        shape((t - h) / np.maximum(sd, 1e-6 * sd.max())) / shape(np.linspace(-3, 3, 601)).max()
-    )
+    peak = shape(np.linspace(-3, 3, 601)).max()
+    density = shape((t - h) / np.maximum(sd, 1e-6 * sd.max())) / peak
     place = {"extent": (x[0], x[-1], *limits[1]), "origin": "lower", "aspect": "auto", "zorder": 0}
     panel.imshow(density, cmap=_SHADES, vmin=0, vmax=1, interpolation="bilinear", **place)  # type: ignore[arg-type]
     panel.set(xlim=limits[0], ylim=limits[1])
-    canvas.add_to_legend(
-        "p(t | x)", panel.add_patch(Rectangle((x[0], h[0]), 0, 0, color="0.85", lw=0))
-    )
+    swatch = panel.add_patch(Rectangle((x[0], h[0]), 0, 0, color="0.85", lw=0))
+    canvas.add_to_legend("p(t | x)", swatch)

@@ -1,5 +1,7 @@
 """The variance by its sources, stacked."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -35,22 +37,17 @@ def anova(canvas: Canvas, result: Run | RunSet) -> None:
         _bars(canvas, runs)
         return
     along = XVariable.read(runs, x) if x else None
-    frames = [run.decomposition for run in runs]
+    frames = [run.decomposition.assign(run=i) for i, run in enumerate(runs)]
     if along:
-        frames = [
-            run.at_best.assign(value=value) for run, value in zip(runs, along.values, strict=True)
-        ]
-    rows = pd.concat(
-        [each.assign(run=index) for index, each in enumerate(frames)], ignore_index=True
-    )
+        frames = [run.at_best.assign(run=i, value=along.values[i]) for i, run in enumerate(runs)]
+    rows = pd.concat(frames, ignore_index=True)
     rows = rows[rows["term"].isin([*EFFECTS, "variance"]) & np.isfinite(rows["value"])]
     aesthetics.assign_remaining_keys(runs, along.keys if along else [], [])
     labels = []
     for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharey=True):
         key = x or runs[own[RUN].iloc[0] if len(own) else 0].param
-        axis = GridAxis.choose(
-            key, (own if len(own) else rows)["value"].to_numpy(), canvas.options.logx
-        )
+        values = (own if len(own) else rows)["value"].to_numpy()
+        axis = GridAxis.choose(key, values, canvas.options.logx)
         if len(own):
             _stack(canvas, panel, axis, runs[0], own)
         labels.append(along.label(words) if along and [x] != along.keys else axis.label(words))
@@ -65,20 +62,16 @@ def _nonzero_effects(rows: pd.DataFrame) -> pd.DataFrame:
     return table[[name for name in EFFECTS if table[name].max() > 1e-9 * table["variance"].max()]]
 
 
-def _effect_style(name: str) -> dict[str, object]:
-    return {
-        "facecolor": LineStyle.of_term(name).colour,
-        "edgecolor": "white",
-        "linewidth": 0,
-        "hatch": _HATCHES[name],
-    }
+def _effect_style(name: str) -> dict[str, Any]:
+    colour = LineStyle.of_term(name).colour
+    return {"facecolor": colour, "edgecolor": "white", "linewidth": 0, "hatch": _HATCHES[name]}
 
 
 def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
     table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
     x, bottom = axis.position(table.index.to_numpy()), np.zeros(len(table))
     for name, heights in table.items():
-        area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_effect_style(name))  # type: ignore[arg-type]
+        area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_effect_style(name))
         canvas.add_to_legend(canvas.words.term(name, run), area)
         bottom = bottom + heights.to_numpy()
     (style,) = marks.draw_lines(panel, axis, total.assign(series=0), {0: LineStyle(BLACK)}).values()
@@ -93,18 +86,14 @@ def _bars(canvas: Canvas, runs: list[Run]) -> None:
     table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
     (panel,), left = canvas.make_panels(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
     for name, widths in table.items():
-        bars = panel.barh(table.index, widths, 0.7, left, **_effect_style(name))  # type: ignore[arg-type]
+        bars = panel.barh(table.index, widths, 0.7, left, **_effect_style(name))
         canvas.add_to_legend(canvas.words.term(name, runs[0]), bars[0])
         left = left + widths.to_numpy()
     panel.hlines(total["value"], total["ci_low"], total["ci_high"], color=BLACK)
     for reliable, own in total.groupby("reliable"):
         fill = BLACK if reliable else "white"
-        (points,) = panel.plot(
-            own["estimate"], own["value"], "o", color=BLACK, markerfacecolor=fill
-        )
-        canvas.add_to_legend(
-            canvas.words.term("variance", runs[0]) if reliable else marks.UNRELIABLE, points
-        )
+        label = canvas.words.term("variance", runs[0]) if reliable else marks.UNRELIABLE
+        canvas.plot(panel, label, own["estimate"], own["value"], "o", color=BLACK, mfc=fill)
     panel.set_yticks(range(len(runs)), [wrapped(canvas.words.run(run), 24) for run in runs])
     panel.set_ylim(len(runs) - 0.5, -0.5)
     canvas.label_axes(canvas.words.term("variance", runs[0]), "")

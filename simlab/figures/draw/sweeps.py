@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,8 @@ from simlab.figures.aesthetics import (
 )
 from simlab.figures.canvas import Canvas
 from simlab.figures.draw.along_grid import grid_axis
-from simlab.figures.facets import PARAM, draw_sweep_lines, facet_panels
-from simlab.figures.marks import draw_intervals
+from simlab.figures.facets import PARAM, Levels, facet_panels
+from simlab.figures.scales import GridAxis
 from simlab.figures.selection import baseline_if_near, chosen_terms, shared_loss, terms_of_all
 from simlab.figures.style import BLACK, BLUE, GREY, RED, LineStyle
 from simlab.figures.text import wrapped
@@ -40,6 +41,7 @@ from simlab.text.wording import settings_in_name
 
 _MOST_TICKS, _MOST_IN_PIXELS = 10, 4
 _MOST_ROWS = 40
+_DARK_GREY = "#555555"
 
 
 def curves(canvas: Canvas, sweep: RunSet) -> None:
@@ -64,7 +66,7 @@ def curves(canvas: Canvas, sweep: RunSet) -> None:
         aesthetics.row = PARAM
     elif rows[PARAM].nunique() > 1:
         aesthetics.col.insert(0, PARAM)
-    draw_sweep_lines(canvas, runs, rows, aesthetics, x)
+    _draw_sweep_lines(canvas, runs, rows, aesthetics, x)
 
 
 def best(canvas: Canvas, sweep: RunSet) -> None:
@@ -91,7 +93,7 @@ def best(canvas: Canvas, sweep: RunSet) -> None:
     x = XVariable.read(runs, along)
     _place_terms(aesthetics, shown, ["hue", "dash"], always=not aesthetics.keys)
     aesthetics.assign_remaining_keys(runs, x.keys, [])
-    draw_sweep_lines(canvas, runs, _along_x(canvas, runs, x, shown), aesthetics, x)
+    _draw_sweep_lines(canvas, runs, _along_x(canvas, runs, x, shown), aesthetics, x)
 
 
 def heatmap(canvas: Canvas, sweep: RunSet) -> None:
@@ -116,6 +118,7 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
         members = [runs[index] for index in own[RUN].unique()]
         if by in numeric_keys(runs):
             members.sort(key=lambda run: value_of(run, by) or 0)
+        places = range(len(members))
         edges = scales.cell_edges(x, axis.scale == "log"), np.arange(len(members) + 1) - 0.5
         cells = np.array([run.column(term) for run in members])
         # In a PDF, each panel that is drawn as pixels holds an image of the whole figure in memory.
@@ -126,15 +129,13 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
         mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **keywords)
         y, k = np.nonzero([~run.column(term, "reliable") for run in members])
         if len(y):
-            (crosses,) = panel.plot(x[k], y, "x", color="0.6", markersize=2.5, zorder=3)
-            canvas.add_to_legend(marks.UNRELIABLE, crosses)
+            canvas.plot(panel, marks.UNRELIABLE, x[k], y, "x", color="0.6", ms=2.5, zorder=3)
         lowest = axis.position(np.array([run.best.value for run in members]))
-        (points,) = panel.plot(lowest, range(len(members)), "o", color="white", mec=BLACK)
-        canvas.add_to_legend("best of its row", points)
+        canvas.plot(panel, "best of its row", lowest, places, "o", color="white", mec=BLACK)
         room = max(int(canvas.size_in_characters(panel)[1] / 3.5), 2)
         step = math.ceil(len(members) / min(_MOST_TICKS, room))
         labels = [wrapped(words.value(by, value_of(run, by)), 20) for run in members[::step]]
-        panel.set_yticks(range(0, len(members), step), labels)
+        panel.set_yticks(places[::step], labels)
         axis.apply(panel)
     bar = canvas.figure.colorbar(mesh, ax=canvas.panels, label=words.term(term, first), aspect=30)
     if wide:
@@ -186,15 +187,10 @@ def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
 
 def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]) -> pd.DataFrame:
     """The terms' rows at each run's best grid value, with its x as their `value`."""
-    if lacking := [
-        run.name for run, value in zip(runs, x.values, strict=True) if not np.isfinite(value)
-    ]:
+    with_x = [i for i, value in enumerate(x.values) if np.isfinite(value)]
+    if lacking := [run.name for i, run in enumerate(runs) if i not in with_x]:
         canvas.notes.append(f"A figure leaves out {some(lacking, 3)}, which has no {x.text}.")
-    rows = pd.concat(
-        run.at_best.assign(run=index, param=x.text, value=value)
-        for index, (run, value) in enumerate(zip(runs, x.values, strict=True))
-        if np.isfinite(value)
-    )
+    rows = pd.concat(runs[i].at_best.assign(run=i, param=x.text, value=x.values[i]) for i in with_x)
     return pd.concat([rows[rows["term"] == term] for term in terms], ignore_index=True)
 
 
@@ -202,16 +198,15 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
     """Each run's difference from the best. A bar that reaches 0 is tied with it."""
     table, words = compare(sweep.runs).table, canvas.words
     table = table.sort_values("diff", kind="stable").head(_MOST_ROWS)
-    _note_omitted_runs(canvas, sweep)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
     rows["ci_low"] = table["diff"] - table["margin"]
     rows["ci_high"] = table["diff"] + table["margin"]
     verdicts = table["verdict"].items()
     labels = [f"{words.run(sweep.runs[i])} ({words.say(verdict)})" for i, verdict in verdicts]
-    (panel,) = canvas.make_panels(rows_of_text=_text_rows(labels), wide=max(map(len, labels)) > 24)
+    panel = _row_panel(canvas, sweep, labels)
     palette = {"best": BLACK, "tie": BLUE, "worse": RED, "unreliable": GREY}
-    draw_intervals(canvas, panel, labels, rows, [palette[verdict] for verdict in table["verdict"]])
+    marks.draw_intervals(canvas, panel, labels, rows, list(table["verdict"].map(palette)))
     panel.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     _scale_rows(canvas, panel, rows["estimate"].abs(), rows["estimate"].min())
     canvas.label_axes("extra expected loss", "")
@@ -221,18 +216,15 @@ def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     """The terms of each run at its best grid value."""
     lowest = sorted(sweep.runs, key=lambda run: run.column("expected_loss")[run.best_index])
     runs, words = [run for run in sweep.runs if run in lowest[:_MOST_ROWS]], canvas.words
-    _note_omitted_runs(canvas, sweep)
     labels = [words.run(run) for run in runs]
-    height = int(1.5 * _text_rows(labels)) + 1
-    (panel,) = canvas.make_panels(rows_of_text=height, wide=max(map(len, labels)) > 24)
+    panel = _row_panel(canvas, sweep, labels, has_terms=True)
     table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
-    draw_intervals(canvas, panel, labels, table[:0], [])
+    marks.draw_intervals(canvas, panel, labels, table[:0], [])
     for index, term in enumerate(terms):
         rows, dots = table[table["term"] == term], LineStyle.of_term(term).points
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=dots["color"])
-        (points,) = panel.plot(rows["estimate"], y, **dots)
-        canvas.add_to_legend(words.term(term, runs[0], terms), points)
+        canvas.plot(panel, words.term(term, runs[0], terms), rows["estimate"], y, **dots)
         if (unreliable := ~rows["reliable"]).any():
             (hollow,) = panel.plot(rows["estimate"][unreliable], y[unreliable], mfc="white", **dots)
             canvas.add_to_legend("hollow: unreliable mean", hollow)
@@ -253,10 +245,60 @@ def _scale_rows(canvas: Canvas, panel: Axes, sizes: pd.Series, least: float) -> 
         panel.set_xlim(limits)
 
 
-def _note_omitted_runs(canvas: Canvas, sweep: RunSet) -> None:
+def _row_panel(canvas: Canvas, sweep: RunSet, labels: list[str], has_terms: bool = False) -> Axes:
+    """Make a panel with room for a row for each label, and note any runs that are left out."""
     if len(sweep.runs) > _MOST_ROWS:
         canvas.notes.append(f"A figure shows only the best {_MOST_ROWS} of {len(sweep.runs)} runs.")
+    longest = max(map(len, labels))
+    lines = len(labels) * (1 + longest // 61)
+    height = int(1.5 * lines) + 1 if has_terms else lines
+    return canvas.make_panels(rows_of_text=height, wide=longest > 24)[0]
 
 
-def _text_rows(labels: list[str]) -> int:
-    return len(labels) * (1 + max(map(len, labels)) // 61)
+def _draw_sweep_lines(
+    canvas: Canvas,
+    runs: Sequence[Run],
+    rows: pd.DataFrame,
+    aesthetics: Aesthetics,
+    x: XVariable | None,
+) -> None:
+    """`rows` are those of decompositions, with `run` as a place in `runs`."""
+    words, terms = canvas.words, list(rows[TERM].unique())
+    if aesthetics.hue is None and aesthetics.dash == TERM:
+        aesthetics = replace(aesthetics, hue=TERM, dash=None)
+    hue, dash = (Levels(canvas, runs, rows, key) for key in (aesthetics.hue, aesthetics.dash))
+    rows = rows.assign(series=hue.codes * len(dash.labels) + dash.codes)
+    colours, dashes = hue.line_styles("hue"), dash.line_styles("dash")
+    styles = {}
+    for series in sorted(rows["series"].unique()):
+        colour, own = colours[series // len(dashes)], dashes[series % len(dashes)]
+        styles[series] = replace(own, colour=colour.colour) if aesthetics.dash else colour
+    axes = {
+        param: GridAxis.choose(str(param), own["value"].to_numpy(dtype=float), canvas.options.logx)
+        for param, own in rows.groupby(PARAM)
+    }
+    one_scale = TERM not in (*aesthetics.col, aesthetics.row)
+    sharing = {"sharex": len(axes) == 1, "sharey": one_scale}
+    panels = list(facet_panels(canvas, runs, rows, aesthetics, **sharing))
+    shown, labels = dict[int, LineStyle](), []
+    for panel, own in panels:
+        axis = axes[own[PARAM].iloc[0] if len(own) else next(iter(axes))]
+        shown |= marks.draw_lines(panel, axis, own, styles) if len(own) else {}
+        axis.apply(panel)
+        labels.append(x.label(words) if x and [x.text] != x.keys else axis.label(words))
+    has_markers = any(style.marker for style in shown.values())
+    solid = [replace(style, dashes=(), marker="") for style in colours]
+    hue.add_to_legend(solid if aesthetics.dash else colours, has_markers)
+    dash.add_to_legend([replace(style, colour=_DARK_GREY) for style in dashes], has_markers)
+    by_terms = {aesthetics.hue, aesthetics.dash} <= {TERM, None}
+    for panel, own in panels:
+        if len(own):
+            mark = marks.hatch_unreliable if by_terms else marks.cross_unreliable
+            mark(canvas, panel, axes[own[PARAM].iloc[0]], own)
+    if one_scale:
+        marks.scale_losses(canvas, (own for _, own in rows.groupby(["series", TERM])))
+    unit = words.unit(terms, runs) if TERM in aesthetics.keys else words.term(terms[0], runs[0])
+    is_tuned = x is not None and any(len(run.values) > 1 for run in runs)
+    if is_tuned and len(panels) == 1 and canvas.owns_figure and not words.used:
+        unit += " at the best grid value"
+    canvas.label_axes(labels, unit)

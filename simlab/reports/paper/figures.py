@@ -11,7 +11,7 @@ from simlab.common.errors import InputError
 from simlab.config.places import Part
 from simlab.figures.aesthetics import AESTHETICS, RUN, TERM
 from simlab.figures.canvas import Canvas
-from simlab.figures.kinds import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
+from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
 from simlab.figures.multipanel import MOST_SUBFIGURES, draw_multipanel
 from simlab.figures.options import OPTIONS, FigureOptions, read_formats, read_option
 from simlab.figures.style import STYLES, rc_params
@@ -125,8 +125,7 @@ class PaperFigure:
     def draw(self, results: Results) -> tuple[Figure, list[Canvas]]:
         """The figure, and the canvas of each panel."""
         if len(self.panels) > 1:
-            return draw_multipanel(
-                [partial(p.draw, results) for p in self.panels], self.options, self.columns
-            )
+            panels = [partial(panel.draw, results) for panel in self.panels]
+            return draw_multipanel(panels, self.options, self.columns)
         canvas = self.panels[0].draw(results)
         return canvas.figure, [canvas]

@@ -72,14 +72,12 @@ class Paper:
         paths = []
         for name, (figure, canvases) in drawn.items():
             own = self.figures[name]
-            paths += [
-                saving.save(figure, folder / "figures" / f"{name}.{end}") for end in own.formats
-            ]
+            for end in own.formats:
+                paths.append(saving.save(figure, folder / "figures" / f"{name}.{end}"))
             found = [note for canvas in canvases for note in canvas.notes] + size_notes(own.options)
             notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
-        notes += [
-            f"tables.{n}: {note}" for n, t in self.tables.items() for note in t.notes(results)
-        ]
+        for name, table in self.tables.items():
+            notes += [f"tables.{name}: {note}" for note in table.notes(results)]
         for path, text in texts.items():
             files.write_text(path, text)
             if path.suffix == ".tex" and (foreign := escaping.unsupported_by_pdftex(text)):
@@ -88,9 +86,8 @@ class Paper:
                 )
         canvases = [canvas for _, each in drawn.values() for canvas in each]
         used = used.union(*(canvas.words.used for canvas in canvases))
-        notes += saving.unused_label_notes(
-            [name for c in canvases for name in c.options.labels], used
-        )
+        labels = [name for canvas in canvases for name in canvas.options.labels]
+        notes += saving.unused_label_notes(labels, used)
         notes += missing_glyph_notes(set().union(*(canvas.missing_glyphs for canvas in canvases)))
         return saving.SavedFiles([*paths, *texts], notes)
 

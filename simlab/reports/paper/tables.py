@@ -30,22 +30,17 @@ _MEDIA = {
 
 def _comparison_cells(result: Run | RunSet, words: Wording, _: FigureOptions) -> pd.DataFrame:
     comparison = compare([result])
-    cells = tables.comparison_table(comparison).drop(
-        columns=["paired", "L to settle"], errors="ignore"
-    )
-    names = {
-        name: words.run(run) for name, run in zip(comparison.table["run"], result.runs, strict=True)
-    }
+    cells = tables.comparison_table(comparison)
+    cells = cells.drop(columns=["paired", "L to settle"], errors="ignore")
+    by_name = dict(zip(comparison.table["run"], result.runs, strict=True))
+    runs = [by_name[name] for name in cells["run"]]
     if "best at" in cells:
-        runs = dict(zip(comparison.table["run"], result.runs, strict=True))
-        best = {
-            name: labels.short_grid_value(run, run.best_index) * labels.has_grid(run)
-            for name, run in runs.items()
-        }
-        cells["best at"] = cells["run"].map(best)
-    return _with_labels(cells, words, result.runs[0]).assign(
-        **{words.say("run"): cells["run"].map(names)}
-    )
+        cells["best at"] = [_best_value(run) for run in runs]
+    return _with_labels(cells, words, result.runs[0], [words.run(run) for run in runs])
+
+
+def _best_value(run: Run) -> str:
+    return labels.short_grid_value(run, run.best_index) if labels.has_grid(run) else ""
 
 
 def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
@@ -59,7 +54,7 @@ def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions)
     cells = pd.DataFrame(rows).fillna("")
     for term in set(options.terms or []) - set(cells):
         raise InputError(f"terms: these runs have no {term}. Remove it.")
-    return _with_labels(cells, words, result.runs[0]).assign(**{words.say("run"): cells["run"]})
+    return _with_labels(cells, words, result.runs[0], list(cells["run"]))
 
 
 def _weight_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
@@ -74,16 +69,13 @@ def _weight_cells(result: Run | RunSet, words: Wording, options: FigureOptions) 
                 cells = [f"{w:z.2f}" if abs(w) >= 0.1 or w == 0 else f"{w:.2g}" for w in own]
             else:
                 mark = "" if run.column("weight_norm2", "reliable")[k] else f" {tables.MARK}"
-                cells = [
-                    with_error(*each) + mark
-                    for each in zip(mean[k], run.arrays["weight_sd"][k], strict=True)
-                ]
+                pairs = zip(mean[k], run.arrays["weight_sd"][k], strict=True)
+                cells = [with_error(*pair) + mark for pair in pairs]
             name = _fit_label(run, k, words, named=isinstance(result, RunSet))
             columns[name] = pd.Series([words.literal(cell) for cell in cells])
     table = pd.DataFrame(columns).fillna("")
-    table.insert(
-        0, "", [words.say(labels.weight_name(j)) for j in table.index], allow_duplicates=True
-    )
+    names = [words.say(labels.weight_name(j)) for j in table.index]
+    table.insert(0, "", names, allow_duplicates=True)
     return table
 
 
@@ -92,14 +84,16 @@ def _fit_label(run: Run, k: int, words: Wording, named: bool) -> str:
     return ", ".join([words.run(run)] * (named or not value) + value)
 
 
-def _with_labels(cells: pd.DataFrame, words: Wording, run: Run) -> pd.DataFrame:
+def _with_labels(cells: pd.DataFrame, words: Wording, run: Run, names: list[str]) -> pd.DataFrame:
+    """Apply the user's labels to the cells and headings. The runs' `names` already have them."""
+
     def heading(name: str) -> str:
         start, _, term = name.rpartition(" ")
         if term not in TERMS:
             return words.say({"diff": "difference"}.get(name, name))
         return f"{words.say(start)} {words.term(term, run)}".strip()
 
-    return cells.map(words.say).rename(columns=heading)
+    return cells.map(words.say).rename(columns=heading).assign(**{words.say("run"): names})
 
 
 _KINDS = {"compare": _comparison_cells, "summary": _summary_cells, "weights": _weight_cells}
