@@ -121,9 +121,9 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
         _table(f"{prefix}runs", "Each run at its best grid value.", tables.sweep_table(ranking))
     ]
     if ranking.contests:
-        ranking = pd.concat(map(tables.comparison_table, ranking.contests)).fillna("")
+        cells = pd.concat(map(tables.comparison_table, ranking.contests)).fillna("")
         rivals = f" with the same {' and '.join(ranking.among)}" if ranking.along else ""
-        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", ranking))
+        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", cells))
     return Section(
         title=sweep.name,
         findings=sweep_findings(ranking) + remarks(sweep.runs),
