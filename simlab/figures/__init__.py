@@ -1,1 +1,1 @@
-"""Figures. Importing this package loads matplotlib and seaborn, so it is done on demand."""
+"""Figures. This file imports nothing, so that matplotlib is loaded only when a figure is drawn."""

@@ -1,4 +1,4 @@
-"""Which swept key a figure shows by its x axis, its colours, its dashes and its panels."""
+"""Map the keys of a sweep to the aesthetics of a figure: x, colour, dashes and panels."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from simlab.figures.options import FigureOptions
 from simlab.results.merging import Member
 from simlab.text.wording import Wording
 
-# Not swept keys, but they can take the same roles.
+# These two are not swept keys, but can be mapped to an aesthetic as keys can.
 TERM, RUN = "term", "run"
 AESTHETICS = ("hue", "dash", "col", "row")
 _MOST_COLOURS, _MOST_DASHES, _MOST_LINES = 10, 4, 12
@@ -25,7 +25,10 @@ _NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*")
 
 @dataclass
 class Aesthetics:
-    """Panels run along the keys in `col`, and wrap unless there is a `row`."""
+    """The keys that a figure shows by colour, by dashes, and by columns and rows of panels.
+
+    There is a panel for each combination of the keys in `col`. Without `row`, the panels wrap.
+    """
 
     hue: str | None = None
     dash: str | None = None
@@ -41,13 +44,16 @@ class Aesthetics:
 
     @property
     def keys(self) -> list[str]:
-        """Every key that has a role."""
+        """The keys that are mapped to any aesthetic."""
         return [key for key in (self.hue, self.dash, *self.col, self.row) if key]
 
     def assign_remaining_keys(
         self, runs: Sequence[Member], on_axis: Sequence[str], lines: Sequence[str]
     ) -> None:
-        """Give each key that still tells runs apart one of the roles in `lines`, or else panels."""
+        """Map each key that is still needed to tell the runs apart.
+
+        A key takes a free aesthetic among `lines` (`hue`, `dash`), or else gets columns of panels.
+        """
         levels = swept_keys(runs)
         for key in sorted(levels, key=lambda k: (len(levels[k]) > _MOST_COLOURS, -len(levels[k]))):
             known = [*on_axis, *(each for each in self.keys if each != TERM)]
@@ -67,7 +73,7 @@ class Aesthetics:
 
 
 def value_of(run: Member, key: str) -> Any:
-    """A run's value of a key, whether or not it is swept."""
+    """Return a run's value of a key, whether or not the key is swept."""
     if key == RUN:
         return run.name
     value = run.point.get(key)
@@ -75,23 +81,26 @@ def value_of(run: Member, key: str) -> Any:
 
 
 def combinations(runs: Sequence[Member], keys: Sequence[str]) -> set[tuple[str, ...]]:
-    """The values that these keys take together."""
+    """Return the distinct combinations of values that these keys take in the runs."""
     return {tuple(show(value_of(run, key)) for key in keys) for run in runs}
 
 
 def levels_of(runs: Sequence[Member], key: str) -> list[Any]:
-    """The key's values: numbers in rising order, and others in their first order."""
+    """Return a key's distinct values: numbers in rising order, others in order of appearance."""
     values = list({show(value := value_of(run, key)): value for run in runs}.values())
     return sorted(values) if all(type(value) in (int, float) for value in values) else values
 
 
 def swept_keys(runs: Sequence[Member]) -> dict[str, list[Any]]:
-    """The keys that take several values, with those values."""
+    """Return the keys that take several values, each with its values."""
     return {key: found for key in runs[0].point if len(found := levels_of(runs, key)) > 1}
 
 
 def numeric_keys(runs: Sequence[Member]) -> list[str]:
-    """The swept keys that can be an axis, first those that all runs have, with most values."""
+    """Return the swept keys that are numbers, with the best choice for an axis first.
+
+    Keys that every run has come first. Among them `seed` is last, and more values are better.
+    """
     ranks = {
         key: (None in values, key == "seed", -len(numbers))
         for key, values in swept_keys(runs).items()
@@ -102,14 +111,14 @@ def numeric_keys(runs: Sequence[Member]) -> list[str]:
 
 
 def are_best_shown_by_name(runs: Sequence[Member]) -> bool:
-    """Whether a name for each run says more than the keys, as they are no table of combinations."""
+    """Return whether the runs are few, and are not the full product of their keys' values."""
     keys = swept_keys(runs)
     is_table = len(runs) == prod(map(len, keys.values())) == len(combinations(runs, list(keys)))
     return len(runs) <= _MOST_COLOURS and not is_table
 
 
 def checked_key(runs: Sequence[Member], option: str, key: str) -> str:
-    """The key, if it is swept."""
+    """Return the key that an option names, or raise an InputError if it is not swept."""
     key = "noise.beta" if key == "beta" else key
     known = [*runs[0].point, RUN, *([TERM] if option != "by" else [])]
     if key not in known:
@@ -119,7 +128,10 @@ def checked_key(runs: Sequence[Member], option: str, key: str) -> str:
 
 @dataclass(frozen=True)
 class XVariable:
-    """The `x` of a figure: a key, or a formula of keys. `values` has NaN where a run lacks one."""
+    """The variable on a figure's x axis: a key, or a formula of keys.
+
+    `values` (runs,) has its value for each run, or NaN if the run lacks a key.
+    """
 
     text: str
     keys: list[str]
@@ -127,7 +139,7 @@ class XVariable:
 
     @classmethod
     def read(cls, runs: Sequence[Member], text: str) -> "XVariable":
-        """Its value for each run."""
+        """Evaluate the option `x` for each run."""
         text = re.sub(r"(?<![\w.])beta\b", "noise.beta", text.strip())
         keys = [k for k in dict.fromkeys(_NAME.findall(text)) if k not in {*FUNCTIONS, *CONSTANTS}]
         numeric, variables = numeric_keys(runs), {}
@@ -149,7 +161,7 @@ class XVariable:
         return cls(text, [key for key in numeric if key in keys][:1] or keys, values_at)
 
     def label(self, words: Wording) -> str:
-        """The formula in the keys' symbols."""
+        """Return the axis label: the formula, with each key written as its symbol."""
         found = words.replaced(self.text)
         if found is not None:
             return found

@@ -1,4 +1,4 @@
-"""A figure in the making: its panels, their labels, and the entries for its legend."""
+"""The canvas that a figure is drawn on: its panels, axis labels and legend entries."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -23,10 +23,10 @@ Panels = Axes | Sequence[Axes] | np.ndarray | None
 
 
 class Canvas:
-    """Panels to draw on: the caller's Axes, a `cell` of a lettered figure, or a new figure.
+    """The panels to draw on: the caller's Axes, a `cell` of a multi-panel figure, or a new figure.
 
-    A `managed` figure belongs to pyplot, which shows it. Canvases with the same `pen_numbers` give
-    a label the same pen.
+    A `managed` figure belongs to pyplot, which shows it. Canvases that share `style_indices` give a
+    label the same line style.
     """
 
     def __init__(
@@ -60,17 +60,17 @@ class Canvas:
 
     @property
     def figure(self) -> Figure:
-        """The figure that holds the panels."""
+        """The matplotlib figure that holds the panels."""
         return self.panels[0].get_figure(root=True)  # type: ignore[return-value]
 
     @property
     def owns_figure(self) -> bool:
-        """Whether the whole figure is this canvas's."""
+        """Whether this canvas fills a figure that it has made itself."""
         return not self.given and self._cell is None
 
     @property
     def has_one_panel(self) -> bool:
-        """Whether the caller has made room for just one."""
+        """Whether the caller has made room for only one panel."""
         return len(self.given) == 1 or self._cell is not None
 
     def make_panels(
@@ -81,7 +81,7 @@ class Canvas:
         wide: bool = False,
         **sharing: Any,
     ) -> list[Axes]:
-        """Make `count` panels, tall enough for so many rows of text."""
+        """Make `count` panels. With `rows_of_text`, the figure is tall enough for that many."""
         self._has_text_rows = rows_of_text > 0
         if self.given:
             if len(self.given) < count:
@@ -110,7 +110,7 @@ class Canvas:
         return self.panels
 
     def add_to_legend(self, label: str, handle: LineStyle | Artist) -> None:
-        """Add an entry to the legend, unless it has one of that name."""
+        """Add an entry to the legend, unless it already has one with this label."""
         self.legend_entries.setdefault(self._relabelled(label), handle)
 
     def plot(self, panel: Axes, label: str, *data: Any, **keywords: Any) -> None:
@@ -118,7 +118,7 @@ class Canvas:
         self.add_to_legend(label, panel.plot(*data, **keywords)[0])
 
     def label_axes(self, x: str | Sequence[str], y: str) -> None:
-        """Label the outer panels; every panel, if each has its own x."""
+        """Label the axes of the outer panels. If the x labels differ, every panel gets its own."""
         each = [x] * len(self.panels) if isinstance(x, str) else x
         for index, (panel, own) in enumerate(zip(self.panels, each, strict=True)):
             is_lowest = self.given or index >= len(self.panels) - self._columns
@@ -126,25 +126,25 @@ class Canvas:
             panel.set_ylabel(self._relabelled(y) if index % self._columns == 0 else "")
 
     def limit_y(self, panel: Axes, bottom: float, top: float) -> None:
-        """Show this range, and whatever the caller's Axes showed before."""
+        """Set the range of y, widened to hold whatever the caller's Axes showed before."""
         _, (low, high) = self._earlier.get(panel, ([], (bottom, top)))
         low = bottom if low <= 0 and panel.get_yscale() == "log" else low
         panel.set_ylim(min(low, bottom), max(high, top))
 
     def new_lines(self, panel: Axes) -> list[Line2D]:
-        """The lines that were not there before."""
+        """Return the lines of a panel, without those that the caller drew earlier."""
         earlier, _ = self._earlier.get(panel, ([], None))
         return [line for line in panel.lines if line not in earlier]
 
     def subsample(self, items: list[Any], most: int, what: str) -> list[Any]:
-        """At most so many, evenly spread. A note tells of any that are left out."""
+        """Return at most `most` evenly spaced items, and add a note if any are left out."""
         kept = items[:: -(-len(items) // most)]
         if len(kept) < len(items):
             self.notes.append(f"A figure shows only {len(kept)} of its {len(items)} {what}.")
         return kept
 
     def size_in_characters(self, panel: Axes) -> tuple[float, float]:
-        """About how many fit across a panel's share of the figure, and up it."""
+        """Estimate how many characters fit across a panel, and how many along its height."""
         width, height = panel.get_position(original=True).size * self.figure.get_size_inches()
         return 1.3 * layout.characters_in(width), 1.2 * layout.characters_in(height)
 
@@ -171,7 +171,7 @@ class Canvas:
             )
 
     def _finish_subfigure(self) -> None:
-        """The rest of the figure is the caller's."""
+        """Add the title and the legend to panels that are only a part of their figure."""
         options, first = self.options, self.panels[0]
         if options.title:
             below = first.get_title() if len(self.panels) > 1 else ""

@@ -1,4 +1,4 @@
-"""A tidy frame of a sweep's terms as lines, in colours, dashes and panels."""
+"""Split the rows of a sweep by its swept keys, into panels (facets), colours and dashes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ _MOST_NAMED = 10
 def facet_panels(
     canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, aesthetics: Aesthetics, **sharing: bool
 ) -> Iterator[tuple[Axes, pd.DataFrame]]:
-    """Lay out the panels with their titles, and give each with its rows."""
+    """Make a titled panel for each value of `col` and `row`, and yield each with its rows."""
     levels = [Levels(canvas, runs, rows, key) for key in (aesthetics.row, *aesthetics.col)]
     codes = pd.Series(zip(*(each.codes for each in levels), strict=True), index=rows.index)
     groups = dict(list(rows.groupby(codes)))
@@ -42,7 +42,10 @@ def facet_panels(
 
 
 class Levels:
-    """The values of a key in a frame: their `labels`, and each row's place among them."""
+    """The distinct values that one key takes in a frame.
+
+    `labels` has a text for each value, and `codes` has the index of each row's value.
+    """
 
     def __init__(
         self, canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, key: str | None
@@ -69,7 +72,11 @@ class Levels:
         self.codes = column.map({value: code for code, value in enumerate(self._values)})
 
     def line_styles(self, aesthetic: str) -> list[LineStyle]:
-        """A label keeps its pen through the panels of a lettered figure, while there are enough."""
+        """Return a line style for each value, for the aesthetic `hue` or `dash`.
+
+        A label keeps its style in all panels of a multi-panel figure, while there are enough
+        colours.
+        """
         count = len(self.labels)
         if self._key is None:
             return [LineStyle.numbered(BLACK, 0)]
@@ -84,7 +91,7 @@ class Levels:
         return [LineStyle.numbered(COLOURS[number % len(COLOURS)], number) for number in numbers]
 
     def add_to_legend(self, styles: list[LineStyle], has_markers: bool) -> None:
-        """Add them to the legend; of many numbers, a few that show the scale."""
+        """Add the values to the legend. If there are many, add an evenly spaced few."""
         if self._key is None:
             return
         is_subsampled = self._is_number or len(styles) > 3 * _MOST_NAMED

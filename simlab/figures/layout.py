@@ -1,4 +1,4 @@
-"""A figure as a whole: its style, its size, its title and its legend."""
+"""Lay out a whole figure: its size, its title, its legend and the wrapping of its labels."""
 
 import logging
 import math
@@ -38,7 +38,7 @@ _BESIDE_AXES: dict[str, dict[str, Any]] = {
 
 
 class StyledFigure(Figure):
-    """Keeps its settings, many of which matplotlib reads only when it draws or saves."""
+    """A figure that keeps its rcParams, as matplotlib reads many only when it draws or saves."""
 
     settings: dict[str, Any]
 
@@ -48,7 +48,7 @@ class StyledFigure(Figure):
 
     def savefig(self, fname: Any, **keywords: Any) -> None:
         kind = keywords.get("format") or Path(str(fname)).suffix.lstrip(".")
-        # It reports each table of a font that a PDF has no use for.
+        # fontTools would log each table of a font that a PDF does not need.
         logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
         with style_context(self.settings):
             keywords.setdefault("metadata", _UNDATED.get(kind))
@@ -56,12 +56,12 @@ class StyledFigure(Figure):
 
 
 def default_columns(count: int) -> int:
-    """For so many panels."""
+    """Return the number of columns for `count` panels."""
     return 2 if count == 4 else min(count, _MOST_COLUMNS)
 
 
 def default_size(rows: int, columns: int, wide: bool = False) -> tuple[float, float]:
-    """In inches, from the style's size for one panel."""
+    """Return a figure's width and height in inches, from the style's size for one panel."""
     width, height = mpl.rcParams["figure.figsize"]
     if columns > 1 or wide:
         # Two columns of a paper, or the width of a slide.
@@ -70,12 +70,12 @@ def default_size(rows: int, columns: int, wide: bool = False) -> tuple[float, fl
 
 
 def characters_in(inches: float) -> float:
-    """About how many fit in so much room."""
+    """Estimate how many characters of the current font size fit in a length."""
     return inches * 72 / (0.62 * mpl.rcParams["font.size"])
 
 
 def new_figure(size: tuple[float, float], settings: dict[str, Any], managed: bool) -> Figure:
-    """An empty figure that keeps its settings."""
+    """Return an empty figure that keeps its rcParams. A `managed` one belongs to pyplot."""
     if managed:
         from matplotlib import pyplot
 
@@ -89,7 +89,7 @@ def new_figure(size: tuple[float, float], settings: dict[str, Any], managed: boo
 def finish_figure(
     figure: Figure, options: FigureOptions, entries: LegendEntries, inside: Axes | None
 ) -> set[str]:
-    """Add the title and the legend. Gives the characters that no font has."""
+    """Add the title and the legend, and return the characters that no installed font has."""
     across = characters_in(figure.get_figwidth())
     if options.title:
         figure.suptitle(
@@ -108,8 +108,8 @@ def finish_figure(
 
 
 def _fit_labels(figure: Any) -> None:
-    """Wrap the titles and labels that are longer than their panels, which a layout would let be."""
-    # A layout takes long, and leaves most panels over 0.6 of their first size.
+    """Wrap the titles and labels that are longer than their panels, as matplotlib does not."""
+    # A layout is slow, and seldom shrinks a panel below 0.6 of its size, so try without one.
     has_row_names = any(isinstance(p.yaxis.get_major_locator(), FixedLocator) for p in figure.axes)
     if not (has_row_names or any(any(_too_long(panel, 0.6)) for panel in figure.axes)):
         return
@@ -120,7 +120,7 @@ def _fit_labels(figure: Any) -> None:
 
 
 def _too_long(panel: Axes, shrunk: float = 1) -> Iterator[tuple[Text, float]]:
-    """Each such text, with the share of its length that there is room for."""
+    """Yield each title or label that is too long for a panel, with the share of it that fits."""
     titles = [text for text in panel.get_children() if isinstance(text, Text)]
     for text in (*titles, panel.xaxis.label, panel.yaxis.label):
         if len(text.get_text()) > 10:
@@ -139,7 +139,7 @@ def _rewrap(text: Text, share: float) -> bool:
 
 @contextmanager
 def style_context(settings: Any) -> Iterator[None]:
-    """Under these rcParams, one thread at a time."""
+    """Apply these rcParams inside the block. Only one thread at a time may enter."""
     with _ONE_FIGURE_AT_A_TIME, mpl.rc_context(settings), warnings.catch_warnings():
         # matplotlib warns of each missing character; simlab says it once, with the fix.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -149,7 +149,7 @@ def style_context(settings: Any) -> Iterator[None]:
 def _add_figure_legend(
     figure: Figure, entries: LegendEntries, place: str, characters: float
 ) -> float:
-    """Outside the panels, so never over data. Gives the inches that it takes beyond two rows."""
+    """Add a legend outside the panels, and return the inches that it needs beyond two rows."""
     handles = list(map(_artist, entries.values()))
     if place == "right":
         labels = [wrapped(label, characters / 4) for label in entries]
@@ -167,7 +167,10 @@ def _add_figure_legend(
 
 
 def add_axes_legend(panel: Axes, entries: LegendEntries, place: str | None) -> None:
-    """As seaborn does: the entries become labelled artists, and join any that the Axes has."""
+    """Add the entries to one Axes as labelled artists, and draw its legend if `place` is set.
+
+    As with seaborn, the legend also shows any labelled artists that the Axes already has.
+    """
     present = panel.get_legend_handles_labels()[1]
     for label, handle in entries.items():
         artist = _artist(handle)

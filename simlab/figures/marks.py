@@ -1,4 +1,4 @@
-"""How estimates are drawn: as lines with their stored intervals, and with their doubts marked."""
+"""Draw estimates as lines or points with their intervals, and mark the unreliable ones."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -29,9 +29,9 @@ def draw_lines(
     styles: Mapping[Any, LineStyle],
     opacity: float = 0.2,
 ) -> dict[Any, LineStyle]:
-    """A line and a band for each `series` of a tidy frame, and a bar for a lone point.
+    """Draw a line and a band for each `series` of a tidy frame. A lone point gets an error bar.
 
-    Gives the pens as a legend should show them.
+    Return each series' style as a legend should show it: with a marker only if one was drawn.
     """
     rows = rows.sort_values("value", kind="stable", ignore_index=True)
     values = rows["value"].to_numpy(dtype=float)
@@ -42,7 +42,7 @@ def draw_lines(
     for name, own in rows.groupby("series", sort=False):
         style, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
         band = joined["x"], joined["ci_low"], joined["ci_high"]
-        # A log scale would draw the band down to an exact 0 as a cliff.
+        # On a log scale, a band that reaches an exact 0 would drop off the axis.
         is_zero = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
         panel.fill_between(*band, where=~is_zero, color=style.colour, alpha=opacity, linewidth=0)
         if len(apart):
@@ -77,7 +77,7 @@ def _lineplot(panel: Axes, rows: pd.DataFrame, styles: Mapping[Any, LineStyle]) 
 
 
 def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
-    """Hatch each stretch of values with an unreliable row, out to halfway to its neighbours."""
+    """Hatch each range of values that has unreliable rows, out to halfway to its neighbours."""
     reliable, limits = rows.groupby("value")["reliable"].all(), panel.get_xlim()
     x = axis.position(reliable.index.to_numpy(dtype=float))
     edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
@@ -88,19 +88,19 @@ def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataF
 
 
 def true_ranges(marked: Mask) -> np.ndarray:
-    """The start and the stop (n, 2) of each run of marked places."""
+    """Return the start and stop indices (n, 2) of the n ranges in which a mask is true."""
     return np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2)
 
 
 def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
-    """Cross each unreliable estimate, where hatching would not say which line is meant."""
+    """Put a cross on each unreliable estimate. Unlike hatching, it shows which line is meant."""
     if len(unreliable := rows[~rows["reliable"]]):
         x = axis.position(unreliable["value"].to_numpy(dtype=float))
         canvas.plot(panel, UNRELIABLE, x, unreliable["estimate"], "x", color=GREY, mew=0.6)
 
 
 def scale_losses(canvas: Canvas, frames: Iterable[pd.DataFrame]) -> None:
-    """Fit the y axis of every panel to the curves."""
+    """Choose the scale and the range of every panel's y axis, to fit the curves in `frames`."""
     if (found := scales.loss_range(frames, canvas.options.logy)) is None:
         return
     bottom, top, log = found
@@ -113,7 +113,7 @@ def scale_losses(canvas: Canvas, frames: Iterable[pd.DataFrame]) -> None:
 
 
 def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
-    """A log scale would draw a 0 as a cliff. The line ends instead, and a marker stands for it."""
+    """End each line where it falls to 0, which a log scale cannot show, and put markers there."""
     for line in canvas.new_lines(panel):
         if line.get_transform() is not panel.transData:
             continue
@@ -129,7 +129,7 @@ def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
 def draw_intervals(
     canvas: Canvas, panel: Axes, labels: list[str], rows: pd.DataFrame, colours: list[str]
 ) -> None:
-    """A labelled row for each estimate with its interval. An unreliable one is hollow."""
+    """Draw a labelled row for each estimate and its interval. An unreliable point is hollow."""
     for place, (colour, (_, row)) in enumerate(zip(colours, rows.iterrows(), strict=True)):
         panel.hlines(place, row["ci_low"], row["ci_high"], color=colour)
         fill = colour if row["reliable"] else "white"

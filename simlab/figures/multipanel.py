@@ -1,4 +1,4 @@
-"""A figure of several lettered panels, with one legend."""
+"""A figure of several panels, marked (a), (b) and so on, with one legend."""
 
 import math
 from collections import Counter, defaultdict
@@ -21,7 +21,10 @@ MOST_SUBFIGURES = len(ascii_lowercase)
 def draw_multipanel(
     panels: Sequence[Callable[..., Canvas]], options: FigureOptions, columns: int | None
 ) -> tuple[Figure, list[Canvas]]:
-    """The figure, and the canvas of each panel."""
+    """Draw a multi-panel figure, and return it with the canvas of each panel.
+
+    Each of `panels` is a function that draws, given `cell` and `style_indices` for its `Canvas`.
+    """
     settings, style_indices = rc_params(options), dict[str, dict[str, int]]()
     columns = min(columns or layout.default_columns(len(panels)), len(panels))
     rows = math.ceil(len(panels) / columns)
@@ -52,7 +55,10 @@ def draw_multipanel(
 
 
 def _merged_legend(panels: Mapping[str, LegendEntries], shown: Collection[str]) -> LegendEntries:
-    """The entries of the `shown` letters. Those on which any panels disagree say whose they are."""
+    """Merge the legend entries of the panels whose letters are in `shown`.
+
+    If panels disagree on a label's style, or on a style's label, the entry names its panels.
+    """
     letters, handles = defaultdict(list), dict[tuple[str, object], LineStyle | Artist]()
     for letter, entries in panels.items():
         for label, handle in entries.items():

@@ -30,20 +30,20 @@ MOST_PANELS = 12
 
 
 def read_formats(value: Any) -> list[str]:
-    """The endings of the files."""
+    """Parse and check the file formats, such as `png,pdf`."""
     for kind in set(formats := split_names(value)) - set(FORMATS):
         raise InputError(f"format: there is no {kind}. Choose from: {', '.join(FORMATS)}.")
     return formats
 
 
 def split_names(value: Any) -> list[str]:
-    """From a list, or from text with commas."""
+    """Return names in lower case, from a list or from text with commas."""
     parts = value.split(",") if isinstance(value, str) else value
     return [str(name).strip().lower() for name in parts]
 
 
 def _terms(value: Any) -> list[str]:
-    """They are checked against a run's own, which may be the user's metrics."""
+    """Parse names of terms. A user's metric may have any name, so they are checked later."""
     parts = [str(name).strip() for name in (value.split(",") if isinstance(value, str) else value)]
     return list(dict.fromkeys(name.lower() if name.lower() in TERMS else name for name in parts))
 

@@ -1,4 +1,4 @@
-"""A result's figures as files."""
+"""Draw the figures of a result, and write them as files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from simlab.storage import files
 
 @dataclass(frozen=True)
 class SavedFiles:
-    """The files written, and what the user should know about them."""
+    """The paths of the files that were written, and the notes that the user should see."""
 
     paths: list[Path]
     notes: list[str]
@@ -72,7 +72,7 @@ def figure_notes(canvases: Sequence[Canvas], options: FigureOptions) -> list[str
 
 
 def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:
-    """A note, if some labels were for nothing."""
+    """Return a note on the labels that were given but never `used`, if there are any."""
     unused = ", ".join(dict.fromkeys(name for name in names if name not in used))
     return [f"labels has no effect for {unused}: nothing shown has that name."] if unused else []
 

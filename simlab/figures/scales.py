@@ -1,4 +1,4 @@
-"""Axes: linear or logarithmic, and with ticks that fit a panel of any size."""
+"""Linear and logarithmic axes, with ticks that fit a panel of any size."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _ROUND_STEPS = [1, 2, 5, 10]
 
 @dataclass(frozen=True)
 class GridAxis:
-    """Places the values of a key on the x axis: by their logarithm where that suits, 0 apart."""
+    """An x axis for the values of a key. On a logarithmic one, 0 stands apart at the left."""
 
     key: str
     values: Array
@@ -28,7 +28,7 @@ class GridAxis:
 
     @classmethod
     def choose(cls, key: str, values: Array, log: bool | None) -> "GridAxis":
-        """By default ln λ for a penalty, and a log scale for values spread by factors."""
+        """Choose the scale: by default ln λ for a penalty, and log for widely spread values."""
         values = np.unique(values)
         positive = values[values > 0]
         by_ln = log is None and key in SYMBOLS
@@ -39,16 +39,16 @@ class GridAxis:
         return cls(key, values, "linear" if not usable else "ln" if by_ln else "log")
 
     def label(self, words: Wording) -> str:
-        """The axis label."""
+        """Return the label of the axis."""
         name = words.key(self.key, on_axis=True)
         return f"ln {name}" if self.scale == "ln" else name
 
     def is_off_scale(self, values: Array) -> Mask:
-        """Which values have no place on the scale."""
+        """Return a mask of the values that the scale cannot show: zeros, if it is logarithmic."""
         return (values == 0) & (self.scale != "linear")
 
     def position(self, values: Array) -> Array:
-        """The position of each value."""
+        """Return the x coordinate of each value."""
         if self.scale == "linear":
             return values
         low, high = self.ends
@@ -57,7 +57,7 @@ class GridAxis:
         return np.log(placed) if self.scale == "ln" else placed
 
     def apply(self, panel: Axes) -> None:
-        """Set the scale and the ticks."""
+        """Set the scale and the ticks of a panel's x axis."""
         if self.scale == "log":
             panel.set_xscale("log")
             log_ticks(panel.xaxis, *self.ends)
@@ -84,13 +84,13 @@ class GridAxis:
 
     @property
     def ends(self) -> tuple[float, float]:
-        """The least and the largest value that has a place on the scale."""
+        """The smallest and the largest value that the scale can show."""
         placed = self.values[~self.is_off_scale(self.values)]
         return float(placed[0]), float(placed[-1])
 
 
 def _grow_by_factors(values: Array) -> bool:
-    """Whether they are more evenly spaced on a log scale, as 20, 40, 80 are."""
+    """Return whether values are more evenly spaced on a log scale, as 20, 40, 80 are."""
     if len(values) < 3 or values[0] <= 0 or values[-1] < 4 * values[0]:
         return False
     linear, log = (np.std(gaps) / np.mean(gaps) for gaps in np.diff([values, np.log(values)]))
@@ -98,12 +98,12 @@ def _grow_by_factors(values: Array) -> bool:
 
 
 def _tick_capacity(axis: Any) -> float:
-    """About how many labels fit along the axis."""
+    """Estimate how many tick labels fit along an axis."""
     return max(axis.get_tick_space(), 2) * (1.0 if axis.axis_name == "x" else 1.3)
 
 
 def round_log_values(low: float, high: float, room: float, only_powers: bool = False) -> Array:
-    """The finest round steps of a log scale, if about `room` labels fit from `low` to `high`."""
+    """Return round values for the ticks of a log scale, about `room` of them at most."""
     start, stop = np.log10(np.maximum([low, high], 1e-300))
     if stop - start < 0.5:
         return np.asarray(ticker.MaxNLocator(3, steps=_ROUND_STEPS).tick_values(low, high))
@@ -130,7 +130,7 @@ class _LogTicks(ticker.Locator):
 
 
 class _TicksWithZero(ticker.Locator):
-    """A tick where 0 stands, and those ticks from `low` to `high` that keep `clear` of it."""
+    """A tick for 0, and the `inner` ticks from `low` to `high` that are not too close to it."""
 
     def __init__(self, inner: Any, zero: float, low: float, high: float, clear: float) -> None:
         self._inner, self._zero, self._ends, self._clear = inner, zero, (low, high), clear
@@ -145,7 +145,7 @@ class _TicksWithZero(ticker.Locator):
 
 
 def log_ticks(axis: Axis, low: float, high: float) -> None:
-    """Over a few decades, label a log scale 1, 2, 5, 10 and not with powers."""
+    """Set the ticks of a log axis. Over a few decades they read 1, 2, 5, 10, without powers."""
     plain = high <= 2000 * low and low >= 1e-4 and high <= 1e5
     axis.set_major_locator(_LogTicks(only_powers=high > 100 * low and not plain))
     if plain or high <= 100 * low:
@@ -154,12 +154,12 @@ def log_ticks(axis: Axis, low: float, high: float) -> None:
 
 
 def next_power_of_ten(size: float) -> float:
-    """The least power of ten that is not under `size`."""
+    """Return the smallest power of ten that is at least `size`."""
     return float(10 ** np.ceil(np.log10(size)))
 
 
 def set_symlog_scale(panel: Axes, name: str, threshold: float, low: float, high: float) -> None:
-    """A scale for `x` or `y` that is linear out to `threshold`, and logarithmic beyond."""
+    """Make the axis `x` or `y` linear up to ±`threshold`, and logarithmic beyond it."""
     decades = np.log10(np.maximum([-low / threshold, high / threshold], 1)).sum()
     # Few ticks, evenly spaced: matplotlib's own crowd together around 0.
     stride = max(np.ceil(decades / (3 if name == "x" and low > -threshold * 1.2 else 2)), 1)
@@ -174,9 +174,9 @@ def set_symlog_scale(panel: Axes, name: str, threshold: float, low: float, high:
 def loss_range(
     frames: Iterable[pd.DataFrame], log: bool | None
 ) -> tuple[float, float, bool] | None:
-    """The limits of a y axis for these curves, and whether it is logarithmic.
+    """Return the bottom and top of a y axis for these curves, and whether it is logarithmic.
 
-    By default it is where a linear one would flatten their minimum.
+    If `log` is None, the axis is logarithmic where a linear one would flatten the minimum.
     """
     curves = [rows[np.isfinite(rows["estimate"])] for rows in frames]
     curves = [rows for rows in curves if len(rows)]
@@ -198,7 +198,7 @@ def loss_range(
 
 
 def cell_edges(x: Array, log: bool) -> Array:
-    """The points halfway between positions, and as far beyond the ends."""
+    """Return the edges (n + 1,) of cells around the positions x (n,), halfway between them."""
     extended = np.pad(np.log(x) if log else x, 1, "reflect", reflect_type="odd")
     halfway = (extended[1:] + extended[:-1]) / 2
     return np.exp(halfway) if log else halfway

@@ -1,4 +1,4 @@
-"""TODO."""
+"""Choose the terms, grid values and dataset that a figure or a table shows."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ from simlab.text.labels import SYMBOLS
 
 
 def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = True) -> list[str]:
-    """The terms asked for, else the study's own, else the loss and its parts."""
+    """Return the `terms` asked for, or else the study's own, or else the loss and its parts."""
     present = result.info["terms"]
     usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
     usual += [term for term in present if TERMS[term].theory]
@@ -31,7 +31,10 @@ def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = Tr
 
 
 def baseline_if_near(runs: Sequence[Run]) -> list[str]:
-    """A table's baseline, unless it is so far above the losses that it would press them flat."""
+    """Return the baseline term of runs on a table, unless it is far above their losses.
+
+    A distant baseline would stretch the axis until the losses look flat.
+    """
     if not all("baseline_loss" in run.info["terms"] for run in runs):
         return []
     largest = max(np.nanmax(run.column("expected_loss")) for run in runs)
@@ -39,7 +42,10 @@ def baseline_if_near(runs: Sequence[Run]) -> list[str]:
 
 
 def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | None) -> list[str]:
-    """The terms asked for, else the parts of any of these runs' losses, and the loss itself."""
+    """Return the terms to show for several runs: by default, their loss and all of its parts.
+
+    If only some of the runs have one of the given `terms`, the canvas gets a note.
+    """
     if not terms:
         usual = dict.fromkeys(t for run in runs for t in chosen_terms(run, None, with_noise=False))
         if {"excess_loss", "expected_loss"} <= usual.keys():
@@ -56,13 +62,17 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
 
 
 def shared_loss(runs: Sequence[Run]) -> str:
-    """The loss that all of these runs have."""
+    """Return the excess loss's name if every run has that term, or else the expected loss's."""
     has_excess = all("excess_loss" in run.info["terms"] for run in runs)
     return "excess_loss" if has_excess else "expected_loss"
 
 
 def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> list[int]:
-    """The grid's places nearest to the values asked for; by default its ends and the best."""
+    """Return the indices of the grid values that are nearest to `at`.
+
+    Without `at`, return the best index if `only_best`. Otherwise use the study's `plot.at`, or else
+    both ends of the grid and the best value.
+    """
     values, best, from_study = result.values, result.best_index, result.config["plot"]["at"]
     by_factor = result.param in SYMBOLS
     if at is None and only_best:
@@ -84,7 +94,7 @@ def grid_indices_in_sweep(run: Run, at: Sequence[float] | None) -> list[int]:
 
 
 def check_at(param: str, values: Array, asked: Array, must_be_near: bool = True) -> None:
-    """Refuse values that cannot be meant for this grid."""
+    """Raise an InputError if the values of the option `at` do not fit this grid."""
     if param in SYMBOLS and asked.min() < 0:
         raise InputError(f"at: takes {SYMBOLS[param]} itself. For its logarithm, write exp(...).")
     low, high = values[0], values[-1]
@@ -97,7 +107,7 @@ def check_at(param: str, values: Array, asked: Array, must_be_near: bool = True)
 
 
 def sample_index(run: Run, dataset: int | None) -> int:
-    """The place of a dataset among those that are stored; by default the first."""
+    """Return the index of a dataset among the stored datasets. The default is the first."""
     if (x := run.sample("dataset_x", "dataset")) is None:
         raise InputError("dataset: a run on a table stores no datasets. Ask for another figure.")
     index = 0 if dataset is None else dataset - run.first_dataset

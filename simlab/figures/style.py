@@ -1,4 +1,4 @@
-"""Colours, dashes and markers. Lines differ in their dashes too, to survive grey print."""
+"""The style of figures: colours, line styles, and matplotlib's rcParams."""
 
 import re
 from dataclasses import dataclass, field
@@ -45,7 +45,11 @@ _FOR_PRINT = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "simlab"}
 
 @dataclass(frozen=True)
 class LineStyle:
-    """How a series is drawn. `width` is a factor on the style's. Equal pens look alike."""
+    """The colour, dashes, marker and relative width of a line.
+
+    Lines differ in their dashes as well as their colours, so that they can be told apart in grey
+    print. The marker is ignored when two styles are compared.
+    """
 
     colour: str
     dashes: tuple[float, ...] = ()
@@ -54,12 +58,12 @@ class LineStyle:
 
     @classmethod
     def numbered(cls, colour: str, index: int) -> "LineStyle":
-        """With the dashes and the marker that have this place in their lists."""
+        """Return a style of this colour, with the dash pattern and marker number `index`."""
         return cls(colour, _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)])
 
     @classmethod
     def of_term(cls, term: str) -> "LineStyle":
-        """A term has the same pen everywhere."""
+        """Return the style that a term has in every figure."""
         colour, index = TERMS[term].pen
         return (
             cls(_NAMED[colour], width=0.5)
@@ -69,17 +73,17 @@ class LineStyle:
 
     @property
     def line(self) -> dict[str, Any]:
-        """matplotlib's keywords for a line without markers."""
+        """The keywords of matplotlib's `plot` for a line without markers."""
         width = self.width * mpl.rcParams["lines.linewidth"]
         return {"color": self.colour, "linestyle": (0, self.dashes or None), "linewidth": width}
 
     @property
     def points(self) -> dict[str, Any]:
-        """Those for markers without a line."""
+        """The keywords of matplotlib's `plot` for markers without a line."""
         return {"color": self.colour, "linestyle": "", "marker": self.marker or "o"}
 
     def legend_handle(self) -> Line2D:
-        """For a legend."""
+        """Return an empty line in this style, for a legend."""
         return Line2D([], [], marker=self.marker, **self.line)
 
 

@@ -1,4 +1,4 @@
-"""Text as matplotlib takes it."""
+"""Prepare text for matplotlib: mathematics, line breaks, and fonts for other scripts."""
 
 import functools
 import re
@@ -18,12 +18,12 @@ MATH = re.compile(r"(?<!\\)\$.+?(?<!\\)\$", re.DOTALL)
 
 
 def literal(text: str) -> str:
-    """Text that is not read as mathematics."""
+    """Escape dollar signs, so that matplotlib does not read the text as mathematics."""
     return text.replace("$", r"\$")
 
 
 def with_math(text: str) -> str:
-    """Text in which $…$ is mathematics. A `$` without a partner is a dollar sign."""
+    """Keep $…$ as mathematics. If a `$` has no partner, escape every dollar sign."""
     return literal(text) if len(re.findall(r"(?<!\\)\$", text)) % 2 else text
 
 
@@ -33,7 +33,7 @@ def figure_wording(labels: Mapping[str, str], math: bool) -> Wording:
 
 
 def check_math(key: str, texts: Iterable[str | None]) -> None:
-    """Refuse mathematics that cannot be drawn."""
+    """Raise an InputError for the option `key` if its texts have mathematics that is invalid."""
     for formula in (each for text in texts for each in MATH.findall(with_math(text or ""))):
         if foreign := [character for character in formula if character > "\u2fff"]:
             raise InputError(
@@ -50,12 +50,12 @@ def check_math(key: str, texts: Iterable[str | None]) -> None:
 
 
 def drawn_length(text: str) -> int:
-    """About how many characters wide it is drawn."""
+    """Estimate the drawn width of a text, in characters."""
     return len(_with_placeholders(text))
 
 
 def wrapped(text: str, width: float) -> str:
-    """In lines of about so many characters. Mathematics is never cut."""
+    """Break a text into lines of about `width` characters. A formula is never broken."""
     if "\n" in text:
         return text
     formulas, short = iter(MATH.findall(text)), _with_placeholders(text)
@@ -67,13 +67,13 @@ def wrapped(text: str, width: float) -> str:
 
 
 def _with_placeholders(text: str) -> str:
-    """Each formula as a word of about its drawn width."""
+    """Replace each formula by a word of about the same drawn width."""
     return MATH.sub(lambda found: "\1" + "\0" * len(re.sub(r"\\\w+|[$^_{}]", "", found[0])), text)
 
 
 @functools.cache
 def installed_fonts() -> dict[str, str]:
-    """A file of each family, even one installed since matplotlib made its list."""
+    """Return a file for each font family, including families that matplotlib has not cached."""
     manager = font_manager.fontManager
     for file in sorted(set(font_manager.findSystemFonts()) - {f.fname for f in manager.ttflist}):
         with suppress(OSError, RuntimeError, ValueError, NotImplementedError):
@@ -86,7 +86,7 @@ def installed_fonts() -> dict[str, str]:
 
 
 def families_for(characters: Iterable[str]) -> tuple[list[str], set[str]]:
-    """Families that hold these characters, and the characters that no installed font holds."""
+    """Return font families that cover these characters, and the characters that none covers."""
     families, missing = [], set(characters)
     for name, file in installed_fonts().items() if missing else []:
         if missing and (found := missing & _characters_in_font(file)):
@@ -115,7 +115,7 @@ def _fallbacks(text: str, font: font_manager.FontProperties) -> tuple[list[str],
 
 
 def missing_glyph_notes(characters: set[str]) -> list[str]:
-    """One message about all the characters without a font, if there are any."""
+    """Return one note on all the characters that no installed font has, if there are any."""
     if not characters:
         return []
     return [

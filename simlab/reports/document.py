@@ -1,4 +1,4 @@
-"""What a report says, apart from how any format writes it."""
+"""The content of a report, independent of its format."""
 
 import io
 import re
@@ -25,7 +25,7 @@ _GRID_ROWS = 13
 
 @dataclass(frozen=True)
 class ReportTable:
-    """Rounded text, under the name of its own file."""
+    """A table of rounded text, with its caption and the `name` of its own file."""
 
     name: str
     caption: str
@@ -36,7 +36,7 @@ class ReportTable:
 
     @property
     def least_width(self) -> int:
-        """The letters across the table, if its cells are wrapped wherever they may be."""
+        """The width of the table in characters, if its cells are wrapped wherever possible."""
         width = 0
         for name, column in self.cells.items():
             cells = [str(name), *(str(c) if len(str(c)) <= self.LONG else 12 * "x" for c in column)]
@@ -46,7 +46,7 @@ class ReportTable:
 
 @dataclass(frozen=True)
 class ReportFigure:
-    """A figure, under the name of its own file."""
+    """A drawn figure, with its caption and the `name` of its own file."""
 
     name: str
     caption: str
@@ -54,7 +54,7 @@ class ReportFigure:
 
     @cached_property
     def png(self) -> bytes:
-        """Drawn once, for its file and for the page."""
+        """The figure as a PNG image. It is made once, for both its file and the HTML page."""
         image = io.BytesIO()
         self.canvas.figure.savefig(image, format="png")
         return image.getvalue()
@@ -62,7 +62,7 @@ class ReportFigure:
 
 @dataclass(frozen=True)
 class Section:
-    """The part of a report on one run, one sweep or their comparison."""
+    """The part of a report on one run, on one sweep, or on the comparison of several."""
 
     title: str
     findings: list[str]
@@ -77,7 +77,7 @@ class Section:
 
 
 def sections(results: list[Run | RunSet], options: FigureOptions) -> list[Section]:
-    """A section for each result, after one that compares them if there are several."""
+    """Return a section for each result. If there are several, a comparison comes first."""
     found = []
     for number, result in enumerate(results, start=1):
         prefix = f"{number}-" if len(results) > 1 else ""
@@ -141,15 +141,14 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
 
 def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> Section:
     comparison = compare(results)
+    ranking, settings = tables.comparison_table(comparison), tables.settings_table(comparison)
     return Section(
         title="Comparison",
         findings=verdicts(comparison),
         warnings=comparison.notes,
         tables=[
-            _table(
-                "ranking", "Differences from the best run.", tables.comparison_table(comparison)
-            ),
-            _table("settings", "The settings that differ.", tables.settings_table(comparison)),
+            _table("ranking", "Differences from the best run.", ranking),
+            _table("settings", "The settings that differ.", settings),
         ],
         pictures=_pictures(merge_results(results), options, "", ["differences"]),
     )
@@ -162,10 +161,8 @@ def _table(name: str, caption: str, cells: pd.DataFrame) -> ReportTable:
 def _pictures(
     result: Run | RunSet, options: FigureOptions, prefix: str, only: list[str] | None = None
 ) -> list[ReportFigure]:
-    figures = saving.draw_figures(result, options, only or [])
-    return [
-        ReportFigure(
-            prefix + kind.name, " ".join([kind.caption, *dict.fromkeys(canvas.notes)]), canvas
-        )
-        for kind, canvas in figures
-    ]
+    pictures = []
+    for kind, canvas in saving.draw_figures(result, options, only or []):
+        caption = " ".join([kind.caption, *dict.fromkeys(canvas.notes)])
+        pictures.append(ReportFigure(prefix + kind.name, caption, canvas))
+    return pictures

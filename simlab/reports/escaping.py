@@ -1,4 +1,4 @@
-"""Text that stays text in Markdown and in LaTeX."""
+"""Escape text, so that Markdown and LaTeX do not read it as markup."""
 
 import re
 import unicodedata
@@ -37,7 +37,7 @@ _PDFTEX_LETTERS = "ĄąĆćČčĎďĘęĚěĞğİıŁłŃńŇňŐőŒœŘřŚś�
 
 
 def latex(text: object) -> str:
-    """For LaTeX's text mode, with no package beyond the kernel."""
+    """Escape text for LaTeX's text mode. The result needs no package."""
     composed = unicodedata.normalize("NFC", str(text))
     escaped = "".join(c for c in composed if c.isprintable() or c.isspace()).translate(_LATEX)
     # A minus before a number is a minus sign, not a hyphen.
@@ -45,25 +45,28 @@ def latex(text: object) -> str:
 
 
 def latex_math(formula: str) -> str:
-    """A formula that matplotlib has accepted. Only its \\text{…} could hold other commands."""
+    """Write a formula that matplotlib has accepted as LaTeX.
+
+    Text inside the formula is escaped, because only there could it hold other LaTeX commands.
+    """
     checked = re.sub(r"\\text\{([^}]*)\}", lambda text: rf"\mbox{{{latex(text[1])}}}", formula)
     symbols = {ord(symbol): f"{command} " for symbol, command in _LATEX_MATH.items()}
     return "$" + re.sub(r"(?<!\\)[&#%]", r"\\\g<0>", checked).translate(symbols) + "$"
 
 
 def markdown_math(formula: str) -> str:
-    """The same for a cell of a table, with nothing that would end the cell or open a tag."""
+    """Write a formula for a Markdown table, with nothing that would end the cell or open a tag."""
     names = {"<": r"\lt ", ">": r"\gt ", "|": r"\vert ", "\n": " "}
     return "$" + formula.replace(r"\|", r"\Vert ").translate(str.maketrans(names)).strip() + "$"
 
 
 def unsupported_by_pdftex(source: str) -> list[str]:
-    """The characters of a LaTeX file that need a Unicode engine and a font for them."""
+    """Return the characters of a LaTeX file that need a Unicode engine, such as lualatex."""
     return sorted({c for c in source if c > "ÿ" and c not in _PDFTEX_LETTERS})
 
 
 def markdown(text: object) -> str:
-    """For a paragraph, a heading or a cell of a table."""
+    """Escape text for a Markdown paragraph, heading or table cell."""
     line = " ".join(str(text).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # An underscore inside a word has no meaning, and a number's point or sign has none mid-line.
@@ -74,6 +77,6 @@ def markdown(text: object) -> str:
 
 
 def fenced(code: str) -> str:
-    """A Markdown code block that nothing in the code can close."""
+    """Return a Markdown code block that nothing in the code can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}sh\n{code}\n{fence}"

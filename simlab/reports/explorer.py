@@ -1,4 +1,4 @@
-"""The data behind the slider of report.html."""
+"""The data for the interactive explorer in report.html, which has a slider and two charts."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ _FIT_STYLES = {
 
 @dataclass(frozen=True)
 class _View:
-    """What the slider moves over: at each of the `values` of a key, a run and its grid's place."""
+    """The steps of one slider: for each of the `values` of a key, a run and a grid index."""
 
     name: str
     key: str
@@ -44,13 +44,16 @@ class _View:
 
     @property
     def ranks(self) -> list[tuple[bool, float]]:
-        """The lowest is the best step: an unreliable mean is that only if there is no other."""
+        """A sort key for each step: reliable steps come first, and then lower losses."""
         losses = (run.row("expected_loss", k) for run, k in self.steps)
         return [(not row["reliable"], np.nan_to_num(row["estimate"], nan=np.inf)) for row in losses]
 
 
 def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
-    """The views in drawing coordinates, and the one to open on. None if nothing could move."""
+    """Return the explorer's views in drawing coordinates, and the index of the first to show.
+
+    Return None if the runs have nothing for a slider to move over.
+    """
     views = _views_along_sweep(runs) if len(runs) > 1 else []
     if own := [run for run in runs if len(run.values) > 1 or (len(runs) > 1 and not views)]:
         along_grids = [
@@ -71,7 +74,7 @@ def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
 
 
 def _views_along_sweep(runs: list[Run]) -> list[_View]:
-    """A view along the main swept number, for each value of the other keys."""
+    """Return a view along the main swept number, for each combination of the other keys."""
     key = next(iter(numeric_keys(runs)), None)
     if key is None or any(value_of(run, key) is None for run in runs):
         return []
@@ -185,7 +188,7 @@ def _fits_data(steps: list[tuple[Run, int]], samples: int) -> dict[str, Any]:
 
 
 def _dataset_points(run: Run) -> tuple[Array, Array]:
-    """Those of the first dataset; none in format 1."""
+    """Return x and t for some points of the first dataset. Runs in format 1 store none."""
     if "dataset_x" not in run.arrays:
         return np.zeros(0), np.zeros(0)
     x, t = along_x.dataset_points(run, 0)
@@ -208,7 +211,7 @@ class _Scale:
     log: bool = False
 
     def positions(self, values: Array) -> Any:
-        """Nested lists of positions, with None where a value has none."""
+        """Return the positions of values as nested lists, with None where a value has none."""
         if self.log:
             usable = np.where(values > 1e-6 * self.low, values, np.nan)
             return _Scale(np.log(self.low), np.log(self.high)).positions(np.log(usable))
@@ -218,7 +221,7 @@ class _Scale:
         return np.ma.array(whole, mask=np.isnan(share)).tolist()
 
     def ticks(self, whole: bool = False) -> list[tuple[int, str]]:
-        """Round values, each as its position and its label."""
+        """Return the position and the label of each tick, at round values."""
         if self.log:
             values = scales.round_log_values(self.low, self.high, room=7)
         else:

@@ -58,7 +58,7 @@ def write_report(
 
 
 def notebook_html(result: Run | RunSet) -> str:
-    """The findings, a table and the main figure."""
+    """Return the HTML that a notebook shows for a result: findings, a table and one figure."""
     if isinstance(result, Run):
         sentences, cells = findings(result), tables.main_terms_table(result)
     elif result.runs:
@@ -79,7 +79,7 @@ def notebook_html(result: Run | RunSet) -> str:
 
 
 def render(template: str, **content: object) -> str:
-    """One of the files in templates/, filled in."""
+    """Fill in one of the files in templates/, and return the text."""
     return _environment(template.endswith(".tex")).get_template(template).render(content)
 
 

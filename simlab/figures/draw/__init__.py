@@ -1,4 +1,8 @@
-"""The kinds of figures, and which of them a result gets by default."""
+"""The kinds of figures, and which of them a result gets by default.
+
+Each kind is drawn by a function in this package, which takes a canvas and a result and finds its
+options in `canvas.options`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

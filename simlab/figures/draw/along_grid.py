@@ -21,7 +21,7 @@ _MOST_WEIGHTS, _MOST_NAMED = 32, 10
 
 
 def tradeoff(canvas: Canvas, result: Run) -> None:
-    """The terms against the grid, or side by side if it has one value."""
+    """Draw the terms along the grid, or side by side if the grid has one value."""
     rows = {term: result.term(term) for term in chosen_terms(result, canvas.options.terms)}
     table = pd.concat(each.assign(series=term) for term, each in rows.items())
     if len(result.values) == 1:
@@ -40,7 +40,7 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
 
 
 def losses(canvas: Canvas, result: Run) -> None:
-    """How the loss of single datasets is spread about its mean."""
+    """Draw the distribution of the loss over datasets: quantiles, or a histogram."""
     (panel,) = canvas.make_panels()
     mean, name = result.term(result.info["dataset_loss"]), result.source.draw_loss
     if len(mean) == 1:
@@ -69,7 +69,7 @@ def losses(canvas: Canvas, result: Run) -> None:
 
 
 def choices(canvas: Canvas, result: Run) -> None:
-    """How often each λ was chosen, beside the one that is best on average."""
+    """Draw how often each λ was chosen, and mark the λ that is best on average."""
     table = result.choices
     if table.empty:
         raise InputError("choices: only learner=tuned chooses its λ. Ask for another figure.")
@@ -130,12 +130,12 @@ def _histogram(canvas: Canvas, panel: Axes, values: np.ndarray, mean: float, nam
 
 
 def grid_axis(canvas: Canvas, result: Run) -> GridAxis:
-    """The x axis for a run's grid."""
+    """Return the x axis for a run's grid."""
     return GridAxis.choose(result.param, result.values, canvas.options.logx)
 
 
 def grid_title(canvas: Canvas, result: Run, index: int) -> str:
-    """Nothing for a run without a grid."""
+    """Return a title that names one grid value. It is empty for a run without a grid."""
     name = canvas.words.key(result.param)
     return short_grid_value(result, index, name) if has_grid(result) else ""
 
@@ -147,7 +147,7 @@ def _mark_best(canvas: Canvas, panel: Axes, axis: GridAxis, result: Run) -> None
 
 
 def weights(canvas: Canvas, result: Run) -> None:
-    """Each weight's mean ± one standard deviation over datasets, or its value for one dataset."""
+    """Draw each weight's mean ± one standard deviation, or its value for one dataset."""
     if (mean := result.sample("weight_mean", "weights")) is None:
         raise InputError("weights: only a simulation on a basis has them. Ask for another figure.")
     sd, limit = result.arrays["weight_sd"], result.arrays.get("weight_limit")
@@ -198,7 +198,10 @@ def _weights_side_by_side(
 def _mark_least_squares(
     canvas: Canvas, panel: Axes, limit: Array, sizes: Array, colours: Sequence[str]
 ) -> Array:
-    """At the right edge, where the steps lead. Gives the sizes that the axis has to hold."""
+    """Mark the least-squares weights, the `limit` of gradient descent, at the right edge.
+
+    Return the absolute values that the y axis must hold; zeros, if the marks are off the scale.
+    """
     edge: Any = {"transform": panel.get_yaxis_transform(), "clip_on": False}
     is_near = np.abs(limit).max() < 1e6 * np.nanmax(sizes)
     for weight, colour in zip(limit, colours, strict=False) if is_near else []:
@@ -210,7 +213,7 @@ def _mark_least_squares(
 
 
 def _scale_weights(canvas: Canvas, panel: Axes, usual: float, largest: float) -> None:
-    """Keep the large weights of one end from pressing the others against 0."""
+    """Use a symmetric log scale if the largest weights would make the usual ones look like 0."""
     log = canvas.options.logy
     if usual > 0 and (log or (log is None and largest > 30 * usual)):
         scales.set_symlog_scale(panel, "y", scales.next_power_of_ten(usual / 3), -largest, largest)

@@ -1,4 +1,4 @@
-"""The figures of fits along their inputs: a panel for each grid value, and for each job."""
+"""The figures along the input x, with a panel for each grid value or for each run."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ _SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0),
 
 
 def fits(canvas: Canvas, result: Run | RunSet) -> None:
-    """Sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
+    """Draw sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
     limits = []
     for panel, run, k in _fit_panels(canvas, result):
         arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
@@ -51,7 +51,7 @@ def fits(canvas: Canvas, result: Run | RunSet) -> None:
 
 
 def pointwise(canvas: Canvas, result: Run) -> None:
-    """The terms along x, at a few grid values. For several inputs, against the first."""
+    """Draw the terms along x, at a few grid values. With several inputs, x is the first."""
     panels, arrays = list(_fit_panels(canvas, result)), result.arrays
     terms = canvas.options.terms
     for term in set(terms or []) - set(present := result.info["pointwise"]):
@@ -77,7 +77,7 @@ def pointwise(canvas: Canvas, result: Run) -> None:
 
 
 def basis(canvas: Canvas, result: Run) -> None:
-    """The basis functions, without the constant."""
+    """Draw the basis functions, without the constant."""
     if not has_basis(result):
         raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
     (panel,) = canvas.make_panels()
@@ -88,18 +88,18 @@ def basis(canvas: Canvas, result: Run) -> None:
 
 
 def has_basis(result: Run) -> bool:
-    """Whether there are basis functions of one input to draw."""
+    """Return whether a run has basis functions of one input to draw."""
     basis = result.arrays.get("basis")
     return basis is not None and basis.shape[1] > 1 and not has_several_inputs(result)
 
 
 def has_several_inputs(run: Run) -> bool:
-    """If so, fits are drawn against h(x)."""
+    """Return whether a run has several inputs, so that its fits are drawn against h(x)."""
     return bool(run.arrays["x"].shape[1] > 1)
 
 
 def x_positions(run: Run) -> Array:
-    """Where the shown points lie on a panel."""
+    """Return the x coordinates (P,) of the stored fits: x, or h(x) for several inputs."""
     return run.arrays["h"] if has_several_inputs(run) else run.arrays["x"][:, 0]
 
 
@@ -111,14 +111,14 @@ def dataset_points(run: Run, index: int) -> tuple[Array, Array]:
 
 
 def _draw_truth(canvas: Canvas, panel: Axes, run: Run) -> None:
-    """The true function."""
+    """Draw the true function h."""
     x = x_positions(run)
     panel.plot(np.sort(x), run.arrays["h"][np.argsort(x)], **TRUTH.line)
     canvas.add_to_legend(canvas.words.say("h(x)", "h"), TRUTH)
 
 
 def fit_limits(h: Array, samples: Array) -> tuple[float, float]:
-    """A range that shows h and most of the fits, whatever a wild one does."""
+    """Return a range of y that shows h and most of the fits, even if one fit is extreme."""
     finite = samples[np.isfinite(samples)]
     low, high = np.quantile(finite, [0.002, 0.998]) if len(finite) else (h.min(), h.max())
     reach = np.ptp(h) or 3 * np.median(np.abs(finite - h[0])) or 1.0
@@ -130,7 +130,7 @@ def fit_limits(h: Array, samples: Array) -> tuple[float, float]:
 def _finish_fits(
     canvas: Canvas, result: Run | RunSet, limits: list[tuple[float, float]], y: str
 ) -> None:
-    """Give the panels one range that holds all their limits, and their labels."""
+    """Give all panels one range of y that holds all the `limits`, and label their axes."""
     for panel in canvas.panels:
         canvas.limit_y(panel, np.min(limits), np.max(limits))
     several = {has_several_inputs(run) for run in result.runs}
@@ -139,7 +139,7 @@ def _finish_fits(
 
 
 def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run, int]]:
-    """Titled panels, each with its run and its place in that run's grid."""
+    """Make titled panels, and yield each with its run and its index in that run's grid."""
     runs, at = result.runs, canvas.options.at
     if not all("fits" in run.arrays for run in runs):
         raise InputError(
@@ -173,7 +173,7 @@ def _mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> 
 
 
 def dataset(canvas: Canvas, result: Run | RunSet) -> None:
-    """As in PRML's Figures 1.4 and 3.8."""
+    """Draw one dataset's points, h and the fit (PRML Figures 1.4 and 3.8)."""
     limits, panels = [], list(_fit_panels(canvas, result))
     for panel, run, k in panels:
         index, arrays = sample_index(run, canvas.options.dataset), run.arrays
@@ -217,7 +217,7 @@ def _draw_residuals(
 
 
 def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
-    """p(t | x), as a share of its peak at each x, so that it shows where the noise is wide too."""
+    """Shade p(t | x) as a share of its peak at each x, so that wide noise is visible too."""
     shape, h, sd = run.source.noise_shape, run.arrays["h"], run.arrays["sd"]
     if shape is None or not sd.any() or has_several_inputs(run):
         return

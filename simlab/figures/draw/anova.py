@@ -1,4 +1,4 @@
-"""The variance by its sources, stacked."""
+"""The figure of the variance, stacked by its sources."""
 
 from typing import Any
 
@@ -21,12 +21,12 @@ _HATCHES = dict(zip(EFFECTS, ("", "", "", "///", "\\\\\\", "...", "xxx"), strict
 
 
 def is_crossed(result: Run | RunSet) -> bool:
-    """Whether every run has the terms."""
+    """Return whether every run has the ANOVA terms of `engine=crossed`."""
     return all("anova_all" in run.info["terms"] for run in result.runs)
 
 
 def anova(canvas: Canvas, result: Run | RunSet) -> None:
-    """Along the grid or a swept number; else a bar for each run. A line shows the variance."""
+    """Stack the sources of variance along the grid or a swept number, or in a bar for each run."""
     if not is_crossed(result):
         raise InputError("anova: only engine=crossed splits the variance by its sources. Set it.")
     runs, words = result.runs, canvas.words
@@ -57,7 +57,7 @@ def anova(canvas: Canvas, result: Run | RunSet) -> None:
 
 
 def _nonzero_effects(rows: pd.DataFrame) -> pd.DataFrame:
-    """A column for each effect that is not 0. An estimate under 0 is drawn as 0."""
+    """Return a column for each effect that is not 0. A negative estimate is replaced by 0."""
     table = rows.pivot_table("estimate", "value", "term", dropna=False).clip(lower=0)
     return table[[name for name in EFFECTS if table[name].max() > 1e-9 * table["variance"].max()]]
 

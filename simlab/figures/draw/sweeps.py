@@ -1,4 +1,4 @@
-"""The figures of a sweep along its grid and its swept keys."""
+"""The figures of a sweep: along its grid, along its swept keys, or with a row for each run."""
 
 import math
 from collections.abc import Sequence
@@ -45,7 +45,10 @@ _DARK_GREY = "#555555"
 
 
 def curves(canvas: Canvas, sweep: RunSet) -> None:
-    """A term along the grid, or at its best value along `x`. A run without a grid is level."""
+    """Draw a term along the grid, or at the best grid value along `x`.
+
+    A run without a grid is drawn as a horizontal line.
+    """
     runs, options = sweep.runs, canvas.options
     if options.by and options.hue:
         canvas.notes.append("by has no effect on curves, as hue is given.")
@@ -70,10 +73,10 @@ def curves(canvas: Canvas, sweep: RunSet) -> None:
 
 
 def best(canvas: Canvas, sweep: RunSet) -> None:
-    """Each run's best loss and its parts, against a swept number or else run by run."""
+    """Draw each run's best loss and its parts, against a swept number or else run by run."""
     runs, options, terms = sweep.runs, canvas.options, canvas.options.terms
     aesthetics, numeric = Aesthetics.read(runs, options), numeric_keys(runs)
-    # A few runs get a row each, sooner than an axis that leaves some of them out.
+    # For a few runs, a row each is better than an axis that leaves some of them out.
     whole = [key for key in numeric if len(runs) > _MOST_TICKS or None not in levels_of(runs, key)]
     free = [key for key in whole if key not in aesthetics.keys]
     by = options.by
@@ -97,7 +100,7 @@ def best(canvas: Canvas, sweep: RunSet) -> None:
 
 
 def heatmap(canvas: Canvas, sweep: RunSet) -> None:
-    """A term over the grid and a swept key, with the best value of each row."""
+    """Draw a term over the grid and a swept key, and mark the best value of each row."""
     if not shares_grid(sweep):
         raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
     runs, first, words = sweep.runs, sweep.runs[0], canvas.words
@@ -144,12 +147,12 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
 
 
 def runs_with_grid(sweep: RunSet) -> list[Run]:
-    """The runs that have a curve along the grid."""
+    """Return the runs whose grid has several values."""
     return [run for run in sweep.runs if len(run.values) > 1]
 
 
 def shares_grid(sweep: RunSet) -> bool:
-    """Whether all the runs have one and the same grid, of several values."""
+    """Return whether a sweep has several runs, all with the same grid of several values."""
     first = sweep.runs[0]
     return len(runs_with_grid(sweep)) == len(sweep.runs) > 1 and all(
         run.param == first.param and np.array_equal(run.values, first.values) for run in sweep.runs
@@ -159,7 +162,7 @@ def shares_grid(sweep: RunSet) -> bool:
 def _place_terms(
     aesthetics: Aesthetics, terms: list[str], order: list[str], always: bool = False
 ) -> None:
-    """Several terms take the first free role."""
+    """If there are several terms, map them to the first free aesthetic in `order`, or to panels."""
     if TERM in aesthetics.keys or not (always or len(terms) > 1):
         return
     if free := [name for name in order if getattr(aesthetics, name) is None]:
@@ -169,7 +172,10 @@ def _place_terms(
 
 
 def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
-    """The terms' rows, with `run` as a place in the list. One value stretches over every grid."""
+    """Return the terms' rows along each grid, with the run's index in the column `run`.
+
+    The rows of a run without a grid are repeated at the ends of the other runs' grids.
+    """
     frames = [run.decomposition.assign(run=index) for index, run in enumerate(runs)]
     frames = [rows[rows["term"].isin(terms)] for rows in frames]
     if runs[0].param == FREEDOM:
@@ -186,7 +192,7 @@ def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
 
 
 def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]) -> pd.DataFrame:
-    """The terms' rows at each run's best grid value, with its x as their `value`."""
+    """Return the terms' rows at each run's best grid value, with the run's x as their `value`."""
     with_x = [i for i, value in enumerate(x.values) if np.isfinite(value)]
     if lacking := [run.name for i, run in enumerate(runs) if i not in with_x]:
         canvas.notes.append(f"A figure leaves out {some(lacking, 3)}, which has no {x.text}.")
@@ -195,7 +201,7 @@ def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]
 
 
 def differences(canvas: Canvas, sweep: RunSet) -> None:
-    """Each run's difference from the best. A bar that reaches 0 is tied with it."""
+    """Draw each run's difference from the best run. An interval that reaches 0 is a tie."""
     table, words = compare(sweep.runs).table, canvas.words
     table = table.sort_values("diff", kind="stable").head(_MOST_ROWS)
     reliable = table["verdict"] != "unreliable"
@@ -213,7 +219,7 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
 
 
 def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
-    """The terms of each run at its best grid value."""
+    """Draw a row for each run, with its terms at its best grid value."""
     lowest = sorted(sweep.runs, key=lambda run: run.column("expected_loss")[run.best_index])
     runs, words = [run for run in sweep.runs if run in lowest[:_MOST_ROWS]], canvas.words
     labels = [words.run(run) for run in runs]
@@ -235,7 +241,7 @@ def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
 
 
 def _scale_rows(canvas: Canvas, panel: Axes, sizes: pd.Series, least: float) -> None:
-    """Keep one far value from pressing the others against 0."""
+    """Use a symmetric log scale if one large value would make the others look like 0."""
     sizes, log = sizes[sizes > 0], canvas.options.logx
     if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
         threshold = scales.next_power_of_ten(sizes.quantile(0.25, "lower"))
@@ -262,7 +268,10 @@ def _draw_sweep_lines(
     aesthetics: Aesthetics,
     x: XVariable | None,
 ) -> None:
-    """`rows` are those of decompositions, with `run` as a place in `runs`."""
+    """Draw rows of decompositions as lines, in the colours, dashes and panels of `aesthetics`.
+
+    The column `run` of `rows` is an index into `runs`.
+    """
     words, terms = canvas.words, list(rows[TERM].unique())
     if aesthetics.hue is None and aesthetics.dash == TERM:
         aesthetics = replace(aesthetics, hue=TERM, dash=None)

@@ -19,7 +19,7 @@ from simlab.reports.paper.runs import Results, RunsByName, RunSelection
 
 
 def options_in(part: Part, keys: dict[str, Part], inherited: dict[str, Any]) -> dict[str, Any]:
-    """The figure options among a part's keys, checked, over those from further out."""
+    """Check the figure options among a part's keys, and merge them into the `inherited` ones."""
     own = {key: each.value() for key, each in keys.items() if key in OPTIONS}
     with part.blamed():
         if own.get("style") not in (None, *STYLES):
@@ -33,7 +33,7 @@ def options_in(part: Part, keys: dict[str, Part], inherited: dict[str, Any]) -> 
 
 @dataclass(frozen=True)
 class Panel:
-    """One plot of some runs."""
+    """One plot in a figure of a paper file: its kind, its runs and its options."""
 
     part: Part
     kind: FigureKind
@@ -45,7 +45,7 @@ class Panel:
     def read(
         cls, part: Part, keys: dict[str, Part], given: dict[str, Any], known: RunsByName
     ) -> "Panel":
-        """Check all that can be known before the runs are computed."""
+        """Read a panel, and check everything that can be known before its runs are computed."""
         with part.blamed():
             for key in sorted({"plot", "of"} - keys.keys()):
                 raise InputError(
@@ -85,7 +85,7 @@ def _options_of_panel(
 
 @dataclass(frozen=True)
 class PaperFigure:
-    """A single plot, or lettered `panels` in so many `columns`."""
+    """A figure of a paper file: one plot, or several `panels` in a number of `columns`."""
 
     panels: list[Panel]
     options: FigureOptions
@@ -96,7 +96,7 @@ class PaperFigure:
     def read(
         cls, part: Part, inherited: dict[str, Any], formats: list[str], known: RunsByName
     ) -> "PaperFigure":
-        """Its options are the defaults of its panels."""
+        """Read and check a figure. The figure's options are the defaults for its panels."""
         keys = part.mapping([*OPTIONS, "plot", "of", "panels", "columns", "format"])
         given = options_in(part, keys, inherited)
         with part.blamed():
@@ -123,7 +123,7 @@ class PaperFigure:
         return cls(panels, FigureOptions.read(given), formats, columns and int(columns))
 
     def draw(self, results: Results) -> tuple[Figure, list[Canvas]]:
-        """The figure, and the canvas of each panel."""
+        """Draw the figure, and return it with the canvas of each panel."""
         if len(self.panels) > 1:
             panels = [partial(panel.draw, results) for panel in self.panels]
             return draw_multipanel(panels, self.options, self.columns)

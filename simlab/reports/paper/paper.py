@@ -1,4 +1,4 @@
-"""A paper file: checked whole, and then written."""
+"""Read and check a paper file, and write its figures and tables."""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _SECTIONS = ("runs", "figures", "tables")
 
 @dataclass(frozen=True)
 class Paper:
-    """The runs to compute or read, and what to make of them."""
+    """The content of a paper file: its runs, figures and tables, by name."""
 
     runs: RunsByName
     figures: dict[str, PaperFigure]
@@ -36,7 +36,7 @@ class Paper:
 
     @classmethod
     def read(cls, path: Path) -> "Paper":
-        """Any mistake that can be found without computing is found here."""
+        """Read a paper file, and refuse every mistake that can be found without computing."""
         root = Part(path, read_tree(path))
         if "runs" not in root.mapping():
             raise root.error(f"runs: is missing. If this is a study, write: simlab run {path}")
@@ -56,11 +56,11 @@ class Paper:
 
     @property
     def plans(self) -> dict[str, Plan]:
-        """The runs that are not stored folders."""
+        """The plans of the runs to compute, which are all but the stored folders."""
         return {name: each for name, each in self.runs.items() if isinstance(each, Plan)}
 
     def write(self, computed: Results, folder: Path) -> saving.SavedFiles:
-        """All are made first, so that a mistake leaves the earlier files as they were."""
+        """Write the figures and tables. All are made first, so a mistake changes no file."""
         stored = {name: each for name, each in self.runs.items() if not isinstance(each, Plan)}
         results, used, notes = {**stored, **computed}, set[str](), []
         drawn = {name: figure.draw(results) for name, figure in self.figures.items()}

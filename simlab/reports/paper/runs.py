@@ -1,4 +1,4 @@
-"""What the runs of a paper file will be, as far as that is known before they are computed."""
+"""The runs that a paper's figures and tables refer to, checked before they are computed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ _REQUIREMENTS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
 
 @dataclass(frozen=True)
 class PlannedRun:
-    """A job or a stored run."""
+    """The settings and the grid of a run, which is either stored or still to be computed."""
 
     name: str
     config: dict[str, Any]
@@ -49,7 +49,7 @@ class PlannedRun:
 
 @dataclass(frozen=True)
 class RunSelection:
-    """The `names` of the runs that a panel or a table is of, and their `jobs`."""
+    """The runs that a panel or a table shows: their `names` in the file, and all their `jobs`."""
 
     names: list[str]
     jobs: list[PlannedRun]
@@ -57,7 +57,7 @@ class RunSelection:
 
     @classmethod
     def read(cls, key: str, part: Part, known: RunsByName) -> "RunSelection":
-        """From one name, or a list."""
+        """Read the name of one run, or a list of names. An error blames `key`."""
         names = list(dict.fromkeys(str(item.value()) for item in part.items()))
         for name in names or [""]:
             if name not in known:
@@ -73,7 +73,7 @@ class RunSelection:
         return cls(names, jobs, is_sweep or len(names) > 1)
 
     def check(self, shown: str, options: FigureOptions) -> None:
-        """Refuse a figure or a table that these runs will not have, or not with this content."""
+        """Refuse the figure or table `shown` if these runs cannot give it with these options."""
         metrics = (each for job in self.jobs for each in job.config.get("metrics") or [])
         known = [*TERMS, *(name_of(plainly(each)) for each in metrics)]
         for term in {*(options.terms or []), *filter(None, [options.term])} - set(known):
@@ -104,7 +104,7 @@ class RunSelection:
             XVariable.read(self.jobs, options.x)
 
     def result(self, results: Results, as_run: bool = False) -> Run | RunSet:
-        """What they have become; `as_run`, the only job of a sweep."""
+        """Return the computed runs as one result. With `as_run`, return a sweep's only run."""
         found: Sequence[Run | RunSet] = [results[name] for name in self.names]
         whole = merge_results(found) if self.is_sweep else found[0]
         return whole.runs[0] if as_run else whole

@@ -58,7 +58,7 @@ def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions)
 
 
 def _weight_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
-    """As PRML's Table 1.1: a column for each run or grid value."""
+    """Tabulate the weights, with a column for each run or grid value (PRML Table 1.1)."""
     columns = {}
     for run in result.runs:
         if (mean := run.sample("weight_mean", "weights")) is None:
@@ -101,7 +101,7 @@ _KINDS = {"compare": _comparison_cells, "summary": _summary_cells, "weights": _w
 
 @dataclass(frozen=True)
 class PaperTable:
-    """One of the kinds of tables, of some runs."""
+    """A table of a paper file: its kind, its runs and its options."""
 
     part: Part
     kind: str
@@ -110,7 +110,7 @@ class PaperTable:
 
     @classmethod
     def read(cls, part: Part, inherited: dict[str, Any], known: RunsByName) -> "PaperTable":
-        """Its one key that names a kind has the runs."""
+        """Read and check a table. One of its keys names the kind, and has the runs as value."""
         of_tables = [name for name, option in OPTIONS.items() if option.tables]
         kinds = [key for key in part.mapping([*_KINDS, *of_tables]) if key in _KINDS]
         if len(kinds) != 1:
@@ -126,11 +126,11 @@ class PaperTable:
         return cls(part, kind, selection, options)
 
     def notes(self, results: Results) -> list[str]:
-        """What a reader of a ranking should know."""
+        """Return the notes on a comparison. Other kinds of tables have none."""
         return compare([self.selection.result(results)]).notes if self.kind == "compare" else []
 
     def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
-        """As text for `tex` or `md`. `used` gathers the labels that it takes."""
+        """Return the cells as text for `tex` or `md`, and add the labels applied to `used`."""
         literal, math = _MEDIA[medium]
 
         def own(text: str) -> str:
