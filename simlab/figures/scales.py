@@ -187,7 +187,7 @@ def loss_range(
     # The level that matters: the lowest point of the sum, or else of the highest curve.
     sums = [r["estimate"].min() for r in curves if r["term"].iloc[0] in _SUMS]
     level = min(sums) if sums else max(rows["estimate"].min() for rows in curves)
-    # A level of 0 but for rounding would make the axis a picture of rounding.
+    # If the level is 0 except for rounding, a log axis would show only rounding errors.
     is_real = level > 1e-20 * top or not all(rows["reliable"].all() for rows in curves)
     if top > 0 and (log or (log is None and is_real and top > 20 * level > 0)):
         positive = pd.concat(curves).query("estimate > 0")["estimate"].min()
