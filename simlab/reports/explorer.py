@@ -69,7 +69,7 @@ def explorer_data(runs: list[Run]) -> dict[str, Any] | None:
         "views": [_view_data(view, _MOST_CURVES // len(kept)) for view in kept],
         "first": next(index for index, view in enumerate(kept) if view is ranked[0]),
         "cut": len(views) - len(kept),
-        "pens": {name: _style_data(style) for name, style in _FIT_STYLES.items()},
+        "styles": {name: _style_data(style) for name, style in _FIT_STYLES.items()},
     }
 
 
@@ -142,7 +142,7 @@ def _terms_data(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dic
         "series": [
             {
                 "name": labels.term_label(term, first, terms),
-                "pen": _style_data(LineStyle.of_term(term)),
+                "style": _style_data(LineStyle.of_term(term)),
                 "y": y.positions(each["estimate"].to_numpy()),
                 "readouts": [_readout(row) for row in each.to_dict("records")],
             }

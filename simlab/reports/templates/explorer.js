@@ -44,9 +44,9 @@ function stroke({ colour, dashes, width }) {
   return { stroke: colour, "stroke-width": thickness, "stroke-dasharray": dashes.map((dash) => dash * thickness).join(" ") };
 }
 
-function line(area, xs, ys, pen) {
+function line(area, xs, ys, style) {
   const d = xs.map((x, i) => (ys[i] === null ? "" : `${i === 0 || ys[i - 1] === null ? "M" : "L"}${x} ${1000 - ys[i]}`));
-  add(area, "path", { d: d.join(""), fill: "none", "vector-effect": "non-scaling-stroke", ...stroke(pen) });
+  add(area, "path", { d: d.join(""), fill: "none", "vector-effect": "non-scaling-stroke", ...stroke(style) });
 }
 
 function dots(area, xs, ys, colour, size) {
@@ -68,33 +68,33 @@ function drawTerms(svg, terms, step) {
     add(area, "rect", { class: "unreliable", x: start, y: -MARGIN, width: stop - start, height: 1000 + 2 * MARGIN, fill: DOUBT });
   }
   line(area, [terms.x[step], terms.x[step]], [0, 1000], { colour: "#999", dashes: [], width: 0.5 });
-  const items = terms.series.map(({ name, pen, y, readouts }) => {
-    line(area, terms.x, y, pen);
-    dots(area, [terms.x[step]], [y[step]], pen.colour, 9);
-    return readout(`${name}: ${readouts[step]}`, stroke(pen));
+  const items = terms.series.map(({ name, style, y, readouts }) => {
+    line(area, terms.x, y, style);
+    dots(area, [terms.x[step]], [y[step]], style.colour, 9);
+    return readout(`${name}: ${readouts[step]}`, stroke(style));
   });
   const doubt = readout("unreliable mean", { stroke: DOUBT, "stroke-width": 12 });
   return terms.unreliable.length ? [...items, doubt] : items;
 }
 
-function drawFits(svg, fits, step, pens) {
+function drawFits(svg, fits, step, styles) {
   const area = panel(svg, fits);
   const { scene, samples: [first, ...others], mean } = fits.steps[step];
   const { x, truth, points, dots: scattered } = fits.scenes[scene];
-  const curve = (y, pen) => (scattered ? dots(area, x, y, pen.colour, 4 * pen.width) : line(area, x, y, pen));
-  for (const sample of others) curve(sample, pens["other fits"]);
-  curve(mean, pens["mean fit"]);
-  curve(first, pens["fit to the data shown"]);
-  line(area, x, truth, pens["h(x)"]);
+  const curve = (y, style) => (scattered ? dots(area, x, y, style.colour, 4 * style.width) : line(area, x, y, style));
+  for (const sample of others) curve(sample, styles["other fits"]);
+  curve(mean, styles["mean fit"]);
+  curve(first, styles["fit to the data shown"]);
+  line(area, x, truth, styles["h(x)"]);
   dots(area, ...points, DATA, 9).classList.add("points");
   dots(area, ...points, "white", 5);
-  const items = Object.entries(pens).map(([name, pen]) => readout(name, stroke(pen)));
+  const items = Object.entries(styles).map(([name, style]) => readout(name, stroke(style)));
   const circle = { d: "M11 6a4 4 0 1 0 8 0a4 4 0 1 0 -8 0", fill: "none", stroke: DATA, "stroke-width": 2 };
   return points[0].length ? [readout("data", circle), ...items] : items;
 }
 
 for (const root of document.querySelectorAll(".explorer")) {
-  const { views, first, pens } = JSON.parse(root.querySelector("script").textContent);
+  const { views, first, styles } = JSON.parse(root.querySelector("script").textContent);
   const select = root.querySelector("select");
   const slider = root.querySelector("input");
   select.append(...views.map((view) => new Option(view.name)));
@@ -108,7 +108,7 @@ for (const root of document.querySelectorAll(".explorer")) {
     slider.hidden = labels.length === 1;
     root.querySelector("output").textContent = labels[step];
     root.querySelector(".fits").style.display = fits ? "" : "none";
-    const shown = fits ? drawFits(root.querySelector(".fits"), fits, step, pens) : [];
+    const shown = fits ? drawFits(root.querySelector(".fits"), fits, step, styles) : [];
     root.querySelector(".readouts").replaceChildren(...shown, ...drawTerms(root.querySelector(".terms"), terms, step));
   };
   slider.addEventListener("input", () => {
