@@ -167,7 +167,11 @@ def gaps(old, new):
     for name, before in old.items():
         after = new[name]
         if "term" in before:  # a later commit may have more terms
-            after = after[after["term"].isin(before["term"])].reset_index(drop=True)
+            after = after[after["term"].isin(before["term"])]
+            before, after = (
+                each.sort_values("term", kind="stable", ignore_index=True)
+                for each in (before, after)
+            )
         if before.shape != after.shape:
             yield name, np.inf
             continue

@@ -13,7 +13,6 @@ question: null # one line, shown in lists and reports
 h: sin(2*pi*x)
 h.w: null # for h=linear; 1 by default
 h.norm: null
-noise.snr: null
 basis.intercept: true
 loss: squared
 N: 25

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 import simlab
 from simlab.common.keys import flatten
-from simlab.config.command_line import read_words
-from simlab.config.plan import make_plan
+from simlab.config.plan import plan_of as plan
 
 ROOT = Path(__file__).parents[1]
 SIMLAB = [sys.executable, "-m", "simlab"]
@@ -46,8 +46,11 @@ def engine_for(*words, **values):
 
 
 def datasets(engine, draws):
-    (batch,) = engine.source.datasets(draws)
-    return batch
+    return engine.experiment.problem.datasets(draws)
+
+
+def fitted(engine, data):
+    return engine.experiment.learner.fit(data, engine.experiment.task)
 
 
 def assert_within_errors(result, name, expected, expected_se=0.0, errors=4):
@@ -66,13 +69,15 @@ def assert_same_numbers(one, other, rtol=1e-12):
         assert (np.abs(mine - theirs) <= rtol * scale).all(), column
 
 
+def assert_same_terms(one, other, rtol):
+    """The estimates of all the terms of `other`, of which `one` may have more."""
+    for name in other.info["terms"]:
+        assert_allclose(term(one, name), term(other, name), rtol=rtol, err_msg=name)
+
+
 def start(*words, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     return subprocess.Popen([*SIMLAB, *map(str, words)], **pipes, **options)
-
-
-def plan(*words, **values):
-    return make_plan(*read_words(words, values))
 
 
 def config(*words, **values):
@@ -96,10 +101,10 @@ class Case:
 
     def __init__(self, *words):
         engine = engine_for(*words)
-        self.result, self.grid = simlab.run(*words, L=COUNT, n_jobs=1), engine.task.grid
+        self.result, self.grid = simlab.run(*words, L=COUNT, n_jobs=1), engine.experiment.task.grid
         self.data = datasets(engine, range(COUNT))
-        self.datasets = list(zip(engine.design(self.data.x), self.data.t, strict=True))
-        self.shown = engine.design(engine.source.shown)
+        self.datasets = list(zip(engine.experiment.design(self.data.x), self.data.t, strict=True))
+        self.shown = engine.experiment.design(engine.experiment.problem.shown)
         self.fits = (
             self.result.fits["y"].to_numpy().reshape(-1, COUNT, len(self.shown)).swapaxes(0, 1)
         )

@@ -9,7 +9,6 @@ from sklearn.ensemble import BaggingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 import simlab
-from simlab.inference.decomposition import estimates
 
 BIAS2 = [0.00013847913, 0.0059011713, 0.2368064]
 
@@ -130,7 +129,7 @@ def test_tree_against_bagging():
 @pytest.mark.slow
 def test_plug_in_bias_is_biased_and_ours_is_not():
     engine = engine_for("h=0", "basis.M=1", "learner=least_squares", "noise.beta=1", N=10)
-    runs = [estimates(engine, engine.tally(range(5 * i, 5 * i + 5), 0)) for i in range(600)]
+    runs = [engine.estimates(engine.accumulate(range(5 * i, 5 * i + 5))) for i in range(600)]
     for name, expected in (("bias2_plugin", 0.02), ("bias2", 0)):
         values = np.array([run[name].value[0] for run in runs])
         assert abs(values.mean() - expected) < 4 * values.std() / np.sqrt(len(values))

@@ -2,3 +2,4 @@
 kind: gaussian
 sd: 0.3
 beta: null
+snr: null

@@ -2,3 +2,4 @@
 kind: laplace
 sd: 0.3
 beta: null
+snr: null

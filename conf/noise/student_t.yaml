@@ -2,4 +2,5 @@
 kind: student_t
 sd: 0.3
 beta: null
+snr: null
 df: 5.0

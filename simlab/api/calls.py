@@ -15,10 +15,10 @@ from simlab.common.keys import flatten
 from simlab.common.losses import LOSSES
 from simlab.config.command_line import read_words, shown_instead
 from simlab.config.job import Entry, Job, Plan
-from simlab.config.plan import make_plan
-from simlab.engines.predicted import Predicted
+from simlab.config.plan import make_plan, plan_of
+from simlab.engines.predictions import PredictionEngine
 from simlab.jobs.run_plan import run_plan
-from simlab.problems.predictions import Predictions, read_predictions
+from simlab.problems.predictions import GivenPredictions, read_predictions
 from simlab.results import comparison
 from simlab.storage import store
 from simlab.tables.keys import InMemory
@@ -139,7 +139,7 @@ def decompose(
         "data.missing": missing,
     }
     keywords = {key: value for key, value in own.items() if value is not None} | flatten(values)
-    return _carried_out(lambda: make_plan(*read_words([], keywords)))
+    return _carried_out(lambda: plan_of(**keywords))
 
 
 def _models(estimator: Any) -> dict[str, Any]:
@@ -171,10 +171,10 @@ def decompose_predictions(
     if loss not in LOSSES:
         raise InputError(f"loss: there is no {loss}. {suggest(str(loss), LOSSES)}")
     made, true = read_predictions(predictions, truth, LOSSES[loss], classes)
-    source = Predictions(LOSSES[loss], made, true, noisy)
-    config = {"name": str(name), "loss": loss, "data": source.keys}
+    problem = GivenPredictions(LOSSES[loss], made, true, noisy)
+    config = {"name": str(name), "loss": loss, "data": problem.keys}
     config["plot"] = {"at": None, "terms": None}
-    job = Job(config, Predicted(source), len(made))
+    job = Job(config, PredictionEngine.of(problem), len(made))
     return _carried_out(
         lambda: Plan(config, [Entry(job.name, {}, job)], None if out is None else Path(out))
     )

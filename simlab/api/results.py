@@ -46,15 +46,15 @@ class Result(_Public):
 
     def __init__(self, run: Run, verbose: bool = False) -> None:
         super().__init__(run, verbose)
-        self.config, self.info, self.best = run.config, run.info, run.best
-        self.warnings: list[str] = list(run.info["warnings"])
+        self.config, self.info, self.best = run.config, run.record.as_json(), run.best
+        self.warnings: list[str] = list(run.record.warnings)
 
     def __repr__(self) -> str:
-        return f"<Result {self.name!r}: {self.info['datasets']:,} datasets>"
+        return f"<Result {self.name!r}: {self._inner.record.datasets:,} datasets>"
 
     @cached_property
     def quantiles(self) -> pd.DataFrame:
-        """Those of `losses`: `param, value, quantile, loss`."""
+        """The quantiles of `losses`: `param, value, quantile, loss`."""
         return self._inner.quantiles
 
     @cached_property
@@ -65,7 +65,7 @@ class Result(_Public):
     @cached_property
     def pointwise(self) -> pd.DataFrame:
         """The terms along x: `param, value, x, term, estimate`. Empty for a table."""
-        arrays, names = self._inner.arrays, self.info["pointwise"]
+        arrays, names = self._inner.arrays, self._inner.record.pointwise
         if not names:
             return pd.DataFrame(columns=["param", "value", "x", "term", "estimate"])
         values = np.stack([arrays.along_x(name) for name in names], axis=-1)
@@ -134,7 +134,8 @@ class Sweep(_Public):
 
     def __init__(self, sweep: RunSet, verbose: bool = False) -> None:
         super().__init__(sweep, verbose)
-        self.runs, self.failures = [Result(run, verbose) for run in sweep.runs], sweep.failures
+        self.runs = [Result(run, verbose) for run in sweep.runs]
+        self.failures = {name: str(failure) for name, failure in sweep.failures.items()}
 
     def __repr__(self) -> str:
         return f"<Sweep {self.name!r}: {len(self.runs)} runs, {len(self.failures)} failed>"
@@ -152,5 +153,5 @@ def wrap(inner: Run | RunSet, verbose: bool = False) -> Result | Sweep:
 
 
 def unwrap(result: object) -> Run | RunSet | None:
-    """The inverse, and None for anything else."""
+    """Return the run or the sweep inside a public result, and None for anything else."""
     return result._inner if isinstance(result, _Public) else None

@@ -6,8 +6,8 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.component import Component, Count, Registry
-from simlab.problems.base import Kind
 from simlab.problems.inputs import Domain
+from simlab.tables.table import Kind
 
 
 class Basis(Component):

@@ -8,8 +8,8 @@ import numpy as np
 from simlab.bases.base import Basis
 from simlab.common.arrays import Array
 from simlab.common.errors import FAILURES, InputError, describe
-from simlab.problems.base import Kind
 from simlab.problems.inputs import Domain
+from simlab.tables.table import Kind
 
 
 class FunctionBasis(Basis):

@@ -8,8 +8,8 @@ from simlab.bases.base import BASES, InputByInput
 from simlab.common.arrays import Array
 from simlab.common.component import Count
 from simlab.common.errors import InputError
-from simlab.problems.base import Kind
 from simlab.problems.inputs import Domain
+from simlab.tables.table import Kind
 
 
 @BASES.add("linear")

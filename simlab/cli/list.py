@@ -7,6 +7,7 @@ from simlab.common.keys import CONFIG_GROUPS
 from simlab.config import catalog
 from simlab.config.study import read_study
 from simlab.problems.functions import NAMED
+from simlab.results.records import SweepRecord
 from simlab.storage import store
 
 _HEADINGS = ("Data", "Inputs", "Noise", "Bases", "Learners")
@@ -40,6 +41,6 @@ def _state(folder: Path) -> str:
         record = store.read_record(store.record_of(folder))
     except InputError:
         return "unreadable"
-    if "jobs" in record:
-        return f"{record['status']}, sweep of {len(record['jobs'])} jobs"
-    return f"{record['status']}, {record.get('datasets')} datasets"
+    if isinstance(record, SweepRecord):
+        return f"{record.status}, sweep of {len(record.jobs)} jobs"
+    return f"{record.status}, {record.datasets} datasets"

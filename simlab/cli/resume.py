@@ -4,13 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from simlab.cli.run import finish
+from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
 from simlab.config.command_line import read_words
-from simlab.config.job import TABLE_KEYS
 from simlab.config.plan import make_plan
+from simlab.config.schema import keys_with
 from simlab.storage import store
 
-_CHANGEABLE = ("L", "rtol", "n_jobs", "cluster", "figures", *TABLE_KEYS)
+_CHANGEABLE = [k for k in keys_with(Trait.EXTENT, Trait.RESOURCE, Trait.TABLE) if k != "out"]
 
 
 def main(parser: Parser, words: list[str]) -> int:

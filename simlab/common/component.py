@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Callable
+from enum import Enum
 from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -13,6 +14,24 @@ THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.000)+")
 
 Base = TypeVar("Base")
 Subclass = TypeVar("Subclass", bound=type)
+
+
+class Trait(Enum):
+    """A mark on a key's field, as in `path: Annotated[str, Trait.TABLE]`."""
+
+    LABEL = "It says how results are shown, and changes none of them."
+    RESOURCE = "It says where the work is done, and changes no result."
+    EXTENT = "It says how far a job goes. The datasets are the same for any value."
+    PROBLEM = "It changes the problem, and not the model."
+    TEXT = "It is read as typed, and cannot be swept."
+    NAME = "It is read as typed on the command line, and can be swept."
+    GRID = "A formula such as linspace(0,1,5) gives the values of one run, and no sweep."
+    LIST = "It takes a list."
+    CODE = "It may name the user's code as file.py:name."
+    ESTIMATOR = "It may name an estimator by its import path."
+    TABLE = "It names the file of a table."
+    MATRIX = "It may name the file of a matrix."
+    NOISE_LEVEL = "It gives the noise level, so only one such key may be set."
 
 
 class Component(BaseModel):
@@ -28,7 +47,7 @@ class Registry(Generic[Base]):
         self._packages, self._classes = packages, dict[str, Any]()
 
     def add(self, *names: str) -> Callable[[Subclass], Subclass]:
-        """A decorator for the class."""
+        """Return a class decorator that registers the class under these names."""
 
         def added(option: Subclass) -> Subclass:
             self._classes |= dict.fromkeys(names, option)
@@ -38,7 +57,7 @@ class Registry(Generic[Base]):
 
     @cached_property
     def classes(self) -> dict[str, type[Base]]:
-        """All of them."""
+        """Every class by its name. The first use imports the modules of the packages."""
         for package in self._packages:
             for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
                 importlib.import_module(f"{package}.{module.name}")

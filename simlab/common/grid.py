@@ -2,16 +2,36 @@
 
 import numbers
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simlab.common import limits
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, Mask
 from simlab.common.errors import InputError
 from simlab.common.formula import FUNCTIONS, Formula, Functions
 
 _TOO_LONG = f"may hold at most {limits.GRID_LENGTH:,} values. Use fewer."
+
+
+# The `param` of results that are a single row, with the value 0.
+NO_PARAMETER = "none"
+
+
+class Grid(NamedTuple):
+    """The rows of a run's results: the `parameter` that they vary, and its `values` (K,)."""
+
+    parameter: str
+    values: Array
+
+    def at(self, marked: Mask) -> str:
+        """Name the marked values for a sentence, as in " at lambda = 0.1". One row has no name."""
+        name, values = self.parameter, self.values[marked]
+        if len(marked) == 1:
+            return ""
+        if len(values) == 1:
+            return f" at {name} = {values[0]:.4g}"
+        return f" at {len(values)} values of {name}, from {values[0]:.4g} to {values[-1]:.4g}"
 
 
 def read_grid(setting: Any, key: str = "grid") -> Array:

@@ -11,17 +11,6 @@ from simlab.common.plugins import briefly, plainly, without_folder
 CONFIG_GROUPS = ("data", "inputs", "noise", "basis", "learner")
 # These are plain values, unless they have keys of their own.
 OPTIONAL_GROUPS = ("h", "test")
-# These say how a run is labelled and carried out, not what it computes.
-LABELS_AND_RESOURCES = (
-    "name",
-    "question",
-    "n_jobs",
-    "cluster",
-    "out",
-    "figures",
-    "plot.at",
-    "plot.terms",
-)
 
 
 def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,7 +24,7 @@ def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
-    """The inverse of `flatten`."""
+    """Turn dotted keys into nested mappings."""
     nested: dict[str, Any] = {}
     groups = {*CONFIG_GROUPS, *(key.partition(".")[0] for key in flat if "." in key)}
     for key, value in flat.items():
@@ -45,11 +34,6 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
             section = section.setdefault(step, {})
         section[last] = value
     return nested
-
-
-def defining_keys(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The dotted keys on which the numbers depend."""
-    return {key: value for key, value in flatten(config).items() if key not in LABELS_AND_RESOURCES}
 
 
 def differing(configs: list[dict[str, Any]]) -> list[str]:
@@ -87,7 +71,7 @@ def to_yaml(config: Mapping[str, Any]) -> str:
 
 
 def from_yaml(text: bytes) -> Any:
-    """The inverse."""
+    """Read YAML as plain data."""
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 

@@ -4,100 +4,97 @@ A prediction at a point is a code of length C, chosen so that the split needs on
 over fits. The truth is a number (C = 1) or the probabilities of the C classes.
 """
 
-import math
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from simlab.common.arrays import Array, Mask, squared_norm
-from simlab.common.uncertainty import BiasBound
+from simlab.common.arrays import Array, squared_norm
 
 # The least probability that the log loss counts; a true class at 0 would cost infinity.
 PROBABILITY_FLOOR = 1e-15
 
 
 class Loss(ABC):
-    """`label` is the unit of the terms, and `bias` the name of the bias term."""
+    """The cost of a prediction, and how its mean over fits splits into bias and variance.
 
+    Two fits predict 1 and 3 where the truth is 0. Their mean is 2, and their mean loss is 5:
+
+    >>> terms = Squared().split(np.array([2.0]), np.array(5.0), np.array([0.0]), fits=2)
+    >>> float(terms["bias2"]), float(terms["variance"])
+    (3.0, 2.0)
+    """
+
+    # The unit of the terms.
     label: ClassVar[str]
-    bias: ClassVar[str] = "bias"
-    classifies: ClassVar[bool] = True
-    needs_probabilities: ClassVar[bool] = True
+    # What a learner must give. A label is given as certainty of its class.
+    predicts: ClassVar[Literal["number", "label", "probabilities"]]
     # Whether two fits give the variance without bias.
     quadratic: ClassVar[bool] = False
     # A bounded loss has no tail that could mislead its mean.
     bounded: ClassVar[bool] = False
-    # Whether the central prediction is the winner of a vote.
-    votes: ClassVar[bool] = False
-    # The fewest fits that `split_few` can use.
-    fewest_fits: ClassVar[int] = 2
+
+    @property
+    def classifies(self) -> bool:
+        """Whether the targets are classes."""
+        return self.predicts != "number"
 
     def encode(self, prediction: Array) -> Array:
-        """The code of a prediction (..., C)."""
+        """Return the code of a prediction (..., C)."""
         return prediction
-
-    def decode(self, code: Array) -> Array:
-        """The inverse."""
-        return code
-
-    def floored(self, prediction: Array, truth: Array) -> Mask:
-        """Which predictions (B, ...) cost an amount that depends on PROBABILITY_FLOOR."""
-        return np.zeros(len(prediction), dtype=bool)
 
     @abstractmethod
     def of(self, code: Array, truth: Array) -> Array:
-        """The expected loss (...) of a code (..., C)."""
+        """Return the loss (...) of a code (..., C)."""
 
     def central(self, mean_code: Array) -> Array:
-        """The code that is nearest to all the fits, by this loss."""
+        """Return the code that is nearest to all the fits, by this loss."""
         return mean_code
 
     def least(self, truth: Array) -> Array:
-        """The Bayes error: the loss of predicting the truth."""
+        """Return the loss (...) of predicting the truth itself."""
         return self.of(self.central(self.encode(truth)), truth)
 
     def split(
         self, mean_code: Array, mean_loss: Array, truth: Array, fits: Array | int
     ) -> dict[str, Array]:
-        """Terms at each point that add up to `mean_loss`. The bias includes the Bayes error."""
+        """Return terms that add up to the `mean_loss` of so many `fits`, at each point.
+
+        The first term is the bias, which includes the loss of predicting the truth.
+        """
         plugin = self.of(self.central(mean_code), truth)
-        spread = mean_loss - plugin
-        # The central prediction is fitted to these very fits, which hides 1/fits of their spread.
-        variance = spread * fits / np.where(np.asarray(fits) > 1, fits - 1, np.nan)
-        terms = {self.bias: mean_loss - variance, "variance": variance}
-        return terms | (
-            {"bias2_plugin": plugin, "variance_plugin": spread} if self.quadratic else {}
-        )
+        bias, variance = unbiased_split(plugin, mean_loss - plugin, fits)
+        if not self.quadratic:
+            return {"bias": bias, "variance": variance}
+        plugins = {"bias2_plugin": plugin, "variance_plugin": mean_loss - plugin}
+        return {"bias2": bias, "variance": variance} | plugins
 
-    def split_few(self, codes: Array, truth: Array) -> dict[str, Array]:
-        """The same for the codes (fits, ..., C) of only a few fits, as if there were many."""
-        return self.split(codes.mean(axis=0), self.of(codes, truth).mean(axis=0), truth, len(codes))
 
-    def signs_of_few(self, codes: Array, truth: Array) -> list[Array]:
-        """Values at each point whose means show how far `split_few` may be off."""
-        return []
+def unbiased_split(plugin: Array, spread: Array, fits: Array | float) -> tuple[Array, Array]:
+    """Return the bias and the variance, from their plug-in estimates (PRML eq. 3.46, 3.47).
 
-    def allow_for_few(self, signs: Array) -> dict[str, BiasBound]:
-        """That distance for each term, from those means (signs, K)."""
-        return {}
+    `plugin` is the loss of the central prediction, and `spread` is the rest of the mean loss. The
+    central prediction comes from these very fits, which hides 1/fits of their variance.
+    """
+    hidden = spread / np.where(np.asarray(fits) > 1, fits - 1, np.nan)
+    return plugin - hidden, spread + hidden
 
 
 class Squared(Loss):
     """(y − t)²."""
 
-    label, bias = "squared error", "bias2"
-    classifies = needs_probabilities = False
-    quadratic = True
+    label, predicts, quadratic = "squared error", "number", True
 
     def of(self, code: Array, truth: Array) -> Array:
-        return squared_norm(code - truth)
+        error = code[..., 0] - truth[..., 0]
+        error *= error
+        return error
 
 
 class Brier(Loss):
     """Σ (qᵢ − [t = i])², halved for two classes as is usual."""
 
-    label, bias = "Brier score", "bias2"
+    label, predicts = "Brier score", "probabilities"
     quadratic = bounded = True
 
     def of(self, code: Array, truth: Array) -> Array:
@@ -108,17 +105,10 @@ class Brier(Loss):
 class Log(Loss):
     """−ln q(t). The central prediction is the normalised geometric mean (Heskes, 1998)."""
 
-    label = "log loss"
+    label, predicts = "log loss", "probabilities"
 
     def encode(self, prediction: Array) -> Array:
         return np.log(np.maximum(prediction, PROBABILITY_FLOOR))
-
-    def decode(self, code: Array) -> Array:
-        return np.exp(code)
-
-    def floored(self, prediction: Array, truth: Array) -> Mask:
-        ruled_out = (prediction < PROBABILITY_FLOOR) & (truth > 1e-6)
-        return ruled_out.reshape(len(prediction), -1).max(axis=1)
 
     def of(self, code: Array, truth: Array) -> Array:
         return -(code * truth).sum(axis=-1)
@@ -126,26 +116,15 @@ class Log(Loss):
     def central(self, mean_code: Array) -> Array:
         return mean_code - np.log(np.exp(mean_code).sum(axis=-1, keepdims=True))
 
-    def signs_of_few(self, codes: Array, truth: Array) -> list[Array]:
-        # The loss is quadratic only near the mean. A large variance v reads low by about v²/2n.
-        variance = self.split_few(codes, truth)["variance"]
-        return [variance * np.minimum(variance / 2, 1) / len(codes)]
-
-    def allow_for_few(self, signs: Array) -> dict[str, BiasBound]:
-        return {"bias": BiasBound(below=signs[0]), "variance": BiasBound(above=signs[0])}
-
 
 class ZeroOne(Loss):
     """[y ≠ t]. The main prediction is the commonest one, or the first of those (Domingos, 2000).
 
-    The variance is the share of fits that differ from it. The net variance is what they add to
-    the loss, which is negative where the main prediction is wrong.
+    The variance is the share of fits that differ from the main prediction. The net variance is
+    what these fits add to the loss, which is negative where the main prediction is wrong.
     """
 
-    label = "0–1 loss"
-    needs_probabilities = False
-    bounded = votes = True
-    fewest_fits = 3
+    label, predicts, bounded = "0–1 loss", "label", True
 
     def of(self, code: Array, truth: Array) -> Array:
         return 1 - (code * truth).sum(axis=-1)
@@ -158,45 +137,8 @@ class ZeroOne(Loss):
         self, mean_code: Array, mean_loss: Array, truth: Array, fits: Array | int
     ) -> dict[str, Array]:
         bias = self.of(self.central(mean_code), truth)
-        return {
-            "bias": bias,
-            "variance": 1 - mean_code.max(axis=-1),
-            "net_variance": mean_loss - bias,
-        }
-
-    def split_few(self, codes: Array, truth: Array) -> dict[str, Array]:
-        # A vote among n fits errs by a multiple of 1/n, which a jackknife removes. It leaves out
-        # two fits at a time, as an even number of votes would tie.
-        n, total = len(codes), codes.sum(axis=0)
-        mean_loss = self.of(total / n, truth)
-        votes = (total - codes - np.roll(codes, 1, axis=0)) / (n - 2)
-        whole, fewer = (self.split(code, mean_loss, truth, n) for code in (total / n, votes))
-        return {name: (n * whole[name] - (n - 2) * fewer[name].mean(axis=0)) / 2 for name in whole}
-
-    def signs_of_few(self, codes: Array, truth: Array) -> list[Array]:
-        n, mean = len(codes), codes.mean(axis=0)
-        plain, corrected = (
-            self.split(mean, self.of(mean, truth), truth, n),
-            self.split_few(codes, truth),
-        )
-        # The jackknife fails where votes are like coin tosses. There, and nowhere else, the closest
-        # outcome is commoner than the next closest.
-        votes = np.sort(codes.sum(axis=0), axis=-1)
-        lead = votes[..., -1] - votes[..., -2]
-        excess_of_a_coin = (math.comb(n, n // 2) - math.comb(n, n // 2 - 1)) / 2 ** (n - 1)
-        tossed = (2.0 * (lead <= 1) - (lead <= 3)) / excess_of_a_coin
-        # With three votes, more is left than the correction removes.
-        of_bias = (corrected["bias"] - plain["bias"]) * max(5 / n, 1)
-        return [tossed, of_bias, corrected["variance"] - plain["variance"]]
-
-    def allow_for_few(self, signs: Array) -> dict[str, BiasBound]:
-        tossed, (of_bias, of_variance) = np.clip(signs[0], 0, 1), np.abs(signs[1:])
-        bias = BiasBound(of_bias + tossed / 2, of_bias / 2 + tossed / 2)
-        return {
-            "bias": bias,
-            "net_variance": BiasBound(bias.above, bias.below),
-            "variance": BiasBound(of_variance / 4, of_variance * tossed),
-        }
+        variance = 1 - mean_code.max(axis=-1)
+        return {"bias": bias, "variance": variance, "net_variance": mean_loss - bias}
 
 
 LOSSES: dict[str, Loss] = {
@@ -208,12 +150,12 @@ LOSSES: dict[str, Loss] = {
 
 
 def one_hot(indices: np.ndarray, classes: int) -> Array:
-    """Probabilities (..., C) that are certain of each index."""
+    """Return probabilities (..., C) that are certain of each index."""
     return (indices[..., None] == np.arange(classes)).astype(float)
 
 
 def indicators(labels: np.ndarray, classes: np.ndarray) -> Array:
-    """Each label as certainty of its class, among the sorted `classes`."""
+    """Return each label as certainty of its class, among the sorted `classes`."""
     places = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
     if (unknown := classes[places] != labels).any():
         raise ValueError(f"{np.asarray(labels)[unknown][0]!r} is not one of the classes")

@@ -17,7 +17,7 @@ class Moments:
 
     @classmethod
     def of(cls, values: Array, valid: Mask) -> "Moments":
-        """Over the first axis of values (n, ..., J), leaving out those not `valid` (n, ...)."""
+        """Take the moments over the first axis of values (n, ..., J) that are `valid` (n, ...)."""
         count, complete = valid.sum(axis=0, dtype=float), valid.all()
         if not complete:
             values = np.where(valid[..., None], values, 0)

@@ -16,13 +16,14 @@ AnyComponent = TypeVar("AnyComponent", bound=Component)
 
 @dataclass
 class Settings:
-    """The `values` of all dotted keys, and those that the user has `given`.
+    """The `values` of all dotted keys, their `defaults`, and the keys that the user has `given`.
 
     `unused` holds the reason for each key that has no effect. `unknown` holds the error for each
     given key that this job lacks; in a sweep, it may belong to other jobs.
     """
 
     values: dict[str, Any]
+    defaults: dict[str, Any]
     given: dict[str, Any] = field(default_factory=dict)
     unused: dict[str, str] = field(default_factory=dict)
     unknown: dict[str, InputError] = field(default_factory=dict)
@@ -44,7 +45,10 @@ class Settings:
     def read(
         self, kind: type[AnyComponent], group: str = "", but: Collection[str] = ()
     ) -> AnyComponent:
-        """A group's keys, or else the top-level ones, as a component. Their values become its."""
+        """Build a component from a group's keys, or else from the top-level keys.
+
+        The checked values replace the typed ones. The keys in `but` belong to another component.
+        """
         if group:
             own = nest(self.values)[group]
             keys = {key: value for key, value in own.items() if key not in ("kind", *but)}

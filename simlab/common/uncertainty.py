@@ -6,7 +6,7 @@ from simlab.common.arrays import Array
 
 DRAWS, NODES, TEST_ROWS, TABLE = "draws", "nodes", "test_rows", "table"
 
-# What makes each of them smaller.
+# What makes the error from each source smaller.
 REMEDIES = {
     DRAWS: "a larger L",
     NODES: "more nodes",
@@ -19,7 +19,10 @@ Deviations: TypeAlias = dict[str, Array]
 
 
 class BiasBound(NamedTuple):
-    """How far (K,) the truth may lie from an estimate for a cause that no spread shows."""
+    """How far (K,) the truth may lie below and above an estimate, by a bias of the estimator.
+
+    Resampling cannot detect such a bias, so the interval is widened by this bound.
+    """
 
     below: Array | float = 0.0
     above: Array | float = 0.0

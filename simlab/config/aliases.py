@@ -6,14 +6,28 @@ They stay as they were written in a sweep's points, so that a column or an axis 
 import math
 from typing import Any
 
+from simlab.common.component import Trait
 from simlab.common.errors import InputError
 from simlab.common.grid import read_grid
 from simlab.common.keys import show
+from simlab.config.schema import keys_with
 from simlab.learners.base import LEARNERS
 
 TARGETS = {"lambda": "grid", "ln_lambda": "grid", "degree": "basis.M"}
+# Other spellings of keys, which are replaced as they are read.
+SYNONYMS = {
+    "hydra.run.dir": "out",
+    "hydra.sweep.dir": "out",
+    "beta": "noise.beta",
+    "param": "learner.param",
+}
 _POLYNOMIALS = ("polynomial", "legendre")
 _HIGHEST_DEGREE = 10_000
+
+
+def has_trait(word: str, *traits: Trait) -> bool:
+    """Return whether a key, or the key that a word stands for, has any of these traits."""
+    return (SYNONYMS | TARGETS).get(word, word) in keys_with(*traits)
 
 
 def refusal(alias: str, values: dict[str, Any]) -> InputError | None:
@@ -32,7 +46,7 @@ def refusal(alias: str, values: dict[str, Any]) -> InputError | None:
 def has_lambda(values: dict[str, Any]) -> bool:
     """Whether the learner's grid is λ."""
     learner = LEARNERS.classes.get(values.get("learner.of") or values["learner"])
-    return learner is not None and learner.grid_is_lambda
+    return learner is not None and getattr(learner, "parameter", None) == "lambda"
 
 
 def no_lambda(values: dict[str, Any]) -> str:
@@ -40,7 +54,7 @@ def no_lambda(values: dict[str, Any]) -> str:
     fix = "For a penalty, use learner=ridge."
     if "learner.estimator" in values:
         fix = "Give its own parameter, as in learner.param=alpha grid=0.1."
-    return f"learner={values['learner']} has no λ. {fix}"
+    return f"learner={values.get('learner.of') or values['learner']} has no λ. {fix}"
 
 
 def target_value(alias: str, value: Any) -> Any:

@@ -1,7 +1,6 @@
 """One job's settings, checked and turned into the job."""
 
 import inspect
-from typing import Any
 
 import numpy as np
 
@@ -10,28 +9,24 @@ from simlab.bases.custom import FunctionBasis
 from simlab.bases.design import Design
 from simlab.common import plugins
 from simlab.common.arrays import Array
+from simlab.common.component import Trait
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import read_grid
-from simlab.common.keys import nest, show
+from simlab.common.keys import CONFIG_GROUPS, OPTIONAL_GROUPS, nest, show
 from simlab.common.losses import LOSSES, Loss
 from simlab.common.settings import Settings
 from simlab.common.terms import TERMS
 from simlab.config import aliases
-from simlab.config.job import EXTENT, TABLE_KEYS, Job, files_of
-from simlab.config.schema import PlotKeys, TopKeys
+from simlab.config.job import Job, code_files
+from simlab.config.schema import PlotKeys, TopKeys, keys_with
 from simlab.engines.base import ENGINES
+from simlab.engines.table import TableEngine
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
-from simlab.learners.metrics import read_metrics
-from simlab.problems.base import PROBLEMS, DataSource
-
-# Keys that format 1 lacks are stored only if they are set, so that its configs still match.
-_LATER_KEYS = {
-    **dict.fromkeys(["h.w", "h.norm", "noise.snr", "inputs.cov", "metrics", "learner.of"]),
-    **dict.fromkeys(["data.group", "data.header", "data.sheet"]),
-    "basis.intercept": True,
-    "data.stratify": False,
-}
+from simlab.metrics.experiment import Experiment
+from simlab.metrics.user import read_metrics
+from simlab.problems.base import PROBLEMS, Problem
+from simlab.problems.table import Table, learning_curve_sizes
 
 
 def build_job(settings: Settings) -> Job:
@@ -43,35 +38,40 @@ def build_job(settings: Settings) -> Job:
     for term in set(plot.terms or []) - {*TERMS, *metrics}:
         raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
     loss, learner, basis, grid = _model(settings)
-    source = _source_kind(settings).read(settings, loss, learner.form(basis, grid))
+    problem = settings.choose("data", PROBLEMS.classes).read(
+        settings, loss, learner.form(basis, grid)
+    )
     if "degree" in settings.given:
-        settings.values["basis.M"] = aliases.weights_up_to(
-            settings.given["degree"], source.domain.dim
-        )
+        degree, dim = settings.given["degree"], problem.domain.dim
+        settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
         basis = _basis(settings)
-    design = _design(settings, basis, source) if learner.uses_basis else None
-    engine = ENGINES.classes[source.engine](learner, Task(source, grid, design, metrics))
-
-    _note_unused(settings, learner, engine.exact)
+    design = _design(settings, basis, problem) if learner.uses_basis else None
+    experiment = Experiment(learner, Task(problem, problem.N, grid, design), metrics)
+    engine = (TableEngine if isinstance(problem, Table) else ENGINES.classes[top.engine])(
+        experiment
+    )
+    engine.check()
+    _note_unused(settings, learner, experiment.exact)
     stored = {
         key: plugins.storable(value)
         for key, value in settings.values.items()
-        if key not in settings.unused and not _is_idle(key, value)
+        # `h` and `test` stay plain values, unless one of their keys is set.
+        if key not in settings.unused
+        and not (value is None and key.split(".")[0] in OPTIONAL_GROUPS)
     }
-    users_code = learner.runs_users_code or bool(
-        set(files_of(stored)) - {stored.get(k) for k in TABLE_KEYS}
-    )
+    users_code = "learner.estimator" in stored or bool(code_files(stored))
     # A repeat picks its own folder and machines.
     config = nest(stored | {"out": None, "cluster": None})
-    return Job(config, engine, top.L, stored.get("rtol"), top.replay, users_code)
+    defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
+    return Job(config, engine, top.L, stored.get("rtol"), top.replay, users_code, defaults)
 
 
 def auto_sizes(settings: Settings) -> list[int]:
-    """The values that N=auto stands for, from the largest down."""
+    """Return the values that N=auto stands for, from the largest down."""
     settings.values["N"] = None
     settings.read(TopKeys)
     loss, learner, basis, grid = _model(settings)
-    return _source_kind(settings).sizes(settings, loss, learner.form(basis, grid))
+    return learning_curve_sizes(settings, loss, learner.form(basis, grid))
 
 
 def _model(settings: Settings) -> tuple[Loss, Learner, Basis, Array]:
@@ -80,23 +80,11 @@ def _model(settings: Settings) -> tuple[Loss, Learner, Basis, Array]:
     return loss, learner, _basis(settings), _grid(settings, learner)
 
 
-def _source_kind(settings: Settings) -> type[DataSource]:
-    sources = {
-        name: kind for name, kind in PROBLEMS.classes.items() if issubclass(kind, DataSource)
-    }
-    return settings.choose("data", sources)
-
-
-def _is_idle(key: str, value: Any) -> bool:
-    default = None if key.partition(".")[0] == "test" else _LATER_KEYS.get(key, ...)
-    return value is default
-
-
-def _design(settings: Settings, basis: Basis, source: DataSource) -> Design:
+def _design(settings: Settings, basis: Basis, problem: Problem) -> Design:
     intercept = "intercept" in type(basis).model_fields or settings["basis.intercept"]
     if not isinstance(intercept, bool):
         raise InputError(f"basis.intercept: must be true or false, but is {show(intercept)[:60]}.")
-    design = Design(basis, source.domain, source.streams, intercept)
+    design = Design(basis, problem.domain, problem.streams, intercept)
     if not intercept and design.size == 1:
         raise InputError("basis.intercept: false leaves no weight, as basis.M is 1. Raise basis.M.")
     return design
@@ -116,29 +104,29 @@ def _basis(settings: Settings) -> Basis:
 
 def _grid(settings: Settings, learner: Learner) -> Array:
     if settings["grid"] is None:
-        if learner.uses_grid:
+        if learner.parameter:
             raise InputError(
                 f"grid: is not set. Give the values of {learner.parameter}: grid=[1,2,3]."
             )
         return np.zeros(1)
     grid = read_grid(settings["grid"])
-    if settings["learner"] == "sklearn" and not learner.uses_grid:
+    if settings["learner"] == "sklearn" and not learner.parameter:
         raise InputError("learner.param: is not set. Name the parameter that the grid varies.")
-    return grid if learner.uses_grid else np.zeros(1)
+    return grid if learner.parameter else np.zeros(1)
 
 
 def _note_unused(settings: Settings, learner: Learner, exact: bool) -> None:
-    kind = f"learner={settings['learner']}"
+    kind = f"learner={settings.values.get('learner.of') or settings['learner']}"
     if not learner.uses_basis:
         settings.leave_unused("basis", why=f"{kind} sees the raw inputs")
         settings.unused["degree"] = settings.unused["basis"]
-    if not learner.uses_grid:
+    if not learner.parameter:
         settings.leave_unused("grid", why=f"{kind} has no parameter to vary")
     if exact:
-        settings.leave_unused(*EXTENT, why="with fixed inputs one fit gives the exact answer")
+        settings.leave_unused(
+            *keys_with(Trait.EXTENT), why="with fixed inputs one fit gives the exact answer"
+        )
     if settings["replay"] is not None:
-        settings.leave_unused(*EXTENT, why="replay fits one dataset")
+        settings.leave_unused(*keys_with(Trait.EXTENT), why="replay fits one dataset")
     if settings["cluster"]:
         settings.leave_unused("n_jobs", why="the cluster's workers do the fitting")
-    for key, why in learner.unused_keys().items():
-        settings.leave_unused(f"learner.{key}", why=why)

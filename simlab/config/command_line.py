@@ -9,23 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
 from simlab.common.keys import CONFIG_GROUPS, flatten
 from simlab.config import catalog
+from simlab.config.aliases import has_trait
 from simlab.config.layer import Layer
 from simlab.config.study import read_sweep
-from simlab.config.values import GRID_KEYS, read_choices, read_value
+from simlab.config.values import read_choices, read_value
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
-_LISTS = (
-    *GRID_KEYS,
-    "data.ignore",
-    "data.categorical",
-    "plot.terms",
-    "h.w",
-    "metrics",
-    "learner.hidden",
-)
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 
@@ -126,7 +119,7 @@ def _experiment(name: str, config_dir: Path | None) -> str:
 
 def _needs_multirun(key: str, text: str) -> InputError:
     fixes = ["For one run per value, add -m."]
-    if key in _LISTS:
+    if has_trait(key, Trait.GRID, Trait.LIST):
         fixes.insert(0, f"For a list, write '{key}=[{text}]'.")
     if re.search(r"\d,\d", text):
         fixes.insert(0, "A decimal takes a point, not a comma, and a large number no separator.")

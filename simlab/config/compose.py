@@ -12,32 +12,34 @@ from omegaconf.errors import OmegaConfBaseException
 
 from simlab.bases.base import Basis
 from simlab.common import plugins
+from simlab.common.component import Trait
 from simlab.common.errors import InputError, suggest
 from simlab.common.keys import CONFIG_GROUPS, nest, show
 from simlab.common.settings import Settings
 from simlab.config import aliases, catalog
 from simlab.config.hints import unknown_key
-from simlab.learners.tuning import TUNABLE
-
-_RIVALS = ("noise.beta", "noise.sd", "noise.snr")
-_LABELS = ("name", "question")
+from simlab.config.schema import keys_with
 
 
 def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     """Apply layers of dotted settings; a later one wins."""
     layers = [_spelled_out(layer) for layer in layers]
     merged: dict[str, Any] = {}
+    rivals = sorted(keys_with(Trait.NOISE_LEVEL))
     for layer in layers:
-        if len(levels := [key for key in _RIVALS if layer.get(key) is not None]) > 1:
+        if len(levels := [key for key in rivals if layer.get(key) is not None]) > 1:
             raise InputError(f"{levels[0]} and {levels[1]}: both give the noise level. Keep one.")
-        for rival in _RIVALS if levels else ():
+        for rival in rivals if levels else ():
             merged.pop(rival, None)
         for key, value in layer.items():
             # A null takes back an earlier value, but not the default of a rival or of the grid.
             merged[key] = value
-    merged = {k: v for k, v in merged.items() if v is not None or k not in (*_RIVALS, "grid")}
+    merged = {k: v for k, v in merged.items() if v is not None or k not in (*rivals, "grid")}
 
-    settings = Settings(_defaults(merged, config_dir))
+    defaults = _defaults(merged, config_dir)
+    settings = Settings(dict(defaults), defaults)
+    if "learner.of" in defaults:  # an alias such as lambda depends on it
+        settings.values["learner.of"] = show(merged.get("learner.of") or defaults["learner.of"])
     _read_aliases(settings, layers, merged)
     for group in CONFIG_GROUPS if config_dir else ():
         file = catalog.options(group, config_dir).get(show(merged.get(group)))
@@ -65,7 +67,7 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
 
 
 def _read_aliases(settings: Settings, layers: list[dict[str, Any]], merged: dict[str, Any]) -> None:
-    """Take them out of `merged`. Of a key and its aliases, the one in the latest layer wins."""
+    """Take the aliases out of `merged`. Of a key and its aliases, the latest one wins."""
     for alias in aliases.TARGETS:
         if merged.pop(alias, None) is not None and (
             error := aliases.refusal(alias, settings.values)
@@ -94,10 +96,15 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
         layer = {"data": "table"} | layer
     if isinstance(basis := layer.get("basis"), Basis):
         layer = layer | {"basis": type(basis)} | {f"basis.{name}": value for name, value in basis}
-    learner = layer.get("learner", "")
-    if (isinstance(learner, str) and "." not in learner) or isinstance(learner, int | float | None):
-        return layer
-    return layer | {"learner": "sklearn", "learner.estimator": learner}
+    for key in ("learner", "learner.of"):
+        learner = layer.get(key)
+        if (
+            "." in learner
+            if isinstance(learner, str)
+            else not isinstance(learner, int | float | None)
+        ):
+            layer = layer | {key: "sklearn", "learner.estimator": learner}
+    return layer
 
 
 def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
@@ -121,9 +128,14 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
     values = catalog.defaults(choices, config_dir)
     for group, option in choices.items() if config_dir else []:
         values |= _inherited(group, option, values, config_dir)
-    if "learner.of" in values and (tuned := given.get("learner.of")) in TUNABLE:
-        theirs = catalog.defaults({"learner": tuned}) | {"learner.of": tuned}
-        values |= {k: v for k, v in theirs.items() if k.startswith("learner.") or k == "grid"}
+    tuned = show(given.get("learner.of") or values.get("learner.of") or "ridge")
+    if "learner.of" in values and tuned in catalog.options("learner"):
+        theirs = catalog.defaults({"learner": tuned})
+        values |= {
+            key: value
+            for key, value in theirs.items()
+            if (key.startswith("learner.") or key == "grid") and values.get(key) is None
+        }
     for group, code in own.items():
         kept = {
             k: v
@@ -177,8 +189,9 @@ def _replaced(key: str, group: str, layers: list[dict[str, Any]], config_dir: Pa
 
 def _interpolate(values: dict[str, Any]) -> None:
     """Resolve ${key}. In a label only simlab's own keys count, so LaTeX stays text."""
+    labels = [key for key in keys_with(Trait.LABEL) if key in keys_with(Trait.TEXT)]
     plain = {
-        k: v for k, v in values.items() if isinstance(v, str | int | float) and k not in _LABELS
+        k: v for k, v in values.items() if isinstance(v, str | int | float) and k not in labels
     }
     for key in [key for key, value in plain.items() if "${" in str(value)]:
         setup_globals()
@@ -187,6 +200,6 @@ def _interpolate(values: dict[str, Any]) -> None:
         except OmegaConfBaseException as error:
             cause = str(error).splitlines()[0]
             raise InputError(f"{key}: {cause}. Name a key inside ${{...}}, as in ${{N}}.") from None
-    for key in _LABELS:
+    for key in labels:
         if isinstance(label := values[key], str):
             values[key] = re.sub(r"\$\{([\w.]+)\}", lambda m: show(values.get(m[1], m[0])), label)

@@ -1,43 +1,52 @@
 """A job, ready to run, and a plan of jobs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from simlab.common import plugins
-from simlab.common.keys import defining_keys
+from simlab.common.component import Trait
+from simlab.config.schema import defining_keys, keys_with
 from simlab.engines.base import Engine
+from simlab.metrics.accumulator import JACKKNIFE_GROUPS
 from simlab.problems.covariance import is_matrix_file
+from simlab.problems.descriptions import FITS_TO_ALL_ROWS
+from simlab.problems.table import Table
+from simlab.tables.table import TableRecord
 
-# These say how far a job goes. Its datasets are the same for any value.
-EXTENT = ("L", "rtol")
-
-TABLE_KEYS = ("data.path", "data.test_path")
-_COVARIANCE_KEYS = ("inputs.cov", "test.cov")
+# With fewer draws, a standard error can be small by chance and stop the run too soon.
+_FEWEST_FOR_RTOL = 100
 
 
 def names_data_file(key: str, value: Any) -> bool:
-    """Whether a setting is the path of a table or of a covariance."""
-    if key in _COVARIANCE_KEYS:
+    """Return whether a setting is the path of a table or of a covariance."""
+    if key in keys_with(Trait.MATRIX):
         return is_matrix_file(value)
-    return key in TABLE_KEYS and isinstance(value, str) and not plugins.is_placeholder(value)
+    is_text = isinstance(value, str) and not plugins.is_placeholder(value)
+    return is_text and key in keys_with(Trait.TABLE)
 
 
 def portable(config: Mapping[str, Any]) -> dict[str, Any]:
-    """The keys that a job's datasets and fits depend on, wherever its files lie today.
+    """Return the keys that a job's datasets and fits depend on, wherever its files lie today.
 
     A table is known by its content, and the user's other files by the results that they give.
     """
     return {
         key: Path(value).name if names_data_file(key, value) else plugins.without_folder(value)
         for key, value in defining_keys(config).items()
-        if key not in (*EXTENT, *TABLE_KEYS)
+        if key not in keys_with(Trait.EXTENT, Trait.TABLE)
     }
 
 
+def extent_of(config: Mapping[str, Any]) -> list[Any]:
+    """Return the settings that say how far a job goes."""
+    return [config.get(key) for key in keys_with(Trait.EXTENT)]
+
+
 def files_of(config: Mapping[str, Any]) -> list[str]:
-    """The files and modules of the user's that a config names."""
+    """Return the files and modules of the user's that a config names."""
     settings = defining_keys(config).items()
     values = [(k, each) for k, v in settings for each in (v if isinstance(v, list) else [v])]
     data = [value for key, value in values if names_data_file(key, value)]
@@ -45,14 +54,18 @@ def files_of(config: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys(data + code))
 
 
-def table_of(record: Mapping[str, Any]) -> str | None:
-    """The checksum of a run's table."""
-    return record.get("table", {}).get("sha256")
+def code_files(config: Mapping[str, Any]) -> list[str]:
+    """Return the files and modules that a config names, apart from its tables."""
+    tables = keys_with(Trait.TABLE)
+    return files_of({key: v for key, v in defining_keys(config).items() if key not in tables})
 
 
 @dataclass(frozen=True)
 class Job:
-    """`config` is the plain data that is stored with the results and repeats them."""
+    """`config` is the plain data that is stored with the results and repeats them.
+
+    `defaults` has the default of each dotted key.
+    """
 
     config: dict[str, Any]
     engine: Engine
@@ -60,6 +73,7 @@ class Job:
     rtol: float | None = None
     replay: int | None = None
     runs_users_code: bool = False
+    defaults: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -68,16 +82,44 @@ class Job:
         return self.config["name"]
 
     @property
+    def table(self) -> TableRecord | None:
+        """The record of the job's table, if it has one."""
+        problem = self.engine.experiment.problem
+        return problem.record if isinstance(problem, Table) else None
+
+    @property
     def draws(self) -> range:
-        """The indices of the engine's draws."""
+        """The numbers of the engine's draws."""
+        problem = self.engine.experiment.problem
         if self.replay is not None:
             return range(self.replay, self.replay + 1)
-        wanted = 1 if self.engine.exact else -(-self.L // self.datasets(1))
-        return range(min(wanted, self.engine.source.most_draws or wanted))
+        wanted = 1 if self.engine.experiment.exact else -(-self.L // self.datasets(1))
+        if (
+            isinstance(problem, Table)
+            and len(problem.table.pool) == problem.N
+            and not problem.bootstrap
+        ):
+            return range(min(wanted, FITS_TO_ALL_ROWS))
+        return range(wanted)
 
     def datasets(self, draws: int | None = None) -> int:
-        """How many datasets so many draws hold; by default, all of the job's."""
-        return (len(self.draws) if draws is None else draws) * self.engine.source.datasets_per_draw
+        """Return how many datasets so many draws hold; by default, all of the job's."""
+        return (len(self.draws) if draws is None else draws) * self.engine.datasets_per_draw
+
+    def rtol_checks(self) -> list[int]:
+        """Return the numbers of draws after which a job may stop. They are the same for any job."""
+        checks, count = [], _FEWEST_FOR_RTOL
+        while self.rtol and count < len(self.draws):
+            checks.append(count)
+            count += max(count // 8, _FEWEST_FOR_RTOL) // JACKKNIFE_GROUPS * JACKKNIFE_GROUPS
+        return checks
+
+    def chunks(self, done: int) -> Iterator[tuple[range, int]]:
+        """Cut up the draws after the first `done`. Yield each chunk with its position."""
+        draws, checks = self.draws, self.rtol_checks()
+        for chunk in self.engine.workload().chunks(done, len(draws)):
+            cuts = [chunk.start, *(n for n in checks if chunk.start < n < chunk.stop), chunk.stop]
+            yield from ((draws[start:stop], start) for start, stop in pairwise(cuts))
 
 
 @dataclass(frozen=True)
@@ -114,7 +156,7 @@ class Plan:
 
     @property
     def jobs(self) -> list[Job]:
-        """Those that can be run."""
+        """The jobs that can be run."""
         return [entry.job for entry in self.entries if entry.job]
 
     @property

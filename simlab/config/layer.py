@@ -7,21 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from simlab.common import limits, plugins
+from simlab.common.component import Trait
 from simlab.common.errors import InputError
 from simlab.config import aliases
+from simlab.config.aliases import has_trait
 from simlab.config.job import names_data_file
-
-_CODE_KEYS = (
-    *("h", "noise.sd", "noise.beta", "basis", "inputs", "noise", "test"),
-    *("metrics", "learner.module"),
-)
-_ESTIMATOR_KEYS = ("learner", "learner.estimator")
-_OTHER_NAMES = {
-    "hydra.run.dir": "out",
-    "hydra.sweep.dir": "out",
-    "beta": "noise.beta",
-    "param": "learner.param",
-}
 
 
 @dataclass
@@ -40,7 +30,7 @@ class Layer:
 
     def set(self, key: str, value: Any) -> None:
         """Add a setting."""
-        key = _OTHER_NAMES.get(key, key)
+        key = aliases.SYNONYMS.get(key, key)
         if key in self.settings:
             raise InputError(f"{key}: is given twice. Keep one.")
         self.settings[key] = self._anchored(key, value)
@@ -55,12 +45,12 @@ class Layer:
                     f"{key}: a value is repeated in the sweep. Remove it. "
                     "A decimal takes a point, not a comma."
                 )
-        named = {_OTHER_NAMES.get(key, key): values for key, values in product.items()}
+        named = {aliases.SYNONYMS.get(key, key): values for key, values in product.items()}
         self.sweeps.append({k: [self._anchored(k, v) for v in vs] for k, vs in named.items()})
 
     def remove(self, key: str) -> None:
         """Take out a key or a whole group, whether it is set or swept."""
-        key = _OTHER_NAMES.get(key, key)
+        key = aliases.SYNONYMS.get(key, key)
         meant = aliases.TARGETS.get(key, key)
         for mapping in (self.settings, *self.sweeps):
             for name in list(mapping):
@@ -82,13 +72,15 @@ class Layer:
         ]
 
     def _anchored(self, key: str, value: Any) -> Any:
-        if key in ("learner.estimator", "metrics") and isinstance(value, list):
+        if has_trait(key, Trait.ESTIMATOR, Trait.CODE) and isinstance(value, list):
             return [self._anchored(key, step) for step in value]
         if names_data_file(key, value):
             return str(self._found(self.folder / Path(value).expanduser()).resolve())
         if not isinstance(value, str):
             return value
-        is_path = plugins.is_reference(value) if key in _CODE_KEYS else key in _ESTIMATOR_KEYS
+        is_path = has_trait(key, Trait.ESTIMATOR) or (
+            has_trait(key, Trait.CODE) and plugins.is_reference(value)
+        )
         file, _, name = value.rpartition(":")
         if is_path and self.moved and file.endswith(".py"):
             value = f"{self._found(Path(file))}:{name}"

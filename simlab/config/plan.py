@@ -9,17 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from simlab.common import limits, plugins
+from simlab.common.component import Trait
 from simlab.common.errors import FixableError, InputError
-from simlab.common.keys import LABELS_AND_RESOURCES, flatten, show
+from simlab.common.keys import flatten, show
 from simlab.common.settings import Settings
 from simlab.config import aliases, hydra_settings, sweeps
 from simlab.config.build import auto_sizes, build_job
+from simlab.config.command_line import read_words
 from simlab.config.compose import compose
 from simlab.config.hints import settings_as_advice, unknown_key
 from simlab.config.job import Entry, Plan
 from simlab.config.layer import Layer
+from simlab.config.schema import keys_with
 from simlab.config.study import find_study, read_study, read_sweep
 from simlab.config.sweeps import Candidate
+from simlab.learners.base import RunsOnDevice
+from simlab.learners.tuned import untuned
 
 Point = dict[str, Any]
 
@@ -32,6 +37,11 @@ _AUTO_L = 100
 def make_plan(line: Layer, flags: Namespace) -> Plan:
     """Lay the command line over its study, expand the sweeps, and check every job."""
     return _Planner(line, flags).plan()
+
+
+def plan_of(*words: str, **keywords: Any) -> Plan:
+    """Return the plan of the words of `simlab run` and the keywords of `simlab.run`."""
+    return make_plan(*read_words(words, keywords))
 
 
 class _Planner:
@@ -67,8 +77,9 @@ class _Planner:
             config = job.config | {"name": first["name"] or self._name}
             entries = [Entry(config["name"], {}, replace(job, config=config, notes=notes))]
         for entry in entries if not (first["cluster"] or self._launcher) else []:
-            if entry.job:
-                entry.job.engine.check_machine()
+            learner = entry.job and untuned(entry.job.engine.experiment.learner)
+            if isinstance(learner, RunsOnDevice):
+                learner.check_device()
         out = None if first["out"] is None else Path(first["out"]).expanduser()
         resources = first["n_jobs"], first["cluster"], self._launcher
         return Plan(config, entries, out, first["figures"], *resources, notes, grown=self._grown)
@@ -76,8 +87,8 @@ class _Planner:
     def _grown(self, config: dict[str, Any], folder: Path) -> Plan:
         """A stored job is built from today's settings at its own point, so the two must agree."""
         shared, stored = flatten(config), Layer(folder.resolve(), moved=True)
-        if shared.get("learner") == "sklearn":
-            shared["learner"] = shared.get("learner.estimator", "sklearn")
+        for key in (key for key in ("learner", "learner.of") if shared.get(key) == "sklearn"):
+            shared[key] = shared.get("learner.estimator", "sklearn")
         for product in read_sweep(config["sweep"]):
             stored.add_sweep(product)
         points = stored.points()
@@ -110,7 +121,7 @@ class _Planner:
 
     def _built(self, points: list[tuple[Point, Point]]) -> list[Candidate]:
         swept = {key for a, b in points for key in a | b}
-        for key in swept.intersection(LABELS_AND_RESOURCES) - {"name"}:
+        for key in swept.intersection(keys_with(Trait.LABEL, Trait.RESOURCE)) - {"name"}:
             raise InputError(f"{key}: changes no result, so it cannot be swept. Give it one value.")
         composed = [self._composed(a, b) for a, b in points]
         # A key that only some of the swept options have is meant for those.

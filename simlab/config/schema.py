@@ -1,12 +1,22 @@
-"""The keys outside the config groups."""
+"""The keys outside the config groups, and the traits of all keys."""
 
+import functools
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from simlab.bases.base import BASES
 from simlab.common import limits
-from simlab.common.component import Component, Count, Number, Whole
+from simlab.common.component import Component, Count, Number, Trait, Whole
+from simlab.common.keys import flatten
 from simlab.common.losses import LOSSES
+from simlab.learners.base import LEARNERS
+from simlab.problems.families import FAMILIES
+from simlab.problems.inputs import INPUTS
+from simlab.problems.shift import ShiftKeys
+from simlab.problems.simulated import LinearKeys
+from simlab.tables.keys import TableKeys
 
 
 def _not_zero(n_jobs: int) -> int:
@@ -15,37 +25,66 @@ def _not_zero(n_jobs: int) -> int:
     return n_jobs
 
 
-Label = Annotated[str, Field(max_length=limits.NAME_LENGTH, coerce_numbers_to_str=True)]
-
-
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | None) else [value]
+_Label = Annotated[str, Field(max_length=limits.NAME_LENGTH, coerce_numbers_to_str=True)]
+_LISTED = BeforeValidator(lambda value: value if isinstance(value, list | None) else [value])
 
 
 class PlotKeys(Component):
     """What a study wants its figures to show."""
 
-    at: Any
-    terms: Annotated[list[str] | None, BeforeValidator(_listed)]
+    at: Annotated[Any, Trait.LABEL, Trait.GRID]
+    terms: Annotated[list[str] | None, _LISTED, Trait.LABEL, Trait.LIST]
 
 
 class TopKeys(Component):
-    """The top-level keys."""
+    """The top-level keys. The key of a group, such as `basis`, names its option."""
 
-    name: Label | None
-    question: Label | None
-    h: Any
+    name: Annotated[_Label | None, Trait.LABEL, Trait.TEXT]
+    question: Annotated[_Label | None, Trait.LABEL, Trait.TEXT]
+    h: Annotated[Any, Trait.PROBLEM, Trait.CODE]
+    inputs: Annotated[Any, Trait.PROBLEM, Trait.CODE]
+    noise: Annotated[Any, Trait.PROBLEM, Trait.CODE]
+    test: Annotated[Any, Trait.PROBLEM, Trait.CODE]
+    basis: Annotated[Any, Trait.CODE]
+    learner: Annotated[Any, Trait.ESTIMATOR]
     loss: Literal[*LOSSES]  # type: ignore[valid-type]
-    N: Count | None
-    L: Annotated[Whole, Field(ge=2, le=limits.DATASETS)]
-    grid: Any
+    N: Annotated[Count | None, Trait.PROBLEM]
+    L: Annotated[Whole, Field(ge=2, le=limits.DATASETS), Trait.EXTENT]
+    grid: Annotated[Any, Trait.GRID]
     engine: Literal["monte_carlo", "integrated", "crossed"]
-    rtol: Annotated[Number, Field(gt=0, lt=1)] | None
+    rtol: Annotated[Annotated[Number, Field(gt=0, lt=1)] | None, Trait.EXTENT]
     seed: Annotated[Whole, Field(ge=0)]
     nodes: Annotated[Whole, Field(ge=64)] | None
     replay: Annotated[Whole, Field(ge=0, lt=limits.DATASETS)] | None
-    metrics: Annotated[list[Any] | None, BeforeValidator(_listed)]
-    n_jobs: Annotated[Whole, Field(le=4096), AfterValidator(_not_zero)]
-    cluster: str | None
-    out: str | None
-    figures: bool
+    metrics: Annotated[list[Any] | None, _LISTED, Trait.CODE, Trait.LIST]
+    n_jobs: Annotated[Whole, Field(le=4096), AfterValidator(_not_zero), Trait.RESOURCE]
+    cluster: Annotated[str | None, Trait.RESOURCE, Trait.TEXT]
+    out: Annotated[str | None, Trait.RESOURCE, Trait.TEXT]
+    figures: Annotated[bool, Trait.RESOURCE]
+
+
+@functools.cache
+def keys_with(*traits: Trait) -> tuple[str, ...]:
+    """Return the dotted keys whose fields have any of these traits.
+
+    >>> keys_with(Trait.EXTENT)
+    ('L', 'rtol')
+    """
+    components: list[tuple[str, Any]] = [("", TopKeys), ("plot.", PlotKeys), ("h.", LinearKeys)]
+    components += [("test.", ShiftKeys), ("data.", TableKeys)]
+    options: dict[str, Any] = {"inputs": INPUTS, "noise": FAMILIES, "basis": BASES}
+    for group, registry in (options | {"learner": LEARNERS}).items():
+        components += [(f"{group}.", kind) for kind in registry.classes.values()]
+    keys = (
+        prefix + name
+        for prefix, kind in components
+        for name, field in kind.model_fields.items()
+        if any(trait in field.metadata for trait in traits)
+    )
+    return tuple(dict.fromkeys(keys))
+
+
+def defining_keys(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the dotted keys on which the numbers depend, with their values."""
+    others = keys_with(Trait.LABEL, Trait.RESOURCE)
+    return {key: value for key, value in flatten(config).items() if key not in others}

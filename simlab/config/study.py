@@ -7,11 +7,13 @@ from typing import Any
 import yaml
 
 from simlab.common import limits
+from simlab.common.component import Trait
 from simlab.common.errors import InputError, suggest
 from simlab.common.keys import CONFIG_GROUPS, flatten
 from simlab.config import catalog
+from simlab.config.aliases import has_trait
 from simlab.config.layer import Layer
-from simlab.config.values import TEXT_KEYS, check_decimal_commas, read_choices, read_value, scalar
+from simlab.config.values import check_decimal_commas, read_choices, read_value, scalar
 
 _HYDRA_SWEEP = "hydra.sweeper.params."
 
@@ -39,7 +41,7 @@ def read_study(path: Path, moved: bool = False) -> Layer:
 
 
 def layer_of(content: dict[str, Any], folder: Path, moved: bool = False) -> Layer:
-    """The same from a file's content."""
+    """Return the settings and sweeps in the content of a study file."""
     layer, content = Layer(folder, moved=moved), dict(content)
     for key, option in _group_choices(content.pop("defaults", None) or []).items():
         if isinstance(section := content.get(key, {}), dict):
@@ -71,7 +73,7 @@ def read_sweep(sweep: Any) -> list[dict[str, list[Any]]]:
 
 
 def _swept(key: str, values: Any) -> list[Any]:
-    if isinstance(values, str) and key not in TEXT_KEYS:
+    if isinstance(values, str) and not has_trait(key, Trait.TEXT):
         options = list(catalog.options(key)) if key in CONFIG_GROUPS else []
         choices = read_choices(key, values, options)
         return [read_value(key, values)] if choices is None else choices
@@ -145,7 +147,7 @@ class _Reader:
             return self._mapping(node, key)
         if isinstance(node, yaml.SequenceNode):
             return self._sequence(node, key)
-        is_text = self._as_text or key in TEXT_KEYS
+        is_text = self._as_text or has_trait(key, Trait.TEXT)
         as_typed = node.style or (is_text and node.value not in ("null", "~", ""))  # type: ignore[attr-defined]
         return node.value.strip() if as_typed else scalar(node.value)
 

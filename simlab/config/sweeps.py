@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from simlab.common import limits, plugins
-from simlab.common.keys import defining_keys, differing, flatten, nest, show
+from simlab.common.component import Trait
+from simlab.common.keys import differing, flatten, nest, show
 from simlab.common.settings import Settings
 from simlab.config import aliases
-from simlab.config.job import EXTENT, Entry, Job, table_of
+from simlab.config.job import Entry, Job
+from simlab.config.schema import defining_keys, keys_with
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,9 @@ class Candidate:
         objects = key_of({k: v for k, v in self.point.items() if plugins.is_placeholder(v)})
         if self.job is None:
             return key_of(self.point)
-        keys = {k: v for k, v in defining_keys(self.job.config).items() if k not in EXTENT}
-        table = table_of(self.job.engine.source.record)
+        extent = keys_with(Trait.EXTENT)
+        keys = {k: v for k, v in defining_keys(self.job.config).items() if k not in extent}
+        table = self.job.table and self.job.table.sha256
         return repr([key_of(keys), objects, table, self.job.draws, self.job.rtol])
 
     def swept_also(self, keys: list[str]) -> "Candidate":
@@ -39,7 +42,7 @@ class Candidate:
 
 
 def key_of(point: dict[str, Any]) -> str:
-    """The same text for the same settings in any order."""
+    """Return a text that is equal for equal settings, in any order."""
     return repr(sorted((key, _whole_as_int(value)) for key, value in point.items()))
 
 

@@ -5,28 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from simlab.common import limits
-from simlab.common.component import THOUSANDS
+from simlab.common.component import THOUSANDS, Trait
 from simlab.common.errors import InputError
 from simlab.common.grid import read_grid
 from simlab.common.keys import show
+from simlab.config.aliases import has_trait
 
-# Read as typed, whatever they look like.
-TEXT_KEYS = (
-    "name",
-    "question",
-    "out",
-    "cluster",
-    "hydra.run.dir",
-    "hydra.sweep.dir",
-    "data.separator",
-    "data.decimal",
-)
-
-# A formula here gives the values of one run, and no sweep.
-GRID_KEYS = ("grid", "lambda", "ln_lambda", "plot.at", "test.at")
-
-# Text too, but these can be swept.
-_NAME_KEYS = ("data.path", "data.test_path", "data.target", "data.group", "data.sheet")
 _WORDS = {"null": None, "None": None, "~": None, "": None}
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}")
@@ -53,7 +37,7 @@ def read_value(key: str, text: str, depth: int = 0) -> Any:
     text = text if key == "data.separator" and text.isspace() else text.strip()
     if _is_quoted(text):
         return text[1:-1]
-    if key in (*TEXT_KEYS, *_NAME_KEYS):
+    if has_trait(key, Trait.TEXT, Trait.NAME):
         return None if text in ("null", "") else text
     opening = _enclosing_bracket(text) if depth < _MOST_NESTING else ""
     if opening == "[" or (opening == "(" and key.startswith("learner.params")):
@@ -72,7 +56,7 @@ def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
     `options` are the names that glob(...) picks from.
     """
     text = text.strip()
-    if key in TEXT_KEYS:
+    if has_trait(key, Trait.TEXT):
         return None
     if len(parts := split(text)) > 1:
         check_decimal_commas(key, text)
@@ -83,7 +67,7 @@ def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
         return [read_value(key, part) for part in parts]
     if _HYDRA_SWEEP.match(text):
         return _hydra_choices(key, text, options)
-    if key not in GRID_KEYS and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
+    if not has_trait(key, Trait.GRID) and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
         return [scalar(f"{value:.12g}") for value in read_grid(text, key)]
     return None
 

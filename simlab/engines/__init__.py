@@ -1,1 +1,1 @@
-"""Engines choose the draws, and measure the fits to them."""
+"""Engines choose the datasets of each draw, and run the metrics on their fits."""

@@ -1,279 +1,185 @@
-"""What an engine is: it tallies datasets, and reads terms from the tally."""
+"""What an engine is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from functools import cached_property, partial
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from simlab.bases.design import Design
-from simlab.common.arrays import EPSILON, Array, Mask, ratio
+from simlab.common.arrays import Array, ratio
 from simlab.common.component import Registry
 from simlab.common.moments import Moments
-from simlab.common.uncertainty import BiasBound, Deviations
-from simlab.engines.accumulator import JACKKNIFE_GROUPS, Accumulator, Observations
+from simlab.common.notes import Note
+from simlab.common.terms import POINTWISE, TERMS, in_order
+from simlab.common.uncertainty import DRAWS, NODES, BiasBound
 from simlab.engines.workload import Workload
-from simlab.learners.base import Learner
-from simlab.learners.fits import Fits, Task
-from simlab.problems.base import Datasets, Source
-from simlab.problems.points import TestSet
-
-
-def agree(one: Array, other: Array) -> bool:
-    """Whether two sets of landmarks are the same but for rounding."""
-    return one.shape == other.shape and np.allclose(one, other, rtol=1e-9, atol=1e-9)
-
-
-class Dominance(NamedTuple):
-    """At the `marked` grid values, the named `rows` hold up to this `share` of the loss."""
-
-    marked: Mask
-    rows: list[str]
-    share: float
-
-
-class Doubt(NamedTuple):
-    """These `terms` are unreliable at the `marked` grid values."""
-
-    terms: list[str]
-    marked: Mask
-    warning: str | None
+from simlab.inference.estimate import Estimate
+from simlab.inference.intervals import jackknife
+from simlab.metrics.accumulator import JACKKNIFE_GROUPS, Accumulator, Observations
+from simlab.metrics.base import METRICS, Batch, Decomposition, Metric, Values
+from simlab.metrics.experiment import Experiment
 
 
 class Engine(ABC):
-    """The unit of work is a draw: one dataset or, from a table, a round of several."""
+    """Runs an experiment in draws. A draw is one dataset, or several that are averaged.
 
-    source: Source
-    design: Design | None = None
+    >>> from simlab.config.plan import plan_of
+    >>> engine = plan_of("grid=[0.1,1]").jobs[0].engine
+    >>> run = engine.accumulate(range(100))
+    >>> variance = engine.estimates(run)["variance"]
+    >>> run.count, variance.value.shape, variance.se.shape  # one number for each grid value
+    (100, (2,), (2,))
+    """
 
+    # What messages call a draw.
     draw: ClassVar[str] = "dataset"
-    # With fewer in the run itself, its terms are unreliable whatever the tail check finds.
-    fewest_datasets: ClassVar[int] = 0
-    # The term that is the mean of the measure `loss`.
-    loss_term: ClassVar[str] = "expected_loss"
+    # The source of error that the test set is.
+    _test_set_error: ClassVar[str] = NODES
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+
+    def check(self) -> None:
+        """Refuse, before any work, what cannot be run. This makes the learner ready."""
+        self.experiment.learner = self.experiment.learner.bind(self.experiment.task)
+
+    @property
+    def datasets_per_draw(self) -> int:
+        """How many training sets a draw holds."""
+        return 1
 
     @property
     @abstractmethod
-    def parameter(self) -> str:
-        """What the rows of the results vary."""
-
-    @property
-    @abstractmethod
-    def values(self) -> Array:
-        """Its value (K,) in each row."""
-
-    @property
-    @abstractmethod
-    def workload(self) -> Workload:
-        """The cost of a draw, from the configuration alone."""
-
-    @property
-    def rough_workload(self) -> Workload:
-        """The same without preparing anything, to share out a sweep by."""
-        return self.workload
+    def decomposition(self) -> Decomposition:
+        """The metric that splits the loss of this engine's draws."""
 
     @abstractmethod
-    def observe(self, draws: range) -> Observations:
-        """What each of these draws gives."""
+    def workload(self, rough: bool = False) -> Workload:
+        """Guess the cost of a draw. A `rough` guess prepares nothing, and is quick."""
 
     @abstractmethod
-    def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
-        """The terms, from the measures' moments of any leading shape."""
+    def _observe(self, draws: range) -> Observations:
+        """Fit the datasets of these draws, and measure the fits."""
 
     @cached_property
-    def measure(self) -> TestSet:
-        """Where the loss is taken."""
-        return self.source.measure(self.design)
+    def metrics(self) -> list[Metric]:
+        """The decomposition, and then every other metric that applies."""
+        others = (kind(self.experiment) for _, kind in sorted(METRICS.classes.items()))
+        return [self.decomposition, *(metric for metric in others if metric.applies())]
 
-    @property
-    def points(self) -> int:
-        """How many nodes or test rows that is."""
-        return len(self.measure.weights)
+    def _measure(self, batch: Batch) -> Observations:
+        seen = Observations()
+        for metric in self.metrics:
+            seen.add(metric.measure(batch))
+        seen.events = batch.events | seen.events
+        return seen
 
-    @property
-    def exact(self) -> bool:
-        """Whether one draw gives the answer without error."""
-        return False
-
-    @property
-    def could_integrate(self) -> bool:
-        """Whether the integrated engine would apply, and is not in use."""
-        return False
-
-    @property
-    def known_terms(self) -> Mapping[str, Array]:
-        """The terms (K,) that need no draws."""
-        return {}
-
-    @property
-    def tuned_parameter(self) -> str | None:
-        """The parameter that the learner picks on each dataset, if it does."""
-        return None
-
-    @property
-    def metrics(self) -> list[str]:
-        """The names of the user's own terms."""
-        return []
-
-    @property
-    def rounding_level(self) -> float:
-        """Losses under this come from rounding."""
-        truth = self.measure.truth
-        return float(1e-16 * truth.var() + (1e3 * EPSILON * truth.mean()) ** 2)
-
-    @property
-    def cautions(self) -> list[str]:
-        """Warnings that follow from the problem, whatever the draws give."""
-        return []
-
-    @property
-    def remarks(self) -> list[str]:
-        """What a reader should know about the fit, though nothing is in doubt."""
-        return []
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """What run.json says about the data and the fitting."""
-        return self.source.record
-
-    @property
-    def not_finite(self) -> str:
-        """What the user is told about a fit that is not finite."""
-        return Learner.not_finite
-
-    def check_machine(self) -> None:  # noqa: B027
-        """Refuse what cannot be run here."""
-
-    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
-        """The terms' deviations from each source of error other than the draws."""
-        return {}
-
-    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
-        """The errors of terms that no deviations show."""
-        return {}
-
-    def doubts(self, terms: Mapping[str, Array]) -> Iterable[Doubt]:
-        """Which of the run's terms cannot be trusted, for causes that the draws do not show."""
-        return ()
-
-    def dominant_rows(self, tally: Accumulator) -> Dominance | None:
-        """The few rows of a table that hold much of the loss, if there are such."""
-        return None
-
-    def within_reach(self, error: Array) -> Array:
-        """The part of an error's coordinates (K, J) that fits can change."""
-        return error
-
-    def illustrations(self, tally: Accumulator, draws: range) -> dict[str, Array]:
-        """The arrays that figures along x are drawn from."""
-        return {}
-
-    def drawn_landmarks(self) -> Array:
-        """A few numbers that change if a library draws other random numbers."""
-        return np.zeros(0)
-
-    def landmarks(self) -> Array:
-        """Those, and a few that change with the nodes. Work fits together if they agree."""
-        return self.drawn_landmarks()
-
-    @property
-    def frame(self) -> dict[str, Array]:
-        """What gives a tally's coordinates their meaning, if it may differ between processors."""
-        return {}
-
-    def adopt(self, frame: Mapping[str, Array]) -> None:  # noqa: B027
-        """Go on in the coordinates of a stored tally."""
-
-    def prepare(self) -> None:
-        """Compute now what every worker needs."""
-        _ = self.measure, self.workload
-
-    def release(self) -> None:
-        """Drop that again, as a long sweep would pile it up."""
-        for name in list(vars(self)):
-            if isinstance(getattr(type(self), name, None), cached_property):
-                del vars(self)[name]
-
-    def tally(self, draws: range, position: int) -> Accumulator:
-        """Observe a stretch of draws that starts at `position` in its run, a batch at a time."""
-        tally = Accumulator()
+    def accumulate(self, draws: range, position: int = 0) -> Accumulator:
+        """Observe consecutive draws, which start at `position` in their run, a batch at a time."""
+        run, most = Accumulator(), self.workload().batch
+        watched = {m for name in (*TERMS, *self.experiment.user_metrics) for m in TERMS[name].tails}
         # Freeing one large block tells glibc to keep such blocks for reuse. Without it, each batch
         # pays for fresh pages from the kernel: a sixth of the time on the default problem.
         np.empty(30 * 2**20, dtype=np.uint8)
         with np.errstate(all="ignore"):
-            while rest := draws[tally.count :]:
-                size = min(len(rest), self.workload.batch)
+            while rest := draws[run.count :]:
+                size = min(len(rest), most)
                 batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
-                tally.absorb(Accumulator.of(self.observe(batch), batch, position + tally.count))
-        return tally
+                run.absorb(
+                    Accumulator.of(self._observe(batch), batch, position + run.count, watched)
+                )
+        return run
+
+    def _reduce(self, moments: Mapping[str, Moments], constants: Values) -> dict[str, Array]:
+        """Return the terms, in the order of the tables, from moments of any leading shape."""
+        values = {name: each.average[..., 0] for name, each in moments.items()} | dict(constants)
+        for metric in self.metrics:
+            values |= metric.reduce(moments, values)
+        own, shape = self.experiment.user_metrics, moments["loss"].count.shape
+        names = in_order([name for name in values if name in TERMS or name in own], own)
+        return {name: np.broadcast_to(values[name], shape) for name in names}
+
+    def estimates(self, run: Accumulator) -> dict[str, Estimate]:
+        """Return every term, with its deviations from each source of error and its bias bound."""
+        found = jackknife(partial(self._reduce, constants=constants_of(self)), run.measures)
+        terms, bounds = {name: each.value for name, each in found.items()}, dict[str, BiasBound]()
+        sample = self._sample(run)
+        deviations = _mean_deviations(run, sample)
+        for metric in self.metrics:
+            deviations |= metric.deviations(run, sample, deviations)
+            bounds |= metric.bias_bounds(run, terms)
+        for name, estimate in found.items():
+            if self.experiment.exact:
+                estimate = Estimate(estimate.value, {DRAWS: 0 * estimate.value[None]})
+            if name in deviations and name not in self.experiment.user_metrics:
+                estimate = estimate.with_source(self._test_set_error, deviations[name])
+            found[name] = replace(estimate, bias_bound=bounds.get(name, BiasBound()))
+        return found
+
+    def _sample(self, run: Accumulator) -> Accumulator:
+        """Return draws on which the deviations from the test set were measured."""
+        return run
+
+    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+        """Gather what the learner, the basis and the metrics have to say."""
+        experiment, design = self.experiment, self.experiment.design
+        notes = experiment.learner.notes(experiment.task)
+        if design and 0 < design.inputs_used < design.domain.dim:
+            text = (
+                f"With basis.M={design.size}, the fits see only the first {design.inputs_used} of "
+                f"the {design.domain.dim} inputs. To use all, set basis.M={design.domain.dim + 1} "
+                "or more."
+            )
+            notes.append(Note(text))
+        return notes + [note for metric in self.metrics for note in metric.notes(run, terms)]
+
+    def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
+        """Return the arrays that are stored for figures and frames, of a run with these draws."""
+        means = {name: curve.average[..., 0] for name, curve in run.curves.items() if name in TERMS}
+        found = run.first | {POINTWISE + name: values for name, values in means.items()}
+        for metric in self.metrics:
+            found |= metric.arrays(run, found)
+        return found
 
 
-class FittingEngine(Engine):
-    """Fits a learner to the datasets of a task's source."""
-
-    def __init__(self, learner: Learner, task: Task) -> None:
-        self.learner, self.task = learner, task
-        self.source, self.design = task.source, task.design
-        self.check()
-        self.learner = learner.prepared(task)
-
-    @abstractmethod
-    def check(self) -> None:
-        """Refuse, before any work, what cannot be run."""
-
-    def fit(self, data: Datasets, task: Task | None = None, batch: int | None = None) -> Fits:
-        """Fit datasets of which a full `batch` has so many; by default, one for each draw."""
-        return self.learner.fit(
-            data, replace(task or self.task, batch=batch or self.workload.batch)
-        )
-
-    @property
-    def parameter(self) -> str:
-        return self.learner.parameter
-
-    @property
-    def values(self) -> Array:
-        return self.learner.rows(self.task.grid)
-
-    @property
-    def tuned_parameter(self) -> str | None:
-        return self.learner.tuned_parameter
-
-    @property
-    def metrics(self) -> list[str]:
-        return list(self.task.metrics)
-
-    @property
-    def cautions(self) -> list[str]:
-        return self.learner.cautions(self.task)
-
-    @property
-    def remarks(self) -> list[str]:
-        return self.learner.remarks(self.task)
-
-    @property
-    def record(self) -> dict[str, Any]:
-        return self.source.record | self.learner.record
-
-    @property
-    def not_finite(self) -> str:
-        return self.learner.not_finite
-
-    def check_machine(self) -> None:
-        self.learner.check_machine()
-
-    def drawn_landmarks(self) -> Array:
-        found = [self.task.source.landmarks()]
-        if self.design:
-            # At irrational places, where no basis has a jump.
-            domain = self.design.domain
-            fractions = np.outer(np.sqrt([2, 3, 5]), np.arange(1, domain.dim + 1)) % 1
-            features = self.design(domain.low + domain.width * fractions)
-            mixed = features @ np.cos(np.arange(self.design.size))
-            found.append(ratio(mixed, np.abs(features).sum(axis=1)))
-        return np.concatenate(found)
+# The options of the key `engine`, for simulations.
+ENGINES = Registry[Engine]("simlab.engines")
+AnyEngine = TypeVar("AnyEngine", bound=Engine)
 
 
-ENGINES = Registry[FittingEngine]("simlab.engines")
+def constants_of(engine: Engine) -> dict[str, Array]:
+    """Return the terms (K,) that need no draws."""
+    return {name: value for metric in engine.metrics for name, value in metric.constants.items()}
+
+
+def without_user_metrics(engine: AnyEngine) -> AnyEngine:
+    """Return a copy of the engine, for further draws that only check the run."""
+    experiment = copy(engine.experiment)
+    experiment.user_metrics = {}
+    return type(engine)(experiment)
+
+
+def prepare(engine: Engine) -> None:
+    """Compute now what every worker needs."""
+    _ = engine.experiment.nodes, engine.experiment.shown, engine.metrics
+
+
+def release(engine: Engine) -> None:
+    """Drop all that was computed for a run, as a long sweep would pile it up."""
+    for owner in (engine, engine.experiment):
+        for name in list(vars(owner)):
+            if isinstance(getattr(type(owner), name, None), cached_property):
+                del vars(owner)[name]
+
+
+def _mean_deviations(run: Accumulator, sample: Accumulator) -> dict[str, Array]:
+    """Return the deviations (D, K) from the test set of each measure's mean that has any."""
+    found = {n: v.mean[..., 0].T for n, v in sample.deviations.items() if n in run.measures}
+    if sample is run:
+        return found
+    # The sample gives a mean's relative error, and the run its size.
+    sizes = {n: ratio(run.pooled(n).mean[:, 0], sample.pooled(n).mean[:, 0]) for n in found}
+    return {name: np.nan_to_num(deviations * sizes[name]) for name, deviations in found.items()}

@@ -1,318 +1,217 @@
-"""What the engines of simulated problems share: where the fits are measured, and how."""
+"""The engines of simulated problems: Monte Carlo, integrated and crossed."""
 
-from collections.abc import Mapping
-from copy import copy
+import itertools
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from simlab.common import limits
-from simlab.common.arrays import EPSILON, Array, times_transpose
-from simlab.common.moments import Moments
-from simlab.common.terms import BY_NODES, POINTWISE
-from simlab.common.uncertainty import NODES, BiasBound, Deviations
-from simlab.engines.accumulator import Accumulator, Observations
-from simlab.engines.base import FittingEngine
-from simlab.engines.samples import KEPT_FITS, dataset_arrays, samples_of
-from simlab.engines.squared import read_deviations, read_terms, weight_terms
-from simlab.engines.structural import Unlimited
-from simlab.engines.weights import observe_weights, weight_arrays
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError
+from simlab.engines.base import ENGINES, Engine, without_user_metrics
 from simlab.engines.workload import Workload, check_memory
-from simlab.learners.fits import Curves, Fits
-from simlab.problems.integration.nodes import Rules
+from simlab.learners.base import LinearInTargets
+from simlab.learners.fits import Task
+from simlab.metrics.accumulator import KEPT_FITS, Accumulator, Observations
+from simlab.metrics.base import Batch, Decomposition
+from simlab.metrics.codes import SimulatedCodeDecomposition
+from simlab.metrics.experiment import Experiment
+from simlab.metrics.samples import dataset_arrays, samples_of
+from simlab.metrics.squared import (
+    CROSSED_FITS,
+    CrossedDecomposition,
+    IntegratedDecomposition,
+    SquaredDecomposition,
+)
 from simlab.problems.integration.quadrature import power_of_two
-from simlab.problems.linear import WeightSpace
-from simlab.problems.points import Points, TestSet
-from simlab.problems.simulated import SHOWN_POINTS, Simulated, WithOwnNoise
+from simlab.problems.points import Datasets
 
 
-class _Rule(NamedTuple):
-    measure: TestSet
-    nodes: int
-    noise: float
-    noise_deviations: Array
+@ENGINES.add("monte_carlo")
+class MonteCarlo(Engine):
+    """Draws inputs and targets, and fits them. It works for any learner and any loss."""
 
-
-class Simulation(FittingEngine):
-    """Integrates over p(x), and follows the fits along x at the source's shown points."""
-
-    source: Simulated
-
-    loss_term = "excess_loss"
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        is_squared = self.experiment.is_squared_simulation
+        return (SquaredDecomposition if is_squared else SimulatedCodeDecomposition)(self.experiment)
 
     def check(self) -> None:
-        source, effort = self.source, self.rules.effort
-        M, dim = self.design.size if self.design else 0, source.inputs.dim
-        nodes = effort.most if self.compressed else effort.fewest
-        given = source.most_nodes is not None
-        check_memory(source.N, dim, M, len(self.task.grid), nodes, self.compressed, given)
-        scratch = 8 * self.learner.scratch(source.N, len(self.task.grid))
-        limits.check_memory(
-            "N", scratch, f"a fit to {source.N:,} points", "N, or the length of the grid"
+        experiment, problem, design = (
+            self.experiment,
+            self.experiment.simulated,
+            self.experiment.design,
         )
-        source.check()
-        if self.design:
-            self.design.checked(source.shown)
-
-    def prepare(self) -> None:
-        _ = self.nodes, self.shown, self.known_terms, self.workload
-
-    @property
-    def rules(self) -> Rules:
-        """Which nodes it gets."""
-        return Rules(self.source, self.design)
-
-    @property
-    def fixed_basis(self) -> bool:
-        """Whether every dataset has the same basis, if there is one."""
-        return self.design is None or self.design.fixed
-
-    @property
-    def measures_noise(self) -> bool:
-        """Whether the noise is the user's own, and so has to be estimated."""
-        return isinstance(self.source, WithOwnNoise)
-
-    @property
-    def compressed(self) -> bool:
-        """Whether integrals can be taken in weight space."""
-        return self.design is not None and self.design.fixed
-
-    @property
-    def rounding_level(self) -> float:
-        h, sd = self.source.checked(self.source.shown).T
-        return float(1e-16 * (h.var() + np.mean(sd**2)) + (1e3 * EPSILON * h.mean()) ** 2)
-
-    @cached_property
-    def workload(self) -> Workload:
-        return self._workload(None if self.compressed else len(self.measure.x))
-
-    @property
-    def rough_workload(self) -> Workload:
-        fewest = self.rules.effort.fewest
-        return self._workload(None if self.compressed else fewest)
-
-    def _workload(self, nodes: int | None) -> Workload:
-        M, K = self.design.size if self.design else 0, len(self.task.grid)
-        N, dim = self.source.N, self.source.inputs.dim
-        batched = self.learner.batched and not self.task.metrics
-        return Workload.simulated(N, dim, K, M, nodes, self.learner, batched)
-
-    @cached_property
-    def rule(self) -> _Rule:
-        """What is kept of the source's nodes, of which a fixed basis may have very many."""
-        measure = self.source.measure(self.design)
-        count, (level, deviations) = len(measure.weights), self._noise(measure)
-        if measure.parts is not None and self.design and self.compressed:
-            measure = measure.folded(self.design.checked)
-        return _Rule(measure, count, level, deviations)
-
-    def _noise(self, measure: TestSet) -> tuple[float, Array]:
-        """Its integral, and that integral's deviations."""
-        if isinstance(measure, WeightSpace):
-            if self.source.sd.function.is_constant:
-                return float(self.source.least_loss(self.source.shown[:1])[0]), np.zeros(0)
-            measure = self.source.measure(None)
-        noise = self.source.least_loss(measure.x)
-        level = float(measure.integrate(noise))
-        return level, np.zeros(0) if measure.parts is None else measure.deviations(noise - level)
-
-    @cached_property
-    def measure(self) -> TestSet:
-        return self.rule.measure
-
-    @property
-    def points(self) -> int:
-        return self.rule.nodes
-
-    @cached_property
-    def nodes(self) -> TestSet:
-        """The measure in the form that is quickest for the fits."""
-        if self.compressed:
-            return self.task.attach(self.measure, range(1)).compressed()
-        return self.measure
-
-    def landmarks(self) -> Array:
-        weights = self.measure.weights
-        nodes = np.array([self.points, weights @ np.cos(np.arange(len(weights)))])
-        return np.append(super().landmarks(), nodes)
-
-    @property
-    def frame(self) -> dict[str, Array]:
-        if not self.compressed or self.rules.is_linear:
-            return {}
-        nodes = self.nodes
-        return {"R": nodes.features, "c": nodes.truth, "remainder": np.array(nodes.remainder)}
-
-    def adopt(self, frame: Mapping[str, Array]) -> None:
-        if frame:
-            remainder = float(frame["remainder"])
-            self.nodes = replace(
-                self.nodes, features=frame["R"], truth=frame["c"], remainder=remainder
-            )
-
-    @cached_property
-    def shown(self) -> Points:
-        """Where the pointwise results are taken."""
-        points = Points(self.source.shown)
-        return self.task.attach(points, range(1)) if self.compressed else points
-
-    @property
-    def known_terms(self) -> Mapping[str, Array]:
-        return self._known[0]
-
-    @cached_property
-    def _known(self) -> tuple[dict[str, Array], dict[str, Array]]:
-        """The terms that need no datasets: integrated (K,), and pointwise (K, P)."""
-        K, shown = len(self.values), self.shown
-        terms = {} if self.measures_noise else {"noise": np.full(K, self.rule.noise)}
-        noise = self.source.shown_sd**2 if self.measures_noise else self.source.least_loss(shown.x)
-        curves = {"noise": np.tile(noise, (K, 1))}
-        if self.compressed and (weights := self._unlimited_weights(self.nodes)) is not None:
-            integral, curve = self.unlimited.error(weights, self.nodes, shown)
-            terms["structural_error"], curves["structural_error"] = integral[0], curve[0]
-        return terms | self.learner.theory(self.task), curves
-
-    @cached_property
-    def unlimited(self) -> Unlimited:
-        """The fit to unlimited data."""
-        return Unlimited(self.learner, self.task, self.source)
-
-    def _unlimited_weights(self, nodes: TestSet) -> Array | None:
-        return self.unlimited.weights(nodes, self.task, range(1))
-
-    @property
-    def true_weights(self) -> Array | None:
-        """Those of h, if the fit has the same form."""
-        linear = self.source.linear
-        return linear.w if linear and self.design and self.design.is_linear else None
-
-    def score(self, fits: Fits, *others: Points) -> tuple[Observations, list[Array]]:
-        """The fits' error and the learner's own measures; and the predictions at other points."""
-        task, draws = fits.task, fits.data.indices
-        nodes, shown = task.attach(self.nodes, draws), task.attach(self.shown, draws)
-        y, curve, *elsewhere = fits.predict(nodes, shown, *others)
-        error = nodes.error(y.values())
-        measures = fits.measures(nodes) | fits.metrics()
-        measures |= {"error": error, "loss": nodes.squared_loss(error)}
-        curves = fits.curves(shown)
-        limit = None if self.compressed else self.unlimited.weights(nodes, task, draws)
-        if limit is not None:
-            measures["structural_error"], along_x = self.unlimited.error(limit, nodes, shown)
-            curves["structural_error"] = Curves(along_x)
-        if nodes.parts is not None:
-            variances = {name: each.values() for name, each in fits.curves(nodes).items()}
-            deviations = {name: nodes.deviations(values) for name, values in variances.items()}
-            deviations["error"] = nodes.error_deviations(error)
-            if limit is not None:
-                deviations["structural_error"] = _loss_deviations(limit, nodes)
-            measures |= {name + BY_NODES: values for name, values in deviations.items()}
-        seen = Observations(curve, measures, curves, fits.incidents)
-        seen.samples = samples_of(fits, curve, curves)
-        observe_weights(seen, fits, self.true_weights)
-        return seen, [each.values() for each in elsewhere]
-
-    def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
-        terms = read_terms(
-            moments, self.known_terms, self.nodes.remainder, self.exact, self.fixed_basis
+        effort, compressed = (
+            problem.node_rule(design, experiment.exact).effort,
+            experiment.in_weight_space,
         )
-        if self.design and (true := self.true_weights) is not None:
-            terms |= weight_terms(
-                moments, float((true[self.design.size - 1 :] ** 2).sum()), self.exact
-            )
-        return terms | self.learner.derive(terms, moments)
+        check_memory(experiment, effort.most if compressed else effort.fewest)
+        problem.check()
+        if design:
+            design.checked(problem.shown)
+        super().check()
+        size, what = (
+            experiment.learner.cost(experiment.task, 0).bytes,
+            f"a fit to {problem.N:,} points",
+        )
+        limits.check_memory("N", size, what, "N, or the length of the grid")
 
-    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
-        noise = np.tile(self.rule.noise_deviations[:, None], len(self.values))
-        if self.measure.parts is None:
-            return {NODES: dict.fromkeys(("noise", "expected_loss"), noise)} if noise.size else {}
-        return {NODES: self.node_deviations(tally, {"noise": noise})}
+    def _require_squared(self, name: str) -> None:
+        if not self.experiment.is_squared_simulation:
+            raise InputError(f"engine: {name} needs a squared loss. Use engine=monte_carlo.")
 
-    def node_deviations(self, tally: Accumulator, known: Deviations) -> Deviations:
-        """Those of every term, given those of the noise."""
-        moments = sample = tally.pooled()
-        of_squares = self.measure.error_deviations
-        if self.compressed:
-            sample, of_squares = self._refitted(tally.count).pooled(), self._unfolded_deviations
-            if (limit := self._unlimited_weights(self.nodes)) is not None:
-                known = known | {"structural_error": _loss_deviations(limit, self.measure)[0].T}
-        found = read_deviations(moments, sample, of_squares, known, self.exact, self.fixed_basis)
-        return found | self.learner.derive_deviations(found, moments, self.measure)
+    def workload(self, rough: bool = False) -> Workload:
+        experiment = self.experiment
+        if experiment.in_weight_space and (rough or experiment.nodes.parts is None):
+            return Workload.simulated(experiment, None)
+        if rough:
+            rule = experiment.simulated.node_rule(experiment.design, experiment.exact)
+            return Workload.simulated(experiment, rule.effort.fewest)
+        return Workload.simulated(experiment, len(experiment.nodes.weights))
 
-    def _refitted(self, count: int) -> Accumulator:
-        """The first few draws again, on the nodes with their parts. Every draw would cost much."""
-        twin = copy(self)
-        twin.nodes, twin.workload = self.measure, self._workload(len(self.measure.weights))
-        # A power of two, so that a run with rtol has to do this only now and then.
-        draws = 1 if self.exact else power_of_two(int(np.clip(count // 16, 4, 256)))
-        if draws not in self._refits:
-            self._refits[draws] = twin.tally(range(draws), 0)
-        return self._refits[draws]
+    def _observe(self, draws: range) -> Observations:
+        problem = self.experiment.simulated
+        return self._fit(problem.datasets(draws), self.experiment.task, problem.fresh(draws))
+
+    def _fit(self, data: Datasets, task: Task, fresh: Datasets) -> Observations:
+        data = replace(data, batch_size=self._batch_size)
+        batch = Batch(self.experiment, self.experiment.learner.fit(data, task))
+        batch.fresh = task.attach(fresh, fresh.indices)
+        assert batch.shown is not None
+        batch.predict(batch.test_set, batch.shown, batch.train, batch.fresh)
+        return self._measure(batch)
 
     @cached_property
-    def _refits(self) -> dict[int, Accumulator]:
+    def _batch_size(self) -> int:
+        return self.workload().batch
+
+    def _sample(self, run: Accumulator) -> Accumulator:
+        experiment = self.experiment
+        if not experiment.in_weight_space or experiment.test_set.parts is None:
+            return run
+        # Weight space has no parts, so a few draws are fitted again on nodes that have them. Their
+        # number is a power of two, so that a run with rtol has to do this only now and then.
+        draws = 1 if experiment.exact else power_of_two(int(np.clip(run.count // 16, 4, 256)))
+        if draws not in self._samples:
+            twin = without_user_metrics(self)
+            twin.experiment.nodes = experiment.test_set
+            self._samples[draws] = twin.accumulate(range(draws))
+        return self._samples[draws]
+
+    @cached_property
+    def _samples(self) -> dict[int, Accumulator]:
         return {}
 
-    def _unfolded_deviations(self, error: Array) -> Array:
-        """Those of ∫(y − h)², from coordinates in weight space or at the folded nodes."""
-        from scipy.linalg import lstsq
-
-        measure, R, c = self.measure, self.nodes.features, self.nodes.truth
-        if error.shape[-1] != len(measure.weights):
-            weights = lstsq(R, error.T + c, lapack_driver="gelsy")[0].T
-            error = measure.error(times_transpose(weights, measure.features))
-        return measure.error_deviations(error)
-
-    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
-        if (error := self.read(tally.pooled()).get("structural_error")) is None:
-            return {}
-        is_sampled = self.measure.parts is not None and not self.rules.on_panels
-        below, above = self.unlimited.allowance(error, self.nodes, self.points * is_sampled)
-        return {
-            "structural_error": BiasBound(below, above),
-            "estimation_error": BiasBound(above, below),
-        }
-
-    def within_reach(self, error: Array) -> Array:
-        R = self.nodes.features
-        if not self.frame or (size := np.abs(R.diagonal())).min() > 1e-6 * size.max():
-            return error
-        # Where the basis is nearly dependent, R's directions are rounding, and vary by processor.
-        left, singular, _ = np.linalg.svd(R, full_matrices=False)
-        return error @ left[:, singular > 1e-6 * singular[0]]
-
-    def pointwise(self, tally: Accumulator) -> dict[str, Array]:
-        """The terms (K, P) at the shown points. The test error is measured elsewhere."""
-        fit = tally.curves["fit"]
-        error = replace(fit, mean=fit.mean - self.source.truth(self.shown.x))
-        terms = read_terms(tally.curves | {"error": error}, self._known[1], 0.0, self.exact)
-        return {name: values for name, values in terms.items() if name != "test_error"}
-
-    def sample_fits(self, tally: Accumulator, draws: range) -> dict[str, Array]:
-        """The samples of the fits to these datasets, which are the first few."""
-        return {name: rows for name, rows in tally.first.items() if name != "losses"}
-
-    def illustrations(self, tally: Accumulator, draws: range) -> dict[str, Array]:
-        x = self.shown.x
-        arrays = {"x": x, "h": self.source.h(x), "sd": self.source.shown_sd}
-        arrays["mean_fit"] = tally.curves["fit"].average[..., 0]
-        first = range(draws.start, draws.start + KEPT_FITS) if self.exact else draws[:KEPT_FITS]
-        arrays |= self.sample_fits(tally, first) | dataset_arrays(self.source, first)
-        arrays |= weight_arrays(tally, self.exact)
-        arrays |= {POINTWISE + name: values for name, values in self.pointwise(tally).items()}
+    def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
+        problem = self.experiment.simulated
+        found = super().arrays(run, draws) | dataset_arrays(problem, self._first(draws))
         if len(draws) == 1:  # a replay, where the whole dataset is what the user is after
-            (data,) = self.source.datasets(draws)
-            arrays |= {"train_x": data.x[0], "train_t": data.t[0]}
-        if self.design:
-            arrays["basis"] = self.design(x)[:, :SHOWN_POINTS]
-        if "choice" in tally.measures:
-            arrays["candidates"] = self.task.grid
-            for name in ("choice", "fixed_loss"):
-                arrays[name] = tally.measures[name].pooled().mean[0]
-        return arrays
+            data = problem.datasets(draws)
+            found |= {"train_x": data.x[0], "train_t": data.t[0]}
+        return found
+
+    def _first(self, draws: range) -> range:
+        """Return the draws that figures show one by one."""
+        count = KEPT_FITS if self.experiment.exact else min(len(draws), KEPT_FITS)
+        return range(draws.start, draws.start + count)
 
 
-def _loss_deviations(weights: Array, rows: TestSet) -> Array:
-    """Those (B, K, D) of ∫(wᵀφ − h)², from a measure with parts."""
-    return rows.error_deviations(rows.error(times_transpose(weights, rows.features)))
+@ENGINES.add("integrated")
+class Integrated(MonteCarlo):
+    """Draws only the inputs X, and averages over the noise exactly.
+
+    For y(x) = s(x)ᵀt, the mean given X is s(x)ᵀh(X), and the variance is Σ sₙ(x)² sdₙ².
+    """
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        experiment.averages_noise = True
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        return IntegratedDecomposition(self.experiment)
+
+    def check(self) -> None:
+        self._require_squared("integrated")
+        if not isinstance(self.experiment.learner, LinearInTargets):
+            raise InputError(
+                "engine: integrated needs a fit that is linear in t, as with ridge, bayes, knn or "
+                "kernel_ridge. Use engine=monte_carlo."
+            )
+        if self.experiment.user_metrics:
+            raise InputError(
+                "metrics: need single fits, and engine=integrated has only their means over the "
+                "noise. Use engine=monte_carlo."
+            )
+        if not self.experiment.simulated.family.is_known:
+            raise InputError(
+                "engine: integrated needs independent errors of a known size, and your own noise "
+                "may be correlated. Use engine=monte_carlo."
+            )
+        super().check()
+
+    def _observe(self, draws: range) -> Observations:
+        experiment = self.experiment
+        learner: Any = experiment.learner
+        batch = Batch(
+            experiment, learner.fit_mean(experiment.problem.datasets(draws), experiment.task)
+        )
+        assert batch.shown is not None
+        batch.predict(batch.test_set, batch.shown, batch.train)
+        return self._measure(batch)
+
+    def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
+        # The run holds means over the noise, and a picture of the variance needs real fits.
+        experiment, first, size, parts = self.experiment, self._first(draws), self._batch_size, []
+        for start in range(0, len(first), size):
+            data = experiment.problem.datasets(first[start : start + size])
+            samples = samples_of(Batch(experiment, experiment.learner.fit(data, experiment.task)))
+            parts.append({name: each.values() for name, each in samples.items()})
+        fits = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return super().arrays(run, draws) | fits
+
+
+@ENGINES.add("crossed")
+class Crossed(MonteCarlo):
+    """Splits the variance among the inputs, the noise and the learner's seed.
+
+    A draw crosses two of each. Its first fit is that of the Monte Carlo engine.
+    """
+
+    draw = "draw"
+
+    @property
+    def datasets_per_draw(self) -> int:
+        return CROSSED_FITS
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        return CrossedDecomposition(self.experiment)
+
+    def check(self) -> None:
+        self._require_squared("crossed")
+        super().check()
+
+    def workload(self, rough: bool = False) -> Workload:
+        return super().workload(rough).times(CROSSED_FITS)
+
+    def _observe(self, draws: range) -> Observations:
+        problem, task, design = (
+            self.experiment.simulated,
+            self.experiment.task,
+            self.experiment.design,
+        )
+        second = replace(problem, streams=problem.streams.second)
+        if design and not design.fixed:
+            design = replace(design, streams=second.streams)
+        problems, tasks = (problem, second), (task, replace(task, problem=second, design=design))
+        inputs = [each.inputs.training(each.streams, draws, each.N) for each in problems]
+        fresh = problem.fresh(draws)
+        corners = [
+            self._fit(of_noise.observed(draws, x), of_seed, fresh)
+            for x, of_noise, of_seed in itertools.product(inputs, problems, tasks)
+        ]
+        return self.decomposition.combine(corners)

@@ -1,169 +1,189 @@
-"""Rounds from a table, beside a fit to all of its training rows and the best constant."""
+"""The engine of a table: rounds of subsamples, repeated in two halves for the table's own error."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
-from simlab.common import events, limits
+from simlab.common import limits
 from simlab.common.arrays import Array, ratio, squared_norm
-from simlab.common.events import Events
 from simlab.common.moments import Moments
-from simlab.common.uncertainty import TABLE, TEST_ROWS, BiasBound, Deviations
-from simlab.engines.accumulator import Accumulator, Observations
-from simlab.engines.base import ENGINES, Dominance, Doubt
-from simlab.engines.subsample_rounds import SubsampleRounds
-from simlab.inference import influential_rows
+from simlab.common.notes import Note
+from simlab.common.terms import TERMS
+from simlab.common.uncertainty import TABLE, TEST_ROWS, BiasBound
+from simlab.engines.base import Engine, constants_of
+from simlab.engines.table_checks import table_notes
+from simlab.engines.workload import FLOPS, Workload
+from simlab.inference.estimate import Estimate
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
+from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.base import Batch, Decomposition, Values
+from simlab.metrics.codes import RoundDecomposition
+from simlab.metrics.references import baseline_losses, bytes_of_fit, row_losses
+from simlab.problems.points import Datasets
 
 _HALVED_ROUNDS = 200
-# A linear fit is near interpolation if its weights are within this share of N.
-_NEAR = 0.2
-# With fewer test groups than this, intervals cover too seldom.
-_FEWEST_GROUPS = 10
-# The fit to all rows is left out if it costs so much, and has so many times the rows of the others.
-_DEAR_FLOPS, _FAR_LARGER = 10**12, 6
+# A training set is in random order, so its first rows are a fair sample of it.
+_MOST_OWN_ROWS = 2_000
+# The rows of each training set of a round.
+Round = Sequence[np.ndarray]
 
 
-@ENGINES.add("table")
-class TableRounds(SubsampleRounds):
-    """The first rounds are repeated in two halves of the training rows, for the table's error."""
+class TableEngine(Engine):
+    """A draw is a round of training sets. Each metric is averaged over the fits of the round."""
 
-    def observe(self, draws: range) -> Observations:
-        seen = super().observe(draws)
-        halved = [] if self.source.bootstrap else [draw for draw in draws if draw < _HALVED_ROUNDS]
-        if not halved:
-            return seen
-        halves = zip(*map(self.source.halves, halved), strict=True)
-        terms = [self._terms(chain(*rounds), draws.start) for rounds in halves]
-        kept = {
-            HALVES + name: np.stack([[each[name] for each in half] for half in terms], axis=2)
-            for name in terms[0][0]
-        }
-        return replace(seen, kept=kept)
-
-    def _terms(self, sets: Iterable[np.ndarray], first: int) -> list[dict[str, Array]]:
-        """The terms (K,) of each round in a half."""
-        return [
-            {name: parts.sum(axis=1) for name, parts in (self.split(predictions) | own).items()}
-            for predictions, own, _ in self.fit_sets(sets, self.source.half_N, first)
-        ]
+    draw, _test_set_error = "round", TEST_ROWS
 
     @property
-    def _can_fit_all_rows(self) -> bool:
-        source, K = self.source, len(self.task.grid)
-        rows = len(source.table.pool)
-        flops = self.learner.flops(rows, K, self.points, source.domain.dim)
-        is_dear = flops > _DEAR_FLOPS and rows > _FAR_LARGER * source.N
-        return not is_dear and self.bytes_of_fit(rows) <= limits.MEMORY_BYTES
+    def datasets_per_draw(self) -> int:
+        return self.experiment.table.sets_per_round
 
     @cached_property
-    def _references(self) -> tuple[dict[str, Array], Events]:
-        """The losses (K, T) on the test rows of the terms that need no draws."""
-        source, table, loss = self.source, self.source.table, self.source.loss
-        constant = loss.central(loss.encode(source.mean_truth(table.pool)))
-        found = {
-            "baseline_loss": np.tile(loss.of(constant, self.measure.truth), (len(self.values), 1))
-        }
-        if not self._can_fit_all_rows:
-            return found, {}
-        rows = source.streams.generator("all rows", 0).permutation(table.pool)
-        y, seen = self.fit_rows(rows, table.test, 0)
-        return found | {"all_rows_loss": self.losses(y, table.test)}, seen
+    def decomposition(self) -> Decomposition:
+        return RoundDecomposition(self.experiment)
+
+    def check(self) -> None:
+        super().check()
+        what, lower = f"a round with N = {self.experiment.task.N:,}", "N, data.test_size"
+        limits.check_memory("N", self._bytes_of_round, what, f"{lower} or the length of the grid")
+        if self.experiment.design:
+            self.experiment.design.checked(self.experiment.test_set.x)
 
     @property
-    def known_terms(self) -> Mapping[str, Array]:
-        return {name: self.measure.integrate(each) for name, each in self._references[0].items()}
+    def _bytes_of_round(self) -> int:
+        experiment, fits = self.experiment, self.datasets_per_draw * len(self.experiment.task.grid)
+        return (
+            bytes_of_fit(experiment, experiment.task.N) + 32 * fits * experiment.test_set.truth.size
+        )
 
-    def read(self, moments: Mapping[str, Moments]) -> dict[str, Array]:
-        return super().read(moments) | dict(self.known_terms)
+    def workload(self, rough: bool = False) -> Workload:
+        experiment, sets, size = self.experiment, self.datasets_per_draw, self._bytes_of_round
+        N, K, T = experiment.task.N, len(experiment.task.grid), experiment.test_set.size
+        cost = experiment.learner.cost(experiment.task, T)
+        if cost.batch_size:
+            # The sets are fitted together, and each has its own copies of where it predicts.
+            size += sets * (
+                bytes_of_fit(experiment, N) + 32 * (T + N) * experiment.problem.domain.dim
+            )
+            seconds = sets * cost.flops / FLOPS
+            return Workload.in_batches(cost.batch_size // sets, size, seconds, cost.on_device)
+        largest = 1 if N > 2000 else max(64 // (sets * K), 1)
+        return Workload(size, 1, largest, cost.vectorized and not experiment.user_metrics)
 
-    def further_deviations(self, tally: Accumulator) -> dict[str, Deviations]:
-        found = super().further_deviations(tally)
-        for name, losses in self._references[0].items():
-            found[TEST_ROWS][name] = self.measure.deviations(losses).T
-        in_halves = {n.removeprefix(HALVES): v for n, v in tally.first.items() if HALVES in n}
+    @cached_property
+    def _batch_size(self) -> int | None:
+        """How many training sets are fitted at once, for a learner that asks for a batch."""
+        workload = self.workload()
+        return workload.batch * self.datasets_per_draw if workload.fixed_batch else None
+
+    def _observe(self, draws: range) -> Observations:
+        problem = self.experiment.table
+        seen = self._observe_rounds([problem.subsamples(i) for i in draws], problem.N, draws.start)
+        if halved := [
+            problem.halves(i) for i in draws if i < _HALVED_ROUNDS and not problem.bootstrap
+        ]:
+            halves = [self._terms_in_half(each, draws.start) for each in zip(*halved, strict=True)]
+            seen.kept = {
+                HALVES + n: np.stack([half[n] for half in halves], axis=2) for n in halves[0]
+            }
+        return seen
+
+    def _observe_rounds(self, rounds: Sequence[Round], N: int, first: int) -> Observations:
+        """Observe rounds with up to N rows in a set, of which the first has this number."""
+        problem, size = self.experiment.table, self.datasets_per_draw
+        if self._batch_size:
+            data = problem.datasets_of([rows for sets in rounds for rows in sets], first * size, N)
+            whole = self._fit(replace(data, batch_size=self._batch_size))
+            seen = self.decomposition.combine([_every(size, place, whole) for place in range(size)])
+            seen.events = whole.events
+        else:
+            seen = Observations.concatenate(list(self._one_by_one(rounds, first)))
+        for kind, event in seen.events.items():
+            count = event.count if event.per_fit else min(event.count, len(rounds))
+            seen.events[kind] = replace(event, count=count, first=event.first // size)
+        return seen
+
+    def _one_by_one(self, rounds: Sequence[Round], first: int) -> Iterator[Observations]:
+        problem, size = self.experiment.table, self.datasets_per_draw
+        for number, sets in enumerate(rounds, first):
+            datasets = (
+                problem.datasets_of([rows], i) for i, rows in enumerate(sets, number * size)
+            )
+            yield self.decomposition.combine([self._fit(data) for data in datasets])
+
+    def _fit(self, data: Datasets) -> Observations:
+        fits = self.experiment.learner.fit(data, self.experiment.task)
+        is_large = data.t.shape[1] > _MOST_OWN_ROWS
+        train = fits.data.take(np.arange(_MOST_OWN_ROWS)) if is_large else fits.data
+        batch = Batch(self.experiment, fits, train)
+        batch.predict(batch.test_set, train)
+        return self._measure(batch)
+
+    def _terms_in_half(self, rounds: Sequence[Round], first: int) -> dict[str, Array]:
+        """Return the terms (rounds, K) of each round in a half of the training rows."""
+        problem = self.experiment.table
+        # A half may have too few groups to give every set one. Its round is then left out.
+        is_whole = np.array([all(map(len, sets)) for sets in rounds])
+        filler = problem.table.pool[: problem.half_N]
+        filled = [[rows if len(rows) else filler for rows in sets] for sets in rounds]
+        measures = self._observe_rounds(filled, problem.half_N, first).measures
+        counts = np.ones(measures["loss"].shape) * is_whole[:, None]
+        moments = {
+            name: Moments(counts, np.atleast_3d(v), 0 * counts) for name, v in measures.items()
+        }
+        return self._reduce(moments, constants={})
+
+    def estimates(self, run: Accumulator) -> dict[str, Estimate]:
+        found, problem = super().estimates(run), self.experiment.table
+        terms = {name: estimate.value for name, estimate in found.items()}
+        for name, deviations in self._table_deviations(run, terms).items():
+            found[name] = found[name].with_source(TABLE, deviations)
+        if problem.loss.bounded:
+            # No mistake in n independent cases still leaves room for a rate of 3/n.
+            room = min(3 / problem.table.sampling.count(problem.table.test), 1)
+            for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
+                below, above = found[name].bias_bound
+                bound = BiasBound(below, np.maximum(room - np.abs(terms[name]), above))
+                found[name] = replace(found[name], bias_bound=bound)
+        return found
+
+    def _table_deviations(self, run: Accumulator, terms: Values) -> dict[str, Array]:
+        in_halves = {
+            n.removeprefix(HALVES): v for n, v in run.first.items() if n.startswith(HALVES)
+        }
         if not in_halves:
-            return found
-        truth, terms = self.measure.truth, self.read(tally.pooled())
+            return {}
+        problem, truth = self.experiment.table, self.experiment.test_set.truth
         # Few test rows understate the spread of the losses, so the larger of two is taken.
-        by_rows = np.fmax.reduce([self._relative_error(x) for x in self._references[0].values()])
+        by_rows = np.fmax(
+            *map(self._relative_error, (baseline_losses(problem), self._first_losses))
+        )
         train = train_deviations(terms, in_halves.pop("train_error"), by_rows)
         relative = float(self._relative_error(squared_norm(truth - truth.mean(axis=0))))
-        return found | {
-            TABLE: table_deviations(terms, in_halves, relative) | {"train_error": train}
-        }
+        return table_deviations(terms, in_halves, relative) | {"train_error": train}
+
+    @cached_property
+    def _first_losses(self) -> Array:
+        """The losses (K, T) of the first fit on the test rows."""
+        problem = self.experiment.table
+        return row_losses(self.experiment, problem.subsamples(0)[0], problem.table.test, 0)[0]
 
     def _relative_error(self, losses: Array) -> Array:
-        """Of the mean over the training rows of losses like these (..., T)."""
-        table = self.source.table
+        """Return that of the mean over the training rows of losses like these (..., T)."""
+        table = self.experiment.table.table
         spread = ratio(losses.std(axis=-1), losses.mean(axis=-1))
         return spread / np.sqrt(table.sampling.count(table.pool))
 
-    def allowances(self, tally: Accumulator) -> dict[str, BiasBound]:
-        found, table = super().allowances(tally), self.source.table
-        if self.source.loss.bounded:
-            # No mistake in n independent cases still leaves room for a rate of 3/n.
-            room = min(3 / table.sampling.count(table.test), 1)
-            for name, value in self.read(tally.pooled()).items():
-                if name != "train_error":
-                    below, above = found.get(name, BiasBound())
-                    found[name] = BiasBound(below, np.maximum(room - np.abs(value), above))
-        return found
+    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+        drawn = terms.keys() - constants_of(self).keys()
+        return [*table_notes(self.experiment, terms, drawn), *super().notes(run, terms)]
 
-    def illustrations(self, tally: Accumulator, draws: range) -> dict[str, Array]:
-        return {name: rows for name, rows in tally.first.items() if HALVES in name}
 
-    @property
-    def cautions(self) -> list[str]:
-        return [*self.source.table.warnings, *super().cautions]
-
-    @property
-    def remarks(self) -> list[str]:
-        if self._can_fit_all_rows:
-            return super().remarks
-        return [
-            *super().remarks,
-            "all_rows_loss is left out, as a fit to all the training rows would take far more "
-            "time or memory than this run.",
-        ]
-
-    def doubts(self, terms: Mapping[str, Array]) -> Iterator[Doubt]:
-        table, (references, seen) = self.source.table, self._references
-        if (groups := table.record.get("test_groups", _FEWEST_GROUPS)) < _FEWEST_GROUPS:
-            yield Doubt(
-                list(terms),
-                np.ones(len(self.values), dtype=bool),
-                f"The test rows are only {groups} groups, too few to tell the errors, so the terms "
-                f"are marked unreliable. {_FEWEST_GROUPS} are needed; a larger data.test_size "
-                "gives more.",
-            )
-        yield from self._near_interpolation(terms)
-        for name, losses in references.items():
-            if (failed := ~np.isfinite(self.known_terms[name])).any():
-                cause = seen[events.RAISED].detail if events.RAISED in seen else "not finite"
-                yield Doubt([name], failed, f"The fit for {name} failed ({cause.rstrip('.')}).")
-            elif not self.source.loss.bounded:
-                found = influential_rows.among(self, losses, table.test)
-                # The mark is enough, as no result rests on these terms.
-                yield Doubt([name], found.marked, None)
-
-    def _near_interpolation(self, terms: Mapping[str, Array]) -> Iterator[Doubt]:
-        """There a linear fit's loss varies wildly between tables, which no half of one shows."""
-        N, weights = self.source.N, self.learner.linear_weights(self.task)
-        if not weights or abs(N - weights) > _NEAR * N or self.source.loss.bounded:
-            return
-        # For least squares, this ratio is the square of the share of rows that are left free.
-        if (marked := terms["train_error"] < _NEAR**2 * terms["expected_loss"]).any():
-            yield Doubt(
-                [name for name in terms if name not in (*self.known_terms, "train_error")],
-                marked,
-                f"N = {N:,} is near the model's {weights:,} weights. With little or no penalty, "
-                "the loss then varies widely between tables, and is marked unreliable. Use a "
-                "larger penalty, or fewer columns.",
-            )
-
-    def dominant_rows(self, tally: Accumulator) -> Dominance | None:
-        return None if self.source.loss.bounded else influential_rows.scan(self)
+def _every(step: int, start: int, seen: Observations) -> Observations:
+    """Return the measures of every `step`-th dataset of a batch."""
+    measures, deviations = (
+        {name: values[start::step] for name, values in each.items()}
+        for each in (seen.measures, seen.deviations)
+    )
+    return Observations(measures, deviations, optional=seen.optional)

@@ -68,7 +68,7 @@ class Levels:
             column = rows[RUN].map(dict(enumerate(show(value_of(run, key)) for run in runs)))
             levels = levels_of(present, key)
             self._values = [*map(show, levels)]
-            self.labels = [words.setting(key, v) for v in levels]
+            self.labels = [words.setting(key, v, present) for v in levels]
         self.codes = column.map({value: code for code, value in enumerate(self._values)})
 
     def line_styles(self, aesthetic: str) -> list[LineStyle]:

@@ -37,7 +37,7 @@ def draw_figures(
         lacks_terms = (
             kind.name == "pointwise"
             and not only
-            and set(options.terms or []) - set(result.runs[0].info["pointwise"])
+            and set(options.terms or []) - set(result.runs[0].record.pointwise)
         )
         yield kind, kind.draw(result, options.without("terms") if lacks_terms else options)
 

@@ -17,9 +17,9 @@ from simlab.text.labels import SYMBOLS
 
 def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = True) -> list[str]:
     """Return the `terms` asked for, or else the study's own, or else the loss and its parts."""
-    present = result.info["terms"]
-    usual = [*PARTS, result.info["dataset_loss"], *(["noise", "test_error"] if with_noise else [])]
-    usual += [term for term in present if TERMS[term].theory]
+    present = result.terms
+    usual = [*PARTS, result.record.dataset_loss, *(["noise", "test_error"] if with_noise else [])]
+    usual += [term for term in present if result.terms[term].theory]
     usual += ["all_rows_loss", *baseline_if_near([result])] if with_noise else []
     for term in terms or []:
         if term not in present:
@@ -35,7 +35,7 @@ def baseline_if_near(runs: Sequence[Run]) -> list[str]:
 
     A distant baseline would stretch the axis until the losses look flat.
     """
-    if not all("baseline_loss" in run.info["terms"] for run in runs):
+    if not all("baseline_loss" in run.terms for run in runs):
         return []
     largest = max(np.nanmax(run.column("expected_loss")) for run in runs)
     return ["baseline_loss"] if runs[0].column("baseline_loss")[0] < 3 * largest else []
@@ -52,7 +52,7 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
             del usual["excess_loss"]
         return sorted(usual, key=lambda term: (TERMS[term].theory, term.endswith("_loss")))
     for term in terms:
-        lacking = [run for run in runs if term not in run.info["terms"]]
+        lacking = [run for run in runs if term not in run.terms]
         if len(lacking) == len(runs):
             chosen_terms(runs[0], [term])
         if lacking:
@@ -63,7 +63,7 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
 
 def shared_loss(runs: Sequence[Run]) -> str:
     """Return the excess loss's name if every run has that term, or else the expected loss's."""
-    has_excess = all("excess_loss" in run.info["terms"] for run in runs)
+    has_excess = all("excess_loss" in run.terms for run in runs)
     return "excess_loss" if has_excess else "expected_loss"
 
 

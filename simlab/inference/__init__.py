@@ -1,1 +1,1 @@
-"""From moments to terms, errors and verdicts."""
+"""Statistics on plain arrays: errors, intervals, tails and rankings. Nothing here fits."""

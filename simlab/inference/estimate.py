@@ -1,7 +1,7 @@
 """An estimate, with its standard error and its interval."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,11 +15,14 @@ class Estimate:
 
     The deviations are scaled so that their norm is the standard error. Those of two estimates
     from the same groups subtract, which gives the error of a paired difference.
+
+    >>> Estimate(np.array([1.0]), {"draws": np.array([[0.3], [-0.4]])}).se
+    array([0.5])
     """
 
     value: Array
     deviations: Mapping[str, Array]
-    allowance: BiasBound = field(default_factory=BiasBound)
+    bias_bound: BiasBound = field(default_factory=BiasBound)
 
     @property
     def errors(self) -> dict[str, Array]:
@@ -33,14 +36,14 @@ class Estimate:
 
     @property
     def floor(self) -> Array:
-        """The part of it that no number of draws removes."""
+        """The part of the standard error that no number of draws removes."""
         others = [error for source, error in self.errors.items() if source != DRAWS]
         return np.linalg.norm([np.zeros_like(self.value), *others], axis=0)
 
     @property
     def se(self) -> Array:
-        """The standard error, in which the allowance counts as a range of four."""
-        return np.hypot(self.spread, (self.allowance.below + self.allowance.above) / 4)
+        """The standard error, in which the bias bound counts as a range of four."""
+        return np.hypot(self.spread, (self.bias_bound.below + self.bias_bound.above) / 4)
 
     def t(self, probability: float) -> Array:
         """The quantile of Student's t, with Welch's degrees of freedom."""
@@ -66,14 +69,21 @@ class Estimate:
         # The cubic flattens beyond this, and would stretch the interval without bound.
         skew = np.clip(skew, -0.85 / t, 0.85 / t)
         below, above = _inverse_hall(t, skew), -_inverse_hall(-t, skew)
-        # An allowance holds whatever the draws were, so only the other errors add to it.
+        # A bias bound holds whatever the draws were, so only the other errors add to it.
         return (
-            np.maximum(np.maximum(below, t) * spread, self.allowance.below + t * self.floor),
-            np.maximum(np.maximum(above, t) * spread, self.allowance.above + t * self.floor),
+            np.maximum(np.maximum(below, t) * spread, self.bias_bound.below + t * self.floor),
+            np.maximum(np.maximum(above, t) * spread, self.bias_bound.above + t * self.floor),
         )
 
+    def with_source(self, source: str, deviations: Array) -> "Estimate":
+        """Add the deviations (D, K) from another source of error."""
+        # What is this small is rounding, as in the integral of a constant.
+        is_real = np.linalg.norm(deviations, axis=0) > 1e-10 * np.abs(self.value)
+        added = {source: np.where(is_real, deviations, 0)}
+        return replace(self, deviations={**self.deviations, **added})
+
     def at(self, index: int) -> "Estimate":
-        """At one grid value, without the allowance."""
+        """Return the estimate at one grid value, without its bias bound."""
         deviations = {source: each[:, [index]] for source, each in self.deviations.items()}
         return Estimate(self.value[[index]], deviations)
 

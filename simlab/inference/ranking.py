@@ -69,14 +69,14 @@ def contrast(
     best: Estimate,
     shared: Collection[str],
     runs: int,
-    luck: float,
+    selection: float,
     rounding_level: float = 0.0,
 ) -> Contrast:
     """Whether a run is worse than the best of `runs`, each at its own best grid value.
 
     The level is shared among all pairs of runs, since any pair could have come out as this one.
-    Two allowances are made for grid values picked on the same datasets: every reliable value of
-    the run must lose, and the winner gives back the `luck` of its own pick.
+    Grid values are picked on the same datasets, so two things are required: every reliable value of
+    the run must lose, and the winner gives back the `selection` bias of its own pick.
     """
     own, winner = lowest(run.value), lowest(best.value)
     gap = run.minus(best.at(winner), shared)
@@ -84,14 +84,14 @@ def contrast(
     t = gap.t(1 - _LEVEL / 2 / max(math.comb(runs, 2), 1))
     t *= np.minimum(ratio(_NOISIEST * np.fmax(gap.se[own], run.se[own]), gap.se), 1)
     lead = gap.value - _ROUTES * abs(best.value[winner]) - rounding_level
-    margin = t * gap.se + luck
+    margin = t * gap.se + selection
     considered = reliable | (np.arange(len(lead)) == own)
     far_behind = bool(lead[own] > _FAR_BEHIND * min(gap.se[own], unpaired))
     worse = far_behind or bool((lead > margin)[considered].all())
 
-    # The luck and the draws' part of the margin shrink at least as fast as 1/√L.
+    # The selection bias and the draws' part of the margin shrink at least as fast as 1/√L.
     room = np.maximum(lead, 0) ** 2 - (t * gap.floor) ** 2
-    needed = np.where(room > 0, ratio((t * gap.errors[DRAWS] + luck) ** 2, room), np.inf)
+    needed = np.where(room > 0, ratio((t * gap.errors[DRAWS] + selection) ** 2, room), np.inf)
     more_data, limit = float(needed[considered].max()), None
     if lead[own] > 0:
         others = {source: error[own] for source, error in gap.errors.items() if source != DRAWS}

@@ -8,36 +8,38 @@ from collections.abc import Mapping
 import numpy as np
 
 from simlab.common.arrays import Array, ratio
+from simlab.common.terms import TERMS
 from simlab.common.uncertainty import Deviations
-from simlab.problems.subsamples import SPLITS
 
-# The start of the name of the array that holds a term in the halves.
+# How many ways of halving the training rows the rounds take in turn.
+SPLITS = 10
+# The start of the name of the stored array that holds a term in the halves.
 HALVES = "halves_of_"
 
 
 def table_deviations(
     terms: Mapping[str, Array], in_halves: Mapping[str, Array], relative_error: float
 ) -> Deviations:
-    """From each term (rounds, K, 2) in the halves.
+    """Return each term's deviations (SPLITS, K), from its values (rounds, K, 2) in the halves.
 
     Where a half is too small for the fit, the `relative_error` of a plain variance stands in.
     """
     size, scales = terms["expected_loss"], {}
     if (variance := terms.get("variance")) is not None:
-        size, shrinking = variance, shrinking_of(variance, in_halves["variance"])
+        size, shrinking = variance, variance_ratio(variance, in_halves["variance"])
         for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), 2 * shrinking)
-        scales = dict.fromkeys(in_halves, for_losses)
-        scales["variance"] = shrinking
+        losses = (name for name in in_halves if TERMS[name].part or name.endswith("_loss"))
+        scales = dict.fromkeys(losses, for_losses) | {"variance": shrinking}
     found = {}
     for name, halves in in_halves.items():
         deviations = _between_halves(halves) * scales.get(name, 1)
-        guess = size * relative_error / np.sqrt(SPLITS)
+        guess = (size if TERMS[name].is_loss else terms[name]) * relative_error / np.sqrt(SPLITS)
         found[name] = np.where(np.isfinite(deviations), deviations, guess)
     return found
 
 
 def train_deviations(terms: Mapping[str, Array], in_halves: Array, relative_error: Array) -> Array:
-    """Those of `train_error`, given the `relative_error` (K,) of a mean of so many rows' losses.
+    """Return the deviations of `train_error`. `relative_error` (K,) is that of a mean row loss.
 
     A half may be fitted exactly where the whole is not, and then shows nothing. So the error is
     at least that of a mean over the rows that the fit leaves free, a share of √(train/test).
@@ -47,13 +49,13 @@ def train_deviations(terms: Mapping[str, Array], in_halves: Array, relative_erro
     return np.where(np.linalg.norm(found, axis=0) >= least, found, least / np.sqrt(SPLITS))
 
 
-def shrinking_of(variance: Array, in_halves: Array) -> Array:
-    """Half the rows give smaller training sets, whose fits vary more. This is the ratio (K,)."""
+def variance_ratio(variance: Array, in_halves: Array) -> Array:
+    """Return the variance over that in the halves (K,), whose smaller training sets vary more."""
     return ratio(variance, _mean(in_halves, (0, 2)))
 
 
 def gain_deviations(before: Array, after: Array) -> Array:
-    """Those (SPLITS, 1) of the difference of two runs' losses (rounds, 2) in the same halves.
+    """Return the deviations (SPLITS, 1) of a difference of losses (rounds, 2) in the same halves.
 
     What a half adds to both losses cancels, which two errors that were scaled apart would not.
     """
@@ -78,6 +80,6 @@ def _between_halves(halves: Array) -> Array:
 
 
 def _mean(values: Array, axis: int | tuple[int, ...]) -> Array:
-    """Of the finite values, and NaN where there is none."""
+    """Return the mean of the finite values, and NaN where there is none."""
     finite = np.isfinite(values)
     return np.where(finite, values, 0).sum(axis=axis) / finite.sum(axis=axis)

@@ -3,12 +3,42 @@
 import numpy as np
 
 from simlab.common.arrays import Array
-from simlab.engines.accumulator import KEPT_LARGEST
+
+# So many of the largest values are enough for any number of datasets.
+KEPT_LARGEST = 301
+HEAVY_SHAPE = 0.7
 
 
 def tail_size(count: int) -> int:
     """How many of `count` values make the tail."""
     return int(min(count / 5, 3 * np.sqrt(count), KEPT_LARGEST - 1))
+
+
+def largest_of(rows: Array) -> Array:
+    """Return as many of the largest values in each column as the tail check can use."""
+    if len(rows) <= KEPT_LARGEST:
+        return rows
+    return np.partition(rows, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
+
+
+def tail_shape(largest: Array, count: int, floor: float) -> Array:
+    """Return the shape (K,) of each column's tail, from the largest of `count` values.
+
+    A tail counts as heavy only if it reaches far. A tail under `floor` is rounding, and gets −∞.
+    """
+    tail = np.sort(largest, axis=0)[-tail_size(count) - 1 :]
+    shape = pareto_shape(largest, count)
+    shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
+    return np.where((tail[-1] > (1 + 1e-9) * tail[0]) & (tail[-1] > floor), shape, -np.inf)
+
+
+def tail_widening(shape: Array) -> Array:
+    """Return the factor on the upper half of an interval, for a tail of this shape.
+
+    A sample from a long tail has usually not met its largest values yet. The curve is empirical,
+    and benchmarks/calibration.py checks it.
+    """
+    return 1 + 30 * (np.clip(shape, 0.3, HEAVY_SHAPE) - 0.3) ** 2
 
 
 def pareto_shape(largest: Array, count: int) -> Array:

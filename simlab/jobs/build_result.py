@@ -1,156 +1,176 @@
-"""A finished tally as a run."""
+"""From the accumulator of a finished job to its run: terms, intervals, verdicts and warnings."""
 
 import warnings
-from dataclasses import asdict, fields
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from simlab.common import events
 from simlab.common.arrays import Array
 from simlab.common.errors import RunError
-from simlab.common.terms import POINTWISE, TERMS, summands
+from simlab.common.grid import Grid
+from simlab.common.notes import FAILED, Note, cause_of_failure
+from simlab.common.terms import EFFECTS, POINTWISE, TERMS, in_order, summands
 from simlab.common.uncertainty import DRAWS, REMEDIES
 from simlab.config.job import Job
-from simlab.engines.accumulator import Accumulator
-from simlab.engines.base import Engine
-from simlab.inference import decomposition
-from simlab.inference.decomposition import Reported
-from simlab.inference.diagnostics import Diagnosis, divergence
+from simlab.engines.base import Engine, constants_of
+from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
 from simlab.inference.estimate import Estimate
-from simlab.inference.ranking import best_value, lowest
-from simlab.inference.reliability import assess
+from simlab.inference.intervals import RelativeError, interval, squared_length_margin
+from simlab.inference.ranking import Best, best_value, lowest
+from simlab.learners.base import LinearInTargets
+from simlab.learners.tuned import Tuned
+from simlab.metrics.accumulator import Accumulator
+from simlab.metrics.experiment import Experiment
 from simlab.results.arrays import Arrays
+from simlab.results.records import FailedDatasets, JobRecord, MainError, Precision, RunRecord
 from simlab.results.run import AT_BEST, DEVIATIONS, Run
 
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
+Estimates = Mapping[str, Estimate]
 
 
-def build_result(job: Job, tally: Accumulator, info: dict[str, Any]) -> Run:
-    """Read the terms, judge them, and gather what the figures need."""
-    engine = job.engine
-    if not tally.measures["loss"].count.any():
-        raised = tally.incidents.get(events.RAISED)
-        cause = raised.detail if raised else engine.not_finite
-        cause = divergence(tally) if events.DIVERGED in tally.incidents else cause
-        first = tally.incidents[events.FAILED].first
-        raise RunError(f"every {engine.draw} failed, from {engine.draw} {first} on: {cause}")
-
+def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
+    """Estimate the terms, judge them, and gather what the figures need."""
+    engine, experiment = job.engine, job.engine.experiment
+    grid, loss_term, failed = (
+        experiment.grid,
+        engine.decomposition.loss_term,
+        run.events.get(FAILED),
+    )
+    if failed and not run.measures["loss"].count.any():
+        start = f"every {engine.draw} failed, from {engine.draw} {failed.first} on"
+        causes = [cause_of_failure(run.events), *(note.text for note in event_notes(engine, run))]
+        raise RunError(f"{start}: {'. '.join(cause.rstrip('.') for cause in causes)}.")
     with np.errstate(all="ignore"):
-        estimates = decomposition.estimates(engine, tally)
-        reliability = assess(engine, tally, estimates, may_draw_more=job.replay is None)
-        terms = decomposition.judged(engine, tally, estimates, reliability)
-        loss = estimates[engine.loss_term]
-        best = best_value(engine.values, loss, terms[engine.loss_term].reliable)
-        found = Diagnosis(engine, tally, estimates, reliability, best).warnings()
-        arrays = {"values": engine.values} | _deviations(estimates, engine)
-        arrays |= _loss_arrays(tally)
-        arrays |= _parts_at(lowest(loss.value), estimates)
-        precision = _precision(job, tally, loss)
-        arrays |= engine.illustrations(tally, job.draws[: tally.count])
-        lean = Arrays.lean(arrays, job.datasets(tally.count))
-
-    failed = tally.incidents.get(events.FAILED)
-    if precision and not precision["reached"]:
-        needed = precision["datasets_needed"]
-        floor = {source: error.max() for source, error in loss.errors.items() if source != DRAWS}
-        remedy = REMEDIES[max(floor, key=floor.__getitem__, default=DRAWS)]
-        fix = f"No L would do: it needs {remedy}, or a larger rtol."
-        fix = f"It would take about {needed:,} datasets." if needed else fix
-        found.append(
-            f"rtol={job.rtol:g} was not reached: the relative error is "
-            f"{precision['relative_error']:.2g} at the cap, L = {job.L:,}. {fix}"
-        )
-    info = info | {
-        "status": "complete",
-        "datasets": job.datasets(tally.count),
-        "failed": {"count": failed.count, "first": failed.first} if failed else None,
-        "exact": engine.exact,
-        "exact_terms": _exact_terms(engine, estimates),
-        "main_error": _main_error(loss, lowest(loss.value), engine),
-        "rounding_level": engine.rounding_level,
-        "could_integrate": engine.could_integrate,
-        "rtol": precision,
-        "best": asdict(best),
-        "terms": list(terms),
-        "pointwise": [name.removeprefix(POINTWISE) for name in arrays if POINTWISE in name],
-        "derived": lean.derived,
-        "tuned": engine.tuned_parameter,
-        "remarks": engine.remarks,
-        "dataset_loss": engine.loss_term,
-        "warnings": [*job.notes, *found],
-    }
-    return Run(job.config, info, _table(engine, terms), lean)
+        estimates = engine.estimates(run)
+        diagnosis, loss = diagnose(engine, run, estimates, job.replay is None), estimates[loss_term]
+        table = decomposition_table(experiment, run, estimates, diagnosis)
+        best = best_value(grid.values, loss, reliable(loss_term, loss, diagnosis.notes))
+        arrays = {"values": grid.values} | _deviations(engine, estimates) | _quantiles(run)
+        arrays |= engine.arrays(run, job.draws[: run.count])
+        lean, precision = Arrays.lean(arrays, job.datasets(run.count)), _precision(job, run, loss)
+    notes = [*diagnosis.notes, *_best_notes(grid, best), *_rtol_notes(job, precision, loss)]
+    errors = {source: error[lowest(loss.value)] for source, error in loss.errors.items()}
+    source, floor = max(errors, key=errors.__getitem__), experiment.problem.rounding_level
+    fields = record.as_json()
+    fields |= {"status": "complete", "datasets": job.datasets(run.count)}
+    fields["warnings"] = [*job.notes, *(n.text for n in notes if n.text and n.level == "warning")]
+    finished = RunRecord(
+        **fields,
+        remarks=[note.text for note in notes if note.level == "remark"],
+        failed=FailedDatasets(count=failed.count, first=failed.first) if failed else None,
+        exact=experiment.exact,
+        exact_terms=_exact_terms(engine, estimates),
+        main_error=MainError(
+            source=source if errors[source] > floor else DRAWS, points=experiment.test_set.size
+        ),
+        rounding_level=floor,
+        could_integrate=job.config.get("engine") == "monte_carlo" and _can_integrate(experiment),
+        rtol=precision,
+        best=best,
+        tuned=experiment.learner.parameter if isinstance(experiment.learner, Tuned) else None,
+        dataset_loss=loss_term,
+        pointwise=in_order([n.removeprefix(POINTWISE) for n in arrays if n.startswith(POINTWISE)]),
+        derived=lean.derived,
+        terms={name: TERMS[name] for name in estimates},
+        problem=experiment.problem.describe(job.config),
+        objective=experiment.learner.objective,
+    )
+    return Run(job.config, finished, table, lean)
 
 
-def _deviations(estimates: dict[str, Estimate], engine: Engine) -> dict[str, Array]:
-    """Those of the expected loss. Without a known noise, the draws' deviations have more digits."""
-    expected = estimates["expected_loss"]
-    loss = estimates[engine.loss_term] if "noise" in engine.known_terms else expected
-    others = {
-        DEVIATIONS + source: each for source, each in expected.deviations.items() if source != DRAWS
-    }
-    return {"deviations": loss.deviations[DRAWS]} | others
+def decomposition_table(
+    experiment: Experiment, run: Accumulator, estimates: Estimates, diagnosis: Diagnosis
+) -> pd.DataFrame:
+    """Return decomposition.csv: each estimate with its error, its interval and its verdict."""
+    rows, (parameter, values) = [], experiment.grid
+    for name, estimate in estimates.items():
+        term, margin = TERMS[name], np.zeros(1)
+        if groups := run.measures.get(term.squared_mean or ""):
+            reach = experiment.within_reach(groups.pooled().mean, term.squared_mean == "error")
+            margin = squared_length_margin(estimate, groups, reach)
+        numbers = [estimate.value, estimate.se]
+        numbers += interval(estimate, term, diagnosis.widening[name], margin)
+        if term.squared_mean or name in EFFECTS:
+            # What is this far under the variance is rounding, as for a fit that has no bias.
+            variance = estimates["weight_variance" if name == "weight_bias2" else "variance"].value
+            is_rounding = np.abs(estimate.value) + estimate.se < 1e-24 * variance
+            numbers = [np.where(is_rounding, 0, each) for each in numbers]
+        rows.append([*numbers, reliable(name, estimate, diagnosis.notes)])
+    labels = {"param": parameter, "value": np.repeat(values, len(rows))}
+    labels["term"] = list(estimates) * len(values)
+    names = ("estimate", "se", "ci_low", "ci_high", "reliable")
+    columns = (np.column_stack(column).ravel() for column in zip(*rows, strict=True))
+    return pd.DataFrame(labels | dict(zip(names, columns, strict=True)))
 
 
-def _parts_at(index: int, estimates: dict[str, Estimate]) -> dict[str, Array]:
-    return {
-        f"{AT_BEST}{name}.{source}": deviations
-        for name in summands(estimates)
-        for source, deviations in estimates[name].at(index).deviations.items()
-    }
+def _deviations(engine: Engine, estimates: Estimates) -> dict[str, Array]:
+    """Return the deviations of the expected loss, and of its parts at the best grid value."""
+    expected, loss = estimates["expected_loss"], estimates[engine.decomposition.loss_term]
+    found = {DEVIATIONS + name: each for name, each in expected.deviations.items() if name != DRAWS}
+    # Without a known noise in the loss, the draws' deviations have more digits.
+    found["deviations"] = (loss if "noise" in constants_of(engine) else expected).deviations[DRAWS]
+    for name in summands(estimates):
+        at_best = estimates[name].at(lowest(loss.value)).deviations
+        found |= {f"{AT_BEST}{name}.{source}": each for source, each in at_best.items()}
+    return found
 
 
-def _exact_terms(engine: Engine, estimates: dict[str, Estimate]) -> list[str]:
-    """The terms that need no draws, and on which the nodes make no error."""
+def _quantiles(run: Accumulator) -> dict[str, Array]:
+    losses = run.first["losses"]
+    with warnings.catch_warnings(action="ignore"):  # a grid value at which every fit failed
+        quantile = np.nanquantile if np.isnan(losses).any() else np.quantile
+        return {"levels": _LEVELS, "quantiles": quantile(losses, _LEVELS, axis=0).T}
+
+
+def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
+    """Return the terms that need no draws, and on which the nodes make no error."""
     return [
         name
         for name, estimate in estimates.items()
-        if (engine.exact or name in engine.known_terms)
+        if (engine.experiment.exact or name in constants_of(engine))
         and not TERMS[name].theory
-        and not (estimate.se > engine.rounding_level).any()
+        and not (estimate.se > engine.experiment.problem.rounding_level).any()
     ]
 
 
-def _main_error(loss: Estimate, index: int, engine: Engine) -> dict[str, Any]:
-    """The largest source of error of the best loss, and the number of nodes or test rows."""
-    errors = {source: error[index] for source, error in loss.errors.items()}
-    source = max(errors, key=errors.__getitem__)
-    real = errors[source] > engine.rounding_level
-    return {"source": source if real else DRAWS, "points": engine.points}
+def _can_integrate(experiment: Experiment) -> bool:
+    if not experiment.is_squared_simulation or experiment.user_metrics:
+        return False
+    return isinstance(experiment.learner, LinearInTargets) and experiment.simulated.family.is_known
 
 
-def _precision(job: Job, tally: Accumulator, loss: Estimate) -> dict[str, Any] | None:
-    if job.rtol is None or tally.count < 2:
+def _best_notes(grid: Grid, best: Best) -> Iterator[Note]:
+    start = f"The best value, {grid.parameter} = {best.value:.4g},"
+    if len(grid.values) > 1 and not best.reliable:
+        yield Note(f"{start} rests on an unreliable mean.")
+    if len(grid.values) > 1 and best.value in (grid.values[0], grid.values[-1]):
+        side = "lower" if best.value == grid.values[0] else "upper"
+        fix = "Add smaller values above 0." if best.value == 0 else "Extend it, if it can be."
+        yield Note(f"{start} is on the grid's {side} edge. {fix}")
+
+
+def _precision(job: Job, run: Accumulator, loss: Estimate) -> Precision | None:
+    if job.rtol is None or run.count < 2:
         return None
-    precision = decomposition.Precision.of(loss)
-    error, factor = precision.error, precision.more_draws(job.rtol)
-    datasets = job.datasets(tally.count)
+    error = RelativeError.of(loss)
+    factor, datasets = error.more_draws(job.rtol), job.datasets(run.count)
     needed = None if factor is None else int(float(f"{datasets * factor * 1.05:.2g}"))
-    return {"reached": error < job.rtol, "relative_error": error, "datasets_needed": needed}
+    return Precision(
+        reached=error.largest < job.rtol, relative_error=error.largest, datasets_needed=needed
+    )
 
 
-def _table(engine: Engine, terms: dict[str, Reported]) -> pd.DataFrame:
-    values = engine.values
-    labels = {
-        "param": engine.parameter,
-        "value": np.repeat(values, len(terms)),
-        "term": list(terms) * len(values),
-    }
-    columns = {
-        name: np.column_stack([getattr(term, name) for term in terms.values()]).ravel()
-        for name in (column.name for column in fields(Reported))
-    }
-    return pd.DataFrame(labels | columns)
-
-
-def _loss_arrays(tally: Accumulator) -> dict[str, Array]:
-    losses = tally.first["losses"]
-    with warnings.catch_warnings(action="ignore"):  # a grid value at which every fit failed
-        quantile = np.nanquantile if np.isnan(losses).any() else np.quantile
-        return {
-            "losses": losses,
-            "levels": _LEVELS,
-            "quantiles": quantile(losses, _LEVELS, axis=0).T,
-        }
+def _rtol_notes(job: Job, precision: Precision | None, loss: Estimate) -> Iterator[Note]:
+    if precision is None or precision.reached:
+        return
+    floor = {source: error.max() for source, error in loss.errors.items() if source != DRAWS}
+    remedy = REMEDIES[max(floor, key=floor.__getitem__, default=DRAWS)]
+    fix = f"No L would do: it needs {remedy}, or a larger rtol."
+    if precision.datasets_needed:
+        fix = f"It would take about {precision.datasets_needed:,} datasets."
+    yield Note(
+        f"rtol={job.rtol:g} was not reached: the relative error is "
+        f"{precision.relative_error:.2g} at the cap, L = {job.L:,}. {fix}"
+    )

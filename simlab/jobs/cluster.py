@@ -17,9 +17,10 @@ import simlab
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError, Interrupted, RunError
 from simlab.config.job import Job
-from simlab.engines.accumulator import Accumulator
-from simlab.engines.base import Engine, agree
+from simlab.engines.base import Engine, prepare
 from simlab.jobs.workers import Call, Workers
+from simlab.metrics.accumulator import Accumulator
+from simlab.metrics.experiment import fingerprints_match
 
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
@@ -46,17 +47,13 @@ class Cluster(Workers):
         with self._answering():
             return max(self._threads(), 1)
 
-    def tallies(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
-        engine, draws = job.engine, job.draws
-        engine.prepare()
+    def accumulate(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
+        prepare(job.engine)
         with self._answering():
             # A task and not scattered data, so that the scheduler can restore it on a new worker.
-            pickled = cloudpickle.dumps((engine, engine.drawn_landmarks()))
+            pickled = cloudpickle.dumps((job.engine, job.engine.experiment.stream_fingerprint()))
             payload = self._client.submit(bytes, pickled, pure=False)
-            chunks = engine.workload.chunks(done, len(draws))
-            yield from self._results(
-                (_tally, payload, draws[c.start : c.stop], c.start) for c in chunks
-            )
+            yield from self._results((_accumulate, payload, *chunk) for chunk in job.chunks(done))
 
     def side_by_side(self, calls: Iterable[Call], count: int) -> Generator[Any, None, None]:
         with self._answering():
@@ -80,7 +77,7 @@ class Cluster(Workers):
         return sum(self._client.nthreads(callback_timeout=NO_ANSWER_SECONDS).values())
 
     def _results(self, calls: Iterator[Call]) -> Iterator[Any]:
-        """In order, with a few calls waiting for each thread."""
+        """Yield the results in order, with a few calls waiting for each thread."""
         running = deque[Any]()
         while True:
             room = 4 * max(self._threads(), 1) - len(running)
@@ -111,9 +108,9 @@ class Cluster(Workers):
                 )
 
 
-def check_draws(engine: Engine, landmarks: Array) -> None:
+def check_draws(engine: Engine, fingerprint: Array) -> None:
     """In a worker: refuse to go on with other random numbers than those of the run's machine."""
-    if not agree(engine.drawn_landmarks(), landmarks):
+    if not fingerprints_match(engine.experiment.stream_fingerprint(), fingerprint):
         raise RunError(
             "cluster: a worker draws other random numbers than this machine. Install the same "
             "numpy and scipy on both."
@@ -149,12 +146,12 @@ def _unpickled(call: bytes) -> Any:
     return function(*arguments)
 
 
-def _tally(payload: bytes, datasets: range, position: int) -> Accumulator:
+def _accumulate(payload: bytes, datasets: range, position: int) -> Accumulator:
     engine = _engines.get(hash(payload))
     if engine is None:
-        engine, landmarks = cloudpickle.loads(payload)
-        check_draws(engine, landmarks)
+        engine, fingerprint = cloudpickle.loads(payload)
+        check_draws(engine, fingerprint)
         _engines.clear()
         _engines[hash(payload)] = engine
         threadpool_limits(1)
-    return engine.tally(datasets, position)
+    return engine.accumulate(datasets, position)

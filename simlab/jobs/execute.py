@@ -7,94 +7,105 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from simlab.common import interruptions
 from simlab.common.errors import FAILURES, Interrupted, RunError, SimlabError, describe
 from simlab.config.job import Job
-from simlab.engines.accumulator import Accumulator
-from simlab.inference.decomposition import is_precise
-from simlab.jobs import records, resuming
+from simlab.engines.base import release
+from simlab.inference.intervals import RelativeError, jackknife
 from simlab.jobs.build_result import build_result
+from simlab.jobs.job_store import JobStore, contents_of, job_record
 from simlab.jobs.workers import Workers
+from simlab.metrics.accumulator import Accumulator
+from simlab.results.records import Failure, JobRecord
 from simlab.results.run import Run
-from simlab.storage import checkpoint, files, folders, store
+from simlab.storage import folders, store
 
 CHECKPOINT_SECONDS = 2.0
-# With fewer, a standard error can be small by chance and stop the run too soon.
-_FEWEST_FOR_RTOL = 100
 
 Progress = Callable[[int], Any]
+Outcome = Run | Failure
 
 
-def attempt(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run | str:
-    """A sweep's job: its run, with the large arrays left in any folder, or why it has none."""
+def attempt(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Outcome:
+    """Run a job of a sweep. Its large arrays are left in any folder, and an error is returned."""
     try:
         with folders.locked(folder) if folder else nullcontext():
-            run = execute(job, workers, folder, progress)
-            return store.lightened(run) if folder else run
+            return store.lightened(execute(job, workers, folder, progress))
     except SimlabError as error:
-        return outcome_of(error)
+        return failure_of(error)
     finally:
-        job.engine.release()
+        release(job.engine)
 
 
-def outcome_of(error: SimlabError) -> str:
-    """A job's error as its entry among a sweep's failures."""
-    outcome = "unfinished" if isinstance(error, Interrupted) else "failed"
-    return f"{outcome} ({str(error).rstrip('.')})"
+def failure_of(error: SimlabError) -> Failure:
+    """Return a job's error as its entry among the failures of a sweep."""
+    return Failure("unfinished" if isinstance(error, Interrupted) else "failed", str(error))
 
 
 def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run:
     """Compute what is missing. The caller holds the folder's lock."""
+    stored = JobStore(job, folder) if folder else None
+    if stored and stored.earlier_format:
+        return _compute_again(stored, workers, progress)
     # The last bits of a result vary with the number of BLAS threads.
     with ThreadpoolController().limit(limits=1), interruptions.watching_signals():
-        if folder is None:
-            return _Writer(job, None, records.job_record(job), Accumulator()).finish(
-                workers, progress
-            )
-        if finished := resuming.finished_run(job, folder):
+        if stored is None:
+            return _Writer(job, None, job_record(job), Accumulator()).finish(workers, progress)
+        if finished := stored.finished():
             progress(job.datasets())
             return finished
-        tally, notes = resuming.stored_tally(job, folder)
+        run, notes = stored.resumed()
         job = replace(job, notes=[*job.notes, *notes])
-        info = records.register_job(job, folder)
-        return _Writer(job, folder, info, tally).finish(workers, progress)
+        return _Writer(job, stored, stored.register(), run).finish(workers, progress)
+
+
+def _compute_again(stored: JobStore, workers: Workers, progress: Progress) -> Run:
+    note = (
+        f"The folder held a run of format {stored.earlier_format}, so the job was computed again "
+        f"from its config. The earlier run is kept in replaced/format{stored.earlier_format}."
+    )
+    job = replace(stored.job, notes=[*stored.job.notes, note])
+    JobStore(job, stored.staging).check()
+    run = execute(job, workers, stored.staging, progress)
+    stored.install(contents_of(stored.staging))
+    return replace(store.load_run(stored.folder), config=run.config)
 
 
 class _Writer:
-    """The one writer: it merges tallies in order, and saves them as it goes."""
+    """The one writer of a job: it merges the chunks in order, and saves them as it goes."""
 
     def __init__(
-        self, job: Job, folder: Path | None, info: dict[str, Any], tally: Accumulator
+        self, job: Job, stored: JobStore | None, record: JobRecord, run: Accumulator
     ) -> None:
-        self._job, self._folder, self._tally = job, folder, tally
-        self._info = {key: info[key] for key in records.job_record(job) if key in info}
-        self._info |= {"status": "running", "format": store.FORMAT}
-        self._zero = time.monotonic() - info.get("seconds", 0)
+        self._job, self._store, self._run = job, stored, run
+        self._fields: dict[str, Any] = record.model_dump(exclude_unset=True, exclude={"error"}) | {
+            "status": "running"
+        }
+        self._zero = time.monotonic() - record.seconds
         self._next_save = time.monotonic() + CHECKPOINT_SECONDS
-        self._saved_count, self._merging = tally.count, False
+        self._saved_count, self._merging = run.count, False
 
     def finish(self, workers: Workers, progress: Progress) -> Run:
         try:
             with self._noting_failure():
                 self._simulate(workers, progress)
                 self._save()
-                result = build_result(self._job, self._tally, self._record())
+                result = build_result(self._job, self._run, self._record())
                 interruptions.raise_any()
-                result.info["seconds"] = self._record()["seconds"]
-                return self._stored(result)
+                record = result.record.model_copy(update={"seconds": self._record().seconds})
+                result = replace(result, record=record)
+                return (
+                    store.save_run(result, self._run.first, self._store.folder)
+                    if self._store
+                    else result
+                )
         except BaseException:
             with suppress(RunError):
                 self._save()
             raise
-
-    def _stored(self, result: Run) -> Run:
-        if self._folder is None:
-            return result
-        if not (self._folder / checkpoint.SAMPLES).exists():  # resumed from format 1, with no more
-            checkpoint.save(self._tally, self._job.engine, self._folder)
-        return store.save_run(result, self._tally.first, self._folder)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -103,48 +114,57 @@ class _Writer:
             yield
         except FAILURES as error:
             interruptions.raise_any(error)
-            self._info |= {"status": "failed", "error": describe(error)}
+            self._fields |= {"status": "failed", "error": describe(error)}
             if isinstance(error, SimlabError):
                 raise
             raise RunError(f"the run failed: {describe(error)}") from error
 
     def _simulate(self, workers: Workers, progress: Progress) -> None:
-        job, tally = self._job, self._tally
-        progress(job.datasets(tally.count))
-        if tally.count < len(job.draws) and not self._precise_enough():
-            with closing(workers.tallies(job, tally.count)) as tallies:
-                for chunk in tallies:
+        job, run = self._job, self._run
+        progress(job.datasets(run.count))
+        if run.count < len(job.draws) and not self._is_precise():
+            with closing(workers.accumulate(job, run.count)) as chunks:
+                for chunk in chunks:
                     interruptions.raise_any()
                     self._merging = True
-                    tally.absorb(chunk)
+                    run.absorb(chunk)
                     self._merging = False
                     progress(job.datasets(chunk.count))
-                    if self._precise_enough():
+                    if self._is_precise():
                         break
                     if time.monotonic() > self._next_save:
                         self._save()
-        progress(job.datasets() - job.datasets(tally.count))
+        progress(job.datasets() - job.datasets(run.count))
 
-    def _precise_enough(self) -> bool:
-        rtol = self._job.rtol
-        if rtol is None or self._tally.count < _FEWEST_FOR_RTOL:
+    def _is_precise(self) -> bool:
+        """Return whether the run may stop here, because its loss has reached `rtol`."""
+        job, run = self._job, self._run
+        if job.rtol is None or run.count not in job.rtol_checks():
             return False
-        return is_precise(self._job.engine, self._tally, rtol)
+        # The error from the draws is quick to find, and is mostly enough to go on.
+        groups = {"loss": run.measures["loss"]}
+        loss = jackknife(lambda found: {"loss": found["loss"].mean[..., 0]}, groups)["loss"]
+        if not RelativeError.of(loss).largest < job.rtol:
+            return False
+        with np.errstate(all="ignore"):
+            loss = job.engine.estimates(run)[job.engine.decomposition.loss_term]
+        return RelativeError.of(loss).largest < job.rtol
 
-    def _record(self) -> dict[str, Any]:
-        seconds = round(time.monotonic() - self._zero, 3)
-        return self._info | {"datasets": self._job.datasets(self._saved_count), "seconds": seconds}
+    def _record(self) -> JobRecord:
+        seconds, datasets = time.monotonic() - self._zero, self._job.datasets(self._saved_count)
+        self._fields |= {"datasets": datasets, "seconds": round(seconds, 3)}
+        return JobRecord(**self._fields)
 
     def _save(self) -> None:
-        if self._folder is None:
+        if self._store is None:
             return
         start = time.monotonic()
         try:
             # Half a merge is no state to go on from; the last checkpoint stands then.
-            if self._tally.count > self._saved_count and not self._merging:
-                checkpoint.save(self._tally, self._job.engine, self._folder)
-                self._saved_count = self._tally.count
+            if self._run.count > self._saved_count and not self._merging:
+                self._store.save_checkpoint(self._run)
+                self._saved_count = self._run.count
         finally:
-            files.write_json(self._folder / store.RUN, self._record())
+            store.write_record(self._record(), self._store.folder)
         now = time.monotonic()
         self._next_save = now + max(CHECKPOINT_SECONDS, 5 * (now - start))

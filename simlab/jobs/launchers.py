@@ -14,22 +14,25 @@ import joblib
 from simlab.common.errors import InputError, RunError
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Job
-from simlab.jobs import records
-from simlab.jobs.execute import Progress, attempt
+from simlab.jobs.execute import Outcome, Progress, attempt
+from simlab.jobs.job_store import JobStore
 from simlab.jobs.workers import Workers
+from simlab.results.records import Failure
 from simlab.results.run import Run
 from simlab.storage import folders, store
+from simlab.storage.formats import FORMAT
 
 
 def launch(
     left: dict[int, Job], launcher: list[str], workers: Workers, folder: Path, progress: Progress
-) -> dict[int, Run | str]:
+) -> dict[int, Outcome]:
     """Run the jobs, and gather their outcomes from disk, whatever became of the launcher."""
     places = {index: store.job_folder(folder.resolve(), index) for index in left}
     for index, job in left.items():
         # So that a job which the launcher never starts does not pass for finished at an old L.
         with folders.locked(places[index]):
-            records.register_job(job, places[index])
+            if not (stored := JobStore(job, places[index])).earlier_format:
+                stored.register()
     jobs = {index: (cloudpickle.dumps(job), places[index]) for index, job in left.items()}
     arguments = [
         "--multirun",
@@ -45,9 +48,7 @@ def launch(
     def follow() -> None:
         nonlocal reported
         with suppress(InputError):
-            done = sum(
-                store.read_record(place / store.RUN)["datasets"] for place in places.values()
-            )
+            done = sum(store.read_job(place).datasets for place in places.values())
             progress(done - reported)
             reported = done
 
@@ -55,9 +56,16 @@ def launch(
         try:
             run_hydra(arguments, functools.partial(_job, jobs, replace(workers)), follow)
         except RunError as error:
-            trouble = f"; the launcher reported {error}"
-    outcomes = {index: store.load_job(store.job_folder(folder, index)) for index in left}
-    return {i: each if isinstance(each, Run) else each + trouble for i, each in outcomes.items()}
+            trouble = f"the launcher reported {error}"
+    return {index: _outcome(store.job_folder(folder, index), trouble) for index in left}
+
+
+def _outcome(folder: Path, trouble: str) -> Outcome:
+    found = store.load_job(folder)
+    if isinstance(found, Run) and found.record.format == FORMAT:
+        return found
+    failure = Failure("not started") if isinstance(found, Run) else found
+    return failure._replace(cause="; ".join(filter(None, [failure.cause.rstrip("."), trouble])))
 
 
 def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> None:

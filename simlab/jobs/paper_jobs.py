@@ -1,47 +1,42 @@
 """Jobs kept by what they compute, so that any plan that asks for one finds it again."""
 
-import hashlib
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from simlab.common.errors import RunError
-from simlab.common.keys import flatten
-from simlab.config.job import TABLE_KEYS, Job, Plan, files_of, portable, table_of
-from simlab.config.sweeps import key_of
+from simlab.config.job import Job, Plan
+from simlab.jobs.job_store import JobStore, job_key
 from simlab.jobs.run_plan import outcomes_of, progress_bar, workers_for
 from simlab.results.run import Run, RunSet
 from simlab.storage import store
 
 
-def place_of(job: Job, shelf: Path) -> Path:
-    """A folder named after the job's settings, its table, its code's files and its extent."""
-    tables = [flatten(job.config).get(key) for key in TABLE_KEYS]
-    files = [Path(name) for name in files_of(job.config) if name not in tables]
-    code = [file.read_bytes() for file in files if file.is_file()]
-    identity = repr([key_of(portable(job.config)), table_of(job.engine.source.record), code])
+def place_of(job: Job, home: Path) -> Path:
+    """Return the job's folder, which is named after its key and its extent."""
     extent = f"{len(job.draws)}" + (f"-rtol{job.rtol}" if job.rtol else "")
-    return shelf / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}-{extent}"
+    return home / f"{job_key(job)}-{extent}"
 
 
-def missing(plans: Mapping[str, Plan], shelf: Path) -> dict[Path, Job]:
-    """The jobs that are not finished there, each once."""
+def missing(plans: Mapping[str, Plan], home: Path) -> dict[Path, Job]:
+    """Return the jobs that are not finished in the folder `home`, each once."""
     return {
         place: job
-        for place, job in _jobs(plans, shelf).items()
-        if not (place / store.RUN).exists()
-        or store.read_record(place / store.RUN)["status"] != "complete"
+        for place, job in _jobs(plans, home).items()
+        if not (place / store.RUN).exists() or store.read_job(place).status != "complete"
     }
 
 
-def results_of(plans: Mapping[str, Plan], shelf: Path) -> dict[str, Run | RunSet]:
-    """Each plan's results, after computing what is missing. The caller holds the lock."""
+def results_of(plans: Mapping[str, Plan], home: Path) -> dict[str, Run | RunSet]:
+    """Return each plan's results, after computing what is missing. The caller holds the lock."""
     if not plans:
         return {}
-    for place, job in missing(plans, shelf).items():
+    for place, job in missing(plans, home).items():
         _start_from_shorter(job, place)
-    places, jobs = zip(*_jobs(plans, shelf).items(), strict=True)
+    places, jobs = zip(*_jobs(plans, home).items(), strict=True)
+    for place, job in zip(places, jobs, strict=True):
+        JobStore(job, place).check()
     chosen = min(plans.values(), key=lambda plan: (plan.cluster is None, plan.n_jobs < 0))
     with workers_for(chosen) as workers, progress_bar("make", jobs) as bar:
         found = outcomes_of(dict(enumerate(jobs)), dict(enumerate(places)), workers, bar.update)
@@ -50,19 +45,18 @@ def results_of(plans: Mapping[str, Plan], shelf: Path) -> dict[str, Run | RunSet
     for name, plan in plans.items():
         runs = []
         for entry, job in zip(plan.entries, plan.jobs, strict=True):
-            if not isinstance(run := outcomes[place_of(job, shelf)], Run):
-                raise RunError(
-                    f"runs.{name}: the job {entry.name} {run.replace('unf', 'is unf', 1)}."
-                )
+            if not isinstance(run := outcomes[place_of(job, home)], Run):
+                verb = "" if run.status == "failed" else "is "
+                raise RunError(f"runs.{name}: the job {entry.name} {verb}{run}.")
             runs.append(replace(run, config=job.config, point=entry.point))
         results[name] = RunSet(plan.name, runs, config=plan.config) if plan.is_sweep else runs[0]
     return results
 
 
-def _jobs(plans: Mapping[str, Plan], shelf: Path) -> dict[Path, Job]:
+def _jobs(plans: Mapping[str, Plan], home: Path) -> dict[Path, Job]:
     jobs: dict[Path, Job] = {}
     for job in (job for plan in plans.values() for job in plan.jobs):
-        jobs.setdefault(place_of(job, shelf), replace(job, notes=[]))
+        jobs.setdefault(place_of(job, home), replace(job, notes=[]))
     return jobs
 
 

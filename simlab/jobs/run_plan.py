@@ -9,19 +9,21 @@ from pathlib import Path
 from tqdm import tqdm
 
 from simlab.common.errors import InputError, SimlabError
-from simlab.config.job import Job, Plan
-from simlab.jobs import records, resuming
+from simlab.config.job import Job, Plan, extent_of
+from simlab.engines.base import release
 from simlab.jobs.cluster import Cluster
-from simlab.jobs.execute import Progress, execute, outcome_of
+from simlab.jobs.execute import Outcome, Progress, execute, failure_of
+from simlab.jobs.job_store import JobStore
 from simlab.jobs.launchers import launch
 from simlab.jobs.scheduling import run_jobs
+from simlab.jobs.sweep_folder import fitted_to, register_sweep
 from simlab.jobs.workers import Workers
 from simlab.results.run import Run, RunSet
 from simlab.storage import folders, store
 
 
 def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
-    """The results, and any notes that they do not hold themselves."""
+    """Run the plan's jobs. Return the results, and any warnings that these do not hold."""
     if folder is None and plan.launcher:
         raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
     with ExitStack() as stack:
@@ -30,8 +32,8 @@ def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
             # Once before the lock, so that a stranger's folder does not even get a lock file.
             folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
             stack.enter_context(folders.locked(folder))
-            before, started = records.extent_of(folder), time.time()
-            plan = records.fitted_to(plan, folder)
+            before, started = _state_of(folder), time.time()
+            plan = fitted_to(plan, folder)
         result: Run | RunSet
         with progress_bar(plan.name, plan.jobs) as bar:
             if plan.is_sweep:
@@ -42,20 +44,20 @@ def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
             from simlab.figures.saving import save_figures
 
             notes += save_figures(result, folder / "figures").notes
-        if folder is not None and (plan.retry or records.extent_of(folder) != before):
+        if folder is not None and (plan.retry or _state_of(folder) != before):
             notes += _outdated(folder, started)
     return result, notes
 
 
 def workers_for(plan: Plan) -> Workers:
-    """On its cluster, or else here."""
+    """Return the workers of the plan's cluster, or else those of this machine."""
     return Cluster(plan.n_jobs, plan.cluster) if plan.cluster else Workers(plan.n_jobs)
 
 
 def outcomes_of(
     jobs: dict[int, Job], places: Mapping[int, Path | None], workers: Workers, progress: Progress
-) -> dict[int, Run | str]:
-    """Each job's run, from its folder if it is finished there, or why it has none."""
+) -> dict[int, Outcome]:
+    """Return each job's run, from its folder if it is finished there, or why it has none."""
     stored = _stored_outcomes(jobs, places, progress)
     left = {index: job for index, job in jobs.items() if index not in stored}
     return stored | run_jobs(left, workers, places, progress)
@@ -64,8 +66,7 @@ def outcomes_of(
 def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress) -> RunSet:
     jobs = {index: entry.job for index, entry in enumerate(plan.entries) if entry.job}
     places = {i: folder and store.job_folder(folder, i) for i in range(len(plan.entries))}
-    if folder is not None:
-        records.register_sweep(plan, folder)
+    record = folder and register_sweep(plan, folder)
     outcomes = {i: store.load_job(place) for i, place in places.items() if place and i not in jobs}
     if folder is not None and plan.launcher:
         outcomes |= _stored_outcomes(jobs, places, progress)
@@ -79,27 +80,36 @@ def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress
             sweep.runs.append(outcome.as_job(entry.name, entry.point))
         else:
             sweep.failures[entry.name] = outcome
-    if folder is not None:
+    if folder and record:
         store.save_sweep_table(sweep, folder)
-        records.set_status(folder, "failed" if sweep.failures else "complete")
+        status = "failed" if sweep.failures else "complete"
+        store.write_record(record.model_copy(update={"status": status}), folder)
     return sweep
 
 
 def _stored_outcomes(
     jobs: dict[int, Job], places: Mapping[int, Path | None], progress: Progress
-) -> dict[int, Run | str]:
-    """Those of the jobs for which nothing is to be computed, or nothing can be."""
-    outcomes: dict[int, Run | str] = {}
+) -> dict[int, Outcome]:
+    """Return the outcomes of the jobs for which nothing is to be computed, or nothing can be."""
+    outcomes: dict[int, Outcome] = {}
     for index, job in jobs.items():
         if (place := places[index]) and place.exists():
             try:
-                if run := resuming.finished_run(job, place, lazy=True):
+                if run := JobStore(job, place).finished(lazy=True):
                     outcomes[index] = run
                     progress(job.datasets())
             except SimlabError as error:
-                outcomes[index] = outcome_of(error)
-            job.engine.release()
+                outcomes[index] = failure_of(error)
+            release(job.engine)
     return outcomes
+
+
+def _state_of(folder: Path) -> list[object]:
+    """Return what changes if the folder gets new results: its extent, its jobs and its format."""
+    if not (folder / store.CONFIG).exists():
+        return []
+    config, record = store.read_config(folder), store.read_record(store.record_of(folder))
+    return [extent_of(config), len(config.get("sweep", [])), record.format]
 
 
 def _outdated(folder: Path, since: float) -> list[str]:
@@ -112,7 +122,7 @@ def _outdated(folder: Path, since: float) -> list[str]:
 
 
 def progress_bar(name: str, jobs: Iterable[Job]) -> tqdm:  # type: ignore[type-arg]
-    """Appears only once the work has taken a while, and seldom redraws in a log file."""
+    """Return a bar that appears once the work has taken a while, and seldom redraws in a log."""
     total = sum(job.datasets() for job in jobs)
     interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
     look = {"unit": " datasets", "unit_scale": total > 9999, "smoothing": 0.05, "leave": False}

@@ -1,6 +1,5 @@
 """A sweep's jobs shared among its workers: small ones side by side, large ones cut into chunks."""
 
-import json
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
@@ -11,17 +10,17 @@ from simlab.common.arrays import Array
 from simlab.common.errors import Interrupted
 from simlab.config.job import Job
 from simlab.jobs.cluster import check_draws
-from simlab.jobs.execute import Progress, attempt
+from simlab.jobs.execute import Outcome, Progress, attempt
+from simlab.jobs.job_store import JobStore, contents_of
 from simlab.jobs.workers import Call, Workers, is_light
+from simlab.results.records import Failure
 from simlab.results.run import Run
-from simlab.storage import checkpoint, files, folders, store
+from simlab.storage import folders, store
 
 # A whole job shows its progress only at its end.
 _LONGEST_WHOLE_SECONDS = 5
 # Less than this is done before processes have started.
 _FEWEST_SECONDS = 1.5
-
-Outcome = Run | str
 
 
 def run_jobs(
@@ -50,14 +49,15 @@ def _side_by_side(
         job, place = jobs[index], places[index]
         if workers.share_disk:
             calls.append((_whole, index, job, place and place.absolute()))
-        elif place is None or not (place / checkpoint.FILE).exists():
-            calls.append((_whole_elsewhere, index, job, job.engine.drawn_landmarks(), bool(place)))
+        elif place is None or not (place / store.RUN).exists():
+            fingerprint = job.engine.experiment.stream_fingerprint()
+            calls.append((_whole_elsewhere, index, job, fingerprint, bool(place)))
     if not calls:
         return
     with closing(workers.side_by_side(calls, count)) as finished:
         for index, outcome, written in finished:
             if written and (place := places[index]):
-                yield index, _saved(written, place)
+                yield index, _saved(jobs[index], written, place)
             else:
                 yield (
                     index,
@@ -67,17 +67,19 @@ def _side_by_side(
 
 def _small(jobs: dict[int, Job], workers: int) -> list[int]:
     """The jobs that are better run whole than cut, the longest first."""
-    loads = {index: job.engine.rough_workload for index, job in jobs.items()}
+    loads = {index: job.engine.workload(rough=True) for index, job in jobs.items()}
     seconds = {index: load.seconds(len(jobs[index].draws)) for index, load in loads.items()}
     total = sum(seconds.values())
-    if workers == 1 or (total < _FEWEST_SECONDS and all(load.batched for load in loads.values())):
+    if workers == 1 or (
+        total < _FEWEST_SECONDS and all(load.vectorized for load in loads.values())
+    ):
         return []
     # An estimator's cost is only a guess, so it takes more jobs to be sure of even shares.
     small = [
         index
         for index, load in loads.items()
         if seconds[index]
-        <= min(_LONGEST_WHOLE_SECONDS, total / workers / (0.8 if load.batched else 4))
+        <= min(_LONGEST_WHOLE_SECONDS, total / workers / (0.8 if load.vectorized else 4))
         and is_light(jobs[index])
     ]
     return sorted(small, key=lambda index: -seconds[index])
@@ -88,23 +90,18 @@ def _whole(index: int, job: Job, folder: Path | None) -> tuple[int, Outcome, dic
 
 
 def _whole_elsewhere(
-    index: int, job: Job, landmarks: Array, is_stored: bool
+    index: int, job: Job, fingerprint: Array, is_stored: bool
 ) -> tuple[int, Outcome, dict[str, bytes]]:
     """On a machine that does not see the folder, the job's files go back with its outcome."""
-    check_draws(job.engine, landmarks)
+    check_draws(job.engine, fingerprint)
     if not is_stored:
         return _whole(index, job, None)
     with tempfile.TemporaryDirectory() as folder:
         _whole(index, job, Path(folder))
-        return index, "", {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
+        return index, Failure("unfinished"), contents_of(Path(folder))
 
 
-def _saved(written: dict[str, bytes], folder: Path) -> Outcome:
-    record = json.loads(written[store.RUN])
+def _saved(job: Job, written: dict[str, bytes], folder: Path) -> Outcome:
     with folders.locked(folder):
-        # As in any run, run.json comes first to claim the folder, and says "complete" last.
-        files.write_json(folder / store.RUN, record | {"status": "running", "datasets": 0})
-        for name in sorted(written, key=lambda name: (name == store.RUN, name == checkpoint.FILE)):
-            with files.replacing(folder / name) as file:
-                file.write(written[name])
+        JobStore(job, folder).install(written)
     return store.load_job(folder)

@@ -13,8 +13,9 @@ import joblib
 
 from simlab.common.errors import Interrupted
 from simlab.config.job import Job
-from simlab.engines.accumulator import Accumulator
+from simlab.engines.base import prepare
 from simlab.jobs.in_worker import in_process, serve_parent
+from simlab.metrics.accumulator import Accumulator
 
 # Unless n_jobs names a number, workers are added only while their batches fit in this.
 _WORKING_BYTES = 12 * 10**8
@@ -28,7 +29,7 @@ Call = tuple[Callable[..., Any], *tuple[Any, ...]]
 
 @dataclass
 class Workers(AbstractContextManager["Workers"]):
-    """So many cores. Their number changes no result."""
+    """`n_jobs` cores of this machine. Their number changes no result."""
 
     n_jobs: int
 
@@ -40,7 +41,7 @@ class Workers(AbstractContextManager["Workers"]):
 
     def count(self, jobs: Iterable[Job]) -> int:
         """How many can work on these jobs at once."""
-        cores, loads = joblib.effective_n_jobs(self.n_jobs), [j.engine.rough_workload for j in jobs]
+        cores, loads = joblib.effective_n_jobs(self.n_jobs), [j.engine.workload(True) for j in jobs]
         if any(load.on_device for load in loads):
             return 1
         if self.n_jobs > 0:
@@ -48,19 +49,18 @@ class Workers(AbstractContextManager["Workers"]):
         largest = max(load.batch_bytes for load in loads)
         return min(cores, max(_WORKING_BYTES // largest, 1))
 
-    def tallies(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
-        """The tally of each chunk of the job's draws after the first `done`, in order."""
-        engine, draws, count = job.engine, job.draws, self.count([job])
-        engine.prepare()
-        chunks = engine.workload.chunks(done, len(draws))
-        calls = ((engine.tally, draws[chunk.start : chunk.stop], chunk.start) for chunk in chunks)
-        load, left = engine.workload, len(draws) - done
+    def accumulate(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
+        """Yield the accumulator of each chunk of draws after the first `done`, in order."""
+        engine, count = job.engine, self.count([job])
+        prepare(engine)
+        calls = ((engine.accumulate, *chunk) for chunk in job.chunks(done))
+        load, left = engine.workload(), len(job.draws) - done
         is_long = load.seconds(left) > _WORTH_PROCESSES_SECONDS
         # Each process would have to import PyTorch first.
-        is_brief = load.asked is not None and (left <= load.batch or not is_long)
+        is_brief = load.fixed_batch and (left <= load.batch or not is_long)
         if left == 1 or count == 1 or is_brief:
             return _results(joblib.Parallel(1, return_as="generator"), calls)
-        if not load.batched or (is_long and is_light(engine)):
+        if not load.vectorized or (is_long and is_light(engine)):
             return _in_processes(count, calls, "generator")
         # numpy releases the GIL on a batch.
         return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
@@ -71,7 +71,7 @@ class Workers(AbstractContextManager["Workers"]):
 
 
 def is_light(work: object) -> bool:
-    """Whether it can be sent to a process, and quickly. A user's function may hold a lock."""
+    """Return whether work can be sent to a process quickly. A user's function may hold a lock."""
     buffers: list[pickle.PickleBuffer] = []
     try:
         size = len(cloudpickle.dumps(work, buffer_callback=buffers.append))

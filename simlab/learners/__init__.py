@@ -1,1 +1,1 @@
-"""Learners. Each is a class here and a file of the same name in conf/learner/."""
+"""Learners. Each is a class in this package and a file of the same name in conf/learner/."""

@@ -1,155 +1,93 @@
-"""What a learner is."""
+"""What a learner is, and the further abilities that some learners have."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Collection
+from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from simlab.bases.base import Basis
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, squared_norm
 from simlab.common.component import Component, Registry
-from simlab.common.errors import InputError
+from simlab.common.errors import InputError, RunError
+from simlab.common.grid import NO_PARAMETER, Grid
 from simlab.common.losses import Loss
-from simlab.common.moments import Moments
+from simlab.common.notes import Note
 from simlab.common.settings import Settings
-from simlab.common.uncertainty import Deviations
-from simlab.learners.fits import Fits, Task
-from simlab.problems.base import Datasets, Form
-from simlab.problems.points import TestSet
+from simlab.learners.fits import Fits, HasLeverages, Task
+from simlab.problems.points import Datasets
+from simlab.tables.table import Form
 
-# The `param` of a learner whose results are a single row, with the value 0.
-NO_PARAMETER = "none"
+# Closer to interpolation than this, 1 − leverage is rounding.
+_LEAST_LEFT = 1e-9
 
 
-class Batching(NamedTuple):
-    """A learner wants so many datasets at once. Work that is `on_device` needs no more cores."""
+class Cost(NamedTuple):
+    """A guess at what one dataset costs beyond its basis. It decides only how work is shared."""
 
-    size: int
-    on_device: bool
+    # Whether the work is numpy calls on whole batches, which threads can share.
+    vectorized: bool = True
+    # The memory that fitting needs, and the memory of the fitted models.
+    bytes: int = 0
+    model_bytes: int = 0
+    flops: int = 0
+    # For a learner that is quick only on this many datasets at once.
+    batch_size: int | None = None
+    on_device: bool = False
 
 
 class Learner(Component):
-    """Fits a batch of datasets along a grid. `objective` says how, in a report."""
+    """Fits a batch of datasets at every value of a grid. Its fields are the keys under `learner`.
 
+    >>> from simlab.config.plan import plan_of
+    >>> experiment = plan_of("learner=ridge", "grid=[0.1,1]").jobs[0].engine.experiment
+    >>> data = experiment.problem.datasets(range(3))
+    >>> fits = experiment.learner.fit(data.take(np.arange(10)), experiment.task)
+    >>> fits.predict(data)[0].y.values().shape  # datasets, grid values, points
+    (3, 2, 25)
+    """
+
+    # The parameter that the grid sets, if there is one.
+    parameter: ClassVar[str | None]
+    # The fit as a formula, for reports.
     objective: ClassVar[str] = ""
     uses_basis: ClassVar[bool] = True
-    grid_is_lambda: ClassVar[bool] = False
-    has_posterior: ClassVar[bool] = False
-    # True if the work is done in numpy calls on whole batches, which threads can share.
-    batched: ClassVar[bool] = True
-    # True if it runs code that is not simlab's, which may change between a run and its resume.
-    runs_users_code: ClassVar[bool] = False
-    # What the user is told about a fit that is not finite.
-    not_finite: ClassVar[str] = "the fit is not finite"
+    can_classify: ClassVar[bool] = False
 
-    @property
-    @abstractmethod
-    def parameter(self) -> str:
-        """What the rows of the results vary."""
+    @classmethod
+    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> "Learner":
+        """Build the learner that the settings describe. The keys in `but` are a tuner's."""
+        if loss.classifies and not cls.can_classify:
+            name = settings.values.get("learner.of") or settings["learner"]
+            raise InputError(
+                f"learner: {name} is no classifier, and the loss is {settings['loss']}. Choose one "
+                "such as learner=tree or learner=sklearn.linear_model.LogisticRegression."
+            )
+        return settings.read(cls, "learner", but)
+
+    def bind(self, task: Task) -> "Learner":
+        """Refuse a task that cannot be fitted. Return a learner that is ready for it."""
+        return self
 
     @abstractmethod
     def fit(self, data: Datasets, task: Task) -> Fits:
-        """Fit each dataset at each grid value."""
+        """Fit each dataset at each grid value. The datasets may have any number of rows."""
 
-    @classmethod
-    def read(cls, settings: Settings, loss: Loss) -> "Learner":
-        """The learner that the settings describe."""
-        check_regression(settings, loss)
-        return settings.read(cls, "learner")
-
-    def check(self, task: Task) -> None:
-        """Refuse what cannot be fitted."""
-
-    def check_machine(self) -> None:
-        """Refuse what cannot be fitted on this machine."""
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """What run.json says about the fitting."""
-        return {}
-
-    def prepared(self, task: Task) -> "Learner":
-        """A checked learner that is ready for the task; it may be of a quicker class."""
-        self.check(task)
-        return self
-
-    def cautions(self, task: Task) -> list[str]:
-        """Warnings about what can be fitted, but not as the user may think."""
-        return []
-
-    def remarks(self, task: Task) -> list[str]:
-        """What a reader should know about the fit, though nothing is in doubt."""
-        return []
+    def rows(self, grid: Array) -> Grid:
+        """Return the rows of the results."""
+        return Grid(self.parameter or NO_PARAMETER, grid)
 
     def form(self, basis: Basis, grid: Array) -> Form:
-        """How it takes a table's columns."""
+        """Return the form in which the learner takes a table's columns."""
         return Form(basis._form() if self.uses_basis else "array")
 
-    @property
-    def tuned_parameter(self) -> str | None:
-        """The parameter that it picks for itself on each dataset, if it does."""
-        return None
+    def cost(self, task: Task, points: int) -> Cost:
+        """Guess the cost of fitting one dataset, and of predicting at so many points."""
+        return Cost()
 
-    @property
-    def uses_grid(self) -> bool:
-        """Whether the `grid` setting has any effect."""
-        return True
-
-    def unused_keys(self) -> dict[str, str]:
-        """Keys of this learner that its other settings leave without effect, with the reason."""
-        return {}
-
-    def rows(self, grid: Array) -> Array:
-        """The `value` of each row of the results."""
-        return grid
-
-    def linear_weights(self, task: Task) -> int | None:
-        """How many weights it has, if it is known to be linear in them."""
-        return task.design.size if task.design else None
-
-    def scratch(self, N: int, K: int) -> int:
-        """How many numbers a fit holds at once, beyond a few copies of its inputs."""
-        return 0
-
-    def flops(self, N: int, K: int, points: int, dim: int) -> int:
-        """About what a dataset costs beyond any basis; 0 if that is little, or unknown."""
-        return 0
-
-    def batching(self, N: int, K: int) -> Batching | None:
-        """For a learner that is quick only on many datasets at once, but is not `batched`."""
-        return None
-
-    def unlimited(self, measure: TestSet, task: Task) -> Array | None:
-        """The weights (B, K, M) of y∞, the fit to unlimited data, if it has a closed form."""
-        return None
-
-    def theory(self, task: Task) -> dict[str, Array]:
-        """The terms (K,) that a large-N limit gives for this problem, if there is one."""
-        return {}
-
-    def derive(
-        self, terms: Mapping[str, Array], moments: Mapping[str, Moments]
-    ) -> dict[str, Array]:
-        """Terms of its own that are no plain means, from the others and from its measures."""
-        return {}
-
-    def derive_deviations(
-        self, deviations: Deviations, moments: Mapping[str, Moments], nodes: TestSet
-    ) -> Deviations:
-        """Their deviations from the nodes, given those of the others."""
-        return {}
-
-
-class Smoother(Learner):
-    """A learner that is linear in t, so that the noise can be integrated out."""
-
-    @abstractmethod
-    def expect(self, data: Datasets, task: Task) -> Fits:
-        """The mean of each fit over the noise, given the inputs.
-
-        It has the variance `variance_noise`, and as its `train_error` the mean of Var(yₙ − tₙ).
-        """
+    def notes(self, task: Task) -> list[Note]:
+        """Say what a reader should know about the fits, whatever the datasets are."""
+        return []
 
 
 LEARNERS = Registry[Learner](
@@ -157,14 +95,55 @@ LEARNERS = Registry[Learner](
 )
 
 
-def check_regression(settings: Settings, loss: Loss) -> None:
-    """Refuse a loss for classifiers."""
-    if loss.classifies:
-        raise InputError(
-            f"learner: {settings['learner']} is no classifier, and the loss is "
-            f"{settings['loss']}. Choose one such as learner=tree or "
-            "learner=sklearn.linear_model.LogisticRegression."
-        )
+@runtime_checkable
+class LinearInTargets(Protocol):
+    """A learner with y(x) = s(x)ᵀt, so that the noise can be integrated out."""
+
+    def fit_mean(self, data: Datasets, task: Task) -> Fits:
+        """Return the means of the fits over the noise, which are the fits to t = h.
+
+        They have leverages, and their predictions have the variance `variance_noise`.
+        """
+
+
+@runtime_checkable
+class HasCriteria(Protocol):
+    """A learner that can score its grid values in closed form, by one of its `criteria`."""
+
+    criteria: ClassVar[tuple[str, ...]]
+
+    def score(self, fits: Fits, criterion: str) -> Array:
+        """Return a score (B, K) for each fit. The lowest is the best."""
+
+
+@runtime_checkable
+class RunsOnDevice(Protocol):
+    """A learner that may need a GPU."""
+
+    def check_device(self) -> None:
+        """Refuse a device that this machine lacks."""
+
+    def device_record(self) -> dict[str, str]:
+        """Return what run.json says about the device."""
+
+
+class LeverageCriteria:
+    """The criteria of a learner whose leverages tell what leaving a point out would do."""
+
+    criteria: ClassVar[tuple[str, ...]] = ("loo", "gcv")
+
+    def score(self, fits: Fits, criterion: str) -> Array:
+        assert isinstance(fits, HasLeverages)
+        residuals = fits.predict(fits.data)[0].y.minus(fits.data.t[:, None])
+        left = 1 - fits.leverages().values()
+        left = left if criterion == "loo" else left.mean(axis=2, keepdims=True)
+        is_sound = left.min(axis=2) > _LEAST_LEFT
+        if not is_sound.any(axis=1).all():
+            raise RunError(
+                f"grid: every value passes through some point exactly, so {criterion} has nothing "
+                "to score. Add values that smooth more."
+            )
+        return np.where(is_sound, squared_norm(residuals / left), np.inf)
 
 
 def require_grid(holds: np.ndarray, grid: Array, rule: str) -> None:

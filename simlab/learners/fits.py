@@ -1,155 +1,148 @@
 """What a learner is asked to do, and the fits that it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from simlab.bases.design import AnyPoints, Design
-from simlab.common.arrays import Array, times_transpose
-from simlab.common.events import Events, merged
-from simlab.common.terms import METRIC
-from simlab.learners.guard import Guard
-from simlab.learners.metrics import Fit, Metrics, evaluate
-from simlab.problems.base import Datasets, DataSource
-from simlab.problems.points import Points, TestSet
+from simlab.common.arrays import Array
+from simlab.common.curves import Curves
+from simlab.common.notes import Events
+from simlab.problems.base import Problem
+from simlab.problems.points import Datasets, Points
 
 
 @dataclass(frozen=True)
 class Task:
-    """Fit a source's datasets at each value of the grid, on the `design` if there is one.
+    """Fit datasets of about N points at each value of the grid, on the `design` if there is one."""
 
-    `batch` is the number of datasets in a full batch.
-    """
-
-    source: DataSource
+    problem: Problem
+    N: int
     grid: Array
-    design: Design | None
-    metrics: Metrics = field(default_factory=dict)
-    batch: int = 1
+    design: Design | None = None
 
     def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
-        """The points with the basis there, if there is one."""
+        """Return the points with the basis there, if there is a basis."""
         return self.design.attach(points, datasets) if self.design else points
 
 
 @dataclass(frozen=True)
-class Curves:
-    """Values (B, K, P) at some points, as coefficients (B, K, m) times shapes ([B,] m, P).
+class Prediction:
+    """The values `y` (B, K, P) of fits at some points. A classifier's have a last axis C."""
 
-    Without shapes, the coefficients are the values. A classifier's have a last axis C.
+    y: Curves
+    # What computes each variance (B, K, P) of a single fit, under the name of its term.
+    variances: Mapping[str, Callable[[], Curves]] = field(default_factory=dict)
+    # For an ensemble of unlike members: their weighted offsets (B, K, P, members) from y.
+    offsets: Array | None = None
+    # For a tuned learner: the values of all the candidates.
+    candidates: Curves | None = None
+    # What went wrong while predicting.
+    events: Events = field(default_factory=dict)
+
+
+class Weights(NamedTuple):
+    """The weights `values` (B, K, M) of a linear model.
+
+    Weights that are means over the noise have a `variance` (B, K, M). Weights that tend to the
+    least-squares solution (B, 1, M) along the grid have that as their `limit`.
     """
 
-    coefficients: Array
-    shapes: Array | None = None
-
-    def values(self, first: int | None = None) -> Array:
-        """The curves multiplied out, for all datasets or the first few."""
-        if self.shapes is None:
-            return self.coefficients[:first]
-        shapes = self.shapes if self.shapes.ndim == 2 else self.shapes[:first]
-        return times_transpose(self.coefficients[:first], shapes.swapaxes(-1, -2))
+    values: Array
+    variance: Array | None = None
+    limit: Array | None = None
 
 
-class Variance(Protocol):
-    """A variance that each fit has at each x, such as that of a posterior."""
+@dataclass(frozen=True)
+class Fit:
+    """A fit to the inputs `x` (N, d) and the targets `t` (N,), at one `value` of the grid.
 
-    def at(self, points: Points) -> Curves:
-        """Its values."""
+    It has `weights` (M,), with w₀ first, or the fitted `estimator`.
+    """
 
-    def integral(self, measure: TestSet) -> Array:
-        """Its integral (B, K)."""
+    x: Any
+    t: Array
+    value: float
+    _predict: Callable[[Any], Any]
+    weights: Array | None = None
+    estimator: Any = None
+
+    def predict(self, x: Any) -> Array:
+        """Return the fit (n,) at points (n, d), or (n,) for one input, or at a table's rows."""
+        if hasattr(x, "columns") and hasattr(self.x, "columns"):
+            return np.ravel(self._predict(x))
+        points, dim = np.asarray(x, dtype=float), self.x.shape[1]
+        if points.shape[-1:] != (dim,) and (dim > 1 or points.ndim > 1):
+            raise ValueError(f"predict takes points of the shape (n, {dim}), not {points.shape}")
+        return np.ravel(self._predict(points.reshape(-1, dim)))
 
 
 class Fits(ABC):
-    """The fits to a batch of datasets, at each grid value.
+    """The fits to the B datasets in `data`, at each of the K grid values of the `task`.
 
-    A learner adds what it has measured: `terms` (B, K), `variances` and `incidents`.
+    `statistics` are numbers (B, K) that fitting gives, each under the name of its term, such as
+    `degrees_of_freedom`. `events` are what went wrong while fitting. A fit that failed predicts
+    NaN. `Learner` has an example.
     """
 
+    weights: Weights | None = None
+
     def __init__(self, data: Datasets, task: Task) -> None:
-        self.data, self.task = data, task
-        self.train = Points(data.x)
-        self.terms: dict[str, Array] = {}
-        self.variances: dict[str, Variance] = {}
-        self.incidents: Events = {}
-        self._asked: tuple[Array, Array] | None = None
+        self.data, self.task = task.attach(data, data.indices), task
+        self.statistics: dict[str, Array] = {}
+        self.events: Events = {}
+        self._last_asked: tuple[Array, Array] | None = None
 
     @abstractmethod
-    def predict(self, *sets: Points) -> list[Curves]:
-        """The predictions at each set of points. One call for all of them is the quickest."""
+    def predict(self, *sets: Points) -> list[Prediction]:
+        """Predict at each set of points. One call for all the sets is the quickest."""
 
-    def leverages(self) -> Array:
-        """The diagonal (B, K, N) of the hat matrix, for a fit that is linear in t."""
-        raise NotImplementedError
-
-    def metrics(self) -> dict[str, Array]:
-        """The task's metrics (B, K), as measures. Call `predict` first."""
-        values = self._metrics() if self.task.metrics else np.zeros(0)
-        return {METRIC + name: values[..., i] for i, name in enumerate(self.task.metrics)}
-
-    @property
-    def grid_values(self) -> Array:
-        """The value (B, K) of each fit."""
-        return np.tile(self.task.grid, (len(self.data.t), 1))
-
-    def _metrics(self) -> Array:
-        data, values = self.data, self.grid_values
-        found = np.full((*values.shape, len(self.task.metrics)), np.nan)
-        with Guard() as guard:
-            for (row, k), value in np.ndenumerate(values):
-                x, t = data.x[row % len(data.x)].copy(), data.t[row].copy()
-                with guard.fitting(data.indices[row]):
-                    fit = Fit(x, t, float(value), *self._single(row, k))
-                    found[row, k] = evaluate(self.task.metrics, fit)
-        self.incidents = merged(self.incidents, guard.incidents)
-        return found
-
-    def _single(self, row: int, k: int) -> tuple[Callable[[Array], Array], Array | None]:
-        """One fit as a function of points, and its weights if it has any."""
+    def single(self, row: int, k: int) -> Fit | None:
+        """Return the fit to one dataset at one grid value, or None if it failed."""
 
         def predict(x: Array) -> Array:
             # A metric mostly asks every fit for the same points.
-            if self._asked is None or not np.array_equal(self._asked[0], x):
-                self._asked = x.copy(), self.predict(Points(x))[0].values()
-            return self._asked[1][row, k].copy()
+            if self._last_asked is None or not np.array_equal(self._last_asked[0], x):
+                self._last_asked = x.copy(), self.predict(Points(x))[0].y.values()
+            y, classes = self._last_asked[1][row, k], self.task.problem.classes
+            return classes[y.argmax(axis=-1)] if len(classes) else y.copy()
 
-        return predict, None
+        return self._fit_of(row, k, predict)
 
-    def measures(self, measure: TestSet) -> dict[str, Array]:
-        """The terms, and the integrals of the variances."""
-        measure = self.task.attach(measure, self.data.indices)
-        return self.terms | {name: each.integral(measure) for name, each in self.variances.items()}
-
-    def curves(self, points: Points) -> dict[str, Curves]:
-        """The variances at these points."""
-        points = self.task.attach(points, self.data.indices)
-        return {name: each.at(points) for name, each in self.variances.items()}
+    def _fit_of(self, row: int, k: int, predict: Callable[[Any], Any], **more: Any) -> Fit:
+        size = None if self.data.sizes is None else self.data.sizes[row]
+        x, t = self.data.of_dataset(row)[:size].copy(), self.data.t[row, :size].copy()
+        return Fit(x, t, float(self.task.grid[k]), predict, **more)
 
 
-class WeightFits(Fits):
-    """y = wᵀφ(x). The learner sets the `weights` (B, K, M), given Φ (B, N, M) as `features`.
+@runtime_checkable
+class HasLeverages(Protocol):
+    """Fits that are linear in t."""
 
-    If they are means over the noise, it sets their variance `weight_noise` too. If they tend to
-    the least-squares solution (B, 1, M) along the grid, that is their `weight_limit`.
-    """
+    def leverages(self) -> Curves:
+        """Return the diagonal (B, K, N) of the hat matrix."""
 
-    weights: Array
-    weight_noise: Array | None = None
-    weight_limit: Array | None = None
 
-    def __init__(self, data: Datasets, task: Task) -> None:
-        super().__init__(data, task)
-        self.train = task.attach(self.train, data.indices)
-        self.features: Array = self.train.features
+class LinearFits(Fits):
+    """y = wᵀφ(x). The learner sets the `weights`, given Φ (B, N, M) as `data.features`."""
 
-    def predict(self, *sets: Points) -> list[Curves]:
+    weights: Weights
+
+    def predict(self, *sets: Points) -> list[Prediction]:
         attached = (self.task.attach(points, self.data.indices) for points in sets)
-        return [Curves(self.weights, points.features.swapaxes(-1, -2)) for points in attached]
+        return [
+            Prediction(Curves(self.weights.values, each.features.swapaxes(-1, -2)), self._at(each))
+            for each in attached
+        ]
 
-    def _single(self, row: int, k: int) -> tuple[Callable[[Array], Array], Array]:
-        design, weights = self.task.design, self.weights[row, k].copy()
+    def _at(self, points: Points) -> dict[str, Callable[[], Curves]]:
+        """Return the variances of the fits at points that have their features."""
+        return {}
+
+    def single(self, row: int, k: int) -> Fit | None:
+        design, w = self.task.design, self.weights.values[row, k].copy()
         assert design is not None
-        return lambda x: design(x, self.data.indices[row]) @ weights, weights
+        return self._fit_of(row, k, lambda x: design(x, self.data.indices[row]) @ w, weights=w)

@@ -1,143 +1,162 @@
-"""Ridge that picks its own λ on each dataset."""
+"""Any learner, with its grid value picked on each dataset."""
 
-from typing import Annotated, Literal
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
-from simlab.common.arrays import Array, ratio, squared_norm, times_transpose
-from simlab.common.component import Whole
-from simlab.common.errors import InputError
+from simlab.bases.base import Basis
+from simlab.common.arrays import Array
+from simlab.common.component import Trait, Whole
+from simlab.common.curves import select
+from simlab.common.errors import InputError, suggest
+from simlab.common.grid import NO_PARAMETER, Grid
+from simlab.common.keys import show
 from simlab.common.losses import Loss
+from simlab.common.notes import Events, Note, events_where, join_events
 from simlab.common.settings import Settings
-from simlab.learners.base import LEARNERS, Learner, check_regression, require_grid
-from simlab.learners.fits import Fits, Task, WeightFits
+from simlab.learners.base import LEARNERS, Cost, HasCriteria, Learner, require_grid
+from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
 from simlab.learners.linear.ridge import Ridge
-from simlab.learners.linear.spectrum import Spectrum
-from simlab.learners.tuning import TunedSmoother, Tuning, indicators_of
-from simlab.problems.base import Datasets
-from simlab.problems.points import TestSet
+from simlab.problems.base import mean_loss
+from simlab.problems.points import Datasets, Points
+from simlab.tables.table import Form
+
+_UNSCORED = (
+    "On {share}, {first}, a grid value could not be fitted to the folds, and so was not chosen. "
+    "Run the learner without tuning to see why."
+)
 
 
 @LEARNERS.add("tuned")
-class Tuned(Tuning):
-    """Ridge at the λ of the grid with the lowest score on the training set."""
+class Tuned(Learner):
+    """The learner named by `of`, at the grid value with the lowest score on the training set."""
 
-    by: Literal["loo", "gcv", "kfold", "evidence"]
+    of: Annotated[Any, Trait.ESTIMATOR]
+    by: Literal["loo", "gcv", "kfold", "evidence"] | None
     folds: Annotated[Whole, Field(ge=2)]
-    penalize_intercept: bool
-    scaling: Literal["sum", "mean"]
 
-    objective = "y(x) = wᵀφ(x), where w is ridge's, with λ picked on each dataset"
-    grid_is_lambda = True
+    _learner: Learner = PrivateAttr()
 
     @classmethod
-    def read(cls, settings: Settings, loss: Loss) -> Learner:
-        if settings.values.get("learner.of") in (None, "ridge"):
-            check_regression(settings, loss)
-            return settings.read(cls, "learner", ["of"])
-        return TunedSmoother.read(settings, loss)
+    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
+        name, kinds = show(settings["learner.of"] or "ridge"), dict(LEARNERS.classes)
+        del kinds["tuned"]
+        if name not in kinds:
+            raise InputError(f"learner.of: there is no learner {name}. {suggest(name, kinds)}")
+        learner = kinds[name].read(settings, loss, but=cls.model_fields)
+        if learner.parameter is None:
+            fix = "Set learner.param and grid." if name == "sklearn" else "Choose another learner."
+            raise InputError(f"learner.of: {name} has no grid to choose from. {fix}")
+        criteria = [*(learner.criteria if isinstance(learner, HasCriteria) else ()), "kfold"]
+        by = settings.values["learner.by"] = settings["learner.by"] or criteria[0]
+        tuned = settings.read(cls, "learner", but=type(learner).model_fields)
+        if by not in criteria:
+            raise InputError(f"learner.by: {by} is not for {name}. Choose {' or '.join(criteria)}.")
+        if by != "kfold":
+            settings.leave_unused("learner.folds", why=f"learner.by is {by}, not kfold")
+        tuned._learner = learner
+        return tuned
 
     @property
-    def tuned_parameter(self) -> str:
-        return "lambda"
+    def parameter(self) -> str | None:  # type: ignore[override]
+        return self._learner.parameter
 
-    def scratch(self, N: int, K: int) -> int:
-        return 4 * N * K
+    @property
+    def uses_basis(self) -> bool:  # type: ignore[override]
+        return self._learner.uses_basis
 
-    def unused_keys(self) -> dict[str, str]:
-        return {} if self.by == "kfold" else {"folds": f"learner.by is {self.by}, not kfold"}
+    @property
+    def objective(self) -> str:  # type: ignore[override]
+        inner = self._learner.objective
+        return inner and f"{inner}, with the grid value picked on each dataset"
 
-    def check(self, task: Task) -> None:
-        require_grid(
-            task.grid > 0, task.grid, "learner=tuned scores only λ above 0. Use a small one."
-        )
-        N = task.source.N
-        if N < 2:
-            raise InputError("N: one point leaves nothing to tune λ on. Set N=2 or more.")
-        if self.by == "kfold" and self.folds > N:
-            raise InputError(f"learner.folds: {self.folds} is over N = {N}. Use fewer.")
+    def bind(self, task: Task) -> Learner:
+        if task.N < 2:
+            raise InputError("N: one point leaves nothing to tune on. Set N=2 or more.")
+        if self.by == "kfold":
+            if self.folds > task.N:
+                raise InputError(f"learner.folds: {self.folds} is over N = {task.N}. Use fewer.")
+            self._learner.bind(replace(task, N=task.N + task.N // -self.folds))
+        elif isinstance(self._learner, Ridge):
+            require_grid(
+                task.grid > 0, task.grid, f"{self.by} scores only λ above 0. Use a small one."
+            )
+        ready = self.model_copy()
+        ready._learner = self._learner.bind(task)
+        return ready
 
     def fit(self, data: Datasets, task: Task) -> Fits:
-        ridge = Ridge(penalize_intercept=self.penalize_intercept, scaling=self.scaling)
-        fits, t, grid = _TunedFits(data, task), data.t, task.grid
-        spectrum = Spectrum.of(fits.features, ridge.free_intercept)
-        fits.candidates = spectrum.weights(ridge.gains(spectrum, grid, t.shape[1]), t)
+        candidates, events = self._learner.fit(data, task), Events()
         if self.by == "kfold":
-            scores = _held_out_error(ridge, fits.features, t, grid, self.folds)
+            scores, events = self._cross_validate(candidates.data, task)
         else:
-            scores = getattr(_Residuals(spectrum, ridge.penalty(grid, t.shape[1]), t), self.by)()
-        choice = scores.argmin(axis=1)
-        fits.weights = fits.candidates[np.arange(len(t)), choice, None]
-        fits.terms["choice"], fits.chosen = indicators_of(choice, grid), grid[choice, None]
-        fits.incidents = ridge.lost_rank(fits, spectrum)
+            assert self.by and isinstance(self._learner, HasCriteria)
+            scores = self._learner.score(candidates, self.by)
+        fits = TunedFits(candidates, np.where(np.isnan(scores), np.inf, scores).argmin(axis=1))
+        fits.events = join_events([candidates.events, events])
         return fits
 
+    def _cross_validate(self, data: Datasets, task: Task) -> tuple[Array, Events]:
+        """Return the mean loss (B, K) of each row under a fit to the other folds."""
+        rows, total, events = np.arange(data.t.shape[1]), np.zeros(1), []
+        for fold in range(min(self.folds, len(rows))):
+            # Interleaved, so that a fold of evenly spaced inputs is not one gap.
+            is_held = rows % self.folds == fold
+            fits, held = (
+                self._learner.fit(data.take(rows[~is_held]), task),
+                data.take(rows[is_held]),
+            )
+            (prediction,) = fits.predict(held)
+            shares = data.shares[..., is_held]
+            total = total + mean_loss(task.problem, prediction.y, held.t, shares)
+            events += [fits.events, prediction.events]
+        events.append(events_where(np.isnan(total.sum(axis=1)), data.indices, _UNSCORED))
+        return total, join_events(events)
 
-class _TunedFits(WeightFits):
-    """Also measures the weights (B, K, M) of all the `candidates`."""
+    def rows(self, grid: Array) -> Grid:
+        return Grid(NO_PARAMETER, np.zeros(1))
 
-    candidates: Array
-    chosen: Array
+    def form(self, basis: Basis, grid: Array) -> Form:
+        return self._learner.form(basis, grid)
 
-    @property
-    def grid_values(self) -> Array:
-        return self.chosen
+    def cost(self, task: Task, points: int) -> Cost:
+        cost, fits = self._learner.cost(task, points), 1 + self.folds * (self.by == "kfold")
+        return cost._replace(
+            bytes=cost.bytes + 32 * task.N * len(task.grid), flops=fits * cost.flops
+        )
 
-    def measures(self, measure: TestSet) -> dict[str, Array]:
-        y = times_transpose(self.candidates, self.task.attach(measure, self.data.indices).features)
-        return self.terms | {"fixed_loss": measure.squared_loss(measure.error(y))[:, None]}
-
-
-def _held_out_error(ridge: Ridge, design: Array, t: Array, grid: Array, folds: int) -> Array:
-    """The summed squared error (B, K) on each fold, of a fit to the others."""
-    total = np.zeros((len(t), len(grid)))
-    for fold in range(folds):
-        # Interleaved, so that a fold of evenly spaced inputs is not one gap.
-        held = np.arange(t.shape[1]) % folds == fold
-        spectrum = Spectrum.of(design[:, ~held], ridge.free_intercept)
-        gains = ridge.gains(spectrum, grid, int((~held).sum()))
-        fits = spectrum.weights(gains, t[:, ~held]) @ design[:, held].swapaxes(1, 2)
-        total += squared_norm(fits - t[:, None, held])
-    return total
+    def notes(self, task: Task) -> list[Note]:
+        return self._learner.notes(task)
 
 
-class _Residuals:
-    """Scores (B, K) from I − H, where H is ridge's hat matrix.
+def untuned(learner: Learner) -> Learner:
+    """Return the learner inside a tuned one, and any other learner itself."""
+    return learner._learner if isinstance(learner, Tuned) else learner
 
-    I − H is built from the share of each mode that the fit leaves, not by subtraction, so that
-    the scores hold their digits where a small λ nearly interpolates.
-    """
 
-    def __init__(self, spectrum: Spectrum, penalty: Array, t: Array) -> None:
-        present = spectrum.singular[:, None] > 0
-        penalties = spectrum.penalties(penalty)
-        self._N = t.shape[1]
-        self._free = spectrum.constant is not None
-        self._modes = (spectrum.left * present).swapaxes(1, 2)
-        self._coefficients = spectrum.project(t) * present
-        self._left_over = ratio(penalties, spectrum.singular[:, None] ** 2 + penalties) * present
-        self._unreached = self._N - spectrum.rank[:, None]
-        self._outside = (t[:, None] - self._coefficients @ self._modes) * self._any_unreached
+class TunedFits(Fits):
+    """One of the `candidates` for each dataset: that at the grid index `choice` (B,). K is 1."""
 
-    @property
-    def _any_unreached(self) -> Array:
-        return self._unreached[:, :, None] > 0
+    def __init__(self, candidates: Fits, choice: np.ndarray) -> None:
+        super().__init__(candidates.data, candidates.task)
+        self.candidates, self.choice = candidates, choice
+        self.statistics = {name: select(v, choice) for name, v in candidates.statistics.items()}
+        if weights := candidates.weights:
+            self.weights = Weights(select(weights.values, choice), limit=weights.limit)
 
-    def loo(self) -> Array:
-        """Σ (residualₙ/(1 − Hₙₙ))²."""
-        squares = self._modes**2
-        outside = (1 - squares.sum(axis=1, keepdims=True)) * self._any_unreached
-        residuals = self._outside + (self._left_over * self._coefficients) @ self._modes
-        return squared_norm(residuals / (outside + self._left_over @ squares))
+    def predict(self, *sets: Points) -> list[Prediction]:
+        return [self._selected(each) for each in self.candidates.predict(*sets)]
 
-    def gcv(self) -> Array:
-        """Σ residual²/tr(I − H)²."""
-        squares = squared_norm(self._outside) + squared_norm(self._left_over * self._coefficients)
-        return squares / (self._unreached + self._left_over.sum(axis=2)) ** 2
+    def _selected(self, whole: Prediction) -> Prediction:
+        variances: Any = {
+            name: lambda variance=variance: variance().select(self.choice)
+            for name, variance in whole.variances.items()
+        }
+        offsets = None if whole.offsets is None else select(whole.offsets, self.choice)
+        return Prediction(whole.y.select(self.choice), variances, offsets, whole.y, whole.events)
 
-    def evidence(self) -> Array:
-        """−2 ln p(t | α = λβ, β) at its best β (eq. 3.86), up to a constant."""
-        energy = squared_norm(self._outside) + (self._left_over * self._coefficients**2).sum(axis=2)
-        log_determinant = np.log(np.where(self._left_over > 0, self._left_over, 1)).sum(axis=2)
-        return (self._N - self._free) * np.log(energy) - log_determinant
+    def single(self, row: int, k: int) -> Fit | None:
+        return self.candidates.single(row, self.choice[row])

@@ -1,1 +1,1 @@
-"""Where data come from, and where the loss is taken."""
+"""Problems: where datasets come from, and where the loss of a fit is taken."""

@@ -1,53 +1,26 @@
-"""What a source of data is."""
+"""What a problem is: where datasets come from, and where fits are tested."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 import numpy as np
+from pydantic import BaseModel, JsonValue
 
-from simlab.common.arrays import Array
+from simlab.common.arrays import EPSILON, Array
 from simlab.common.component import Registry
-from simlab.common.errors import InputError
-from simlab.common.losses import Loss
-from simlab.common.settings import Settings
+from simlab.common.curves import Curves
+from simlab.common.losses import Loss, indicators
 from simlab.common.streams import Streams
 from simlab.problems.inputs import Domain
-from simlab.problems.points import TestSet
+from simlab.problems.points import Datasets, TestSet
 
-# An array as it is, or in [0, 1]; a frame of numbers, or with its text.
-Kind = Literal["array", "unit", "frame", "text"]
-Stored = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Form:
-    """How a learner takes a table. It may want pandas `categories` kept, or need `plain_names`."""
-
-    kind: Kind
-    categories: bool = False
-    plain_names: bool = False
-
-
-@dataclass(frozen=True)
-class Datasets:
-    """A batch of inputs x, as an array (B, n, d) or a list of frames, and targets t (B, n).
-
-    A simulation also knows h and the noise's sd (B, n) at the inputs. For a learner that asks for
-    its batch, the datasets may have their own `sizes` (B,), after which they repeat a row.
-    """
-
-    indices: range
-    x: Any
-    t: np.ndarray
-    h: Any = None
-    sd: Any = None
-    sizes: Any = None
+# A job's configuration as plain data.
+Config = Mapping[str, Any]
 
 
 class Features(Protocol):
-    """The basis, if any, as far as a measure must know it."""
+    """The basis, as far as the quadrature must know it."""
 
     @property
     def size(self) -> int: ...
@@ -64,89 +37,54 @@ class Features(Protocol):
     def checked(self, x: Array) -> Array: ...
 
 
-@dataclass(frozen=True)
-class Description:
-    """What summaries, reports and comparisons know about the data of a stored run.
+class Description(BaseModel, frozen=True, defer_build=True):
+    """A problem in words and plain data. It is stored in run.json, for reports and comparisons."""
 
-    `setup` has a line for each topic, `method` says how the fits were averaged, `scope` lists what
-    the numbers do not cover, and `draw_loss` names the loss of one draw. Runs have the same
-    problem if they agree on each aspect in `problem`, and share a source of error if they agree on
-    it in `pairing`. `noise_shape` is the density of the noise over its sd, up to a factor.
-    `all_rows` is the largest N, for data that are limited.
-    """
-
+    # A line for each topic, such as "inputs", and the same as a paragraph.
     setup: dict[str, str]
-    method: str
     prose: str
+    # How the fits were averaged, and the name of the loss of one draw.
+    method: str
     draw_loss: str
-    problem: dict[str, object]
-    pairing: dict[str, object]
-    scope: list[str] = field(default_factory=list)
-    formulas: dict[str, str] = field(default_factory=dict)
+    # Two runs have the same problem if they agree on each of these aspects.
+    aspects: dict[str, JsonValue]
+    # More aspects, each as the name of a stored array of its values along x, and its setting.
+    functions: dict[str, tuple[str, JsonValue]] = {}
+    # Two runs share a source of error if they agree on its entry here.
+    pairing: dict[str, JsonValue]
+    # What the numbers do not cover.
+    scope: list[str] = []
+    formulas: dict[str, str] = {}
     has_command: bool = True
-    noise_shape: Callable[[Array], Array] | None = None
+    # The largest N, for data that are limited.
     all_rows: int | None = None
 
     def shared_with(self, other: "Description") -> set[str]:
-        """The sources of error that are the same in both runs."""
+        """Return the sources of error that are the same in both runs."""
         return {source for source, key in self.pairing.items() if other.pairing.get(source) == key}
 
 
-class Source(ABC):
-    """Where the draws of a run come from, and where they are scored."""
+class Problem(ABC):
+    """Training sets of `N` points, and a test set on which the `loss` of a fit is taken.
 
-    loss: Loss
+    A problem is simulated, a table, or given predictions. Dataset i depends only on i and on the
+    random `streams`. `classes` (C,) is empty unless the loss classifies.
 
-    @classmethod
-    @abstractmethod
-    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
-        """From a run's folder alone, as the code and the table that it names may be gone."""
-
-    @abstractmethod
-    def measure(self, basis: Features | None) -> TestSet:
-        """Where the loss is taken."""
-
-    @property
-    def datasets_per_draw(self) -> int:
-        """How many training sets a draw holds."""
-        return 1
-
-    @property
-    def most_draws(self) -> int | None:
-        """The number of draws beyond which more would add nothing, if there is one."""
-        return None
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """What run.json says about the data."""
-        return {}
-
-
-class DataSource(Source):
-    """A source of training sets of N points.
-
-    `engine` names the engine that runs it. `classes` is empty unless the loss classifies.
+    >>> from simlab.config.plan import plan_of
+    >>> problem = plan_of("N=10").jobs[0].engine.experiment.problem
+    >>> data = problem.datasets(range(3))
+    >>> data.x.shape, data.t.shape, problem.test_set(None).truth.shape
+    ((3, 10, 1), (3, 10), (512, 1))
     """
 
+    loss: Loss
     N: int
     streams: Streams
-    engine: str
-    classes: np.ndarray
-    # True if the inputs and the targets may be of any size, as a table's columns are.
-    in_users_units = False
 
-    @classmethod
+    @property
     @abstractmethod
-    def read(cls, settings: Settings, loss: Loss, form: Form) -> "DataSource":
-        """The source that the settings describe, for a learner that takes inputs in this form."""
-
-    @classmethod
-    def sizes(cls, settings: Settings, loss: Loss, form: Form) -> list[int]:
-        """The values that N=auto stands for, from the largest down."""
-        raise InputError(
-            "N: auto is for a table, whose rows it halves. For a simulation, sweep N: "
-            "-m N=10,20,40,80."
-        )
+    def classes(self) -> np.ndarray:
+        """The labels of the classes, in order."""
 
     @property
     @abstractmethod
@@ -154,17 +92,47 @@ class DataSource(Source):
         """Where a basis is laid out."""
 
     @abstractmethod
-    def datasets(self, draws: range) -> Iterator[Datasets]:
-        """The training sets of these draws, in order, in batches that fit in memory."""
+    def datasets(self, indices: range) -> Datasets:
+        """Return the training sets with these numbers, as one batch."""
 
-    def landmarks(self) -> Array:
-        """A few numbers that change if a library draws the data or the points in another way."""
-        return np.zeros(0)
+    @abstractmethod
+    def test_set(self, basis: Features | None, exact: bool = False) -> TestSet:
+        """Return the points at which fits on this basis are tested. An `exact` run has one fit."""
+
+    @abstractmethod
+    def describe(self, config: Config) -> Description:
+        """Describe the problem of the job with this config."""
 
     @property
-    def noise_known(self) -> bool:
-        """Whether datasets come with their sd, and it is above 0 everywhere."""
-        return False
+    @abstractmethod
+    def rounding_level(self) -> float:
+        """Losses under this come from rounding."""
+
+    def fingerprint(self) -> Array:
+        """Return a few numbers that change if a library draws the data in another way."""
+        return np.zeros(0)
 
 
-PROBLEMS = Registry[Source]("simlab.problems")
+# The options of the key `data`. Each class has a method `read(settings, loss, form)`.
+PROBLEMS = Registry[Any]("simlab.problems")
+
+
+def as_truth(t: np.ndarray, classes: np.ndarray) -> Array:
+    """Return observed targets (...) as a loss takes them (..., C)."""
+    return indicators(t, classes) if len(classes) else t[..., None]
+
+
+def rounding_of(values: Array, noise: float = 0.0) -> float:
+    """Return the squared error that rounding gives to fits of such values, with this noise."""
+    return float(1e-16 * (values.var() + noise) + (1e3 * EPSILON * values.mean()) ** 2)
+
+
+def codes_of(loss: Loss, y: Curves) -> Array:
+    """Return the predictions of fits as the loss takes them (B, K, P, C)."""
+    return loss.encode(y.values() if loss.classifies else y.values()[..., None])
+
+
+def mean_loss(problem: Problem, y: Curves, t: np.ndarray, shares: Array) -> Array:
+    """Return the loss (B, K) of predictions on observed targets (B, n) with these `shares`."""
+    losses = problem.loss.of(codes_of(problem.loss, y), as_truth(t, problem.classes)[:, None])
+    return Curves(losses).integral(shares)

@@ -1,18 +1,96 @@
-"""The noise on the targets: a family with mean 0 and variance 1, and a level."""
+"""The distribution of the target t given x: noise that is added to h(x), or a drawn class."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from simlab.common.arrays import Array
-from simlab.common.component import Component, Number, Positive, Registry
+from simlab.common.component import Component, Number, Positive, Registry, Trait
 from simlab.common.errors import InputError
-from simlab.common.streams import standard_normal
+from simlab.common.losses import Loss
+from simlab.common.streams import Streams, standard_normal
 from simlab.problems.functions import Function
+from simlab.problems.inputs import Distribution, Inputs
+from simlab.problems.integration import quadrature
+from simlab.problems.linear import LinearModel
+from simlab.problems.points import Datasets
+
+# Where the density of noise with the variance 1 is stored, for figures.
+STANDARD_ERRORS = np.linspace(-6, 6, 1201)
+
+
+class Family(Component):
+    """A distribution of t whose mean is h(x). The arguments are points x (P, d) and h (P,) there.
+
+    >>> from simlab.common.losses import LOSSES
+    >>> x, h = np.zeros((2, 1)), np.array([0.1, 0.5])
+    >>> Bernoulli().bayes_loss(LOSSES["zero_one"], x, h).round(2)
+    array([0.1, 0.5])
+    """
+
+    # The labels, if t is a class.
+    classes: ClassVar[tuple[int, ...]] = ()
+    # False if the Bayes loss has to be estimated, and the targets may depend on each other.
+    is_known: ClassVar[bool] = True
+    # How a report says that the targets are drawn. It may use the {name} of the option.
+    sentence: ClassVar[str] = "Each target is h(x) plus {name} noise"
+
+    def bind(self, h: Function, inputs: Distribution, N: int) -> Self:
+        """Return the family, checked and ready for datasets of N points."""
+        return self
+
+    @abstractmethod
+    def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
+        """Return the datasets with their targets `t` drawn, and with any known `sd`."""
+
+    @abstractmethod
+    def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
+        """Return the expected loss (P,) of the best prediction. Its integral is `noise`."""
+
+    def truth(self, h: Array) -> Array:
+        """Return the best prediction (P, C)."""
+        return h[..., None]
+
+    def spread(self, x: Array, h: Array) -> Array:
+        """Return the standard deviation (P,) of t about h, or 0 where that has no meaning."""
+        return np.zeros_like(h)
+
+    def checked(self, loss: Loss, x: Array, h: Array) -> Array:
+        """Refuse points at which t is not defined. Return the noise (P,) for the quadrature."""
+        return self.bayes_loss(loss, x, h)
+
+
+# The options of the key `noise`.
+FAMILIES = Registry[Family]("simlab.problems")
+
+
+class Bernoulli(Family):
+    """t = 1 with the probability h(x), and else 0."""
+
+    classes = (0, 1)
+    sentence = "Each label is 1 with the probability h(x)"
+
+    def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
+        uniform = streams.uniform(purpose, data.indices, data.x.shape[1], 3)[..., 0]
+        return replace(data, t=(uniform < data.h).astype(int))
+
+    def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
+        return loss.least(self.truth(h))
+
+    def truth(self, h: Array) -> Array:
+        return np.stack([1 - h, h], axis=-1)
+
+    def checked(self, loss: Loss, x: Array, h: Array) -> Array:
+        if (outside := (h < 0) | (h > 1)).any():
+            raise InputError(
+                f"h: is {h[outside][0]:.3g} at x = {x[outside][0, 0]:.3g}, but with a "
+                "classification loss it is the probability of class 1. Keep it within [0, 1], "
+                "as in 'h=sigmoid(4*sin(2*pi*x))'."
+            )
+        return super().checked(loss, x, h)
 
 
 @dataclass(frozen=True)
@@ -23,11 +101,11 @@ class NoiseLevel:
     is_precision: bool
 
     def __call__(self, x: Array) -> Array:
-        """The standard deviation at points (..., d)."""
+        """Return the standard deviation at points (..., d)."""
         return self.function(x) ** -0.5 if self.is_precision else self.function(x)
 
     def checked(self, x: Array) -> Array:
-        """The standard deviation at points (P, d), or an error that says where there is none."""
+        """Return the standard deviation at points (P, d), or say where there is none."""
         values = self.function.checked(x)
         allowed = values > 0 if self.is_precision else values >= 0
         rule = "must be above 0" if self.is_precision else "must not be negative"
@@ -39,64 +117,81 @@ class NoiseLevel:
         return self(x)
 
 
-class Noise(Component):
-    """A family of noise. Exactly one of `sd`, `beta` and `snr` is set."""
+class AdditiveNoise(Family):
+    """t = h(x) + sd(x)·z, where z has the mean 0 and the variance 1. One key gives the level."""
 
-    sd: Any
-    beta: Any
-    snr: Positive | None = None
+    sd: Annotated[Any, Trait.NOISE_LEVEL, Trait.CODE]
+    beta: Annotated[Any, Trait.NOISE_LEVEL, Trait.CODE]
+    snr: Annotated[Positive | None, Trait.NOISE_LEVEL]
 
-    def level(self, dim: int, signal: Callable[[], float]) -> NoiseLevel:
-        """The noise level as a function of `dim` inputs. `signal` gives the variance of h."""
-        if self.snr is not None:
-            if (variance := signal()) == 0:
-                raise InputError("noise.snr: h is constant, so there is no signal. Set noise.sd.")
-            # Rounded, so that every processor draws the same targets.
-            sd = f"{np.sqrt(variance / self.snr):.13g}"
-            return NoiseLevel(Function.read("noise.snr", sd, dim), is_precision=False)
-        if self.beta is not None:
-            return NoiseLevel(Function.read("noise.beta", self.beta, dim), is_precision=True)
-        if self.sd is None:
-            raise InputError("noise.sd: has no value. Set noise.sd or noise.beta.")
-        return NoiseLevel(Function.read("noise.sd", self.sd, dim), is_precision=False)
+    _level: NoiseLevel = PrivateAttr()
 
     @abstractmethod
     def standard(self, uniform: Array) -> Array:
-        """Draws with mean 0 and variance 1, from three uniform numbers each (the last axis)."""
+        """Return draws of z, from three uniform numbers each (the last axis)."""
 
     @abstractmethod
-    def shape(self, z: Array) -> Array:
-        """The density of those draws, up to a factor."""
+    def density(self, z: Array) -> Array:
+        """Return the density of z, up to a factor."""
+
+    @property
+    def level(self) -> NoiseLevel:
+        """The standard deviation as a function of x."""
+        return self._level
+
+    def bind(self, h: Function, inputs: Distribution, N: int) -> Self:
+        key, setting = ("sd", self.sd) if self.beta is None else ("beta", self.beta)
+        if self.snr is not None:
+            if (variance := _variance_of(h, inputs)) == 0:
+                raise InputError("noise.snr: h is constant, so there is no signal. Set noise.sd.")
+            # Rounded, so that every processor draws the same targets.
+            key, setting = "snr", f"{np.sqrt(variance / self.snr):.13g}"
+        if setting is None:
+            raise InputError("noise.sd: has no value. Set noise.sd or noise.beta.")
+        ready = self.model_copy()
+        ready._level = NoiseLevel(Function.read(f"noise.{key}", setting, inputs.dim), key == "beta")
+        return ready
+
+    def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
+        z = self.standard(streams.uniform(purpose, data.indices, data.x.shape[1], 3))
+        sd = self.level(data.x)
+        return replace(data, t=data.h + sd * z, sd=sd)
+
+    def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
+        return self.level(x) ** 2
+
+    def spread(self, x: Array, h: Array) -> Array:
+        return self.level(x)
+
+    def checked(self, loss: Loss, x: Array, h: Array) -> Array:
+        return self.level.checked(x)
 
 
-NOISES = Registry[Noise]("simlab.problems")
-
-
-@NOISES.add("gaussian")
-class GaussianNoise(Noise):
+@FAMILIES.add("gaussian")
+class GaussianNoise(AdditiveNoise):
     """Normal noise."""
 
     def standard(self, uniform: Array) -> Array:
         return standard_normal(uniform)
 
-    def shape(self, z: Array) -> Array:
+    def density(self, z: Array) -> Array:
         return np.exp(-(z**2) / 2)
 
 
-@NOISES.add("laplace")
-class Laplace(Noise):
+@FAMILIES.add("laplace")
+class LaplaceNoise(AdditiveNoise):
     """Double-exponential noise."""
 
     def standard(self, uniform: Array) -> Array:
         sign = np.sign(np.cos(2 * np.pi * uniform[..., 1]))
         return sign * -np.log1p(-uniform[..., 0]) / np.sqrt(2)
 
-    def shape(self, z: Array) -> Array:
+    def density(self, z: Array) -> Array:
         return np.exp(-np.sqrt(2) * np.abs(z))
 
 
-@NOISES.add("student_t")
-class StudentT(Noise):
+@FAMILIES.add("student_t")
+class StudentNoise(AdditiveNoise):
     """Student's t with `df` degrees of freedom."""
 
     df: Annotated[Number, Field(gt=2)]
@@ -106,12 +201,12 @@ class StudentT(Noise):
         radius2 = (self.df - 2) * np.expm1(-2 / self.df * np.log1p(-uniform[..., 0]))
         return np.sqrt(radius2) * np.cos(2 * np.pi * uniform[..., 1])
 
-    def shape(self, z: Array) -> Array:
+    def density(self, z: Array) -> Array:
         return (1 + z**2 / (self.df - 2)) ** (-(self.df + 1) / 2)
 
 
-@NOISES.add("bimodal")
-class Bimodal(Noise):
+@FAMILIES.add("bimodal")
+class BimodalNoise(AdditiveNoise):
     """An even mixture of two normals, at ± `separation` standard deviations."""
 
     separation: Annotated[Number, Field(ge=0, le=1)]
@@ -120,7 +215,22 @@ class Bimodal(Noise):
         mode = np.where(uniform[..., 2] < 0.5, -self.separation, self.separation)
         return mode + np.sqrt(1 - self.separation**2) * standard_normal(uniform)
 
-    def shape(self, z: Array) -> Array:
+    def density(self, z: Array) -> Array:
         # Two single values would be too thin to see.
         variance = max(1 - self.separation**2, 1e-3)
-        return sum(np.exp(-((z + s * self.separation) ** 2) / (2 * variance)) for s in (-1, 1))  # type: ignore[return-value]
+        offsets = z[..., None] + [-self.separation, self.separation]
+        return np.exp(-(offsets**2) / (2 * variance)).sum(axis=-1)
+
+
+def _variance_of(h: Function, inputs: Distribution) -> float:
+    """Return Var h(x) over the training p(x). It is the same for any seed."""
+    if isinstance(h.rule, LinearModel) and (moments := inputs.moments):
+        return moments[1].of(h.rule.w)
+    if isinstance(inputs, Inputs) and inputs.dim == 1:
+        rule = quadrature.refine(inputs, lambda x: h.checked(x)[:, None], quadrature.Effort())
+        values, weights = h(rule.x), rule.weights
+    else:
+        count = quadrature.power_of_two(min(2**16, 2**24 // inputs.dim))
+        values, weights = h.checked(inputs.nodes(Streams(0), count)), np.full(count, 1 / count)
+    variance = float(weights @ (values - weights @ values) ** 2)
+    return variance if variance > 1e-26 * np.abs(values).max() ** 2 else 0.0

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr
 
 from simlab.common import limits
 from simlab.common.arrays import Array
-from simlab.common.component import Component, Count, Number, Positive, Registry
+from simlab.common.component import Component, Count, Number, Positive, Registry, Trait
 from simlab.common.errors import InputError
 from simlab.common.streams import Streams, standard_normal
 from simlab.problems.covariance import Covariance, read_covariance
@@ -80,17 +80,12 @@ class Distribution(Component):
 
 
 class Inputs(Distribution):
-    """One that is a function of independent uniform numbers."""
+    """A p(x) that is a function of independent uniform numbers."""
 
     @property
     @abstractmethod
     def support(self) -> tuple[float, float]:
         """The interval that holds all of a coordinate's probability."""
-
-    @property
-    @abstractmethod
-    def distribution(self) -> tuple[object, ...]:
-        """What p(x) is, whichever way the training inputs are placed."""
 
     @abstractmethod
     def density(self, x: Array) -> Array:
@@ -105,7 +100,7 @@ class Inputs(Distribution):
         return self.quantile(uniform[..., 0])
 
     def place(self, uniform: Array) -> Array:
-        """The training inputs, given the same."""
+        """Return the training inputs (B, N, d), given uniform numbers (B, N, d, 2)."""
         return self.sample(uniform)
 
     def fresh(self, streams: Streams, purpose: str, draws: range, n: int) -> Array:
@@ -138,10 +133,6 @@ class Uniform(Inputs):
     @property
     def support(self) -> tuple[float, float]:
         return self.low, self.high
-
-    @property
-    def distribution(self) -> tuple[object, ...]:
-        return "uniform", self.low, self.high, self.dim
 
     def density(self, x: Array) -> Array:
         return np.ones_like(x)
@@ -197,11 +188,11 @@ class Normal(Inputs):
 
     mean: Number
     sd: Positive
-    cov: Annotated[Any, BeforeValidator(_hashable)] = None
+    cov: Annotated[Any, BeforeValidator(_hashable), Trait.MATRIX]
     low: Number | None
     high: Number | None
 
-    # Read by `check`, as a stored run is described without its files.
+    # `check` reads it, as only that knows the group of the key.
     _covariance: Covariance = PrivateAttr(Covariance(np.ones(1)))
 
     def check(self, N: int, group: str = "inputs") -> None:
@@ -221,10 +212,6 @@ class Normal(Inputs):
     @property
     def support(self) -> tuple[float, float]:
         return self.mean - 10 * self._spread, self.mean + 10 * self._spread
-
-    @property
-    def distribution(self) -> tuple[object, ...]:
-        return "normal", self.mean, self.sd, self.dim, self.cov
 
     @property
     def moments(self) -> tuple[Array, Covariance]:

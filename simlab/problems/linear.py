@@ -43,8 +43,8 @@ class LinearModel:
             raise InputError("h.norm: must not be negative, and needs a weight that is not 0.")
         return cls(w * length / np.linalg.norm(w))
 
-    def measure(self, mean: Array, covariance: Covariance, M: int, intercept: bool) -> TestSet:
-        """For a fit to the first M − 1 inputs: ∫(y − h)² = (δ₀ + δᵀμ)² + ‖rootᵀδ‖², δ = ŵ − w."""
+    def test_set(self, mean: Array, covariance: Covariance, M: int, intercept: bool) -> TestSet:
+        """Test a fit to the first M − 1 inputs: ∫(y − h)² = (δ₀ + δᵀμ)² + ‖rootᵀδ‖², δ = ŵ − w."""
         dim, root = len(self.w), covariance.root
         rows = np.zeros((dim + 1, dim + 1))
         rows[0] = [intercept, *mean]

@@ -1,6 +1,6 @@
-"""Points to predict at, and measures: weighted points at which the truth is known."""
+"""Points to predict at: plain points, datasets with their targets, and weighted test sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,71 +8,132 @@ from typing import Any
 import numpy as np
 
 from simlab.common.arrays import Array, ratio, squared_norm, triangle_of
+from simlab.common.curves import Curves
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Inputs x ([B,] P, d), and the basis there ([B,] P, M) if it has been computed."""
+    """Inputs x ([B,] P, d), and the basis there ([B,] P, M) if it has been computed.
+
+    The rows of a table may be a DataFrame, or a list with a DataFrame for each dataset.
+    """
 
     x: Any
     features: Any = None
+
+    def of_dataset(self, row: int) -> Any:
+        """Return the inputs (P, d) that belong to the dataset at this place in a batch."""
+        is_shared = not isinstance(self.x, list) and self.x.ndim == 2
+        return self.x if is_shared else self.x[row % len(self.x)]
+
+
+def joined(sets: Sequence[Points], row: int) -> Any:
+    """Return one dataset's inputs from all the sets, in a new array or DataFrame."""
+    own = [each.of_dataset(row) for each in sets]
+    if isinstance(own[0], np.ndarray):
+        return np.concatenate(own)
+    import pandas as pd
+
+    return pd.concat(own)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Datasets(Points):
+    """A batch of datasets with the numbers `indices`: inputs x (B, n, d) and targets t (B, n).
+
+    A simulation also knows h and the noise's sd (B, n) at the inputs. A learner that asks for a
+    `batch_size` may get datasets with their own `sizes` (B,), after which the rows are padding.
+    """
+
+    indices: range
+    t: np.ndarray
+    h: Any = None
+    sd: Any = None
+    sizes: np.ndarray | None = None
+    batch_size: int = 1
+
+    def take(self, rows: np.ndarray) -> "Datasets":
+        """Return these rows of each dataset, which are given in rising order."""
+
+        def taken(values: Any) -> Any:
+            if isinstance(values, list):
+                return [frame.take(rows, axis=0) for frame in values]
+            return None if values is None else values[:, rows]
+
+        columns = {name: taken(getattr(self, name)) for name in ("x", "features", "t", "h", "sd")}
+        sizes = None if self.sizes is None else np.searchsorted(rows, self.sizes)
+        return replace(self, **columns, sizes=sizes)
+
+    @property
+    def shares(self) -> Array:
+        """The weight ([B,] n) of each row in a mean over its dataset."""
+        n = self.t.shape[1]
+        if self.sizes is None:
+            return np.full(n, 1 / n)
+        return ratio((np.arange(n) < self.sizes[:, None]).astype(float), self.sizes[:, None] * 1.0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TestSet(Points):
     """Quadrature nodes or test rows, with their `weights` (Q,) and the `truth` (Q, C) there.
 
-    If it has an error, `parts` (Q,) deals the points into parts, and `contrasts` (parts, D) turns
-    the parts' shares of an integral into D deviations. `warning` says why it may be too coarse.
+    If its integrals have an error, `parts` (Q,) deals the points into parts, and `contrasts`
+    (parts, D) turns the parts' shares of an integral into D deviations. `noise` is the integral of
+    the Bayes loss, where that is known. `warning` says why the nodes may be too coarse.
     """
+
+    __test__ = False  # pytest would collect the class by its name
 
     weights: Array
     truth: Array
     remainder: float = 0.0
     parts: np.ndarray | None = None
     contrasts: Any = None
+    noise: float = 0.0
+    noise_deviations: Array | None = None
     warning: str | None = None
+    # The number of points before they were folded.
+    unfolded_size: int | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of nodes or test rows."""
+        return self.unfolded_size or len(self.weights)
 
     @cached_property
     def scale(self) -> Array:
         """The roots of the weights."""
         return np.sqrt(self.weights)
 
-    @cached_property
-    def shares(self) -> Array:
-        """Each point's weight (Q, parts), in the column of its part."""
-        assert self.parts is not None
-        return (self.parts[:, None] == np.arange(self.parts.max() + 1)) * self.weights[:, None]
-
     def integrate(self, values: Array) -> Array:
-        """Over the last axis."""
+        """Integrate values (..., Q) over their last axis."""
         return values @ self.weights
 
     def deviations(self, values: Array) -> Array:
-        """The deviations (..., D) of that integral, whose norm is its error."""
+        """Return the deviations (..., D) of the integral of values, whose norm is its error."""
         return values @ self._signed_weights
 
     def error_deviations(self, error: Array) -> Array:
-        """Those of ∫(y − h)², from what `error` gives."""
+        """Return the deviations of ∫(y − h)², from the coordinates that `error` gives."""
         return error**2 @ self.contrasts[self.parts]
 
     @cached_property
     def _signed_weights(self) -> Array:
         return self.contrasts[self.parts] * self.weights[:, None]
 
-    def error(self, y: Array) -> Array:
-        """Turn y, in place, into y − h in coordinates whose squared norm is the integral."""
-        y -= self.truth[:, 0]
+    def error(self, y: Curves) -> Array:
+        """Return y − h (B, K, Q), in coordinates whose squared norm is the integral."""
+        error = y.minus(self.truth[:, 0])
         if self.scale.min() < 1:
-            y *= self.scale
-        return y
+            error *= self.scale
+        return error
 
     def squared_loss(self, error: Array) -> Array:
-        """∫(y − h)²."""
+        """Return ∫(y − h)², from the coordinates that `error` gives."""
         return squared_norm(error) + self.remainder
 
     def compressed(self) -> "TestSet":
-        """The same integrals of wᵀφ from M rows: ∫(wᵀφ − h)² = ‖Rw − c‖² + remainder.
+        """Return M rows that give the integrals of wᵀφ: ∫(wᵀφ − h)² = ‖Rw − c‖² + remainder.
 
         A fit then costs the same however many nodes there are.
         """
@@ -82,7 +143,7 @@ class TestSet(Points):
         )
 
     def folded(self, basis: Callable[[Array], Array]) -> "TestSet":
-        """Each part compressed by itself, so that the deviations of wᵀφ's integrals remain."""
+        """Compress each part by itself, so that the deviations of wᵀφ's integrals remain."""
         assert self.parts is not None
         pieces = []
         for part in np.unique(self.parts):
@@ -95,9 +156,8 @@ class TestSet(Points):
             pieces.append((rows, np.full(len(rows), part)))
         rows, parts = (np.concatenate(each) for each in zip(*pieces, strict=True))
         x, features, truth = self.x[:0], np.ascontiguousarray(rows[:, :-1]), rows[:, -1:]
-        return replace(
-            self, x=x, features=features, truth=truth, weights=np.ones(len(rows)), parts=parts
-        )
+        folded = replace(self, x=x, features=features, truth=truth, weights=np.ones(len(rows)))
+        return replace(folded, parts=parts, unfolded_size=self.size)
 
     def triangle(self) -> tuple[Array, Array, Array]:
         """R, c and the remainder, from a QR of the weighted basis with h as a last column."""

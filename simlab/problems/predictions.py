@@ -9,21 +9,35 @@ import numpy as np
 from simlab.common import limits
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
-from simlab.common.losses import LOSSES, Loss, indicators, one_hot
-from simlab.common.uncertainty import DRAWS
-from simlab.problems.base import PROBLEMS, Description, Features, Source, Stored
-from simlab.problems.points import TestSet
+from simlab.common.losses import Loss, indicators, one_hot
+from simlab.common.streams import Streams
+from simlab.problems.base import Config, Description, Features, Problem, rounding_of
+from simlab.problems.descriptions import describe_predictions
+from simlab.problems.inputs import Domain
+from simlab.problems.points import Datasets, TestSet
 
 
-@PROBLEMS.add("predictions")
 @dataclass(frozen=True)
-class Predictions(Source):
-    """`made` (fits, P, C) against `truth` (P, C), which is `noisy` if it was observed."""
+class GivenPredictions(Problem):
+    """`made` (fits, P, C) against `truth` (P, C), which is `noisy` if it was observed.
+
+    The training sets are not known, so a dataset is only the number of a fit.
+    """
 
     loss: Loss
     made: Array
     truth: Array
     noisy: bool
+
+    N, streams, domain = 0, Streams(0), Domain(0, 1, 0)
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.arange(self.truth.shape[1] * self.loss.classifies)
+
+    @property
+    def rounding_level(self) -> float:
+        return rounding_of(self.truth)
 
     @property
     def keys(self) -> dict[str, Any]:
@@ -32,30 +46,15 @@ class Predictions(Source):
         arrays = {"sha256": self.made, "truth_sha256": self.truth}
         return keys | {key: hashlib.sha256(a.tobytes()).hexdigest() for key, a in arrays.items()}
 
-    def measure(self, basis: Features | None) -> TestSet:
+    def datasets(self, indices: range) -> Datasets:
+        return Datasets(None, indices=indices, t=np.zeros((len(indices), 0)))
+
+    def test_set(self, basis: Features | None, exact: bool = False) -> TestSet:
         P = len(self.truth)
         return TestSet(None, weights=np.full(P, 1 / P), truth=self.truth)
 
-    @classmethod
-    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
-        data = config["data"]
-        scope = [
-            "The errors take the fits to be independent, and do not cover the choice of points."
-        ]
-        if not data["noisy"]:
-            scope.append(
-                "If the truth was observed with noise, the bias holds that noise: pass noisy=True."
-            )
-        return Description(
-            setup={"data": f"given predictions at {data['points']:,} points"},
-            method="given fits",
-            prose=f"The loss is the {LOSSES[config['loss']].label}.",
-            draw_loss="loss of a fit",
-            problem={"targets": data["truth_sha256"]},
-            pairing={DRAWS: data["sha256"]},
-            scope=scope,
-            has_command=False,
-        )
+    def describe(self, config: Config) -> Description:
+        return describe_predictions(config)
 
 
 def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> tuple[Array, Array]:
@@ -77,7 +76,7 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
         limits.check_scale("predictions", max(np.abs(made).max(), np.abs(true).max()))
         return made[..., None], true[:, None]
 
-    are_labels = made.ndim == 2 and not loss.needs_probabilities
+    are_labels = made.ndim == 2 and loss.predicts == "label"
     for name, labels in {"truth": true, **({"predictions": made} if are_labels else {})}.items():
         if labels.dtype.kind == "f" and (_numbers(name, labels) % 1).any():
             raise InputError(
@@ -96,7 +95,7 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
     except ValueError as error:
         raise InputError(f"classes: {error}. List them all.") from None
     probabilities = _probabilities(made, len(listed))[..., order]
-    if not loss.needs_probabilities:
+    if loss.predicts == "label":
         return one_hot(probabilities.argmax(axis=-1), len(listed)), certain
     return probabilities, certain
 

@@ -1,8 +1,8 @@
 """The user's own inputs and noise. Each dataset has a generator of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,10 +10,14 @@ from simlab.common import interruptions, limits, plugins
 from simlab.common.arrays import Array
 from simlab.common.component import Number
 from simlab.common.errors import FAILURES, InputError, describe
+from simlab.common.losses import Loss
 from simlab.common.settings import validated
 from simlab.common.streams import Streams
+from simlab.problems.families import Family
+from simlab.problems.functions import Function
 from simlab.problems.inputs import Distribution, Domain
 from simlab.problems.integration import sobol
+from simlab.problems.points import Datasets
 
 _TRIAL_POINTS, _TRIAL_DATASETS = 2048, 200
 
@@ -38,7 +42,7 @@ class _Sampler:
         )
 
     def __call__(self, rng: np.random.Generator, argument: Any, n: int, dim: int | None) -> Array:
-        """Its values (n, dim)."""
+        """Return the function's values (n, dim), or say what is wrong with them."""
         try:
             values = np.array(self.function(rng, argument), dtype=float)
         except FAILURES as error:
@@ -112,40 +116,38 @@ class OwnInputs(Distribution):
         return sets.swapaxes(0, 1).reshape(count, self.dim)
 
 
-@dataclass(frozen=True)
-class OwnNoise:
+class OwnNoise(Family):
     """`sampler(rng, x)` gives the errors at a dataset's N points. They may be correlated."""
 
-    sampler: _Sampler
+    sampler: Any
     N: int
+
+    is_known = False
 
     @classmethod
     def read(cls, setting: Any, N: int) -> "OwnNoise":
-        """It is always called with N points, as it may hold an N × N covariance."""
+        """Take the user's function. It is always called with N points."""
         rule = "It must take (rng, x), with x of the shape (n, d), and give n errors."
-        return cls(_Sampler.read("noise", setting, rule), N)
+        return cls(sampler=_Sampler.read("noise", setting, rule), N=N)
 
-    def errors(self, streams: Streams, purpose: str, draws: range, x: Array) -> Array:
-        """Those (B, N) at the points (B, N, d)."""
-        each = zip(draws, np.broadcast_to(x, (len(draws), *x.shape[1:])), strict=True)
-        return np.stack(
-            [
-                self.sampler(streams.generator(purpose, i), own.copy(), self.N, 1)[:, 0]
-                for i, own in each
-            ]
-        )
+    def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
+        return replace(data, t=data.h + self._errors(streams, purpose, data.indices, data.x))
 
-    def rough_sd(self, x: Array) -> Array:
-        """The standard deviation at points (P, d), from a trial. It is only for figures."""
+    def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
+        return np.zeros_like(h)
+
+    def spread(self, x: Array, h: Array) -> Array:
+        # From a trial, so it is only for figures.
         filled = np.resize(x, (-(-len(x) // self.N), self.N, x.shape[1]))
         squares = [np.mean(self._trial(points[None]) ** 2, axis=0) for points in filled]
         return np.sqrt(np.concatenate(squares)[: len(x)])
 
-    def check(self, x: Array) -> None:
-        """Refuse errors at a dataset's points (1, N, d) whose mean is clearly not 0."""
+    def bind(self, h: Function, inputs: Distribution, N: int) -> Self:
+        x = inputs.training(Streams(0), range(1), N)
         self.sampler.check_seeded(x[0].copy(), self.N)
         trial = self._trial(x)
-        # Over all the points, and at each. The last parts are for errors that are mostly small,
+        # The mean must be 0 over all the points, and at each.
+        # The last parts are for errors that are mostly small,
         # with a rare large one to balance them.
         for errors, slack in ((trial.mean(axis=1, keepdims=True), 0.01), (trial, 0.3)):
             means, allowed = errors.mean(axis=0), 8 * errors.std(axis=0) / np.sqrt(len(errors))
@@ -154,6 +156,15 @@ class OwnNoise:
                     f"noise: the errors have a mean of {means[excess.argmax()]:.2g}, and must have "
                     "the mean 0 at every x. Subtract it, and add it to h."
                 )
+        return self
+
+    def _errors(self, streams: Streams, purpose: str, draws: range, x: Array) -> Array:
+        """Return the errors (B, N) at the points (B, N, d)."""
+        each = zip(draws, np.broadcast_to(x, (len(draws), *x.shape[1:])), strict=True)
+        errors = [
+            self.sampler(streams.generator(purpose, i), own.copy(), self.N, 1) for i, own in each
+        ]
+        return np.stack(errors)[..., 0]
 
     def _trial(self, x: Array) -> Array:
-        return self.errors(Streams(0), "trial", range(_TRIAL_DATASETS), x)
+        return self._errors(Streams(0), "trial", range(_TRIAL_DATASETS), x)

@@ -1,11 +1,12 @@
 """Where a fit is tested, if that is not where it was trained: the keys under `test`."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from simlab.common import limits
 from simlab.common.arrays import Array
+from simlab.common.component import Component, Trait
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import read_values
 from simlab.common.keys import show
@@ -14,7 +15,17 @@ from simlab.common.streams import Streams
 from simlab.problems.inputs import INPUTS, Distribution, Domain, Normal, Uniform
 from simlab.problems.samplers import OwnInputs, is_own
 
-_KEYS = ("low", "high", "mean", "sd", "cov", "dim", "at")
+
+class ShiftKeys(Component):
+    """The keys under `test`. A key that is not set follows `inputs`."""
+
+    low: Any
+    high: Any
+    mean: Any
+    sd: Any
+    cov: Annotated[Any, Trait.MATRIX]
+    dim: Any
+    at: Annotated[Any, Trait.GRID]
 
 
 class AtPoints(Distribution):
@@ -46,7 +57,7 @@ def read_test(settings: Settings, inputs: Distribution) -> Distribution:
 
 def _read(settings: Settings, inputs: Distribution) -> Distribution:
     kind = settings["test"]
-    given = {key: value for key in _KEYS if (value := settings[f"test.{key}"]) is not None}
+    given = {key: value for key, value in settings.read(ShiftKeys, "test") if value is not None}
     if given.pop("dim", inputs.dim) != inputs.dim:
         raise InputError(f"test.dim: must be inputs.dim, which is {inputs.dim}. Remove it.")
     if kind is None and not given:

@@ -1,89 +1,87 @@
-"""Datasets drawn from a known problem: t = h(x) + ε, or a label with the probability h(x)."""
+"""Datasets drawn from a known problem: inputs from p(x), and targets from a family with mean h."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from simlab.common import limits
 from simlab.common.arrays import Array
+from simlab.common.component import Component, Trait
 from simlab.common.errors import InputError
 from simlab.common.formula import Formula
-from simlab.common.losses import Loss
+from simlab.common.losses import Loss, Squared
 from simlab.common.settings import Settings
 from simlab.common.streams import Streams
-from simlab.problems import simulated_runs
-from simlab.problems.base import PROBLEMS, Datasets, DataSource, Description, Features, Form, Stored
+from simlab.problems.base import PROBLEMS, Config, Description, Features, Problem, rounding_of
 from simlab.problems.covariance import is_matrix_file
-from simlab.problems.families import NOISES, Noise, NoiseLevel
+from simlab.problems.descriptions import describe_simulation
+from simlab.problems.families import FAMILIES, AdditiveNoise, Bernoulli, Family, NoiseLevel
 from simlab.problems.functions import Function
 from simlab.problems.inputs import INPUTS, Distribution, Domain, Inputs, Normal
 from simlab.problems.integration import quadrature
-from simlab.problems.integration.nodes import USUAL_NODES, Rules
-from simlab.problems.linear import LinearModel
-from simlab.problems.points import TestSet
+from simlab.problems.integration.nodes import USUAL_NODES, NodeRule
+from simlab.problems.linear import LinearModel, WeightSpace
+from simlab.problems.points import Datasets, TestSet
 from simlab.problems.samplers import OwnInputs, OwnNoise, is_own
 from simlab.problems.shift import read_test
+from simlab.tables.table import Form
 
 SHOWN_POINTS = 201
-CROSSED_FITS = 8
+FRESH_POINTS = 24
+
+
+class LinearKeys(Component):
+    """The keys under `h`, for h=linear."""
+
+    w: Annotated[Any, Trait.LIST]
+    norm: Any
 
 
 @PROBLEMS.add("simulated")
 @dataclass(frozen=True)
-class Simulated(DataSource):
-    """Everything that dataset i depends on, apart from i. The loss is taken under `tested`."""
+class Simulated(Problem):
+    """Fits are trained under the p(x) `inputs`, and their loss is taken under `tested`."""
 
     loss: Loss
     N: int
     streams: Streams
-    engine: str
     h: Function
     inputs: Distribution
     tested: Distribution
-    noise: Noise | OwnNoise
+    family: Family
     most_nodes: int | None
 
-    classes = np.empty(0)
-
     @classmethod
-    def read(cls, settings: Settings, loss: Loss, form: Form) -> DataSource:
-        N, engine, kind = settings["N"], settings["engine"], cls
-        if N is None:
+    def read(cls, settings: Settings, loss: Loss, form: Form) -> "Simulated":
+        """Build and check the problem that the settings describe."""
+        if (N := settings["N"]) is None:
             raise InputError("N: has no value. Give the number of points in a dataset.")
-        inputs, noise = _read_inputs(settings), _read_noise(settings)
-        if loss.classifies:
-            if engine != "monte_carlo":
-                raise InputError(f"engine: {engine} needs a squared loss. Use engine=monte_carlo.")
-            settings.leave_unused("noise", why="a class is drawn with the probability h(x)")
-            engine, kind = "classification", SimulatedClasses
-        elif isinstance(noise, OwnNoise):
-            kind = WithOwnNoise
+        inputs, family = _read_inputs(settings), _read_family(settings, loss)
         h, tested = _read_h(settings, inputs.dim), read_test(settings, inputs)
-        streams, nodes = Streams(settings["seed"]), settings["nodes"]
-        return kind(loss, N, streams, engine, h, inputs, tested, noise, nodes)
+        family, streams = family.bind(h, inputs, N), Streams(settings["seed"])
+        return cls(loss, N, streams, h, inputs, tested, family, settings["nodes"])
 
-    @classmethod
-    def describe(cls, config: Stored, record: Stored, arrays: Stored) -> Description:
-        return simulated_runs.describe(config, record, arrays)
+    def describe(self, config: Config) -> Description:
+        # A config has only the name of a covariance's file, so a number stands for its content.
+        both = (each for each in (self.inputs, self.tested) if isinstance(each, Normal))
+        probe = np.cos(np.arange(self.inputs.dim))
+        files = [f"{each.moments[1].of(probe):.9g}" for each in both if is_matrix_file(each.cov)]
+        return describe_simulation(config, type(self.family), files)
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.array(self.family.classes)
 
     @property
     def domain(self) -> Domain:
         return self.inputs.domain
 
-    @property
-    def datasets_per_draw(self) -> int:
-        return CROSSED_FITS if self.engine == "crossed" else 1
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """A config has only the name of a covariance's file, so a number stands for its content."""
-        both = (each for each in (self.inputs, self.tested) if isinstance(each, Normal))
-        probe = np.cos(np.arange(self.inputs.dim))
-        found = [f"{each.moments[1].of(probe):.9g}" for each in both if is_matrix_file(each.cov)]
-        return {"covariances": found} if found else {}
+    @cached_property
+    def rounding_level(self) -> float:
+        h, noise = self.checked(self.shown).T
+        return rounding_of(h, np.mean(noise**2))
 
     @property
     def linear(self) -> LinearModel | None:
@@ -97,23 +95,13 @@ class Simulated(DataSource):
 
     @property
     def unshifted(self) -> "Simulated":
-        """The same problem, tested where it is trained."""
+        """This problem, but tested where it is trained."""
         return replace(self, tested=self.inputs)
 
-    @cached_property
-    def noise_known(self) -> bool:
-        return bool(self.sd(self.shown).all())
-
-    @cached_property
-    def sd(self) -> NoiseLevel:
-        """The noise's standard deviation as a function of x."""
-        assert isinstance(self.noise, Noise)
-        return self.noise.level(self.inputs.dim, self._signal)
-
     @property
-    def shown_sd(self) -> Array:
-        """That at the shown points."""
-        return self.sd(self.shown)
+    def has_constant_noise(self) -> bool:
+        """Whether the noise is added to h, with the same level at every x."""
+        return isinstance(self.family, AdditiveNoise) and self.family.level.function.is_constant
 
     @cached_property
     def shown(self) -> Array:
@@ -126,42 +114,64 @@ class Simulated(DataSource):
             return self.tested.fresh(Streams(0), "shown", range(1), SHOWN_POINTS)[0]
         return self.tested.shown(SHOWN_POINTS)
 
-    def datasets(self, draws: range) -> Iterator[Datasets]:
-        yield self.observed(draws, self.inputs.training(self.streams, draws, self.N))
+    @cached_property
+    def shown_sd(self) -> Array:
+        """The standard deviation (P,) of the noise at the shown points."""
+        return self.family.spread(self.shown, self.h(self.shown))
 
-    def test(self, draws: range, size: int) -> Datasets:
-        """For each dataset, fresh points from p(x) with fresh noise."""
-        x = self.tested.fresh(self.streams, "test inputs", draws, size)
-        return self.observed(draws, x, "test noise")
+    def datasets(self, indices: range) -> Datasets:
+        return self.observed(indices, self.inputs.training(self.streams, indices, self.N))
 
-    def observed(self, draws: range, x: Array, purpose: str = "noise") -> Datasets:
-        """Datasets at these inputs."""
-        assert isinstance(self.noise, Noise)
-        noise = self.noise.standard(self.streams.uniform(purpose, draws, x.shape[1], 3))
-        h, sd = self.h(x), self.sd(x)
-        return Datasets(draws, x, h + sd * noise, h, sd)
+    def fresh(self, indices: range) -> Datasets:
+        """Return new test points with new targets, for each dataset."""
+        # The user's own noise may hold an N × N covariance.
+        size = FRESH_POINTS if self.family.is_known else self.N
+        x = self.tested.fresh(self.streams, "test inputs", indices, size)
+        return self.observed(indices, x, "test noise")
+
+    def observed(self, indices: range, x: Array, purpose: str = "noise") -> Datasets:
+        """Draw the targets of datasets with these inputs (B, n, d)."""
+        h = self.h(x)
+        return self.family.sample(Datasets(x, indices=indices, t=h, h=h), self.streams, purpose)
 
     def truth(self, x: Array) -> Array:
-        """The best prediction (P, C) at points (P, d)."""
-        return self.h(x)[:, None]
+        """Return the best prediction (P, C) at points (P, d)."""
+        return self.family.truth(self.h(x))
 
-    def least_loss(self, x: Array) -> Array:
-        """Its expected loss (P,)."""
-        return self.sd(x) ** 2
+    def bayes_loss(self, x: Array) -> Array:
+        """Return the expected loss (P,) of the best prediction at points (P, d)."""
+        return self.family.bayes_loss(self.loss, x, self.h(x))
 
-    def measure(self, basis: Features | None) -> TestSet:
-        return Rules(self, basis).measure()
+    def node_rule(self, basis: Features | None, exact: bool = False) -> NodeRule:
+        """Return the rule for the nodes. Only the squared loss can make use of a basis."""
+        return NodeRule(self, basis if isinstance(self.loss, Squared) else None, exact)
 
-    def landmarks(self) -> Array:
+    def test_set(self, basis: Features | None, exact: bool = False) -> TestSet:
+        rule = self.node_rule(basis, exact)
+        nodes = rule.nodes()
+        noise, deviations = self._integrated_noise(nodes)
+        nodes = replace(nodes, noise=noise, noise_deviations=deviations)
+        if nodes.parts is not None and rule.basis and rule.basis.fixed:
+            return nodes.folded(rule.basis.checked)
+        return nodes
+
+    def _integrated_noise(self, nodes: TestSet) -> tuple[float, Array | None]:
+        """Return the integral of the Bayes loss, and its deviations if the nodes have an error."""
+        if isinstance(nodes, WeightSpace):
+            if self.has_constant_noise or not self.family.is_known:
+                return float(self.bayes_loss(self.shown[:1])[0]), None
+            nodes = self.node_rule(None).nodes()
+        noise = self.bayes_loss(nodes.x)
+        level = float(nodes.integrate(noise))
+        return level, None if nodes.parts is None else nodes.deviations(noise - level)
+
+    def fingerprint(self) -> Array:
         return (self.shown[:8, 0] - self.domain.low) / self.domain.width
 
-    def probe(self, x: Array) -> Array:
-        """h and the noise at points (P, d), as the columns that nodes must resolve."""
-        return self.checked(x)
-
     def checked(self, x: Array) -> Array:
-        """The columns h and sd at points (P, d), or an error that says where they fail."""
-        return np.column_stack([self.h.checked(x), self.sd.checked(x)])
+        """Return h and the noise at points (P, d) as two columns, or say where they fail."""
+        h = self.h.checked(x)
+        return np.column_stack([h, self.family.checked(self.loss, x, h)])
 
     def check(self) -> None:
         """Refuse a problem whose terms do not exist."""
@@ -171,102 +181,25 @@ class Simulated(DataSource):
         values = self.checked(np.concatenate(x))
         if not self.loss.classifies:
             limits.check_scale("h", np.abs(values).max())
-        if self.linear and self.sd.function.is_constant and not self.loss.classifies:
+        if self.linear and (self.has_constant_noise or not self.family.is_known):
             return
         if self.is_shifted:
             self.unshifted.check()
-        are_formulas = all(isinstance(each.rule, Formula) for each in (self.h, self.sd.function))
-        if not Rules(self, None).on_panels:
+        if not (isinstance(self.tested, Inputs) and self.tested.dim == 1):
             self.checked(self.tested.nodes(self.streams, USUAL_NODES))
-        elif are_formulas and not self.is_shifted and not isinstance(self.noise, OwnNoise):
-            # The jobs of a sweep over N or the seed have this check in common.
-            _check_poles_once(replace(self, N=1, streams=Streams(0)))
-        else:
-            _check_poles(self)
-
-    def _signal(self) -> float:
-        """Var h(x) over the training p(x). It is the same for any seed."""
-        if self.linear and (moments := self.inputs.moments):
-            return moments[1].of(self.linear.w)
-        if isinstance(self.inputs, Inputs) and self.inputs.dim == 1:
-            rule = quadrature.refine(
-                self.inputs, lambda x: self.h.checked(x)[:, None], quadrature.Effort()
-            )
-            h, weights = self.h(rule.x), rule.weights
-        else:
-            count = quadrature.power_of_two(min(2**16, 2**24 // self.inputs.dim))
-            h, weights = (
-                self.h.checked(self.inputs.nodes(Streams(0), count)),
-                np.full(count, 1 / count),
-            )
-        variance = float(weights @ (h - weights @ h) ** 2)
-        return variance if variance > 1e-26 * np.abs(h).max() ** 2 else 0.0
+            return
+        levels = [self.family.level] if isinstance(self.family, AdditiveNoise) else []
+        functions = self.h, *(level.function for level in levels)
+        are_formulas = all(isinstance(each.rule, Formula) for each in functions)
+        # The jobs of a sweep over N or the seed have this check in common.
+        (_check_poles_once if are_formulas else _check_poles)(self.tested, self.h, *levels)
 
 
-class _WithoutLevel(Simulated):
-    """The targets are not h plus a known level of noise."""
-
-    @cached_property
-    def sd(self) -> NoiseLevel:
-        return NoiseLevel(Function.read("noise.sd", 0, self.inputs.dim), is_precision=False)
-
-
-class WithOwnNoise(_WithoutLevel):
-    """The noise is the user's, so an engine has to measure it on the test points."""
-
-    noise: OwnNoise
-
-    @cached_property
-    def shown_sd(self) -> Array:
-        return self.noise.rough_sd(self.shown)
-
-    def test(self, draws: range, size: int) -> Datasets:
-        return super().test(draws, self.N)
-
-    def observed(self, draws: range, x: Array, purpose: str = "noise") -> Datasets:
-        h = self.h(x)
-        return Datasets(draws, x, h + self.noise.errors(self.streams, purpose, draws, x), h)
-
-    def check(self) -> None:
-        if self.engine == "integrated":
-            raise InputError(
-                "engine: integrated needs independent errors of a known size, and your own noise "
-                "may be correlated. Use engine=monte_carlo."
-            )
-        super().check()
-        self.noise.check(self.inputs.training(Streams(0), range(1), self.N))
-
-
-class SimulatedClasses(_WithoutLevel):
-    """t = 1 with the probability h(x), and else 0. The `noise` has no part in it."""
-
-    classes = np.array([0, 1])
-
-    def truth(self, x: Array) -> Array:
-        h = self.h(x)
-        return np.stack([1 - h, h], axis=-1)
-
-    def least_loss(self, x: Array) -> Array:
-        return self.loss.least(self.truth(x))
-
-    def probe(self, x: Array) -> Array:
-        # The Bayes error has a kink where h crosses ½.
-        return np.column_stack([self.checked(x)[:, 0], self.least_loss(x)])
-
-    def checked(self, x: Array) -> Array:
-        columns = super().checked(x)
-        if (outside := (columns[:, 0] < 0) | (columns[:, 0] > 1)).any():
-            raise InputError(
-                f"h: is {columns[outside][0, 0]:.3g} at x = {x[outside][0, 0]:.3g}, but with a "
-                "classification loss it is the probability of class 1. Keep it within [0, 1], "
-                "as in 'h=sigmoid(4*sin(2*pi*x))'."
-            )
-        return columns
-
-    def observed(self, draws: range, x: Array, purpose: str = "noise") -> Datasets:
-        h = self.h(x)
-        labels = self.streams.uniform(purpose, draws, x.shape[1], 3)[..., 0] < h
-        return Datasets(draws, x, labels.astype(int), h)
+def has_known_noise(problem: Problem) -> bool:
+    """Return whether the datasets come with the sd of their noise, above 0 at every x."""
+    if not (isinstance(problem, Simulated) and problem.family.is_known):
+        return False
+    return bool(problem.shown_sd.all())
 
 
 def _read_inputs(settings: Settings) -> Distribution:
@@ -281,24 +214,30 @@ def _read_inputs(settings: Settings) -> Distribution:
     return inputs
 
 
-def _read_noise(settings: Settings) -> Noise | OwnNoise:
+def _read_family(settings: Settings, loss: Loss) -> Family:
+    if loss.classifies:
+        settings.leave_unused("noise", why="a class is drawn with the probability h(x)")
+        return Bernoulli()
     if is_own(settings["noise"]):
         return OwnNoise.read(settings["noise"], settings["N"])
-    return settings.read(settings.choose("noise", NOISES.classes), "noise")
+    return settings.read(settings.choose("noise", FAMILIES.classes), "noise")
 
 
 def _read_h(settings: Settings, dim: int) -> Function:
     if isinstance(settings["h"], str) and settings["h"].strip() == "linear":
-        return Function("h", LinearModel.read(settings["h.w"], settings["h.norm"], dim))
+        keys = settings.read(LinearKeys, "h")
+        return Function("h", LinearModel.read(keys.w, keys.norm, dim))
     settings.leave_unused("h.w", "h.norm", why="h is not linear")
     return Function.read("h", settings["h"], dim)
 
 
-def _check_poles(source: Simulated) -> None:
-    assert isinstance(source.tested, Inputs)
-    rule = quadrature.refine(source.tested, source.checked, quadrature.Effort())
-    columns = source.checked(rule.x).T
-    for function, values in zip((source.h, source.sd.function), columns, strict=True):
+def _check_poles(tested: Inputs, h: Function, *levels: NoiseLevel) -> None:
+    def columns(x: Array) -> Array:
+        return np.column_stack([h.checked(x), *(level.checked(x) for level in levels)])
+
+    rule = quadrature.refine(tested, columns, quadrature.Effort())
+    functions = h, *(level.function for level in levels)
+    for function, values in zip(functions, columns(rule.x).T, strict=True):
         function.require(~rule.poles(values), rule.x, "is not finite, or is nearly so,")
 
 

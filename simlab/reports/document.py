@@ -7,7 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from simlab.common.keys import defining_keys, differing, show
+from simlab.common.keys import differing, show
+from simlab.config.schema import defining_keys
 from simlab.figures import saving
 from simlab.figures.canvas import Canvas
 from simlab.figures.options import FigureOptions

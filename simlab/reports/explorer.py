@@ -86,7 +86,9 @@ def _views_along_sweep(runs: list[Run]) -> list[_View]:
     views = []
     for group in groups.values():
         group.sort(key=lambda run: value_of(run, key))
-        name = ", ".join([f"along {key}", *(_WORDS.setting(o, group[0].point[o]) for o in others)])
+        name = ", ".join(
+            [f"along {key}", *(_WORDS.setting(o, group[0].point[o], group) for o in others)]
+        )
         values = np.array([value_of(run, key) for run in group], dtype=float)
         views.append(_View(name, key, values, [(run, run.best_index) for run in group]))
     return views if all(len(view.steps) > 1 for view in views) else []
@@ -109,16 +111,16 @@ def _view_data(view: _View, most_curves: int) -> dict[str, Any]:
 
 
 def _step_label(view: _View, run: Run, k: int) -> str:
-    swept = [_WORDS.setting(view.key, value_of(run, view.key))] if view.key in run.point else []
+    swept = (
+        [_WORDS.setting(view.key, value_of(run, view.key), [run])] if view.key in run.point else []
+    )
     grid = [labels.grid_value(run, run.values[k])] if labels.has_grid(run) else []
     return ", ".join(swept + grid)
 
 
 def _terms_data(view: _View, values: Array, steps: list[tuple[Run, int]]) -> dict[str, Any]:
     first = steps[0][0]
-    terms = [
-        t for t in chosen_terms(first, None) if all(t in run.info["terms"] for run, _ in steps)
-    ]
+    terms = [t for t in chosen_terms(first, None) if all(t in run.terms for run, _ in steps)]
     rows = {t: pd.DataFrame(run.row(t, k) for run, k in steps).assign(term=t) for t in terms}
     low, high, log = scales.loss_range(rows.values(), None) or (0, 1, False)
     axis = scales.GridAxis.choose(view.key, view.values, None)

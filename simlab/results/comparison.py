@@ -1,6 +1,6 @@
 """Runs side by side, each at its best grid value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from simlab.common.errors import InputError
-from simlab.common.keys import defining_keys, differing, show
+from simlab.common.keys import differing, show
 from simlab.common.terms import in_order, summands
 from simlab.common.uncertainty import DRAWS, REMEDIES
+from simlab.config.schema import defining_keys
 from simlab.inference.ranking import contrast, lowest, selection_bias
 from simlab.results.merging import distinct_names
 from simlab.results.run import Run, RunSet
@@ -44,19 +45,21 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
         range(len(runs)), key=lambda i: (not runs[i].best.reliable, np.nanmin(losses[i].value))
     )
 
-    parts = in_order({term for run in runs for term in summands(run.info["terms"])})
-    luck, rows = selection_bias(losses[best]), []
+    parts = in_order({term for run in runs for term in summands(run.terms)})
+    selection, rows = selection_bias(losses[best]), []
     for index, (run, name) in enumerate(zip(runs, distinct_names(runs), strict=True)):
-        shared = run.source.shared_with(runs[best].source)
+        shared = run.problem.shared_with(runs[best].problem)
         reliable = run.column("expected_loss", "reliable")
-        rounding = max(each.info.get("rounding_level", 0) for each in (run, runs[best]))
-        found = contrast(losses[index], reliable, losses[best], shared, len(runs), luck, rounding)
+        rounding = max(each.record.rounding_level for each in (run, runs[best]))
+        found = contrast(
+            losses[index], reliable, losses[best], shared, len(runs), selection, rounding
+        )
         verdict = "best" if index == best else "worse" if found.worse else "tie"
         if not (run.best.reliable or (found.far_behind and runs[best].best.reliable)):
             verdict = "unreliable"
         limit = found.limit if verdict == "tie" else None
         own = lowest(losses[index].value)
-        datasets = max(run.info["datasets"], runs[best].info["datasets"])
+        datasets = max(run.record.datasets, runs[best].record.datasets)
         settling = _settling(datasets, found.more_data) if limit == DRAWS else np.nan
         rows.append(
             {"run": name, "value": run.best.value, "expected_loss": losses[index].value[own]}
@@ -75,10 +78,10 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
 def _why(run: Run, best: Run, parts: list[str], shared: set[str]) -> dict[str, float]:
     """Each part of the loss, and its difference from the best run's."""
     columns = {f"{term}{end}": np.nan for term in parts for end in ("", "_diff", "_diff_se")}
-    for term in summands(run.info["terms"]):
+    for term in summands(run.terms):
         own = run.part_at_best(term)
         columns[term] = own.value[0]
-        if term in summands(best.info["terms"]):
+        if term in summands(best.terms):
             gap = own.minus(best.part_at_best(term), own.deviations if run is best else shared)
             columns |= {f"{term}_diff": gap.value[0], f"{term}_diff_se": gap.se[0]}
     # The noise is the problem's, and the name of its column is taken by the setting.
@@ -97,9 +100,9 @@ def _cell(value: Any) -> Any:
 
 def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[str]:
     notes = []
-    if different := differing(
-        [{"losses": run.config["loss"]} | run.source.problem for run in runs]
-    ):
+    aspects = differing([{"losses": run.config["loss"]} | run.problem.aspects for run in runs])
+    functions = [name for run in runs for name in _other_functions(runs[0], run)]
+    if different := list(dict.fromkeys(functions + aspects)):
         notes.append(
             f"These runs have different {' and '.join(different)}, so the ranking says which "
             "problem is easier as much as which model is better."
@@ -117,8 +120,20 @@ def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[st
     return notes
 
 
+def _other_functions(one: Run, other: Run) -> Iterator[str]:
+    """Compare by the values where they can tell: one function has many names, and one name many."""
+    for name in dict.fromkeys([*one.problem.functions, *other.problem.functions]):
+        mine, theirs = (run.problem.functions.get(name) for run in (one, other))
+        if mine and theirs and np.array_equal(one.arrays["x"], other.arrays["x"]):
+            values = one.arrays[mine[0]]
+            if np.abs(values - other.arrays[theirs[0]]).max() > 1e-12 * np.abs(values).max():
+                yield name
+        elif mine != theirs:
+            yield name
+
+
 def tie_notes(table: pd.DataFrame) -> list[str]:
-    """On the ties in a comparison's table that more draws would leave open."""
+    """Return notes on the ties in a comparison's table that more draws would leave open."""
     notes = []
     for remedy, names in table.groupby("to_settle")["run"]:
         if remedy != REMEDIES[DRAWS]:

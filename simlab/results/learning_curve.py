@@ -13,7 +13,7 @@ from simlab.common.terms import PARTS, summands
 from simlab.common.uncertainty import TABLE, BiasBound
 from simlab.inference.estimate import Estimate
 from simlab.inference.ranking import selection_bias
-from simlab.inference.split_half import HALVES, gain_deviations, shrinking_of
+from simlab.inference.split_half import HALVES, gain_deviations, variance_ratio
 from simlab.results.run import Run
 
 Verdict = Literal["rows", "flexibility", "steadiness", "unknown", "unreliable"]
@@ -45,11 +45,11 @@ class LearningCurve:
     def gain(self) -> Estimate:
         """How far the loss fell, with each run at its best grid value."""
         before, last = self.before, self.last
-        shared = before.source.shared_with(last.source) - {TABLE}
+        shared = before.problem.shared_with(last.problem) - {TABLE}
         gap = before.loss.at(before.best_index).minus(last.loss.at(last.best_index), shared)
         # Each best value was picked on these test rows, which flatters it.
-        luck = BiasBound(selection_bias(last.loss), selection_bias(before.loss))
-        return Estimate(gap.value, {**gap.deviations, **self._from_halves()}, luck)
+        selection = BiasBound(selection_bias(last.loss), selection_bias(before.loss))
+        return Estimate(gap.value, {**gap.deviations, **self._from_halves()}, selection)
 
     def _from_halves(self) -> dict[str, Array]:
         """The table's part of the gain's error, where the halves repeat this same doubling."""
@@ -62,7 +62,7 @@ class LearningCurve:
             )
             # A gain comes from what varies, and its error shrinks with the rows as that does.
             if (split := self.split) and (halves := _in_halves(split, "variance")) is not None:
-                ratios = shrinking_of(split.column("variance"), halves)
+                ratios = variance_ratio(split.column("variance"), halves)
                 found *= ratios[split.best_index] or 1
         return {TABLE: found} if np.isfinite(found).all() else {}
 
@@ -78,7 +78,7 @@ class LearningCurve:
         """Of the loss of the run `split`. For the 0–1 loss, it is the net variance's."""
         if self.split is None or not (loss := _loss(self.split)) > 0:
             return None
-        term = next(name for name in summands(self.split.info["terms"]) if "variance" in name)
+        term = next(name for name in summands(self.split.terms) if "variance" in name)
         part, whole = (
             self.split.row(name, self.split.best_index) for name in (term, "expected_loss")
         )
@@ -94,7 +94,7 @@ class LearningCurve:
     def doubles_to_all_rows(self) -> bool:
         """Whether the step says what more rows than the table has might bring."""
         few, many = self.before.config["N"], self.last.config["N"]
-        return many == self.last.source.all_rows and 0.45 <= few / many <= 0.55
+        return many == self.last.problem.all_rows and 0.45 <= few / many <= 0.55
 
     @property
     def verdict(self) -> Verdict:
@@ -120,12 +120,12 @@ def learning_curves(runs: list[Run]) -> list[LearningCurve]:
     """One for each set of runs on a table that differ only in N."""
     curves = defaultdict(list)
     for run in runs:
-        if run.point.get("N") is not None and run.source.all_rows:
+        if run.point.get("N") is not None and run.problem.all_rows:
             curves[show({key: v for key, v in run.point.items() if key != "N"})].append(run)
     found = []
     for curve in (sorted(each, key=lambda run: run.config["N"]) for each in curves.values()):
         if len(curve) > 1:
-            split = [run for run in curve if set(PARTS) & set(run.info["terms"])]
+            split = [run for run in curve if set(PARTS) & set(run.terms)]
             found.append(LearningCurve(curve[-2], curve[-1], split[-1] if split else None))
     return found
 

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from simlab.common.keys import defining_keys, differing, flatten, show
+from simlab.common.keys import differing, flatten, show
+from simlab.config.schema import defining_keys
 from simlab.results.run import Run, RunSet
 
 

@@ -13,11 +13,13 @@ from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import show
 from simlab.common.plugins import plainly
+from simlab.common.terms import Term
 from simlab.common.uncertainty import DRAWS
 from simlab.inference.estimate import Estimate
 from simlab.inference.ranking import Best
-from simlab.problems.base import PROBLEMS, Description
+from simlab.problems.base import Description
 from simlab.results.arrays import Arrays
+from simlab.results.records import Failure, RunRecord
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
 # The start of the name of the loss's deviations from a source of error other than the draws.
@@ -34,7 +36,7 @@ class Run:
     """
 
     config: dict[str, Any]
-    info: dict[str, Any]
+    record: RunRecord
     decomposition: pd.DataFrame
     arrays: Arrays
     path: Path | None = None
@@ -46,24 +48,28 @@ class Run:
         return str(self.config["name"])
 
     def as_job(self, name: str, point: dict[str, Any]) -> "Run":
-        """Under the name and the point that a sweep has for it."""
+        """Return the run under the name and the point that a sweep has for it."""
         return replace(self, config=self.config | {"name": name}, point=point)
 
     @property
     def runs(self) -> list["Run"]:
-        """Itself, as a sweep has its runs."""
+        """A list of this run alone, so that a run can stand for a sweep."""
         return [self]
 
     @property
-    def failures(self) -> dict[str, str]:
-        """None, as it has finished."""
+    def failures(self) -> dict[str, Failure]:
+        """No failures, as the run has finished."""
         return {}
 
-    @cached_property
-    def source(self) -> Description:
-        """Where its data came from."""
-        kind = PROBLEMS.classes[self.config["data"]["kind"]]
-        return kind.describe(self.config, self.info, self.arrays)
+    @property
+    def problem(self) -> Description:
+        """Where the run's data came from."""
+        return self.record.problem
+
+    @property
+    def terms(self) -> dict[str, Term]:
+        """The run's terms in the order of its table, as they were described when it was stored."""
+        return self.record.terms
 
     @property
     def param(self) -> str:
@@ -78,7 +84,7 @@ class Run:
     @property
     def best(self) -> Best:
         """The grid value with the lowest loss, and the range that is tied with it."""
-        return Best(**self.info["best"])
+        return self.record.best
 
     @property
     def loss(self) -> Estimate:
@@ -101,12 +107,12 @@ class Run:
 
     @property
     def best_index(self) -> int:
-        """Its place in the grid."""
+        """The place of the best value in the grid."""
         return int(np.flatnonzero(self.values == self.best.value)[0])
 
     @property
     def at_best(self) -> pd.DataFrame:
-        """The rows of the decomposition there."""
+        """The rows of the decomposition at the best grid value."""
         return self.decomposition[self.decomposition["value"] == self.best.value]
 
     @property
@@ -116,8 +122,9 @@ class Run:
 
     @property
     def choices(self) -> pd.DataFrame:
-        """choices.csv; empty unless the learner chooses its λ."""
-        columns = {"lambda": "candidates", "share": "choice", "excess_loss": "fixed_loss"}
+        """choices.csv; empty unless the learner is tuned."""
+        loss = self.record.dataset_loss if self.record.tuned else "excess_loss"
+        columns = {"lambda": "candidates", "share": "choice", loss: "fixed_loss"}
         return pd.DataFrame({name: self.arrays.get(key, []) for name, key in columns.items()})
 
     @property
@@ -130,7 +137,7 @@ class Run:
         if name in self.arrays:
             return self.arrays[name]
         has_some = "x" in self.arrays and (name.startswith("dataset") or "basis" in self.config)
-        if self.info["format"] == 1 and has_some:
+        if self.record.format == 1 and has_some:
             config = self.path / "config.yaml" if self.path else "config.yaml"
             raise InputError(
                 f"{what}: an earlier simlab made this run, and did not store them. To get them, "
@@ -143,11 +150,11 @@ class Run:
         return self.decomposition.iloc[self._rows(name)].reset_index(drop=True)
 
     def column(self, term: str, name: str = "estimate") -> np.ndarray:
-        """One column of those rows."""
+        """Return one column of a term's rows."""
         return self._columns[name][self._rows(term)]
 
     def row(self, term: str, index: int) -> dict[str, Any]:
-        """The numbers in one of those rows."""
+        """Return the numbers of a term at one grid index."""
         return {name: self.column(term, name)[index] for name in self._columns}
 
     @cached_property
@@ -155,7 +162,7 @@ class Run:
         return {name: self.decomposition[name].to_numpy() for name in COLUMNS[3:]}
 
     def _rows(self, term: str) -> slice:
-        terms = self.info["terms"]
+        terms = list(self.terms)
         return slice(terms.index(term), None, len(terms)) if term in terms else slice(0)
 
     def tidy(self, name: str, values: Array, *axes: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -178,7 +185,7 @@ class RunSet:
 
     name: str
     runs: list[Run]
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, Failure] = field(default_factory=dict)
     path: Path | None = None
     config: dict[str, Any] = field(default_factory=dict)
 

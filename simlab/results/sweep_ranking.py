@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from simlab.common.component import Trait
 from simlab.common.keys import show
+from simlab.config.schema import keys_with
 from simlab.results.comparison import Comparison, compare, tie_notes
 from simlab.results.run import Run, RunSet
-
-_PROBLEM = ("N", "inputs", "noise", "h", "test")
 
 
 @dataclass(frozen=True)
 class SweepRanking:
-    """`along` are the swept numbers of the problem, such as N. More data is no better model.
+    """Ranks runs only within one problem: a larger N lowers the loss without a better model.
 
-    So runs then meet in one of the `contests` only if they agree on every swept key of the
-    problem: the keys `among`. `runs` are in reading order.
+    `along` are the swept numbers of the problem, such as N. Runs meet in one of the `contests`
+    only if they agree on the keys `among`. `runs` are in reading order.
     """
 
     along: list[str]
@@ -27,7 +27,7 @@ class SweepRanking:
 
     @classmethod
     def of(cls, sweep: RunSet) -> "SweepRanking":
-        """Of a sweep with at least one run."""
+        """Rank a sweep that has at least one run."""
         along, numbers, runs = problem_numbers(sweep), _numbers(sweep), list(sweep.runs)
         order = numbers if numbers == _varying(sweep) else []
         runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
@@ -41,7 +41,7 @@ class SweepRanking:
 
     @property
     def verdicts(self) -> dict[Run, str]:
-        """Of the runs that have rivals."""
+        """The verdict on each run that has rivals."""
         return {
             run: verdict
             for contest in self.contests
@@ -50,7 +50,7 @@ class SweepRanking:
 
     @property
     def notes(self) -> list[str]:
-        """Those of the contests, each once."""
+        """The notes of the contests, each once."""
         notes = [note for contest in self.contests for note in contest.notes]
         if len(tables := [contest.table for contest in self.contests]) > 1:
             apart = {note for table in tables for note in tie_notes(table)}
@@ -64,7 +64,7 @@ def problem_numbers(sweep: RunSet) -> list[str]:
 
 
 def _is_of_problem(key: str) -> bool:
-    return key.partition(".")[0] in _PROBLEM
+    return key.partition(".")[0] in keys_with(Trait.PROBLEM)
 
 
 def _numbers(sweep: RunSet) -> list[str]:

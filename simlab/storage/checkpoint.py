@@ -1,4 +1,4 @@
-"""A tally on disk, from which a run goes on.
+"""An accumulator on disk, from which a run goes on.
 
 What it keeps of the first few datasets is a file of its own, which the results share.
 """
@@ -10,73 +10,67 @@ from pathlib import Path
 import numpy as np
 
 from simlab.common.arrays import Array
-from simlab.common.events import Event
 from simlab.common.moments import Moments
-from simlab.engines.accumulator import Accumulator, largest_of
-from simlab.engines.base import Engine
+from simlab.common.notes import Event
+from simlab.inference.tails import largest_of
+from simlab.metrics.accumulator import Accumulator
 from simlab.storage import files
 
 FILE, SAMPLES = "checkpoint.npz", "samples.npz"
+_SECTIONS, _PARTS = ("measures", "deviations", "curves"), ("count", "mean", "scatter")
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A tally, with its engine's `frame` and `landmarks`. Format 1 has neither."""
+    """An accumulator, with the `fingerprint` and the `coordinates` of its experiment."""
 
-    tally: Accumulator = field(default_factory=Accumulator)
-    frame: dict[str, Array] = field(default_factory=dict)
-    landmarks: Array | None = None
+    accumulator: Accumulator = field(default_factory=Accumulator)
+    fingerprint: Array = field(default_factory=lambda: np.zeros(0))
+    coordinates: dict[str, Array] = field(default_factory=dict)
 
 
-def save(tally: Accumulator, engine: Engine, folder: Path) -> None:
+def save(checkpoint: Checkpoint, folder: Path) -> None:
     """Replace the folder's checkpoint."""
-    incidents = {kind: astuple(incident) for kind, incident in tally.incidents.items()}
-    arrays = {"count": np.array(tally.count), "incidents": np.array(json.dumps(incidents))}
-    arrays["landmarks"] = engine.landmarks()
-    arrays |= {f"frame.{name}": values for name, values in engine.frame.items()}
-    for section, moments in (("measures", tally.measures), ("curves", tally.curves)):
-        for name, entry in moments.items():
-            # A failed fit is left out of every measure, so they have the same counts.
-            arrays[f"{section}.count"] = entry.count
-            arrays |= {
-                f"{section}.{name}.mean": entry.mean,
-                f"{section}.{name}.scatter": entry.scatter,
-            }
-    arrays |= {f"largest.{name}": largest_of(rows) for name, rows in tally.largest.items()}
-    if len(tally.first["losses"]) == tally.count:
+    run = checkpoint.accumulator
+    events = json.dumps({kind: astuple(event) for kind, event in run.events.items()})
+    arrays = {"count": run.count, "events": events, "fingerprint": checkpoint.fingerprint}
+    arrays |= {f"coordinates.{name}": values for name, values in checkpoint.coordinates.items()}
+    for section in _SECTIONS:
+        for name, moments in getattr(run, section).items():
+            count, mean, scatter = moments.parts
+            # Where no fit failed, every grid value has the same count.
+            count = count[..., :1] if (count == count[..., :1]).all() else count
+            parts = zip(_PARTS, (count, mean, scatter), strict=True)
+            arrays |= {f"{section}.{name}.{part}": values for part, values in parts}
+    arrays |= {f"largest.{name}": largest_of(rows) for name, rows in run.largest.items()}
+    if len(run.first["losses"]) == run.count:
         del arrays["largest.loss"]
     # The samples go first, as they only grow, and an older checkpoint can use their start.
-    files.write_arrays(folder / SAMPLES, tally.first)
+    files.write_arrays(folder / SAMPLES, run.first)
     files.write_arrays(folder / FILE, arrays)
 
 
 def load(folder: Path) -> Checkpoint:
-    """The folder's checkpoint; an empty one if it has none."""
+    """Return the folder's checkpoint, or an empty one if it has none."""
     if not (folder / FILE).exists():
         return Checkpoint()
     with files.reading(folder / FILE) as path:
         arrays = files.read_arrays(path)
-        incidents = json.loads(str(arrays["incidents"]))
-        tally = Accumulator(
-            int(arrays["count"]),
-            _moments(arrays, "measures"),
-            _moments(arrays, "curves"),
-            _section(arrays, "first"),
-            _section(arrays, "largest"),
-            {kind: Event(*fields) for kind, fields in incidents.items()},
+        run = Accumulator(int(arrays["count"]), largest=_section(arrays, "largest"))
+        run.measures, run.deviations, run.curves = (
+            _moments(_section(arrays, s)) for s in _SECTIONS
         )
-    if not tally.first:
-        with files.reading(folder / SAMPLES) as path:
-            tally.first = {
-                name: rows[: tally.count] for name, rows in files.read_arrays(path).items()
-            }
-            losses = tally.first["losses"]
-        tally.largest.setdefault("loss", np.where(np.isnan(losses), -np.inf, losses))
-    return Checkpoint(tally, _section(arrays, "frame"), arrays.get("landmarks"))
+        run.events = {kind: Event(*v) for kind, v in json.loads(str(arrays["events"])).items()}
+        checkpoint = Checkpoint(run, arrays["fingerprint"], _section(arrays, "coordinates"))
+    with files.reading(folder / SAMPLES) as path:
+        run.first = {name: rows[: run.count] for name, rows in files.read_arrays(path).items()}
+        losses = run.first["losses"]
+    run.largest.setdefault("loss", np.where(np.isnan(losses), -np.inf, np.abs(losses)))
+    return checkpoint
 
 
 def discard(folder: Path) -> None:
-    """Before a run starts again, so that no old checkpoint meets its new samples."""
+    """Remove the checkpoint before a run starts again, so that it never meets the new samples."""
     (folder / FILE).unlink(missing_ok=True)
 
 
@@ -85,10 +79,9 @@ def _section(arrays: dict[str, Array], name: str) -> dict[str, Array]:
     return {key.removeprefix(start): v for key, v in arrays.items() if key.startswith(start)}
 
 
-def _moments(arrays: dict[str, Array], section: str) -> dict[str, Moments]:
-    own = _section(arrays, section)
+def _moments(arrays: dict[str, Array]) -> dict[str, Moments]:
     moments = {}
-    for name in (key.removesuffix(".mean") for key in own if key.endswith(".mean")):
-        count = own["count"].copy() if "count" in own else own[f"{name}.count"]
-        moments[name] = Moments(count, own[f"{name}.mean"], own[f"{name}.scatter"])
+    for name in (key.removesuffix(".mean") for key in arrays if key.endswith(".mean")):
+        count, mean, scatter = (arrays[f"{name}.{part}"] for part in _PARTS)
+        moments[name] = Moments(np.broadcast_to(count, scatter.shape).copy(), mean, scatter)
     return moments

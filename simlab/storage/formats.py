@@ -5,26 +5,77 @@ from collections.abc import Mapping
 from typing import Any
 
 from simlab.common.arrays import Array
-from simlab.common.terms import POINTWISE
+from simlab.common.terms import POINTWISE, TERMS
 from simlab.common.uncertainty import DRAWS, TEST_ROWS
+from simlab.learners.base import LEARNERS
+from simlab.problems import descriptions
+from simlab.problems.base import Description
+from simlab.problems.families import FAMILIES, STANDARD_ERRORS, AdditiveNoise, Bernoulli
 from simlab.results.run import DEVIATIONS
+from simlab.tables.table import TableRecord
 
+FORMAT = 3
 _TEST_PARTS_OF_FORMAT_1 = 50
+# Format 1 lacks these keys, and format 2 leaves them out where they have these values.
+_UNWRITTEN = {"basis": {"intercept": True}, "data": {"stratify": False}}
+_ONLY_THE_DRAWS = (
+    "An earlier simlab made this run, and its errors cover only the draws. Run its config.yaml "
+    "again for errors that also cover the nodes and any undecided votes."
+)
+
+Plain = dict[str, Any]
 
 
-def from_format_1(
-    info: dict[str, Any], arrays: Mapping[str, Array]
-) -> tuple[dict[str, Any], Mapping[str, Array]]:
+def upgrade_record(record: Plain, arrays: Mapping[str, Array]) -> tuple[Plain, Mapping[str, Array]]:
+    """Bring run.json and the arrays of a finished run to format 2, and give the terms labels."""
+    if record["format"] == 1:
+        record, arrays = _from_format_1(record, arrays)
+    if record["format"] <= 2:
+        record = record | {"terms": {name: TERMS[name] for name in record["terms"]}}
+    return record, arrays
+
+
+def upgrade_description(
+    record: Plain, config: Plain, arrays: Mapping[str, Array]
+) -> tuple[Plain, Plain, Mapping[str, Array]]:
+    """Describe the problem and the learner of a run of format 1 or 2, from its config."""
+    if record["format"] > 2:
+        return record, config, arrays
+    learner, noise = config.get("learner", {}), dict(config.get("noise", {}))
+    kind = learner.get("of") or {"tuned": "ridge"}.get(learner.get("kind"), learner.get("kind"))
+    added: Plain = {"problem": _description(record, config)}
+    added["objective"] = getattr(LEARNERS.classes.get(kind), "objective", "")
+    if family := FAMILIES.classes.get(noise.pop("kind", None)):
+        density = family.model_construct(**noise).density(STANDARD_ERRORS)  # type: ignore[attr-defined]
+        arrays = ChainMap({"noise_density": density}, arrays)  # type: ignore[arg-type]
+    groups = ["basis"] * ("basis" in config) + ["data"] * ("table" in record)
+    return record | added, config | {g: _UNWRITTEN[g] | config[g] for g in groups}, arrays
+
+
+def _description(record: Plain, config: Plain) -> Description:
+    if "table" in record:
+        table = TableRecord(**record["table"])
+        return descriptions.describe_table(config, table, has_halves=record["format"] > 1)
+    if config["data"]["kind"] == "predictions":
+        return descriptions.describe_predictions(config)
+    family = AdditiveNoise if "noise" in config else Bernoulli
+    found = descriptions.describe_simulation(config, family, record.get("covariances", []))
+    if record["format"] == 1 and (config["inputs"]["dim"] > 1 or config["loss"] == "zero_one"):
+        return found.model_copy(update={"scope": [_ONLY_THE_DRAWS, *found.scope]})
+    return found
+
+
+def _from_format_1(record: Plain, arrays: Mapping[str, Array]) -> tuple[Plain, Mapping[str, Array]]:
     """Format 1 stores every array, has all deviations in one, and says less in run.json."""
     exact: list[str] = []
     if "x" in arrays and arrays["x"].shape[1] == 1:
-        exact = info["terms"] if info["exact"] else ["noise", "structural_error"]
-    if "table" in info:
-        parts = min(info["table"]["test_rows"], _TEST_PARTS_OF_FORMAT_1)
+        exact = record["terms"] if record["exact"] else ["noise", "structural_error"]
+    if "table" in record:
+        parts = min(record["table"]["test_rows"], _TEST_PARTS_OF_FORMAT_1)
         both = arrays["deviations"]
         apart = {DEVIATIONS + TEST_ROWS: both[:parts], "deviations": both[parts:]}
         arrays = ChainMap(apart, arrays)  # type: ignore[arg-type]
     pointwise = [name.removeprefix(POINTWISE) for name in arrays if name.startswith(POINTWISE)]
-    added: dict[str, Any] = {"exact_terms": exact, "main_error": {"source": DRAWS}, "remarks": []}
+    added: Plain = {"exact_terms": exact, "main_error": {"source": DRAWS}, "remarks": []}
     added["tuned"] = "lambda" if "choice" in arrays else None
-    return info | added | {"derived": [], "pointwise": pointwise}, arrays
+    return record | added | {"derived": [], "pointwise": pointwise}, arrays

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,27 @@ import pandas as pd
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import from_yaml
-from simlab.inference.ranking import Best
 from simlab.results.arrays import Arrays
+from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
 from simlab.results.run import COLUMNS, DEVIATIONS, Run, RunSet
-from simlab.storage import checkpoint, files
-from simlab.storage.formats import from_format_1
+from simlab.storage import checkpoint, files, formats
+from simlab.storage.formats import FORMAT
 
-FORMAT = 2
 OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
 _TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
+_QUANTILES, _CHOICES = "quantiles.csv", "choices.csv"
+RUN_FILES = (
+    CONFIG,
+    RUN,
+    _TABLE,
+    _ARRAYS,
+    _QUANTILES,
+    _CHOICES,
+    checkpoint.SAMPLES,
+    checkpoint.FILE,
+)
 _SMALL_BYTES = 30_000
 
 # The arrays of every run, and those of a simulated one, with the letter of each axis.
@@ -40,15 +50,15 @@ def save_run(run: Run, samples: Mapping[str, Array], folder: Path) -> Run:
     own = {name: v for name, v in run.arrays.stored.items() if v is not samples.get(name)}
     files.write_arrays(folder / _ARRAYS, own)
     files.write_csv(folder / _TABLE, run.decomposition)
-    files.write_csv(folder / "quantiles.csv", run.quantiles)
+    files.write_csv(folder / _QUANTILES, run.quantiles)
     if len(run.choices):
-        files.write_csv(folder / "choices.csv", run.choices)
-    files.write_json(folder / RUN, run.info)
+        files.write_csv(folder / _CHOICES, run.choices)
+    write_record(run.record, folder)
     return replace(run, path=folder)
 
 
 def load(folder: Path) -> Run | RunSet:
-    """Whichever the folder holds."""
+    """Open the run or the sweep that the folder holds."""
     return load_sweep(folder) if record_of(folder).name == SWEEP else load_run(folder)
 
 
@@ -62,20 +72,36 @@ def record_of(folder: Path) -> Path:
     raise InputError(f"{folder}: has no {RUN} or {SWEEP}. Name the folder of a run or a sweep.")
 
 
-def read_record(path: Path) -> dict[str, Any]:
-    """run.json or sweep.json, if this release can read its format."""
+def read_record(path: Path) -> JobRecord | SweepRecord:
+    """Read run.json or sweep.json, if this release knows its format."""
     with files.reading(path):
-        record = json.loads(path.read_bytes())
-        if record["format"] > FORMAT:
-            raise InputError(
-                f"{path}: has format {record['format']}, which is newer than the {FORMAT} that "
-                "this simlab reads. Upgrade simlab."
-            )
-        if (
-            record["status"] not in ("running", "complete", "failed")
-            or "simlab" not in record["versions"]
-        ):
-            raise ValueError("it is not simlab's")
+        return (SweepRecord if path.name == SWEEP else JobRecord)(**_content(path))
+
+
+def read_job(folder: Path) -> JobRecord:
+    """Read the run.json of a job in any state."""
+    return cast(JobRecord, read_record(folder / RUN))
+
+
+def read_sweep(folder: Path) -> SweepRecord:
+    """Read sweep.json."""
+    return cast(SweepRecord, read_record(folder / SWEEP))
+
+
+def write_record(record: Record, folder: Path) -> None:
+    """Write run.json or sweep.json."""
+    files.write_json(folder / (SWEEP if isinstance(record, SweepRecord) else RUN), record.as_json())
+
+
+def _content(path: Path) -> dict[str, Any]:
+    record = json.loads(path.read_bytes())
+    if record["format"] > FORMAT:
+        raise InputError(
+            f"{path}: has format {record['format']}, which is newer than the {FORMAT} that this "
+            "simlab reads. Upgrade simlab."
+        )
+    if "simlab" not in record["versions"]:
+        raise ValueError("it is not simlab's")
     return record
 
 
@@ -89,33 +115,28 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 
 def load_run(folder: Path, lazy: bool = False) -> Run:
-    """A finished run. If `lazy`, its large arrays stay on disk until they are wanted."""
-    info = read_record(folder / RUN)
-    if info["status"] != "complete":
-        raise InputError(f"{folder}: {_unfinished(info)}. Finish it with: simlab resume {folder}")
+    """Open a finished run of any format. If `lazy`, its large arrays stay on disk until wanted."""
+    if (state := read_job(folder)).status != "complete":
+        raise InputError(f"{folder}: {_failure(state)}. Finish it with: simlab resume {folder}")
+    stored, config = _arrays(folder, state.format, lazy), read_config(folder)
+    with files.reading(folder / RUN) as path:
+        content, stored = formats.upgrade_record(_content(path), stored)
+    with files.reading(folder / CONFIG):
+        content, config, stored = formats.upgrade_description(content, config, stored)
+        _ = config["loss"], config["plot"]["at"], config["plot"]["terms"]
     with files.reading(folder / RUN):
-        _ = Best(**info["best"]), list(info["warnings"]), int(info["datasets"])
-        _ = info["terms"], info["dataset_loss"], info["exact"], info["could_integrate"]
-    stored = _arrays(folder, info["format"], lazy)
-    with files.reading(folder / RUN):
-        if info["format"] == 1:
-            info, stored = from_format_1(info, stored)
-        _ = list(info["exact_terms"]), info["main_error"]["source"]
-        arrays = Arrays(stored, list(info["derived"]), info["datasets"])
+        record = RunRecord(**content)
+    arrays = Arrays(stored, record.derived, record.datasets)
     with files.reading(folder / _ARRAYS):
         _check_shapes(arrays, lazy)
     with files.reading(folder / _TABLE) as path:
-        table = _read_table(path, arrays["values"], info["terms"])
-    config = read_config(folder)
-    run = Run(config, info, table, arrays, folder)
-    with files.reading(folder / CONFIG):
-        _ = run.source, config["loss"], config["plot"]["at"], config["plot"]["terms"]
-    return run
+        table = _read_table(path, arrays["values"], list(record.terms))
+    return Run(config, record, table, arrays, folder)
 
 
 def lightened(run: Run) -> Run:
-    """A run that was just saved, with its large arrays left on disk."""
-    if run.path is None or run.info["format"] != FORMAT:
+    """Return a run that was just saved, with its large arrays left on disk."""
+    if run.path is None:
         return run
     return replace(run, arrays=replace(run.arrays, stored=_arrays(run.path, FORMAT, lazy=True)))
 
@@ -131,26 +152,23 @@ def job_folder(sweep: Path, index: int) -> Path:
 
 
 def load_sweep(folder: Path) -> RunSet:
-    """A sweep, with as many runs as have finished."""
-    with files.reading(folder / SWEEP) as path:
-        jobs = [(str(job["name"]), dict(job["point"])) for job in read_record(path)["jobs"]]
+    """Open a sweep, with as many runs as have finished."""
     runs, failures = [], {}
-    for index, (name, point) in enumerate(jobs):
-        place = job_folder(folder, index)
-        if isinstance(outcome := load_job(place), Run):
-            runs.append(outcome.as_job(name, point))
+    for index, job in enumerate(read_sweep(folder).jobs):
+        if isinstance(outcome := load_job(job_folder(folder, index)), Run):
+            runs.append(outcome.as_job(job.name, job.point))
         else:
-            failures[name] = outcome
+            failures[job.name] = outcome
     config = read_config(folder)
     return RunSet(config["name"], runs, failures, folder, config)
 
 
-def load_job(folder: Path) -> Run | str:
-    """A sweep's job, or why it has no results."""
+def load_job(folder: Path) -> Run | Failure:
+    """Open a job of a sweep, or say why it has no results."""
     if not (folder / RUN).exists():
-        return "not started"
-    info = read_record(folder / RUN)
-    return load_run(folder, lazy=True) if info["status"] == "complete" else _unfinished(info)
+        return Failure("not started")
+    record = read_job(folder)
+    return load_run(folder, lazy=True) if record.status == "complete" else _failure(record)
 
 
 def save_sweep_table(sweep: RunSet, folder: Path) -> None:
@@ -177,10 +195,10 @@ def past_runs() -> list[Path]:
     return [path.parent for path in sorted(records, key=lambda path: -path.stat().st_mtime)]
 
 
-def _unfinished(info: dict[str, Any]) -> str:
-    if info["status"] == "failed":
-        return f"failed ({str(info.get('error')).rstrip('.')})"
-    return f"unfinished, with {info.get('datasets')} datasets done"
+def _failure(record: JobRecord) -> Failure:
+    if record.status == "failed":
+        return Failure("failed", record.error or "")
+    return Failure("unfinished", f"{record.datasets} datasets done")
 
 
 def _check_shapes(arrays: Arrays, lazy: bool) -> None:

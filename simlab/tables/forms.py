@@ -8,9 +8,9 @@ import pandas as pd
 
 from simlab.common import limits
 from simlab.common.errors import InputError
-from simlab.problems.base import Form, Kind
 from simlab.tables import columns
 from simlab.tables.keys import InMemory, RawTable, TableKeys
+from simlab.tables.table import Form, Kind
 
 # Beyond the learners' kinds, there is the user's own frame as it was given.
 Shape = Kind | Literal["given"]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from simlab.common.component import Component, Positive
+from simlab.common.component import Component, Positive, Trait
 from simlab.common.errors import InputError
 from simlab.tables.dialect import Dialect, Wanted
 from simlab.tables.header import same_name, unknown_column
@@ -59,21 +59,21 @@ class InMemory:
 class TableKeys(Component):
     """A table to resample. conf/data/table.yaml describes the keys."""
 
-    path: Any
-    target: Name | None
-    test_path: Any
+    path: Annotated[Any, Trait.TABLE, Trait.NAME]
+    target: Annotated[Name | None, Trait.NAME]
+    test_path: Annotated[Any, Trait.TABLE, Trait.NAME]
     test_size: Positive | None
     sampling: Literal["disjoint", "bootstrap"]
     missing: Literal["error", "drop", "keep"]
     text: Literal["auto", "onehot", "keep"]
-    categorical: Names
-    ignore: Names
-    separator: Annotated[Annotated[str, Field(min_length=1, max_length=1)] | None, Mark]
-    decimal: Annotated[Literal[".", ","] | None, Mark]
+    categorical: Annotated[Names, Trait.LIST]
+    ignore: Annotated[Names, Trait.LIST]
+    separator: Annotated[Annotated[str, Field(min_length=1, max_length=1)] | None, Mark, Trait.TEXT]
+    decimal: Annotated[Literal[".", ","] | None, Mark, Trait.TEXT]
     encoding: Name | None
     header: bool | None
-    sheet: Name | None
-    group: Name | None
+    sheet: Annotated[Name | None, Trait.NAME]
+    group: Annotated[Name | None, Trait.NAME]
     stratify: bool
 
     def read(self, key: str) -> RawTable:

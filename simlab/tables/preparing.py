@@ -12,13 +12,12 @@ from pandas.api.types import is_numeric_dtype
 from simlab.common.errors import InputError
 from simlab.common.losses import Loss
 from simlab.common.streams import Streams
-from simlab.problems.base import Form
-from simlab.problems.subsamples import SplitTable
 from simlab.tables import forms
 from simlab.tables.cleaning import Cleaned, check_target, clean
 from simlab.tables.defects import Defects
 from simlab.tables.keys import RawTable, TableKeys
 from simlab.tables.sampling import Sampling, Structured
+from simlab.tables.table import Form, SplitTable, TableRecord
 
 _HELD_OUT, _MOST_HELD_OUT = 0.25, 10_000
 
@@ -58,7 +57,7 @@ def _prepared(
 
     native = forms.native_categories(parts[0], inputs, keys, wanted)
     read_as = {str(n): forms.description(inputs[n], shape, n in native) for n in inputs}
-    record = (asdict(parts[0].dialect) if parts[0].dialect else {}) | {
+    record: dict[str, Any] = (asdict(parts[0].dialect) if parts[0].dialect else {}) | {
         "sha256": "+".join(rows.sha256 for rows in parts),
         "rows": len(inputs),
         "kept_rows_sha256": hashlib.sha256(numbers.tobytes()).hexdigest(),
@@ -77,7 +76,16 @@ def _prepared(
     warnings += [text for each in cleaned for text in each.warnings]
     apart = own_test is not None
     return SplitTable(
-        cells, targets, classes, pool, test, numbers, apart, sampling, record, warnings
+        cells,
+        targets,
+        classes,
+        pool,
+        test,
+        numbers,
+        apart,
+        sampling,
+        TableRecord(**record),
+        warnings,
     )
 
 

@@ -2,7 +2,6 @@
 
 from simlab.common.keys import differing, option_label, show
 from simlab.common.terms import summands
-from simlab.learners.base import LEARNERS
 from simlab.results.run import Run
 from simlab.text.labels import loss_label, symbol, term_label
 
@@ -10,44 +9,43 @@ from simlab.text.labels import loss_label, symbol, term_label
 def setup(run: Run) -> dict[str, str]:
     """What was run, by topic."""
     config = run.config
-    amount = f"{run.info['datasets']:,} datasets"
-    if run.info["exact"]:
-        amount = "exact from one fit" if "bias2" in run.info["exact_terms"] else "from one fit"
+    amount = f"{run.record.datasets:,} datasets"
+    if run.record.exact:
+        amount = "exact from one fit" if "bias2" in run.record.exact_terms else "from one fit"
     if config.get("replay") is not None:
         amount = f"replay of number {config['replay']} alone"
     seed = f", seed {config['seed']}" if "seed" in config else ""
     model = {name: option_label(config, name) for name in ("basis", "learner") if name in config}
-    method = {"loss": loss_label(run), "engine": f"{run.source.method}, {amount}{seed}"}
-    return run.source.setup | model | method
+    method = {"loss": loss_label(run), "engine": f"{run.problem.method}, {amount}{seed}"}
+    return run.problem.setup | model | method
 
 
 def shared_table(runs: list[Run]) -> dict[str, str]:
     """How their table was read, as far as that is the same for all; nothing for simulations."""
-    if not all("table" in run.info for run in runs):
+    if not all(run.record.table for run in runs):
         return {}
-    setups = [run.source.setup for run in runs]
+    setups = [run.problem.setup for run in runs]
     varying = differing(setups)
     return {topic: text for topic, text in setups[0].items() if topic not in varying}
 
 
 def prose(run: Run) -> str:
     """The setup as a paragraph."""
-    sentences = [run.source.prose]
+    sentences = [run.problem.prose]
     if learner := run.config.get("learner"):
         basis = (
             f" on the basis {option_label(run.config, 'basis')}" if "basis" in run.config else ""
         )
         along = f" at {len(run.values)} values of {symbol(run)}" if len(run.values) > 1 else ""
-        sentences.append(f"The learner {show(learner['kind'])} is fitted{basis}{along}.")
-    return " ".join(sentences + run.source.scope)
+        name = " ".join(show(learner[key]) for key in ("kind", "of") if learner.get(key))
+        sentences.append(f"The learner {name} is fitted{basis}{along}.")
+    return " ".join(sentences + run.problem.scope)
 
 
 def formulas(run: Run) -> dict[str, str]:
     """The model, the fit and the terms in symbols."""
-    found = dict(run.source.formulas)
-    keys = run.config.get("learner", {})
-    learner = LEARNERS.classes.get(keys.get("of") or keys.get("kind"))
-    if learner and learner.objective:
-        found["fit"] = learner.objective
-    parts = " + ".join(term_label(term, run) for term in summands(run.info["terms"]))
+    found = dict(run.problem.formulas)
+    if run.record.objective:
+        found["fit"] = run.record.objective
+    parts = " + ".join(term_label(term, run) for term in summands(run.terms))
     return found | {"identity": f"expected loss = {parts}"} if parts else found

@@ -52,7 +52,7 @@ def reasons(comparison: Comparison) -> list[str]:
         table[table["verdict"] == "worse"].nsmallest(_MOST_REASONS, "diff").iterrows()
     ):
         run = comparison.runs[cast(int, index)]
-        gaps = {term: row[f"{term}_diff"] for term in summands(run.info["terms"])}
+        gaps = {term: row[f"{term}_diff"] for term in summands(run.terms)}
         clear = {term: gap for term, gap in gaps.items() if abs(gap) > 2 * row[f"{term}_diff_se"]}
         if not run.best.reliable or np.isnan(list(gaps.values())).any():
             continue
@@ -71,7 +71,7 @@ def sweep_findings(ranking: SweepRanking) -> list[str]:
     baselines = {
         with_error(*(run.column("baseline_loss", name)[0] for name in ("estimate", "se")))
         for run in ranking.runs
-        if "baseline_loss" in run.info["terms"]
+        if "baseline_loss" in run.terms
     }
     baseline = [f"The best constant has the loss {min(baselines)}."] if len(baselines) == 1 else []
     if not (curves := learning_curves(ranking.runs)):
@@ -89,8 +89,8 @@ def _sweep_findings(ranking: SweepRanking) -> list[str]:
     if len(ranking.along) > 1:
         return [f"Read this as a curve along {keys}, not as a contest."]
     ends, changes = (ranking.runs[0], ranking.runs[-1]), []
-    for term in (*summands(ends[0].info["terms"]), "expected_loss"):
-        if term in ends[1].info["terms"] and all(run.best.reliable for run in ends):
+    for term in (*summands(ends[0].terms), "expected_loss"):
+        if term in ends[1].terms and all(run.best.reliable for run in ends):
             first, last = (short(run.column(term)[run.best_index]) for run in ends)
             changes += [f"{term_label(term, ends[0])} goes from {first} to {last}"] * (
                 first != last
@@ -104,7 +104,7 @@ def remarks(runs: list[Run]) -> list[str]:
     """What a reader should know about the fits, and in a sweep, about which runs."""
     named = defaultdict(list)
     for run in runs:
-        for remark in run.info["remarks"]:
+        for remark in run.record.remarks:
             named[remark].append(run.name)
     return [
         text if len(names) == len(runs) else f"{some(names, 3)}: {text}"
@@ -114,7 +114,7 @@ def remarks(runs: list[Run]) -> list[str]:
 
 def findings(result: Run) -> list[str]:
     """The answer, in a few sentences."""
-    best, info = result.best, result.info
+    best, record = result.best, result.record
     loss = result.term("expected_loss").set_index("value")
     row = loss.loc[best.value]
     amount = f"expected loss {with_error(row['estimate'], row['se'])}"
@@ -135,7 +135,7 @@ def findings(result: Run) -> list[str]:
             lines.append(f"The best reliable value is {grid_value(result, float(sound))}.")
     if has_root(result):
         lines.append(f"Its root is {short(np.sqrt(row['estimate']))}, in the target's units.")
-    if "all_rows_loss" in info["terms"]:
+    if record.table and "all_rows_loss" in result.terms:
         whole, constant = (
             cell(result.row(term, result.best_index)) for term in ("all_rows_loss", "baseline_loss")
         )
@@ -143,40 +143,40 @@ def findings(result: Run) -> list[str]:
         whole += f" (root {short(root)})" if has_root(result) else ""
         lines.append(
             f"That is for N = {result.config['N']:,} rows. With all "
-            f"{info['table']['pool_rows']:,} training rows the loss is {whole}; the best constant "
+            f"{record.table.pool_rows:,} training rows the loss is {whole}; the best constant "
             f"has {constant}."
         )
-    if precision := info.get("rtol"):
-        outcome = "was reached after" if precision["reached"] else "was not reached within"
-        count = None if precision["reached"] else precision["datasets_needed"]
+    if precision := record.rtol:
+        outcome = "was reached after" if precision.reached else "was not reached within"
+        count = None if precision.reached else precision.datasets_needed
         needed = f"; about {count:,} would do" if count else ""
         lines.append(
-            f"rtol={result.config['rtol']:g} {outcome} {info['datasets']:,} datasets{needed}."
+            f"rtol={result.config['rtol']:g} {outcome} {record.datasets:,} datasets{needed}."
         )
-    if len(choices := result.choices):
-        name = key_label(info["tuned"])
-        median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
-        fixed = choices.loc[choices["excess_loss"].idxmin()]
-        edge = result.term("edge_share")["estimate"][0]
-        lines.append(
-            f"The chosen {name} has the median {short(median)}, and is on the grid's edge for "
-            f"{edge:.1%} of datasets."
+    return lines + _tuning(result, record.tuned) if record.tuned else lines
+
+
+def _tuning(result: Run, parameter: str) -> list[str]:
+    choices, name, loss = result.choices, key_label(parameter), result.record.dataset_loss
+    median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
+    line = (
+        f"The chosen {name} has the median {short(median)}, and is on the grid's edge for "
+        f"{result.column('edge_share')[0]:.1%} of datasets."
+    )
+    if (least := choices[loss].min()) > 0:
+        line += (
+            f" The {result.terms[loss].label} is {short(result.column(loss)[0] / least)} times "
+            f"that of the best fixed {name}, {short(choices['lambda'][choices[loss].idxmin()])}."
         )
-        if fixed["excess_loss"] > 0:
-            factor = result.term("excess_loss")["estimate"][0] / fixed["excess_loss"]
-            lines[-1] += (
-                f" Its excess loss is {short(factor)} times that of the best fixed {name}, "
-                f"{short(fixed['lambda'])}."
-            )
-    return lines
+    return [line]
 
 
 def what_to_raise(runs: list[Run]) -> list[str]:
     """Where the draws are not the main error, a larger L would be wasted."""
     lines = []
     for source, advice in _ADVICE.items():
-        if limited := [run for run in runs if run.info["main_error"]["source"] == source]:
+        if limited := [run for run in runs if run.record.main_error.source == source]:
             which = "" if len(runs) == 1 else f" of {some([run.name for run in limited], 3)}"
-            points = max(run.info["main_error"]["points"] for run in limited)
+            points = max(run.record.main_error.points for run in limited)
             lines.append(f"Most of the loss's error{which} comes from {advice.format(points)}")
     return lines

@@ -1,14 +1,14 @@
 """The names of terms and grid values, for the screen, figures and reports alike."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
+from simlab.common.grid import NO_PARAMETER
 from simlab.common.keys import CONFIG_GROUPS, show
 from simlab.common.losses import LOSSES
 from simlab.common.plugins import plainly, without_folder
 from simlab.common.terms import TERMS, summands
-from simlab.learners.base import NO_PARAMETER
 from simlab.results.run import Run
 from simlab.text.rounding import short
 
@@ -31,12 +31,12 @@ _KEYS = {
     "max_depth": ("depth", ""),
     "learner.width": ("width", "units in a layer"),
     "n_estimators": ("members", ""),
-    "learner.by": ("rule for λ", ""),
+    "learner.by": ("tuning rule", ""),
 }
 _OPTIONS = {
     **{name: name.title() for name in ("gaussian", "fourier", "legendre", "laplace", "bayes")},
     **{"student_t": "Student's t", "knn": "nearest neighbours", "mlp": "neural network"},
-    **{"random_relu": "random ReLU", "random_fourier": "random Fourier", "tuned": "tuned ridge"},
+    **{"random_relu": "random ReLU", "random_fourier": "random Fourier"},
     **{"gp": "Gaussian process", "pcr": "principal components", "local": "local polynomial"},
     **{"loo": "leave-one-out", "gcv": "GCV", "kfold": "k-fold"},
 }
@@ -50,14 +50,17 @@ def key_label(key: str, on_axis: bool = False) -> str:
     return f"{meaning}, {name}" if meaning and on_axis else name
 
 
-def value_label(key: str, value: Any) -> str:
-    """A setting's value, short enough for a tick."""
+def value_label(key: str, value: Any, runs: Sequence[Run] = ()) -> str:
+    """Write a setting's value, short enough for a tick. `runs` tell which learner is tuned."""
+    tuned = {run.config["learner"].get("of") or "ridge" for run in runs if run.record.tuned}
+    if (key, value) == ("learner", "tuned") and len(tuned) == 1:
+        return f"tuned {value_label(key, tuned.pop())}"
     if value is None:
         return "none"
     if type(value) in (int, float):
         return (f"{value:.4g}" if isinstance(value, float) else str(value)).replace("-", "−")
     text = plainly(without_folder(show(value)))
-    if key in (*CONFIG_GROUPS, "learner.by") and text.isidentifier():
+    if key in (*CONFIG_GROUPS, "learner.by", "learner.of") and text.isidentifier():
         return _OPTIONS.get(text, text.replace("_", " "))
     return text
 
@@ -68,13 +71,13 @@ def term_label(term: str, run: Run, beside: Collection[str] = ()) -> str:
         return "variance from inputs and random features"
     if term == "variance" and "net_variance" in beside:
         return "variance (not in the sum)"
-    parts = summands(run.info["terms"])
+    parts = summands(run.terms)
     if term == "excess_loss":
         parts = [part for part in parts if part != "noise"]
     if term in ("excess_loss", "expected_loss") and parts and set(parts) <= set(beside):
-        formula = " + ".join(TERMS[part].label for part in parts)
+        formula = " + ".join(run.terms[part].label for part in parts)
         return formula if term == "excess_loss" else f"expected loss = {formula}"
-    return TERMS[term].label
+    return run.terms.get(term, TERMS[term]).label
 
 
 def loss_label(result: Run) -> str:
@@ -94,7 +97,7 @@ def has_grid(result: Run) -> bool:
 
 def has_root(result: Run) -> bool:
     """Whether the root of the loss is in the units of a table's target."""
-    return "table" in result.info and not LOSSES[result.config["loss"]].classifies
+    return bool(result.record.table) and not LOSSES[result.config["loss"]].classifies
 
 
 def grid_value(result: Run, value: float) -> str:

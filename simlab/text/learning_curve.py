@@ -49,7 +49,7 @@ def _gain(curve: LearningCurve) -> str:
 def _share(curve: LearningCurve) -> str:
     if (share := curve.variance_share) is None or curve.split is None:
         return ""
-    name = "net variance" if "net_variance" in curve.split.info["terms"] else "variance"
+    name = "net variance" if "net_variance" in curve.split.terms else "variance"
     return (
         f"At N = {curve.split.config['N']:,}, {name} is {share.value:z.0%} of the loss "
         f"({share.low:z.0%} to {min(share.high, 1):z.0%})."

@@ -8,8 +8,9 @@ from typing import Any
 
 from simlab.common import plugins
 from simlab.common.errors import InputError
-from simlab.common.keys import defining_keys, show
+from simlab.common.keys import show
 from simlab.config.job import files_of
+from simlab.config.schema import defining_keys
 from simlab.config.values import as_word, read_choices
 from simlab.results.run import Run, RunSet
 
@@ -28,7 +29,7 @@ class Repeat:
         sweep = settings.pop("sweep", [])
         given = [*settings.items(), *((k, v[0]) for point in sweep for k, v in point.items())]
         objects = dict.fromkeys(key for key, value in given if plugins.is_placeholder(value))
-        if objects or not result.runs[0].source.has_command:
+        if objects or not result.runs[0].problem.has_command:
             what = " and ".join(objects) or "data"
             return cls("", f"No command can repeat this, as its {what} came from Python.")
         swept = {key for point in sweep for key in point}

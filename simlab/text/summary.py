@@ -44,10 +44,10 @@ def comparison_summary(comparison: Comparison) -> str:
 def warnings_of(result: Run | RunSet) -> list[str]:
     """The warnings. In a sweep, those that differ only in their numbers are given once."""
     if isinstance(result, Run):
-        return result.info["warnings"]
+        return result.record.warnings
     alike = defaultdict(list)
     for run in result.runs:
-        for warning in run.info["warnings"]:
+        for warning in run.record.warnings:
             alike[re.sub(r"\d[\d.,e+-]*", "", warning)].append((run.name, warning))
     found = [f"{name}: {cause}." for name, cause in result.failures.items()]
     for (name, warning), *others in alike.values():
@@ -64,10 +64,10 @@ def _run_parts(result: Run, verbose: bool) -> list[str]:
     at_best = tables.terms_table(result) if verbose else tables.main_terms_table(result)
     parts += ["\n".join(findings(result)), _aligned(at_best)]
     notes = tables.notes(along_grid, at_best) + remarks([result])
-    notes += result.source.scope + what_to_raise([result])
+    notes += result.problem.scope + what_to_raise([result])
     if not verbose:
         notes.append("± is one standard error. --verbose shows every term.")
-    elif result.info["could_integrate"] and result.info["main_error"]["source"] == DRAWS:
+    elif result.record.could_integrate and result.record.main_error.source == DRAWS:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
     return [*parts, "\n".join(notes)]
 

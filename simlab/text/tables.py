@@ -28,7 +28,7 @@ def main_terms_table(result: Run) -> pd.DataFrame:
     # What the user chose an engine or a metric for.
     terms += [term for term in table.index if term in EFFECTS or term not in TERMS]
     table = table.loc[[term for term in terms if term in table.index]]
-    meanings = {term: TERMS[term].meaning for term in table.index}
+    meanings = {term: result.terms[term].meaning for term in table.index}
     if not summands(table.index):
         meanings["expected_loss"] = "the mean loss on the test rows"
     return table.assign(meaning=pd.Series(meanings)).reset_index()
@@ -36,9 +36,8 @@ def main_terms_table(result: Run) -> pd.DataFrame:
 
 def terms_table(result: Run) -> pd.DataFrame:
     """Every term at the best grid value."""
-    exact = result.info["exact_terms"]
     return pd.DataFrame(
-        {"term": row["term"], "estimate ± se": cell(row), "95% interval": _interval(row, exact)}
+        {"term": row["term"], "estimate ± se": cell(row), "95% interval": _interval(row, result)}
         for _, row in result.at_best.iterrows()
     )
 
@@ -65,13 +64,13 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
     """A row per run, at its best grid value."""
     rows, verdicts, runs = [], ranking.verdicts, ranking.runs
     any_unreliable = not all(run.best.reliable for run in runs)
-    terms = [name for name in _PARTS if any(name in run.info["terms"] for run in runs)]
-    if any("baseline_loss" in run.info["terms"] for run in runs):
+    terms = [name for name in _PARTS if any(name in run.terms for run in runs)]
+    if any("baseline_loss" in run.terms for run in runs):
         terms += ["train_error"] if "N" in ranking.along else ["all_rows_loss", "train_error"]
     for run in runs:
         index = run.best_index
         row = {"run": run.name, "best at": _best_at(run)}
-        row |= {t: cell(run.row(t, index)) if t in run.info["terms"] else "" for t in terms}
+        row |= {t: cell(run.row(t, index)) if t in run.terms else "" for t in terms}
         if has_root(run):
             row["root of loss"] = short(np.sqrt(run.column("expected_loss")[index]))
         row |= _quantiles(run, index) if any_unreliable else {}
@@ -136,13 +135,13 @@ def cell(row: Any) -> str:
     return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
 
 
-def _interval(row: pd.Series, exact: list[str]) -> str:
-    if TERMS[row["term"]].theory:
+def _interval(row: pd.Series, run: Run) -> str:
+    if run.terms[row["term"]].theory:
         return "large-N limit"
     if "±" not in with_error(row["estimate"], row["se"]):
         if not (np.isfinite(row["se"]) and row["reliable"]):
             return ""
-        return "exact" if row["term"] in exact else "no spread seen"
+        return "exact" if row["term"] in run.record.exact_terms else "no spread seen"
     return " to ".join(
         rounded(row[end], row["se"], row["estimate"]) for end in ("ci_low", "ci_high")
     )
@@ -150,7 +149,7 @@ def _interval(row: pd.Series, exact: list[str]) -> str:
 
 def _quantiles(result: Run, index: int) -> dict[str, str]:
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"][index], strict=True))
-    median = "median excess" if result.info["dataset_loss"] == "excess_loss" else "median loss"
+    median = "median excess" if result.record.dataset_loss == "excess_loss" else "median loss"
     return {median: short(by_level[0.5]), "90% quantile": short(by_level[0.9])}
 
 

@@ -38,8 +38,8 @@ class Wording:
 
     def term(self, term: str, run: Run, beside: Collection[str] = ()) -> str:
         """A term of a run."""
-        usual, parts = term_label(term, run, beside), summands(run.info["terms"])
-        is_sum = term == "excess_loss" and usual != TERMS[term].label
+        usual, parts = term_label(term, run, beside), summands(run.terms)
+        is_sum = term == "excess_loss" and usual != run.terms.get(term, TERMS[term]).label
         if is_sum and self.labels.keys() & parts and not self.labels.keys() & {term, usual}:
             return " + ".join(self.term(part, run) for part in parts if part != "noise")
         return self.say(usual, term)
@@ -55,19 +55,19 @@ class Wording:
         """A setting, or the parameter of a grid."""
         return self.say(key_label(key, on_axis), key)
 
-    def value(self, key: str, value: Any) -> str:
+    def value(self, key: str, value: Any, runs: Sequence[Run] = ()) -> str:
         """A setting's value alone."""
-        return self.say(value_label(key, value), f"{key}={show(value)}", show(value))
+        return self.say(value_label(key, value, runs), f"{key}={show(value)}", show(value))
 
-    def setting(self, key: str, value: Any) -> str:
+    def setting(self, key: str, value: Any, runs: Sequence[Run] = ()) -> str:
         """`N = 25`, `spline` or `Laplace noise`."""
         if (whole := self.replaced(f"{key}={show(value)}")) is not None:
             return whole
         if value is None:
             return f"no {self.key(key)}"
-        text = self.value(key, value)
+        text = self.value(key, value, runs)
         is_named = isinstance(value, str) and show(value) in self.labels
-        if is_named or key in ("basis", "learner", "learner.by"):
+        if is_named or key in ("basis", "learner", "learner.by", "learner.of"):
             return text
         return (
             f"{text} {self.key(key)}" if key in ("noise", "inputs") else f"{self.key(key)} = {text}"
@@ -77,7 +77,7 @@ class Wording:
         """Its name, which is always text. One made from its settings is put in words."""
         name = name or run.name
         settings = settings_in_name(run) if name == run.name and name not in self.labels else {}
-        return ", ".join(self.setting(*each) for each in settings.items()) or self.say(name)
+        return ", ".join(self.setting(*each, [run]) for each in settings.items()) or self.say(name)
 
 
 def settings_in_name(run: Run) -> dict[str, Any]:

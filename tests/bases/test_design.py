@@ -17,7 +17,7 @@ CENTRES = np.linspace(-1, 3, 5)
 
 
 def features(*words, x=X):
-    design = engine_for("inputs.low=-1", "inputs.high=3", "h=1", *words).design(x)
+    design = engine_for("inputs.low=-1", "inputs.high=3", "h=1", *words).experiment.design(x)
     assert (design[:, 0] == 1).all()
     return design[:, 1:]
 
@@ -69,6 +69,6 @@ def test_random_fourier_features_approach_the_gaussian_kernel():
 
 @pytest.mark.parametrize("redraw", [True, False])
 def test_random_features_are_drawn_anew_only_on_request(redraw):
-    design = engine_for("basis=random_relu", f"basis.redraw={redraw}").design
+    design = engine_for("basis=random_relu", f"basis.redraw={redraw}").experiment.design
     first, second = np.broadcast_to(design.attach(Points(U), range(2)).features, (2, len(U), 25))
     assert np.array_equal(first, second) != redraw

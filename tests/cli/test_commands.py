@@ -25,7 +25,7 @@ def test_the_default_run_from_a_shell():
     assert len(pd.read_csv(folder / "decomposition.csv")["value"].unique()) == 61
     record = json.loads((folder / "run.json").read_bytes())
     assert (record["format"], record["status"], record["datasets"], record["warnings"]) == (
-        2,
+        3,
         "complete",
         1000,
         [],
@@ -35,7 +35,7 @@ def test_the_default_run_from_a_shell():
 @pytest.mark.slow
 def test_a_run_without_figures_and_a_worker_import_little():
     script = (
-        "import sys; import simlab.engines.monte_carlo\n"
+        "import sys; import simlab.engines.simulation\n"
         "assert not {'hydra', 'pandas', 'joblib'} & set(sys.modules)\n"
         "from simlab.cli import main; main(['run', 'figures=false', 'L=30'])\n"
         "heavy = {'matplotlib', 'seaborn', 'sklearn', 'scipy.stats', 'distributed'}\n"

@@ -14,7 +14,7 @@ import simlab
 from simlab.api.results import unwrap
 from simlab.figures.options import FigureOptions
 from simlab.figures.saving import draw_figures
-from simlab.jobs import records
+from simlab.jobs.job_store import JobStore
 from simlab.reports.explorer import explorer_data
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
@@ -132,15 +132,15 @@ def test_a_run_outlives_its_output(output):
 
 def test_a_sweep_stopped_while_it_takes_a_new_L_still_reaches_it(cli, monkeypatch):
     cli("run", "-m", "N=10,20,30", "L=30", "grid=1", *QUIET)
-    register = records.register_job
+    register = JobStore.register
 
-    def stop_at_the_second(job, folder):
-        if folder.name == "1":
+    def stop_at_the_second(store):
+        if store.folder.name == "1":
             raise KeyboardInterrupt
-        return register(job, folder)
+        return register(store)
 
     with monkeypatch.context() as patch:
-        patch.setattr(records, "register_job", stop_at_the_second)
+        patch.setattr(JobStore, "register", stop_at_the_second)
         assert "simlab resume run L=60" in cli("resume", "run", "L=60").err
     assert cli("resume", "run").status == 0
     assert [run.info["datasets"] for run in simlab.load("run").runs] == [60, 60, 60]

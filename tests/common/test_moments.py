@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from simlab.common.moments import Moments
-from simlab.inference.jackknife import jackknife
+from simlab.inference.intervals import jackknife
 
 
 def moments(values):
@@ -34,5 +34,5 @@ def test_leaving_out_a_group_equals_starting_again():
 
 def test_jackknife_of_a_mean_is_the_usual_standard_error():
     values = np.random.default_rng(0).exponential(size=(1, 30, 1, 1))
-    mean = jackknife(lambda m: {"mean": m["v"].mean[..., 0]}, {"v": moments(values)}, False)["mean"]
+    mean = jackknife(lambda m: {"mean": m["v"].mean[..., 0]}, {"v": moments(values)})["mean"]
     assert mean.se[0] == pytest.approx(stats.sem(values.ravel()))

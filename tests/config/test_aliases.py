@@ -33,7 +33,9 @@ def test_a_short_form_is_its_long_one(short, long):
 
 @pytest.mark.parametrize("text", ["-18", "[-18,0]", "linspace(-18,0,3)"])
 def test_ln_lambda(text):
-    assert engine_for(f"ln_lambda={text}").values[0] == pytest.approx(np.exp(-18), rel=1e-15)
+    assert engine_for(f"ln_lambda={text}").experiment.grid.values[0] == pytest.approx(
+        np.exp(-18), rel=1e-15
+    )
 
 
 def test_the_command_line_wins_over_a_studys_other_name():
@@ -43,7 +45,7 @@ def test_the_command_line_wins_over_a_studys_other_name():
 
 def test_lambda_is_only_for_the_learners_that_have_one():
     found = plan("-m", "learner=ridge,knn", "lambda=0.5")
-    assert [len(job.engine.values) > 1 for job in found.jobs] == [False, True]
+    assert [len(job.engine.experiment.grid.values) > 1 for job in found.jobs] == [False, True]
     assert found.notes == ["lambda has no effect on some jobs: learner=knn has no such key."]
 
 

@@ -1,8 +1,8 @@
 import pytest
 from helpers import config, jobs, need_torch, plan, study, trains_networks
 
-from simlab.common.keys import defining_keys
 from simlab.config import catalog
+from simlab.config.schema import defining_keys
 
 
 def test_interpolation_spares_latex_in_a_name():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import config, jobs, plan, study
 
-from simlab.common.keys import defining_keys
+from simlab.config.schema import defining_keys
 
 STUDY = """# étude
 h: x^2 + sin(6*x)
@@ -69,7 +69,7 @@ def test_the_command_line_wins_over_a_file():
 
 def test_a_list_of_formulas_in_a_file():
     found = plan(study("grid: [0, logspace(-1,1,3)]\nsweep:\n  h: [sin(x), max(0,x)]"))
-    assert found.jobs[1].engine.task.grid.tolist() == [0, 0.1, 1, 10]
+    assert found.jobs[1].engine.experiment.task.grid.tolist() == [0, 0.1, 1, 10]
     assert [entry.point["h"] for entry in found.entries] == ["sin(x)", "max(0,x)"]
 
 

@@ -55,8 +55,8 @@ def test_integrated_noise_against_the_smoother_matrix(learner):
     engine, result = engine_for(*words), simlab.run(*words, engine="integrated")
     data = replace(datasets(engine, range(12)), t=np.eye(12))
     with np.errstate(divide="ignore"):
-        fits = engine.learner.fit(data, engine.task)
-    shown, train = (y.values()[:, 0] for y in fits.predict(engine.shown, fits.train))
+        fits = engine.experiment.learner.fit(data, engine.experiment.task)
+    shown, train = (p.y.values()[:, 0] for p in fits.predict(engine.experiment.shown, fits.data))
     sd2, h = data.sd[0] ** 2, data.h[0]
     pointwise = result.pointwise.query("term == 'variance'")["estimate"]
     assert_allclose(pointwise, sd2 @ shown**2, rtol=1e-9)

@@ -7,7 +7,6 @@ import pytest
 from helpers import assert_within_errors, engine_for, term, warned
 
 import simlab
-from simlab.inference.decomposition import estimates
 
 LINEAR = ("basis=linear", "learner=least_squares")
 
@@ -57,7 +56,7 @@ def test_the_deviations_are_those_of_each_set_of_nodes_alone(words, monkeypatch)
     def terms(pick):
         monkeypatch.setattr(sobol, "nodes", lambda *given: pick(nodes(*given)))
         engine = engine_for(*words, nodes=256)
-        return estimates(engine, engine.tally(range(4), 0))
+        return engine.estimates(engine.accumulate(range(4)))
 
     whole = terms(lambda x: x)
     alone = [terms(lambda x, i=i: np.tile(x[i::16], (16, 1))) for i in range(0, 16, 5)]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from helpers import (
+    assert_same_terms,
     decompose,
     table,
     term,
 )
-from numpy.testing import assert_allclose
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -46,7 +46,7 @@ def test_our_ridge_equals_sklearns_along_a_grid():
         decompose(*given[:1], X, y, grid=[0.1, 30], L=8, param=given[1])
         for given in (("ridge", None), (Ridge(), "alpha"))
     )
-    assert_allclose(ours.decomposition["estimate"], theirs.decomposition["estimate"], rtol=1e-8)
+    assert_same_terms(ours, theirs, rtol=1e-8)
     assert simlab.compare(ours, theirs)["paired"].all()
 
 

@@ -20,11 +20,11 @@ def test_every_term_against_a_plain_loop(shape, free):
     L, engine = 137, engine_for(*words)
     result, data = simlab.run(*words, L=L), datasets(engine, range(L))
     x = (np.arange(10_000)[:, None] + 0.5) / 10_000
-    basis, h = engine.design(x), np.sin(2 * np.pi * x[:, 0])
-    for k, penalty in enumerate(engine.task.grid):
+    basis, h = engine.experiment.design(x), np.sin(2 * np.pi * x[:, 0])
+    for k, penalty in enumerate(engine.experiment.task.grid):
         w = np.array(
             [
-                ridge_weights(engine.design(xs), t, penalty, free)
+                ridge_weights(engine.experiment.design(xs), t, penalty, free)
                 for xs, t in zip(data.x, data.t, strict=True)
             ]
         )
@@ -40,13 +40,13 @@ def test_every_term_against_a_plain_loop(shape, free):
             "excess_loss": losses.mean(),
             "structural_error": np.mean((limit - h) ** 2),
             "train_error": np.mean(
-                (np.einsum("lnm,lm->ln", engine.design(data.x), w) - data.t) ** 2
+                (np.einsum("lnm,lm->ln", engine.experiment.design(data.x), w) - data.t) ** 2
             ),
         }
         for name, value in expected.items():
             assert term(result, name)[k] == pytest.approx(value, rel=1e-5, abs=1e-11), name
         assert_allclose(result.losses.query("value == @penalty")["loss"], losses, rtol=1e-5)
-        shown = w @ engine.design(engine.source.shown).T
+        shown = w @ engine.experiment.design(engine.experiment.problem.shown).T
         pointwise = result.pointwise.query("value == @penalty and term == 'variance'")
         assert_allclose(pointwise["estimate"], shown.var(0, ddof=1), rtol=1e-8)
         assert_allclose(result.fits.query("value == @penalty")["y"], shown[:20].ravel(), atol=1e-9)

@@ -49,7 +49,7 @@ def test_a_mistyped_row_is_named_wherever_it_falls(row):
     result = simlab.run("data=table", "data.path=typo.csv", "data.target=t", grid=1, L=30)
     assert Path("typo.csv").read_text().splitlines()[row + 1].endswith("999.0")
     assert warned(result, f"is in row {row + 2}.")
-    assert not result.decomposition["reliable"].any()
+    assert not result.decomposition.query("term != 'degrees_of_freedom'")["reliable"].any()
     assert (result.decomposition["ci_low"] >= 0).all()
 
 

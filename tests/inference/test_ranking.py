@@ -3,7 +3,6 @@ import pytest
 from helpers import engine_for
 
 import simlab
-from simlab.inference.decomposition import estimates
 from simlab.inference.estimate import Estimate
 from simlab.inference.ranking import contrast, selection_bias
 
@@ -24,7 +23,7 @@ def test_the_range_of_the_best_holds_the_true_best_and_narrows():
 def test_one_config_under_several_seeds_is_a_tie(runs):
     engine, trials = engine_for("basis.M=6", "grid=exp(linspace(-3,1,21))"), 400 // runs
     losses = [
-        estimates(engine, engine.tally(range(100 * i, 100 * i + 100), 0))["excess_loss"]
+        engine.estimates(engine.accumulate(range(100 * i, 100 * i + 100)))["excess_loss"]
         for i in range(400)
     ]
     all_tied = 0

@@ -71,8 +71,8 @@ def test_a_cluster_through_the_loss_of_its_workers(workers_and_address, cli, mon
     sweep = ("-m", "N=range(10,14)", "grid=[1,2]", "L=50", "figures=false")
     monkeypatch.setattr(scheduling, "_FEWEST_SECONDS", 0)
     with monkeypatch.context() as patch:
-        patch.delattr(cluster.Cluster, "tallies")
-        patch.delattr(cluster.Workers, "tallies")
+        patch.delattr(cluster.Cluster, "accumulate")
+        patch.delattr(cluster.Workers, "accumulate")
         found = [simlab.run(*sweep, cluster=address, out=out) for out in (None, "s")]
     for each in (*found, simlab.load("s")):
         assert_same_numbers(each, simlab.run(*sweep))

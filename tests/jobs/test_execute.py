@@ -25,13 +25,13 @@ def record(folder="run"):
 @pytest.fixture
 def fitted(monkeypatch):
     """The indices of the datasets that this process fits."""
-    seen, tally = [], Engine.tally
+    seen, tally = [], Engine.accumulate
 
-    def counting(self, draws, position):
+    def counting(self, draws, position=0):
         seen.extend(draws)
         return tally(self, draws, position)
 
-    monkeypatch.setattr(Engine, "tally", counting)
+    monkeypatch.setattr(Engine, "accumulate", counting)
     return seen
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, assert_same_numbers, snapshot, table
+from helpers import ROOT, assert_same_numbers, assert_same_terms, snapshot, table
 from sklearn.linear_model import Ridge
 
 import simlab
@@ -97,7 +97,8 @@ def test_a_stored_sweep_grows(format_):
     stored = simlab.load("s")
     grown = simlab.run("s/0/config.yaml", "-m", "N=30", name="stored", out="s", figures=False)
     assert names(grown) == ["N=10", "N=20", "N=30"]
-    assert grown.runs[1].decomposition.equals(stored.runs[1].decomposition)
+    assert_same_terms(grown.runs[1], stored.runs[1], rtol=1e-9)
+    assert simlab.load(f"s/1/replaced/{format_}").decomposition.equals(stored.runs[1].decomposition)
 
 
 def test_a_project_that_moved_resumes(cli, refused):

@@ -9,7 +9,6 @@ from helpers import QUIET, SIMLAB, assert_same_numbers
 import simlab
 from simlab.problems import points
 from simlab.problems.integration import sobol
-from simlab.storage import files
 
 WAVELET = ("basis=wavelet", "N=200", "grid=[100]")
 
@@ -38,22 +37,6 @@ def test_a_checkpoint_keeps_its_coordinates(cli, other_processor, words):
     other_processor()
     assert "computed again" not in cli("resume", "run", "L=200").err
     assert_same_numbers(simlab.load("run"), simlab.run(*words, L=200), rtol=1e-9)
-
-
-@pytest.mark.parametrize("moved", [False, True])
-def test_a_checkpoint_without_them_is_computed_again_only_if_they_differ(
-    cli, other_processor, tmp_path, moved
-):
-    cli("run", *WAVELET, "L=100", *QUIET)
-    path = tmp_path / "run" / "checkpoint.npz"
-    arrays = files.read_arrays(path)
-    files.write_arrays(
-        path, {k: v for k, v in arrays.items() if not k.startswith(("frame", "landmarks"))}
-    )
-    if moved:
-        other_processor()
-    assert ("100 stored datasets were computed again" in cli("resume", "run", "L=200").err) == moved
-    assert_same_numbers(simlab.load("run"), simlab.run(*WAVELET, L=200), rtol=1e-9)
 
 
 def test_other_random_numbers_from_scipy_are_noticed(cli, monkeypatch):

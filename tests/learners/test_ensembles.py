@@ -18,12 +18,15 @@ def run(learner, *words, L=30):
 
 def members_by_hand(ensemble, L):
     engine = engine_for(learner=ensemble)
-    data, (x, weights) = datasets(engine, range(L)), (engine.measure.x, engine.measure.weights)
+    data, (x, weights) = (
+        datasets(engine, range(L)),
+        (engine.experiment.test_set.x, engine.experiment.test_set.weights),
+    )
     members = [
         [member.predict(x) for member in clone(ensemble).fit(xs, t).estimators_]
         for xs, t in zip(data.x, data.t, strict=True)
     ]
-    return np.array(members), engine.source.h(x), weights
+    return np.array(members), engine.experiment.problem.h(x), weights
 
 
 @pytest.mark.slow

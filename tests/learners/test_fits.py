@@ -12,9 +12,9 @@ from simlab.problems.points import Points
 )
 def test_fits_predict_at_any_points_however_they_are_asked(words):
     engine = engine_for(*words.split())
-    fits = engine.learner.fit(datasets(engine, range(3)), engine.task)
+    fits = engine.experiment.learner.fit(datasets(engine, range(3)), engine.experiment.task)
     stored = simlab.run(*words.split(), L=3, n_jobs=1).fits["y"].to_numpy().reshape(-1, 3, 201)
     some, others = Points(np.array([[0.25], [0.5]])), Points(np.full((3, 1, 1), 1.0))
     for found in (fits.predict(some, others), fits.predict(some) + fits.predict(others)):
-        y = np.concatenate([curves.values() for curves in found], axis=2)
+        y = np.concatenate([each.y.values() for each in found], axis=2)
         assert_allclose(y.swapaxes(0, 1), stored[..., [50, 100, 200]])

@@ -17,6 +17,7 @@ from helpers import (
     datasets,
     decompose,
     engine_for,
+    fitted,
     need_torch,
     start,
     term,
@@ -49,7 +50,9 @@ def plain(widths, activation=nn.Tanh):
 
 
 def started(module, engine, dataset):
-    state = engine.learner._network.start(engine.source.streams, range(dataset, dataset + 1))
+    state = engine.experiment.learner._network.start(
+        engine.experiment.problem.streams, range(dataset, dataset + 1)
+    )
     trained = [each for each in module.parameters() if each.requires_grad]
     nn.utils.vector_to_parameters(state.weights[0].clone(), trained)
     return module
@@ -68,8 +71,8 @@ def trained_alone(module, x, t, at, stops, loss=nn.functional.mse_loss, by=None)
 
 
 def batch_of(engine, draws):
-    data, at = datasets(engine, draws), engine.source.shown[::20]
-    return data, at, engine.fit(data).predict(Points(at))[0].values()
+    data, at = datasets(engine, draws), engine.experiment.problem.shown[::20]
+    return data, at, fitted(engine, data).predict(Points(at))[0].y.values()
 
 
 @pytest.mark.parametrize(
@@ -282,15 +285,18 @@ def test_a_round_on_a_table_equals_its_networks_trained_alone(groups):
     firms = np.random.default_rng(1).integers(0, 45, len(t))
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "firm": firms, "t": t}).to_csv("t.csv", index=False)
     engine = engine_for("data=table", "data.path=t.csv", "data.target=t", groups, *SMALL[:3])
-    fitted, test = list(engine.fit_rounds(range(6))), engine.source.table.test
-    sizes = set()
+    result = simlab.run("data=table", "data.path=t.csv", "data.target=t", groups, *SMALL[:3], L=12)
+    test, sizes, losses = engine.experiment.problem.table.test, set(), np.zeros((6, 2))
     for draw, place in itertools.product(range(6), range(2)):
-        own = engine.source.subsamples(draw)[place]
+        own = engine.experiment.problem.subsamples(draw)[place]
         sizes.add(len(own))
         of_x, of_t = StandardScaler().fit(x[own]), StandardScaler().fit(t[own, None])
         module, scaled = started(plain([2, 5, 1]), engine, 2 * draw + place), of_x.transform(x)
         y = trained_alone(module, scaled[own], of_t.transform(t[own, None])[:, 0], scaled, [3, 30])
-        assert_allclose(fitted[draw].predictions[place], y[:, test] * of_t.scale_ + of_t.mean_)
+        losses[draw] += (
+            np.mean((y[:, test, 0] * of_t.scale_ + of_t.mean_ - t[test]) ** 2, axis=1) / 2
+        )
+    assert_allclose(result.losses["loss"].to_numpy().reshape(2, 6).T, losses)
     assert (len(sizes) > 1) == ("group" in groups)
 
 

@@ -34,9 +34,12 @@ def test_a_stretch_without_noise_fails_no_least_squares_fit():
 def test_least_squares_is_the_minimum_norm_limit_of_ridge(words, penalised):
     words = (*words, f"learner.penalize_intercept={penalised}", "L=30")
     engine = engine_for(*words)
-    data, shown = datasets(engine, range(20)), engine.design(engine.source.shown)
+    data, shown = (
+        datasets(engine, range(20)),
+        engine.experiment.design(engine.experiment.problem.shown),
+    )
     expected = []
-    for design, t in zip(engine.design(data.x), data.t, strict=True):
+    for design, t in zip(engine.experiment.design(data.x), data.t, strict=True):
         mean, level = (0, 0) if penalised else (design.mean(0), t.mean())
         weights = np.linalg.pinv(design - mean, rcond=1e-13) @ (t - level)
         expected.append((shown - mean) @ weights + level)

@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from helpers import assert_within_errors, engine_for, table, term, warned
+from helpers import (
+    assert_same_terms,
+    assert_within_errors,
+    datasets,
+    engine_for,
+    fitted,
+    table,
+    term,
+    warned,
+)
 from legibility import assert_legible
 from numpy.testing import assert_allclose
 from scipy.interpolate import make_smoothing_spline
@@ -26,13 +35,13 @@ EXACT = ("inputs=grid", "engine=integrated")
 def assert_fits_as(other, *words, dim=1, atol=1e-8, **keys):
     """`other(x, t, at, value)` predicts. The points reach beyond the data."""
     engine = engine_for(*words, f"inputs.dim={dim}", "h=sin(5*x1)", **keys)
-    (data,), at = (
-        engine.source.datasets(range(3)),
-        np.random.default_rng(0).uniform(-0.2, 1.2, (40, dim)),
-    )
-    (found,) = engine.learner.fit(data, engine.task).predict(Points(at))
-    for x, t, rows in zip(data.x, data.t, found.values(), strict=True):
-        assert_allclose(rows, [other(x, t, at, value) for value in engine.task.grid], atol=atol)
+    data = datasets(engine, range(3))
+    at = np.random.default_rng(0).uniform(-0.2, 1.2, (40, dim))
+    (found,) = fitted(engine, data).predict(Points(at))
+    for x, t, rows in zip(data.x, data.t, found.y.values(), strict=True):
+        assert_allclose(
+            rows, [other(x, t, at, value) for value in engine.experiment.task.grid], atol=atol
+        )
 
 
 def repeated(rng, n):
@@ -133,7 +142,7 @@ def test_batched_neighbours_give_the_terms_of_the_estimator(engine, inputs):
     quick, slow = (
         simlab.run("learner=knn", *words, **keys) for words in ([], ["learner.params.p=2"])
     )
-    assert engine_for("learner=knn", **keys).workload.batched
+    assert engine_for("learner=knn", **keys).workload().vectorized
     for name in slow.info["terms"]:
         assert_allclose(term(quick, name), term(slow, name), atol=1e-12)
 
@@ -204,26 +213,20 @@ def test_tuning_picks_what_a_plain_loop_would(name, by):
     tuned = engine_for(
         "learner=tuned", f"learner.of={name}", f"learner.by={by}", "inputs=stratified", N=12
     )
-    (data,) = plain.source.datasets(range(4))
+    data = datasets(plain, range(4))
 
     def predicted(data, at):
-        return plain.learner.fit(data, plain.task).predict(Points(at))[0].values()
+        return fitted(plain, data).predict(Points(at))[0].y.values()
 
     if by == "loo":
-        parts = [
-            {key: np.delete(getattr(data, key), n, 1) for key in ("x", "t", "sd")}
-            for n in range(12)
-        ]
-        y = np.concatenate(
-            [predicted(replace(data, **part), data.x[:, [n]]) for n, part in enumerate(parts)], 2
-        )
+        others = [data.take(np.delete(np.arange(12), n)) for n in range(12)]
+        y = np.concatenate([predicted(part, data.x[:, [n]]) for n, part in enumerate(others)], 2)
         scores = ((y - data.t[:, None]) ** 2).sum(axis=2)
     else:
         units = [replace(data, t=np.tile(unit, (4, 1))) for unit in np.eye(12)]
         trace = sum(predicted(each, data.x)[..., n] for n, each in enumerate(units))
         scores = ((predicted(data, data.x) - data.t[:, None]) ** 2).sum(axis=2) / (12 - trace) ** 2
-    chosen = tuned.learner.fit(data, tuned.task).grid_values[:, 0]
-    assert_allclose(chosen, plain.task.grid[scores.argmin(axis=1)])
+    assert fitted(tuned, data).choice.tolist() == scores.argmin(axis=1).tolist()
 
 
 @pytest.mark.parametrize("name", ["local", "pcr"])
@@ -241,7 +244,7 @@ def test_they_work_on_a_table():
     words = ("data.path=t.csv", "data.target=t", "L=8", "N=40", "n_jobs=1")
     own = simlab.run(*words, "learner=kernel_ridge", "grid=0.1")
     theirs = simlab.run(*words, learner=KernelRidge(0.1, kernel="rbf", gamma=12.5))
-    assert_allclose(own.decomposition["estimate"], theirs.decomposition["estimate"], rtol=1e-8)
+    assert_same_terms(own, theirs, rtol=1e-8)
     for more in (
         "gp learner.noise_sd=0.3",
         "local",
@@ -282,13 +285,13 @@ def test_unlike_learners_share_the_axis_of_their_degrees_of_freedom():
         ("learner=kernel_ridge N=50000", "GB of memory"),
         ("learner=gp noise.sd=0", "learner.noise_sd"),
         ("learner=gp learner.noise_sd=1e-8", "lost in the rounding"),
-        ("learner=tuned learner.of=local lambda=1", "has no λ"),
+        ("learner=tuned learner.of=local lambda=1", "local has no λ"),
         ("learner=local grid=0", "above 0"),
         ("learner=local learner.degree=3 inputs.dim=20 h=x1", "the limit is 66"),
         ("learner=local degree=2", "learner.degree"),
         ("learner=pcr grid=1.5", "whole numbers"),
-        ("learner=tuned learner.of=knn", "cannot be tuned"),
-        ("learner=tuned learner.of=local learner.by=evidence", "Choose loo or gcv"),
+        ("learner=tuned learner.of=knn learner.by=loo", "not for knn. Choose kfold"),
+        ("learner=tuned learner.of=local learner.by=evidence", "Choose loo or gcv or kfold"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(refused, words, message):

@@ -6,7 +6,7 @@ from helpers import term
 from numpy.testing import assert_allclose
 
 import simlab
-from simlab.learners.linear.svd import thin_svd
+from simlab.learners.linear.spectrum import thin_svd
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])

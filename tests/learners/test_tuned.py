@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from helpers import Case, term
+from helpers import Case, datasets, engine_for, fitted, term
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
 from scipy.stats import multivariate_normal
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import simlab
 
@@ -76,3 +77,65 @@ def test_tuning_is_measured_against_ridge_on_the_same_datasets():
         term(tuned, "excess_loss")[0] - term(fixed, "excess_loss").min()
     )
     assert "times that of the best fixed λ" in str(tuned)
+
+
+@pytest.mark.parametrize("loss", ["squared", "log"])
+def test_a_tuned_estimator_picks_what_grid_search_would(loss):
+    words = ("learner=tuned", "learner.of=knn", "grid=[1,3,7,15]", "h=sigmoid(4*sin(6*x))", "N=40")
+    engine = engine_for(*words, "learner.params.weights=distance", f"loss={loss}")
+    data, folds = datasets(engine, range(6)), PredefinedSplit(np.arange(40) % 5)
+
+    def floored_log(model, x, t):
+        return np.log(np.maximum(model.predict_proba(x)[np.arange(len(t)), t], 1e-15)).mean()
+
+    model, scoring = {
+        "squared": (KNeighborsRegressor(weights="distance"), "neg_mean_squared_error"),
+        "log": (KNeighborsClassifier(weights="distance"), floored_log),
+    }[loss]
+    search = GridSearchCV(model, {"n_neighbors": [1, 3, 7, 15]}, cv=folds, scoring=scoring)
+    expected = [search.fit(x, t).best_index_ for x, t in zip(data.x, data.t, strict=True)]
+    assert fitted(engine, data).choice.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("of", "terms"),
+    [
+        ("ridge", ["degrees_of_freedom", "weight_norm2"]),
+        ("pcr", ["degrees_of_freedom", "weight_norm2"]),
+        ("gp", ["coverage", "posterior_variance"]),
+    ],
+)
+def test_tuning_over_one_value_keeps_the_learners_terms(of, terms):
+    tuned, plain = (
+        simlab.run(*words, grid=2, L=30)
+        for words in (["learner=tuned", f"learner.of={of}"], [f"learner={of}"])
+    )
+    for name in ("bias2", "variance", *terms):
+        assert_allclose(term(tuned, name), term(plain, name))
+    assert_allclose(
+        tuned.weights[["mean", "sd"]].astype(float), plain.weights[["mean", "sd"]].astype(float)
+    )
+
+
+def test_a_figure_names_the_learner_that_is_tuned():
+    sweep = simlab.run("-m", "learner=local,tuned", "learner.of=local", "grid=[0.1,0.2]", L=4)
+    labels = [
+        label.get_text()
+        for axes in simlab.plots.differences(sweep).axes
+        for label in axes.get_yticklabels()
+    ]
+    assert "tuned local polynomial" in " ".join(" ".join(labels).split())
+    assert "ridge" not in " ".join(labels)
+
+
+def test_an_estimator_object_can_be_tuned():
+    result = simlab.run(
+        "learner=tuned",
+        "param=alpha",
+        "grid=[0.01,100]",
+        "h=3*x",
+        L=8,
+        n_jobs=1,
+        **{"learner.of": Ridge()},
+    )
+    assert result.choices["share"].tolist() == [1, 0]

@@ -148,7 +148,7 @@ def test_without_an_intercept_is_a_fit_without_that_column(basis):
     words = (f"basis={basis}", "basis.M=6", "basis.intercept=false", "grid=0.1")
     engine = engine_for(*words)
     data = datasets(engine, range(1))
-    fit = Ridge(0.1, fit_intercept=False).fit(engine.design(data.x[0])[:, 1:], data.t[0])
+    fit = Ridge(0.1, fit_intercept=False).fit(engine.experiment.design(data.x[0])[:, 1:], data.t[0])
     found = simlab.run(*words, L=2).fitted_weights.query("dataset == 0")["weight"]
     assert_allclose(found, [0, *fit.coef_], atol=1e-9)
 

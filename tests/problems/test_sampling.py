@@ -28,8 +28,8 @@ def test_no_group_is_split_and_sets_have_about_n_rows(seed):
     groups = rng.permutation(np.repeat(np.arange(60), rng.integers(1, 4 + 4 * seed, 60)))
     rows = InMemory(rng.random(len(groups)), rng.integers(3, size=len(groups)), groups)
     data, loss = {"path": rows, "stratify": seed > 3}, ["squared", "zero_one"][seed % 2]
-    source = engine_for(data=data, loss=loss, learner="tree").source
-    assert source.datasets_per_draw > 1
+    source = engine_for(data=data, loss=loss, learner="tree").experiment.problem
+    assert source.sets_per_round > 1
     for draw in range(10):
         sets = source.subsamples(draw)
         assert all(0.9 * source.N <= len(set(rows)) == len(rows) <= source.N for rows in sets)
@@ -98,7 +98,7 @@ def test_few_groups_are_unreliable_and_fewer_are_refused():
 def test_strata_keep_their_shares(sampling):
     labels = np.repeat([0, 1, 2], [700, 260, 40])
     data = {"path": InMemory(np.arange(1000), labels), "stratify": True, "sampling": sampling}
-    source = engine_for(data=data, loss="log", learner="tree", N=100).source
+    source = engine_for(data=data, loss="log", learner="tree", N=100).experiment.problem
     for rows in (source.table.test, *source.subsamples(0), *source.subsamples(1)):
         counts = np.bincount(labels[rows])
         assert np.abs(counts - len(rows) * np.array([0.7, 0.26, 0.04])).max() <= 2

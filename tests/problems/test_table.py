@@ -27,15 +27,15 @@ LOSSES = ["squared", "zero_one", "log", "brier"]
 def test_fits_of_one_round_share_no_rows_and_no_test_row():
     engine = engine_for(data={"path": InMemory(*table(100))}, N=30)
     for draw in range(20):
-        rows = engine.source.subsamples(draw)
-        assert len({*np.ravel(rows), *engine.source.table.test}) == 60 + 25
+        rows = engine.experiment.problem.subsamples(draw)
+        assert len({*np.ravel(rows), *engine.experiment.problem.table.test}) == 60 + 25
 
 
 @pytest.mark.slow
 def test_the_bootstrap_is_offered_with_its_caveat():
     result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400)
     assert "Bootstrap samples share rows" in str(result)
-    pool = engine_for(data={"path": InMemory(*table(400))}).source.table
+    pool = engine_for(data={"path": InMemory(*table(400))}).experiment.problem.table
     assert_within_errors(result, "variance", pool.targets[pool.pool].var() / 300)
 
 
@@ -159,7 +159,7 @@ def test_random_features_stay_fixed_on_a_table_unless_redrawn(basis):
     X, y = table(200)
     X[:2, 0] = 0, 1
     rows = {"X_test": X[150:], "y_test": y[150:], "grid": 0.1, "L": 20}
-    design = engine_for(f"basis={basis}").design
+    design = engine_for(f"basis={basis}").experiment.design
     expected = decompose(
         "ridge", X[:150], y[:150], basis=lambda x: design(x[:, None])[:, 1:], **rows
     )

@@ -47,17 +47,17 @@ def figures(path):
 @pytest.fixture
 def simulated(monkeypatch):
     """The N of each dataset of a run's own that has been fitted since the last look."""
-    seen, tally = [], Engine.tally
+    seen, tally = [], Engine.accumulate
 
-    def counting(engine, draws, position):
-        seen.extend(engine.source.N for draw in draws if draw < 60 and len(draws) <= 60)
+    def counting(engine, draws, position=0):
+        seen.extend(engine.experiment.problem.N for draw in draws if draw < 60 and len(draws) <= 60)
         return tally(engine, draws, position)
 
     def since():
         found, seen[:] = sorted(seen), []
         return found
 
-    monkeypatch.setattr(Engine, "tally", counting)
+    monkeypatch.setattr(Engine, "accumulate", counting)
     return since
 
 

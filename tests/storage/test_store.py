@@ -1,29 +1,32 @@
+"""Every released format opens whole. The folders under tests/stored/ are never made again."""
+
 import json
 import shutil
+import warnings
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, assert_same_numbers, assert_within_errors, need_torch, term
+from helpers import ROOT, assert_same_numbers, assert_same_terms, need_torch, snapshot, term
 
 import simlab
-from simlab.storage import store
+from simlab.common.terms import TERMS
+from simlab.problems.families import FAMILIES
+from simlab.problems.inputs import INPUTS
+from simlab.storage import formats
 
-STORED = ROOT / "tests" / "stored" / "format1"
-
-
-def assert_as_in_format_1(new, stored, errors=("se",)):
-    """Intervals have since been kept above 0, and errors cover more than the draws."""
-    rows = new.decomposition[new.decomposition["term"].isin(stored.info["terms"])]
-    for column in ("estimate", *errors):
-        size = stored.decomposition["estimate"].abs() + stored.decomposition[column].abs()
-        assert ((stored.decomposition[column] - rows[column].to_numpy()).abs() <= 1e-9 * size).all()
+STORED = ROOT / "tests" / "stored"
+FOLDERS = [f"{path.parent.name}/{path.name}" for path in sorted(STORED.glob("*/*"))]
+# These name a table or an object that is not stored with them.
+CANNOT_BE_REPEATED = {"format1/table"}
 
 
-def copy_of(stored):
+def copy_of(name):
     """A stored folder, with its table's path made whole as in a real one."""
-    folder = Path(shutil.copytree(stored, stored.name)).resolve()
+    folder = Path(shutil.copytree(STORED / name, Path(name).name)).resolve()
     config = folder / "config.yaml"
     config.write_text(
         config.read_text("utf-8").replace("rows.csv", str(folder / "rows.csv")), "utf-8"
@@ -31,34 +34,91 @@ def copy_of(stored):
     return folder
 
 
-@pytest.fixture
-def run():
-    return Path(shutil.copytree(STORED / "run", "run"))
+def runs_of(result):
+    return getattr(result, "runs", [result])
 
 
-def test_a_format_1_run_opens_whole(run):
-    result = simlab.load(run)
-    assert (result.name, result.info["format"], result.info["datasets"]) == ("stored", 1, 4)
-    assert term(result, "excess_loss") == pytest.approx(
-        result.losses.groupby("value")["loss"].mean().to_numpy()
-    )
-    assert (len(result.fits), result.pointwise["x"].nunique()) == (2 * 4 * 201, 201)
-    assert_as_in_format_1(simlab.run(run / "config.yaml"), result)
+@pytest.fixture(params=["format1/run", "format3/run"])
+def run(request):
+    return copy_of(request.param).relative_to(Path.cwd().resolve())
 
 
-@pytest.mark.parametrize("name", ["run", "sweep", "table"])
-@pytest.mark.slow
-def test_format_1_folders_work_with_every_command(cli, name):
-    shutil.copytree(STORED / name, name)
-    assert cli("compare", name).status == cli("report", name).status == 0
-    if name != "table":
-        assert cli("resume", name, "L=9").status == 0
-        assert_same_numbers(simlab.load(name), simlab.run(f"{name}/config.yaml"), rtol=1e-9)
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_stored_folder_opens_with_the_numbers_in_its_files(name):
+    before = snapshot(STORED / name)
+    for result in runs_of(simlab.load(STORED / name)):
+        record = json.loads((result.path / "run.json").read_bytes())
+        for key in ("format", "datasets", "warnings", "best"):
+            assert result.info[key] == record[key]
+        for frame in ("decomposition", "quantiles"):
+            stored = pd.read_csv(result.path / f"{frame}.csv", float_precision="round_trip")
+            pd.testing.assert_frame_equal(getattr(result, frame), stored, check_dtype=False)
+        means = result.losses.groupby("value")["loss"].mean().to_numpy()
+        assert term(result, record["dataset_loss"]) == pytest.approx(means)
+        if "table" not in record:
+            assert len(result.fits) == 201 * len(means) * len(result.losses["dataset"].unique())
+            assert {"bias2", "bias"} & set(result.pointwise["term"])
+        assert "expected loss" in str(result)
+    assert snapshot(STORED / name) == before
 
 
-def test_a_format_1_sweep_opens_whole():
-    sweep = simlab.load(STORED / "sweep")
-    assert sweep.decomposition.groupby("run")["N"].first().to_dict() == {"N=10": 10, "N=20": 20}
+@pytest.mark.parametrize("name", FOLDERS)
+@pytest.mark.system
+def test_a_stored_folder_works_with_every_command(cli, name):
+    folder = copy_of(name)
+    assert cli("compare", folder, STORED / "format3/run", "--out", "both").status == 0
+    assert cli("report", folder).status == 0
+
+
+@pytest.mark.parametrize("name", sorted(set(FOLDERS) - CANNOT_BE_REPEATED))
+@pytest.mark.system
+def test_a_stored_folder_can_be_extended(cli, name):
+    if name.endswith("network"):
+        need_torch()
+    folder, earlier = copy_of(name), name.partition("/")[0]
+    stored = simlab.load(folder)
+    tables = [result.decomposition for result in runs_of(stored)]
+    status, _, err = cli("resume", folder, "L=32", "figures=false")
+    is_old = earlier != f"format{formats.FORMAT}"
+    assert (status, "computed again from its config" in err) == (0, is_old)
+    extended = simlab.load(folder)
+    assert_same_numbers(extended, simlab.run(folder / "config.yaml"), rtol=1e-9)
+    for result, table in zip(runs_of(extended), tables, strict=True) if is_old else []:
+        assert simlab.load(result.path / "replaced" / earlier).decomposition.equals(table)
+        assert not (result.path / ".new").exists()
+
+
+@pytest.mark.parametrize("name", ["format1/run", "format2/run", "format2/linear", "format2/groups"])
+def test_the_estimates_of_a_stored_run_still_come_out_and_pair_with_it(name):
+    """Only the estimates: the method of an interval may improve."""
+    folder = copy_of(name)
+    stored, fresh = simlab.load(folder), simlab.run(folder / "config.yaml", n_jobs=1)
+    assert_same_terms(fresh, stored, rtol=1e-9)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        table = simlab.compare(stored, fresh)
+    assert table["paired"].all()
+    assert list(table)[-1].endswith("_diff_se")  # no setting differs
+    assert not [each for each in caught if "different" in str(each.message)]
+
+
+def test_an_old_run_stays_readable_until_it_has_been_computed_again(cli, monkeypatch):
+    folder = copy_of("format2/run")
+    stored = simlab.load(folder).decomposition
+    with monkeypatch.context() as patch:
+        patch.setattr("simlab.jobs.execute.build_result", Mock(side_effect=KeyboardInterrupt))
+        assert cli("resume", folder).status == 130
+    assert simlab.load(folder).decomposition.equals(stored)
+    assert cli("resume", folder, "figures=false").status == 0
+    assert simlab.load(folder).info["format"] == formats.FORMAT
+
+
+def test_a_run_describes_itself_without_todays_classes(monkeypatch):
+    before = str(simlab.load(STORED / "format3/run"))
+    for registry in (FAMILIES, INPUTS):
+        monkeypatch.setitem(vars(registry), "classes", {})
+    monkeypatch.setitem(TERMS, "bias2", replace(TERMS["bias2"], label="new", meaning="new"))
+    assert str(simlab.load(STORED / "format3/run")) == before
+    assert "the average fit is wrong" in before
 
 
 @pytest.mark.parametrize("name", ["run.json", "config.yaml", "decomposition.csv", "results.npz"])
@@ -78,39 +138,19 @@ def test_a_damaged_file_is_named(run, refused, name, harm):
     assert name in refused("compare", run)
 
 
-def test_resume_names_a_damaged_checkpoint_and_mends_damaged_results(run, cli, refused):
-    (run / "results.npz").write_text("")
-    assert cli("resume", run).status == 0
-    assert_as_in_format_1(simlab.load(run), simlab.load(STORED / "run"))
-    (run / "checkpoint.npz").write_text("")
-    assert "checkpoint.npz: is damaged" in refused("resume", run, "L=9")
+def test_resume_names_a_damaged_checkpoint_and_mends_damaged_results(cli, refused):
+    stored = simlab.run("grid=1", L=30, out="run", figures=False)
+    Path("run/results.npz").write_text("")
+    assert cli("resume", "run").status == 0
+    assert simlab.load("run").decomposition.equals(stored.decomposition)
+    Path("run/checkpoint.npz").write_text("")
+    assert "checkpoint.npz: is damaged" in refused("resume", "run", "L=60")
 
 
 @pytest.mark.parametrize("command", ["plot", "resume", "compare", "report"])
 def test_a_newer_format_is_refused(run, refused, command):
-    (run / "run.json").write_text(json.dumps({"format": store.FORMAT + 1}))
+    (run / "run.json").write_text(json.dumps({"format": formats.FORMAT + 1}))
     assert "Upgrade simlab" in refused(command, run)
-
-
-@pytest.mark.parametrize(
-    "name", [path.name for path in sorted(STORED.with_name("format2").iterdir())]
-)
-@pytest.mark.slow
-def test_format_2_folders_load_resume_and_extend(cli, name):
-    if name == "network":
-        need_torch()
-    folder = copy_of(STORED.with_name("format2") / name)
-    stored, fresh = simlab.load(folder), simlab.run(folder / "config.yaml")
-    assert_same_numbers(stored, fresh, rtol=1e-9)
-    for old, new in zip(
-        getattr(stored, "runs", [stored]), getattr(fresh, "runs", [fresh]), strict=True
-    ):
-        for frame in ("pointwise", "fits", "losses"):
-            pd.testing.assert_frame_equal(getattr(old, frame), getattr(new, frame))
-    assert cli("compare", folder).status == 0
-    status, _, err = cli("resume", folder, "L=32")
-    assert (status, "computed again" in err) == (0, False)
-    assert_same_numbers(simlab.load(folder), simlab.run(folder / "config.yaml"), rtol=1e-9)
 
 
 class Trap:
@@ -131,27 +171,3 @@ def test_opening_a_folder_runs_none_of_its_code(run, cli, refused):
     np.savez(run / "results.npz", values=np.array([Trap()]))
     assert "results.npz" in refused("compare", run)
     assert not Path("ran").exists()
-
-
-@pytest.mark.parametrize(
-    "name", ["wavelet", "tuned", "integrated", "bagging", "classes", "two_inputs", "table_file"]
-)
-@pytest.mark.slow
-def test_format_1_runs_of_every_kind_load_resume_and_extend(cli, name):
-    folder = copy_of(STORED / name)
-    config = folder / "config.yaml"
-    stored = simlab.load(folder)
-    fresh = simlab.run(config)
-    if name == "two_inputs":
-        # The nodes have changed, and the fits have not.
-        assert fresh.fits["y"].to_numpy() == pytest.approx(stored.fits["y"].to_numpy())
-        assert_within_errors(fresh, "excess_loss", term(stored, "excess_loss"))
-    else:
-        assert_as_in_format_1(fresh, stored, () if name in ("classes", "table_file") else ("se",))
-    assert cli("resume", folder).status == 0
-    assert simlab.load(folder).decomposition.equals(stored.decomposition)
-    status, _, err = cli("resume", folder, "L=10")
-    assert status == 0
-    if name in ("two_inputs", "table_file"):
-        assert "were computed again" in err
-    assert_same_numbers(simlab.load(folder), simlab.run(config), rtol=1e-9)

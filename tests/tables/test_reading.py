@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import term
 
 import simlab
 
@@ -153,9 +154,8 @@ def test_the_keys_that_settle_doubts():
     decimals, thousands = (
         run("a|Sale price\n" + rows, f"data.decimal={mark}") for mark in ("comma", "point")
     )
-    assert thousands.decomposition["estimate"].to_numpy() == pytest.approx(
-        1e6 * decimals.decomposition["estimate"]
-    )
+    assert term(thousands, "expected_loss") == pytest.approx(1e6 * term(decimals, "expected_loss"))
+    assert term(thousands, "variance") == pytest.approx(1e6 * term(decimals, "variance"))
 
 
 def test_the_users_own_test_rows():

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.common.keys import defining_keys
+from simlab.config.schema import defining_keys
 from simlab.text.repeat import Repeat
 
 

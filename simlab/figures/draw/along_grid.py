@@ -42,7 +42,7 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
 def losses(canvas: Canvas, result: Run) -> None:
     """Draw the distribution of the loss over datasets: quantiles, or a histogram."""
     (panel,) = canvas.make_panels()
-    mean, name = result.term(result.info["dataset_loss"]), result.source.draw_loss
+    mean, name = result.term(result.record.dataset_loss), result.problem.draw_loss
     if len(mean) == 1:
         _histogram(canvas, panel, result.arrays["losses"][:, 0], mean["estimate"][0], name)
         return
@@ -69,12 +69,14 @@ def losses(canvas: Canvas, result: Run) -> None:
 
 
 def choices(canvas: Canvas, result: Run) -> None:
-    """Draw how often each λ was chosen, and mark the λ that is best on average."""
+    """Draw how often each grid value was chosen, and mark the value that is best on average."""
     table = result.choices
-    if table.empty:
-        raise InputError("choices: only learner=tuned chooses its λ. Ask for another figure.")
+    if not result.record.tuned:
+        raise InputError(
+            "choices: only learner=tuned chooses a grid value. Ask for another figure."
+        )
     (panel,) = canvas.make_panels()
-    axis = GridAxis.choose(result.info["tuned"], table["lambda"].to_numpy(), canvas.options.logx)
+    axis = GridAxis.choose(result.record.tuned, table["lambda"].to_numpy(), canvas.options.logx)
     x, name = axis.position(axis.values), canvas.words.key(axis.key)
     edges = (
         scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else x * [0.9, 1.1] + [-0.1, 0.1]
@@ -84,7 +86,7 @@ def choices(canvas: Canvas, result: Run) -> None:
     )
     canvas.add_to_legend(f"chosen {name}", bars[0])
     axis.apply(panel)
-    best = x[int(table["excess_loss"].argmin())]
+    best = x[int(table[result.record.dataset_loss].argmin())]
     canvas.add_to_legend(f"best fixed {name}", panel.axvline(best, color=BLACK, linestyle="--"))
     canvas.label_axes(axis.label(canvas.words), "share of datasets")
 

@@ -11,7 +11,6 @@ from matplotlib.patches import Rectangle
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError, suggest
 from simlab.common.terms import POINTWISE, TERMS
-from simlab.engines.coverage import Z_95
 from simlab.figures import marks
 from simlab.figures.aesthetics import RUN, Aesthetics, are_best_shown_by_name
 from simlab.figures.canvas import Canvas
@@ -19,6 +18,8 @@ from simlab.figures.draw.along_grid import grid_title
 from simlab.figures.facets import facet_panels
 from simlab.figures.selection import grid_indices, grid_indices_in_sweep, sample_index
 from simlab.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle, sequential_colours
+from simlab.metrics.of_learners import Z_95
+from simlab.problems.families import STANDARD_ERRORS
 from simlab.results.run import Run, RunSet
 
 _MOST_BASIS_FUNCTIONS = 64
@@ -54,7 +55,7 @@ def pointwise(canvas: Canvas, result: Run) -> None:
     """Draw the terms along x, at a few grid values. With several inputs, x is the first."""
     panels, arrays = list(_fit_panels(canvas, result)), result.arrays
     terms = canvas.options.terms
-    for term in set(terms or []) - set(present := result.info["pointwise"]):
+    for term in set(terms or []) - set(present := result.record.pointwise):
         raise InputError(f"terms: this run has no {term} along x. {suggest(term, present)}")
     terms = terms or [t for t in _POINTWISE if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
     x, several, drawn = arrays["x"][:, 0], has_several_inputs(result), []
@@ -218,13 +219,13 @@ def _draw_residuals(
 
 def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
     """Shade p(t | x) as a share of its peak at each x, so that wide noise is visible too."""
-    shape, h, sd = run.source.noise_shape, run.arrays["h"], run.arrays["sd"]
+    shape, h, sd = run.arrays.get("noise_density"), run.arrays["h"], run.arrays["sd"]
     if shape is None or not sd.any() or has_several_inputs(run):
         return
     x, limits = x_positions(run), (panel.get_xlim(), panel.get_ylim())
     t = np.linspace(*limits[1], 400)[:, None]
-    peak = shape(np.linspace(-3, 3, 601)).max()
-    density = shape((t - h) / np.maximum(sd, 1e-6 * sd.max())) / peak
+    z = (t - h) / np.maximum(sd, 1e-6 * sd.max())
+    density = np.interp(z, STANDARD_ERRORS, shape / shape.max(), left=0, right=0)
     place = {"extent": (x[0], x[-1], *limits[1]), "origin": "lower", "aspect": "auto", "zorder": 0}
     panel.imshow(density, cmap=_SHADES, vmin=0, vmax=1, interpolation="bilinear", **place)  # type: ignore[arg-type]
     panel.set(xlim=limits[0], ylim=limits[1])

@@ -22,7 +22,7 @@ _HATCHES = dict(zip(EFFECTS, ("", "", "", "///", "\\\\\\", "...", "xxx"), strict
 
 def is_crossed(result: Run | RunSet) -> bool:
     """Return whether every run has the ANOVA terms of `engine=crossed`."""
-    return all("anova_all" in run.info["terms"] for run in result.runs)
+    return all("anova_all" in run.terms for run in result.runs)
 
 
 def anova(canvas: Canvas, result: Run | RunSet) -> None:

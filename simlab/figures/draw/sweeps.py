@@ -137,7 +137,7 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
         canvas.plot(panel, "best of its row", lowest, places, "o", color="white", mec=BLACK)
         room = max(int(canvas.size_in_characters(panel)[1] / 3.5), 2)
         step = math.ceil(len(members) / min(_MOST_TICKS, room))
-        labels = [wrapped(words.value(by, value_of(run, by)), 20) for run in members[::step]]
+        labels = [wrapped(words.value(by, value_of(run, by), [run]), 20) for run in members[::step]]
         panel.set_yticks(places[::step], labels)
         axis.apply(panel)
     bar = canvas.figure.colorbar(mesh, ax=canvas.panels, label=words.term(term, first), aspect=30)

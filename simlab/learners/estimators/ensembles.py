@@ -6,7 +6,6 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.learners.estimators.fits import EstimatorFits
-from simlab.problems.points import TestSet
 
 # By exact class, as a subclass may combine its members in another way.
 _ALIKE = ("BaggingRegressor", "RandomForestRegressor", "ExtraTreesRegressor")
@@ -21,38 +20,30 @@ def averages(model: Any) -> bool:
 
 
 class EnsembleFits(EstimatorFits):
-    """With the variance `diversity`, and for unalike members their offsets from the average."""
+    """Ensembles. They predict with the variance `diversity`, and any unlike members' offsets."""
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
+    def _shapes(self) -> dict[str, tuple[int, ...]]:
         ensemble = _steps(self.templates[0].model)[-1]
         if type(ensemble).__name__ in _ALIKE:
             return {"y": (), "diversity": ()}
         members = sum(member != "drop" for _, member in ensemble.estimators)
         return {"y": (), "diversity": (), "offsets": (members,)}
 
-    def apply(self, model: Any, x: Any, t: Array, at: Any, fit: tuple[int, int]) -> list[Any]:
-        model.fit(x, t)
+    def _outputs(self, model: Any, row: int, x: Any) -> dict[str, Array]:
         *transformers, ensemble = _steps(model)
         for transformer in transformers:
-            at = transformer.transform(at)
+            x = transformer.transform(x)
         if type(ensemble).__name__ in _ALIKE:
-            members = _alike_members(ensemble, at)
-            return [members.mean(axis=1), members.var(axis=1)]
-        members = ensemble.transform(at)
+            members = _alike_members(ensemble, x)
+            return {"y": members.mean(axis=1), "diversity": members.var(axis=1)}
+        members = ensemble.transform(x)
         weights = (
             np.ones(len(ensemble.estimators)) if ensemble.weights is None else ensemble.weights
         )
         shares = np.asarray(weights)[[member != "drop" for _, member in ensemble.estimators]]
         mean = np.average(members, axis=1, weights=shares)
         offsets = (np.asarray(members) - mean[:, None]) * np.sqrt(shares / shares.sum())
-        return [mean, (offsets**2).sum(axis=1), offsets]
-
-    def measures(self, measure: TestSet) -> dict[str, Array]:
-        measures = super().measures(measure)
-        if (offsets := self.by_products(measure).get("offsets")) is not None:
-            scaled = offsets.swapaxes(2, 3) * measure.scale
-            measures["member_offsets"] = scaled.reshape(*scaled.shape[:2], -1)
-        return measures
+        return {"y": mean, "diversity": (offsets**2).sum(axis=1), "offsets": offsets}
 
 
 def _alike_members(ensemble: Any, x: Any) -> Array:

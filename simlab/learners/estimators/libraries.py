@@ -2,20 +2,27 @@
 
 from typing import Any
 
+import numpy as np
+
+from simlab.common.notes import Note
 from simlab.learners.estimators.templates import parts
-from simlab.problems.base import Form
+from simlab.tables.table import Form
 
 _ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
+_TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost")
+_SMALLEST_SPLIT = 1e-7
+# A model of an unknown kind is taken to be large, so that few of them are held at once.
+_UNKNOWN_BYTES = 5 * 10**6
 _KERNEL_METHODS = ("sklearn.svm", "sklearn.gaussian_process", "sklearn.kernel_ridge")
 
 
 def is_from(model: Any, *modules: str) -> bool:
-    """Whether its class, or one that it inherits from, is in one of these modules."""
+    """Return whether the model's class, or one that it inherits from, is in these modules."""
     return any(kind.__module__.startswith(modules) for kind in type(model).__mro__)
 
 
 def form_for(model: Any) -> Form:
-    """How it wants a table."""
+    """Return the form in which the model wants a table."""
     encodes = any(type(part).__name__ in _ENCODERS for part in parts(model))
     is_picky = any(is_from(part, "xgboost", "lightgbm") for part in parts(model))
     return Form("text" if encodes else "frame", _takes_categories(model), is_picky and not encodes)
@@ -32,7 +39,7 @@ def _takes_categories(model: Any) -> bool:
 
 
 def is_linear(model: Any) -> bool:
-    """Whether it is one of scikit-learn's linear models, or a Pipeline that ends in one."""
+    """Return whether the model is, or ends in, one of scikit-learn's linear models."""
     return is_from(model.steps[-1][1] if hasattr(model, "steps") else model, "sklearn.linear_model")
 
 
@@ -51,11 +58,44 @@ def quieten(model: Any) -> Any:
     return model
 
 
-def flops(model: Any, N: int) -> int:
-    """Roughly, for those that are known to be dear on many rows."""
+def cost(model: Any, N: int, dim: int) -> tuple[int, int]:
+    """Guess the flops of a fit to N rows, where they are known to be many, and its bytes."""
+    size = N * (200 + 8 * dim) if is_from(model, "sklearn.tree", "sklearn.neighbors") else None
     for part in parts(model):
         if is_from(part, *_KERNEL_METHODS) and hasattr(part, "kernel"):
-            return N**3
+            return N**3, 8 * N * (N + dim)
         if is_from(part, "sklearn.ensemble") and hasattr(part, "n_estimators"):
-            return 10**5 * N * int(part.n_estimators)
-    return 0
+            return 10**5 * N * int(part.n_estimators), 200 * N * int(part.n_estimators)
+    return 0, size or _UNKNOWN_BYTES + 200 * N
+
+
+def is_tree(model: Any) -> bool:
+    """Whether the model hands its raw inputs to trees. A Pipeline may rescale them first."""
+    # Bagging and AdaBoost take trees unless they are given another estimator.
+    if type(model).__module__.startswith("sklearn.ensemble") and hasattr(model, "n_estimators"):
+        return getattr(model, "estimator", None) is None or is_tree(model.estimator)
+    return is_from(model, *_TREES)
+
+
+def rounded_inputs(x: Any) -> list[Note]:
+    """Warn if trees would merge the values of a column of x, an array or a frame.
+
+    Trees round their inputs to single precision, and do not split values within 10⁻⁷.
+    """
+    columns = x.items() if hasattr(x, "items") else ((f"x{i}", v) for i, v in enumerate(x.T, 1))
+    for name, cells in columns:
+        if cells.dtype.kind not in "fi":
+            continue
+        values = np.unique(np.asarray(cells, dtype=float))
+        values = values[np.isfinite(values)]
+        if len(values) < 2:
+            continue
+        step = max(np.abs(values).max() * 2.0**-24, _SMALLEST_SPLIT)
+        if step > 1e-3 * np.ptp(values) and step > np.median(np.diff(values)) / 4:
+            text = (
+                f"Trees see the input {name} only in steps of about {step:.1g}, and its values "
+                f"span {np.ptp(values):.2g}, so the results show that rounding. Subtract the "
+                "input's offset or rescale it, or put StandardScaler before the tree."
+            )
+            return [Note(text)]
+    return []

@@ -47,7 +47,7 @@ def check_suits(model: Any, loss: Loss) -> None:
         raise InputError(
             f"learner.estimator: {name} is a regressor. Name a classifier, or set loss=squared."
         )
-    for method in ("fit", "predict_proba" if loss.needs_probabilities else "predict"):
+    for method in ("fit", "predict_proba" if loss.predicts == "probabilities" else "predict"):
         if not hasattr(model, method):
             fix = "Use loss=zero_one." if method == "predict_proba" else "Name one that has."
             raise InputError(f"learner.estimator: {name} has no {method}. {fix}")

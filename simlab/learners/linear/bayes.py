@@ -1,38 +1,38 @@
 """Bayesian linear regression with a known noise level."""
 
+from functools import partial
+
 import numpy as np
 
 from simlab.common.arrays import Array, squared_norm, times_transpose
+from simlab.common.curves import Curves
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, require_grid
-from simlab.learners.fits import Curves, Task
+from simlab.learners.base import LEARNERS, Learner, LeverageCriteria, require_grid
+from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import shrinking_gains
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.problems.base import Datasets
-from simlab.problems.points import Points, TestSet
+from simlab.problems.points import Datasets, Points
+from simlab.problems.simulated import has_known_noise
 
 
 @LEARNERS.add("bayes")
-class Bayes(Shrinkage):
+class Bayes(LeverageCriteria, Shrinkage):
     """The posterior mean S Φᵀβt, where S⁻¹ = αI + ΦᵀβΦ (eq. 3.53, 3.54); β may vary with x."""
 
     objective = "y(x) = wᵀφ(x), where w is the posterior mean under the prior N(0, I/α)"
-    has_posterior = True
+    parameter = "alpha"
 
-    @property
-    def parameter(self) -> str:
-        return "alpha"
-
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         require_grid(
             task.grid > 0, task.grid, "a prior's precision α is above 0. Write 'grid=exp(...)'."
         )
-        if not task.source.noise_known:
+        if not has_known_noise(task.problem):
             raise InputError(
                 "learner: bayes needs the true β, so a simulated problem with noise.sd above 0 at "
                 "every x. Use learner=ridge, or learner=tuned learner.by=evidence."
             )
+        return self
 
     def penalty(self, grid: Array, N: int) -> Array:
         return grid
@@ -43,29 +43,18 @@ class Bayes(Shrinkage):
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, grid)
 
-    def annotate(self, fits: ShrunkFits) -> None:
-        fits.variances["posterior_variance"] = _Posterior(fits.spectrum, fits.task.grid)
+    def fit(self, data: Datasets, task: Task) -> ShrunkFits:
+        fits = super().fit(data, task)
+        fits.variances["posterior_variance"] = partial(_posterior, fits.spectrum, task.grid)
+        return fits
 
 
-class _Posterior:
-    """φ(x)ᵀSφ(x), summed over the modes and over any rest that no data reach."""
-
-    def __init__(self, spectrum: Spectrum, alpha: Array) -> None:
-        self._directions = spectrum.directions
-        self._has_rest = spectrum.directions.shape[1] < spectrum.directions.shape[2]
-        precision = np.pad(spectrum.singular**2, [(0, 0), (0, int(self._has_rest))])
-        self._variances = 1 / (precision[:, None] + alpha[:, None])
-
-    def at(self, points: Points) -> Curves:
-        return Curves(self._variances, self._squares(points))
-
-    def integral(self, measure: TestSet) -> Array:
-        return (self._variances @ measure.integrate(self._squares(measure))[:, :, None])[..., 0]
-
-    def _squares(self, points: Points) -> Array:
-        along = times_transpose(self._directions, points.features)
-        squares = np.square(along, out=along)
-        if not self._has_rest:
-            return squares
+def _posterior(spectrum: Spectrum, alpha: Array, points: Points) -> Curves:
+    """Return φ(x)ᵀSφ(x), summed over the modes and over any rest that no data reach."""
+    along, precision = times_transpose(spectrum.directions, points.features), spectrum.singular**2
+    squares = np.square(along, out=along)
+    if spectrum.directions.shape[1] < spectrum.directions.shape[2]:
         rest = np.maximum(squared_norm(points.features) - squares.sum(axis=1), 0)
-        return np.concatenate([squares, rest[:, None]], axis=1)
+        squares = np.concatenate([squares, rest[:, None]], axis=1)
+        precision = np.pad(precision, [(0, 0), (0, 1)])
+    return Curves(1 / (precision[:, None] + alpha[:, None]), squares)

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from simlab.common import events
 from simlab.common.arrays import Array, ratio
 from simlab.common.component import Positive
-from simlab.learners.base import LEARNERS, require_grid
+from simlab.common.notes import events_where
+from simlab.learners.base import LEARNERS, Learner, require_grid
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
+from simlab.problems.points import Datasets
+
+_DIVERGED = (
+    "On {share}, {first}, gradient descent diverges. learner.rate={least:.2g} is stable on these, "
+    "and learner.rate=null is stable on any."
+)
 
 
 @LEARNERS.add("gradient_descent")
@@ -21,14 +27,12 @@ class GradientDescent(Shrinkage):
     rate: Positive | None
 
     objective = "y(x) = wᵀφ(x), where w takes gradient steps from 0 on the mean of (t − wᵀφ)²"
+    parameter = "steps"
 
-    @property
-    def parameter(self) -> str:
-        return "steps"
-
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
         require_grid(whole, task.grid, "steps are whole numbers. Write 'grid=unique(round(...))'.")
+        return self
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         singular, steps = spectrum.singular[:, None], grid[:, None]
@@ -36,17 +40,20 @@ class GradientDescent(Shrinkage):
         rate = N / (2 * largest**2) if self.rate is None else self.rate
         step = 2 * rate * singular**2 / N
         # log1p and expm1 keep the digits of slow modes, where 1 − step rounds to 1.
-        log_decay = np.maximum(np.log1p(np.where(step < 1, -step, step - 2)), -700)
+        with np.errstate(divide="ignore"):
+            log_decay = np.maximum(np.log1p(np.where(step < 1, -step, step - 2)), -700)
         learned = -np.expm1(steps * log_decay)
         if self.rate is not None:
             learned = np.where((step > 1) & (steps % 2 == 1), 2 - learned, learned)
         return ratio(learned, singular)
 
-    def annotate(self, fits: ShrunkFits) -> None:
-        singular = fits.spectrum.singular[:, None]
-        fits.weight_limit = fits.spectrum.weights(ratio(np.ones(1), singular), fits.data.t)
+    def fit(self, data: Datasets, task: Task) -> ShrunkFits:
+        fits = super().fit(data, task)
+        singular = fits.spectrum.singular
+        limit = fits.spectrum.weights(ratio(np.ones(1), singular[:, None]), data.t)
+        fits.weights = fits.weights._replace(limit=limit)
         if self.rate is not None:
-            curvature = fits.spectrum.singular.max(axis=1) ** 2 / fits.task.source.N
-            fits.terms["curvature"] = curvature[:, None]
-            diverged = self.rate * curvature >= 1
-            fits.incidents |= events.where(events.DIVERGED, diverged, fits.data.indices)
+            curvature = singular.max(axis=1) ** 2 / data.t.shape[1]
+            diverged, stable = self.rate * curvature >= 1, 0.9 / curvature.max()
+            fits.events |= events_where(diverged, data.indices, _DIVERGED, least=stable)
+        return fits

@@ -3,10 +3,10 @@
 import numpy as np
 
 from simlab.common.arrays import Array
-from simlab.learners.base import LEARNERS, Learner, require_grid
-from simlab.learners.fits import Fits, Task, WeightFits
+from simlab.learners.base import LEARNERS, Cost, Learner, require_grid
+from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.guard import Guard
-from simlab.problems.base import Datasets
+from simlab.problems.points import Datasets
 
 
 @LEARNERS.add("lasso")
@@ -14,34 +14,33 @@ class Lasso(Learner):
     """Minimises Σ(t − wᵀφ)² + λ‖w‖₁, with w₀ free."""
 
     objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
-    grid_is_lambda = True
-    batched = False
+    parameter = "lambda"
 
-    @property
-    def parameter(self) -> str:
-        return "lambda"
-
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         require_grid(
             task.grid > 0, task.grid, "the lasso needs λ above 0. For 0, use learner=least_squares."
         )
+        return self
 
     def fit(self, data: Datasets, task: Task) -> Fits:
-        fits = WeightFits(data, task)
-        B, M = len(data.t), fits.features.shape[2]
-        features = np.broadcast_to(fits.features, (*data.t.shape, M))
-        fits.weights = np.full((B, len(task.grid), M), np.nan)
+        fits = LinearFits(data, task)
+        B, M = len(data.t), fits.data.features.shape[2]
+        features = np.broadcast_to(fits.data.features, (*data.t.shape, M))
+        weights = np.full((B, len(task.grid), M), np.nan)
         with Guard() as guard:
             for row, dataset in enumerate(data.indices):
-                with guard.fitting(dataset):
-                    fits.weights[row] = _path(features[row], data.t[row], task.grid)
-        fits.terms["nonzeros"] = np.count_nonzero(fits.weights[..., 1:], axis=2).astype(float)
-        fits.incidents = guard.incidents
+                with guard.watching(dataset):
+                    weights[row] = _path(features[row], data.t[row], task.grid)
+        fits.weights, fits.events = Weights(weights), guard.events
+        fits.statistics["nonzeros"] = np.count_nonzero(weights[..., 1:], axis=2).astype(float)
         return fits
+
+    def cost(self, task: Task, points: int) -> Cost:
+        return Cost(vectorized=False)
 
 
 def _path(features: Array, t: Array, grid: Array) -> Array:
-    """The weights (K, M) for one dataset."""
+    """Return the weights (K, M) for one dataset."""
     from sklearn.linear_model import lasso_path
 
     # φ₀ is 1, or 0 if w₀ is held there.

@@ -1,17 +1,18 @@
 """Ridge regression, and least squares as its limit."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from simlab.common.arrays import Array, squared_norm
-from simlab.learners.base import LEARNERS, require_grid
+from simlab.common.arrays import Array, ratio, squared_norm
+from simlab.common.grid import Grid
+from simlab.common.notes import Note
+from simlab.learners.base import LEARNERS, Learner, require_grid
 from simlab.learners.fits import Fits, Task
-from simlab.learners.linear.shrinkage import Shrinkage
+from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.learners.theory import ridge_limit
-from simlab.problems.base import Datasets
-from simlab.problems.points import TestSet
+from simlab.problems.points import Datasets, TestSet
+from simlab.problems.simulated import has_known_noise
 
 
 class Penalised(Shrinkage):
@@ -20,27 +21,24 @@ class Penalised(Shrinkage):
     penalize_intercept: bool
 
     @property
-    def parameter(self) -> str:
-        return "lambda"
-
-    @property
     def free_intercept(self) -> bool:
         return not self.penalize_intercept
 
     def penalty(self, grid: Array, N: int) -> Array:
         return grid
 
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         require_grid(
             task.grid >= 0, task.grid, "λ cannot be negative. For ln λ, write 'grid=exp(...)'."
         )
+        return self
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, self.penalty(grid, N))
 
-    def remarks(self, task: Task) -> list[str]:
+    def notes(self, task: Task) -> list[Note]:
         assert task.design is not None
-        M, N = task.design.free_weights, task.source.N
+        M, N = task.design.free_weights, task.N
         if task.grid[0] > 0 or min(N, task.design.rank) >= M:
             return []
         cause = (
@@ -48,19 +46,17 @@ class Penalised(Shrinkage):
             if N < M
             else "the basis functions depend on each other"
         )
-        where = " at λ = 0" if self.uses_grid else ""
-        return [
-            f"Least squares has no unique solution{where}, as {cause}. simlab takes the solution "
-            "with the smallest weights."
-        ]
+        text = (
+            f"Least squares has no unique solution{' at λ = 0' if self.parameter else ''}, as "
+            f"{cause}. simlab takes the solution with the smallest weights."
+        )
+        return [Note(text, "remark")]
 
-    def theory(self, task: Task) -> dict[str, Array]:
-        return ridge_limit(task, self.penalty(task.grid, task.source.N), self.free_intercept)
-
-    def unlimited(self, measure: TestSet, task: Task) -> Array:
-        R, c, N = measure.features[None], measure.truth.T, task.source.N
-        if measure.features.ndim == 3:
-            R, c, _ = measure.triangle()
+    def limit_weights(self, nodes: TestSet, task: Task) -> Array:
+        """Return the weights (B, K, M) of y∞, the fit to unlimited data from these nodes' p(x)."""
+        R, c, N = nodes.features[None], nodes.truth.T, task.N
+        if nodes.features.ndim == 3:
+            R, c, _ = nodes.triangle()
         spectrum = Spectrum.of(R, self.free_intercept)
         return spectrum.weights(shrinking_gains(spectrum, self.penalty(task.grid, N) / N), c)
 
@@ -71,36 +67,89 @@ class Ridge(Penalised):
 
     scaling: Literal["sum", "mean"]
 
+    parameter = "lambda"
     objective = "y(x) = wᵀφ(x), where w minimises the squared errors plus λ‖w‖²"
-    grid_is_lambda = True
+    criteria: ClassVar[tuple[str, ...]] = ("loo", "gcv", "evidence")
 
     def penalty(self, grid: Array, N: int) -> Array:
         return grid * N if self.scaling == "mean" else grid
+
+    def score(self, fits: Fits, criterion: str) -> Array:
+        assert isinstance(fits, ShrunkFits)
+        t = fits.data.t
+        residuals = _Residuals(fits.spectrum, self.penalty(fits.task.grid, t.shape[1]), t)
+        return getattr(residuals, criterion)()
 
 
 @LEARNERS.add("least_squares")
 class LeastSquares(Penalised):
     """Maximum likelihood (eq. 3.11, 3.12); of minimum norm where that is not unique."""
 
+    parameter = None
     objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)²"
 
-    @property
-    def uses_grid(self) -> bool:
-        return False
+    def rows(self, grid: Array) -> Grid:
+        return Grid("lambda", grid)
 
-    def fit(self, data: Datasets, task: Task) -> Fits:
-        fits, N = super().fit(data, task), task.source.N
+    def fit(self, data: Datasets, task: Task) -> ShrunkFits:
+        fits, N = super().fit(data, task), data.t.shape[1]
         # A fit that can pass through every point has no finite likelihood.
-        if task.design and task.design.rank < N and task.source.noise_known:
-            (y,) = fits.predict(fits.train)
-            beta = fits.terms["beta_ml"] = N / squared_norm(y.values() - data.t[:, None])
-            fits.terms["log_likelihood"] = N / 2 * (np.log(beta / (2 * np.pi)) - 1)
+        if task.design and task.design.rank < N and has_known_noise(task.problem):
+            beta = N / squared_norm(fits.predict(fits.data)[0].y.minus(data.t[:, None]))
+            fits.statistics["beta_ml"] = beta
+            fits.statistics["log_likelihood"] = N / 2 * (np.log(beta / (2 * np.pi)) - 1)
         return fits
 
 
 def shrinking_gains(spectrum: Spectrum, penalty: Array) -> Array:
-    """s/(s² + penalty), and 0 on a mode that Φ lacks."""
+    """Return s/(s² + penalty), and 0 on a mode that Φ lacks."""
     singular = spectrum.singular[:, None]
     # Any denominator will do where s = 0, and this one needs no second pass to guard it.
     denominator = np.where(singular > 0, singular**2, 1) + spectrum.penalties(penalty)
     return np.divide(singular, denominator, out=denominator)
+
+
+class _Residuals:
+    """Scores (B, K) from I − H, where H is ridge's hat matrix.
+
+    I − H is built from the share of each mode that the fit leaves, not by subtraction, so that
+    the scores hold their digits where a small λ nearly interpolates.
+    """
+
+    def __init__(self, spectrum: Spectrum, penalty: Array, t: Array) -> None:
+        present = spectrum.singular[:, None] > 0
+        penalties = spectrum.penalties(penalty)
+        self._N = t.shape[1]
+        self._free = spectrum.constant is not None
+        self._modes = (spectrum.left * present).swapaxes(1, 2)
+        self._coefficients = spectrum.project(t) * present
+        self._left_over = ratio(penalties, spectrum.singular[:, None] ** 2 + penalties) * present
+        self._unreached = self._N - spectrum.rank[:, None]
+        # Where the modes span every t, what seems to lie outside them is rounding.
+        diagonal = 1 - np.square(self._modes).sum(axis=1, keepdims=True)
+        has_outside = np.abs(diagonal).max(axis=2, keepdims=True) > 1e-12
+        self._outside_diagonal = diagonal * has_outside
+        self._outside = (t[:, None] - self._coefficients @ self._modes) * has_outside
+
+    def _residuals(self) -> Array:
+        return self._outside + (self._left_over * self._coefficients) @ self._modes
+
+    def loo(self) -> Array:
+        """Return Σ (residualₙ/(1 − Hₙₙ))²."""
+        left = self._outside_diagonal + self._left_over @ self._modes**2
+        return squared_norm(self._residuals() / left)
+
+    def gcv(self) -> Array:
+        """Return Σ residual²/tr(I − H)²."""
+        return (
+            squared_norm(self._residuals()) / (self._unreached + self._left_over.sum(axis=2)) ** 2
+        )
+
+    def evidence(self) -> Array:
+        """Return −2 ln p(t | α = λβ, β) at its best β (eq. 3.86), up to a constant."""
+        # tᵀ·outside, without the level of t, which would only add rounding.
+        fitted = self._coefficients[..., self._free :] @ self._modes[:, self._free :]
+        outside = (self._outside * (self._outside + fitted)).sum(axis=2)
+        energy = outside + (self._left_over * self._coefficients**2).sum(axis=2)
+        log_determinant = np.log(np.where(self._left_over > 0, self._left_over, 1)).sum(axis=2)
+        return (self._N - self._free) * np.log(energy) - log_determinant

@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 
 from simlab.common.arrays import Array
+from simlab.common.curves import Curves
 from simlab.common.errors import InputError
 from simlab.common.losses import indicators, one_hot
-from simlab.learners.fits import Curves, Fits, Task
+from simlab.common.notes import NOT_FINITE, events_where
+from simlab.learners.fits import Fits, Prediction, Task
 from simlab.learners.networks import training
 from simlab.learners.networks.architectures import Architecture, State
-from simlab.problems.base import Datasets
-from simlab.problems.points import Points
+from simlab.problems.points import Datasets, Points
 
 # How many units a batch computes at a time when it predicts.
 _PREDICTED_UNITS = {"cpu": 2**20, "cuda": 2**25}
@@ -25,14 +26,14 @@ _ONE_THREAD = threading.RLock()
 
 
 def check_device(device: str) -> None:
-    """Refuse one that this machine lacks."""
+    """Refuse a device that this machine lacks."""
     if device == "cuda" and not torch.cuda.is_available():
         cause = "finds no GPU" if torch.version.cuda else "was built without CUDA"
         raise InputError(f"learner.device: is cuda, but PyTorch {cause}. Set learner.device=cpu.")
 
 
 def device_record(device: str) -> dict[str, str]:
-    """What run.json says."""
+    """Return what run.json says about the device."""
     is_here = device == "cuda" and torch.cuda.is_available()
     name = f"cuda ({torch.cuda.get_device_name()})" if is_here else device
     return {"device": name, "torch": str(torch.__version__)}
@@ -46,7 +47,7 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, values: Array, shares: Array) -> "Scale":
-        """Of values (B, n, d) that have these shares (B, n). A constant column keeps its size."""
+        """Measure values (B, n, d) with these shares (B, n). A constant column keeps its size."""
         centre = (shares[..., None] * values).sum(axis=1, keepdims=True)
         squares = (shares[..., None] * (values - centre) ** 2).sum(axis=1, keepdims=True)
         return cls(centre, np.where(np.ptp(values, axis=1, keepdims=True) > 0, squares**0.5, 1))
@@ -69,30 +70,31 @@ class NetworkFits(Fits):
         standardised: bool,
     ) -> None:
         super().__init__(data, task)
-        self._network, self._device, source = network, device, task.source
-        B, n = data.t.shape
-        sizes = np.full((B, 1), n) if data.sizes is None else data.sizes[:, None]
-        shares = (np.arange(n) < sizes) / sizes
+        self._network, self._device, problem = network, device, task.problem
+        B, shares = len(data.t), np.broadcast_to(data.shares, data.t.shape)
         self._of_x = Scale.of(data.x, shares) if standardised else Scale()
         self._of_t, loss = Scale(), training.cross_entropies
-        if source.loss.classifies:
-            targets = indicators(data.t, source.classes)
+        if problem.loss.classifies:
+            targets = indicators(data.t, problem.classes)
         else:
             targets, loss = data.t[..., None], training.squared_errors
             self._of_t = Scale.of(targets, shares) if standardised else Scale()
-        filled = np.zeros(max(task.batch, B), dtype=int)
+        filled = np.zeros(max(data.batch_size, B), dtype=int)
         places = np.array(data.indices) % len(filled)
         filled[places] = np.arange(B)
         with _session(device):
             x, t = self._sent(data.x, self._of_x)[filled], self._sent(targets, self._of_t)[filled]
             share = torch.from_numpy(shares[filled]).to(device)
-            start = network.start(source.streams, data.indices).picked(filled).copied_to(device)
+            start = network.start(problem.streams, data.indices).picked(filled).copied_to(device)
             trained = optimizer.train(
                 start,
                 lambda state: (loss(network(state, x, True), t) * share).sum(dim=1),
                 task.grid.astype(int).tolist(),
             )
             self.states = [state.picked(places) for state in trained]
+        diverged = np.any([s.weights.isnan().any(dim=1).cpu().numpy() for s in self.states], axis=0)
+        cause = "training diverged; lower learner.rate"
+        self.events = events_where(diverged, data.indices, kind=NOT_FINITE, detail=cause)
 
     def _sent(self, values: Array, scale: Scale) -> Tensor:
         """Values ([B,] n, d) as a tensor (B, d, n) on the device."""
@@ -100,16 +102,16 @@ class NetworkFits(Fits):
         tensor = tensor.clone(memory_format=torch.contiguous_format).to(self._device)
         return tensor.expand(len(self.data.t), *tensor.shape[-2:])
 
-    def predict(self, *sets: Points) -> list[Curves]:
+    def predict(self, *sets: Points) -> list[Prediction]:
         with _session(self._device), torch.no_grad():
-            return [Curves(self._at(self._sent(points.x, self._of_x))) for points in sets]
+            return [Prediction(Curves(self._at(self._sent(p.x, self._of_x)))) for p in sets]
 
     def _at(self, x: Tensor) -> Array:
         y = np.stack([self._outputs(state, x).mT.cpu().numpy() for state in self.states], axis=1)
-        loss = self.task.source.loss
+        loss = self.task.problem.loss
         if not loss.classifies:
             return y[..., 0] * self._of_t.spread + self._of_t.centre
-        if loss.needs_probabilities:
+        if loss.predicts == "probabilities":
             return y
         return np.where(np.isnan(y), np.nan, one_hot(y.argmax(axis=-1), y.shape[-1]))
 
@@ -117,7 +119,7 @@ class NetworkFits(Fits):
         points = _PREDICTED_UNITS[self._device] // (len(x) * self._network.units)
         pieces = x.split(max(points, 32), dim=2)
         y = torch.cat([self._network(state, piece, False) for piece in pieces], dim=2)
-        return training.log_probabilities(y).exp() if self.task.source.loss.classifies else y
+        return training.log_probabilities(y).exp() if self.task.problem.loss.classifies else y
 
 
 @contextmanager

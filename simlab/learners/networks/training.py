@@ -63,22 +63,22 @@ class Optimizer:
 
 
 def _aside(losses: Callable[[State], Tensor], state: State) -> Tensor:
-    """On a copy, as a module may update its buffers on every call."""
+    """Compute the losses on a copy, as a module may update its buffers on every call."""
     with torch.no_grad():
         return losses(state.copied_to(state.weights.device))
 
 
 def squared_errors(y: Tensor, t: Tensor) -> Tensor:
-    """At each point, from outputs and targets (B, 1, n)."""
+    """Return the squared error at each point, from outputs and targets (B, 1, n)."""
     return (y - t).square().squeeze(1)
 
 
 def cross_entropies(y: Tensor, t: Tensor) -> Tensor:
-    """The same for classes that are marked in t (B, C, n)."""
+    """Return the log loss at each point, for the classes that are marked in t (B, C, n)."""
     return -(log_probabilities(y) * t).sum(dim=1)
 
 
 def log_probabilities(y: Tensor) -> Tensor:
-    """From logits. A lone output is the log odds of the second class."""
+    """Turn logits into log probabilities. A lone output is the log odds of the second class."""
     logits = torch.nn.functional.pad(y, (0, 0, 1, 0)) if y.shape[1] == 1 else y
     return logits.log_softmax(dim=1)

@@ -7,19 +7,25 @@ import numpy as np
 from simlab.common.arrays import Array, squared_norm
 from simlab.common.component import Positive
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria, require_grid
 from simlab.learners.fits import Task
-from simlab.learners.smoothers.base import Rows, RowSmoother, squared_distances, weighted_sums
+from simlab.learners.smoothers.base import (
+    Smoother,
+    SmootherMatrix,
+    along_grid,
+    squared_distances,
+    weighted_sums,
+)
 from simlab.learners.smoothers.kernels import Kernel, kernel_of
-from simlab.problems.base import Datasets
-from simlab.problems.simulated import Simulated
+from simlab.problems.points import Datasets
+from simlab.problems.simulated import Simulated, has_known_noise
 
 # Of the amplitude, for one point. At this, rounding moves a fit by about a ten-thousandth.
 _LEAST_NOISE = 1.5e-6
 
 
 @LEARNERS.add("gp")
-class GaussianProcess(RowSmoother):
+class GaussianProcess(LeverageCriteria, Smoother):
     """The posterior under the prior amplitude²·kernel, and `noise_sd` or else the true noise."""
 
     kernel: Kernel
@@ -27,53 +33,48 @@ class GaussianProcess(RowSmoother):
     noise_sd: Positive | None
 
     objective = "y is the posterior mean of a Gaussian process"
-    has_posterior = True
+    parameter = "s"
 
-    @property
-    def parameter(self) -> str:
-        return "s"
-
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         require_grid(task.grid > 0, task.grid, "a length scale is above 0. Use a small one.")
-        if self.noise_sd is None and not task.source.noise_known:
+        if self.noise_sd is None and not has_known_noise(task.problem):
             raise InputError(
                 "learner.noise_sd: is not set, and gp finds no true noise level above 0 here. Set "
                 "it, or use learner=kernel_ridge."
             )
-        source = task.source
-        least = self.noise_sd or (source.shown_sd.min() if isinstance(source, Simulated) else 0)
-        if least < (limit := _LEAST_NOISE * self.amplitude * np.sqrt(source.N)):
+        problem = task.problem
+        least = self.noise_sd or (problem.shown_sd.min() if isinstance(problem, Simulated) else 0)
+        if least < (limit := _LEAST_NOISE * self.amplitude * np.sqrt(task.N)):
             raise InputError(
                 f"learner.noise_sd: a noise of {least:.2g} is lost in the rounding of the kernel. "
                 f"Set it to {2 * limit:.1g} or more, or lower learner.amplitude."
             )
+        return self
 
-    def scratch(self, N: int, K: int) -> int:
-        return (K + 6) * N * N
+    def cost(self, task: Task, points: int) -> Cost:
+        N, K = task.N, len(task.grid)
+        return Cost(bytes=8 * (K + 6) * N * N, flops=K * (15 * N**3 + points * N * (400 + 4 * N)))
 
-    def flops(self, N: int, K: int, points: int, dim: int) -> int:
-        return K * (15 * N**3 + points * N * (400 + 4 * N))
-
-    def rows_of(self, data: Datasets, grid: Array) -> Rows:
+    def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
         sd = data.sd if self.noise_sd is None else np.full((1, 1), self.noise_sd)
-        return _Posterior(self, data.x, sd, grid)
+        return _Posterior(self, data, sd, grid)
 
 
-class _Posterior(Rows):
+class _Posterior(SmootherMatrix):
     """(K + diag sd²)⁻¹ = root·rootᵀ, for each length scale."""
 
-    def __init__(self, learner: GaussianProcess, x: Array, sd: Array, grid: Array) -> None:
-        super().__init__(x)
+    def __init__(self, learner: GaussianProcess, data: Datasets, sd: Array, grid: Array) -> None:
+        super().__init__(data)
         self._learner, self._grid, self._roots, self._own = learner, grid, [], []
-        for gram in self._kernels(x):
+        for gram in self._kernels(self.x):
             # In units of the noise, where rounding cannot make the matrix singular.
             eigenvalues, modes = np.linalg.eigh(gram / sd[:, :, None] / sd[:, None])
             eigenvalues = np.maximum(eigenvalues, 0)[:, None]
             self._own.append((modes**2 * (eigenvalues / (1 + eigenvalues))).sum(axis=2))
             self._roots.append(modes / sd[:, :, None] / np.sqrt(1 + eigenvalues))
 
-    def apply(self, x: Array, t: Array, sd: Array | None) -> dict[str, Array]:
-        found = []
+    def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
+        found, t = [], self.t
         for kernels, root in zip(self._kernels(x), self._roots, strict=True):
             half = kernels @ root
             if sd is None:
@@ -82,7 +83,7 @@ class _Posterior(Rows):
                 sums = weighted_sums(half @ root.swapaxes(1, 2), t, sd)
             left = np.maximum(self._learner.amplitude**2 - squared_norm(half), 0)
             found.append(sums | {"posterior_variance": left})
-        return {name: np.stack([each[name] for each in found], axis=1) for name in found[0]}
+        return along_grid(found)
 
     def leverages(self) -> Array:
         return np.stack(self._own, axis=1)

@@ -1,18 +1,25 @@
 """Kernel ridge regression and the smoothing spline: one eigendecomposition serves every λ."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from simlab.common import events
 from simlab.common.arrays import EPSILON, Array, ratio, squared_norm, times_transpose
 from simlab.common.component import Positive
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, require_grid
+from simlab.common.notes import Note
+from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria, require_grid
 from simlab.learners.fits import Task
-from simlab.learners.smoothers.base import DenseRows, Rows, RowSmoother, squared_distances
-from simlab.problems.base import Datasets
+from simlab.learners.linear.shrinkage import LOST_RANK
+from simlab.learners.smoothers.base import (
+    Smoother,
+    SmootherMatrix,
+    along_grid,
+    squared_distances,
+    weighted_sums,
+)
+from simlab.problems.points import Datasets
 
 Kernel = Literal["rbf", "matern12", "matern32", "matern52"]
 
@@ -28,20 +35,20 @@ def kernel_of(name: Kernel, squares: Array, s: float) -> Array:
     return factor * np.exp(-np.minimum(z, 200))
 
 
-class _Penalised(DenseRows):
+class _KernelMatrix(SmootherMatrix):
     """y(x) = T(x)ᵀb + k(x)ᵀc, with (K + λI)c + Tb = t and Tᵀc = 0. The `trend` T may be absent."""
+
+    warning = LOST_RANK
 
     def __init__(
         self,
-        x: Array,
+        data: Datasets,
         grid: Array,
         kernel: Callable[[Array], Array],
         trend: Callable[[Array], Array] | None = None,
     ) -> None:
-        super().__init__(x)
-        self._kernel, self._trend = kernel, trend
-        # The targets and their c, which every part of the points needs.
-        self._solved: tuple[Array, Array] | None = None
+        super().__init__(data)
+        self._kernel, self._trend, x = kernel, trend, self.x
         gram, N = kernel(squared_distances(x, x)), x.shape[1]
         cutoff = EPSILON * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None] * 10
         free = np.zeros(len(x))
@@ -60,28 +67,25 @@ class _Penalised(DenseRows):
         total = self._eigenvalues + grid[:, None]
         self._gains = ratio(np.ones(1), np.where(total > cutoff, total, 0))
         sound = np.count_nonzero(total[:, 0] > 1e3 * cutoff[:, 0], axis=1)
-        self.mark(events.LOST_RANK, sound + free.round() < N)
+        self.degraded = sound + free.round() < N
+        self._c = times_transpose(self._gains * (self.t[:, None] @ self._modes), self._modes)
 
-    def at(self, x: Array) -> Iterator[Array]:
-        along, direct = self._kernels(x) @ self._modes, self._direct(x)
-        for gains in self._gains.swapaxes(0, 1):
-            yield direct + (along * gains[:, None]) @ self._modes.swapaxes(1, 2)
-
-    def apply(self, x: Array, t: Array, sd: Array | None) -> dict[str, Array]:
+    def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
+        kernels, direct, t = self._kernels(x), self._direct(x), self.t
         if sd is not None and np.ptp(sd, axis=1).any():
-            return super().apply(x, t, sd)
-        kernels, direct = self._kernels(x), self._direct(x)
-        if self._solved is None or self._solved[0] is not t:
-            self._solved = t, times_transpose(self._gains * (t[:, None] @ self._modes), self._modes)
-        found = {"y": self._solved[1] @ kernels.swapaxes(1, 2)}
+            along, modes = kernels @ self._modes, self._modes.swapaxes(1, 2)
+            rows = (
+                direct + (along * gains[:, None]) @ modes for gains in self._gains.swapaxes(0, 1)
+            )
+            return along_grid(weighted_sums(each, t, sd) for each in rows)
+        found = {"y": self._c @ kernels.swapaxes(1, 2)}
         if self._trend:
             found["y"] += (direct @ t[:, :, None]).swapaxes(1, 2)
         if sd is not None:
             # With one sd throughout, the modes and the trend are uncorrelated.
             squares = self._gains**2 @ ((kernels @ self._modes) ** 2).swapaxes(1, 2)
-            found["variance_noise"] = (squares + squared_norm(direct)[:, None]) * sd[
-                :, :1, None
-            ] ** 2
+            squares += squared_norm(direct)[:, None]
+            found["variance_noise"] = squares * sd[:, :1, None] ** 2
         return found
 
     def leverages(self) -> Array:
@@ -100,25 +104,22 @@ class _Penalised(DenseRows):
         return self._trend(x) @ self._fitting if self._trend else np.zeros((1, 1, 1))
 
 
-class _AlongLambda(RowSmoother):
-    grid_is_lambda = True
+class KernelSmoother(LeverageCriteria, Smoother):
+    """A kernel method along λ, for which one eigendecomposition serves the whole grid."""
 
-    @property
-    def parameter(self) -> str:
-        return "lambda"
+    parameter = "lambda"
 
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         require_grid(task.grid >= 0, task.grid, "λ cannot be negative. For ln λ, use ln_lambda.")
+        return self
 
-    def scratch(self, N: int, K: int) -> int:
-        return 6 * N * N
-
-    def flops(self, N: int, K: int, points: int, dim: int) -> int:
-        return 15 * N**3 + points * N * (400 + 20 * dim + 4 * K)
+    def cost(self, task: Task, points: int) -> Cost:
+        N, per_pair = task.N, 400 + 20 * task.problem.domain.dim + 4 * len(task.grid)
+        return Cost(bytes=48 * N * N, flops=15 * N**3 + points * N * per_pair)
 
 
 @LEARNERS.add("kernel_ridge")
-class KernelRidge(_AlongLambda):
+class KernelRidge(KernelSmoother):
     """y(x) = k(x)ᵀ(K + λI)⁻¹t."""
 
     kernel: Kernel
@@ -126,23 +127,24 @@ class KernelRidge(_AlongLambda):
 
     objective = "y(x) = k(x)ᵀ(K + λI)⁻¹t"
 
-    def rows_of(self, data: Datasets, grid: Array) -> Rows:
-        return _Penalised(data.x, grid, lambda squares: kernel_of(self.kernel, squares, self.s))
+    def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
+        return _KernelMatrix(data, grid, lambda squares: kernel_of(self.kernel, squares, self.s))
 
-    def cautions(self, task: Task) -> list[str]:
-        x = np.asarray(next(task.source.datasets(range(1))).x[:1], dtype=float)
+    def notes(self, task: Task) -> list[Note]:
+        x = np.asarray(task.problem.datasets(range(1)).x, dtype=float)
         squares = squared_distances(x[:, :200], x)[0]
         gap = np.sqrt(np.median(np.where(squares > 0, squares, np.inf).min(axis=1)))
         if not 3 * self.s < gap < np.inf:
             return []
-        return [
+        text = (
             f"learner.s={self.s:g} is far under the usual distance to the nearest point, "
             f"{gap:.2g}, so the fit is near 0 between the points. Raise it, or scale the inputs."
-        ]
+        )
+        return [Note(text)]
 
 
 @LEARNERS.add("smoothing_spline")
-class SmoothingSpline(_AlongLambda):
+class SmoothingSpline(KernelSmoother):
     """The natural cubic spline is a line plus kernel ridge on |r|³/12.
 
     That form takes repeated and close inputs, on which the banded one loses its digits.
@@ -150,18 +152,18 @@ class SmoothingSpline(_AlongLambda):
 
     objective = "y minimises Σ(t − y)² + λ∫y″²"
 
-    def check(self, task: Task) -> None:
-        super().check(task)
-        if (dim := task.source.domain.dim) > 1:
+    def bind(self, task: Task) -> Learner:
+        if (dim := task.problem.domain.dim) > 1:
             raise InputError(
                 f"learner: smoothing_spline takes one input, and there are {dim}. "
                 "Use learner=kernel_ridge or learner=local."
             )
+        return super().bind(task)
 
-    def rows_of(self, data: Datasets, grid: Array) -> Rows:
+    def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
         centre, spread = data.x.mean(axis=1, keepdims=True), np.ptp(data.x, axis=1, keepdims=True)
 
         def line(x: Array) -> Array:
             return np.concatenate([np.ones_like(x), ratio(x - centre, spread)], axis=2)
 
-        return _Penalised(data.x, grid, lambda squares: squares * np.sqrt(squares) / 12, line)
+        return _KernelMatrix(data, grid, lambda squares: squares * np.sqrt(squares) / 12, line)

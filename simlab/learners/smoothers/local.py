@@ -4,19 +4,24 @@ import itertools
 import math
 from collections.abc import Iterator
 from functools import reduce
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from simlab.common import events
 from simlab.common.arrays import Array
 from simlab.common.component import Whole
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria, require_grid
 from simlab.learners.fits import Task
-from simlab.learners.smoothers.base import DenseRows, Rows, RowSmoother, squared_distances
-from simlab.problems.base import Datasets
+from simlab.learners.smoothers.base import (
+    Smoother,
+    SmootherMatrix,
+    along_grid,
+    squared_distances,
+    weighted_sums,
+)
+from simlab.problems.points import Datasets
 
 _MOST_TERMS = 66
 # A monomial of which less than this share is new cannot be told apart from rounding.
@@ -24,46 +29,64 @@ _LEAST_NEW = 1e-18
 
 
 @LEARNERS.add("local")
-class Local(RowSmoother):
+class Local(LeverageCriteria, Smoother):
     """The constant of a polynomial about x, fitted with the weights exp(−r²/2·bandwidth²)."""
 
     degree: Annotated[Whole, Field(ge=0, le=10)]
 
     objective = "y(x) comes from a polynomial fitted with Gaussian weights about x"
+    parameter = "bandwidth"
 
-    @property
-    def parameter(self) -> str:
-        return "bandwidth"
-
-    def check(self, task: Task) -> None:
+    def bind(self, task: Task) -> Learner:
         require_grid(task.grid > 0, task.grid, "a bandwidth is above 0. Use a small one.")
-        if (terms := self._terms(task.source.domain.dim)) > _MOST_TERMS:
+        if (terms := self._terms(task.problem.domain.dim)) > _MOST_TERMS:
             raise InputError(
                 f"learner.degree: gives {terms:,} terms for these inputs; the limit is "
                 f"{_MOST_TERMS}. Lower it, or use learner=kernel_ridge."
             )
+        return self
 
-    def flops(self, N: int, K: int, points: int, dim: int) -> int:
-        return K * (points + N) * N * 200 * self._terms(dim) ** 2
+    def cost(self, task: Task, points: int) -> Cost:
+        per_pair = 200 * self._terms(task.problem.domain.dim) ** 2
+        return Cost(flops=len(task.grid) * (points + task.N) * task.N * per_pair)
 
-    def rows_of(self, data: Datasets, grid: Array) -> Rows:
-        return _LocalRows(data.x, grid, self.degree)
+    def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
+        return _LocalMatrix(data, grid, self.degree)
 
     def _terms(self, dim: int) -> int:
         return math.comb(dim + self.degree, dim)
 
 
-class _LocalRows(DenseRows):
-    """By polynomials that are orthogonal under each point's weights, which may differ hugely."""
+class _LocalMatrix(SmootherMatrix):
+    """Built from polynomials that are orthogonal under each point's weights to keep digits."""
 
-    def __init__(self, x: Array, grid: Array, degree: int) -> None:
-        super().__init__(x)
-        self._grid, axes = grid, range(x.shape[2])
+    warning = (
+        "On {share}, {first}, some x had too few distinct points near for the local polynomial, so "
+        "a lower degree was fitted there. Raise the smallest bandwidth, or lower learner.degree."
+    )
+
+    def __init__(self, data: Datasets, grid: Array, degree: int) -> None:
+        super().__init__(data)
+        self._grid, axes = grid, range(self.x.shape[2])
         degrees = (itertools.combinations_with_replacement(axes, n + 1) for n in range(degree))
         self._monomials = list(itertools.chain(*degrees))
         self.width *= 1 + len(self._monomials)
 
-    def at(self, x: Array) -> Iterator[Array]:
+    def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
+        return along_grid(
+            weighted_sums(rows, self.t, sd) | {"degraded": degraded}
+            for rows, degraded in self._at(x)
+        )
+
+    def leverages(self) -> Array:
+        parts = [
+            np.stack([rows.diagonal(part.start, 1, 2) for rows, _ in self._at(self.x[:, part])], 1)
+            for part in self.parts(self.x.shape[1])
+        ]
+        return np.concatenate(parts, axis=2)
+
+    def _at(self, x: Array) -> Iterator[tuple[Array, Any]]:
+        """For each bandwidth, yield the rows (B, P, N) and where (B, P) the degree was lowered."""
         squares = squared_distances(x, self.x)
         # The nearest point has the weight 1, so the weights cannot all underflow.
         squares -= squares.min(axis=2, keepdims=True)
@@ -76,9 +99,10 @@ class _LocalRows(DenseRows):
             weights = np.exp(np.maximum(exponent, -300)) * (exponent > -300)
             yield self._rows(weights / weights.sum(axis=2, keepdims=True), columns)
 
-    def _rows(self, weights: Array, columns: list[Array]) -> Array:
+    def _rows(self, weights: Array, columns: list[Array]) -> tuple[Array, Any]:
         """Gram–Schmidt. Each polynomial is kept with its weighted values and its value at x."""
         rows, done = weights, [(np.ones(1), weights, np.ones(1))]
+        degraded = np.zeros(weights.shape[:2], dtype=bool)
         for column in columns:
             new, at_x, whole = column, np.zeros(1), _inner(weights * column, column)
             # The second pass removes what rounding left in the first.
@@ -88,10 +112,10 @@ class _LocalRows(DenseRows):
             weighted = weights * new
             size = _inner(weighted, new)
             is_new = size > _LEAST_NEW * whole
-            self.mark(events.FEW_NEAR, (~is_new & (at_x != 0)).any(axis=(1, 2)))
+            degraded = degraded | (~is_new & (at_x != 0))[..., 0]
             done.append((new, weighted / np.where(is_new, size, np.inf), at_x))
             rows = rows + at_x * done[-1][1]
-        return rows
+        return rows, degraded
 
 
 def _inner(one: Array, other: Array) -> Array:

@@ -3,32 +3,45 @@
 import numpy as np
 
 from simlab.common.arrays import Array, squared_norm
-from simlab.learners.smoothers.base import Rows, RowSmoother, squared_distances
-from simlab.problems.base import Datasets
+from simlab.learners.base import Cost
+from simlab.learners.fits import Fit, Fits, Task
+from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix, squared_distances
+from simlab.problems.points import Datasets
 
 # Up to here, sorting all the distances is quicker than a tree.
 _MOST_SORTED, _MOST_TREE_INPUTS = 150, 12
 
 
-class BatchedNeighbours(RowSmoother):
+class BatchedNeighbours(Smoother):
     """The mean of the targets at the k nearest inputs."""
 
-    @property
-    def parameter(self) -> str:
-        return "n_neighbors"
+    parameter = "n_neighbors"
 
-    def flops(self, N: int, K: int, points: int, dim: int) -> int:
-        searched = N if dim > _MOST_TREE_INPUTS else min(N, _MOST_SORTED)
-        # The constant keeps the tail check to the run's own datasets, as for any estimator.
-        return 15 * 10**6 + points * searched * (600 + 30 * dim)
+    def cost(self, task: Task, points: int) -> Cost:
+        dim = task.problem.domain.dim
+        searched = task.N if dim > _MOST_TREE_INPUTS else min(task.N, _MOST_SORTED)
+        return Cost(flops=15 * 10**6 + points * searched * (600 + 30 * dim))
 
-    def rows_of(self, data: Datasets, grid: Array) -> Rows:
-        return _Nearest(data.x, grid.astype(int))
+    def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
+        return _Nearest(data, grid.astype(int))
+
+    def fit(self, data: Datasets, task: Task) -> Fits:
+        return _NeighbourFits(self.matrix(data, task.grid), data, task)
 
 
-class _Nearest(Rows):
-    def __init__(self, x: Array, counts: np.ndarray) -> None:
-        super().__init__(x)
+class _NeighbourFits(SmootherFits):
+    def single(self, row: int, k: int) -> Fit | None:
+        from sklearn.neighbors import KNeighborsRegressor
+
+        model = KNeighborsRegressor(int(self.task.grid[k]))
+        model.fit(self.data.of_dataset(row), self.data.t[row])
+        return self._fit_of(row, k, model.predict, estimator=model)
+
+
+class _Nearest(SmootherMatrix):
+    def __init__(self, data: Datasets, counts: np.ndarray) -> None:
+        super().__init__(data)
+        x = self.x
         self._counts, self._most = counts, min(counts[-1] + 1, x.shape[1])
         # Distances this close may be ranked in either order.
         centre = x.mean(axis=1, keepdims=True)
@@ -43,9 +56,9 @@ class _Nearest(Rows):
             self._trees = [KDTree(own) for own in x]
             self.width = self._most
 
-    def apply(self, x: Array, t: Array, sd: Array | None) -> dict[str, Array]:
+    def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         nearest, tied = self._search(x)
-        datasets, counts = np.arange(len(t))[:, None, None], self._counts[:, None]
+        datasets, counts = np.arange(len(x))[:, None, None], self._counts[:, None]
 
         def sums(values: Array) -> Array:
             found = values[datasets, nearest.swapaxes(1, 2)].cumsum(axis=1)[:, self._counts - 1]
@@ -53,7 +66,7 @@ class _Nearest(Rows):
                 found[row, place, points] = values[row, chosen].sum(axis=1)
             return found
 
-        found = {"y": sums(t) / counts}
+        found = {"y": sums(self.t) / counts}
         return found if sd is None else found | {"variance_noise": sums(sd**2) / counts**2}
 
     def leverages(self) -> Array:

@@ -1,85 +1,53 @@
 """Which nodes a simulated problem gets, and how many."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simlab.common.arrays import Array, ratio
-from simlab.common.losses import Loss
-from simlab.common.streams import Streams
 from simlab.problems.base import Features
-from simlab.problems.inputs import Distribution, Inputs
+from simlab.problems.inputs import Inputs
 from simlab.problems.integration import quadrature, sobol
 from simlab.problems.integration.quadrature import Effort, power_of_two
-from simlab.problems.linear import LinearModel
 from simlab.problems.points import TestSet, sample_parts
 from simlab.problems.shift import AtPoints
+
+if TYPE_CHECKING:
+    from simlab.problems.simulated import Simulated
 
 USUAL_NODES = 4096
 # For a fixed basis: how many values of the inputs and of the basis the nodes may take.
 _BUDGET = 2**23
 
 
-class Problem(Protocol):
-    """A simulated source, as far as its nodes depend on it."""
-
-    @property
-    def loss(self) -> Loss: ...
-
-    @property
-    def N(self) -> int: ...
-
-    @property
-    def inputs(self) -> Distribution: ...
-
-    @property
-    def tested(self) -> Distribution: ...
-
-    @property
-    def linear(self) -> LinearModel | None: ...
-
-    @property
-    def streams(self) -> Streams: ...
-
-    @property
-    def engine(self) -> str: ...
-
-    @property
-    def most_nodes(self) -> int | None: ...
-
-    def probe(self, x: Array) -> Array: ...
-
-    def truth(self, x: Array) -> Array: ...
-
-    def least_loss(self, x: Array) -> Array: ...
-
-
 @dataclass(frozen=True)
-class Rules:
+class NodeRule:
     """Nodes are nearly free for a fixed basis; elsewhere every fit pays for each."""
 
-    source: Problem
+    problem: "Simulated"
     basis: Features | None
+    # Whether the run has a single fit.
+    exact: bool = False
 
     @property
     def is_linear(self) -> bool:
         """Whether the integrals follow from the mean and the covariance, with no nodes."""
-        is_known = isinstance(self.source.tested, Inputs) and not self.source.loss.classifies
-        return bool(self.source.linear and self.basis and self.basis.is_linear and is_known)
+        is_known = isinstance(self.problem.tested, Inputs)
+        return bool(self.problem.linear and self.basis and self.basis.is_linear and is_known)
 
     @property
     def on_panels(self) -> bool:
         """Whether the nodes are Gauss panels along one input."""
-        return isinstance(self.source.tested, Inputs) and self.source.tested.dim == 1
+        return isinstance(self.problem.tested, Inputs) and self.problem.tested.dim == 1
 
     @property
     def effort(self) -> Effort:
         """The bounds on the number of nodes."""
-        source, basis, given = self.source, self.basis, self.source.most_nodes
-        dim = source.inputs.dim
-        if self.is_linear or isinstance(source.tested, AtPoints):
-            count = dim + 1 if self.is_linear else len(source.tested.nodes(source.streams, 0))
+        problem, basis, given = self.problem, self.basis, self.problem.most_nodes
+        dim = problem.inputs.dim
+        if self.is_linear or isinstance(problem.tested, AtPoints):
+            count = dim + 1 if self.is_linear else len(problem.tested.nodes(problem.streams, 0))
             return Effort(count, count)
         if basis and basis.fixed:
             cheap = (
@@ -89,33 +57,32 @@ class Rules:
             )
             most = given or max(cheap, USUAL_NODES)
             return Effort(min(512, most), most)
-        single_fit = source.engine == "integrated" and source.inputs.fixed and basis is None
-        most = given or (32768 if single_fit else USUAL_NODES)
+        most = given or (32768 if self.exact else USUAL_NODES)
         # A fit may jump between any two training points; with fixed inputs that never averages out.
-        fewest = most if source.inputs.fixed or given or not self.on_panels else 16 * source.N
+        fewest = most if problem.inputs.fixed or given or not self.on_panels else 16 * problem.N
         return Effort(min(max(fewest, 512), most), most, misfit=1e-8)
 
-    def measure(self) -> TestSet:
-        """The nodes, with parts if their error can show in a result."""
-        source, tested = self.source, self.source.tested
+    def nodes(self) -> TestSet:
+        """Return the nodes, with parts if their error can show in a result."""
+        problem, tested = self.problem, self.problem.tested
         if self.is_linear:
             moments = tested.moments
-            assert source.linear and self.basis and moments
-            return source.linear.measure(*moments, self.basis.size, self.basis.intercept)
+            assert problem.linear and self.basis and moments
+            return problem.linear.test_set(*moments, self.basis.size, self.basis.intercept)
         if isinstance(tested, AtPoints):
             x = tested.x
-            return TestSet(x, weights=np.full(len(x), 1 / len(x)), truth=source.truth(x))
+            return TestSet(x, weights=np.full(len(x), 1 / len(x)), truth=problem.truth(x))
         return self._panels() if self.on_panels else self._sobol(self._enough())
 
     def _probe(self, x: Array) -> Array:
         """The functions that the nodes must resolve: h, the noise and the basis."""
         basis = [self.basis.checked(x)[:, 1:]] if self.basis else []
-        return np.column_stack([self.source.probe(x), *basis])
+        return np.column_stack([self.problem.checked(x), *basis])
 
     def _panels(self) -> TestSet:
-        assert isinstance(self.source.tested, Inputs)
-        rule = quadrature.refine(self.source.tested, self._probe, self.effort)
-        measure = TestSet(rule.x, weights=rule.weights, truth=self.source.truth(rule.x))
+        assert isinstance(self.problem.tested, Inputs)
+        rule = quadrature.refine(self.problem.tested, self._probe, self.effort)
+        nodes = TestSet(rule.x, weights=rule.weights, truth=self.problem.truth(rule.x))
         coarse = {"h": rule.too_coarse[0], "the noise": rule.too_coarse[1]}
         coarse["the basis"] = rule.too_coarse[2:].any()
         if names := [name for name, marked in coarse.items() if marked]:
@@ -123,17 +90,17 @@ class Rules:
                 f"The quadrature is too coarse for {' and '.join(names)}: integrals may be off by "
                 f"{rule.error.max():.1g} of their size. Raise nodes above {len(rule.x):,}."
             )
-            measure = replace(measure, warning=warning)
-        same_jumps = self.basis is None and self.source.inputs.fixed
+            nodes = replace(nodes, warning=warning)
+        same_jumps = self.basis is None and self.problem.inputs.fixed
         if same_jumps or rule.error.max() > 1e-6:
             parts, contrasts = rule.null_rule()
-            return replace(measure, parts=parts, contrasts=contrasts)
-        return measure
+            return replace(nodes, parts=parts, contrasts=contrasts)
+        return nodes
 
     def _sobol(self, count: int) -> TestSet:
-        x = self.source.tested.nodes(self.source.streams, count)
-        self.source.probe(x)
-        weights, truth = np.full(count, 1 / count), self.source.truth(x)
+        x = self.problem.tested.nodes(self.problem.streams, count)
+        self.problem.checked(x)
+        weights, truth = np.full(count, 1 / count), self.problem.truth(x)
         return TestSet(
             x, weights=weights, truth=truth, **sample_parts(np.arange(count), sobol.SETS)
         )
@@ -141,7 +108,7 @@ class Rules:
     def _enough(self) -> int:
         """So many nodes that their error is small beside that of a thousand datasets."""
         most = power_of_two(self.effort.most)
-        if most <= USUAL_NODES or self.source.most_nodes or not (self.basis and self.basis.fixed):
+        if most <= USUAL_NODES or self.problem.most_nodes or not (self.basis and self.basis.fixed):
             return most
         trial = self._sobol(USUAL_NODES)
         values = self._probe(trial.x)
@@ -149,8 +116,8 @@ class Rules:
         h, basis = values[:, 0], values[:, 2:]
         missed = h - basis @ np.linalg.lstsq(basis, h, rcond=1e-8)[0]
         # The loss is taken to vary between datasets as that of least squares does.
-        unexplained = np.mean(missed**2 + self.source.least_loss(trial.x)) + 1e-6 * h.var()
-        drawn = np.sqrt(2 * self.basis.size / 1000) / self.source.N * unexplained
+        unexplained = np.mean(missed**2 + self.problem.bayes_loss(trial.x)) + 1e-6 * h.var()
+        drawn = np.sqrt(2 * self.basis.size / 1000) / self.problem.N * unexplained
         squares = np.column_stack([missed, values]).T ** 2
         errors = np.linalg.norm(trial.deviations(squares), axis=1)
         allowed = np.array([drawn / 2, *(3e-3 * values.var(axis=0) + 1e-12 * unexplained)])

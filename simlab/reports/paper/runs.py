@@ -13,11 +13,11 @@ from simlab.common.plugins import plainly
 from simlab.common.terms import TERMS
 from simlab.config.job import Plan
 from simlab.config.places import Part
-from simlab.engines.samples import KEPT_FITS
 from simlab.figures.aesthetics import AESTHETICS, XVariable, checked_key, swept_keys
 from simlab.figures.options import FigureOptions
 from simlab.figures.selection import check_at
-from simlab.learners.metrics import name_of
+from simlab.metrics.accumulator import KEPT_FITS
+from simlab.metrics.user import name_of
 from simlab.results.merging import merge_results, points_of
 from simlab.results.reindex import FREEDOM
 from simlab.results.run import Run, RunSet
@@ -114,6 +114,6 @@ def _planned(source: Plan | Run | RunSet) -> list[PlannedRun]:
     if not isinstance(source, Plan):
         return [PlannedRun(r.name, r.config, r.point, r.param, r.values) for r in source.runs]
     return [
-        PlannedRun(entry.name, job.config, entry.point, job.engine.parameter, job.engine.values)
+        PlannedRun(entry.name, job.config, entry.point, *job.engine.experiment.grid)
         for entry, job in zip(source.entries, source.jobs, strict=True)
     ]

@@ -49,7 +49,7 @@ def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions)
         terms = options.terms or tables.main_terms_table(run)["term"]
         for k in grid_indices_in_sweep(run, options.at):
             row = {"run": _fit_label(run, k, words, named=True)}
-            found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.info["terms"]}
+            found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.terms}
             rows.append(row | found)
     cells = pd.DataFrame(rows).fillna("")
     for term in set(options.terms or []) - set(cells):

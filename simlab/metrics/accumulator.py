@@ -1,0 +1,156 @@
+"""What datasets gave, and all that is kept of it. That does not grow with their number."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+
+import numpy as np
+
+from simlab.common import limits
+from simlab.common.arrays import Array
+from simlab.common.curves import Curves
+from simlab.common.moments import Moments
+from simlab.common.notes import FAILED, Events, events_where, join_events, merge_events
+from simlab.inference.tails import KEPT_LARGEST, largest_of
+
+JACKKNIFE_GROUPS = 50
+KEPT_LOSSES = 10_000
+KEPT_FITS = 20
+
+
+@dataclass
+class Observations:
+    """What each of the B draws of a batch gave, at each of K grid values."""
+
+    # Numbers (B, K) or vectors (B, K, J). A number that is not finite makes its fit a failed one,
+    # unless its measure is `optional`.
+    measures: dict[str, Array] = field(default_factory=dict)
+    # The deviations (B, K, D) that the test set gives to the measure of the same name.
+    deviations: dict[str, Array] = field(default_factory=dict)
+    # Functions of x, of which the mean is kept; of the `spreads`, the scatter too.
+    curves: dict[str, Curves] = field(default_factory=dict)
+    spreads: dict[str, Curves] = field(default_factory=dict)
+    # Functions of x that are kept as they are for the first KEPT_FITS datasets.
+    samples: dict[str, Curves] = field(default_factory=dict)
+    # Rows that are kept as they are. Only the first few draws of a run may have any.
+    kept: dict[str, Array] = field(default_factory=dict)
+    optional: set[str] = field(default_factory=set)
+    events: Events = field(default_factory=dict)
+
+    def add(self, other: "Observations") -> None:
+        """Take in what another metric observed on the same draws."""
+        for name, values in vars(other).items():
+            getattr(self, name).update(values)
+
+    @classmethod
+    def mean(cls, parts: Sequence["Observations"]) -> "Observations":
+        """Average the observations on the datasets that make up each draw."""
+        first = parts[0]
+        return cls(
+            {name: mean_of(p.measures[name] for p in parts) for name in first.measures},
+            {name: mean_of(p.deviations[name] for p in parts) for name in first.deviations},
+            {n: Curves(mean_of(p.curves[n].values() for p in parts)) for n in first.curves},
+            {n: Curves(mean_of(p.spreads[n].values() for p in parts)) for n in first.spreads},
+            first.samples,
+            optional=first.optional,
+            events=join_events([part.events for part in parts]),
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Observations"]) -> "Observations":
+        """Join the measures, deviations and events of consecutive draws."""
+        first = parts[0]
+        return cls(
+            {n: np.concatenate([p.measures[n] for p in parts]) for n in first.measures},
+            {n: np.concatenate([p.deviations[n] for p in parts]) for n in first.deviations},
+            optional=first.optional,
+            events=merge_events(part.events for part in parts),
+        )
+
+
+def mean_of(arrays: Iterable[Array]) -> Array:
+    """Return the mean of arrays that broadcast against each other."""
+    each = list(arrays)
+    return reduce(np.add, each) / len(each)
+
+
+@dataclass
+class Accumulator:
+    """The moments of `count` consecutive draws, which are dealt in turn to the jackknife's groups.
+
+    Two accumulators merge into that of all their draws, so work can be cut anywhere.
+    """
+
+    count: int = 0
+    measures: dict[str, Moments] = field(default_factory=dict)  # (G, K, J)
+    deviations: dict[str, Moments] = field(default_factory=dict)  # (K, D, 1)
+    curves: dict[str, Moments] = field(default_factory=dict)  # (K, P, 1)
+    first: dict[str, Array] = field(default_factory=dict)  # (draws, K[, P])
+    largest: dict[str, Array] = field(default_factory=dict)  # (draws, K), in no order
+    events: Events = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, seen: Observations, draws: range, position: int, watched: Collection[str]
+    ) -> "Accumulator":
+        """Sum up one batch, which starts at `position` in its run.
+
+        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. The largest values are kept
+        of the `watched` measures.
+        """
+        B, K = len(draws), seen.measures["loss"].shape[1]
+        values = {name: _per_draw(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
+        required = (
+            v for name, v in values.items() if v.shape[2] == 1 and name not in seen.optional
+        )
+        valid = np.logical_and.reduce([np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in required])
+        found, by_group = cls(B), (-1, min(B, JACKKNIFE_GROUPS), K)
+        for name, v in values.items():
+            own = valid & np.isfinite(v[..., 0]) if name in seen.optional else valid
+            found.measures[name] = Moments.of(
+                v.reshape(*by_group, v.shape[2]), own.reshape(by_group)
+            )
+            if name in watched:
+                found.largest[name] = np.where(own, np.abs(v[..., 0]), -np.inf)
+        found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
+        found.curves = {name: curves.means(valid) for name, curves in seen.curves.items()}
+        found.curves |= {name: curves.moments(valid) for name, curves in seen.spreads.items()}
+        losses, wanted = (
+            np.where(valid, values["loss"][..., 0], np.nan),
+            max(KEPT_FITS - position, 0),
+        )
+        found.first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
+        found.first |= {name: each.values(wanted).copy() for name, each in seen.samples.items()}
+        found.events = seen.events | events_where(~np.all(valid, axis=1), draws, kind=FAILED)
+        return found
+
+    def pooled(self, name: str) -> Moments:
+        """Return the moments (K, J) of a measure over all the groups."""
+        return self.measures[name].pooled()
+
+    def absorb(self, later: "Accumulator") -> None:
+        """Add the draws that come straight after these."""
+        if self.count == 0:
+            vars(self).update(vars(later))
+            return
+        total = self.count + later.count
+        for name, moments in later.measures.items():
+            mine = self.measures[name].padded(min(total, JACKKNIFE_GROUPS))
+            groups = (self.count + np.arange(len(moments.count))) % JACKKNIFE_GROUPS
+            mine[groups] = mine[groups] + moments
+            self.measures[name] = mine
+        self.deviations = {name: self.deviations[name] + v for name, v in later.deviations.items()}
+        self.curves = {name: self.curves[name] + v for name, v in later.curves.items()}
+        for name, rows in later.first.items():
+            if len(rows):
+                self.first[name] = np.concatenate([self.first[name], rows])
+        for name, rows in later.largest.items():
+            both = np.concatenate([self.largest[name], rows])
+            self.largest[name] = largest_of(both) if len(both) > 2 * KEPT_LARGEST else both
+        self.events = merge_events([self.events, later.events])
+        self.count = total
+
+
+def _per_draw(values: Array, B: int, K: int) -> Array:
+    shape = (B, K, values.shape[2])
+    return values if values.shape == shape else np.broadcast_to(values, shape)

@@ -1,0 +1,135 @@
+"""What a metric is, and the batch of fits that it measures."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from simlab.common.arrays import Array
+from simlab.common.component import Registry
+from simlab.common.curves import Curves
+from simlab.common.moments import Moments
+from simlab.common.notes import Events, Note, join_events
+from simlab.common.uncertainty import BiasBound, Deviations
+from simlab.learners.fits import Fits, Prediction
+from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.experiment import Experiment
+from simlab.problems.points import Datasets, Points
+
+# Arrays under the names of measures and terms.
+Values = Mapping[str, Array]
+
+
+class Batch:
+    """The `fits` to B datasets, and the points at which metrics ask for their predictions.
+
+    These are the `test_set`, the `train` rows, and for a simulation the `shown` points along x
+    and `fresh` test points. Each set is predicted once, however many metrics ask.
+    """
+
+    def __init__(self, experiment: Experiment, fits: Fits, train: Datasets | None = None) -> None:
+        self._experiment, self.fits, self.train = experiment, fits, train or fits.data
+        self.test_set = fits.task.attach(experiment.nodes, fits.data.indices)
+        self.shown = experiment.shown and fits.task.attach(experiment.shown, fits.data.indices)
+        self._predictions: dict[Points, Prediction] = {}
+
+    @cached_property
+    def fresh(self) -> Datasets:
+        """New points from the tested p(x), with new targets, for each dataset."""
+        return self._experiment.simulated.fresh(self.fits.data.indices)
+
+    def predict(self, *sets: Points) -> None:
+        """Predict at several sets in one call, which is quicker than asking for each in turn."""
+        self._predictions.update(zip(sets, self.fits.predict(*sets), strict=True))
+
+    def at(self, points: Points | None) -> Prediction:
+        """Return the prediction at a set of points."""
+        assert points is not None
+        if points not in self._predictions:
+            self.predict(points)
+        return self._predictions[points]
+
+    @property
+    def curve(self) -> Curves:
+        """The fits at the shown points. For two classes, the probability of class 1."""
+        y = self.at(self.shown).y
+        return Curves(y.values()[..., 1]) if self.fits.task.problem.loss.classifies else y
+
+    @property
+    def events(self) -> Events:
+        """What went wrong in the fits and in the predictions so far."""
+        return join_events([self.fits.events, *(p.events for p in self._predictions.values())])
+
+
+class Metric:
+    """Something that is measured on each dataset. Every engine runs every metric that applies.
+
+    A measure that has the name of a term in `TERMS` needs only `measure`: its mean over datasets
+    becomes that term, with its error and its place in every table and figure.
+
+    >>> class LargestWeight(Metric):
+    ...     def measure(self, batch):
+    ...         weights = batch.fits.weights.values  # (B, K, M)
+    ...         return Observations({"largest_weight": abs(weights).max(axis=2)})  # (B, K)
+    """
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+
+    def applies(self) -> bool:
+        """Return whether the metric has a meaning in this experiment."""
+        return True
+
+    @cached_property
+    def constants(self) -> dict[str, Array]:
+        """The terms (K,) that need no datasets."""
+        return {}
+
+    def measure(self, batch: Batch) -> Observations:
+        """Measure each fit of a batch. Return nothing if the fits lack what the metric needs."""
+        return Observations()
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        """Return the terms that are no plain means. The moments may have any leading shape.
+
+        `values` has the constants, the means of the measures, and the terms of the decomposition.
+        """
+        return {}
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        """Return the deviations (D, K) that the test set gives to the terms of `reduce`.
+
+        `found` has the deviations of the means and of the decomposition. They were measured on the datasets
+        in `sample`, which are the whole `run` or its first few.
+        """
+        return {}
+
+    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
+        """Bound any bias of the terms that resampling cannot detect."""
+        return {}
+
+    def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
+        """Return arrays to store for figures. `found` has the arrays of the decomposition."""
+        return {}
+
+    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+        """Say what a reader should know about the metric's terms."""
+        return []
+
+
+class Decomposition(Metric):
+    """The metric that splits the loss. An engine has one, which runs before the other metrics.
+
+    It has the measure `loss`, whose mean is the term `loss_term`.
+    """
+
+    loss_term: ClassVar[str] = "excess_loss"
+    # With fewer datasets, the terms are unreliable whatever the tail check finds.
+    fewest_datasets: ClassVar[int] = 0
+
+    def combine(self, replicates: Sequence[Observations]) -> Observations:
+        """Return what a draw of several datasets gives, from the observations of each."""
+        return Observations.mean(replicates)
+
+
+# The metrics that every engine tries.
+METRICS = Registry[Metric]("simlab.metrics")

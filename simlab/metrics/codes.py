@@ -1,0 +1,200 @@
+"""The split of any loss, from the fits' mean code at each point of the test set."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from simlab.common.arrays import Array, Mask
+from simlab.common.curves import Curves
+from simlab.common.losses import PROBABILITY_FLOOR, Log, ZeroOne
+from simlab.common.moments import Moments
+from simlab.common.notes import events_where
+from simlab.common.terms import POINTWISE
+from simlab.common.uncertainty import BiasBound, Deviations
+from simlab.inference import few_fits
+from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.base import Batch, Decomposition, Values
+from simlab.problems.base import codes_of
+from simlab.problems.predictions import GivenPredictions
+
+Named = TypeVar("Named")
+
+_ON_THE_FLOOR = (
+    f"Its infinite log loss is counted as that of {PROBABILITY_FLOOR:g}, so the terms depend on "
+    "that floor."
+)
+_FLOORED = (
+    f"On {{share}}, a class that occurs was given no probability. {_ON_THE_FLOOR} Use loss=brier, "
+    "or a smoother classifier."
+)
+_LACKED = (
+    f"On {{share}}, a subsample lacked a class, and so gave it no probability. {_ON_THE_FLOOR} Set "
+    "data.stratify=true, with an N at which every subsample holds the rarest class; or use "
+    "loss=brier."
+)
+
+
+class CodeDecomposition(Decomposition):
+    """Each draw is one fit, and the central prediction comes from all the draws."""
+
+    def measure(self, batch: Batch) -> Observations:
+        loss, nodes = self.experiment.problem.loss, batch.test_set
+        codes = codes_of(loss, batch.at(nodes).y)
+        excess = loss.of(codes, nodes.truth) - self._least
+        seen = Observations({"code": _flat(codes), "loss": nodes.integrate(excess)})
+        seen.events = events_where(_floored(batch), batch.fits.data.indices, _FLOORED)
+        if nodes.parts is not None:
+            seen.deviations["loss"] = nodes.deviations(excess)
+        return seen
+
+    @cached_property
+    def _least(self) -> Array:
+        """The loss (Q,) of predicting the truth, which no fit can avoid."""
+        return self.experiment.problem.loss.least(self.experiment.nodes.truth)
+
+    def _split(self, code: Moments, excess: Array) -> dict[str, Array]:
+        """Split the excess loss at each node. The split is linear, so an integral may stand in."""
+        loss, truth = self.experiment.problem.loss, self.experiment.nodes.truth
+        mean_code = code.average.reshape(*code.count.shape, *truth.shape)
+        terms = loss.split(mean_code, excess[..., None] + self._least, truth, code.count[..., None])
+        return _without(terms, self._least)
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        parts = self._split(moments["code"], values["loss"])
+        return {name: self.experiment.nodes.integrate(part) for name, part in parts.items()}
+
+    def _undecided(self, run: Accumulator, in_line: bool) -> dict[str, BiasBound]:
+        nodes, code = self.experiment.nodes, run.pooled("code")
+        if not isinstance(self.experiment.problem.loss, ZeroOne):
+            return {}
+        shares = code.average.reshape(-1, *nodes.truth.shape)
+        return few_fits.undecided_votes(shares, code.count, nodes.truth, nodes.weights, in_line)
+
+
+class SimulatedCodeDecomposition(CodeDecomposition):
+    """In a simulation, the Bayes loss is known and is the term `noise`."""
+
+    @cached_property
+    def constants(self) -> dict[str, Array]:
+        return {"noise": np.full(len(self.experiment.grid.values), self.experiment.test_set.noise)}
+
+    def measure(self, batch: Batch) -> Observations:
+        seen, problem = super().measure(batch), self.experiment.simulated
+        codes = codes_of(problem.loss, batch.at(batch.shown).y)
+        losses = problem.loss.of(codes, problem.truth(problem.shown))
+        seen.curves |= {"code": Curves(_flat(codes)), "loss": Curves(losses)}
+        seen.spreads["fit"] = batch.curve
+        return seen
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        return super().reduce(moments, values) | _losses(values["loss"], values["noise"])
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        nodes, code = self.experiment.nodes, run.pooled("code")
+        if nodes.noise_deviations is None:
+            return {}
+        # Each part is a function of the mean code, plus a multiple of the mean loss.
+        at_0, at_1 = (self._split(code, np.full(len(code.count), level)) for level in (0.0, 1.0))
+        parts = {
+            name: nodes.deviations(part).T + nodes.integrate(at_1[name] - part) * found["loss"]
+            for name, part in at_0.items()
+        }
+        return parts | _losses(found["loss"], nodes.noise_deviations[:, None])
+
+    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
+        return self._undecided(run, self.experiment.simulated.node_rule(None).on_panels)
+
+    def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
+        problem, losses = self.experiment.simulated, run.curves["loss"]
+        truth, loss = problem.truth(problem.shown), losses.average[..., 0]
+        mean_code, least = (
+            run.curves["code"].average.reshape(-1, *truth.shape),
+            problem.loss.least(truth),
+        )
+        terms = _without(problem.loss.split(mean_code, loss, truth, losses.count), least)
+        terms |= _losses(loss - least, problem.bayes_loss(problem.shown))
+        return {POINTWISE + name: values for name, values in terms.items()}
+
+
+class PredictionDecomposition(CodeDecomposition):
+    """The split of given predictions. If the truth is noisy, the bias holds that noise."""
+
+    loss_term = "expected_loss"
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        return self._named(super().reduce(moments, values)) | {"expected_loss": values["loss"]}
+
+    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
+        return self._named(self._undecided(run, in_line=False))
+
+    def _named(self, terms: dict[str, Named]) -> dict[str, Named]:
+        assert isinstance(self.experiment.problem, GivenPredictions)
+        return _plus_noise(terms) if self.experiment.problem.noisy else terms
+
+
+class RoundDecomposition(Decomposition):
+    """Each draw is a round of fits to a table, and splits its own loss.
+
+    So a variance compares only fits that share no rows. Fits that shared rows would be alike, and
+    their spread would understate the variance.
+    """
+
+    loss_term = "expected_loss"
+
+    def measure(self, batch: Batch) -> Observations:
+        problem, data = self.experiment.problem, batch.fits.data
+        seen = Observations({"code": codes_of(problem.loss, batch.at(batch.test_set).y)})
+        if np.any(floored := _floored(batch)):
+            lacks = np.array([len(np.unique(t)) < len(problem.classes) for t in data.t])
+            seen.events |= events_where(floored & lacks, data.indices, _LACKED)
+            seen.events |= events_where(floored & ~lacks, data.indices, _FLOORED)
+        return seen
+
+    def combine(self, replicates: Sequence[Observations]) -> Observations:
+        loss, rows = self.experiment.problem.loss, self.experiment.nodes
+        codes = np.stack([each.measures.pop("code") for each in replicates])
+        seen, terms = super().combine(replicates), dict[str, Array]()
+        if len(codes) >= few_fits.fewest_fits(loss):
+            split = few_fits.split_few(loss, codes, rows.truth)
+            terms = _plus_noise({n: v for n, v in split.items() if not n.endswith("_plugin")})
+            if signs := few_fits.bias_indicators(loss, codes, rows.truth, split):
+                seen.measures["bias indicators"] = rows.integrate(np.stack(signs, axis=2))
+        terms["expected_loss"] = loss.of(codes, rows.truth).mean(axis=0)
+        means = {name: rows.integrate(by_row) for name, by_row in terms.items()}
+        seen.measures = {"loss": means["expected_loss"]} | means | seen.measures
+        seen.deviations |= {name: rows.deviations(by_row) for name, by_row in terms.items()}
+        return seen
+
+    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
+        if "bias indicators" not in run.measures:
+            return {}
+        means = run.pooled("bias indicators").mean.T
+        return _plus_noise(few_fits.few_fits_bounds(self.experiment.problem.loss, means))
+
+
+def _flat(codes: Array) -> Array:
+    return codes.reshape(*codes.shape[:2], -1)
+
+
+def _floored(batch: Batch) -> Mask | bool:
+    """Mark the datasets (B,) whose loss depends on the floor of the probabilities."""
+    if not isinstance(batch.fits.task.problem.loss, Log):
+        return False
+    y, truth = batch.at(batch.test_set).y.values(), batch.test_set.truth
+    return np.any((y < PROBABILITY_FLOOR) & (truth > 1e-6), axis=(1, 2, 3))
+
+
+def _without(split: dict[str, Array], least: Array) -> dict[str, Array]:
+    """Take the loss of predicting the truth out of the bias terms of a loss's own split."""
+    return {name: part - least if name.startswith("bias") else part for name, part in split.items()}
+
+
+def _losses(excess: Array, noise: Array) -> dict[str, Array]:
+    return {"noise": noise + 0 * excess, "excess_loss": excess, "expected_loss": excess + noise}
+
+
+def _plus_noise(terms: dict[str, Named]) -> dict[str, Named]:
+    """Rename the bias, for targets that were observed with noise."""
+    return {f"{n}_plus_noise" if n in ("bias", "bias2") else n: v for n, v in terms.items()}

@@ -1,0 +1,176 @@
+"""The terms that only some learners have: statistics, variances, bands, members and tuning."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from simlab.common.arrays import Array
+from simlab.common.moments import Moments
+from simlab.common.notes import Note
+from simlab.common.terms import in_order
+from simlab.common.uncertainty import Deviations
+from simlab.learners.tuned import Tuned, TunedFits
+from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.squared import split_error
+from simlab.problems.base import codes_of
+from simlab.problems.families import GaussianNoise
+from simlab.problems.points import Points
+
+Z_95 = 1.959963984540054
+
+
+@METRICS.add("statistics")
+class FitStatistics(Metric):
+    """The numbers that fitting gives, such as the degrees of freedom."""
+
+    def measure(self, batch: Batch) -> Observations:
+        statistics = batch.fits.statistics
+        return Observations({name: statistics[name] for name in in_order(statistics)})
+
+
+@METRICS.add("variances")
+class FitVariances(Metric):
+    """The variances that a single fit has at each x, such as that of a posterior."""
+
+    def measure(self, batch: Batch) -> Observations:
+        seen, nodes = Observations(), batch.test_set
+        for name, variance in batch.at(nodes).variances.items():
+            seen.measures[name] = variance().integral(nodes.weights)
+            if nodes.parts is not None:
+                seen.deviations[name] = nodes.deviations(variance().values())
+            if batch.shown:
+                seen.curves[name] = batch.at(batch.shown).variances[name]()
+        return seen
+
+
+@METRICS.add("coverage")
+class Coverage(Metric):
+    """The share of p(x) at which a fit's 95% credible band holds h."""
+
+    def applies(self) -> bool:
+        return self.experiment.is_squared_simulation
+
+    def measure(self, batch: Batch) -> Observations:
+        experiment = self.experiment
+        if "posterior_variance" not in batch.at(batch.test_set).variances or not self._is_defined:
+            return Observations()
+        # Fresh points put all of the error into the draws, where nodes would miss the jumps.
+        points = Points(experiment.test_set.x) if experiment.exact else batch.fresh
+        weights = experiment.test_set.weights if experiment.exact else batch.fresh.shares
+        prediction = batch.at(points)
+        error = prediction.y.minus(experiment.simulated.h(points.x)[..., None, :])
+        band = prediction.variances["posterior_variance"]().values()
+        if not experiment.averages_noise:
+            error /= Z_95
+            covered = np.less_equal(np.square(error, out=error), band, out=error)
+            return Observations({"coverage": covered @ weights})
+        from scipy.special import ndtr
+
+        reach = Z_95 * np.sqrt(band)
+        spread = np.sqrt(prediction.variances["variance_noise"]().values()) + 1e-300
+        chance = ndtr((reach - error) / spread) - ndtr((-reach - error) / spread)
+        return Observations({"coverage": chance @ weights})
+
+    @property
+    def _is_defined(self) -> bool:
+        """Only normal noise gives a normal fit, and a single fit needs nodes without an error."""
+        experiment, nodes = self.experiment, self.experiment.test_set
+        has_points = not experiment.exact or (len(nodes.x) > 0 and nodes.parts is None)
+        is_normal = isinstance(experiment.simulated.family, GaussianNoise)
+        return not experiment.averages_noise or (is_normal and has_points)
+
+    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+        if "posterior_variance" not in terms or self._is_defined:
+            return []
+        return [Note("For the term coverage of this problem, use engine=monte_carlo.", "remark")]
+
+
+@METRICS.add("members")
+class Members(Metric):
+    """The bias² and the variance of an ensemble's members, beside its `diversity`.
+
+    Members that are alike share the ensemble's mean, so all of their diversity is variance.
+    """
+
+    def applies(self) -> bool:
+        return self.experiment.is_squared_simulation
+
+    def measure(self, batch: Batch) -> Observations:
+        if (offsets := batch.at(batch.test_set).offsets) is None:
+            return Observations()
+        scaled = offsets.swapaxes(2, 3) * batch.test_set.scale
+        return Observations({"member offsets": scaled.reshape(*scaled.shape[:2], -1)})
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        offsets = moments.get("member offsets")
+        return _members(values, split_error(offsets, 0, exact=False)["bias2"] if offsets else 0)
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        nodes = self.experiment.nodes
+        if "member offsets" not in run.measures or nodes.parts is None:
+            return _members(found, 0)
+        mean = run.pooled("member offsets").mean
+        by_member = mean.reshape(len(mean), -1, len(nodes.weights))
+        return _members(found, nodes.error_deviations(by_member).sum(axis=1).T)
+
+
+def _members(terms: Values, apart: Array | float) -> dict[str, Array]:
+    """`apart` is the squared distance of the members' mean fits from the ensemble's."""
+    if "diversity" not in terms:
+        return {}
+    variance = terms["variance"] + terms["diversity"] - apart
+    return {"member_bias2": terms["bias2"] + apart, "member_variance": variance}
+
+
+@METRICS.add("tuning")
+class Tuning(Metric):
+    """Which grid value a tuned learner chose, and the loss that each value would have had."""
+
+    def applies(self) -> bool:
+        return isinstance(self.experiment.learner, Tuned)
+
+    def measure(self, batch: Batch) -> Observations:
+        fits, nodes, loss = batch.fits, batch.test_set, self.experiment.problem.loss
+        candidates = batch.at(nodes).candidates
+        assert isinstance(fits, TunedFits) and candidates
+        if self.experiment.in_weight_space:
+            error = nodes.error(candidates)
+            losses = nodes.squared_loss(error)
+            deviations = None if nodes.parts is None else nodes.error_deviations(error)
+        else:
+            excess = loss.of(codes_of(loss, candidates), nodes.truth) - loss.least(nodes.truth)
+            losses = nodes.integrate(excess)
+            deviations = None if nodes.parts is None else nodes.deviations(excess)
+        chosen = fits.choice[:, None] == np.arange(losses.shape[1])
+        seen = Observations({"choice": chosen[:, None] * 1.0, "fixed loss": losses[:, None]})
+        if deviations is not None:
+            costs = deviations[chosen][:, None] - deviations
+            seen.deviations["tuning costs"] = costs.reshape(len(costs), 1, -1)
+        return seen
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        best_fixed = np.fmin.reduce(moments["fixed loss"].average, axis=-1)
+        shares = moments["choice"].average
+        return {
+            "best_fixed_loss": best_fixed,
+            "tuning_cost": values["loss"] - best_fixed,
+            "edge_share": shares[..., sorted({0, shares.shape[-1] - 1})].sum(axis=-1),
+        }
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        if "tuning costs" not in sample.deviations:
+            return {}
+        losses = np.nan_to_num(run.pooled("fixed loss").mean[0], nan=np.inf)
+        cost = sample.deviations["tuning costs"].mean.reshape(len(losses), -1, 1)[losses.argmin()]
+        loss = found.get("excess_loss", found["expected_loss"])
+        return {"tuning_cost": cost, "best_fixed_loss": loss - cost}
+
+    def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
+        choice, losses = (run.pooled(name).mean[0] for name in ("choice", "fixed loss"))
+        return {"candidates": self.experiment.task.grid, "choice": choice, "fixed_loss": losses}
+
+    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+        share = terms["edge_share"][0]
+        text = f"The chosen value is on the grid's edge for {share:.0%} of datasets. Extend it."
+        return [Note(text)] if share > 0.2 else []

@@ -1,0 +1,94 @@
+"""The user's own metrics: functions of a single fit, whose means become terms."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from simlab.common import limits, plugins
+from simlab.common.arrays import Array
+from simlab.common.errors import InputError, RunError
+from simlab.common.keys import show
+from simlab.common.moments import Moments
+from simlab.common.notes import RAISED, Note
+from simlab.common.terms import TERMS
+from simlab.learners.fits import Fit
+from simlab.learners.guard import Guard
+from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.experiment import UserMetrics
+
+
+@METRICS.add("user")
+class UserTerms(Metric):
+    """A metric that fails on a fit loses only its own value there. No other term changes."""
+
+    def measure(self, batch: Batch) -> Observations:
+        seen, fits = Observations(), batch.fits
+        shape = len(fits.data.t), len(self.experiment.grid.values)
+        for name, function in self.experiment.user_metrics.items():
+            values, key = np.full(shape, np.nan), f"metric {name}"
+            with Guard() as guard:
+                for row, k in np.ndindex(shape):
+                    # A function that draws from numpy's global generator must give the same again.
+                    np.random.seed(
+                        [self.experiment.problem.streams.seed % 2**32, fits.data.indices[row], k]
+                    )
+                    if fit := fits.single(row, k):
+                        with guard.watching(fits.data.indices[row]):
+                            values[row, k] = _evaluate(function, fit)
+            seen.measures[key] = values
+            seen.optional.add(key)
+            seen.events |= {key if kind == RAISED else kind: e for kind, e in guard.events.items()}
+        return seen
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        return {name: values[f"metric {name}"] for name in self.experiment.user_metrics}
+
+    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+        notes = []
+        for name in self.experiment.user_metrics:
+            counts, event = run.pooled(f"metric {name}").count, run.events.get(f"metric {name}")
+            if event and (missing := counts < run.pooled("loss").count).any():
+                cause = event.detail.rstrip(".")
+                if not counts.any():
+                    raise RunError(f"metrics: {name} failed on every fit ({cause}). Mend it.")
+                text = (
+                    f"The metric {name} failed on {event.count:,} fits"
+                    f"{self.experiment.grid.at(missing)} ({cause}). These fits are left out of its "
+                    "mean, which is marked unreliable. No other term is affected."
+                )
+                notes.append(Note(text, unreliable=[name], where=missing))
+        return notes
+
+
+def _evaluate(function: Callable[[Fit], Any], fit: Fit) -> float:
+    value = np.asarray(function(fit), dtype=float)
+    if value.size != 1 or not (np.abs(value) < limits.MAGNITUDE**2).all():
+        raise ValueError(f"it must give one finite number, but gave {value!s:.40}")
+    return value.item()
+
+
+def read_metrics(settings: list[Any]) -> UserMetrics:
+    """Return each of the user's functions under its own name."""
+    metrics: dict[str, Callable[[Fit], Any]] = {}
+    for setting in settings:
+        function = plugins.resolve("metrics", setting) if plugins.is_reference(setting) else setting
+        if not callable(function):
+            raise InputError(f"metrics: {show(setting)[:60]} is no function. Write file.py:name.")
+        name = name_of(setting)
+        if not name.isidentifier():
+            raise InputError(
+                "metrics: a function needs a name, which its term gets. Write it with def."
+            )
+        if name in (*TERMS, *metrics, "loss"):
+            raise InputError(f"metrics: the name {name} is taken. Give the function another.")
+        metrics[name] = function
+    return metrics
+
+
+def name_of(setting: Any) -> str:
+    """Return the name of a metric's term."""
+    if isinstance(setting, str):
+        return setting.rpartition(":")[2].rpartition(".")[2]
+    return getattr(setting, "__name__", "")

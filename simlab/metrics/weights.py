@@ -1,0 +1,62 @@
+"""The weights of a linear model: their size, their mean and spread, and their own bias."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from simlab.common.arrays import Array, squared_norm
+from simlab.common.curves import Curves
+from simlab.common.moments import Moments
+from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.squared import split_error
+from simlab.problems.simulated import Simulated
+
+
+@METRICS.add("weights")
+class WeightTerms(Metric):
+    """On a table only ‖w‖² is measured, as subsamples that overlap would understate a spread."""
+
+    def measure(self, batch: Batch) -> Observations:
+        if (weights := batch.fits.weights) is None:
+            return Observations()
+        # Weights may be far larger than a sound fit's values, so they fail no fit.
+        seen, w = Observations(optional={"weight_norm2", "weight_error within"}), weights.values
+        from_noise = 0.0 if weights.variance is None else weights.variance[..., 1:].sum(axis=-1)
+        seen.measures["weight_norm2"] = squared_norm(w[..., 1:]) + from_noise
+        if not isinstance(self.experiment.problem, Simulated):
+            return seen
+        seen.spreads["weights"] = Curves(w)
+        if weights.variance is not None:
+            seen.curves["weights within"] = Curves(weights.variance)
+        if weights.limit is not None:
+            seen.curves["weight limit"] = Curves(np.ones((*w.shape[:2], 1)), weights.limit)
+        if (true := self._true_weights) is not None:
+            seen.measures["weight_error"] = w[..., 1:] - true[: w.shape[2] - 1]
+            seen.measures["weight_error within"] = np.zeros(w.shape[:2]) + from_noise
+        return seen
+
+    @property
+    def _true_weights(self) -> Array | None:
+        """The weights (d,) of h, if the fit has the same form."""
+        linear, design = self.experiment.simulated.linear, self.experiment.design
+        return linear.w if linear and design and design.is_linear else None
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        if (error := moments.get("weight_error")) is None or (true := self._true_weights) is None:
+            return {}
+        left_out = squared_norm(true[error.mean.shape[-1] :])
+        split = split_error(error, left_out, self.experiment.exact)
+        variance = split["variance"] + values["weight_error within"]
+        return {"weight_bias2": split["bias2"], "weight_variance": variance}
+
+    def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
+        if (weights := run.curves.get("weights")) is None:
+            return {}
+        variance = 0 * weights.scatter if self.experiment.exact else weights.variance
+        if within := run.curves.get("weights within"):
+            variance = variance + within.average[..., 0]
+        arrays = {"weight_mean": weights.average[..., 0], "weight_sd": np.sqrt(variance)}
+        if limit := run.curves.get("weight limit"):
+            arrays["weight_limit"] = limit.average[limit.count.argmax(), :, 0]
+        return arrays
