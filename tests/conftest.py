@@ -15,6 +15,13 @@ import helpers  # noqa: E402 (after the line above)
 Outcome = namedtuple("Outcome", "status out err")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not {"statistical", "system"} & {mark.name for mark in item.iter_markers()}:
+            item.add_marker("everyday")
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -46,7 +46,7 @@ def test_the_independent_check_can_fail(monkeypatch, words):
 
 @pytest.mark.parametrize("dim", [1, 2])
 @pytest.mark.parametrize("option", OPTIONS)
-@pytest.mark.slow
+@pytest.mark.system
 def test_contract(option, dim):
     words = [
         option,

@@ -17,7 +17,7 @@ from simlab.common.keys import flatten
 from simlab.common.terms import TERMS
 from simlab.config import catalog
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)

@@ -28,7 +28,7 @@ LEAST_SQUARES = [
 
 
 @pytest.mark.parametrize("penalised", VARIANCE)
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_ridge_on_even_inputs(penalised):
     words = ("inputs=grid", PANELS, f"learner.penalize_intercept={penalised}")
     exact, sampled = simlab.run(*words, engine="integrated"), simlab.run(*words, L=20_000)
@@ -61,7 +61,7 @@ def test_least_squares_on_even_inputs(basis, M, bias2, variance):
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_ridge_on_random_inputs(engine):
     result = simlab.run(PANELS, L=10_000, engine=engine)
     assert_within_errors(result, "bias2", [0.001664, 0.01400, 0.24765], [7e-6, 3e-5, 6e-5])
@@ -80,7 +80,7 @@ def test_prml_optimum(engine):
     assert np.log(simlab.run("prml", engine=engine).best.value) == pytest.approx(-0.3, abs=0.1)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_two_points_of_a_sine():
     constant, line = simlab.run("two_points")
     for result, bias2, variance in ((constant, 0.5, 0.25), (line, 0.20672, 1.67628)):
@@ -89,7 +89,7 @@ def test_two_points_of_a_sine():
 
 
 @pytest.mark.parametrize("d", [1, 5])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_least_squares_with_normal_inputs(d):
     N = 25
     words = ("inputs=normal", f"inputs.dim={d}", "basis=linear", "learner=least_squares")
@@ -109,14 +109,14 @@ def test_log_likelihood():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_nearest_neighbours_on_fixed_inputs():
     words, k = ("learner=knn", "inputs=grid", "grid=[1,2,5]"), np.array([1, 2, 5])
     assert_allclose(term(simlab.run(*words, engine="integrated"), "variance"), 0.09 / k, rtol=1e-12)
     assert_within_errors(simlab.run(*words, L=60, nodes=256, n_jobs=1), "variance", 0.09 / k)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_tree_against_bagging():
     problem = {"h": "exp(-x^2) + 1.5*exp(-(x-2)^2)", "inputs": {"low": -5, "high": 5}, "N": 50}
     for learner, variance in ((DecisionTreeRegressor(), 0.015), (BaggingRegressor(), 0.009)):
@@ -126,7 +126,7 @@ def test_tree_against_bagging():
         assert term(result, "bias2") < 0.001
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_plug_in_bias_is_biased_and_ours_is_not():
     engine = engine_for("h=0", "basis.M=1", "learner=least_squares", "noise.beta=1", N=10)
     runs = [engine.estimates(engine.accumulate(range(5 * i, 5 * i + 5))) for i in range(600)]
@@ -141,7 +141,7 @@ def test_scaling_h_and_the_noise():
         assert_allclose(term(small, name), 1e-6 * term(plain, name), rtol=1e-9)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_cost_of_choosing_lambda():
     def cost(by, lowest):
         words = ("learner=tuned", f"learner.by={by}", f"grid=exp(arange({lowest},3.1,0.25))")

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 import simlab
 from simlab.common.errors import InputError, Parser, RunError, suggest
-from simlab.common.terminal import forgive_output
+from simlab.common.interruptions import forgive_output
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",

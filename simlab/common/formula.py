@@ -78,7 +78,7 @@ class Formula:
         return {node.id for node in ast.walk(self._tree()) if isinstance(node, ast.Name)}
 
     def names_outside(self, *functions: str) -> set[str]:
-        """Those that it mentions outside the calls of these functions."""
+        """Return the names that the formula mentions outside the calls of these functions."""
         nodes = list(ast.walk(self._tree()))
         calls = (
             n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") in functions

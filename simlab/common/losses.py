@@ -160,3 +160,8 @@ def indicators(labels: np.ndarray, classes: np.ndarray) -> Array:
     if (unknown := classes[places] != labels).any():
         raise ValueError(f"{np.asarray(labels)[unknown][0]!r} is not one of the classes")
     return one_hot(places, len(classes))
+
+
+def as_truth(t: np.ndarray, classes: np.ndarray) -> Array:
+    """Return observed targets (...) as a loss takes them (..., C)."""
+    return indicators(t, classes) if len(classes) else t[..., None]

@@ -9,7 +9,7 @@ from simlab.common.arrays import Array, Mask, ratio, squared_norm
 
 @dataclass(frozen=True)
 class Moments:
-    """Of vectors v of length J: their `count` (...), `mean` (..., J) and Σ‖v − mean‖² (...)."""
+    """The `count` (...), `mean` (..., J) and `scatter` Σ‖v − mean‖² (...) of vectors v."""
 
     count: Array
     mean: Array
@@ -57,7 +57,7 @@ class Moments:
         return self.scatter / np.where(self.count > 1, self.count - 1, np.nan)
 
     def padded(self, rows: int) -> "Moments":
-        """With empty groups added along the first axis, up to `rows`."""
+        """Add empty groups along the first axis, up to `rows`."""
         missing = rows - len(self.count)
         if missing <= 0:
             return self

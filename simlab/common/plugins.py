@@ -65,7 +65,7 @@ def plainly(text: str) -> str:
 
 
 def briefly(text: str) -> str:
-    """The same, and a long estimator by its classes alone: `Pipeline(StandardScaler, Ridge)`."""
+    """Name an object for a label, and a long estimator by its classes: `Pipeline(PCA, Ridge)`."""
     name = plainly(text)
     classes = list(dict.fromkeys(re.findall(r"\b([A-Z]\w*)\(", name)))
     if name == text or len(name) <= _LONG_NAME or not classes:

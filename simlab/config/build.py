@@ -4,8 +4,7 @@ import inspect
 
 import numpy as np
 
-from simlab.bases.base import BASES, Basis
-from simlab.bases.custom import FunctionBasis
+from simlab.bases.base import BASES, Basis, FunctionBasis
 from simlab.bases.design import Design
 from simlab.common import plugins
 from simlab.common.arrays import Array
@@ -38,18 +37,15 @@ def build_job(settings: Settings) -> Job:
     for term in set(plot.terms or []) - {*TERMS, *metrics}:
         raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
     loss, learner, basis, grid = _model(settings)
-    problem = settings.choose("data", PROBLEMS.classes).read(
-        settings, loss, learner.form(basis, grid)
-    )
+    kind = settings.choose("data", PROBLEMS.classes)
+    problem = kind.read(settings, loss, learner.form(basis, grid))
     if "degree" in settings.given:
         degree, dim = settings.given["degree"], problem.domain.dim
         settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
         basis = _basis(settings)
     design = _design(settings, basis, problem) if learner.uses_basis else None
     experiment = Experiment(learner, Task(problem, problem.N, grid, design), metrics)
-    engine = (TableEngine if isinstance(problem, Table) else ENGINES.classes[top.engine])(
-        experiment
-    )
+    engine = (TableEngine if kind is Table else ENGINES.classes[top.engine])(experiment)
     engine.check()
     _note_unused(settings, learner, experiment.exact)
     stored = {
@@ -122,11 +118,10 @@ def _note_unused(settings: Settings, learner: Learner, exact: bool) -> None:
         settings.unused["degree"] = settings.unused["basis"]
     if not learner.parameter:
         settings.leave_unused("grid", why=f"{kind} has no parameter to vary")
+    extent = keys_with(Trait.EXTENT)
     if exact:
-        settings.leave_unused(
-            *keys_with(Trait.EXTENT), why="with fixed inputs one fit gives the exact answer"
-        )
+        settings.leave_unused(*extent, why="with fixed inputs one fit gives the exact answer")
     if settings["replay"] is not None:
-        settings.leave_unused(*keys_with(Trait.EXTENT), why="replay fits one dataset")
+        settings.leave_unused(*extent, why="replay fits one dataset")
     if settings["cluster"]:
         settings.leave_unused("n_jobs", why="the cluster's workers do the fitting")

@@ -69,15 +69,12 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
 def _read_aliases(settings: Settings, layers: list[dict[str, Any]], merged: dict[str, Any]) -> None:
     """Take the aliases out of `merged`. Of a key and its aliases, the latest one wins."""
     for alias in aliases.TARGETS:
-        if merged.pop(alias, None) is not None and (
-            error := aliases.refusal(alias, settings.values)
-        ):
+        is_given = merged.pop(alias, None) is not None
+        if is_given and (error := aliases.refusal(alias, settings.values)):
             settings.unknown[alias] = error
     for target in set(aliases.TARGETS.values()):
-        names = [
-            target,
-            *(a for a, t in aliases.TARGETS.items() if t == target and a not in settings.unknown),
-        ]
+        names = [target, *(a for a, t in aliases.TARGETS.items() if t == target)]
+        names = [name for name in names if name not in settings.unknown]
         for layer in reversed(layers):
             given = [name for name in names if layer.get(name) is not None]
             if len(given) > 1:
@@ -98,11 +95,8 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
         layer = layer | {"basis": type(basis)} | {f"basis.{name}": value for name, value in basis}
     for key in ("learner", "learner.of"):
         learner = layer.get(key)
-        if (
-            "." in learner
-            if isinstance(learner, str)
-            else not isinstance(learner, int | float | None)
-        ):
+        is_object = not isinstance(learner, str | int | float | None)
+        if is_object or (isinstance(learner, str) and "." in learner):
             layer = layer | {key: "sklearn", "learner.estimator": learner}
     return layer
 
@@ -137,14 +131,9 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
             if (key.startswith("learner.") or key == "grid") and values.get(key) is None
         }
     for group, code in own.items():
-        kept = {
-            k: v
-            for k, v in values.items()
-            if k == "basis.intercept" or not k.startswith(f"{group}.")
-        }
-        values = (
-            kept | {group: code} | {f"{group}.{k}": v for k, v in _own_keys(group, code).items()}
-        )
+        replaced = {key for key in values if key.startswith(f"{group}.")} - {"basis.intercept"}
+        values = {key: value for key, value in values.items() if key not in replaced}
+        values |= {group: code} | {f"{group}.{k}": v for k, v in _own_keys(group, code).items()}
     return values
 
 

@@ -94,11 +94,7 @@ class Job:
         if self.replay is not None:
             return range(self.replay, self.replay + 1)
         wanted = 1 if self.engine.experiment.exact else -(-self.L // self.datasets(1))
-        if (
-            isinstance(problem, Table)
-            and len(problem.table.pool) == problem.N
-            and not problem.bootstrap
-        ):
+        if isinstance(problem, Table) and problem.uses_all_rows:
             return range(min(wanted, FITS_TO_ALL_ROWS))
         return range(wanted)
 

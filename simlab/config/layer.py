@@ -78,9 +78,8 @@ class Layer:
             return str(self._found(self.folder / Path(value).expanduser()).resolve())
         if not isinstance(value, str):
             return value
-        is_path = has_trait(key, Trait.ESTIMATOR) or (
-            has_trait(key, Trait.CODE) and plugins.is_reference(value)
-        )
+        is_code = has_trait(key, Trait.CODE) and plugins.is_reference(value)
+        is_path = is_code or has_trait(key, Trait.ESTIMATOR)
         file, _, name = value.rpartition(":")
         if is_path and self.moved and file.endswith(".py"):
             value = f"{self._found(Path(file))}:{name}"

@@ -45,12 +45,12 @@ class Part:
             raise self.error(str(error)) from None
 
     def value(self, as_text: bool = True) -> Any:
-        """Its content; by default with every value as the text that was typed."""
+        """Return the part's content; by default with every value as the text that was typed."""
         with self.blamed():
             return read_settings(self.node, as_text)
 
     def mapping(self, known: Collection[str] | None = None) -> dict[str, "Part"]:
-        """Its parts by name. A heading with nothing under it has none."""
+        """Return the parts of a mapping by name. A heading with nothing under it has none."""
         if isinstance(self.node, yaml.ScalarNode) and self.value() is None:
             return {}
         if not isinstance(self.node, yaml.MappingNode):

@@ -67,10 +67,8 @@ class _Planner:
             name = show((self._study.settings | self._line.settings).get("name") or self._name)
             candidates = sweeps.distinct(self._candidates, earlier or [])
             _check_size(len(candidates))
-            config, entries = (
-                sweeps.config_of(name, candidates),
-                sweeps.entries_of(name, candidates),
-            )
+            config = sweeps.config_of(name, candidates)
+            entries = sweeps.entries_of(name, candidates)
         else:
             job = self._candidates[0].job
             assert job is not None
@@ -197,9 +195,8 @@ def _unused_notes(jobs: list[Settings]) -> list[str]:
     for job in jobs:
         unused = {key: why for key, why in job.unused.items() if key in job.given}
         for key in job.unknown:
-            group = {"grid": "learner"}.get(
-                target := aliases.TARGETS.get(key, key), target.partition(".")[0]
-            )
+            target = aliases.TARGETS.get(key, key)
+            group = "learner" if target == "grid" else target.partition(".")[0]
             unused[key] = f"{group}={job.values.get(group)} has no such key"
         reasons = unused | reasons
     used = {key for job in jobs for key in job.applied}

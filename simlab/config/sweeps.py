@@ -35,7 +35,7 @@ class Candidate:
         return repr([key_of(keys), objects, table, self.job.draws, self.job.rtol])
 
     def swept_also(self, keys: list[str]) -> "Candidate":
-        """With these keys in its point, though it was given only one value of them."""
+        """Add these keys to the point, though the job was given only one value of each."""
         known = self.settings.values | self.settings.applied if self.settings else {}
         more = {key: plugins.storable(known[key]) for key in keys if known.get(key) is not None}
         return replace(self, point=more | self.point)
@@ -53,7 +53,7 @@ def _whole_as_int(value: Any) -> Any:
 
 
 def with_stored_points(candidates: list[Candidate]) -> list[Candidate]:
-    """With placeholders for objects. Namesakes, such as two lambdas, are numbered."""
+    """Put placeholders for the objects in each point. Objects with one name are numbered."""
     namesakes: defaultdict[str, list[int]] = defaultdict(list)
 
     def stored(value: Any) -> Any:

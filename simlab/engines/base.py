@@ -14,9 +14,8 @@ from simlab.common.component import Registry
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import POINTWISE, TERMS, in_order
-from simlab.common.uncertainty import DRAWS, NODES, BiasBound
 from simlab.engines.workload import Workload
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import DRAWS, NODES, BiasBound, Estimate
 from simlab.inference.intervals import jackknife
 from simlab.metrics.accumulator import JACKKNIFE_GROUPS, Accumulator, Observations
 from simlab.metrics.base import METRICS, Batch, Decomposition, Metric, Values
@@ -88,9 +87,9 @@ class Engine(ABC):
             while rest := draws[run.count :]:
                 size = min(len(rest), most)
                 batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
-                run.absorb(
-                    Accumulator.of(self._observe(batch), batch, position + run.count, watched)
-                )
+                seen = self._observe(batch)
+                run.absorb(Accumulator.of(seen, batch, position + run.count, watched))
+                del seen  # before the next batch is fitted
         return run
 
     def _reduce(self, moments: Mapping[str, Moments], constants: Values) -> dict[str, Array]:

@@ -8,9 +8,8 @@ import numpy as np
 from simlab.common.arrays import Array, Mask
 from simlab.common.notes import FAILED, RAISED, Note, cause_of_failure
 from simlab.common.terms import TERMS
-from simlab.common.uncertainty import NODES
 from simlab.engines.base import Engine, constants_of, without_user_metrics
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import NODES, Estimate
 from simlab.inference.tails import HEAVY_SHAPE, tail_shape, tail_widening
 from simlab.learners.linear.shrinkage import Shrinkage
 from simlab.learners.smoothers.kernels import KernelSmoother
@@ -103,21 +102,15 @@ def _tails(engine: Engine, run: Accumulator, may_draw_more: bool) -> dict[str, _
         return {}
     largest, count = dict(run.largest), run.count
     draws = dict.fromkeys(largest, count)
-    looks = (
-        [_FIRST_LOOK, _SECOND_LOOK] if may_draw_more and _is_small_and_linear(experiment) else [0]
-    )
-    for look in looks:
-        if count < look // size:
-            more = (
-                without_user_metrics(engine).accumulate(range(count, look // size), count).largest
-            )
+    looks_further = may_draw_more and _is_small_and_linear(experiment)
+    for look in [_FIRST_LOOK // size, _SECOND_LOOK // size] if looks_further else [0]:
+        if count < look:
+            more = without_user_metrics(engine).accumulate(range(count, look), count).largest
             largest |= {name: np.concatenate([largest[name], rows]) for name, rows in more.items()}
-            count = look // size
-            draws |= dict.fromkeys(more, count)
+            count, draws = look, draws | dict.fromkeys(more, look)
         tails = {name: _tail(experiment, name, largest[name], draws[name]) for name in largest}
-        if not (
-            (tails["loss"].shape > _DOUBTFUL_SHAPE) & (tails["loss"].shape <= HEAVY_SHAPE)
-        ).any():
+        shape = tails["loss"].shape
+        if not ((shape > _DOUBTFUL_SHAPE) & (shape <= HEAVY_SHAPE)).any():
             break
     return tails
 
@@ -201,9 +194,8 @@ def _quadrature(
         gap = test.minus(expected, shared=expected.deviations)
         allowed = 6 * gap.se + 1e-3 * expected.value + experiment.problem.rounding_level
         if (apart := (np.abs(gap.value) > allowed) & reliable("test_error", test, earlier)).any():
-            notes.append(
-                Note("", unreliable=[n for n in drawn if TERMS[n].over_nodes], where=apart)
-            )
+            on_nodes = [name for name in drawn if TERMS[name].over_nodes]
+            notes.append(Note("", unreliable=on_nodes, where=apart))
             text = (
                 f"test_error disagrees with expected_loss{grid.at(apart)}, so the quadrature is "
                 f"too coarse for the fits, or these have rare spikes. {fix}"
@@ -220,9 +212,8 @@ def _coarse(engine: Engine, estimates: Mapping[str, Estimate]) -> dict[str, Mask
 
     def large(name: str) -> Mask:
         term = estimates[name]
-        return (
-            term.errors.get(NODES, 0) > _COARSE_SHARE * np.abs(term.value) + problem.rounding_level
-        )
+        allowed = _COARSE_SHARE * np.abs(term.value) + problem.rounding_level
+        return term.errors.get(NODES, 0) > allowed
 
     loss = large(engine.decomposition.loss_term)
     coarse = dict.fromkeys(by_nodes, loss)

@@ -14,17 +14,12 @@ from simlab.engines.base import ENGINES, Engine, without_user_metrics
 from simlab.engines.workload import Workload, check_memory
 from simlab.learners.base import LinearInTargets
 from simlab.learners.fits import Task
+from simlab.metrics import squared
 from simlab.metrics.accumulator import KEPT_FITS, Accumulator, Observations
 from simlab.metrics.base import Batch, Decomposition
 from simlab.metrics.codes import SimulatedCodeDecomposition
 from simlab.metrics.experiment import Experiment
 from simlab.metrics.samples import dataset_arrays, samples_of
-from simlab.metrics.squared import (
-    CROSSED_FITS,
-    CrossedDecomposition,
-    IntegratedDecomposition,
-    SquaredDecomposition,
-)
 from simlab.problems.integration.quadrature import power_of_two
 from simlab.problems.points import Datasets
 
@@ -35,28 +30,19 @@ class MonteCarlo(Engine):
 
     @cached_property
     def decomposition(self) -> Decomposition:
-        is_squared = self.experiment.is_squared_simulation
-        return (SquaredDecomposition if is_squared else SimulatedCodeDecomposition)(self.experiment)
+        if self.experiment.is_squared_simulation:
+            return squared.SquaredDecomposition(self.experiment)
+        return SimulatedCodeDecomposition(self.experiment)
 
     def check(self) -> None:
-        experiment, problem, design = (
-            self.experiment,
-            self.experiment.simulated,
-            self.experiment.design,
-        )
-        effort, compressed = (
-            problem.node_rule(design, experiment.exact).effort,
-            experiment.in_weight_space,
-        )
-        check_memory(experiment, effort.most if compressed else effort.fewest)
+        experiment, problem = self.experiment, self.experiment.simulated
+        check_memory(experiment)
         problem.check()
-        if design:
-            design.checked(problem.shown)
+        if experiment.design:
+            experiment.design.checked(problem.shown)
         super().check()
-        size, what = (
-            experiment.learner.cost(experiment.task, 0).bytes,
-            f"a fit to {problem.N:,} points",
-        )
+        size = experiment.learner.cost(experiment.task, 0).bytes
+        what = f"a fit to {problem.N:,} points"
         limits.check_memory("N", size, what, "N, or the length of the grid")
 
     def _require_squared(self, name: str) -> None:
@@ -132,7 +118,7 @@ class Integrated(MonteCarlo):
 
     @cached_property
     def decomposition(self) -> Decomposition:
-        return IntegratedDecomposition(self.experiment)
+        return squared.IntegratedDecomposition(self.experiment)
 
     def check(self) -> None:
         self._require_squared("integrated")
@@ -156,9 +142,8 @@ class Integrated(MonteCarlo):
     def _observe(self, draws: range) -> Observations:
         experiment = self.experiment
         learner: Any = experiment.learner
-        batch = Batch(
-            experiment, learner.fit_mean(experiment.problem.datasets(draws), experiment.task)
-        )
+        data = experiment.problem.datasets(draws)
+        batch = Batch(experiment, learner.fit_mean(data, experiment.task))
         assert batch.shown is not None
         batch.predict(batch.test_set, batch.shown, batch.train)
         return self._measure(batch)
@@ -185,25 +170,22 @@ class Crossed(MonteCarlo):
 
     @property
     def datasets_per_draw(self) -> int:
-        return CROSSED_FITS
+        return squared.CROSSED_FITS
 
     @cached_property
     def decomposition(self) -> Decomposition:
-        return CrossedDecomposition(self.experiment)
+        return squared.CrossedDecomposition(self.experiment)
 
     def check(self) -> None:
         self._require_squared("crossed")
         super().check()
 
     def workload(self, rough: bool = False) -> Workload:
-        return super().workload(rough).times(CROSSED_FITS)
+        return super().workload(rough).times(squared.CROSSED_FITS)
 
     def _observe(self, draws: range) -> Observations:
-        problem, task, design = (
-            self.experiment.simulated,
-            self.experiment.task,
-            self.experiment.design,
-        )
+        problem, task = self.experiment.simulated, self.experiment.task
+        design = task.design
         second = replace(problem, streams=problem.streams.second)
         if design and not design.fixed:
             design = replace(design, streams=second.streams)

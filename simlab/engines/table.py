@@ -11,11 +11,10 @@ from simlab.common.arrays import Array, ratio, squared_norm
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS
-from simlab.common.uncertainty import TABLE, TEST_ROWS, BiasBound
 from simlab.engines.base import Engine, constants_of
 from simlab.engines.table_checks import table_notes
 from simlab.engines.workload import FLOPS, Workload
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import TABLE, TEST_ROWS, BiasBound, Estimate
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import Batch, Decomposition, Values
@@ -53,9 +52,8 @@ class TableEngine(Engine):
     @property
     def _bytes_of_round(self) -> int:
         experiment, fits = self.experiment, self.datasets_per_draw * len(self.experiment.task.grid)
-        return (
-            bytes_of_fit(experiment, experiment.task.N) + 32 * fits * experiment.test_set.truth.size
-        )
+        predictions = 32 * fits * experiment.test_set.truth.size
+        return bytes_of_fit(experiment, experiment.task.N) + predictions
 
     def workload(self, rough: bool = False) -> Workload:
         experiment, sets, size = self.experiment, self.datasets_per_draw, self._bytes_of_round
@@ -63,9 +61,8 @@ class TableEngine(Engine):
         cost = experiment.learner.cost(experiment.task, T)
         if cost.batch_size:
             # The sets are fitted together, and each has its own copies of where it predicts.
-            size += sets * (
-                bytes_of_fit(experiment, N) + 32 * (T + N) * experiment.problem.domain.dim
-            )
+            copies = 32 * (T + N) * experiment.problem.domain.dim
+            size += sets * (bytes_of_fit(experiment, N) + copies)
             seconds = sets * cost.flops / FLOPS
             return Workload.in_batches(cost.batch_size // sets, size, seconds, cost.on_device)
         largest = 1 if N > 2000 else max(64 // (sets * K), 1)
@@ -80,13 +77,11 @@ class TableEngine(Engine):
     def _observe(self, draws: range) -> Observations:
         problem = self.experiment.table
         seen = self._observe_rounds([problem.subsamples(i) for i in draws], problem.N, draws.start)
-        if halved := [
-            problem.halves(i) for i in draws if i < _HALVED_ROUNDS and not problem.bootstrap
-        ]:
+        if not problem.bootstrap and draws.start < _HALVED_ROUNDS:
+            halved = [problem.halves(i) for i in draws if i < _HALVED_ROUNDS]
             halves = [self._terms_in_half(each, draws.start) for each in zip(*halved, strict=True)]
-            seen.kept = {
-                HALVES + n: np.stack([half[n] for half in halves], axis=2) for n in halves[0]
-            }
+            for name in halves[0]:
+                seen.kept[HALVES + name] = np.stack([half[name] for half in halves], axis=2)
         return seen
 
     def _observe_rounds(self, rounds: Sequence[Round], N: int, first: int) -> Observations:
@@ -107,9 +102,8 @@ class TableEngine(Engine):
     def _one_by_one(self, rounds: Sequence[Round], first: int) -> Iterator[Observations]:
         problem, size = self.experiment.table, self.datasets_per_draw
         for number, sets in enumerate(rounds, first):
-            datasets = (
-                problem.datasets_of([rows], i) for i, rows in enumerate(sets, number * size)
-            )
+            numbered = enumerate(sets, number * size)
+            datasets = (problem.datasets_of([rows], index) for index, rows in numbered)
             yield self.decomposition.combine([self._fit(data) for data in datasets])
 
     def _fit(self, data: Datasets) -> Observations:
@@ -129,9 +123,7 @@ class TableEngine(Engine):
         filled = [[rows if len(rows) else filler for rows in sets] for sets in rounds]
         measures = self._observe_rounds(filled, problem.half_N, first).measures
         counts = np.ones(measures["loss"].shape) * is_whole[:, None]
-        moments = {
-            name: Moments(counts, np.atleast_3d(v), 0 * counts) for name, v in measures.items()
-        }
+        moments = {n: Moments(counts, np.atleast_3d(v), 0 * counts) for n, v in measures.items()}
         return self._reduce(moments, constants={})
 
     def estimates(self, run: Accumulator) -> dict[str, Estimate]:
@@ -149,16 +141,13 @@ class TableEngine(Engine):
         return found
 
     def _table_deviations(self, run: Accumulator, terms: Values) -> dict[str, Array]:
-        in_halves = {
-            n.removeprefix(HALVES): v for n, v in run.first.items() if n.startswith(HALVES)
-        }
+        in_halves = {name: run.first[HALVES + name] for name in terms if HALVES + name in run.first}
         if not in_halves:
             return {}
         problem, truth = self.experiment.table, self.experiment.test_set.truth
         # Few test rows understate the spread of the losses, so the larger of two is taken.
-        by_rows = np.fmax(
-            *map(self._relative_error, (baseline_losses(problem), self._first_losses))
-        )
+        losses = baseline_losses(problem), self._first_losses
+        by_rows = np.fmax(*map(self._relative_error, losses))
         train = train_deviations(terms, in_halves.pop("train_error"), by_rows)
         relative = float(self._relative_error(squared_norm(truth - truth.mean(axis=0))))
         return table_deviations(terms, in_halves, relative) | {"train_error": train}
@@ -170,7 +159,7 @@ class TableEngine(Engine):
         return row_losses(self.experiment, problem.subsamples(0)[0], problem.table.test, 0)[0]
 
     def _relative_error(self, losses: Array) -> Array:
-        """Return that of the mean over the training rows of losses like these (..., T)."""
+        """Return the relative error of a mean over the training rows of losses (..., T)."""
         table = self.experiment.table.table
         spread = ratio(losses.std(axis=-1), losses.mean(axis=-1))
         return spread / np.sqrt(table.sampling.count(table.pool))

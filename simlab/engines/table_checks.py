@@ -69,9 +69,8 @@ def _influential(experiment: Experiment, names: list[str]) -> Iterator[Note]:
     )
     if not found.marked.any():
         return
-    each = [
-        name + " and its group" * found.whole_groups for name in table.row_names(rows[found.places])
-    ]
+    suffix = " and its group" if found.whole_groups else ""
+    each = [name + suffix for name in table.row_names(rows[found.places])]
     listed = ", ".join(each[:5]) + (f" and {len(each) - 5} more" if len(each) > 5 else "")
     fix = "" if problem.loss.classifies else "; the logarithm of a skewed target may help"
     yield Note(

@@ -34,6 +34,8 @@ class Workload:
     fixed_batch: int = 0
     on_device: bool = False
     chunk_seconds: float = 0.1
+    # The memory of one dataset's fitted models, which are dropped once they are measured.
+    model_bytes: int = 0
 
     @classmethod
     def in_batches(cls, size: int, draw_bytes: int, seconds: float, on_device: bool) -> "Workload":
@@ -51,12 +53,12 @@ class Workload:
         own_rows = N + FRESH_POINTS if nodes is None else sites
         modes, cost = (3 * M + SHOWN_POINTS) * min(N, M), experiment.learner.cost(task, sites)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
-        size += cost.bytes + cost.model_bytes
+        size += cost.bytes
         if cost.batch_size:
             return cls.in_batches(cost.batch_size, size, cost.flops / FLOPS, cost.on_device)
         if experiment.user_metrics or not cost.vectorized:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
-            return cls(size, 1, max(_CHUNK_FITS // K, 1), vectorized=False)
+            return cls(size, 1, max(_CHUNK_FITS // K, 1), False, model_bytes=cost.model_bytes)
         flops = 30 * own_rows * M * min(own_rows, M) + 4 * K * sites * (M + 4) + 10**5 + cost.flops
         largest = max(_CHUNK_FLOPS // flops, 1)
         return cls(size, min(max(largest // 4, 1), 2 * JACKKNIFE_GROUPS), largest)
@@ -74,7 +76,9 @@ class Workload:
     @property
     def batch(self) -> int:
         """The most draws to hold at once."""
-        return self.largest_chunk if self.fixed_batch else max(_BATCH_BYTES // self.draw_bytes, 1)
+        if self.fixed_batch:
+            return self.largest_chunk
+        return max(_BATCH_BYTES // (self.draw_bytes + self.model_bytes), 1)
 
     @property
     def batch_bytes(self) -> int:
@@ -97,25 +101,20 @@ class Workload:
             # Small at first, so that a short run is shared evenly.
             size = max(start // (8 if self.vectorized else 32), self.smallest_chunk)
             # Far into a run they grow again, so that one process can merge the work of many.
-            size = min(
-                size,
-                self.largest_chunk * min(max(start // (32 * self.largest_chunk), 1), self.growth),
-            )
+            growth = min(max(start // (32 * self.largest_chunk), 1), self.growth)
+            size = min(size, self.largest_chunk * growth)
             stop = start + (size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS)
             if stop > done:
                 yield range(max(start, done), min(stop, total))
             start = stop
 
 
-def check_memory(experiment: Experiment, nodes: int) -> None:
+def check_memory(experiment: Experiment) -> None:
     """Refuse a simulation whose one dataset, with the run's own moments, is over the limit."""
     problem, task, compressed = experiment.simulated, experiment.task, experiment.in_weight_space
-    N, K, dim, M = (
-        task.N,
-        len(task.grid),
-        problem.domain.dim,
-        task.design.size if task.design else 0,
-    )
+    N, K, M = task.N, len(task.grid), task.design.size if task.design else 0
+    effort, dim = problem.node_rule(task.design, experiment.exact).effort, problem.domain.dim
+    nodes = effort.most if compressed else effort.fewest
     dataset = N * (5 * M + 8 * dim + 2 * K + 8) + 3 * M * min(N, M)
     quadrature = nodes * (5 * M + 3 * dim)
     moments = 4 * JACKKNIFE_GROUPS * K * (min(M, nodes) if compressed else nodes)

@@ -1,12 +1,35 @@
-"""An estimate, with its standard error and its interval."""
+"""An estimate, with the sources of its error and its interval."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from simlab.common.arrays import Array, ratio
-from simlab.common.uncertainty import DRAWS, TABLE, BiasBound
+
+DRAWS, NODES, TEST_ROWS, TABLE = "draws", "nodes", "test_rows", "table"
+
+# What makes the error from each source smaller.
+REMEDIES = {
+    DRAWS: "a larger L",
+    NODES: "more nodes",
+    TEST_ROWS: "more test rows",
+    TABLE: "a larger table",
+}
+
+# For each term, how far each of several groups moves it (groups, K). Their norm is its error.
+Deviations: TypeAlias = dict[str, Array]
+
+
+class BiasBound(NamedTuple):
+    """How far (K,) the truth may lie below and above an estimate, by a bias of the estimator.
+
+    Resampling cannot detect such a bias, so the interval is widened by this bound.
+    """
+
+    below: Array | float = 0.0
+    above: Array | float = 0.0
 
 
 @dataclass(frozen=True)

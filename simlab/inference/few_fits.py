@@ -10,7 +10,7 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.losses import LOSSES, Loss, ZeroOne
-from simlab.common.uncertainty import BiasBound
+from simlab.inference.estimate import BiasBound
 
 # A class may still win while it is behind by fewer standard errors than this.
 _UNDECIDED = 2.6

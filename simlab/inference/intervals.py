@@ -8,8 +8,7 @@ import numpy as np
 from simlab.common.arrays import Array, ratio, squared_norm
 from simlab.common.moments import Moments
 from simlab.common.terms import Term
-from simlab.common.uncertainty import DRAWS, TABLE, TEST_ROWS
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import DRAWS, TABLE, TEST_ROWS, Estimate
 
 Statistic = Callable[[Mapping[str, Moments]], dict[str, Array]]
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.common.arrays import Array, Mask, ratio
-from simlab.common.uncertainty import DRAWS
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import DRAWS, Estimate
 
 # Under 5%, so that errors which are themselves estimated keep false verdicts within 5%.
 _LEVEL = 0.04

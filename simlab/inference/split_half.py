@@ -9,7 +9,7 @@ import numpy as np
 
 from simlab.common.arrays import Array, ratio
 from simlab.common.terms import TERMS
-from simlab.common.uncertainty import Deviations
+from simlab.inference.estimate import Deviations
 
 # How many ways of halving the training rows the rounds take in turn.
 SPLITS = 10

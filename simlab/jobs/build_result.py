@@ -11,11 +11,10 @@ from simlab.common.errors import RunError
 from simlab.common.grid import Grid
 from simlab.common.notes import FAILED, Note, cause_of_failure
 from simlab.common.terms import EFFECTS, POINTWISE, TERMS, in_order, summands
-from simlab.common.uncertainty import DRAWS, REMEDIES
 from simlab.config.job import Job
 from simlab.engines.base import Engine, constants_of
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.inference.intervals import RelativeError, interval, squared_length_margin
 from simlab.inference.ranking import Best, best_value, lowest
 from simlab.learners.base import LinearInTargets
@@ -33,11 +32,8 @@ Estimates = Mapping[str, Estimate]
 def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     """Estimate the terms, judge them, and gather what the figures need."""
     engine, experiment = job.engine, job.engine.experiment
-    grid, loss_term, failed = (
-        experiment.grid,
-        engine.decomposition.loss_term,
-        run.events.get(FAILED),
-    )
+    grid, loss_term = experiment.grid, engine.decomposition.loss_term
+    failed = run.events.get(FAILED)
     if failed and not run.measures["loss"].count.any():
         start = f"every {engine.draw} failed, from {engine.draw} {failed.first} on"
         causes = [cause_of_failure(run.events), *(note.text for note in event_notes(engine, run))]

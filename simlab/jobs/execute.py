@@ -97,11 +97,9 @@ class _Writer:
                 interruptions.raise_any()
                 record = result.record.model_copy(update={"seconds": self._record().seconds})
                 result = replace(result, record=record)
-                return (
-                    store.save_run(result, self._run.first, self._store.folder)
-                    if self._store
-                    else result
-                )
+                if self._store is None:
+                    return result
+                return store.save_run(result, self._run.first, self._store.folder)
         except BaseException:
             with suppress(RunError):
                 self._save()

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from simlab.common.terminal import forgive_output
+from simlab.common.interruptions import forgive_output
 
 
 def serve_parent() -> None:

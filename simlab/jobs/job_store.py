@@ -96,9 +96,8 @@ class JobStore:
             return
         wanted = portable(job.config)
         # A key that is newer than the stored run had its default there.
-        stored = {key: job.defaults.get(key) for key in wanted} | portable(
-            store.read_config(folder)
-        )
+        stored = {key: job.defaults.get(key) for key in wanted}
+        stored |= portable(store.read_config(folder))
         if keys := differing([stored, wanted]):
             raise other_configuration(folder, keys[0], stored.get(keys[0]))
         record = store.read_job(folder)
@@ -179,9 +178,8 @@ class JobStore:
         """Make the job start again if any datasets failed. Moments cannot replace just those."""
         if not self.earlier_format and FAILED in checkpoint.load(self.folder).accumulator.events:
             record = store.read_job(self.folder)
-            store.write_record(
-                record.model_copy(update={"status": "running", "datasets": 0}), self.folder
-            )
+            restarted = record.model_copy(update={"status": "running", "datasets": 0})
+            store.write_record(restarted, self.folder)
             checkpoint.discard(self.folder)
 
     def install(self, written: Mapping[str, bytes]) -> None:

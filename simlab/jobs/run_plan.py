@@ -116,9 +116,8 @@ def _outdated(folder: Path, since: float) -> list[str]:
     patterns = ("figures/*", "report.*", "comparison.csv")
     derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
     old = [path.name for path in derived if path.stat().st_mtime < since]
-    return (
-        [f"These show the results from before. Make them again: {', '.join(old)}."] if old else []
-    )
+    note = f"These show the results from before. Make them again: {', '.join(old)}."
+    return [note] if old else []
 
 
 def progress_bar(name: str, jobs: Iterable[Job]) -> tqdm:  # type: ignore[type-arg]

@@ -70,9 +70,8 @@ def _small(jobs: dict[int, Job], workers: int) -> list[int]:
     loads = {index: job.engine.workload(rough=True) for index, job in jobs.items()}
     seconds = {index: load.seconds(len(jobs[index].draws)) for index, load in loads.items()}
     total = sum(seconds.values())
-    if workers == 1 or (
-        total < _FEWEST_SECONDS and all(load.vectorized for load in loads.values())
-    ):
+    is_quick = total < _FEWEST_SECONDS and all(load.vectorized for load in loads.values())
+    if workers == 1 or is_quick:
         return []
     # An estimator's cost is only a guess, so it takes more jobs to be sure of even shares.
     small = [

@@ -144,9 +144,3 @@ class LeverageCriteria:
                 "to score. Add values that smooth more."
             )
         return np.where(is_sound, squared_norm(residuals / left), np.inf)
-
-
-def require_grid(holds: np.ndarray, grid: Array, rule: str) -> None:
-    """Refuse a grid with a value that breaks the learner's rule."""
-    if not holds.all():
-        raise InputError(f"grid: holds {grid[holds.argmin()]:g}, but {rule}")

@@ -10,6 +10,7 @@ import numpy as np
 from simlab.bases.design import AnyPoints, Design
 from simlab.common.arrays import Array
 from simlab.common.curves import Curves
+from simlab.common.errors import InputError
 from simlab.common.notes import Events
 from simlab.problems.base import Problem
 from simlab.problems.points import Datasets, Points
@@ -23,6 +24,11 @@ class Task:
     N: int
     grid: Array
     design: Design | None = None
+
+    def require(self, holds: np.ndarray, rule: str) -> None:
+        """Refuse the grid unless the learner's rule `holds` (K,) at each value."""
+        if not holds.all():
+            raise InputError(f"grid: holds {self.grid[holds.argmin()]:g}, but {rule}")
 
     def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
         """Return the points with the basis there, if there is a basis."""

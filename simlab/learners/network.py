@@ -13,7 +13,7 @@ from simlab.common.errors import InputError, describe
 from simlab.common.losses import Loss
 from simlab.common.notes import Note
 from simlab.common.settings import Settings
-from simlab.learners.base import LEARNERS, Cost, Learner, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, Task
 from simlab.problems.points import Datasets
 from simlab.problems.table import Table
@@ -73,7 +73,7 @@ class Network(Learner):
     def bind(self, task: Task) -> Learner:
         grid, N = task.grid, task.N
         whole = (grid >= 0) & (grid <= limits.STEPS) & (grid == np.round(grid))
-        require_grid(whole, grid, f"steps are whole numbers from 0 to {limits.STEPS:,}.")
+        task.require(whole, f"steps are whole numbers from 0 to {limits.STEPS:,}.")
         if len(self.hidden) > 1 and self.depth is not None and not (self.width or self.module):
             raise InputError("learner.depth: learner.hidden gives the layers too. Keep one.")
         ready = self.model_copy()

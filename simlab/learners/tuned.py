@@ -17,7 +17,7 @@ from simlab.common.keys import show
 from simlab.common.losses import Loss
 from simlab.common.notes import Events, Note, events_where, join_events
 from simlab.common.settings import Settings
-from simlab.learners.base import LEARNERS, Cost, HasCriteria, Learner, require_grid
+from simlab.learners.base import LEARNERS, Cost, HasCriteria, Learner
 from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
 from simlab.learners.linear.ridge import Ridge
 from simlab.problems.base import mean_loss
@@ -81,9 +81,7 @@ class Tuned(Learner):
                 raise InputError(f"learner.folds: {self.folds} is over N = {task.N}. Use fewer.")
             self._learner.bind(replace(task, N=task.N + task.N // -self.folds))
         elif isinstance(self._learner, Ridge):
-            require_grid(
-                task.grid > 0, task.grid, f"{self.by} scores only λ above 0. Use a small one."
-            )
+            task.require(task.grid > 0, f"{self.by} scores only λ above 0. Use a small one.")
         ready = self.model_copy()
         ready._learner = self._learner.bind(task)
         return ready
@@ -105,10 +103,8 @@ class Tuned(Learner):
         for fold in range(min(self.folds, len(rows))):
             # Interleaved, so that a fold of evenly spaced inputs is not one gap.
             is_held = rows % self.folds == fold
-            fits, held = (
-                self._learner.fit(data.take(rows[~is_held]), task),
-                data.take(rows[is_held]),
-            )
+            fits = self._learner.fit(data.take(rows[~is_held]), task)
+            held = data.take(rows[is_held])
             (prediction,) = fits.predict(held)
             shares = data.shares[..., is_held]
             total = total + mean_loss(task.problem, prediction.y, held.t, shares)
@@ -124,9 +120,8 @@ class Tuned(Learner):
 
     def cost(self, task: Task, points: int) -> Cost:
         cost, fits = self._learner.cost(task, points), 1 + self.folds * (self.by == "kfold")
-        return cost._replace(
-            bytes=cost.bytes + 32 * task.N * len(task.grid), flops=fits * cost.flops
-        )
+        residuals = 32 * task.N * len(task.grid)
+        return cost._replace(bytes=cost.bytes + residuals, flops=fits * cost.flops)
 
     def notes(self, task: Task) -> list[Note]:
         return self._learner.notes(task)

@@ -100,25 +100,20 @@ class Accumulator:
         """
         B, K = len(draws), seen.measures["loss"].shape[1]
         values = {name: _per_draw(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
-        required = (
-            v for name, v in values.items() if v.shape[2] == 1 and name not in seen.optional
-        )
+        required = (v for n, v in values.items() if v.shape[2] == 1 and n not in seen.optional)
         valid = np.logical_and.reduce([np.abs(v[..., 0]) < limits.MAGNITUDE**2 for v in required])
         found, by_group = cls(B), (-1, min(B, JACKKNIFE_GROUPS), K)
         for name, v in values.items():
             own = valid & np.isfinite(v[..., 0]) if name in seen.optional else valid
-            found.measures[name] = Moments.of(
-                v.reshape(*by_group, v.shape[2]), own.reshape(by_group)
-            )
+            in_groups = v.reshape(*by_group, v.shape[2])
+            found.measures[name] = Moments.of(in_groups, own.reshape(by_group))
             if name in watched:
                 found.largest[name] = np.where(own, np.abs(v[..., 0]), -np.inf)
         found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
         found.curves = {name: curves.means(valid) for name, curves in seen.curves.items()}
         found.curves |= {name: curves.moments(valid) for name, curves in seen.spreads.items()}
-        losses, wanted = (
-            np.where(valid, values["loss"][..., 0], np.nan),
-            max(KEPT_FITS - position, 0),
-        )
+        losses = np.where(valid, values["loss"][..., 0], np.nan)
+        wanted = max(KEPT_FITS - position, 0)
         found.first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
         found.first |= {name: each.values(wanted).copy() for name, each in seen.samples.items()}
         found.events = seen.events | events_where(~np.all(valid, axis=1), draws, kind=FAILED)

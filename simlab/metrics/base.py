@@ -9,7 +9,7 @@ from simlab.common.component import Registry
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import Events, Note, join_events
-from simlab.common.uncertainty import BiasBound, Deviations
+from simlab.inference.estimate import BiasBound, Deviations
 from simlab.learners.fits import Fits, Prediction
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.experiment import Experiment
@@ -98,8 +98,8 @@ class Metric:
     def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
         """Return the deviations (D, K) that the test set gives to the terms of `reduce`.
 
-        `found` has the deviations of the means and of the decomposition. They were measured on the datasets
-        in `sample`, which are the whole `run` or its first few.
+        `found` has the deviations of the means and of the decomposition. They were measured on the
+        datasets in `sample`, which are the whole `run` or its first few.
         """
         return {}
 

@@ -12,8 +12,8 @@ from simlab.common.losses import PROBABILITY_FLOOR, Log, ZeroOne
 from simlab.common.moments import Moments
 from simlab.common.notes import events_where
 from simlab.common.terms import POINTWISE
-from simlab.common.uncertainty import BiasBound, Deviations
 from simlab.inference import few_fits
+from simlab.inference.estimate import BiasBound, Deviations
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import Batch, Decomposition, Values
 from simlab.problems.base import codes_of
@@ -109,10 +109,8 @@ class SimulatedCodeDecomposition(CodeDecomposition):
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
         problem, losses = self.experiment.simulated, run.curves["loss"]
         truth, loss = problem.truth(problem.shown), losses.average[..., 0]
-        mean_code, least = (
-            run.curves["code"].average.reshape(-1, *truth.shape),
-            problem.loss.least(truth),
-        )
+        mean_code = run.curves["code"].average.reshape(-1, *truth.shape)
+        least = problem.loss.least(truth)
         terms = _without(problem.loss.split(mean_code, loss, truth, losses.count), least)
         terms |= _losses(loss - least, problem.bayes_loss(problem.shown))
         return {POINTWISE + name: values for name, values in terms.items()}

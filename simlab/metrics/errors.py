@@ -6,7 +6,7 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.moments import Moments
-from simlab.common.uncertainty import Deviations
+from simlab.inference.estimate import Deviations
 from simlab.learners.fits import HasLeverages
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import METRICS, Batch, Metric, Values

@@ -8,7 +8,7 @@ from simlab.common.arrays import Array
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import in_order
-from simlab.common.uncertainty import Deviations
+from simlab.inference.estimate import Deviations
 from simlab.learners.tuned import Tuned, TunedFits
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import METRICS, Batch, Metric, Values
@@ -116,7 +116,7 @@ class Members(Metric):
 
 
 def _members(terms: Values, apart: Array | float) -> dict[str, Array]:
-    """`apart` is the squared distance of the members' mean fits from the ensemble's."""
+    """Split the members' loss. `apart` is the squared distance of their means from ȳ."""
     if "diversity" not in terms:
         return {}
     variance = terms["variance"] + terms["diversity"] - apart

@@ -8,7 +8,7 @@ import numpy as np
 from simlab.common import limits
 from simlab.common.arrays import Array
 from simlab.common.notes import Events, Note, cause_of_failure
-from simlab.common.uncertainty import Deviations
+from simlab.inference.estimate import Deviations
 from simlab.inference.influential_rows import influential_rows
 from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.base import METRICS, Metric, Values

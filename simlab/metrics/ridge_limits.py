@@ -10,7 +10,7 @@ from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.terms import POINTWISE
-from simlab.common.uncertainty import BiasBound, Deviations
+from simlab.inference.estimate import BiasBound, Deviations
 from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import Penalised
 from simlab.metrics.accumulator import Accumulator, Observations
@@ -27,9 +27,8 @@ _T_95 = 2.13
 
 class _OfRidge(Metric):
     def applies(self) -> bool:
-        return self.experiment.is_squared_simulation and isinstance(
-            self.experiment.learner, Penalised
-        )
+        is_ridge = isinstance(self.experiment.learner, Penalised)
+        return is_ridge and self.experiment.is_squared_simulation
 
     @property
     def _ridge(self) -> Penalised:
@@ -49,9 +48,8 @@ class StructuralError(_OfRidge):
             return False
         problem = self.experiment.simulated
         is_fixed_design = isinstance(problem.inputs, OwnInputs) and not problem.inputs.is_random
-        if (design.is_linear and design.size > _MOST_WEIGHTS) or (
-            problem.is_shifted and is_fixed_design
-        ):
+        is_too_large = design.is_linear and design.size > _MOST_WEIGHTS
+        if is_too_large or (problem.is_shifted and is_fixed_design):
             return False
         # The error from sampled training nodes would have to be found for every dataset.
         return design.fixed or not problem.is_shifted or self._training.parts is None
@@ -113,18 +111,13 @@ class StructuralError(_OfRidge):
 
     def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
         below, above = self._bound(terms["structural_error"])
-        return {
-            "structural_error": BiasBound(below, above),
-            "estimation_error": BiasBound(above, below),
-        }
+        of_rest = BiasBound(above, below)
+        return {"structural_error": BiasBound(below, above), "estimation_error": of_rest}
 
     def _bound(self, error: Array) -> BiasBound:
         """Bound the error that the training nodes give to y∞ itself."""
-        experiment, problem, design = (
-            self.experiment,
-            self.experiment.simulated,
-            self.experiment.design,
-        )
+        experiment, problem = self.experiment, self.experiment.simulated
+        design = experiment.design
         assert design is not None
         if not problem.is_shifted:
             if experiment.test_set.parts is None or problem.node_rule(design).on_panels:
@@ -136,9 +129,8 @@ class StructuralError(_OfRidge):
             return BiasBound()
         parts, losses = np.unique(training.parts), []
         for part in parts:
-            others = replace(
-                training, weights=(training.parts != part) * len(parts) / (len(parts) - 1)
-            )
+            shares = (training.parts != part) * len(parts) / (len(parts) - 1)
+            others = replace(training, weights=shares)
             weights = self._ridge.limit_weights(others.compressed(), experiment.task)
             losses.append(_loss(weights, experiment.nodes)[0])
         # The jackknife's error, and its estimate of the bias.
@@ -182,9 +174,8 @@ class RidgeTheory(_OfRidge):
         if (spectrum := inputs.moments[1].spectrum(problem.linear.w)) is None:
             return {}
         eigenvalues, w = (each[spectrum[0] > 0] for each in spectrum)
-        kappa = _effective_penalty(eigenvalues, ridge.penalty(self.experiment.task.grid, N), N)[
-            :, None
-        ]
+        penalty = ridge.penalty(self.experiment.task.grid, N)
+        kappa = _effective_penalty(eigenvalues, penalty, N)[:, None]
         bias2 = (eigenvalues * (w * kappa / (eigenvalues + kappa)) ** 2).sum(axis=1)
         freedom = ((eigenvalues / (eigenvalues + kappa)) ** 2).sum(axis=1)
         noise = problem.bayes_loss(problem.shown[:1])

@@ -13,7 +13,7 @@ from simlab.common.curves import Curves
 from simlab.common.losses import unbiased_split
 from simlab.common.moments import Moments
 from simlab.common.terms import EFFECTS, POINTWISE
-from simlab.common.uncertainty import Deviations
+from simlab.inference.estimate import Deviations
 from simlab.metrics.accumulator import Accumulator, Observations, mean_of
 from simlab.metrics.base import Batch, Decomposition, Values
 
@@ -62,10 +62,8 @@ class SquaredDecomposition(Decomposition):
         between = split_error(error, remainder, self.experiment.exact)
         within = values[self._within] if self._within else 0.0
         excess = values.get("loss", between["bias2_plugin"] + between["variance_plugin"] + within)
-        return self._split(between, values) | {
-            "excess_loss": excess,
-            "expected_loss": excess + values["noise"],
-        }
+        losses = {"excess_loss": excess, "expected_loss": excess + values["noise"]}
+        return self._split(between, values) | losses
 
     def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
         """Return the bias and the variances, given the split between draws."""
@@ -170,10 +168,8 @@ class CrossedDecomposition(SquaredDecomposition):
             ]
             terms[name] = 2 ** len(own) * np.sum(signed, axis=0)
         inputs = terms["anova_inputs"]
-        return terms | {
-            "bias2_given_inputs": bias2 + inputs,
-            "variance_given_inputs": variance - inputs,
-        }
+        given = {"bias2_given_inputs": bias2 + inputs, "variance_given_inputs": variance - inputs}
+        return terms | given
 
 
 def _by_effect(values: Array) -> dict[str, Array]:

@@ -26,14 +26,13 @@ class UserTerms(Metric):
     def measure(self, batch: Batch) -> Observations:
         seen, fits = Observations(), batch.fits
         shape = len(fits.data.t), len(self.experiment.grid.values)
+        seed = self.experiment.problem.streams.seed % 2**32
         for name, function in self.experiment.user_metrics.items():
             values, key = np.full(shape, np.nan), f"metric {name}"
             with Guard() as guard:
                 for row, k in np.ndindex(shape):
                     # A function that draws from numpy's global generator must give the same again.
-                    np.random.seed(
-                        [self.experiment.problem.streams.seed % 2**32, fits.data.indices[row], k]
-                    )
+                    np.random.seed([seed, fits.data.indices[row], k])
                     if fit := fits.single(row, k):
                         with guard.watching(fits.data.indices[row]):
                             values[row, k] = _evaluate(function, fit)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, JsonValue
 from simlab.common.arrays import EPSILON, Array
 from simlab.common.component import Registry
 from simlab.common.curves import Curves
-from simlab.common.losses import Loss, indicators
+from simlab.common.losses import Loss, as_truth
 from simlab.common.streams import Streams
 from simlab.problems.inputs import Domain
 from simlab.problems.points import Datasets, TestSet
@@ -115,11 +115,6 @@ class Problem(ABC):
 
 # The options of the key `data`. Each class has a method `read(settings, loss, form)`.
 PROBLEMS = Registry[Any]("simlab.problems")
-
-
-def as_truth(t: np.ndarray, classes: np.ndarray) -> Array:
-    """Return observed targets (...) as a loss takes them (..., C)."""
-    return indicators(t, classes) if len(classes) else t[..., None]
 
 
 def rounding_of(values: Array, noise: float = 0.0) -> float:

@@ -28,7 +28,7 @@ class Covariance:
         return white * self.root if self.root.ndim == 1 else times_transpose(white, self.root)
 
     def times(self, factor: float) -> "Covariance":
-        """That of the points multiplied by a factor."""
+        """Return the covariance of the points multiplied by a factor."""
         return self if factor == 1 else Covariance(self.root * factor)
 
     def of(self, w: Array) -> float:
@@ -38,7 +38,7 @@ class Covariance:
 
     @property
     def largest_sd(self) -> float:
-        """Of any coordinate."""
+        """The largest standard deviation of any coordinate."""
         return float(np.linalg.norm(self.root.reshape(len(self.root), -1), axis=1).max())
 
     def spectrum(self, w: Array) -> tuple[Array, Array] | None:

@@ -9,7 +9,7 @@ from typing import Any
 from simlab.common.keys import flatten, option_label, show
 from simlab.common.losses import LOSSES, Loss
 from simlab.common.plugins import plainly, without_folder
-from simlab.common.uncertainty import DRAWS, NODES, TABLE, TEST_ROWS
+from simlab.inference.estimate import DRAWS, NODES, TABLE, TEST_ROWS
 from simlab.inference.few_fits import fewest_fits
 from simlab.problems.base import Config, Description
 from simlab.problems.families import Family
@@ -82,9 +82,8 @@ def _distribution(inputs: Config) -> dict[str, Any]:
     """Return the keys of p(x), without those that only place the training points or the basis."""
     if inputs["kind"] == "normal":
         return _given({**inputs, "low": None, "high": None})
-    return _given(inputs) | (
-        {"kind": "uniform"} if inputs["kind"] in ("grid", "stratified") else {}
-    )
+    is_uniform = inputs["kind"] in ("grid", "stratified")
+    return _given({**inputs, "kind": "uniform"} if is_uniform else inputs)
 
 
 def describe_table(config: Config, table: TableRecord, has_halves: bool = True) -> Description:

@@ -147,8 +147,8 @@ class Uniform(Inputs):
 
 
 @INPUTS.add("grid")
-class Grid(Uniform):
-    """The same evenly spaced points, ends included, in every dataset."""
+class GridInputs(Uniform):
+    """Evenly spaced points, ends included, which every dataset shares."""
 
     fixed = True
 

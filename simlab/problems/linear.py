@@ -22,7 +22,7 @@ class LinearModel:
 
     @classmethod
     def read(cls, setting: Any, norm: Any, dim: int) -> "LinearModel":
-        """From h.w, which is a list or a formula in j and d, and h.norm."""
+        """Build the model from h.w, which is a list or a formula in j and d, and h.norm."""
         variables = {"j": np.arange(1.0, dim + 1), "d": np.array(float(dim))}
         if isinstance(setting, list):
             if len(setting) != dim:

@@ -149,9 +149,8 @@ class TestSet(Points):
         for part in np.unique(self.parts):
             own = self.parts == part
             x, weights = self.x[own], self.weights[own]
-            R, c, remainder = TestSet(
-                x, basis(x), weights=weights, truth=self.truth[own]
-            ).triangle()
+            piece = TestSet(x, basis(x), weights=weights, truth=self.truth[own])
+            R, c, remainder = piece.triangle()
             rows = np.block([[R, c[:, None]], [0 * R[:1], np.sqrt(remainder)]])
             pieces.append((rows, np.full(len(rows), part)))
         rows, parts = (np.concatenate(each) for each in zip(*pieces, strict=True))

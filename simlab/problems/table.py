@@ -8,20 +8,12 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
-from simlab.common.losses import Loss
+from simlab.common.losses import Loss, as_truth
 from simlab.common.settings import Settings
 from simlab.common.streams import Streams
 from simlab.inference.few_fits import fewest_fits
 from simlab.inference.split_half import SPLITS
-from simlab.problems.base import (
-    PROBLEMS,
-    Config,
-    Description,
-    Features,
-    Problem,
-    as_truth,
-    rounding_of,
-)
+from simlab.problems.base import PROBLEMS, Config, Description, Features, Problem, rounding_of
 from simlab.problems.descriptions import describe_table
 from simlab.problems.inputs import Domain
 from simlab.problems.points import Datasets, Points, TestSet, sample_parts
@@ -88,6 +80,11 @@ class Table(Problem):
         # An odd number of votes cannot tie between two classes.
         sizes = (size for size in (*range(most, 2, -2), 2) if size >= fewest_fits(self.loss))
         return next((n for n in sizes if self.bootstrap or self.table.largest_sets(n) >= self.N), 1)
+
+    @property
+    def uses_all_rows(self) -> bool:
+        """Whether every training set is the whole pool."""
+        return len(self.table.pool) == self.N and not self.bootstrap
 
     def subsamples(self, round_: int) -> list[np.ndarray]:
         """Return the rows of each training set of a round."""

@@ -22,7 +22,7 @@ class Arrays(Mapping[str, Array]):
 
     @classmethod
     def lean(cls, whole: Mapping[str, Array], datasets: int) -> "Arrays":
-        """Without the arrays that their rules give back, which failed fits may prevent."""
+        """Leave out each array that its rule gives back, which failed fits may prevent."""
         everything = cls(whole, [], datasets)
         derived = ["fits"] if "weights" in whole and "fits" not in whole else []
         for name in (name for name in whole if name in _RULES and name != "fits"):

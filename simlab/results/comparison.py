@@ -10,8 +10,8 @@ import pandas as pd
 from simlab.common.errors import InputError
 from simlab.common.keys import differing, show
 from simlab.common.terms import in_order, summands
-from simlab.common.uncertainty import DRAWS, REMEDIES
 from simlab.config.schema import defining_keys
+from simlab.inference.estimate import DRAWS, REMEDIES
 from simlab.inference.ranking import contrast, lowest, selection_bias
 from simlab.results.merging import distinct_names
 from simlab.results.run import Run, RunSet

@@ -10,8 +10,7 @@ import numpy as np
 from simlab.common.arrays import Array
 from simlab.common.keys import show
 from simlab.common.terms import PARTS, summands
-from simlab.common.uncertainty import TABLE, BiasBound
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import TABLE, BiasBound, Estimate
 from simlab.inference.ranking import selection_bias
 from simlab.inference.split_half import HALVES, gain_deviations, variance_ratio
 from simlab.results.run import Run
@@ -68,14 +67,14 @@ class LearningCurve:
 
     @property
     def gain_interval(self) -> Interval:
-        """In the unit of the loss."""
+        """The gain with its interval, in the unit of the loss."""
         gain = self.gain
         value, (below, above) = gain.value[0], gain.half_widths()
         return Interval(value, value - below[0], value + above[0])
 
     @property
     def variance_share(self) -> Interval | None:
-        """Of the loss of the run `split`. For the 0–1 loss, it is the net variance's."""
+        """The share of the loss of the run `split` that is variance, or net variance for 0–1."""
         if self.split is None or not (loss := _loss(self.split)) > 0:
             return None
         term = next(name for name in summands(self.split.terms) if "variance" in name)
@@ -101,11 +100,8 @@ class LearningCurve:
         """The likelier help."""
         if not all(run.best.reliable for run in (self.before, self.last, self.split or self.last)):
             return "unreliable"
-        gain, share, large = (
-            self.gain_interval,
-            self.variance_share,
-            _LARGE_GAIN * _loss(self.before),
-        )
+        gain, share = self.gain_interval, self.variance_share
+        large = _LARGE_GAIN * _loss(self.before)
         varies = share is not None and share.low > _MUCH_VARIANCE
         if gain.low > large or (gain.low > 0 and varies):
             return "rows"
@@ -117,7 +113,7 @@ class LearningCurve:
 
 
 def learning_curves(runs: list[Run]) -> list[LearningCurve]:
-    """One for each set of runs on a table that differ only in N."""
+    """Return a learning curve for each set of runs on a table that differ only in N."""
     curves = defaultdict(list)
     for run in runs:
         if run.point.get("N") is not None and run.problem.all_rows:

@@ -14,8 +14,7 @@ from simlab.common.errors import InputError
 from simlab.common.keys import show
 from simlab.common.plugins import plainly
 from simlab.common.terms import Term
-from simlab.common.uncertainty import DRAWS
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import DRAWS, Estimate
 from simlab.inference.ranking import Best
 from simlab.problems.base import Description
 from simlab.results.arrays import Arrays

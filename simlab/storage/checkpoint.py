@@ -57,9 +57,8 @@ def load(folder: Path) -> Checkpoint:
     with files.reading(folder / FILE) as path:
         arrays = files.read_arrays(path)
         run = Accumulator(int(arrays["count"]), largest=_section(arrays, "largest"))
-        run.measures, run.deviations, run.curves = (
-            _moments(_section(arrays, s)) for s in _SECTIONS
-        )
+        for section in _SECTIONS:
+            setattr(run, section, _moments(_section(arrays, section)))
         run.events = {kind: Event(*v) for kind, v in json.loads(str(arrays["events"])).items()}
         checkpoint = Checkpoint(run, arrays["fingerprint"], _section(arrays, "coordinates"))
     with files.reading(folder / SAMPLES) as path:

@@ -58,30 +58,30 @@ def reading(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """As UTF-8."""
+    """Write text as UTF-8."""
     with replacing(path) as file:
         file.write(text.encode("utf-8", "replace"))
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
-    """Indented, to be read by people too."""
+    """Write JSON that is indented, to be read by people too."""
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    """As `csv_text` gives it."""
+    """Write a frame as `csv_text` gives it."""
     write_text(path, csv_text(frame))
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """At full precision, and with no cell that a spreadsheet would take for a formula."""
+    """Return CSV at full precision, with no cell that a spreadsheet would take for a formula."""
     text_columns = frame.select_dtypes(exclude=["number", "bool"]).columns
     safe = frame.assign(**{name: frame[name].map(_inert) for name in text_columns})
     return safe.to_csv(index=False, lineterminator="\n")
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    """As an .npz file."""
+    """Write arrays as an .npz file."""
     with replacing(path) as file:
         np.savez(file, allow_pickle=False, **arrays)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from simlab.common.arrays import Array
 from simlab.common.terms import POINTWISE, TERMS
-from simlab.common.uncertainty import DRAWS, TEST_ROWS
+from simlab.inference.estimate import DRAWS, TEST_ROWS
 from simlab.learners.base import LEARNERS
 from simlab.problems import descriptions
 from simlab.problems.base import Description

@@ -25,16 +25,8 @@ CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
 _TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
 _QUANTILES, _CHOICES = "quantiles.csv", "choices.csv"
-RUN_FILES = (
-    CONFIG,
-    RUN,
-    _TABLE,
-    _ARRAYS,
-    _QUANTILES,
-    _CHOICES,
-    checkpoint.SAMPLES,
-    checkpoint.FILE,
-)
+_RESULTS = (_TABLE, _ARRAYS, _QUANTILES, _CHOICES, checkpoint.SAMPLES)
+RUN_FILES = (CONFIG, RUN, *_RESULTS, checkpoint.FILE)
 _SMALL_BYTES = 30_000
 
 # The arrays of every run, and those of a simulated one, with the letter of each axis.

@@ -45,7 +45,7 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
 
 
 def categories(text: pd.Series) -> list[str]:
-    """In order of appearance, which does not depend on how their letters were decoded."""
+    """List the categories in order of appearance, which does not depend on the encoding."""
     return list(text.dropna().unique())
 
 

@@ -19,7 +19,7 @@ class Defect(Exception):
 
 
 class Defects:
-    """Those found so far, and the settings that would get round them."""
+    """The defects of a table that were found so far, and the settings that avoid them."""
 
     def __init__(self, ignored: list[str]) -> None:
         self.found: list[Defect] = []
@@ -44,7 +44,7 @@ class Defects:
         self._settings["data.ignore"] = self._ignored
 
     def raise_any(self) -> None:
-        """As one error."""
+        """Raise all the defects as one error, if there are any."""
         if not self.found:
             return
         first, count = self.found[0], len(self.found)

@@ -16,8 +16,7 @@ from pandas.io.common import get_handle
 from simlab.common import limits
 from simlab.common.errors import InputError
 from simlab.tables import decimals, header
-from simlab.tables.dialect import Dialect, Wanted
-from simlab.tables.header import Header, Record, same_name
+from simlab.tables.header import Dialect, Header, Record, Wanted, same_name
 
 _HEAD_CHARACTERS, _HEAD_RECORDS = 2**20, 2100
 _SPACES = " "

@@ -86,7 +86,7 @@ def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], pool: np.ndar
 
 
 def with_plain_names(inputs: pd.DataFrame) -> pd.DataFrame:
-    """Without the signs that XGBoost and LightGBM refuse, and distinct if spaces count as _."""
+    """Rename columns for XGBoost and LightGBM, which refuse some signs and read a space as _."""
     names: dict[str, str] = {}
     for name in inputs:
         plain = re.sub(r'[][<>,:"{}\n\r\t]', "_", str(name))

@@ -10,6 +10,31 @@ from simlab.common.errors import InputError, suggest
 from simlab.tables.columns import MISSING
 from simlab.tables.decimals import is_number
 
+
+@dataclass(frozen=True)
+class Dialect:
+    """What is None is found from the file, or does not apply to it."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The table of the setting `key`, which has a column `target` and may have a `header`.
+
+    The columns named in `not_numbers` have no say in the decimal mark.
+    """
+
+    key: str
+    target: str
+    header: bool | None
+    dialect: Dialect
+    not_numbers: frozenset[str]
+
+
 _MOST_TITLE_ROWS = 100
 _MOST = 0.8
 
@@ -146,7 +171,7 @@ def _are_numbers(cells: list[str]) -> bool:
 
 
 def _counts_up(cells: list[str]) -> bool:
-    """As 0, 1, 2 do, or years, or wavelengths."""
+    """Return whether names count up, as 0, 1, 2 do, or years, or wavelengths."""
     if len(cells) < 2 or not all(cell.isdecimal() for cell in cells):
         return False
     steps = {int(b) - int(a) for a, b in itertools.pairwise(cells)}

@@ -12,8 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from simlab.common.component import Component, Positive, Trait
 from simlab.common.errors import InputError
-from simlab.tables.dialect import Dialect, Wanted
-from simlab.tables.header import same_name, unknown_column
+from simlab.tables.header import Dialect, Wanted, same_name, unknown_column
 from simlab.tables.reading import read_file
 
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}

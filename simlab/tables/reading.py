@@ -10,7 +10,7 @@ from simlab.common import limits
 from simlab.common.errors import InputError, describe, suggest
 from simlab.tables import header
 from simlab.tables.delimited import read_text
-from simlab.tables.dialect import Dialect, Wanted
+from simlab.tables.header import Dialect, Wanted
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".parq", ".pq")
@@ -86,7 +86,7 @@ def _sheet(wanted: str | None, names: list[str]) -> str:
 
 
 def _typed(cells: pd.Series, decimal: str) -> pd.Series:
-    """Of numbers if all its cells are. Among text, a number is written with the text's mark."""
+    """Make a column numeric if all its cells are. Among text, a number gets the text's mark."""
 
     def written(cell: Any) -> Any:
         return str(cell).replace(".", decimal) if isinstance(cell, float) else cell

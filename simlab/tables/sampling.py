@@ -50,7 +50,7 @@ class Structured(Sampling):
 
     @classmethod
     def of(cls, groups: np.ndarray | None, labels: np.ndarray | None) -> Sampling:
-        """With the shares of the `labels`, if given. A group counts for its rarest label."""
+        """Keep groups whole, and any `labels` in their shares. A group has its rarest label."""
         if labels is None:
             return Sampling() if groups is None else cls(groups, np.zeros_like(groups))
         groups = np.arange(len(labels)) if groups is None else groups

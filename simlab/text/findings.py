@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from simlab.common.terms import summands
-from simlab.common.uncertainty import NODES, TABLE, TEST_ROWS
+from simlab.inference.estimate import NODES, TABLE, TEST_ROWS
 from simlab.results.comparison import Comparison
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run

@@ -24,7 +24,7 @@ class Repeat:
 
     @classmethod
     def of(cls, result: Run | RunSet) -> "Repeat":
-        """From the stored config alone."""
+        """Build the command from the stored config alone."""
         settings = defining_keys(result.config)
         sweep = settings.pop("sweep", [])
         given = [*settings.items(), *((k, v[0]) for point in sweep for k, v in point.items())]

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from simlab.common.uncertainty import DRAWS
+from simlab.inference.estimate import DRAWS
 from simlab.results.comparison import Comparison
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run, RunSet

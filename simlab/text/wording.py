@@ -74,7 +74,7 @@ class Wording:
         )
 
     def run(self, run: Run, name: str | None = None) -> str:
-        """Its name, which is always text. One made from its settings is put in words."""
+        """Return a run's name as text. A name that is made of settings is put in words."""
         name = name or run.name
         settings = settings_in_name(run) if name == run.name and name not in self.labels else {}
         return ", ".join(self.setting(*each, [run]) for each in settings.items()) or self.say(name)

@@ -20,7 +20,7 @@ def test_the_public_names():
     assert caught[0].filename == __file__
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_runs_from_several_threads_give_the_serial_numbers_and_leave_no_state():
     def state():
         threads = [library["num_threads"] for library in threadpool_info()]

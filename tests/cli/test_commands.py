@@ -10,7 +10,7 @@ import yaml
 from helpers import start
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_default_run_from_a_shell():
     # A terminal that cannot write λ must not be what stops a run.
     with start("run", env=os.environ | {"PYTHONIOENCODING": "ascii"}) as process:
@@ -32,7 +32,7 @@ def test_the_default_run_from_a_shell():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_run_without_figures_and_a_worker_import_little():
     script = (
         "import sys; import simlab.engines.simulation\n"
@@ -65,6 +65,7 @@ def test_help(cli, capsys, command):
     assert f"usage: simlab {command}" in capsys.readouterr().out
 
 
+@pytest.mark.system
 def test_hydras_flags(cli):
     assert "degree: 3" in cli("run", "basis=spline", "--help").out
     assert "--shell-completion" in cli("run", "--hydra-help").out

@@ -7,6 +7,7 @@ import pytest
 import simlab
 
 
+@pytest.mark.system
 def test_files_repeat_to_the_byte_and_embed_their_fonts(cli):
     simlab.run(h=lambda x: x, L=30, out="run", figures=False)
     Path("run").rename("moved")
@@ -49,6 +50,7 @@ def test_a_users_style_and_the_newest_run(cli):
         ("--at 1000", "off the grid"),
     ],
 )
+@pytest.mark.system
 def test_bad_options(cli, refused, words, message):
     cli("run", "L=30", "grid=[1,2]", "figures=false", "out=run")
     Path("bad.mplstyle").write_text("font.sise: 3\n")

@@ -54,6 +54,7 @@ def assert_resumes_whole(cli, *words):
         "raise ValueError('all fits failed') from TimeoutError()",
     ],
 )
+@pytest.mark.system
 def test_a_shortage_stops_the_run(cli, trouble):
     model(trouble)
     outcome = cli("run", *WORDS, *QUIET)
@@ -119,7 +120,7 @@ def test_a_function_that_exits_is_refused(refused, code):
 
 
 @posix
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("output", ["2>&1 | true", ">&- 2>&-", ">/dev/full 2>&1"])
 def test_a_run_outlives_its_output(output):
     if "full" in output and not Path("/dev/full").exists():
@@ -155,7 +156,7 @@ def test_too_many_neighbours_are_refused_at_once():
     "words",
     [
         ("learner=tuned", "learner.by=evidence", "h=0", "noise.sd=0"),
-        pytest.param(("learner=gradient_descent", "learner.rate=100"), marks=pytest.mark.slow),
+        pytest.param(("learner=gradient_descent", "learner.rate=100"), marks=pytest.mark.system),
     ],
 )
 def test_numpys_warnings_do_not_leak(cli, words):

@@ -57,7 +57,7 @@ def test_a_degree_counts_the_columns_of_a_table():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_sweep_over_the_degree_keeps_that_name(cli):
     words = ("-m", "degree=1,2,3", "basis=legendre", "ln_lambda=-18", "L=30", "out=s")
     sweep = simlab.run(*words, figures=False)

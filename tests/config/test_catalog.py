@@ -8,7 +8,7 @@ import simlab
 from simlab.config import catalog
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_simlab_runs_inside_another_hydra_application():
     with initialize(version_base="1.3"):
         catalog._composed_once.cache_clear()

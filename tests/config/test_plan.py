@@ -29,6 +29,7 @@ def test_a_setting_without_effect_is_reported(words, note):
 
 
 @pytest.mark.parametrize("name", catalog.studies())
+@pytest.mark.system
 def test_shipped_studies_are_valid_and_ask_a_question(name):
     if trains_networks(name):
         need_torch()

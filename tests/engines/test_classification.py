@@ -36,14 +36,14 @@ def test_simulated_classes_have_their_bayes_error(loss, bayes_error):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_share_of_a_class_has_a_binomial_variance():
     result = simlab.run("h=0.3", learner=DummyClassifier(), loss="brier", L=500, n_jobs=1)
     assert_within_errors(result, "variance", 0.3 * 0.7 / 25)
     assert_within_errors(result, "bias2", 0)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_majority_vote_has_domingos_terms():
     result = simlab.run("h=0.4", "N=5", learner=DummyClassifier(), loss="zero_one", L=500, n_jobs=1)
     wrong = binom.sf(2, 5, 0.4)

@@ -23,7 +23,7 @@ class NoisyMean(RegressorMixin, BaseEstimator):
         return np.full(len(x), self.level_)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_each_effect_of_a_noisy_mean():
     keys = {"h": "x", "N": 2, "nodes": 64, "L": 8000, "n_jobs": 1, "engine": "crossed"}
     result = simlab.run(learner=NoisyMean(), **keys)
@@ -84,7 +84,7 @@ def test_it_resumes_and_starts_with_the_fits_of_monte_carlo(cli):
 @pytest.mark.parametrize(
     "words", ["grid=[0,0.1,1]", "grid=1", "-m N=9,20,40 grid=1", "-m basis=spline,tanh"]
 )
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_stacked_figure(words):
     figure = simlab.plots.anova(
         simlab.run(*words.split(), engine="crossed", L=200, inputs="stratified")

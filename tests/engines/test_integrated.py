@@ -22,7 +22,7 @@ from simlab.config import catalog
     ],
     ids=" ".join,
 )
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_engines_agree(words):
     words = (*words, "grid=[1,10]", "L=1000")
     sampled, integrated = simlab.run(*words), simlab.run(*words, engine="integrated", seed=0)
@@ -33,7 +33,7 @@ def test_the_engines_agree(words):
 
 
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_engines_agree_on_nearest_neighbours(weights):
     words = (
         "learner=knn",

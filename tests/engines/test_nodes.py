@@ -16,7 +16,7 @@ def assert_holds(result, name, truth):
     assert term(result, name, "ci_low")[0] <= truth <= term(result, name, "ci_high")[0]
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("words", "structural"),
     [
@@ -85,7 +85,7 @@ def test_an_integral_that_a_few_nodes_hold_is_flagged():
     assert warned(result, "Raise nodes above 256")
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_redrawn_features_raise_no_false_alarm():
     words = "inputs=normal inputs.dim=10 h=x1 N=40 basis=random_relu basis.M=20 basis.redraw=true"
     result = simlab.run(*words.split(), "grid=0.01", "engine=integrated", L=100)
@@ -111,7 +111,7 @@ def test_only_what_needs_no_draws_is_called_exact():
     assert exact == ["noise", "structural_error"]
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_undecided_votes_are_in_the_interval():
     """By symmetry the commonest prediction is always right, but 200 fits do not show it."""
     result = simlab.run(

@@ -18,7 +18,7 @@ def independent_runs(engine, L, count):
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_intervals_cover(engine):
     """The quick form of benchmarks/calibration.py."""
     words = ("basis.M=8", "grid=[0.3,5]")
@@ -36,7 +36,7 @@ def test_intervals_cover(engine):
         assert 0.90 <= covered[reliable].mean() <= 0.99, name
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_wild_mean_is_flagged_and_a_sound_one_is_not():
     wild = independent_runs(engine_for("basis=polynomial", "learner=least_squares"), 1000, 20)
     assert sum(run["excess_loss"].reliable[0] for run in wild) <= 1
@@ -44,7 +44,7 @@ def test_a_wild_mean_is_flagged_and_a_sound_one_is_not():
     assert all(term.reliable.all() for run in sound for term in run.values())
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_an_unreliable_mean_comes_with_its_median_and_advice():
     result = simlab.run("basis=polynomial", "grid=[0,10]", L=4000)
     reliable = result.decomposition.pivot(index="term", columns="value", values="reliable")[0.0]
@@ -57,7 +57,7 @@ def test_an_unreliable_mean_comes_with_its_median_and_advice():
     assert any("would help" in warning for warning in result.warnings)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_short_run_is_judged_by_further_datasets():
     for seed in range(5):
         result = simlab.run("basis=polynomial", "learner=least_squares", L=10, seed=seed)
@@ -80,7 +80,7 @@ def test_an_unreliable_best_is_named_as_such():
     assert any("rests on an unreliable mean" in warning for warning in result.warnings)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_bias_of_an_estimator_that_cannot_get_closer_is_covered():
     """The mean fit's error is then all of second order, which a jackknife does not see."""
     words = ("h=x", "learner=sklearn.dummy.DummyRegressor", "nodes=64", "L=25", "n_jobs=1")

@@ -53,7 +53,7 @@ def test_every_term_against_a_plain_loop(shape, free):
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_large_offset_changes_no_term(engine):
     shifted, plain = simlab.run(h="1e8 + sin(2*pi*x)", engine=engine), simlab.run(engine=engine)
     assert_allclose(shifted.decomposition["estimate"], plain.decomposition["estimate"], rtol=1e-5)
@@ -64,6 +64,7 @@ def test_a_large_offset_changes_no_term(engine):
 @pytest.mark.parametrize(
     "words", ["grid=[1,10] noise.sd=0.2+x/3", "grid=1", "grid=[1,2,3,4,5] N=20"]
 )
+@pytest.mark.statistical
 def test_pointwise_terms_integrate_to_the_terms(engine, words):
     result = simlab.run("learner=bayes", *words.split(), engine=engine)
     for (name, value), curve in result.pointwise.groupby(["term", "value"]):

@@ -21,7 +21,7 @@ def linear(seed, rows=400):
     return x, x.sum(axis=1) + rng.normal(size=rows)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_variances_error_is_its_spread_over_tables():
     runs = [
         decompose("least_squares", *linear(seed), N=150, L=120, seed=seed) for seed in range(30)
@@ -60,6 +60,7 @@ def test_no_mistake_on_the_test_rows_is_not_an_exact_zero():
     assert term(result, "expected_loss", "ci_high")[0] == pytest.approx(3 / 100)
 
 
+@pytest.mark.statistical
 def test_a_tie_that_the_test_rows_keep_open_gets_no_L():
     x, t = linear(0)
     runs = [decompose("ridge", x, t, grid=value, L=400) for value in (1, 3)]

@@ -23,7 +23,7 @@ def test_korean_uses_an_installed_font(result, program):
     assert len(figure.texts[0].get_fontfamily()) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_script_without_a_font_gets_one_message(cli, monkeypatch):
     monkeypatch.setattr(text, "installed_fonts", dict)
     cli("run", "L=30", "figures=false", "out=run")

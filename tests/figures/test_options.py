@@ -70,6 +70,7 @@ def comparable(options):
 
 
 @pytest.mark.parametrize("name", OPTIONS)
+@pytest.mark.system
 def test_a_flag_a_keyword_and_a_key_give_the_same_option(name, folder, cli, monkeypatch):
     def stop(kind, result, options, **placement):
         raise Reached(options)
@@ -99,6 +100,7 @@ def test_a_flag_a_keyword_and_a_key_give_the_same_option(name, folder, cli, monk
         ("report", {"--help", "--out"}, ["style", "size", "font", "font_size"]),
     ],
 )
+@pytest.mark.system
 def test_the_help_lists_just_the_options_and_loads_no_matplotlib(command, others, names):
     words = [sys.executable, "-X", "importtime", "-m", "simlab", command, "--help"]
     done = subprocess.run(words, capture_output=True, text=True, check=True)

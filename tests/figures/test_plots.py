@@ -54,14 +54,14 @@ def test_an_unreliable_stretch_is_marked_and_flattens_nothing():
     assert figure.axes[0].get_yscale() == "log"
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_fits_at_the_books_values():
     figure = plots.fits(simlab.run("prml"))
     assert [ax.get_title() for ax in figure.axes] == ["ln λ = 2.6", "ln λ = −0.31", "ln λ = −2.4"]
     assert [len(ax.lines) for ax in figure.axes] == [22] * 3
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_best_loss_against_a_swept_number(sweep):
     figure = plots.best(sweep, terms=["excess_loss"])
     assert [ax.get_title() for ax in figure.axes] == ["noise sd = 0.1", "noise sd = 0.3"]
@@ -76,7 +76,7 @@ def test_the_heat_map_holds_the_losses(sweep):
     assert_allclose(cells, [term(run, "excess_loss") for run in sweep.runs[::2]])
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_options_and_given_axes(result, sweep):
     before = dict(plt.rcParams)
     figure = plots.tradeoff(
@@ -125,7 +125,7 @@ def data_lines(ax):
     return [line for line in ax.lines if line.get_linestyle() != "None" and len(line.get_xdata())]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_six_plots_on_a_small_grid_work_with_the_usual_recipes(result, sweep):
     figure, axes = plt.subplots(2, 3, figsize=(7, 4.5), layout="constrained")
     drawings = [(plots.tradeoff, result), (plots.losses, result), (plots.dataset, result)]
@@ -179,7 +179,7 @@ def test_x_may_be_a_formula_of_keys_beside_a_reference_curve(sweep):
 
 
 @pytest.mark.parametrize("name", ["curves", "best", "heatmap", "differences", "fits", "dataset"])
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_figure_of_a_sweep_takes_a_list_of_results(name):
     runs = [simlab.run(N=N, L=30, grid=[0.1, 1]) for N in (10, 20, 40)]
     figure = getattr(plots, name)(runs)
@@ -197,7 +197,7 @@ def test_a_bias_of_0_is_no_cliff():
     assert "0, or under the scale" in legend(figure)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_an_unreliable_bias_far_under_0_is_shown():
     words = "-m learner=least_squares basis=polynomial,gaussian,spline,fourier L=100"
     sweep = simlab.run(*words.split())
@@ -211,7 +211,7 @@ def test_at_and_terms_are_drawn_as_asked(result):
     assert (titles, legend(figure)) == (["λ = 0", "ln λ = 3", "ln λ = 0"], ["excess loss"])
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_legend_says_which_terms_of_the_0_1_loss_add_up():
     result = simlab.run("loss=zero_one", "h=x", "learner=knn", "grid=[1,5]", L=30, n_jobs=1)
     assert {"bias + net variance", "variance (not in the sum)"} < set(
@@ -271,7 +271,7 @@ def test_the_weights_of_gradient_descent_lead_to_least_squares():
     assert_allclose([line.get_ydata()[-1] for line in data_lines(ax)], marks, atol=1e-6)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_no_run_drops_out_of_a_figure_in_silence():
     sweep = simlab.run("-m", "learner=ridge,knn", "basis.M=3,4", L=30, grid=[1, 5], n_jobs=1)
     assert len(plots.best(sweep).axes[0].get_yticklabels()) == 3

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simlab.common.uncertainty import BiasBound
-from simlab.inference.estimate import Estimate
+from simlab.inference.estimate import BiasBound, Estimate
 
 
 def deviations(sample):

@@ -4,7 +4,7 @@ from helpers import PANELS, term
 import simlab
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_rtol_stops_at_the_precision():
     result = simlab.run(PANELS, rtol=0.01, L=100_000)
     assert 1000 < result.info["datasets"] < 10_000
@@ -15,7 +15,7 @@ def test_rtol_stops_at_the_precision():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_rtol_says_what_it_would_take():
     short = simlab.run(PANELS, rtol=0.01, L=1000)
     needed = simlab.run(PANELS, rtol=0.01, L=100_000).info["datasets"]

@@ -15,7 +15,7 @@ from helpers import assert_same_numbers
 import simlab
 from simlab.jobs import cluster, scheduling
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -37,7 +37,7 @@ def fitted(monkeypatch):
 
 @posix
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_stopped_run_resumes_to_the_same_numbers(cli, fitted, stop):
     # The run crawls while the flag is there, so the signal finds it unfinished on any machine.
     Path("slow.py").write_text(
@@ -70,7 +70,7 @@ def test_a_stopped_run_resumes_to_the_same_numbers(cli, fitted, stop):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.slow
+@pytest.mark.system
 def test_interruptions_at_random_places(monkeypatch, seed):
     """Even one that lands in the middle of a merge or of a write."""
     monkeypatch.setattr(runner, "CHECKPOINT_SECONDS", 0)
@@ -116,6 +116,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(cli, monkeypatch):
     assert simlab.load("run").decomposition.equals(simlab.run(*words[1:3]).decomposition)
 
 
+@pytest.mark.system
 def test_a_dead_worker_stops_the_run_and_keeps_its_work(cli):
     Path("crash.py").write_text(
         "import os\nfrom sklearn.linear_model import Ridge\n"
@@ -138,6 +139,7 @@ def test_a_dead_worker_stops_the_run_and_keeps_its_work(cli):
 @pytest.mark.parametrize(
     ("first", "words"), [(100, ()), (37, ("engine=integrated",)), (130, ("learner=tuned",))]
 )
+@pytest.mark.system
 def test_an_extended_run_equals_a_fresh_one(cli, first, words):
     cli("run", *words, f"L={first}", *QUIET)
     assert cli("resume", "run", "L=200").status == 0

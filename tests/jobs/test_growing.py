@@ -46,6 +46,7 @@ def test_only_the_new_job_is_computed():
         ),
     ],
 )
+@pytest.mark.system
 def test_a_sweep_is_the_union_of_its_jobs(cli, first, then, expected):
     sweep(*first.split())
     found = sweep(*then.split())

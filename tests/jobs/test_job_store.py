@@ -33,7 +33,7 @@ def test_other_peoples_files_are_untouched(refused, name):
     assert snapshot("run") == {Path("run", name): b"{}"}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_refused_extension_leaves_a_sweep_whole(cli, refused):
     cli("run", "-m", "N=10,20", "grid=1", "L=100", *QUIET)
     cli("resume", "run/1", "L=400")
@@ -45,6 +45,7 @@ def test_a_refused_extension_leaves_a_sweep_whole(cli, refused):
 @pytest.mark.parametrize(
     ("key", "other"), [("scaling: sum", "learner.scaling=mean"), ("seed: 0", "seed=1")]
 )
+@pytest.mark.system
 def test_a_run_from_before_a_key_existed_matches_its_default(cli, refused, key, other):
     cli("run", "L=30", *QUIET)
     config = Path("run/config.yaml")

@@ -5,7 +5,7 @@ from omegaconf import OmegaConf
 import simlab
 from simlab.jobs.launchers import _core_share
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])

@@ -32,6 +32,7 @@ def other_processor(monkeypatch):
 @pytest.mark.parametrize(
     "words", [WAVELET, ("inputs.dim=3", "h=x1*x2", "basis=linear", "grid=1", "nodes=256")]
 )
+@pytest.mark.system
 def test_a_checkpoint_keeps_its_coordinates(cli, other_processor, words):
     cli("run", *words, "L=100", *QUIET)
     other_processor()
@@ -48,7 +49,7 @@ def test_other_random_numbers_from_scipy_are_noticed(cli, monkeypatch):
     assert simlab.load("run").pointwise.equals(simlab.run(*words, L=60).pointwise)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names an x86 kernel of OpenBLAS")
 def test_an_extension_under_another_blas_kernel_equals_a_fresh_run(cli):
     cli("run", *WAVELET, "L=200", *QUIET)

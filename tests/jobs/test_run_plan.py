@@ -10,7 +10,7 @@ import simlab
 SWEEP = ("-m", "basis=gaussian,polynomial", "basis.s=0.05,0.1", "grid=[0.1,1]", "L=100")
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_sweep_leaves_one_table_and_one_set_of_figures(cli):
     status, out, _ = cli("run", *SWEEP, "out=sweep")
     assert (status, out.count("verdict")) == (0, 1)
@@ -38,7 +38,7 @@ def test_a_sweep_leaves_one_table_and_one_set_of_figures(cli):
     ],
     ids=lambda words: words[1],
 )
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_sweeps_config_repeats_and_resumes_it(cli, words):
     first = simlab.run(*words, out="sweep", figures=False)
     assert simlab.run("sweep/config.yaml").decomposition.equals(first.decomposition)
@@ -47,7 +47,7 @@ def test_a_sweeps_config_repeats_and_resumes_it(cli, words):
     assert simlab.run(*words, out="sweep", figures=False).decomposition.equals(first.decomposition)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_sweep_can_be_extended(cli):
     cli("run", *SWEEP, "out=sweep", "figures=false")
     assert cli("resume", "sweep", "L=150").status == 0
@@ -62,7 +62,7 @@ def test_a_dry_run_lists_the_jobs_and_writes_nothing(cli):
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_failed_job_leaves_the_others_to_finish(cli):
     Path("flaky.py").write_text(
         "import os\ndef h(x):\n"

@@ -28,7 +28,7 @@ def test_which_jobs_run_whole():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("out", [None, "s"])
 def test_jobs_side_by_side_give_the_same_bits(always_side_by_side, out):
     marks = Path.cwd()
@@ -54,7 +54,7 @@ def test_a_function_that_cannot_be_sent_stays_here(always_side_by_side):
     assert len(simlab.run(*WORDS, h=h, n_jobs=2)) == 6
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_job_that_kills_its_worker_leaves_the_others_to_finish():
     Path("crash.py").write_text(
         "import os\nfrom sklearn.linear_model import Ridge\n"

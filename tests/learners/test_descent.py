@@ -19,7 +19,7 @@ def test_gradient_descent_against_a_loop(rate):
         assert_allclose(fits, np.array(path)[[0, 1, 2, 7, 300]], atol=1e-9)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_diverging_rate_is_reported_with_one_that_is_stable():
     words = ("learner=gradient_descent", "grid=[1,10,10000]")
     result = simlab.run(*words, "learner.rate=1")

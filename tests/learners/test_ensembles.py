@@ -29,7 +29,7 @@ def members_by_hand(ensemble, L):
     return np.array(members), engine.experiment.problem.h(x), weights
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_diversity_of_unlike_members_against_its_definition():
     ensemble = VotingRegressor(
         [("a", LinearRegression()), ("b", DecisionTreeRegressor(max_depth=2))], weights=[1, 3]

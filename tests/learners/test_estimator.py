@@ -21,7 +21,7 @@ def run(learner, *words, L=30):
     return simlab.run(*words, learner=learner, L=L, n_jobs=1)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_sklearns_ridge_equals_ours():
     words = ("grid=[0.001,0.1]", "L=60", "n_jobs=1")
     ours = simlab.run("basis=polynomial", "basis.M=5", *words)
@@ -106,7 +106,7 @@ def test_each_fit_has_a_seed_of_its_own(use_global):
     assert first.fits.equals(again.fits)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_code_in_a_users_file_reaches_worker_processes():
     Path("mine.py").write_text(
         "import numpy as np\n"

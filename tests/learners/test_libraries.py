@@ -39,6 +39,7 @@ SMALL = {"n_estimators": 10, "learning_rate": 0.5}
         (LGBMClassifier(**SMALL, min_child_samples=5), "brier"),
     ],
 )
+@pytest.mark.system
 def test_boosters_learn_from_text_columns_text_labels_and_a_rare_class(model, loss, capfd):
     result = decompose(model, X, Y if loss == "squared" else LABELS, loss=loss, N=60, L=10)
     assert result.info["failed"] is None
@@ -55,6 +56,7 @@ def test_boosters_learn_from_text_columns_text_labels_and_a_rare_class(model, lo
         XGBRegressor(**SMALL, enable_categorical=True),
     ],
 )
+@pytest.mark.system
 def test_categories_reach_an_estimator_that_takes_them(model, monkeypatch):
     seen, fit = [], type(model).fit
     monkeypatch.setattr(type(model), "fit", lambda s, x, t: seen.append(x.dtypes) or fit(s, x, t))

@@ -84,6 +84,7 @@ def batch_of(engine, draws):
         ("gelu", [3, 4, 5], "gd", 0, 1),
     ],
 )
+@pytest.mark.system
 def test_a_network_of_the_batch_equals_one_trained_alone(activation, hidden, optimizer, decay, dim):
     keys = {"activation": activation, "hidden": hidden, "optimizer": optimizer}
     learner = {"kind": "network", "weight_decay": decay, **keys}
@@ -247,7 +248,7 @@ def test_a_network_that_diverges_fails_alone():
     assert term(result, "variance", "reliable").tolist() == [True, False]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_numbers_depend_on_neither_the_cores_nor_a_resume(cli, monkeypatch):
     monkeypatch.setattr("simlab.jobs.workers._WORTH_PROCESSES_SECONDS", 0)
     # A high rate, at which training would amplify any difference.
@@ -301,6 +302,7 @@ def test_a_round_on_a_table_equals_its_networks_trained_alone(groups):
 
 
 @pytest.mark.parametrize("loss", ["zero_one", "log", "brier"])
+@pytest.mark.system
 def test_three_classes_on_a_table(loss):
     x, t = rows(240)
     labels = np.array(["low", "mid", "high"])[np.digitize(t, [4900, 5100])]
@@ -309,6 +311,7 @@ def test_three_classes_on_a_table(loss):
     assert term(result, "expected_loss") < 0.6 * term(result, "baseline_loss")
 
 
+@pytest.mark.system
 def test_a_changed_module_is_not_resumed(cli):
     code = "import torch\ndef net(d): return torch.nn.Sequential(torch.nn.Linear(d, 1), {})"
     Path("net.py").write_text(code.format("torch.nn.Tanh()"))

@@ -13,7 +13,7 @@ def test_degrees_of_freedom_are_the_trace_of_the_hat_matrix():
     assert term(case.result, "degrees_of_freedom")[0] == pytest.approx(np.mean(traces))
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_stretch_without_noise_fails_no_least_squares_fit():
     words = ("h=0", "noise.sd=0.3*(x>0.9)", "N=10", "basis=linear", "learner=least_squares")
     result, exact = simlab.run(*words, L=4000), simlab.run(*words, engine="integrated", L=40_000)
@@ -31,6 +31,7 @@ def test_a_stretch_without_noise_fails_no_least_squares_fit():
     ],
     ids=["wide", "empty cells", "collinear"],
 )
+@pytest.mark.statistical
 def test_least_squares_is_the_minimum_norm_limit_of_ridge(words, penalised):
     words = (*words, f"learner.penalize_intercept={penalised}", "L=30")
     engine = engine_for(*words)

@@ -174,6 +174,7 @@ def test_exact_answers(words, bias2, variance):
 @pytest.mark.parametrize(
     ("name", "value"), list(zip(SMOOTHERS, (0.1, 0.2, 0.1, 0.001, 6), strict=True))
 )
+@pytest.mark.statistical
 def test_the_two_engines_agree(name, value, sd):
     words = (f"learner={name}", f"grid={value}", f"noise.sd={sd}", "inputs=stratified", "N=15")
     drawn, other = simlab.run(*words, L=400), simlab.run(*words, L=100, engine="integrated")
@@ -194,6 +195,7 @@ def test_the_two_engines_agree(name, value, sd):
         ("learner=kernel_ridge grid=1 learner.s=1e-4", "far under"),
     ],
 )
+@pytest.mark.statistical
 def test_hard_cases_give_a_sound_answer_or_their_cause(words, cause):
     result = simlab.run(*words.split(), inputs=repeated, L=30, nodes=256, test="uniform")
     assert np.isfinite(result.decomposition["estimate"]).all() and not result.info["failed"]
@@ -230,7 +232,7 @@ def test_tuning_picks_what_a_plain_loop_would(name, by):
 
 
 @pytest.mark.parametrize("name", ["local", "pcr"])
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_tuned_smoother_has_the_loss_of_its_best_fixed_value(cli, name):
     assert cli("run", "learner=tuned", f"learner.of={name}", "L=30", "out=run").status == 0
     fixed = term(simlab.run(learner=name, L=30), "excess_loss")
@@ -238,6 +240,7 @@ def test_a_tuned_smoother_has_the_loss_of_its_best_fixed_value(cli, name):
     assert "λ" not in str(simlab.load("run"))
 
 
+@pytest.mark.statistical
 def test_they_work_on_a_table():
     x, t = table(200)
     np.savetxt("t.csv", np.column_stack([x, t]), delimiter=",", header="x,t", comments="")
@@ -255,6 +258,7 @@ def test_they_work_on_a_table():
         assert term(simlab.run(*words, *f"learner={more}".split()), "expected_loss").min() < 0.2
 
 
+@pytest.mark.statistical
 def test_metrics_and_the_crossed_engine():
     def middle(fit):
         return fit.predict([0.5])
@@ -267,7 +271,7 @@ def test_metrics_and_the_crossed_engine():
     assert_within_errors(crossed, "anova_noise", 0.010183423)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_unlike_learners_share_the_axis_of_their_degrees_of_freedom():
     sweep = simlab.run("-m", "learner=kernel_ridge,knn,least_squares", "basis.M=5", L=30)
     figure = simlab.plots.curves(sweep, x="degrees_of_freedom")

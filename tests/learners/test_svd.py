@@ -20,7 +20,7 @@ from simlab.learners.linear.spectrum import thin_svd
     ],
 )
 @pytest.mark.parametrize("least", [0.003, 0.01, 0.03, 0.1, 1])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_tiny_penalty_on_the_grid_changes_no_other_row(words, least, engine):
     """Without one, the quicker factorisation serves from some penalty on."""
     alone, beside = (

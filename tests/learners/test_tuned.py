@@ -50,7 +50,7 @@ def by_leaving_one_out(design, t, grid):
     ("by", "choose"),
     [("loo", by_leaving_one_out), ("gcv", by_gcv), ("kfold", by_folds), ("evidence", by_evidence)],
 )
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_tuning(by, choose, N):
     case = Case(
         "learner=tuned",
@@ -69,7 +69,7 @@ def test_tuning(by, choose, N):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_tuning_is_measured_against_ridge_on_the_same_datasets():
     tuned, fixed = simlab.run(learner="tuned"), simlab.run()
     assert_allclose(tuned.choices["excess_loss"], term(fixed, "excess_loss"))
@@ -80,6 +80,7 @@ def test_tuning_is_measured_against_ridge_on_the_same_datasets():
 
 
 @pytest.mark.parametrize("loss", ["squared", "log"])
+@pytest.mark.statistical
 def test_a_tuned_estimator_picks_what_grid_search_would(loss):
     words = ("learner=tuned", "learner.of=knn", "grid=[1,3,7,15]", "h=sigmoid(4*sin(6*x))", "N=40")
     engine = engine_for(*words, "learner.params.weights=distance", f"loss={loss}")

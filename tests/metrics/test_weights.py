@@ -85,6 +85,7 @@ def test_coverage_with_a_jump_agrees_with_a_plain_loop():
         assert_within_errors(result, "coverage", np.mean(shares), np.std(shares) / 2000**0.5)
 
 
+@pytest.mark.statistical
 def test_the_integrated_engine_has_no_coverage_for_other_noise():
     result = simlab.run("learner=bayes", "noise=laplace", "engine=integrated", L=30)
     assert len(term(result, "coverage")) == 0

@@ -52,6 +52,7 @@ def test_the_large_n_limit_of_ridge():
     assert not {"bias2_theory", "variance_theory"} & set(result.info["exact_terms"])
 
 
+@pytest.mark.system
 def test_the_theory_is_infinite_at_the_threshold(cli):
     assert cli("run", *PLAIN, "inputs.dim=10", "N=10", "L=30", "out=run", "-v").status == 0
     result = simlab.load("run")

@@ -69,7 +69,7 @@ def test_known_answers_for_given_predictions():
 
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_terms_add_up_to_sklearns_loss(loss, seed):
     rng = np.random.default_rng(seed)
     classes, fits = 2 + seed % 3, rng.integers(2, 70)
@@ -93,7 +93,7 @@ def test_terms_add_up_to_sklearns_loss(loss, seed):
         assert term(result, "variance")[0] == pytest.approx(divergence * fits / (fits - 1))
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_given_predictions_are_stored_and_reported(cli):
     predictions = np.random.default_rng(0).normal(size=(40, 5))
     result = simlab.decompose_predictions(predictions, np.zeros(5), out="run")

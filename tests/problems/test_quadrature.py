@@ -45,7 +45,7 @@ def test_noise_is_integrated_over_normal_inputs():
     assert term(result, "noise")[0] == pytest.approx(expected / np.sqrt(2 * np.pi), rel=1e-8)
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_a_quadrature_that_cannot_be_refined_warns():
     assert warned(simlab.run("h=sin(1e6*x)", "grid=1", L=30), "too coarse for h")
     assert warned(

@@ -38,6 +38,7 @@ def mine(in_empty_folder):
 
 
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
+@pytest.mark.statistical
 def test_own_inputs_against_a_closed_form(engine):
     result = simlab.run(*LINE, "inputs=mine.py:normal", "h=x1^2+x2", "N=50", engine=engine)
     assert_within_errors(result, "structural_error", 2)
@@ -95,7 +96,7 @@ def test_a_metric_of_an_estimator_and_one_that_fails():
         simlab.run(*LINE, metrics="mine.py:leaves", L=4)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_they_resume_pair_and_travel_to_workers(cli):
     words = ("inputs=mine.py:skewed", "noise=mine.py:waves", "metrics=mine.py:slope", "grid=[1,9]")
     simlab.run(*words, L=20, n_jobs=2, out="run", figures=False)

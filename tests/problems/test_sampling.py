@@ -38,7 +38,7 @@ def test_no_group_is_split_and_sets_have_about_n_rows(seed):
             assert len(set().union(*own)) == sum(map(len, own))
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_loss_with_groups_is_that_of_group_k_fold():
     x, t, firm = firms(300)
     model = KNeighborsRegressor()
@@ -60,6 +60,7 @@ def test_the_errors_resample_groups():
 
 
 @pytest.mark.parametrize("sampling", ["disjoint", "bootstrap"])
+@pytest.mark.statistical
 def test_the_variance_of_a_mean_counts_groups(sampling):
     x, t, firm = firms(400)
     result = decompose(DummyRegressor(), x, t, groups=firm, N=200, L=300, sampling=sampling)
@@ -104,6 +105,7 @@ def test_strata_keep_their_shares(sampling):
         assert np.abs(counts - len(rows) * np.array([0.7, 0.26, 0.04])).max() <= 2
 
 
+@pytest.mark.statistical
 def test_a_class_that_subsamples_lack_is_named_and_strata_mend_it():
     x, rare = firms(400, size=1)[0], np.arange(400) % 25 == 0
     plain, stratified = (

@@ -27,6 +27,7 @@ def test_at_points(at, points):
     assert_allclose(term(simlab.run(*LINE, f"test.at={at}"), "variance"), variance.mean())
 
 
+@pytest.mark.statistical
 def test_the_structural_error_takes_its_fit_from_the_training_inputs():
     # The best line for x² on [0, 1] is x − 1/6.
     result = simlab.run(*LINE, "h=x^2", "test.at=2")
@@ -38,7 +39,7 @@ def test_the_structural_error_takes_its_fit_from_the_training_inputs():
     assert far > 1000 * near
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_its_error_covers_the_training_nodes():
     words = ("h=x1^2*x2", "inputs=normal", "inputs.dim=4", "test.at=1", *LINE[:2], "nodes=1024")
     runs = [simlab.run(*words, L=2, seed=seed) for seed in range(60)]
@@ -48,7 +49,7 @@ def test_its_error_covers_the_training_nodes():
 
 
 @pytest.mark.parametrize(("dim", "bias2", "variance"), [(5, 0.327, 0.026), (10, 0.987, 0.0002)])
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_curse_of_dimensionality(dim, bias2, variance):
     result = simlab.run("curse", "~inputs.dim", f"inputs.dim={dim}", n_jobs=1, L=200)
     assert_within_errors(result, "bias2", bias2, 0.001)
@@ -65,7 +66,7 @@ def test_the_curse_of_dimensionality(dim, bias2, variance):
         "h=sigmoid(4*x) loss=zero_one test.at=-1 learner=knn grid=5",
     ],
 )
-@pytest.mark.slow
+@pytest.mark.system
 def test_fresh_test_points_agree_with_the_integrals(cli, words):
     assert cli("run", *words.split(), "L=200", "n_jobs=1", "out=run", "figures=false").status == 0
     assert cli("plot", "run", "--only", "fits").status == 0

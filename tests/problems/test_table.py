@@ -31,7 +31,7 @@ def test_fits_of_one_round_share_no_rows_and_no_test_row():
         assert len({*np.ravel(rows), *engine.experiment.problem.table.test}) == 60 + 25
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_bootstrap_is_offered_with_its_caveat():
     result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400)
     assert "Bootstrap samples share rows" in str(result)
@@ -64,6 +64,7 @@ def test_names_and_text_reach_a_pipeline():
 
 
 @pytest.mark.parametrize("loss", LOSSES[1:])
+@pytest.mark.statistical
 def test_labels_of_any_kind_with_classes_missing_from_subsamples(loss):
     X, y = table(120)
     codes = np.digitize(y, [0.5, 1.3])
@@ -143,6 +144,7 @@ def test_a_basis_too_small_for_the_columns_says_so():
 @pytest.mark.parametrize(
     "ensemble", [RandomForestClassifier, BaggingClassifier, AdaBoostClassifier]
 )
+@pytest.mark.statistical
 def test_a_bare_ensemble_classifies(ensemble, loss):
     X, y = table(80)
     bare, piped = (

@@ -61,7 +61,7 @@ def simulated(monkeypatch):
     return since
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_only_what_is_missing_is_computed(cli, simulated):
     assert "Jobs to compute: 2 of 2" in cli("make", paper(), "--dry-run").out
     assert not Path("outputs").exists()
@@ -166,7 +166,7 @@ figures:
 
 
 @pytest.mark.parametrize("label", ["bias$^2$", "편향$^2$, variance: 분산"])
-@pytest.mark.slow
+@pytest.mark.system
 def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog):
     if not label.isascii() and families_for("편")[1]:
         program("a font with Hangul")
@@ -178,7 +178,7 @@ def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog
     assert "glyph" not in caplog.text
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_shipped_paper_is_legible():
     drawn = figures(catalog.papers()["prml"])
     assert len(drawn) == 9
@@ -186,7 +186,7 @@ def test_the_shipped_paper_is_legible():
         assert_legible(figure)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_tables_compile_and_keep_names_as_text(cli, program):
     text = r"""
 labels: {bias2: 'bias$^2$ & 5%', variance: '$\text{\input}\sigma$'}

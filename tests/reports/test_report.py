@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 import simlab
 from simlab.cli import main
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 NAMES = ["<b>50% & $x_1$ #1</b>", "=1+1", r"</script>[a](b) *c* \input{d} ^~|`e` 편향"]
 

@@ -17,6 +17,7 @@ def test_a_default_job_takes_at_most_3_MB(cli):
 @pytest.mark.parametrize(
     "words", ["", "engine=integrated", "learner=knn", "learner=knn loss=brier h=x", "basis.M=210"]
 )
+@pytest.mark.statistical
 def test_what_is_left_out_comes_back(monkeypatch, words):
     words = (*words.split(), "grid=[1,3]", "L=30", "n_jobs=1")
     simlab.run(*words, *QUIET)

@@ -34,7 +34,7 @@ def test_the_table_and_its_file(cli):
     pd.testing.assert_frame_equal(table, simlab.compare("0.05", Path("0.1")))
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_pairing_shrinks_the_error_to_that_of_the_differences():
     one, other = simlab.run("basis.s=0.10"), simlab.run("basis.s=0.11")
     table = simlab.compare(one, other)

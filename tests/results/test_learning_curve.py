@@ -34,7 +34,7 @@ def problem(h, sd, rows=800, dim=2):
         (DecisionTreeRegressor(), problem(lambda x: 0, 1, 120), "cannot tell"),
     ],
 )
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_conclusion(model, rows, verdict):
     pool = len(rows[0]) * 3 // 4
     ending = str(decompose(model, *rows, N=[pool // 2, pool], L=60)).splitlines()[-1]
@@ -43,7 +43,7 @@ def test_the_conclusion(model, rows, verdict):
     assert ending.count(". ") == 2
 
 
-@pytest.mark.slow
+@pytest.mark.statistical
 def test_the_gain_of_least_squares_has_its_closed_form():
     sweep = decompose("least_squares", *problem(lambda x: 0, 1, 4000, 60), N=[1500, 3000], L=100)
     (curve,) = learning_curves(unwrap(sweep).runs)
@@ -52,6 +52,7 @@ def test_the_gain_of_least_squares_has_its_closed_form():
     assert share.value == pytest.approx(61 / 1499, rel=0.2)
 
 
+@pytest.mark.statistical
 def test_a_step_short_of_all_rows_and_a_typo_give_no_advice():
     x, t = table(200)
     short = str(decompose(Ridge(), x, t, N=[20, 60], L=6))
@@ -76,7 +77,7 @@ def test_auto_halves_as_far_as_the_learner_can_go(refused):
     assert "auto is for a table" in refused("run", "N=auto")
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_curve_works_with_every_command(cli):
     words = *saved(120), "N=auto", "grid=[0.1,1]"
     status, out, _ = cli("run", *words, "L=6", "out=curve")

@@ -9,7 +9,7 @@ from helpers import QUIET, start
 from simlab.storage import folders
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_two_processes_never_write_one_folder():
     with folders.locked(Path("run")), start("run", *QUIET) as second:
         assert "another simlab is writing" in second.communicate()[1]

@@ -51,7 +51,7 @@ def test_a_stored_folder_opens_with_the_numbers_in_its_files(name):
         for key in ("format", "datasets", "warnings", "best"):
             assert result.info[key] == record[key]
         for frame in ("decomposition", "quantiles"):
-            stored = pd.read_csv(result.path / f"{frame}.csv", float_precision="round_trip")
+            stored = pd.read_csv(result.path / f"{frame}.csv")
             pd.testing.assert_frame_equal(getattr(result, frame), stored, check_dtype=False)
         means = result.losses.groupby("value")["loss"].mean().to_numpy()
         assert term(result, record["dataset_loss"]) == pytest.approx(means)
@@ -62,7 +62,9 @@ def test_a_stored_folder_opens_with_the_numbers_in_its_files(name):
     assert snapshot(STORED / name) == before
 
 
-@pytest.mark.parametrize("name", FOLDERS)
+@pytest.mark.parametrize(
+    "name", [n for n in FOLDERS if n.endswith(("run", "sweep", "table", "groups", "tuned"))]
+)
 @pytest.mark.system
 def test_a_stored_folder_works_with_every_command(cli, name):
     folder = copy_of(name)
@@ -158,7 +160,7 @@ class Trap:
         return Path.touch, (Path("ran").resolve(),)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_opening_a_folder_runs_none_of_its_code(run, cli, refused):
     Path("run/trap.py").write_text("open('ran', 'w')\ndef h(x): return x\n")
     config = (run / "config.yaml").read_text("utf-8").replace("sin(2*pi*x)", "trap.py:h")

@@ -27,6 +27,7 @@ PASSENGERS = pd.DataFrame(
 
 
 @pytest.mark.parametrize("more", [[], ["N=auto"], ["data.ignore=Age"]])
+@pytest.mark.system
 def test_all_problems_come_at_once_with_a_command_that_works(cli, more):
     PASSENGERS.to_csv("the ship.csv", index=False)
     words = ["data.path=the ship.csv", "data.target=Survived", "L=6", "figures=false", "n_jobs=1"]

@@ -67,6 +67,7 @@ FILES = {
 
 
 @pytest.mark.parametrize("name", FILES)
+@pytest.mark.system
 def test_a_file_gives_the_frames_result(name):
     FILES[name](name)
     assert_is_the_frames(run(name))

@@ -72,6 +72,7 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.system
 def test_variants_give_the_clean_result(variant):
     assert run(VARIANTS[variant]).decomposition.equals(run(CLEAN).decomposition)
 
@@ -167,7 +168,7 @@ def test_the_users_own_test_rows():
     assert (result.info["table"]["N"], result.info["table"]["test_rows"]) == (20, 20)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_run_extends_only_on_the_same_table(cli, refused):
     result = run(CLEAN, "out=run", "figures=false")
     assert result.info["table"]["sha256"] == hashlib.sha256(CLEAN.encode()).hexdigest()
@@ -186,7 +187,7 @@ def test_a_column_that_is_no_number_has_no_say_in_the_decimal_mark():
 
 
 @pytest.mark.parametrize("city", ["서울", "Évry"])
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_large_file_is_decoded_whole(city):
     rows = "".join(f"{city},{i % 7},{i % 5}\n" for i in range(120_000))
     for padding in ("", "x"):

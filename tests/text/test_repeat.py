@@ -20,6 +20,7 @@ from simlab.text.repeat import Repeat
         {"N": [10]},
     ],
 )
+@pytest.mark.system
 def test_the_command_of_a_sweep_stands_alone(sweep):
     simlab.run(sweep=sweep, L=10, seed=3, out="s", figures=False)
     stored = simlab.load("s")

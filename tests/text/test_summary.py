@@ -51,7 +51,7 @@ def test_a_comparison_says_why(cli):
     assert "because of more bias², although it has less variance" in cli("compare", "s").out
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_errors_of_those_differences_are_their_spread():
     words = ("-m", "lambda=0.1,0.12", "basis.M=6", "L=100")
     tables = [simlab.compare(simlab.run(*words, seed=seed)) for seed in range(40)]

@@ -9,7 +9,7 @@ from simlab.common import limits
 from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Learner, require_grid
+from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.estimators.fits import EstimatorFits
 from simlab.learners.fits import Fits, Task
@@ -30,7 +30,7 @@ class Neighbours(Estimator):
         if not all(hasattr(model, "kneighbors") for model in models):
             raise InputError("learner.estimator: finds no neighbours. Use learner=sklearn for it.")
         fits = np.array([model.n_neighbors <= N for model in models])
-        require_grid(fits, task.grid, f"there are only N = {N} neighbours. Lower it or raise N.")
+        task.require(fits, f"there are only N = {N} neighbours. Lower it or raise N.")
         k, points = max(model.n_neighbors for model in models), N + problem.test_set(None).size
         # Distances, indices, weights and their products, for each neighbour of each point.
         what = f"finding {k:,} neighbours for each of {points:,} points"

@@ -7,7 +7,7 @@ import numpy as np
 from simlab.common.arrays import Array, squared_norm, times_transpose
 from simlab.common.curves import Curves
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Learner, LeverageCriteria, require_grid
+from simlab.learners.base import LEARNERS, Learner, LeverageCriteria
 from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import shrinking_gains
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
@@ -24,9 +24,7 @@ class Bayes(LeverageCriteria, Shrinkage):
     parameter = "alpha"
 
     def bind(self, task: Task) -> Learner:
-        require_grid(
-            task.grid > 0, task.grid, "a prior's precision α is above 0. Write 'grid=exp(...)'."
-        )
+        task.require(task.grid > 0, "a prior's precision α is above 0. Write 'grid=exp(...)'.")
         if not has_known_noise(task.problem):
             raise InputError(
                 "learner: bayes needs the true β, so a simulated problem with noise.sd above 0 at "

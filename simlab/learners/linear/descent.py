@@ -5,7 +5,7 @@ import numpy as np
 from simlab.common.arrays import Array, ratio
 from simlab.common.component import Positive
 from simlab.common.notes import events_where
-from simlab.learners.base import LEARNERS, Learner, require_grid
+from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
@@ -31,7 +31,7 @@ class GradientDescent(Shrinkage):
 
     def bind(self, task: Task) -> Learner:
         whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
-        require_grid(whole, task.grid, "steps are whole numbers. Write 'grid=unique(round(...))'.")
+        task.require(whole, "steps are whole numbers. Write 'grid=unique(round(...))'.")
         return self
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simlab.common.arrays import Array
-from simlab.learners.base import LEARNERS, Cost, Learner, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.guard import Guard
 from simlab.problems.points import Datasets
@@ -17,9 +17,7 @@ class Lasso(Learner):
     parameter = "lambda"
 
     def bind(self, task: Task) -> Learner:
-        require_grid(
-            task.grid > 0, task.grid, "the lasso needs λ above 0. For 0, use learner=least_squares."
-        )
+        task.require(task.grid > 0, "the lasso needs λ above 0. For 0, use learner=least_squares.")
         return self
 
     def fit(self, data: Datasets, task: Task) -> Fits:

@@ -4,7 +4,7 @@ import numpy as np
 
 from simlab.common.arrays import Array, ratio
 from simlab.common.notes import Note, events_where
-from simlab.learners.base import LEARNERS, Learner, LeverageCriteria, require_grid
+from simlab.learners.base import LEARNERS, Learner, LeverageCriteria
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
@@ -29,9 +29,7 @@ class PrincipalComponents(LeverageCriteria, Shrinkage):
 
     def bind(self, task: Task) -> Learner:
         whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
-        require_grid(
-            whole, task.grid, "components are whole numbers from 0. Write 'grid=range(9)'."
-        )
+        task.require(whole, "components are whole numbers from 0. Write 'grid=range(9)'.")
         return self
 
     def notes(self, task: Task) -> list[Note]:

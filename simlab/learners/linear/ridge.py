@@ -7,7 +7,7 @@ import numpy as np
 from simlab.common.arrays import Array, ratio, squared_norm
 from simlab.common.grid import Grid
 from simlab.common.notes import Note
-from simlab.learners.base import LEARNERS, Learner, require_grid
+from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Fits, Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
@@ -28,9 +28,7 @@ class Penalised(Shrinkage):
         return grid
 
     def bind(self, task: Task) -> Learner:
-        require_grid(
-            task.grid >= 0, task.grid, "λ cannot be negative. For ln λ, write 'grid=exp(...)'."
-        )
+        task.require(task.grid >= 0, "λ cannot be negative. For ln λ, write 'grid=exp(...)'.")
         return self
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
@@ -141,9 +139,8 @@ class _Residuals:
 
     def gcv(self) -> Array:
         """Return Σ residual²/tr(I − H)²."""
-        return (
-            squared_norm(self._residuals()) / (self._unreached + self._left_over.sum(axis=2)) ** 2
-        )
+        trace = self._unreached + self._left_over.sum(axis=2)
+        return squared_norm(self._residuals()) / trace**2
 
     def evidence(self) -> Array:
         """Return −2 ln p(t | α = λβ, β) at its best β (eq. 3.86), up to a constant."""

@@ -89,9 +89,8 @@ class Shrinkage(Learner):
         # Other statistics are not linear in t, so the mean fit does not give their means.
         fits.statistics = {"degrees_of_freedom": fits.statistics["degrees_of_freedom"]}
         fits.variances["variance_noise"] = noise = _NoiseVariance(fits)
-        fits.weights = fits.weights._replace(
-            variance=noise.along(fits.spectrum.directions).values()
-        )
+        variance = noise.along(fits.spectrum.directions).values()
+        fits.weights = fits.weights._replace(variance=variance)
         return fits
 
 
@@ -115,9 +114,8 @@ class _NoiseVariance:
         if self._even and points.features.ndim == 2 and 2 * K * M < P and B * r >= M * M:
             # On a short grid the weights' covariances are smaller than the modes' curves.
             frame, triangle = np.linalg.qr(points.features)
-            spread = (
-                self._gains[..., None] * times_transpose(spectrum.directions, triangle)[:, None]
-            )
+            modes = times_transpose(spectrum.directions, triangle)
+            spread = self._gains[..., None] * modes[:, None]
             products = np.einsum("pi,pj->ijp", frame, frame).reshape(-1, P)
             return Curves((spread.swapaxes(2, 3) @ spread).reshape(B, K, -1), products)
         return self.along(times_transpose(spectrum.directions, points.features))

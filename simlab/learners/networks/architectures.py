@@ -34,7 +34,7 @@ class State(NamedTuple):
         return State(self.weights.detach().to(device, copy=True), buffers)
 
     def picked(self, places: np.ndarray) -> "State":
-        """Of the networks at these places."""
+        """Return the state of the networks at these places."""
         buffers = {name: each[places] for name, each in self.buffers.items()}
         return State(self.weights[places], buffers)
 

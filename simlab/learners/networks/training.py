@@ -31,7 +31,7 @@ class _Adam:
 
 @dataclass(frozen=True)
 class Optimizer:
-    """As torch.optim's Adam or SGD, with the same `weight_decay`."""
+    """An optimiser like torch.optim's Adam or SGD, with the same `weight_decay`."""
 
     is_adam: bool
     rate: float

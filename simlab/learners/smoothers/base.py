@@ -56,13 +56,13 @@ class SmootherMatrix(ABC):
         size = max(_CELLS // (len(self.x) * self.width), _FEWEST_POINTS)
         return [slice(start, start + size) for start in range(0, points, size)]
 
-
-def weighted_sums(rows: Array, t: Array, sd: Array | None) -> dict[str, Array]:
-    """Return `y` (B, P) from rows (B, P, N) and, given the sd, `variance_noise`."""
-    found = {"y": (rows @ t[:, :, None])[..., 0]}
-    if sd is not None:
-        found["variance_noise"] = (rows**2 @ sd[:, :, None] ** 2)[..., 0]
-    return found
+    @staticmethod
+    def weighted_sums(rows: Array, t: Array, sd: Array | None) -> dict[str, Array]:
+        """Return `y` (B, P) from rows (B, P, N) and, given the sd, `variance_noise`."""
+        found = {"y": (rows @ t[:, :, None])[..., 0]}
+        if sd is not None:
+            found["variance_noise"] = (rows**2 @ sd[:, :, None] ** 2)[..., 0]
+        return found
 
 
 def along_grid(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:

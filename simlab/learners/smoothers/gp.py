@@ -7,15 +7,9 @@ import numpy as np
 from simlab.common.arrays import Array, squared_norm
 from simlab.common.component import Positive
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
 from simlab.learners.fits import Task
-from simlab.learners.smoothers.base import (
-    Smoother,
-    SmootherMatrix,
-    along_grid,
-    squared_distances,
-    weighted_sums,
-)
+from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.learners.smoothers.kernels import Kernel, kernel_of
 from simlab.problems.points import Datasets
 from simlab.problems.simulated import Simulated, has_known_noise
@@ -36,7 +30,7 @@ class GaussianProcess(LeverageCriteria, Smoother):
     parameter = "s"
 
     def bind(self, task: Task) -> Learner:
-        require_grid(task.grid > 0, task.grid, "a length scale is above 0. Use a small one.")
+        task.require(task.grid > 0, "a length scale is above 0. Use a small one.")
         if self.noise_sd is None and not has_known_noise(task.problem):
             raise InputError(
                 "learner.noise_sd: is not set, and gp finds no true noise level above 0 here. Set "
@@ -78,9 +72,9 @@ class _Posterior(SmootherMatrix):
         for kernels, root in zip(self._kernels(x), self._roots, strict=True):
             half = kernels @ root
             if sd is None:
-                sums = weighted_sums(half, (t[:, None] @ root)[:, 0], None)
+                sums = self.weighted_sums(half, (t[:, None] @ root)[:, 0], None)
             else:
-                sums = weighted_sums(half @ root.swapaxes(1, 2), t, sd)
+                sums = self.weighted_sums(half @ root.swapaxes(1, 2), t, sd)
             left = np.maximum(self._learner.amplitude**2 - squared_norm(half), 0)
             found.append(sums | {"posterior_variance": left})
         return along_grid(found)

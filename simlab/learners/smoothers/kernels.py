@@ -9,16 +9,10 @@ from simlab.common.arrays import EPSILON, Array, ratio, squared_norm, times_tran
 from simlab.common.component import Positive
 from simlab.common.errors import InputError
 from simlab.common.notes import Note
-from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import LOST_RANK
-from simlab.learners.smoothers.base import (
-    Smoother,
-    SmootherMatrix,
-    along_grid,
-    squared_distances,
-    weighted_sums,
-)
+from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.problems.points import Datasets
 
 Kernel = Literal["rbf", "matern12", "matern32", "matern52"]
@@ -54,10 +48,8 @@ class _KernelMatrix(SmootherMatrix):
         free = np.zeros(len(x))
         if trend:
             self._fitting = np.linalg.pinv(columns := trend(x), rtol=1e-12)
-            self._of_gram, free = (
-                self._fitting @ gram,
-                np.einsum("bjn,bnj->b", self._fitting, columns),
-            )
+            self._of_gram = self._fitting @ gram
+            free = np.einsum("bjn,bnj->b", self._fitting, columns)
             gram -= columns @ self._of_gram
             gram -= gram @ columns @ self._fitting
         eigenvalues, self._modes = np.linalg.eigh(gram)
@@ -74,10 +66,8 @@ class _KernelMatrix(SmootherMatrix):
         kernels, direct, t = self._kernels(x), self._direct(x), self.t
         if sd is not None and np.ptp(sd, axis=1).any():
             along, modes = kernels @ self._modes, self._modes.swapaxes(1, 2)
-            rows = (
-                direct + (along * gains[:, None]) @ modes for gains in self._gains.swapaxes(0, 1)
-            )
-            return along_grid(weighted_sums(each, t, sd) for each in rows)
+            rows = (direct + (along * g[:, None]) @ modes for g in self._gains.swapaxes(0, 1))
+            return along_grid(self.weighted_sums(each, t, sd) for each in rows)
         found = {"y": self._c @ kernels.swapaxes(1, 2)}
         if self._trend:
             found["y"] += (direct @ t[:, :, None]).swapaxes(1, 2)
@@ -110,7 +100,7 @@ class KernelSmoother(LeverageCriteria, Smoother):
     parameter = "lambda"
 
     def bind(self, task: Task) -> Learner:
-        require_grid(task.grid >= 0, task.grid, "λ cannot be negative. For ln λ, use ln_lambda.")
+        task.require(task.grid >= 0, "λ cannot be negative. For ln λ, use ln_lambda.")
         return self
 
     def cost(self, task: Task, points: int) -> Cost:

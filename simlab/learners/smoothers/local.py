@@ -12,15 +12,9 @@ from pydantic import Field
 from simlab.common.arrays import Array
 from simlab.common.component import Whole
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria, require_grid
+from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
 from simlab.learners.fits import Task
-from simlab.learners.smoothers.base import (
-    Smoother,
-    SmootherMatrix,
-    along_grid,
-    squared_distances,
-    weighted_sums,
-)
+from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.problems.points import Datasets
 
 _MOST_TERMS = 66
@@ -38,7 +32,7 @@ class Local(LeverageCriteria, Smoother):
     parameter = "bandwidth"
 
     def bind(self, task: Task) -> Learner:
-        require_grid(task.grid > 0, task.grid, "a bandwidth is above 0. Use a small one.")
+        task.require(task.grid > 0, "a bandwidth is above 0. Use a small one.")
         if (terms := self._terms(task.problem.domain.dim)) > _MOST_TERMS:
             raise InputError(
                 f"learner.degree: gives {terms:,} terms for these inputs; the limit is "
@@ -73,10 +67,8 @@ class _LocalMatrix(SmootherMatrix):
         self.width *= 1 + len(self._monomials)
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
-        return along_grid(
-            weighted_sums(rows, self.t, sd) | {"degraded": degraded}
-            for rows, degraded in self._at(x)
-        )
+        outputs = (self.weighted_sums(s, self.t, sd) | {"degraded": low} for s, low in self._at(x))
+        return along_grid(outputs)
 
     def leverages(self) -> Array:
         parts = [
