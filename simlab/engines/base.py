@@ -69,6 +69,10 @@ class Engine(ABC):
         others = (kind(self.experiment) for _, kind in sorted(METRICS.classes.items()))
         return [self.decomposition, *(metric for metric in others if metric.applies())]
 
+    @cached_property
+    def _workload(self) -> Workload:
+        return self.workload()
+
     def _measure(self, batch: Batch) -> Observations:
         seen = Observations()
         for metric in self.metrics:
@@ -78,14 +82,14 @@ class Engine(ABC):
 
     def accumulate(self, draws: range, position: int = 0) -> Accumulator:
         """Observe consecutive draws, which start at `position` in their run, a batch at a time."""
-        run, most = Accumulator(), self.workload().batch
+        run = Accumulator()
         watched = {m for name in (*TERMS, *self.experiment.user_metrics) for m in TERMS[name].tails}
         # Freeing one large block tells glibc to keep such blocks for reuse. Without it, each batch
         # pays for fresh pages from the kernel: a sixth of the time on the default problem.
         np.empty(30 * 2**20, dtype=np.uint8)
         with np.errstate(all="ignore"):
             while rest := draws[run.count :]:
-                size = min(len(rest), most)
+                size = min(len(rest), self._workload.batch)
                 batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
                 seen = self._observe(batch)
                 run.absorb(Accumulator.of(seen, batch, position + run.count, watched))

@@ -63,16 +63,12 @@ class MonteCarlo(Engine):
         return self._fit(problem.datasets(draws), self.experiment.task, problem.fresh(draws))
 
     def _fit(self, data: Datasets, task: Task, fresh: Datasets) -> Observations:
-        data = replace(data, batch_size=self._batch_size)
+        data = replace(data, batch_size=self._workload.batch)
         batch = Batch(self.experiment, self.experiment.learner.fit(data, task))
         batch.fresh = task.attach(fresh, fresh.indices)
         assert batch.shown is not None
         batch.predict(batch.test_set, batch.shown, batch.train, batch.fresh)
         return self._measure(batch)
-
-    @cached_property
-    def _batch_size(self) -> int:
-        return self.workload().batch
 
     def _sample(self, run: Accumulator) -> Accumulator:
         experiment = self.experiment
@@ -150,7 +146,8 @@ class Integrated(MonteCarlo):
 
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         # The run holds means over the noise, and a picture of the variance needs real fits.
-        experiment, first, size, parts = self.experiment, self._first(draws), self._batch_size, []
+        experiment, first, size = self.experiment, self._first(draws), self._workload.batch
+        parts = []
         for start in range(0, len(first), size):
             data = experiment.problem.datasets(first[start : start + size])
             samples = samples_of(Batch(experiment, experiment.learner.fit(data, experiment.task)))

@@ -68,12 +68,6 @@ class TableEngine(Engine):
         largest = 1 if N > 2000 else max(64 // (sets * K), 1)
         return Workload(size, 1, largest, cost.vectorized and not experiment.user_metrics)
 
-    @cached_property
-    def _batch_size(self) -> int | None:
-        """How many training sets are fitted at once, for a learner that asks for a batch."""
-        workload = self.workload()
-        return workload.batch * self.datasets_per_draw if workload.fixed_batch else None
-
     def _observe(self, draws: range) -> Observations:
         problem = self.experiment.table
         seen = self._observe_rounds([problem.subsamples(i) for i in draws], problem.N, draws.start)
@@ -87,9 +81,9 @@ class TableEngine(Engine):
     def _observe_rounds(self, rounds: Sequence[Round], N: int, first: int) -> Observations:
         """Observe rounds with up to N rows in a set, of which the first has this number."""
         problem, size = self.experiment.table, self.datasets_per_draw
-        if self._batch_size:
+        if self._workload.fixed_batch:
             data = problem.datasets_of([rows for sets in rounds for rows in sets], first * size, N)
-            whole = self._fit(replace(data, batch_size=self._batch_size))
+            whole = self._fit(replace(data, batch_size=self._workload.batch * size))
             seen = self.decomposition.combine([_every(size, place, whole) for place in range(size)])
             seen.events = whole.events
         else:

@@ -1,6 +1,6 @@
 """Points to predict at: plain points, datasets with their targets, and weighted test sets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -25,16 +25,6 @@ class Points:
         """Return the inputs (P, d) that belong to the dataset at this place in a batch."""
         is_shared = not isinstance(self.x, list) and self.x.ndim == 2
         return self.x if is_shared else self.x[row % len(self.x)]
-
-
-def joined(sets: Sequence[Points], row: int) -> Any:
-    """Return one dataset's inputs from all the sets, in a new array or DataFrame."""
-    own = [each.of_dataset(row) for each in sets]
-    if isinstance(own[0], np.ndarray):
-        return np.concatenate(own)
-    import pandas as pd
-
-    return pd.concat(own)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

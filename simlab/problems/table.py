@@ -110,17 +110,18 @@ class Table(Problem):
 
     def datasets(self, indices: range) -> Datasets:
         places = (divmod(index, self.sets_per_round) for index in indices)
-        return self.datasets_of([self.subsamples(i)[j] for i, j in places], indices.start)
+        sets = [self.subsamples(round_)[place] for round_, place in places]
+        return self.datasets_of(sets, indices.start, max(map(len, sets)))
 
     def datasets_of(self, sets: Sequence[np.ndarray], first: int, n: int = 0) -> Datasets:
         """Return sets of rows as datasets numbered from `first`, padded to at least n rows."""
-        sizes, inputs = np.array([len(rows) for rows in sets]), self.table.inputs
-        padded = np.stack([np.resize(rows, max(n, sizes.max())) for rows in sets])
+        sizes, inputs = [len(rows) for rows in sets], self.table.inputs
+        padded = np.array([np.resize(rows, n) if len(rows) < n else rows for rows in sets])
         return Datasets(
             inputs[padded] if isinstance(inputs, np.ndarray) else [inputs.take(r) for r in padded],
             indices=range(first, first + len(sets)),
             t=self.table.targets[padded],
-            sizes=sizes if sizes.min() < padded.shape[1] else None,
+            sizes=np.array(sizes) if min(sizes) < n else None,
         )
 
     def points(self, rows: np.ndarray) -> Points:

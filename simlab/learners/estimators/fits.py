@@ -14,7 +14,8 @@ from simlab.learners.estimators.libraries import numbers_its_classes
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.guard import Guard
-from simlab.problems.points import Datasets, Points, joined
+from simlab.problems.points import Datasets, Points
+from simlab.problems.table import Table
 
 # The outputs of a model at P points under their names, given the model, its row and the points.
 Outputs = Callable[[Any, int, Any], dict[str, Array]]
@@ -73,9 +74,17 @@ class EstimatorFits(Fits):
                 # A model may draw random numbers while it predicts, and must give the same again.
                 np.random.seed(self._seeds[row, k] + 2**31)
                 with guard.watching(self.data.indices[row]):
-                    for name, values in function(model, row, joined(sets, row)).items():
+                    for name, values in function(model, row, self._joined(sets, row)).items():
                         outputs[name][row, k] = values
         return outputs, guard.events
+
+    def _joined(self, sets: Sequence[Points], row: int) -> Any:
+        """Return one dataset's inputs from all the sets, in a new array or DataFrame."""
+        own, problem = [each.of_dataset(row) for each in sets], self.task.problem
+        if isinstance(own[0], np.ndarray) or not isinstance(problem, Table):
+            return np.concatenate(own)
+        # The index of a frame has the numbers of its rows. This is quicker than pandas' concat.
+        return problem.points(np.concatenate([frame.index.to_numpy() for frame in own])).x
 
     def single(self, row: int, k: int) -> Fit | None:
         if (model := self.models.get((row, k))) is None:

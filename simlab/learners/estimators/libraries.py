@@ -11,8 +11,6 @@ from simlab.tables.table import Form
 _ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost")
 _SMALLEST_SPLIT = 1e-7
-# A model of an unknown kind is taken to be large, so that few of them are held at once.
-_UNKNOWN_BYTES = 5 * 10**6
 _KERNEL_METHODS = ("sklearn.svm", "sklearn.gaussian_process", "sklearn.kernel_ridge")
 
 
@@ -60,13 +58,12 @@ def quieten(model: Any) -> Any:
 
 def cost(model: Any, N: int, dim: int) -> tuple[int, int]:
     """Guess the flops of a fit to N rows, where they are known to be many, and its bytes."""
-    size = N * (200 + 8 * dim) if is_from(model, "sklearn.tree", "sklearn.neighbors") else None
     for part in parts(model):
         if is_from(part, *_KERNEL_METHODS) and hasattr(part, "kernel"):
             return N**3, 8 * N * (N + dim)
         if is_from(part, "sklearn.ensemble") and hasattr(part, "n_estimators"):
             return 10**5 * N * int(part.n_estimators), 200 * N * int(part.n_estimators)
-    return 0, size or _UNKNOWN_BYTES + 200 * N
+    return 0, N * (200 + 8 * dim)
 
 
 def is_tree(model: Any) -> bool:
