@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 from simlab.cli.output import warn
+from simlab.cli.run import add_reuse_flags
 from simlab.common.errors import InputError, Parser
 from simlab.config import catalog
-from simlab.jobs import paper_jobs
+from simlab.engines.diagnostics import RESUME
+from simlab.jobs.paper_jobs import PaperJobs
 from simlab.reports.paper.paper import Paper
 from simlab.storage import folders, store
 from simlab.text.summary import warnings_of
@@ -18,32 +20,33 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("file", metavar="FILE", help="a paper file, or the name of a shipped one")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: outputs/NAME beside FILE")
     parser.add_argument("--dry-run", action="store_true", help="check, and list what is missing")
+    add_reuse_flags(parser)
     arguments = parser.parse_intermixed_args(words)
     path, home = _find(arguments.file)
     folder = arguments.out or home / store.OUTPUTS / path.stem
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out: {folder} is a file. Name a folder.")
-    paper, jobs = Paper.read(path), folder / "jobs"
-    missing = paper_jobs.missing(paper.plans, jobs)
-    total = len(
-        {paper_jobs.place_of(job, jobs) for plan in paper.plans.values() for job in plan.jobs}
-    )
-    warn(note for plan in paper.plans.values() for note in plan.notes)
+    paper = Paper.read(path)
+    plans = {name: p.with_flags(arguments.keep, arguments.retry) for name, p in paper.plans.items()}
+    warn(note for plan in plans.values() for note in plan.notes)
     if arguments.dry_run:
-        print(*(f"  {job.name}\n" for job in missing.values()), sep="", end="")
-        print(f"Jobs to compute: {len(missing)} of {total}. The file is valid; nothing was run.")
+        jobs = PaperJobs(plans, folder / "jobs")
+        print(*(f"  {job.name}\n" for job in jobs.missing), sep="", end="")
+        count = f"{len(jobs.missing)} of {len(jobs.jobs)}"
+        print(f"Jobs to compute: {count}. The file is valid; nothing was run.")
         return 0
-    with folders.locked(jobs):
+    again = shlex.join(["simlab", "make", *(word for word in words if word != "--retry")])
+    with folders.locked(folder / "jobs"):
+        jobs = PaperJobs(plans, folder / "jobs")
         try:
-            results = paper_jobs.results_of(paper.plans, jobs)
+            results = jobs.results()
         except KeyboardInterrupt:
-            again = shlex.join(["simlab", "make", *words])
             print(f"simlab: finished work is saved. To go on: {again}", file=sys.stderr)
             raise
         saved = paper.write(results, folder)
-    print(f"Jobs computed: {len(missing)} of {total}.", *saved.paths, sep="\n")
-    warn(f"runs.{name}: {text}" for name, each in results.items() for text in warnings_of(each))
-    warn(saved.notes)
+    print(f"Jobs computed: {len(jobs.missing)} of {len(jobs.jobs)}.", *saved.paths, sep="\n")
+    found = (f"runs.{name}: {text}" for name, each in results.items() for text in warnings_of(each))
+    warn([*(text.replace(RESUME, again) for text in found), *jobs.notes, *saved.notes])
     return 0
 
 

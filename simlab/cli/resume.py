@@ -1,14 +1,14 @@
 """`simlab resume`."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from simlab.cli.run import finish
+from simlab.cli.run import add_reuse_flags, finish
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
 from simlab.config.command_line import read_words
 from simlab.config.plan import make_plan
 from simlab.config.schema import keys_with
+from simlab.jobs.job_store import OtherConfiguration
 from simlab.storage import store
 
 _CHANGEABLE = [k for k in keys_with(Trait.EXTENT, Trait.RESOURCE, Trait.TABLE) if k != "out"]
@@ -19,14 +19,14 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("folder", metavar="DIR", type=Path)
     allowed = f"{', '.join(_CHANGEABLE)} or a launcher"
     parser.add_argument("settings", metavar="key=value", nargs="*", default=[], help=allowed)
-    parser.add_argument("--retry", action="store_true", help="fit again where datasets failed")
+    add_reuse_flags(parser)
     parser.add_argument("--verbose", "-v", action="store_true", help="show every term")
     arguments = parser.parse_intermixed_args(words)
     folder = arguments.folder
     store.read_record(store.record_of(folder))
     config = store.read_config(folder)
     line, flags = read_words([str(folder.resolve() / store.CONFIG), *arguments.settings])
-    flags.resuming = True
+    flags.resuming, flags.keep, flags.retry = True, arguments.keep, arguments.retry
     for key in (*line.settings, *(f"~{key}" for key in line.removed)):
         if key not in _CHANGEABLE and not key.startswith("hydra"):
             raise InputError(
@@ -35,5 +35,10 @@ def main(parser: Parser, words: list[str]) -> int:
             )
         if any(key in point for point in config.get("sweep", [])):
             raise InputError(f"{key}: is swept here. Extend one job: simlab resume {folder}/0 ...")
-    plan = replace(make_plan(line, flags), retry=arguments.retry)
-    return finish(plan, folder, arguments.verbose, arguments.settings)
+    try:
+        return finish(make_plan(line, flags), folder, arguments.verbose, arguments.settings)
+    except OtherConfiguration as error:
+        raise InputError(
+            f"{folder / store.CONFIG}: was edited, as the stored numbers are for {error.setting}. "
+            f"Undo the edit, or run it into a new folder: simlab run {folder / store.CONFIG}"
+        ) from None

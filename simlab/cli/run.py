@@ -13,6 +13,7 @@ from simlab.config.command_line import read_words, shown_instead
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Plan
 from simlab.config.plan import make_plan
+from simlab.engines.diagnostics import RESUME
 from simlab.jobs.run_plan import run_plan
 from simlab.storage import checkpoint, folders, store
 from simlab.text.summary import summary, warnings_of
@@ -38,6 +39,14 @@ def main(_: Parser, words: list[str]) -> int:
     return 0
 
 
+def add_reuse_flags(parser: Parser) -> None:
+    """Add the flags that say what becomes of stored jobs."""
+    parser.add_argument("--retry", action="store_true", help="fit again where datasets failed")
+    parser.add_argument(
+        "--keep", action="store_true", help="keep finished jobs that are out of date"
+    )
+
+
 def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ()) -> int:
     """Carry out the plan in the folder, and report on it. A resume may bring `changes`."""
     resume = shlex.join(["simlab", "resume", str(folder), *changes])
@@ -48,7 +57,8 @@ def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ())
             print(f"simlab: finished work is saved. To go on: {resume}", file=sys.stderr)
         raise
     print(summary(result, verbose))
-    warn([*warnings_of(result), *notes])
+    command = shlex.join(["simlab", "resume", str(folder)])
+    warn([*(text.replace(RESUME, command) for text in warnings_of(result)), *notes])
     if result.failures:
         print(f"simlab: to try the failed jobs again: {resume}", file=sys.stderr)
     return 1 if result.failures else 0

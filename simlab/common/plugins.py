@@ -1,12 +1,16 @@
 """Users' own code, named as `file.py:name`, `package.module:name` or `package.module.name`."""
 
 import hashlib
+import importlib
 import pkgutil
 import re
 import sys
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 
@@ -14,7 +18,15 @@ from simlab.common.errors import FAILURES, InputError, describe, suggest
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
 _LIVE_OBJECT = "<Python object "
+# The start of the name of a module that was named as file.py.
+FROM_FILE = "simlab_user_"
 _LONG_NAME = 60
+_STANDARD = sysconfig.get_path("stdlib")
+Value = TypeVar("Value")
+
+# The file and the text of each module of the user's that simlab has imported.
+_imported: dict[str, tuple[Path, bytes]] = {}
+_of_this_plan: dict[object, Any] = {}
 
 
 def is_reference(text: object) -> bool:
@@ -84,8 +96,9 @@ def resolve(key: str, reference: str) -> Any:
     file, _, name = reference.rpartition(":")
     try:
         if not file.endswith(".py"):
-            return pkgutil.resolve_name(reference)
-        defined = vars(_import_file(Path(file)))
+            with importing():
+                return pkgutil.resolve_name(reference)
+        defined = vars(once_per_plan(Path(file), lambda: _import_file(Path(file))))
     except FAILURES as error:
         fix = "Check the name, written as package.module.name or file.py:name."
         if file.endswith(".py") and Path(file).is_file():
@@ -98,18 +111,81 @@ def resolve(key: str, reference: str) -> Any:
     return defined[name]
 
 
-def _import_file(path: Path) -> ModuleType:
-    # Named by content, so that a file edited between two calls in a notebook is read anew.
-    source = path.read_bytes()
-    name = f"simlab_user_{hashlib.sha256(source).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        # Workers may not see the file, so its code travels with the work.
+def is_own_module(name: str, file: str | None) -> bool:
+    """Return whether a module is the user's own, and no part of Python, simlab or a library."""
+    if file is None:
+        return name == "__main__" or name not in sys.modules
+    is_installed = bool({"site-packages", "dist-packages"} & set(Path(file).parts))
+    return not (is_installed or file.startswith(_STANDARD) or name.partition(".")[0] == "simlab")
+
+
+def begin_plan() -> None:
+    """Read the user's files anew from now on, as they may have been edited since the last call."""
+    _of_this_plan.clear()
+    if any(not file.exists() or file.read_bytes() != text for file, text in _imported.values()):
+        _forget(list(_imported))
+
+
+def once_per_plan(name: object, compute: Callable[[], Value]) -> Value:
+    """Return what `compute` gave when it was first called for this name since `begin_plan`."""
+    if name not in _of_this_plan:
+        _of_this_plan[name] = compute()
+    return _of_this_plan[name]
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Note the user's modules that the block imports, so that an edit to them is noticed."""
+    before, writes_no_cache = set(sys.modules), sys.dont_write_bytecode
+    importlib.invalidate_caches()
+    # Python would take a cached file for current after an edit within the same second.
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = writes_no_cache
+        for name in sys.modules.keys() - before:
+            file = getattr(sys.modules[name], "__file__", None)
+            if file and file.endswith(".py") and is_own_module(name, file):
+                _imported[name] = Path(file), Path(file).read_bytes()
+
+
+@contextmanager
+def sent_by_value(modules: Iterable[str]) -> Iterator[None]:
+    """Send the code of these modules with the work. A worker may lack it, or have an older one."""
+    known = cloudpickle.list_registry_pickle_by_value()
+    added = [sys.modules[name] for name in set(modules) - known if name in sys.modules]
+    for module in added:
         cloudpickle.register_pickle_by_value(module)
-    return sys.modules[name]
+    try:
+        yield
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _forget(names: list[str]) -> None:
+    for name in names:
+        sys.modules.pop(name, None)
+        del _imported[name]
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Run a file as a module. As in a script, it may import the modules in its own folder."""
+    folder, source = path.resolve().parent, path.read_bytes()
+    # Another folder may have had a module of the same name as one in this folder.
+    beside = {each.stem for each in folder.iterdir()} if _imported else set()
+    elsewhere = (name for name, (file, _) in _imported.items() if not file.is_relative_to(folder))
+    _forget([name for name in elsewhere if name.partition(".")[0] in beside])
+    name = f"{FROM_FILE}{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    sys.path.insert(0, str(folder))
+    try:
+        with importing():
+            exec(compile(source, path, "exec"), vars(module))
+    finally:
+        sys.path.remove(str(folder))
+    if str(folder) not in sys.path:  # for what its functions import when they run
+        sys.path.append(str(folder))
+    return module

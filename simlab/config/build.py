@@ -1,6 +1,8 @@
 """One job's settings, checked and turned into the job."""
 
 import inspect
+from dataclasses import replace
+from importlib import metadata
 
 import numpy as np
 
@@ -16,12 +18,15 @@ from simlab.common.losses import LOSSES, Loss
 from simlab.common.settings import Settings
 from simlab.common.terms import TERMS
 from simlab.config import aliases
-from simlab.config.job import Job, code_files
+from simlab.config.job import Job
+from simlab.config.provenance import Provenance
 from simlab.config.schema import PlotKeys, TopKeys, keys_with
 from simlab.engines.base import ENGINES
 from simlab.engines.table import TableEngine
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
+from simlab.learners.network import Network
+from simlab.learners.tuned import untuned
 from simlab.metrics.experiment import Experiment
 from simlab.metrics.user import read_metrics
 from simlab.problems.base import PROBLEMS, Problem
@@ -36,7 +41,9 @@ def build_job(settings: Settings) -> Job:
         read_grid(plot.at, "plot.at")
     for term in set(plot.terms or []) - {*TERMS, *metrics}:
         raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
+    provenance = Provenance.of(settings.values)
     loss, learner, basis, grid = _model(settings)
+    versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
     kind = settings.choose("data", PROBLEMS.classes)
     problem = kind.read(settings, loss, learner.form(basis, grid))
     if "degree" in settings.given:
@@ -55,11 +62,12 @@ def build_job(settings: Settings) -> Job:
         if key not in settings.unused
         and not (value is None and key.split(".")[0] in OPTIONAL_GROUPS)
     }
-    users_code = "learner.estimator" in stored or bool(code_files(stored))
+    used = {key: digest for key, digest in provenance.code.items() if key in stored}
+    provenance = replace(provenance, code=used, versions=provenance.versions | versions)
     # A repeat picks its own folder and machines.
     config = nest(stored | {"out": None, "cluster": None})
     defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
-    return Job(config, engine, top.L, stored.get("rtol"), top.replay, users_code, defaults)
+    return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
 
 
 def auto_sizes(settings: Settings) -> list[int]:

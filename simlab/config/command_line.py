@@ -87,7 +87,8 @@ def _parser() -> Parser:
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
     parser.add_argument("--info", "-i", nargs="?", const="all")
-    parser.set_defaults(resuming=False)
+    parser.add_argument("--keep", action="store_true")
+    parser.set_defaults(resuming=False, retry=False)
     for flag in (
         ["--verbose", "-v"],
         ["--help", "-h"],

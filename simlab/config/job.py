@@ -1,13 +1,14 @@
 """A job, ready to run, and a plan of jobs."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from simlab.common import plugins
 from simlab.common.component import Trait
+from simlab.config.provenance import Provenance
 from simlab.config.schema import defining_keys, keys_with
 from simlab.engines.base import Engine
 from simlab.metrics.accumulator import JACKKNIFE_GROUPS
@@ -64,7 +65,9 @@ def code_files(config: Mapping[str, Any]) -> list[str]:
 class Job:
     """`config` is the plain data that is stored with the results and repeats them.
 
-    `defaults` has the default of each dotted key.
+    `defaults` has the default of each dotted key. `changes` says why the job's stored work is out
+    of date. With `keep`, a finished run stands all the same. With `retry`, a job in which
+    datasets failed starts again.
     """
 
     config: dict[str, Any]
@@ -72,9 +75,12 @@ class Job:
     L: int
     rtol: float | None = None
     replay: int | None = None
-    runs_users_code: bool = False
+    provenance: Provenance = field(default_factory=Provenance)
     defaults: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    changes: tuple[str, ...] = ()
+    keep: bool = False
+    retry: bool = False
 
     @property
     def name(self) -> str:
@@ -134,9 +140,8 @@ class Entry:
 class Plan:
     """The jobs of a sweep, or the one job of a run, and where to carry them out.
 
-    `config` is a study that repeats them all. `launcher` holds Hydra's overrides. With `retry`,
-    a job in which datasets failed starts again. `grown` gives the union with the sweep that has
-    this config in this folder.
+    `config` is a study that repeats them all. `launcher` holds Hydra's overrides. `grown` gives
+    the union with the sweep that has this config in this folder.
     """
 
     config: dict[str, Any]
@@ -147,8 +152,16 @@ class Plan:
     cluster: str | None = None
     launcher: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    retry: bool = False
     grown: Callable[[dict[str, Any], Path], "Plan"] | None = None
+
+    def with_jobs(self, jobs: Iterable[Job]) -> "Plan":
+        """Return the plan with other jobs in the places of its `jobs`."""
+        others = iter(jobs)
+        return replace(self, entries=[replace(e, job=e.job and next(others)) for e in self.entries])
+
+    def with_flags(self, keep: bool, retry: bool) -> "Plan":
+        """Return the plan with these flags on each job."""
+        return self.with_jobs(replace(job, keep=keep, retry=retry) for job in self.jobs)
 
     @property
     def jobs(self) -> list[Job]:

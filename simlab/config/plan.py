@@ -36,7 +36,8 @@ _AUTO_L = 100
 
 def make_plan(line: Layer, flags: Namespace) -> Plan:
     """Lay the command line over its study, expand the sweeps, and check every job."""
-    return _Planner(line, flags).plan()
+    plugins.begin_plan()
+    return _Planner(line, flags).plan().with_flags(flags.keep, flags.retry)
 
 
 def plan_of(*words: str, **keywords: Any) -> Plan:
@@ -51,6 +52,7 @@ class _Planner:
         self._study, self._line, self._config_dir = study, line, flags.config_dir
         self._launcher, multirun, self._hydra_notes = hydra_settings.take(study, line)
         self._remove(line.removed)
+        self._resuming = flags.resuming
         self._is_sweep = bool(flags.multirun or multirun or study.sweeps or line.sweeps)
         self._is_plain = not (self._is_sweep or flags.study or flags.config_dir)
         self._name = path.resolve().parent.name if path.stem == "config" else path.stem
@@ -74,7 +76,12 @@ class _Planner:
             assert job is not None
             config = job.config | {"name": first["name"] or self._name}
             entries = [Entry(config["name"], {}, replace(job, config=config, notes=notes))]
-        for entry in entries if not (first["cluster"] or self._launcher) else []:
+        # Stored jobs may be finished, and then need no device.
+        is_elsewhere = first["cluster"] or self._launcher
+        may_be_stored = self._resuming or (
+            first["out"] and Path(first["out"]).expanduser().exists()
+        )
+        for entry in [] if is_elsewhere or may_be_stored else entries:
             learner = entry.job and untuned(entry.job.engine.experiment.learner)
             if isinstance(learner, RunsOnDevice):
                 learner.check_device()

@@ -31,8 +31,9 @@ class Candidate:
             return key_of(self.point)
         extent = keys_with(Trait.EXTENT)
         keys = {k: v for k, v in defining_keys(self.job.config).items() if k not in extent}
+        code = sorted(self.job.provenance.code.items())
         table = self.job.table and self.job.table.sha256
-        return repr([key_of(keys), objects, table, self.job.draws, self.job.rtol])
+        return repr([key_of(keys), objects, table, code, self.job.draws, self.job.rtol])
 
     def swept_also(self, keys: list[str]) -> "Candidate":
         """Add these keys to the point, though the job was given only one value of each."""
@@ -57,6 +58,8 @@ def with_stored_points(candidates: list[Candidate]) -> list[Candidate]:
     namesakes: defaultdict[str, list[int]] = defaultdict(list)
 
     def stored(value: Any) -> Any:
+        if isinstance(value, list):
+            return [stored(item) for item in value]
         plain = plugins.storable(value)
         if not (isinstance(plain, str) and plugins.is_placeholder(plain)):
             return plain

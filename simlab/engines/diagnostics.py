@@ -18,6 +18,8 @@ from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.experiment import Experiment
 from simlab.problems.simulated import Simulated
 
+# How a stored warning names the command that goes on with its run.
+RESUME = "simlab resume DIR"
 _FEWEST_DATASETS = 25
 # The tail check of a small linear model sees so many datasets, and more if the shape is doubtful.
 _FIRST_LOOK, _SECOND_LOOK, _DOUBTFUL_SHAPE = 1_000, 4_000, 0.45
@@ -77,7 +79,7 @@ def _failures(engine: Engine, run: Accumulator, drawn: list[str]) -> Iterator[No
             f"first on {draw} {failed.first} ({cause_of_failure(run.events)}). They are left out "
             "there, and the terms are marked unreliable. To fit that one alone, run again with "
             f"replay={failed.first}."
-            + (" To try again: simlab resume DIR --retry" if RAISED in run.events else ""),
+            + (f" To try again: {RESUME} --retry" if RAISED in run.events else ""),
             unreliable=drawn,
             where=where,
         )

@@ -55,7 +55,9 @@ class Cluster(Workers):
             payload = self._client.submit(bytes, pickled, pure=False)
             yield from self._results((_accumulate, payload, *chunk) for chunk in job.chunks(done))
 
-    def side_by_side(self, calls: Iterable[Call], count: int) -> Generator[Any, None, None]:
+    def side_by_side(
+        self, calls: Iterable[Call], count: int, jobs: Iterable[Job]
+    ) -> Generator[Any, None, None]:
         with self._answering():
             yield from self._results((_unpickled, cloudpickle.dumps(call)) for call in calls)
 

@@ -16,7 +16,7 @@ from simlab.config.job import Job
 from simlab.engines.base import release
 from simlab.inference.intervals import RelativeError, jackknife
 from simlab.jobs.build_result import build_result
-from simlab.jobs.job_store import JobStore, contents_of, job_record
+from simlab.jobs.job_store import JobStore, job_record
 from simlab.jobs.workers import Workers
 from simlab.metrics.accumulator import Accumulator
 from simlab.results.records import Failure, JobRecord
@@ -46,32 +46,29 @@ def failure_of(error: SimlabError) -> Failure:
 
 
 def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run:
-    """Compute what is missing. The caller holds the folder's lock."""
-    stored = JobStore(job, folder) if folder else None
-    if stored and stored.earlier_format:
-        return _compute_again(stored, workers, progress)
+    """Compute what is missing. The caller has examined the folder, and holds its lock."""
     # The last bits of a result vary with the number of BLAS threads.
     with ThreadpoolController().limit(limits=1), interruptions.watching_signals():
-        if stored is None:
+        if folder is None:
             return _Writer(job, None, job_record(job), Accumulator()).finish(workers, progress)
-        if finished := stored.finished():
+        stored = JobStore(job, folder)
+        if finished := reuse(stored):
             progress(job.datasets())
             return finished
-        run, notes = stored.resumed()
-        job = replace(job, notes=[*job.notes, *notes])
-        return _Writer(job, stored, stored.register(), run).finish(workers, progress)
+        work = stored.workplace()
+        run, notes = work.resumed()
+        job, record = replace(job, notes=[*job.notes, *notes]), store.read_job(work.folder)
+        result = _Writer(job, work, record, run).finish(workers, progress)
+        stored.settle()
+        return replace(result, path=folder)
 
 
-def _compute_again(stored: JobStore, workers: Workers, progress: Progress) -> Run:
-    note = (
-        f"The folder held a run of format {stored.earlier_format}, so the job was computed again "
-        f"from its config. The earlier run is kept in replaced/format{stored.earlier_format}."
-    )
-    job = replace(stored.job, notes=[*stored.job.notes, note])
-    JobStore(job, stored.staging).check()
-    run = execute(job, workers, stored.staging, progress)
-    stored.install(contents_of(stored.staging))
-    return replace(store.load_run(stored.folder), config=run.config)
+def reuse(stored: JobStore, lazy: bool = False) -> Run | None:
+    """Return the stored run if nothing is to be computed, with its folder brought up to date."""
+    stored.settle()
+    if (run := stored.finished(lazy)) and not stored.job.changes:
+        stored.save_config()
+    return run
 
 
 class _Writer:

@@ -1,26 +1,25 @@
 """A job's folder: whether it is this job's, what of its work can be built on, and saving more."""
 
-import functools
 import hashlib
-import json
-import platform
-import shutil
+import itertools
+import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import simlab
-from simlab.common.arrays import Array
-from simlab.common.errors import InputError
+from simlab.common import interruptions
+from simlab.common.errors import FAILURES, InputError
 from simlab.common.keys import differing, show, to_yaml
 from simlab.common.notes import FAILED
 from simlab.config.job import Job, code_files, extent_of, portable
+from simlab.config.provenance import base_versions
 from simlab.config.sweeps import key_of
+from simlab.engines.base import release
 from simlab.learners.base import RunsOnDevice
 from simlab.learners.tuned import untuned
 from simlab.metrics.accumulator import Accumulator
@@ -30,77 +29,79 @@ from simlab.results.run import Run
 from simlab.storage import checkpoint, files, folders, store
 from simlab.storage.formats import FORMAT
 
+# Inside the staging folder: a copy of the run that will be replaced.
+_OLD = ".old"
+
+
+class OtherConfiguration(InputError):
+    """The `folder` holds a job in which the `key` has another `value`."""
+
+    def __init__(self, folder: Path, key: str, value: Any) -> None:
+        self.setting = f"{key}={show(value)}"
+        held = f"another configuration, with {self.setting}"
+        super().__init__(f"out: {folder} holds {held}. Choose another folder.")
+
 
 def new_record() -> dict[str, Any]:
     """Return the fields that run.json and sweep.json start with."""
     started = time.strftime("%Y-%m-%dT%H:%M:%S%z")
-    return {"format": FORMAT, "status": "running", "versions": _versions(), "started": started}
-
-
-@functools.cache
-def _versions() -> dict[str, str]:
-    versions = {"simlab": simlab.__version__, "python": platform.python_version()}
-    return versions | {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn")}
+    return {"format": FORMAT, "status": "running", "versions": base_versions(), "started": started}
 
 
 def job_record(job: Job) -> JobRecord:
     """Return the record of a job that has not begun."""
     learner, fields = untuned(job.engine.experiment.learner), new_record()
+    fields |= {"versions": job.provenance.versions, "code": job.provenance.code}
     fields |= {"table": job.table} if job.table else {}
     fields |= learner.device_record() if isinstance(learner, RunsOnDevice) else {}
-    return JobRecord(**fields, datasets=0, seconds=0, warnings=[])
+    return JobRecord(**fields, config=to_yaml(job.config), datasets=0, seconds=0, warnings=[])
 
 
-def job_key(job: Job) -> str:
-    """Return a hash of a job's table, its code's files, and the settings that are no defaults."""
-    code = [file.read_bytes() for file in map(Path, code_files(job.config)) if file.is_file()]
+def job_key(job: Job, home: Path) -> str:
+    """Hash the table, the settings that are no defaults, and the way from `home` to the code."""
+    paths = [os.path.relpath(p, home) for p in code_files(job.config) if Path(p).is_absolute()]
     settings = {k: v for k, v in portable(job.config).items() if v != job.defaults.get(k, ...)}
-    identity = repr([key_of(settings), job.table and job.table.sha256, code])
+    identity = repr([key_of(settings), job.table and job.table.sha256, paths])
     return hashlib.sha256(identity.encode()).hexdigest()[:16]
-
-
-def other_configuration(folder: Path, key: str, value: Any) -> InputError:
-    """Return the error for a folder that holds a job with another value of this key."""
-    held = f"another configuration, with {key}={show(value)}"
-    return InputError(f"out: {folder} holds {held}. Choose another folder.")
 
 
 @dataclass(frozen=True)
 class JobStore:
     """The work of one `job` in one `folder`. Whoever writes must hold the folder's lock.
 
-    `run`, sweeps, `resume` and `make` all use it in the same way:
+    A finished run is never written over. More work is done in a staging folder inside it, whose
+    files take the run's place once they are complete. `run`, sweeps, `resume` and `make` all do:
 
-        store.check()                     # refuse a folder that holds another job
-        store.finished()                  # the stored run, if nothing is missing
-        run, notes = store.resumed()      # else the accumulator to go on from
-        store.save_progress(record, run)  # as the work goes on
+        job = JobStore(job, folder).examined()  # refuse another job, and find what has changed
+        store = JobStore(job, folder)
+        store.finished()                        # the stored run, if nothing is missing
+        work = store.workplace()                # else this store, or that of the staging folder
+        work.resumed()                          # the accumulator to go on from
+        store.settle()                          # once the work is complete
     """
 
     job: Job
     folder: Path
 
-    def _record(self) -> JobRecord | None:
-        return store.read_job(self.folder) if (self.folder / store.CONFIG).exists() else None
-
     @property
-    def earlier_format(self) -> int | None:
-        """The folder's format, if an earlier release wrote it. Such work is not built on."""
-        record = self._record()
-        return record.format if record and record.format < FORMAT else None
+    def _staged(self) -> "JobStore":
+        return JobStore(replace(self.job, changes=()), self.folder / store.STAGING)
 
-    def check(self) -> None:
-        """Refuse a folder that holds another job, or more datasets than this one."""
+    def _record(self) -> JobRecord | None:
+        home = store.current(self.folder)
+        return store.read_job(home) if (home / store.CONFIG).exists() else None
+
+    def examined(self) -> Job:
+        """Refuse a folder that holds another job. Return the job with its `changes` since then."""
         job, folder = self.job, self.folder
-        if not folders.holds(folder, store.RUN):
-            return
+        if not folders.holds(folder, store.RUN) or (record := self._record()) is None:
+            return replace(job, changes=())
         wanted = portable(job.config)
         # A key that is newer than the stored run had its default there.
         stored = {key: job.defaults.get(key) for key in wanted}
-        stored |= portable(store.read_config(folder))
+        stored |= portable(store.true_config(store.current(folder), record))
         if keys := differing([stored, wanted]):
-            raise other_configuration(folder, keys[0], stored.get(keys[0]))
-        record = store.read_job(folder)
+            raise OtherConfiguration(folder, keys[0], stored.get(keys[0]))
         if (record.table and record.table.sha256) != (job.table and job.table.sha256):
             raise InputError(
                 f"data.path: the table has changed since {folder} was started. Restore it, or run "
@@ -111,31 +112,108 @@ class JobStore:
                 f"L: {folder} has {record.datasets:,} datasets already. Give at least that L, or "
                 "run into a new folder."
             )
+        return replace(job, changes=tuple(self._changes(record)))
 
-    def register(self) -> JobRecord:
-        """Make the folder this job's, so that it can be resumed. Return its record."""
-        known, config = self._record(), self.job.config
-        stored = store.read_config(self.folder) if known else {}
-        record = known or job_record(self.job)
-        if not known or extent_of(stored) != extent_of(config):
-            record = record.model_copy(update={"status": "running"})
-            store.write_record(record, self.folder)
-        if stored != config:
-            files.write_text(self.folder / store.CONFIG, to_yaml(config))
-        return record
+    def _changes(self, record: JobRecord) -> list[str]:
+        if record.format < FORMAT:
+            return [f"an earlier simlab stored it in format {record.format}"]
+        if found := self.job.provenance.changes_since(record.code, record.versions):
+            return found
+        if self.job.provenance.modules and not self._first_draw_agrees():
+            return ["your code now gives other numbers for the first dataset"]
+        return []
+
+    def _first_draw_agrees(self) -> bool:
+        """No checksum sees a file that the user's code reads, so one draw is computed again."""
+        path, engine = store.current(self.folder) / checkpoint.SAMPLES, self.job.engine
+        learner = untuned(engine.experiment.learner)
+        try:
+            if isinstance(learner, RunsOnDevice):
+                learner.check_device()
+        except InputError:
+            return True
+        if not path.exists():
+            return True
+        with files.reading(path):
+            old = files.LazyArrays([path], 0)["first_draw"]
+        try:
+            new = engine.accumulate(self.job.draws[:1]).first["first_draw"]
+        except FAILURES as error:
+            interruptions.raise_any(error)
+            return False
+        finally:
+            release(engine)
+        # A fit that failed then may work now, which is what --retry is for.
+        known = np.isfinite(old)
+        rounding = 1e-20 + 1e-12 * np.nanmax(old[..., 0], initial=0)
+        return new.shape == old.shape and np.allclose(new[known], old[known], 1e-6, rounding)
 
     def finished(self, lazy: bool = False) -> Run | None:
-        """Return the stored run, if it is whole and nothing is to be added to it."""
+        """Return the stored run, if it is whole and nothing is to be computed."""
+        job = self.job
         try:
             run = store.load_run(self.folder, lazy)
         except InputError:
             return None
-        if run.record.format < FORMAT or extent_of(run.config) != extent_of(self.job.config):
+        if job.changes:
+            return run if job.keep else None
+        if extent_of(run.config) != extent_of(job.config) or self._is_retried():
             return None
-        self._check_code(run.arrays)
-        if run.config != self.job.config:
-            self.register()
-        return replace(run, config=self.job.config)
+        return replace(run, config=job.config)
+
+    def _is_retried(self) -> bool:
+        """Moments cannot replace just the datasets that failed, so such a job starts again."""
+        if not self.job.retry:
+            return False
+        events = checkpoint.load(store.current(self.folder)).accumulator.events
+        return any(kind == FAILED or kind.startswith("metric ") for kind in events)
+
+    def workplace(self) -> "JobStore":
+        """Return the store in which the job is computed, with only the work that is still valid."""
+        self.settle()
+        record = self._record()
+        starts_again = bool(self.job.changes) or self._is_retried()
+        if record and (record.status == "complete" or record.format < FORMAT):
+            if not self._can_go_on_in_staging(starts_again):
+                self._stage(record, starts_again)
+            return self._staged._registered(self._staged._record())
+        if starts_again:
+            checkpoint.discard(self.folder)
+            (self.folder / checkpoint.SAMPLES).unlink(missing_ok=True)
+        return self._registered(None if starts_again else record)
+
+    def _can_go_on_in_staging(self, starts_again: bool) -> bool:
+        staged = self._staged
+        with suppress(InputError):
+            is_of_this_kind = (
+                staged.folder.exists() and (staged.folder / _OLD).exists() == starts_again
+            )
+            return is_of_this_kind and not staged.examined().changes
+        return False
+
+    def _stage(self, record: JobRecord, starts_again: bool) -> None:
+        """Make the staging folder, with the checkpoint or else with a copy of the whole run."""
+        staging = self._staged.folder
+        files.remove_folder(staging)
+        with files.new_folder(staging) as new:
+            if starts_again:
+                store.copy_run(self.folder, new / _OLD)
+            else:
+                store.copy_run(self.folder, new, [checkpoint.SAMPLES, checkpoint.FILE])
+            JobStore(self.job, new)._registered(None if starts_again else record)
+
+    def _registered(self, record: JobRecord | None) -> "JobStore":
+        """Make the folder this job's, so that it can be resumed."""
+        running = {"status": "running", "config": to_yaml(self.job.config)}
+        store.write_record((record or job_record(self.job)).model_copy(update=running), self.folder)
+        self.save_config()
+        return self
+
+    def save_config(self) -> None:
+        """Write config.yaml, if it differs. A finished job may have a new name or new paths."""
+        path, text = self.folder / store.CONFIG, to_yaml(self.job.config)
+        if not path.exists() or path.read_text("utf-8", "replace") != text:
+            files.write_text(path, text)
 
     def resumed(self) -> tuple[Accumulator, list[str]]:
         """Return the accumulator to go on from, and a note if stored work has to be repeated."""
@@ -143,30 +221,15 @@ class JobStore:
         run, notes = stored.accumulator, []
         # If every fit failed, the cause may have been mended since.
         if run.count and run.measures["loss"].count.any():
-            self._check_code(run.first)
             if fingerprints_match(experiment.fingerprint(), stored.fingerprint):
                 experiment.adopt(stored.coordinates)
                 return run, []
             notes.append(
                 f"The {self.job.datasets(run.count):,} stored datasets were computed again, as "
-                "their checkpoint came from another processor or another release of numpy or scipy."
+                "their checkpoint came from another processor."
             )
         checkpoint.discard(self.folder)
         return Accumulator(), notes
-
-    def _check_code(self, first: Mapping[str, Array]) -> None:
-        """A config names the user's code and does not hold it, so only its results can tell."""
-        if not (self.job.runs_users_code and (finite := np.isfinite(first["losses"])).any()):
-            return
-        draw = finite.any(axis=1).argmax()
-        new = self.job.engine.accumulate(self.job.draws[draw : draw + 1]).first["losses"][0]
-        old, known = first["losses"][draw], finite[draw]
-        if new.shape != old.shape or not np.allclose(new[known], old[known], 1e-6, 1e-20):
-            raise InputError(
-                f"out: a dataset no longer gives the loss stored in {self.folder}, so the table, "
-                "function, basis or estimator has changed, or has randomness of its own. Choose "
-                "another folder."
-            )
 
     def save_checkpoint(self, run: Accumulator) -> None:
         """Save the work so far."""
@@ -174,40 +237,40 @@ class JobStore:
         saved = checkpoint.Checkpoint(run, experiment.fingerprint(), experiment.coordinates)
         checkpoint.save(saved, self.folder)
 
-    def reopen_if_failed(self) -> None:
-        """Make the job start again if any datasets failed. Moments cannot replace just those."""
-        if not self.earlier_format and FAILED in checkpoint.load(self.folder).accumulator.events:
-            record = store.read_job(self.folder)
-            restarted = record.model_copy(update={"status": "running", "datasets": 0})
-            store.write_record(restarted, self.folder)
-            checkpoint.discard(self.folder)
-
     def install(self, written: Mapping[str, bytes]) -> None:
-        """Write the files of the job, which was computed elsewhere.
-
-        A run of an earlier format is kept under replaced/.
-        """
-        if earlier := self.earlier_format:
-            kept = self.folder / "replaced" / f"format{earlier}"
-            for name, content in contents_of(self.folder).items():
-                with files.replacing(kept / name) as file:
-                    file.write(content)
-        # As in any run, run.json comes first to claim the folder, and says "complete" last.
-        checkpoint.discard(self.folder)
-        claim = json.loads(written[store.RUN]) | {"status": "running", "datasets": 0}
-        files.write_json(self.folder / store.RUN, claim)
+        """Take the files of a job that was computed elsewhere, into a folder that has no run."""
+        self._registered(None)
         for name in sorted(written, key=lambda name: (name == store.RUN, name == checkpoint.FILE)):
             with files.replacing(self.folder / name) as file:
                 file.write(written[name])
-        shutil.rmtree(self.staging, ignore_errors=True)
 
-    @property
-    def staging(self) -> Path:
-        """Where the job is computed again, while the stored run stays readable."""
-        return self.folder / ".new"
+    def settle(self) -> None:
+        """Put a complete run from the staging folder in place. Any run it replaces is kept.
+
+        Until the staging folder is gone, readers take the run from there. So a stop at any
+        moment leaves a whole run.
+        """
+        if (staging := store.current(self.folder)) == self.folder:
+            return
+        if (staging / _OLD).exists():
+            places = (self.folder / "replaced" / str(number) for number in itertools.count(1))
+            files.move(staging / _OLD, next(place for place in places if not place.exists()))
+        store.copy_run(staging, self.folder)
+        files.remove_folder(staging)
 
 
-def contents_of(folder: Path) -> dict[str, bytes]:
-    """Return the files that make up the run in a folder."""
-    paths = (folder / name for name in store.RUN_FILES)
-    return {path.name: path.read_bytes() for path in paths if path.exists()}
+def change_notes(jobs: Mapping[Path, Job]) -> list[str]:
+    """Say which of the examined jobs in these folders are out of date, and what becomes of them."""
+    names: dict[tuple[tuple[str, ...], bool], list[str]] = {}
+    for folder, job in jobs.items():
+        if job.changes:
+            is_kept = job.keep and store.read_job(store.current(folder)).status == "complete"
+            names.setdefault((job.changes, is_kept), []).append(job.name)
+    notes = []
+    for (changes, is_kept), each in names.items():
+        which = ", ".join(each[:3]) + (f" and {len(each) - 3} more" if len(each) > 3 else "")
+        outcome = "It was computed again. Any earlier result is kept in the job's replaced/ folder."
+        if is_kept:
+            outcome = "It is left as it was. To compute it again, leave out --keep."
+        notes.append(f"The stored work of {which} is out of date: {'; '.join(changes)}. {outcome}")
+    return notes

@@ -17,10 +17,8 @@ from simlab.config.job import Job
 from simlab.jobs.execute import Outcome, Progress, attempt
 from simlab.jobs.job_store import JobStore
 from simlab.jobs.workers import Workers
-from simlab.results.records import Failure
 from simlab.results.run import Run
 from simlab.storage import folders, store
-from simlab.storage.formats import FORMAT
 
 
 def launch(
@@ -31,8 +29,7 @@ def launch(
     for index, job in left.items():
         # So that a job which the launcher never starts does not pass for finished at an old L.
         with folders.locked(places[index]):
-            if not (stored := JobStore(job, places[index])).earlier_format:
-                stored.register()
+            JobStore(job, places[index]).workplace()
     jobs = {index: (cloudpickle.dumps(job), places[index]) for index, job in left.items()}
     arguments = [
         "--multirun",
@@ -61,11 +58,10 @@ def launch(
 
 
 def _outcome(folder: Path, trouble: str) -> Outcome:
-    found = store.load_job(folder)
-    if isinstance(found, Run) and found.record.format == FORMAT:
+    is_staged = (folder / store.STAGING).exists()
+    if isinstance(found := store.load_job(folder / store.STAGING if is_staged else folder), Run):
         return found
-    failure = Failure("not started") if isinstance(found, Run) else found
-    return failure._replace(cause="; ".join(filter(None, [failure.cause.rstrip("."), trouble])))
+    return found._replace(cause="; ".join(filter(None, [found.cause.rstrip("."), trouble])))
 
 
 def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> None:

@@ -9,15 +9,15 @@ from pathlib import Path
 from tqdm import tqdm
 
 from simlab.common.errors import InputError, SimlabError
-from simlab.config.job import Job, Plan, extent_of
+from simlab.config.job import Job, Plan
 from simlab.engines.base import release
 from simlab.jobs.cluster import Cluster
-from simlab.jobs.execute import Outcome, Progress, execute, failure_of
+from simlab.jobs.execute import Outcome, Progress, execute, failure_of, reuse
 from simlab.jobs.job_store import JobStore
 from simlab.jobs.launchers import launch
 from simlab.jobs.scheduling import run_jobs
 from simlab.jobs.sweep_folder import fitted_to, register_sweep
-from simlab.jobs.workers import Workers
+from simlab.jobs.workers import Workers, sending_code
 from simlab.results.run import Run, RunSet
 from simlab.storage import folders, store
 
@@ -28,24 +28,26 @@ def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
         raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
     with ExitStack() as stack:
         workers = stack.enter_context(workers_for(plan))
+        notes: list[str] = []
         if folder is not None:
             # Once before the lock, so that a stranger's folder does not even get a lock file.
             folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
             stack.enter_context(folders.locked(folder))
-            before, started = _state_of(folder), time.time()
-            plan = fitted_to(plan, folder)
+            started = time.time()
+            plan, notes = fitted_to(plan, folder)
+        stack.enter_context(sending_code(plan.jobs))
         result: Run | RunSet
         with progress_bar(plan.name, plan.jobs) as bar:
             if plan.is_sweep:
-                result, notes = _sweep(plan, workers, folder, bar.update), list(plan.notes)
+                result, notes = _sweep(plan, workers, folder, bar.update), [*plan.notes, *notes]
             else:
-                result, notes = execute(plan.jobs[0], workers, folder, bar.update), []
+                result = execute(plan.jobs[0], workers, folder, bar.update)
         if folder is not None and plan.figures:
             from simlab.figures.saving import save_figures
 
             notes += save_figures(result, folder / "figures").notes
-        if folder is not None and (plan.retry or _state_of(folder) != before):
-            notes += _outdated(folder, started)
+        if folder is not None:
+            notes += _outdated(folder, result, started)
     return result, notes
 
 
@@ -81,7 +83,8 @@ def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress
         else:
             sweep.failures[entry.name] = outcome
     if folder and record:
-        store.save_sweep_table(sweep, folder)
+        # A job that failed now may still have the result that it had before.
+        store.save_sweep_table(store.load_sweep(folder) if sweep.failures else sweep, folder)
         status = "failed" if sweep.failures else "complete"
         store.write_record(record.model_copy(update={"status": status}), folder)
     return sweep
@@ -95,7 +98,7 @@ def _stored_outcomes(
     for index, job in jobs.items():
         if (place := places[index]) and place.exists():
             try:
-                if run := JobStore(job, place).finished(lazy=True):
+                if run := reuse(JobStore(job, place), lazy=True):
                     outcomes[index] = run
                     progress(job.datasets())
             except SimlabError as error:
@@ -104,16 +107,11 @@ def _stored_outcomes(
     return outcomes
 
 
-def _state_of(folder: Path) -> list[object]:
-    """Return what changes if the folder gets new results: its extent, its jobs and its format."""
-    if not (folder / store.CONFIG).exists():
+def _outdated(folder: Path, result: Run | RunSet, since: float) -> list[str]:
+    """Name the figures and reports that are older than results which were computed just now."""
+    if not any(run.path and (run.path / store.RUN).stat().st_mtime >= since for run in result.runs):
         return []
-    config, record = store.read_config(folder), store.read_record(store.record_of(folder))
-    return [extent_of(config), len(config.get("sweep", [])), record.format]
-
-
-def _outdated(folder: Path, since: float) -> list[str]:
-    patterns = ("figures/*", "report.*", "comparison.csv")
+    patterns = ("figures/[!.]*", "report.*", "comparison.csv")
     derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
     old = [path.name for path in derived if path.stat().st_mtime < since]
     note = f"These show the results from before. Make them again: {', '.join(old)}."

@@ -11,7 +11,7 @@ from simlab.common.errors import Interrupted
 from simlab.config.job import Job
 from simlab.jobs.cluster import check_draws
 from simlab.jobs.execute import Outcome, Progress, attempt
-from simlab.jobs.job_store import JobStore, contents_of
+from simlab.jobs.job_store import JobStore
 from simlab.jobs.workers import Call, Workers, is_light
 from simlab.results.records import Failure
 from simlab.results.run import Run
@@ -54,7 +54,7 @@ def _side_by_side(
             calls.append((_whole_elsewhere, index, job, fingerprint, bool(place)))
     if not calls:
         return
-    with closing(workers.side_by_side(calls, count)) as finished:
+    with closing(workers.side_by_side(calls, count, jobs.values())) as finished:
         for index, outcome, written in finished:
             if written and (place := places[index]):
                 yield index, _saved(jobs[index], written, place)
@@ -97,7 +97,7 @@ def _whole_elsewhere(
         return _whole(index, job, None)
     with tempfile.TemporaryDirectory() as folder:
         _whole(index, job, Path(folder))
-        return index, Failure("unfinished"), contents_of(Path(folder))
+        return index, Failure("unfinished"), store.contents_of(Path(folder))
 
 
 def _saved(job: Job, written: dict[str, bytes], folder: Path) -> Outcome:

@@ -1,33 +1,30 @@
 """The folder of a plan: checked before any work, and for a sweep, the list of its jobs."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simlab.common.keys import flatten, to_yaml
 from simlab.config import aliases
 from simlab.config.job import Plan, portable
-from simlab.jobs.job_store import JobStore, new_record, other_configuration
+from simlab.jobs.job_store import JobStore, OtherConfiguration, change_notes, new_record
 from simlab.results.records import SweepJob, SweepRecord
 from simlab.storage import files, folders, store
 
 
-def fitted_to(plan: Plan, folder: Path) -> Plan:
-    """Return the plan, grown by the jobs of any sweep in the folder. Other content is refused."""
-    places = [folder]
+def fitted_to(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
+    """Return the plan, grown by any sweep in the folder, and notes on jobs that are out of date.
+
+    A folder with other content is refused. Nothing is written.
+    """
+    places, first = [folder], plan.jobs[0]
     if plan.is_sweep:
         if plan.grown and folders.holds(folder, store.SWEEP):
             earlier = store.read_config(folder)
             _check_shared(plan, earlier, folder)
-            plan = replace(plan.grown(earlier, folder), retry=plan.retry)
-        places = [store.job_folder(folder, index) for index in range(len(plan.entries))]
-    stores = [JobStore(e.job, at) for e, at in zip(plan.entries, places, strict=True) if e.job]
-    # All are checked before any is changed, so that a refusal leaves finished jobs finished.
-    for stored in stores:
-        stored.check()
-    for stored in stores if plan.retry else []:
-        stored.reopen_if_failed()
-    return plan
+            plan = plan.grown(earlier, folder).with_flags(first.keep, first.retry)
+        places = [store.job_folder(folder, i) for i, entry in enumerate(plan.entries) if entry.job]
+    jobs = {at: JobStore(job, at).examined() for at, job in zip(places, plan.jobs, strict=True)}
+    return plan.with_jobs(jobs.values()), change_notes(jobs)
 
 
 def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
@@ -40,7 +37,7 @@ def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
         own = portable(job.config)
         for key in (key for key in shared if key in own and not {key, key.split(".")[0]} & free):
             if own[key] != shared[key] and "${" not in f"{shared[key]} {written.get(key)}":
-                raise other_configuration(folder, key, shared[key])
+                raise OtherConfiguration(folder, key, shared[key])
 
 
 def register_sweep(plan: Plan, folder: Path) -> SweepRecord:

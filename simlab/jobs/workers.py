@@ -4,13 +4,14 @@ import pickle
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import cloudpickle
 import joblib
 
+from simlab.common import plugins
 from simlab.common.errors import Interrupted
 from simlab.config.job import Job
 from simlab.engines.base import prepare
@@ -61,27 +62,55 @@ class Workers(AbstractContextManager["Workers"]):
         if left == 1 or count == 1 or is_brief:
             return _results(joblib.Parallel(1, return_as="generator"), calls)
         if not load.vectorized or (is_long and is_light(engine)):
-            return _in_processes(count, calls, "generator")
+            return _in_processes(count, calls, "generator", [job])
         # numpy releases the GIL on a batch.
         return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
 
-    def side_by_side(self, calls: Iterable[Call], count: int) -> Generator[Any, None, None]:
+    def side_by_side(
+        self, calls: Iterable[Call], count: int, jobs: Iterable[Job]
+    ) -> Generator[Any, None, None]:
         """The results of the calls, as they finish."""
-        return _in_processes(count, calls, "generator_unordered")
+        return _in_processes(count, calls, "generator_unordered", jobs)
+
+
+@contextmanager
+def sending_code(jobs: list[Job]) -> Iterator[None]:
+    """Send the user's modules to the workers by value, so that all of them run the same code.
+
+    A module that cannot be pickled is left for the workers to import.
+    """
+    own = {tuple(job.provenance.code.values()): job for job in jobs if job.provenance.modules}
+    modules = {name for job in own.values() for name in job.provenance.modules}
+    with plugins.sent_by_value(modules):
+        if all(_size(job) is not None for job in own.values()):
+            yield
+            return
+    with plugins.sent_by_value(name for name in modules if name.startswith(plugins.FROM_FILE)):
+        yield
 
 
 def is_light(work: object) -> bool:
     """Return whether work can be sent to a process quickly. A user's function may hold a lock."""
+    return (size := _size(work)) is not None and size < _MOST_COPIED_BYTES
+
+
+def _size(work: object) -> int | None:
     buffers: list[pickle.PickleBuffer] = []
     try:
         size = len(cloudpickle.dumps(work, buffer_callback=buffers.append))
     except (pickle.PicklingError, TypeError):
-        return False
-    return size + sum(memoryview(buffer).nbytes for buffer in buffers) < _MOST_COPIED_BYTES
+        return None
+    return size + sum(memoryview(buffer).nbytes for buffer in buffers)
 
 
-def _in_processes(count: int, calls: Iterable[Call], order: str) -> Generator[Any, None, None]:
-    with joblib.parallel_config("loky", inner_max_num_threads=1, initializer=serve_parent):
+def _in_processes(
+    count: int, calls: Iterable[Call], order: str, jobs: Iterable[Job]
+) -> Generator[Any, None, None]:
+    # joblib keeps its processes, with any modules that they imported, until their set-up changes.
+    own = [job.provenance for job in jobs if job.provenance.modules]
+    code = sorted({digest for each in own for digest in each.code.values()})
+    setup = {"initializer": serve_parent, "initargs": tuple(code)}
+    with joblib.parallel_config("loky", inner_max_num_threads=1, **setup):
         parallel = joblib.Parallel(count, return_as=order)
     return _results(parallel, ((in_process, *call) for call in calls))
 

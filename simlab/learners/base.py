@@ -9,7 +9,7 @@ import numpy as np
 from simlab.bases.base import Basis
 from simlab.common.arrays import Array, squared_norm
 from simlab.common.component import Component, Registry
-from simlab.common.errors import InputError, RunError
+from simlab.common.errors import InputError
 from simlab.common.grid import NO_PARAMETER, Grid
 from simlab.common.losses import Loss
 from simlab.common.notes import Note
@@ -138,9 +138,4 @@ class LeverageCriteria:
         left = 1 - fits.leverages().values()
         left = left if criterion == "loo" else left.mean(axis=2, keepdims=True)
         is_sound = left.min(axis=2) > _LEAST_LEFT
-        if not is_sound.any(axis=1).all():
-            raise RunError(
-                f"grid: every value passes through some point exactly, so {criterion} has nothing "
-                "to score. Add values that smooth more."
-            )
         return np.where(is_sound, squared_norm(residuals / left), np.inf)

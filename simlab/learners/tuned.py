@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from simlab.bases.base import Basis
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, Mask
 from simlab.common.component import Trait, Whole
 from simlab.common.curves import select
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import NO_PARAMETER, Grid
 from simlab.common.keys import show
 from simlab.common.losses import Loss
-from simlab.common.notes import Events, Note, events_where, join_events
+from simlab.common.notes import NOT_FINITE, Events, Note, events_where, join_events
 from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Cost, HasCriteria, Learner
 from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
@@ -93,8 +93,14 @@ class Tuned(Learner):
         else:
             assert self.by and isinstance(self._learner, HasCriteria)
             scores = self._learner.score(candidates, self.by)
-        fits = TunedFits(candidates, np.where(np.isnan(scores), np.inf, scores).argmin(axis=1))
-        fits.events = join_events([candidates.events, events])
+        scores = np.where(np.isnan(scores), np.inf, scores)
+        best = scores.min(axis=1, keepdims=True)
+        # Error rates that are equal may differ by the rounding of their sums.
+        is_best = scores <= best * (1 + 1e-12) if self.by == "kfold" else scores == best
+        fits = TunedFits(candidates, is_best.argmax(axis=1), is_scored=best[:, 0] < np.inf)
+        cause = f"{self.by} could score no grid value. Add values that smooth more"
+        unscored = events_where(~fits.is_scored, data.indices, kind=NOT_FINITE, detail=cause)
+        fits.events = join_events([candidates.events, events, unscored])
         return fits
 
     def _cross_validate(self, data: Datasets, task: Task) -> tuple[Array, Events]:
@@ -109,7 +115,8 @@ class Tuned(Learner):
             shares = data.shares[..., is_held]
             total = total + mean_loss(task.problem, prediction.y, held.t, shares)
             events += [fits.events, prediction.events]
-        events.append(events_where(np.isnan(total.sum(axis=1)), data.indices, _UNSCORED))
+        is_partial = np.isnan(total.sum(axis=1)) & np.isfinite(np.fmin.reduce(total, axis=1))
+        events.append(events_where(is_partial, data.indices, _UNSCORED))
         return total, join_events(events)
 
     def rows(self, grid: Array) -> Grid:
@@ -133,11 +140,14 @@ def untuned(learner: Learner) -> Learner:
 
 
 class TunedFits(Fits):
-    """One of the `candidates` for each dataset: that at the grid index `choice` (B,). K is 1."""
+    """One of the `candidates` for each dataset: that at the grid index `choice` (B,). K is 1.
 
-    def __init__(self, candidates: Fits, choice: np.ndarray) -> None:
+    The fit to a dataset on which no candidate `is_scored` (B,) is a failed one.
+    """
+
+    def __init__(self, candidates: Fits, choice: np.ndarray, is_scored: Mask) -> None:
         super().__init__(candidates.data, candidates.task)
-        self.candidates, self.choice = candidates, choice
+        self.candidates, self.choice, self.is_scored = candidates, choice, is_scored
         self.statistics = {name: select(v, choice) for name, v in candidates.statistics.items()}
         if weights := candidates.weights:
             self.weights = Weights(select(weights.values, choice), limit=weights.limit)
@@ -151,7 +161,9 @@ class TunedFits(Fits):
             for name, variance in whole.variances.items()
         }
         offsets = None if whole.offsets is None else select(whole.offsets, self.choice)
-        return Prediction(whole.y.select(self.choice), variances, offsets, whole.y, whole.events)
+        y = whole.y.select(self.choice)
+        y.coefficients[~self.is_scored] = np.nan
+        return Prediction(y, variances, offsets, whole.y, whole.events)
 
     def single(self, row: int, k: int) -> Fit | None:
-        return self.candidates.single(row, self.choice[row])
+        return self.candidates.single(row, self.choice[row]) if self.is_scored[row] else None

@@ -45,9 +45,9 @@ class Observations:
     @classmethod
     def mean(cls, parts: Sequence["Observations"]) -> "Observations":
         """Average the observations on the datasets that make up each draw."""
-        first = parts[0]
+        first, means = parts[0], dict.fromkeys(parts[0].optional, _mean_of_finite)
         return cls(
-            {name: mean_of(p.measures[name] for p in parts) for name in first.measures},
+            {n: means.get(n, mean_of)(p.measures[n] for p in parts) for n in first.measures},
             {name: mean_of(p.deviations[name] for p in parts) for name in first.deviations},
             {n: Curves(mean_of(p.curves[n].values() for p in parts)) for n in first.curves},
             {n: Curves(mean_of(p.spreads[n].values() for p in parts)) for n in first.spreads},
@@ -72,6 +72,10 @@ def mean_of(arrays: Iterable[Array]) -> Array:
     """Return the mean of arrays that broadcast against each other."""
     each = list(arrays)
     return reduce(np.add, each) / len(each)
+
+
+def _mean_of_finite(arrays: Iterable[Array]) -> Array:
+    return np.ma.masked_invalid(list(arrays)).mean(axis=0).filled(np.nan)
 
 
 @dataclass
@@ -115,6 +119,11 @@ class Accumulator:
         losses = np.where(valid, values["loss"][..., 0], np.nan)
         wanted = max(KEPT_FITS - position, 0)
         found.first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
+        # Every number that the first draw gave, the loss first, to tell later if code has changed.
+        numbers = [losses, *(v[..., 0] for v in values.values() if v.shape[2] == 1)]
+        found.first["first_draw"] = np.abs(
+            np.stack([v[: int(position == 0)] for v in numbers], axis=2)
+        )
         found.first |= {name: each.values(wanted).copy() for name, each in seen.samples.items()}
         found.events = seen.events | events_where(~np.all(valid, axis=1), draws, kind=FAILED)
         return found

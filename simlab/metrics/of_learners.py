@@ -173,4 +173,12 @@ class Tuning(Metric):
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         share = terms["edge_share"][0]
         text = f"The chosen value is on the grid's edge for {share:.0%} of datasets. Extend it."
-        return [Note(text)] if share > 0.2 else []
+        notes = [Note(text)] if share > 0.2 else []
+        if (failed := ~np.isfinite(run.pooled("fixed loss").mean[0])).any():
+            text = (
+                f"The fit at the grid value {self.experiment.task.grid[failed][0]:g} failed on "
+                "some datasets, so the best fixed value is not known. Run the learner without "
+                "tuning to see why."
+            )
+            notes.append(Note(text, unreliable=["best_fixed_loss", "tuning_cost"]))
+        return notes

@@ -28,7 +28,7 @@ class UserTerms(Metric):
         shape = len(fits.data.t), len(self.experiment.grid.values)
         seed = self.experiment.problem.streams.seed % 2**32
         for name, function in self.experiment.user_metrics.items():
-            values, key = np.full(shape, np.nan), f"metric {name}"
+            values, failures, key = np.full(shape, np.nan), np.zeros(shape), f"metric {name}"
             with Guard() as guard:
                 for row, k in np.ndindex(shape):
                     # A function that draws from numpy's global generator must give the same again.
@@ -36,7 +36,8 @@ class UserTerms(Metric):
                     if fit := fits.single(row, k):
                         with guard.watching(fits.data.indices[row]):
                             values[row, k] = _evaluate(function, fit)
-            seen.measures[key] = values
+                        failures[row, k] = np.isnan(values[row, k])
+            seen.measures |= {key: values, f"{name} failures": failures}
             seen.optional.add(key)
             seen.events |= {key if kind == RAISED else kind: e for kind, e in guard.events.items()}
         return seen
@@ -47,13 +48,13 @@ class UserTerms(Metric):
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         notes = []
         for name in self.experiment.user_metrics:
-            counts, event = run.pooled(f"metric {name}").count, run.events.get(f"metric {name}")
-            if event and (missing := counts < run.pooled("loss").count).any():
+            shares, event = run.pooled(f"{name} failures").mean, run.events.get(f"metric {name}")
+            if event and (missing := shares[:, 0] > 0).any():
                 cause = event.detail.rstrip(".")
-                if not counts.any():
+                if not run.pooled(f"metric {name}").count.any():
                     raise RunError(f"metrics: {name} failed on every fit ({cause}). Mend it.")
                 text = (
-                    f"The metric {name} failed on {event.count:,} fits"
+                    f"The metric {name} failed on {100 * shares[missing].mean():.2g}% of the fits"
                     f"{self.experiment.grid.at(missing)} ({cause}). These fits are left out of its "
                     "mean, which is marked unreliable. No other term is affected."
                 )

@@ -14,7 +14,7 @@ from simlab.config.schema import defining_keys
 from simlab.inference.estimate import DRAWS, REMEDIES
 from simlab.inference.ranking import contrast, lowest, selection_bias
 from simlab.results.merging import distinct_names
-from simlab.results.run import Run, RunSet
+from simlab.results.run import Run, RunSet, version_notes
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _cell(value: Any) -> Any:
 
 
 def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[str]:
-    notes = []
+    notes = version_notes(runs)
     aspects = differing([{"losses": run.config["loss"]} | run.problem.aspects for run in runs])
     functions = [name for run in runs for name in _other_functions(runs[0], run)]
     if different := list(dict.fromkeys(functions + aspects)):

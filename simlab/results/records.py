@@ -47,6 +47,9 @@ class JobRecord(Record, frozen=True):
     """run.json of a job in any state, with so many `datasets` done."""
 
     datasets: int
+    # The text of config.yaml as simlab wrote it, and a checksum for each key that holds code.
+    config: str = ""
+    code: dict[str, str] = {}
     seconds: float = 0.0
     warnings: list[str] = []
     error: str | None = None

@@ -1,6 +1,7 @@
 """A finished run, and the runs of a sweep."""
 
 import shlex
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +12,8 @@ import pandas as pd
 
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
-from simlab.common.keys import show
-from simlab.common.plugins import plainly
+from simlab.common.keys import differing, flatten, show
+from simlab.common.plugins import is_placeholder, plainly
 from simlab.common.terms import Term
 from simlab.inference.estimate import DRAWS, Estimate
 from simlab.inference.ranking import Best
@@ -23,8 +24,9 @@ from simlab.results.records import Failure, RunRecord
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
 # The start of the name of the loss's deviations from a source of error other than the draws.
 DEVIATIONS = "deviations."
-# Likewise for those of a part of the loss at the best grid value, followed by term and source.
+# The start of the name of a part's deviations at the best grid value. Term and source follow.
 AT_BEST = "at_best."
+_LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
 @dataclass(frozen=True, eq=False)
@@ -205,6 +207,20 @@ class RunSet:
         labels = labels.loc[labels.index.repeat([len(run.decomposition) for run in self.runs])]
         terms = pd.concat([run.decomposition for run in self.runs], ignore_index=True)
         return pd.concat([labels.reset_index(drop=True), terms], axis=1)
+
+
+def version_notes(runs: list[Run]) -> list[str]:
+    """Warn if runs with one setting of a key ran other code for it, or ran with other libraries."""
+    seen: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for run in runs:
+        settings = flatten(run.config) | run.point
+        for key, digest in run.record.code.items():
+            if not is_placeholder(settings.get(key)):
+                seen[key, show(settings.get(key))].add(digest)
+    names = list(dict.fromkeys(key for (key, _), digests in seen.items() if len(digests) > 1))
+    libraries = differing([{n: run.record.versions.get(n) for n in _LIBRARIES} for run in runs])
+    text = f"These runs were computed with different versions of {' and '.join(names + libraries)}."
+    return [text] if names or libraries else []
 
 
 def _cell(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -41,6 +42,32 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise RunError(
             f"{path}: cannot be written ({error.strerror}). What was saved before is intact."
         ) from None
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder that gets the name `path` once it is complete."""
+    partial = path.with_name(f"{path.name}{PARTIAL}")
+    shutil.rmtree(partial, ignore_errors=True)
+    yield partial
+    move(partial, path)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a folder in one step."""
+    try:
+        target.parent.mkdir(exist_ok=True)
+        source.rename(target)
+    except OSError as error:
+        raise RunError(f"{target}: cannot be written ({error.strerror}).") from None
+
+
+def remove_folder(path: Path) -> None:
+    """Remove a folder, if it is there, so that no part of it is left under its name."""
+    if path.exists():
+        shutil.rmtree(partial := path.with_name(f"{path.name}{PARTIAL}"), ignore_errors=True)
+        move(path, partial)
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -14,6 +14,7 @@ import pandas as pd
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import from_yaml
+from simlab.config.job import extent_of, portable
 from simlab.results.arrays import Arrays
 from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
 from simlab.results.run import COLUMNS, DEVIATIONS, Run, RunSet
@@ -26,7 +27,9 @@ _TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
 _QUANTILES, _CHOICES = "quantiles.csv", "choices.csv"
 _RESULTS = (_TABLE, _ARRAYS, _QUANTILES, _CHOICES, checkpoint.SAMPLES)
-RUN_FILES = (CONFIG, RUN, *_RESULTS, checkpoint.FILE)
+RUN_FILES = (CONFIG, *_RESULTS, checkpoint.FILE, RUN)
+# Inside the folder of a finished run: where the job is extended, or computed again.
+STAGING = ".new"
 _SMALL_BYTES = 30_000
 
 # The arrays of every run, and those of a simulated one, with the letter of each axis.
@@ -106,11 +109,43 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
+def true_config(folder: Path, record: JobRecord) -> dict[str, Any]:
+    """Return config.yaml, unless it was edited to describe other numbers than the stored ones."""
+    config = read_config(folder)
+    if not record.config or record.config.encode() == (folder / CONFIG).read_bytes():
+        return config
+    with files.reading(folder / CONFIG):
+        true = from_yaml(record.config.encode())
+        agrees = (portable(config), extent_of(config)) == (portable(true), extent_of(true))
+    return config if agrees else true
+
+
+def current(folder: Path) -> Path:
+    """Return where a job's latest run is: in its folder, or complete in the staging folder."""
+    staging = folder / STAGING
+    return (
+        staging if (staging / RUN).exists() and read_job(staging).status == "complete" else folder
+    )
+
+
+def copy_run(source: Path, target: Path, names: Iterable[str] = RUN_FILES) -> None:
+    """Copy those of these files of a run that it has."""
+    for name, content in contents_of(source, names).items():
+        with files.replacing(target / name) as file:
+            file.write(content)
+
+
+def contents_of(folder: Path, names: Iterable[str] = RUN_FILES) -> dict[str, bytes]:
+    """Return the content of those of these files of a run that it has."""
+    return {name: (folder / name).read_bytes() for name in names if (folder / name).exists()}
+
+
 def load_run(folder: Path, lazy: bool = False) -> Run:
     """Open a finished run of any format. If `lazy`, its large arrays stay on disk until wanted."""
+    folder = current(folder)
     if (state := read_job(folder)).status != "complete":
         raise InputError(f"{folder}: {_failure(state)}. Finish it with: simlab resume {folder}")
-    stored, config = _arrays(folder, state.format, lazy), read_config(folder)
+    stored, config = _arrays(folder, state.format, lazy), true_config(folder, state)
     with files.reading(folder / RUN) as path:
         content, stored = formats.upgrade_record(_content(path), stored)
     with files.reading(folder / CONFIG):
@@ -159,7 +194,7 @@ def load_job(folder: Path) -> Run | Failure:
     """Open a job of a sweep, or say why it has no results."""
     if not (folder / RUN).exists():
         return Failure("not started")
-    record = read_job(folder)
+    record = read_job(current(folder))
     return load_run(folder, lazy=True) if record.status == "complete" else _failure(record)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from simlab.inference.estimate import DRAWS
 from simlab.results.comparison import Comparison
 from simlab.results.learning_curve import learning_curves
-from simlab.results.run import Run, RunSet
+from simlab.results.run import Run, RunSet, version_notes
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.text import description, tables
 from simlab.text.findings import findings, reasons, remarks, some, sweep_findings, what_to_raise
@@ -50,6 +50,7 @@ def warnings_of(result: Run | RunSet) -> list[str]:
         for warning in run.record.warnings:
             alike[re.sub(r"\d[\d.,e+-]*", "", warning)].append((run.name, warning))
     found = [f"{name}: {cause}." for name, cause in result.failures.items()]
+    found += version_notes(result.runs)
     for (name, warning), *others in alike.values():
         likewise = f" (Likewise {some([other for other, _ in others], 3)}.)" if others else ""
         found.append(f"{name}: {warning}{likewise}")

@@ -133,15 +133,15 @@ def test_a_run_outlives_its_output(output):
 
 def test_a_sweep_stopped_while_it_takes_a_new_L_still_reaches_it(cli, monkeypatch):
     cli("run", "-m", "N=10,20,30", "L=30", "grid=1", *QUIET)
-    register = JobStore.register
+    workplace = JobStore.workplace
 
     def stop_at_the_second(store):
         if store.folder.name == "1":
             raise KeyboardInterrupt
-        return register(store)
+        return workplace(store)
 
     with monkeypatch.context() as patch:
-        patch.setattr(JobStore, "register", stop_at_the_second)
+        patch.setattr(JobStore, "workplace", stop_at_the_second)
         assert "simlab resume run L=60" in cli("resume", "run", "L=60").err
     assert cli("resume", "run").status == 0
     assert [run.info["datasets"] for run in simlab.load("run").runs] == [60, 60, 60]

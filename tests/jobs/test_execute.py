@@ -156,10 +156,10 @@ def test_the_same_command_computes_nothing_again(cli, fitted):
     assert fitted == []
 
 
-def test_another_function_of_the_same_name_is_refused():
+def test_another_function_of_the_same_name_is_computed_again():
     simlab.run(*QUIET, h=lambda x: x)
     assert simlab.run(*QUIET, h=lambda x: x).info["datasets"] == 1000
-    with pytest.raises(simlab.InputError, match="has changed"):
+    with pytest.warns(UserWarning, match="h has changed"):
         simlab.run(*QUIET, h=lambda x: x**2)
     with pytest.raises(simlab.InputError, match="passed from Python"):
         simlab.run("run/config.yaml")
@@ -168,7 +168,7 @@ def test_another_function_of_the_same_name_is_refused():
 def test_changed_code_is_noticed_without_a_checkpoint():
     simlab.run(*QUIET, h=lambda x: x, grid=1)
     Path("run/checkpoint.npz").unlink()
-    with pytest.raises(simlab.InputError, match="has changed"):
+    with pytest.warns(UserWarning, match="h has changed"):
         simlab.run(*QUIET, h=lambda x: x**2, grid=1)
 
 

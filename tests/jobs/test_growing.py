@@ -99,7 +99,7 @@ def test_a_stored_sweep_grows(format_):
     grown = simlab.run("s/0/config.yaml", "-m", "N=30", name="stored", out="s", figures=False)
     assert names(grown) == ["N=10", "N=20", "N=30"]
     assert_same_terms(grown.runs[1], stored.runs[1], rtol=1e-9)
-    assert simlab.load(f"s/1/replaced/{format_}").decomposition.equals(stored.runs[1].decomposition)
+    assert simlab.load("s/1/replaced/1").decomposition.equals(stored.runs[1].decomposition)
 
 
 def test_a_project_that_moved_resumes(cli, refused):

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,6 +53,8 @@ def test_a_run_from_before_a_key_existed_matches_its_default(cli, refused, key, 
     lines = config.read_text().splitlines()
     config.write_text("\n".join(line for line in lines if line.strip() != key))
     assert len(config.read_text().splitlines()) == len(lines) - 1
+    record = json.loads(Path("run/run.json").read_bytes()) | {"config": config.read_text()}
+    Path("run/run.json").write_text(json.dumps(record))
     assert "another configuration" in refused("run", "L=30", other, *QUIET)
     assert cli("run", "L=60", *QUIET).status == 0
     assert_same_numbers(simlab.load("run"), simlab.run(L=60), rtol=1e-9)
@@ -60,5 +63,5 @@ def test_a_run_from_before_a_key_existed_matches_its_default(cli, refused, key, 
 def test_a_new_key_with_a_default_leaves_a_papers_jobs_where_they_are():
     (job,) = plan("grid=1").jobs
     later = replace(job, config=job.config | {"new": 5}, defaults=job.defaults | {"new": 5})
-    assert job_key(later) == job_key(job)
-    assert job_key(replace(later, config=job.config | {"new": 6})) != job_key(job)
+    assert job_key(later, Path()) == job_key(job, Path())
+    assert job_key(replace(later, config=job.config | {"new": 6}), Path()) != job_key(job, Path())

@@ -321,7 +321,7 @@ def test_a_changed_module_is_not_resumed(cli):
     )
     Path("net.py").write_text(code.format("torch.nn.Sigmoid()"))
     _, errors = start("resume", "run", "L=8").communicate()
-    assert "changed" in errors
+    assert "learner.module has changed" in errors
 
 
 @pytest.mark.parametrize("network", [Perceptron([1, 4, 1], "tanh"), OwnModule(Residual, 1)])
@@ -334,6 +334,17 @@ def test_training_keeps_every_tensor_on_its_device(network):
         [2],
     )
     assert state.picked(np.array([2, 0])).weights.is_meta
+
+
+def test_a_finished_gpu_sweep_needs_no_gpu(cli, monkeypatch):
+    Path("m.py").write_text("def h(x): return x")
+    words = ("run", "-m", *SMALL, "h=m.py:h", "seed=0,1", "L=4", "n_jobs=1", *QUIET)
+    assert cli(*words, "learner.device=cpu").status == 0
+    for path in (*Path("run").rglob("config.yaml"), *Path("run").rglob("run.json")):
+        path.write_text(path.read_text("utf-8").replace("device: cpu", "device: cuda"), "utf-8")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert cli(*words, "learner.device=cuda").status == 0
+    assert [run.info["status"] for run in simlab.load("run").runs] == ["complete"] * 2
 
 
 def test_a_missing_gpu_is_refused(refused, monkeypatch):

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from helpers import Case, datasets, engine_for, fitted, term
+from helpers import Case, datasets, engine_for, fitted, table, term, warned
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
 from scipy.stats import multivariate_normal
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
@@ -140,3 +141,51 @@ def test_an_estimator_object_can_be_tuned():
         **{"learner.of": Ridge()},
     )
     assert result.choices["share"].tolist() == [1, 0]
+
+
+class Polynomial(RegressorMixin, BaseEstimator):
+    """Fails with fewer than `fewest` rows, and at degree 3 if the first input is below `flaky`."""
+
+    def __init__(self, degree=1, fewest=0, flaky=0.0):
+        self.degree, self.fewest, self.flaky = degree, fewest, flaky
+
+    def fit(self, X, y):
+        if len(y) < self.fewest or (self.degree == 3 and X[0, 0] < self.flaky):
+            raise ValueError("too few rows")
+        self.coef_ = np.polyfit(X[:, 0], y, self.degree)
+        return self
+
+    def predict(self, X):
+        return np.polyval(self.coef_, X[:, 0])
+
+
+def tuned_polynomial(**options):
+    settings = {"learner.estimator": Polynomial(**options), "learner.param": "degree"}
+    return simlab.run("learner=tuned", "learner.of=sklearn", "grid=[0,1,3]", L=60, **settings)
+
+
+def test_a_failed_candidate_leaves_the_best_fixed_value_unknown():
+    result = tuned_polynomial(flaky=0.15)
+    assert warned(result, "the best fixed value is not known")
+    assert not term(result, "tuning_cost", "reliable") | term(result, "best_fixed_loss", "reliable")
+    assert term(tuned_polynomial(), "tuning_cost", "reliable")
+
+
+def test_a_dataset_on_which_no_value_can_be_scored_is_a_failed_one():
+    with pytest.raises(simlab.RunError, match="too few rows"):
+        tuned_polynomial(fewest=22)
+
+
+def test_halves_of_a_table_that_cannot_be_scored_do_not_stop_a_run():
+    x, t = table(16)
+    result = simlab.decompose("tuned", x, t, grid=[1, 3], L=20, **{"learner.of": "local"})
+    assert np.isfinite(term(result, "expected_loss"))
+
+
+@pytest.mark.statistical
+def test_a_tie_between_error_rates_goes_to_the_smallest_value():
+    words = ("learner=tuned", "learner.of=tree", "loss=zero_one", "h=x", "grid=[1,2,3,4]")
+    engine = engine_for(*words)
+    data, experiment = datasets(engine, range(150)), engine.experiment
+    errors = np.rint(25 * experiment.learner._cross_validate(data, experiment.task)[0])
+    assert (experiment.learner.fit(data, experiment.task).choice == errors.argmin(axis=1)).all()

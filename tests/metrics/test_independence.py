@@ -1,5 +1,7 @@
 """Neither a metric nor a guess of the cost moves any other estimate, interval or verdict."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,3 +109,13 @@ def test_a_learners_terms_on_a_table_against_a_plain_loop():
     given = {"X_test": x[:30], "y_test": t[:30], "metrics": [spread]}
     bag = decompose(BaggingRegressor(n_estimators=4), x[30:], t[30:], L=6, **given)
     assert_allclose(term(bag, "diversity"), term(bag, "spread"))
+
+
+def test_a_metric_that_fails_on_one_fit_of_a_round_keeps_the_others():
+    def one_or_nothing(fit):
+        return np.nan if fit.t[0] > np.quantile(fit.t, 0.7) else 1
+
+    result = decompose("ridge", *table(400), N=12, L=150, grid=1, metrics=[one_or_nothing])
+    assert term(result, "one_or_nothing") == pytest.approx(1)
+    assert not term(result, "one_or_nothing", "reliable")
+    assert any(re.search(r"failed on (2|3|4)\d% of the fits", text) for text in result.warnings)

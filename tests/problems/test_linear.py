@@ -132,11 +132,11 @@ def test_a_covariance_from_a_file(content):
     assert_same_numbers(simlab.run(*words, "inputs.cov=cov.csv"), simlab.run(*words, AR))
 
 
-def test_a_changed_covariance_file_is_noticed_and_a_lost_one_is_not_needed(cli, refused):
+def test_a_changed_covariance_file_is_noticed_and_a_lost_one_is_not_needed(cli):
     Path("cov.csv").write_text("1,0.5\n0.5,1")
     simlab.run(*LINEAR, "inputs.dim=2", "inputs.cov=cov.csv", L=10, out="run", figures=False)
     Path("cov.csv").write_text("1,0.1\n0.1,1")
-    assert "has changed" in refused("resume", "run", "L=20")
+    assert "inputs.cov has changed" in cli("resume", "run", "--keep").err
     simlab.run("run/config.yaml", out="other", figures=False)
     Path("cov.csv").unlink()
     assert "different covariance files" in cli("compare", "run", "other").err

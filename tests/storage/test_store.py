@@ -82,11 +82,11 @@ def test_a_stored_folder_can_be_extended(cli, name):
     tables = [result.decomposition for result in runs_of(stored)]
     status, _, err = cli("resume", folder, "L=32", "figures=false")
     is_old = earlier != f"format{formats.FORMAT}"
-    assert (status, "computed again from its config" in err) == (0, is_old)
+    assert (status, "It was computed again" in err) == (0, is_old)
     extended = simlab.load(folder)
     assert_same_numbers(extended, simlab.run(folder / "config.yaml"), rtol=1e-9)
     for result, table in zip(runs_of(extended), tables, strict=True) if is_old else []:
-        assert simlab.load(result.path / "replaced" / earlier).decomposition.equals(table)
+        assert simlab.load(result.path / "replaced" / "1").decomposition.equals(table)
         assert not (result.path / ".new").exists()
 
 

@@ -1,0 +1,86 @@
+"""What a job's numbers depend on besides its settings: the user's code, and the libraries."""
+
+import functools
+import platform
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import simlab
+from simlab.common import plugins
+from simlab.common.component import Trait
+from simlab.common.identity import Checksum
+from simlab.config.schema import keys_with
+from simlab.problems.covariance import is_matrix_file
+
+
+@functools.cache
+def base_versions() -> dict[str, str]:
+    """Return the versions that every record names."""
+    versions = {"simlab": simlab.__version__, "python": platform.python_version()}
+    return versions | {name: metadata.version(name) for name in ("numpy", "scipy", "scikit-learn")}
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`code` has a checksum for each key that holds code, an object, or the name of a matrix file.
+
+    `versions` has those of the libraries that the job calls, and `modules` names the modules of
+    the user's own that it calls.
+    """
+
+    code: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=base_versions)
+    modules: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Provenance":
+        """Read the code that dotted settings name or hold. Call this before that code has run."""
+        code, versions, modules = {}, dict(base_versions()), set()
+        for key, value in settings.items():
+            if found := list(_checksums(key, value)):
+                code[key] = "+".join(each.digest for each in found)
+            for each in found:
+                versions |= {n: v for n, v in each.libraries.items() if n != "sklearn"}
+                modules |= each.modules
+        return cls(code, versions, frozenset(modules))
+
+    def changes_since(self, code: Mapping[str, str], versions: Mapping[str, str]) -> list[str]:
+        """Say in a few words each what differs from the code and the versions of a stored run."""
+        found = [
+            f"{name} was {versions[name]} and is now {now}"
+            for name, now in self.versions.items()
+            if name in versions and _release(name, versions[name]) != _release(name, now)
+        ]
+        keys = dict.fromkeys([*self.code, *code])
+        return found + [f"{key} has changed" for key in keys if self.code.get(key) != code.get(key)]
+
+
+def _release(name: str, version: str) -> str:
+    """Return the part of a version that bears on the numbers."""
+    # A patch release of simlab moves no number, and Python's own arithmetic is the same in all.
+    places = {"simlab": 2, "python": 0}.get(name)
+    return ".".join(version.partition("+")[0].split(".")[:places])
+
+
+def _checksums(key: str, value: Any) -> Iterator[Checksum]:
+    if isinstance(value, list | tuple | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _checksums(key, each)
+    elif not isinstance(value, str | int | float | None):
+        if key not in keys_with(Trait.TABLE):
+            yield Checksum().add(value)
+    elif key in keys_with(Trait.MATRIX) and is_matrix_file(value):
+        if Path(str(value)).is_file():
+            yield Checksum().add(Path(str(value)).read_bytes())
+    elif isinstance(value, str) and _names_code(key, value):
+        yield plugins.once_per_plan(value, lambda: Checksum().add(plugins.resolve(key, value)))
+
+
+def _names_code(key: str, value: str) -> bool:
+    if key in keys_with(Trait.ESTIMATOR):
+        return "." in value or ":" in value
+    may_name_code = key in keys_with(Trait.CODE) or key.startswith("learner.params.")
+    return may_name_code and plugins.is_reference(value)
