@@ -24,7 +24,7 @@ class Trait(Enum):
     EXTENT = "It says how far a job goes. The datasets are the same for any value."
     PROBLEM = "It changes the problem, and not the model."
     TEXT = "It is read as typed, and cannot be swept."
-    NAME = "It is read as typed on the command line, and can be swept."
+    NAME = "It is read as typed, and can be swept."
     GRID = "A formula such as linspace(0,1,5) gives the values of one run, and no sweep."
     LIST = "It takes a list."
     CODE = "It may name the user's code as file.py:name."

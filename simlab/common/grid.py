@@ -1,7 +1,9 @@
 """The `grid` setting: the values of a learner's complexity parameter."""
 
 import numbers
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +12,9 @@ from simlab.common import limits
 from simlab.common.arrays import Array, Mask
 from simlab.common.errors import InputError
 from simlab.common.formula import FUNCTIONS, Formula, Functions
+from simlab.common.keys import show
 
-_TOO_LONG = f"may hold at most {limits.GRID_LENGTH:,} values. Use fewer."
-
+_TOO_LONG = "may hold at most {:,} values. Use fewer."
 
 # The `param` of results that are a single row, with the value 0.
 NO_PARAMETER = "none"
@@ -39,14 +41,11 @@ def read_grid(setting: Any, key: str = "grid") -> Array:
     return np.sort(read_values(setting, key))
 
 
-def read_values(setting: Any, key: str) -> Array:
+def read_values(setting: Any, key: str, most: int = limits.GRID_LENGTH) -> Array:
     """Distinct finite values, from a number, a list or a formula."""
     parts = setting if isinstance(setting, list) else [setting]
-    if len(parts) > limits.GRID_LENGTH:
-        raise InputError(f"{key}: {_TOO_LONG}")
-    values = _join(*(_read_part(part, key) for part in parts))
-    if len(values) > limits.GRID_LENGTH:
-        raise InputError(f"{key}: {_TOO_LONG}")
+    if len(parts) > most or len(values := _join(*(_read_part(p, key, most) for p in parts))) > most:
+        raise InputError(f"{key}: {_TOO_LONG.format(most)}")
     if len(values) == 0:
         raise InputError(f"{key}: is empty. Give at least one value, as in [0.1,1,10].")
     if not np.isfinite(values).all():
@@ -60,48 +59,56 @@ def read_values(setting: Any, key: str) -> Array:
     return values
 
 
-def _read_part(part: Any, key: str) -> Array:
-    is_word = isinstance(part, str) and part.isidentifier() and part not in ("pi", "e")
-    if is_word or isinstance(part, bool) or not isinstance(part, str | numbers.Real):
+def is_numeric(part: Any) -> bool:
+    """Whether a part of a grid is a number or a formula, and no word, tuple or list."""
+    if isinstance(part, str):
+        is_word = part.isidentifier() and part not in ("pi", "e")
+        return not (is_word or re.fullmatch(r"\([^(]*,.*\)", part))
+    return isinstance(part, numbers.Real) and not isinstance(part, bool)
+
+
+def _read_part(part: Any, key: str, most: int) -> Array:
+    if not is_numeric(part):
+        fix = " Sweep an estimator's other values: -m learner.params.NAME=a,b learner.param=null"
         raise InputError(
-            f"{key}: {part!r} is no number. Give a number, a list or a formula. Other "
-            "values of a parameter can be swept: -m learner.params.NAME=a,b"
+            f"{key}: {show(part)} is no number. Give a number, a list or a formula."
+            + fix * (key == "grid")
         )
     if isinstance(part, float):
         return np.array(part)
-    return Formula(key, str(part)).evaluate({}, _GRID_FUNCTIONS)
+    return Formula(key, str(part)).evaluate({}, _functions(most))
 
 
 def _join(*parts: Array) -> Array:
     return np.concatenate([np.empty(0), *map(np.atleast_1d, parts)])
 
 
-def _spaced(spacing: Callable[..., Array]) -> Callable[..., Array]:
-    def values(start: Array, stop: Array, count: float = 50) -> Array:
-        if count > limits.GRID_LENGTH:
-            raise ValueError(f"it {_TOO_LONG}")
-        if count < 0 or count != int(count):
-            raise ValueError("the third argument counts the values, so it is a whole number.")
-        return spacing(float(start), float(stop), int(count))
+def _spaced(
+    spacing: Callable[..., Array], most: int, start: Array, stop: Array, count: float = 50
+) -> Array:
+    if count > most:
+        raise ValueError(f"it {_TOO_LONG.format(most)}")
+    if count < 0 or count != int(count):
+        raise ValueError("the third argument counts the values, so it is a whole number.")
+    return spacing(float(start), float(stop), int(count))
 
-    return values
 
-
-def _arange(*bounds: Array) -> Array:
+def _arange(most: int, *bounds: Array) -> Array:
     start, stop, step = np.array((0, bounds[0], 1) if len(bounds) == 1 else (*bounds, 1)[:3])
-    if not (stop - start) / step <= limits.GRID_LENGTH:
-        raise ValueError(f"it {_TOO_LONG}")
+    if not (stop - start) / step <= most:
+        raise ValueError(f"it {_TOO_LONG.format(most)}")
     # The margin keeps the end out of arange(0.1, 0.4, 0.1), where rounding would let it in.
     return start + step * np.arange(max(np.ceil((stop - start) / step - 1e-9), 0))
 
 
-_GRID_FUNCTIONS: Functions = {
-    **FUNCTIONS,
-    "linspace": (_spaced(np.linspace), 2, 3),
-    "logspace": (_spaced(np.logspace), 2, 3),
-    "geomspace": (_spaced(np.geomspace), 2, 3),
-    "arange": (_arange, 1, 3),
-    "range": (_arange, 1, 3),
-    "unique": (np.unique, 1, 1),
-    "[]": (_join, 0, limits.GRID_LENGTH),
-}
+def _functions(most: int) -> Functions:
+    return {
+        **FUNCTIONS,
+        "linspace": (partial(_spaced, np.linspace, most), 2, 3),
+        "logspace": (partial(_spaced, np.logspace, most), 2, 3),
+        "geomspace": (partial(_spaced, np.geomspace, most), 2, 3),
+        "arange": (partial(_arange, most), 1, 3),
+        "range": (partial(_arange, most), 1, 3),
+        "unique": (np.unique, 1, 1),
+        "[]": (_join, 0, most),
+    }

@@ -1,5 +1,6 @@
 """Configurations as nested mappings, as dotted keys, and as text."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,29 @@ from simlab.common.plugins import briefly, plainly, without_folder
 CONFIG_GROUPS = ("data", "inputs", "noise", "basis", "learner")
 # These are plain values, unless they have keys of their own.
 OPTIONAL_GROUPS = ("h", "test")
+# An estimator's argument whose name ends so is itself an estimator.
+ESTIMATOR_ARGUMENTS = ("estimator", "regressor")
+# Text that simlab would read as another kind of value, if it had no quotes.
+_NEEDS_QUOTES = re.compile(
+    r"(null|none|true|false|[-+−]?(inf|nan|[\d.]+(e[-+−]?\d+)?)|(array)?\(.*\))$", re.IGNORECASE
+)
+
+
+def is_argument(key: str) -> bool:
+    """Whether the key's value goes to an estimator, to which 1 is not 1.0, nor a tuple a list."""
+    return key.startswith("learner.params.")
+
+
+def sequence_kind(value: Any) -> str | None:
+    """Return "tuple" for {"tuple": [8, 8]}, and likewise "array". Plain data hold them so."""
+    if isinstance(value, dict) and list(value) in (["tuple"], ["array"]):
+        return next((kind for kind, items in value.items() if isinstance(items, list)), None)
+    return None
+
+
+def same(key: str, one: Any, other: Any) -> bool:
+    """Whether two plain values of a key are one setting."""
+    return repr(one) == repr(other) if is_argument(key) else one == other
 
 
 def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,15 +63,21 @@ def nest(flat: Mapping[str, Any]) -> dict[str, Any]:
 def differing(configs: list[dict[str, Any]]) -> list[str]:
     """The dotted keys on which flat configurations disagree."""
     keys = dict.fromkeys(key for config in configs for key in config)
-    return [key for key in keys if any(c.get(key) != configs[0].get(key) for c in configs)]
+    return [k for k in keys if not all(same(k, c.get(k), configs[0].get(k)) for c in configs)]
 
 
 def show(value: Any, quoted: bool = False) -> str:
     """A value as it would be typed, with or without quotes round its text."""
     if isinstance(value, list):
         return f"[{','.join(show(item, quoted) for item in value)}]"
+    if kind := sequence_kind(value):
+        items = show(value[kind], quoted)
+        comma = "," * (len(value[kind]) == 1)
+        return f"array({items})" if kind == "array" else f"({items[1:-1]}{comma})"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{show(item, quoted)}" for key, item in value.items()) + "}"
+        names = (show(name, quoted and not _is_bare(name)) for name in value)
+        pairs = zip(names, value.values(), strict=True)
+        return "{" + ",".join(f"{name}:{show(item, quoted)}" for name, item in pairs) + "}"
     if isinstance(value, str) and quoted:
         return f"'{value}'" if '"' in value else f'"{value}"'
     if value is None or isinstance(value, bool):
@@ -78,6 +108,14 @@ def from_yaml(text: bytes) -> Any:
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+
+# The dumper quotes any text that it would otherwise take for another type.
+_Dumper.add_implicit_resolver("!other", _NEEDS_QUOTES, None)
+
+
+def _is_bare(name: Any) -> bool:
+    return bool(re.fullmatch(r"[\w.]+", str(name))) and not _NEEDS_QUOTES.match(str(name))
 
 
 def _leaves(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
-from simlab.common.keys import CONFIG_GROUPS, flatten
+from simlab.common.keys import CONFIG_GROUPS, flatten, is_argument
 from simlab.config import catalog
 from simlab.config.aliases import has_trait
 from simlab.config.layer import Layer
@@ -57,16 +57,13 @@ def read_words(
             swept[key] = choices
         else:
             raise _needs_multirun(key, text)
-    values = {key: _plain(value) for key, value in flatten(keywords or {}).items()}
-    products = read_sweep(sweep) if (sweep := values.pop("sweep", None)) else []
-    if isinstance(values.get("N"), list):
-        swept["N"] = values.pop("N")
+    values = flatten(keywords or {})
+    products = read_sweep(_plain_sweep(values.pop("sweep", None) or []))
     for key, value in values.items():
-        layer.set(key, value)
-    for product in products or ([{}] if swept else []):
-        if twice := product.keys() & {*swept, *layer.settings} - {"name"}:
-            raise InputError(f"{min(twice)}: is given twice. Keep one.")
-        layer.add_sweep(product | swept)
+        layer.set(key, _plain(key, value))
+    for key in {key for product in products for key in product} & layer.settings.keys() - {"name"}:
+        raise InputError(f"{key}: is given twice. Keep one.")
+    layer.add_sweeps(products, swept)
     flags.study = _study(others, flags)
     return layer, flags
 
@@ -126,12 +123,36 @@ def _needs_multirun(key: str, text: str) -> InputError:
     return InputError(f"{key}: '{text}' gives several values. {' '.join(fixes)}")
 
 
-def _plain(value: Any) -> Any:
-    """numpy's numbers, sequences and paths as YAML would hold them."""
-    if isinstance(value, np.generic) or (hasattr(value, "tolist") and not callable(value)):
+def _plain_sweep(sweep: Any) -> Any:
+    """The outermost sequence of each key holds its values."""
+    if isinstance(sweep, list | tuple):
+        return [_plain_sweep(product) for product in sweep]
+    if not isinstance(sweep, Mapping):
+        return sweep
+    return {
+        key: [_plain(key, value) for value in values]
+        if isinstance(values, list | tuple | range) or getattr(values, "ndim", 0)
+        else _plain(key, values)
+        for key, values in flatten(sweep).items()
+    }
+
+
+def _plain(key: str, value: Any) -> Any:
+    """A value as YAML would hold it. An estimator's argument keeps its type."""
+    if isinstance(value, np.generic):
         return value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+    if type(value) is dict:
+        names = (name.tolist() if isinstance(name, np.generic) else name for name in value)
+        return {name: _plain(key, value[name]) for name in names}
+    if is_argument(key) and type(value) is not list:
+        if type(value) is tuple:
+            return {"tuple": _plain(key, list(value))}
+        is_array = type(value) is np.ndarray and value.ndim and value.size
+        return (
+            {"array": value.tolist()} if is_array and value.dtype in (float, int, bool) else value
+        )
+    if hasattr(value, "tolist") and not callable(value):
+        return value.tolist()
     if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
+        return [_plain(key, item) for item in value]
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -46,7 +46,9 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
         fix = f"An estimator's arguments go under learner.params: learner.params.{last}."
         if match := nearest(last, ("estimator", "param", "params")):
             fix += f" Or did you mean learner.{match}?"
-    elif match := _meant(key, known):
+    elif (match := _meant(key, known)) and match.startswith("noise.") and match not in known:
+        fix = f"Your own function draws the noise, so set its size there, and remove {key}."
+    elif match:
         fix = f"Did you mean {match}?"
         if match == "grid":
             fix += " It holds the values themselves, as in 'grid=logspace(-6,2,41)'."

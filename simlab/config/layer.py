@@ -9,6 +9,7 @@ from typing import Any
 from simlab.common import limits, plugins
 from simlab.common.component import Trait
 from simlab.common.errors import InputError
+from simlab.common.keys import ESTIMATOR_ARGUMENTS, is_argument
 from simlab.config import aliases
 from simlab.config.aliases import has_trait
 from simlab.config.job import names_data_file
@@ -35,12 +36,22 @@ class Layer:
             raise InputError(f"{key}: is given twice. Keep one.")
         self.settings[key] = self._anchored(key, value)
 
+    def add_sweeps(self, products: list[dict[str, list[Any]]], swept: dict[str, list[Any]]) -> None:
+        """Add each product, times the `swept` values and times any list that was set as N."""
+        if isinstance(self.settings.get("N"), list):
+            swept = swept | {"N": self.settings.pop("N")}
+        for product in products or ([{}] if swept else []):
+            if twice := product.keys() & swept.keys() - {"name"}:
+                raise InputError(f"{min(twice)}: is given twice. Keep one.")
+            self.add_sweep(product | swept)
+
     def add_sweep(self, product: dict[str, list[Any]]) -> None:
         """Add the jobs for every combination of these values."""
         for key, values in product.items():
             if not values:
                 raise InputError(f"{key}: has no values to sweep over. List at least one.")
-            if len(values) <= limits.SWEEP_JOBS and any(values.count(v) > 1 for v in values):
+            marks = list(map(_with_type, values)) if is_argument(key) else values
+            if len(values) <= limits.SWEEP_JOBS and any(marks.count(v) > 1 for v in marks):
                 raise InputError(
                     f"{key}: a value is repeated in the sweep. Remove it. "
                     "A decimal takes a point, not a comma."
@@ -72,14 +83,19 @@ class Layer:
         ]
 
     def _anchored(self, key: str, value: Any) -> Any:
-        if has_trait(key, Trait.ESTIMATOR, Trait.CODE) and isinstance(value, list):
+        if type(value) is list and (
+            is_argument(key) or has_trait(key, Trait.ESTIMATOR, Trait.CODE)
+        ):
             return [self._anchored(key, step) for step in value]
+        if type(value) is dict and is_argument(key):
+            return {name: self._anchored(key, item) for name, item in value.items()}
         if names_data_file(key, value):
             return str(self._found(self.folder / Path(value).expanduser()).resolve())
         if not isinstance(value, str):
             return value
         is_code = has_trait(key, Trait.CODE) and plugins.is_reference(value)
         is_path = is_code or has_trait(key, Trait.ESTIMATOR)
+        is_path |= is_argument(key) and (".py:" in value or key.endswith(ESTIMATOR_ARGUMENTS))
         file, _, name = value.rpartition(":")
         if is_path and self.moved and file.endswith(".py"):
             value = f"{self._found(Path(file))}:{name}"
@@ -92,3 +108,8 @@ class Layer:
         ends = (Path(*path.parts[start:]) for start in range(1, len(path.parts)))
         places = (folder / end for end in ends for folder in (self.folder, *self.folder.parents))
         return next((place for place in places if place.is_file()), path)
+
+
+def _with_type(value: Any) -> str | int:
+    """What tells 1 from 1.0, and one object from another."""
+    return id(value) if plugins.is_placeholder(plugins.storable(value)) else repr(value)

@@ -1,5 +1,6 @@
 """A study: a YAML file that holds what differs from the defaults."""
 
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,11 @@ import yaml
 from simlab.common import limits
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, suggest
-from simlab.common.keys import CONFIG_GROUPS, flatten
+from simlab.common.keys import CONFIG_GROUPS, flatten, is_argument, show
 from simlab.config import catalog
 from simlab.config.aliases import has_trait
 from simlab.config.layer import Layer
-from simlab.config.values import check_decimal_commas, read_choices, read_value, scalar
+from simlab.config.values import check_decimal_commas, read_choices, read_name, read_value, scalar
 
 _HYDRA_SWEEP = "hydra.sweeper.params."
 
@@ -57,8 +58,7 @@ def layer_of(content: dict[str, Any], folder: Path, moved: bool = False) -> Laye
         # A heading with nothing under it sets nothing.
         if not (key in CONFIG_GROUPS and value is None):
             layer.set(key, value)
-    for product in [*read_sweep(sweeps), *read_sweep(hydra_sweep or [])]:
-        layer.add_sweep(product)
+    layer.add_sweeps([*read_sweep(sweeps), *read_sweep(hydra_sweep or [])], {})
     return layer
 
 
@@ -137,43 +137,69 @@ class _Reader:
         self._as_text = as_text
         self._nodes_left = limits.STUDY_BYTES // 4
 
-    def read(self, node: yaml.Node, key: str) -> Any:
+    def _visit(self, node: yaml.Node, key: str) -> None:
         self._nodes_left -= 1
         if self._nodes_left < 0:
             raise InputError(f"{key}: aliases expand to too many values. Write them out.")
         if not node.tag.startswith("tag:yaml.org,2002:") or "python/" in node.tag:
             raise InputError(f"{key}: the tag {node.tag} is not supported. Remove it.")
+
+    def read(self, node: yaml.Node, key: str) -> Any:
+        self._visit(node, key)
+        own = key.removeprefix("sweep.").removeprefix(_HYDRA_SWEEP)
+        if isinstance(node, yaml.ScalarNode):
+            return self._scalar(node, own)
+        if _is_cut(node, own) and not (self._as_text and isinstance(node, yaml.MappingNode)):
+            return read_value(key, self._typed(node, key))
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, key)
-        if isinstance(node, yaml.SequenceNode):
-            return self._sequence(node, key)
-        is_text = self._as_text or has_trait(key, Trait.TEXT)
-        as_typed = node.style or (is_text and node.value not in ("null", "~", ""))  # type: ignore[attr-defined]
-        return node.value.strip() if as_typed else scalar(node.value)
+        items = node.value
+        if node.flow_style and all(isinstance(item, yaml.ScalarNode) for item in items):  # type: ignore[attr-defined]
+            pairs = zip(items, [*items[1:], None], strict=False)
+            check_decimal_commas(own, "".join(a.value + _comma(a, b) for a, b in pairs))
+        return [self.read(item, key) for item in items]
 
-    def _mapping(self, node: yaml.MappingNode, parent: str) -> dict[str, Any]:
+    def _scalar(self, node: yaml.ScalarNode, key: str) -> Any:
+        if node.style:
+            return node.value.strip() if node.style in "|>" else node.value
+        if self._as_text or has_trait(key, Trait.TEXT, Trait.NAME):
+            return None if node.value in ("null", "~", "") else node.value
+        return read_value(key, node.value) if is_argument(key) else scalar(node.value)
+
+    def _mapping(self, node: yaml.MappingNode, parent: str) -> dict[Any, Any]:
         mapping = {}
         for name_node, value in node.value:
-            name = str(name_node.value).strip()
-            key = f"{parent}.{name}".removeprefix(".").removeprefix("sweep.")
+            name = str(name_node.value)
+            name = name if getattr(name_node, "style", None) else read_name(parent, name)
+            key = f"{parent}.{name}".removeprefix(".")
             if name in mapping:
                 line = name_node.start_mark.line + 1
                 raise InputError(f"{key}: is given twice, again on line {line}. Keep one.")
             mapping[name] = self.read(value, key)
         return mapping
 
-    def _sequence(self, node: yaml.SequenceNode, key: str) -> list[Any]:
-        items = node.value
-        if node.flow_style and all(isinstance(item, yaml.ScalarNode) for item in items):
-            text = "".join(
-                item.value + _comma(item, after)
-                for item, after in zip(items, [*items[1:], None], strict=False)
-            )
-            # YAML cuts [sin(x), max(0, x)] at every comma, so such a list is read again as text.
-            if "(" in text and not any(item.style for item in items):
-                return read_value(key, f"[{text}]")
-            check_decimal_commas(key, text)
-        return [self.read(item, key) for item in items]
+    def _typed(self, node: yaml.Node, key: str) -> str:
+        """Put the text of a node together again."""
+        self._visit(node, key)
+        if isinstance(node, yaml.ScalarNode):
+            return show(node.value, quoted=bool(node.style))
+        if isinstance(node, yaml.SequenceNode):
+            return f"[{', '.join(self._typed(item, key) for item in node.value)}]"
+        pairs = ((self._typed(name, key), self._typed(value, key)) for name, value in node.value)
+        return "{" + ", ".join(f"{name}: {text}" if text else name for name, text in pairs) + "}"
+
+
+def _is_cut(node: yaml.Node, key: str) -> bool:
+    """Whether YAML misread a list or a mapping that the command line takes.
+
+    It cuts [max(0, x)] and {a: (8, 8)} at each comma, and finds no value in {0:1}.
+    """
+    is_mapping = isinstance(node, yaml.MappingNode)
+    parts = itertools.chain(*node.value) if is_mapping else node.value
+    texts = [part.value for part in parts if isinstance(part, yaml.ScalarNode) and not part.style]
+    lacks_value = is_mapping and is_argument(key) and "" in texts and ":" in "".join(texts)
+    is_open = any(text.count("(") > text.count(")") for text in texts)
+    return bool(getattr(node, "flow_style", False)) and (is_open or lacks_value)
 
 
 def _comma(item: yaml.Node, after: yaml.Node | None) -> str:

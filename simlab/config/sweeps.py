@@ -8,7 +8,7 @@ from typing import Any
 
 from simlab.common import limits, plugins
 from simlab.common.component import Trait
-from simlab.common.keys import differing, flatten, nest, show
+from simlab.common.keys import differing, flatten, is_argument, nest, show
 from simlab.common.settings import Settings
 from simlab.config import aliases
 from simlab.config.job import Entry, Job
@@ -43,7 +43,7 @@ class Candidate:
 
 def key_of(point: dict[str, Any]) -> str:
     """Return a text that is equal for equal settings, in any order."""
-    return repr(sorted((key, _whole_as_int(value)) for key, value in point.items()))
+    return repr(sorted((k, v if is_argument(k) else _whole_as_int(v)) for k, v in point.items()))
 
 
 def _whole_as_int(value: Any) -> Any:
@@ -109,7 +109,9 @@ def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
         text = label({key: point[key] for key in varying if key in point})
         text = str(own_name) if are_distinct else text[: limits.NAME_LENGTH] or name
         job = each.job and replace(each.job, config=each.job.config | {"name": text})
-        entries.append(Entry(text, {key: point.get(key) for key in keys}, job))
+        # JSON would turn the numbers in {0: 1, 1: 5} into text, so a mapping is kept as typed.
+        typed = {key: show(value) for key, value in point.items() if isinstance(value, dict)}
+        entries.append(Entry(text, {key: (point | typed).get(key) for key in keys}, job))
     return entries
 
 

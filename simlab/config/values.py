@@ -8,46 +8,76 @@ from simlab.common import limits
 from simlab.common.component import THOUSANDS, Trait
 from simlab.common.errors import InputError
 from simlab.common.grid import read_grid
-from simlab.common.keys import show
+from simlab.common.keys import is_argument, same, show
 from simlab.config.aliases import has_trait
 
 _WORDS = {"null": None, "None": None, "~": None, "": None}
 _BOOLEANS = {"true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}")
 _REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NOT_FINITE = re.compile(r"[-+]?\.?(inf|nan)", re.IGNORECASE)
+_TUPLE = re.compile(r"\((.*,.*|[-+\d.\s]*)\)", re.DOTALL)
+_PAIR = re.compile(r"""\s*('[^']*'|"[^"]*"|[^:]*)\s*:?(.*)""", re.DOTALL)
 _HYDRA_SWEEP = re.compile(r"(choice|glob|sort|interval|shuffle|tag)\(")
 _MOST_NESTING = 20
 
 
-def scalar(text: str) -> Any:
+def scalar(text: str, key: str = "") -> Any:
     """A number, a Boolean or null if the text is one, else the text."""
     number = text.replace("−", "-")
     if text in _WORDS:
         return None
     if _WHOLE.fullmatch(number):
         return int(number)
+    if is_argument(key) and _NOT_FINITE.fullmatch(number):
+        return float(number.replace(".", ""))
     # 10.000 stays text: it is fine as a real number and ambiguous as a count.
-    if len(text) < 400 and _REAL.fullmatch(number) and not THOUSANDS.fullmatch(number):
+    is_clear = is_argument(key) or not THOUSANDS.fullmatch(number)
+    if len(text) < 400 and _REAL.fullmatch(number) and is_clear:
         return float(number)
     return _BOOLEANS.get(text.lower(), text)
 
 
 def read_value(key: str, text: str, depth: int = 0) -> Any:
-    """One value: a scalar, quoted text, [a, list] or {a: mapping}."""
+    """One value: a scalar, quoted text, [a, list] or {a: mapping}.
+
+    An estimator's argument may also be (a, tuple) or array([1, 2]).
+    """
+    is_swept, key = key.startswith("sweep."), key.removeprefix("sweep.")
     text = text if key == "data.separator" and text.isspace() else text.strip()
     if _is_quoted(text):
         return text[1:-1]
-    if has_trait(key, Trait.TEXT, Trait.NAME):
-        return None if text in ("null", "") else text
     opening = _enclosing_bracket(text) if depth < _MOST_NESTING else ""
-    if opening == "[" or (opening == "(" and key.startswith("learner.params")):
-        items = [item for item in split(text[1:-1]) if item.strip()]
-        check_decimal_commas(key, text)
-        return [read_value(key, item, depth + 1) for item in items]
+    is_list = opening == "[" and (is_swept or has_trait(key, Trait.LIST))
+    if has_trait(key, Trait.TEXT, Trait.NAME) and not is_list:
+        return None if text in ("null", "") else text
+    if is_argument(key) and text.startswith("array([") and _enclosing_bracket(text[5:]):
+        return {"array": read_value(key, text[6:-1], depth + 1)}
+    if not opening or (opening == "(" and not (is_argument(key) and _TUPLE.fullmatch(text))):
+        return scalar(text, key)
+    items = [item for item in split(text[1:-1]) if item.strip()]
     if opening == "{":
-        pairs = [item.partition(":") for item in split(text[1:-1]) if item.strip()]
-        return {name.strip(): read_value(key, value, depth + 1) for name, _, value in pairs}
-    return scalar(text)
+        return _mapping(f"sweep.{key}" if is_swept else key, items, depth + 1)
+    check_decimal_commas(key, text)
+    values = [read_value(key, item, depth + 1) for item in items]
+    return values if opening == "[" else {"tuple": values}
+
+
+def read_name(parent: str, text: str) -> Any:
+    """A name in a mapping. It is text, except in an estimator's argument such as {0: 1, 1: 5}."""
+    return scalar(text) if is_argument(parent.removeprefix("sweep.")) else text
+
+
+def _mapping(parent: str, items: list[str], depth: int) -> dict[Any, Any]:
+    mapping = {}
+    for typed, text in (_PAIR.findall(item)[0] for item in items):
+        name = typed.strip()
+        name = name[1:-1] if _is_quoted(name) else read_name(parent, name)
+        key = f"{parent}.{name}".removeprefix(".")
+        if name in mapping:
+            raise InputError(f"{key}: is given twice. Keep one.")
+        mapping[name] = read_value(key, text, depth)
+    return mapping
 
 
 def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
@@ -56,7 +86,7 @@ def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
     `options` are the names that glob(...) picks from.
     """
     text = text.strip()
-    if has_trait(key, Trait.TEXT):
+    if has_trait(key, Trait.TEXT) or _is_quoted(text):
         return None
     if len(parts := split(text)) > 1:
         check_decimal_commas(key, text)
@@ -68,14 +98,18 @@ def read_choices(key: str, text: str, options: list[str]) -> list[Any] | None:
     if _HYDRA_SWEEP.match(text):
         return _hydra_choices(key, text, options)
     if not has_trait(key, Trait.GRID) and re.search(r"\b(a?range|(lin|log|geom)space)\(", text):
-        return [scalar(f"{value:.12g}") for value in read_grid(text, key)]
+        values = [scalar(f"{value:.12g}") for value in read_grid(text, key)]
+        # An estimator gets one type for the whole range, and a typed 1.0 is a real number.
+        is_real = float in map(type, values) or re.search(r"\d\.0*(?!\d)", text)
+        return list(map(float, values)) if is_argument(key) and is_real else values
     return None
 
 
 def as_word(key: str, value: Any) -> str:
     """`key=value` as the command line reads it back. Text is quoted only where it must be."""
     with suppress(InputError):
-        if read_choices(key, text := show(value), []) is None and read_value(key, text) == value:
+        text = show(value)
+        if read_choices(key, text, []) is None and same(key, read_value(key, text), value):
             return f"{key}={text}"
     return f"{key}={show(value, quoted=True)}"
 
@@ -88,7 +122,7 @@ def split(text: str) -> list[str]:
 
 def check_decimal_commas(key: str, text: str) -> None:
     """Refuse a list of numbers in which some commas look like decimal marks or thousands."""
-    if not re.fullmatch(r"[-+\d\s.,;eE\[\]]*", text):
+    if has_trait(key, Trait.NAME) or not re.fullmatch(r"[-+\d\s.,;eE\[\]]*", text):
         return
     tight = re.search(r"(?<![.\d])-?\d+,\d+(?![.\d])", text)
     mixed = tight and re.search(r",\s|;", text)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simlab.common.keys import flatten, to_yaml
+from simlab.common.keys import flatten, same, to_yaml
 from simlab.config import aliases
 from simlab.config.job import Plan, portable
 from simlab.jobs.job_store import JobStore, new_record, other_configuration
@@ -39,7 +39,8 @@ def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
     for job in plan.jobs:
         own = portable(job.config)
         for key in (key for key in shared if key in own and not {key, key.split(".")[0]} & free):
-            if own[key] != shared[key] and "${" not in f"{shared[key]} {written.get(key)}":
+            is_derived = "${" in f"{shared[key]} {written.get(key)}"
+            if not (same(key, own[key], shared[key]) or is_derived):
                 raise other_configuration(folder, key, shared[key])
 
 

@@ -1,6 +1,8 @@
 """Running other people's fits: their errors and warnings are counted, not let loose."""
 
+import random
 import re
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -13,20 +15,32 @@ from simlab.common import interruptions
 from simlab.common.errors import FAILURES, describe
 from simlab.common.notes import RAISED, Event, Events, merge_events
 
-# The warning filters and numpy's random state belong to the whole process, and a cluster's worker
+# The warning filters and the random states belong to the whole process, and a cluster's worker
 # may have several threads.
 _ONE_THREAD = threading.RLock()
 _WARNED = "{count:,} fits warned, {first}: {detail}"
 
 
+def seed_generators(seed: int | tuple[int, ...], only_numpy: bool = False) -> None:
+    """Seed the global generators of numpy, of Python, and of PyTorch if that is loaded."""
+    np.random.seed(seed)
+    if not only_numpy:
+        random.seed(hash(seed))
+        if torch := sys.modules.get("torch"):
+            torch.default_generator.manual_seed(hash(seed))
+
+
 class Guard(ExitStack):
-    """Collects the events of many fits, and puts numpy's global random state back after."""
+    """Collects the events of many fits, and puts the global random states back after."""
 
     def __enter__(self) -> Self:
         self.enter_context(_ONE_THREAD)
         self.events: Events = {}
         self._warnings = self.enter_context(warnings.catch_warnings(record=True, action="always"))
         self.callback(np.random.set_state, np.random.get_state())
+        self.callback(random.setstate, random.getstate())
+        if torch := sys.modules.get("torch"):
+            self.callback(torch.set_rng_state, torch.get_rng_state())
         return self
 
     @contextmanager

@@ -13,7 +13,7 @@ from simlab.common.moments import Moments
 from simlab.common.notes import RAISED, Note
 from simlab.common.terms import TERMS
 from simlab.learners.fits import Fit
-from simlab.learners.guard import Guard
+from simlab.learners.guard import Guard, seed_generators
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import METRICS, Batch, Metric, Values
 from simlab.metrics.experiment import UserMetrics
@@ -31,8 +31,8 @@ class UserTerms(Metric):
             values, key = np.full(shape, np.nan), f"metric {name}"
             with Guard() as guard:
                 for row, k in np.ndindex(shape):
-                    # A function that draws from numpy's global generator must give the same again.
-                    np.random.seed([seed, fits.data.indices[row], k])
+                    # A function that draws from a global generator must give the same again.
+                    seed_generators((seed, fits.data.indices[row], k))
                     if fit := fits.single(row, k):
                         with guard.watching(fits.data.indices[row]):
                             values[row, k] = _evaluate(function, fit)

@@ -105,7 +105,11 @@ def _shifted(kind: Any, inputs: Distribution, given: dict[str, Any]) -> Distribu
 def _points(at: Any, dim: int) -> Array:
     try:
         is_formula = isinstance(at, str)
-        x = read_values(at, "test.at") if is_formula else np.array(at, dtype=float)
+        x = (
+            read_values(at, "test.at", limits.TEST_POINTS)
+            if is_formula
+            else np.array(at, dtype=float)
+        )
     except InputError:
         raise
     except (ValueError, TypeError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from simlab.common.component import Trait
-from simlab.common.keys import show
+from simlab.common.keys import differing, show
 from simlab.config.schema import keys_with
 from simlab.results.comparison import Comparison, compare, tie_notes
 from simlab.results.run import Run, RunSet
@@ -76,5 +76,4 @@ def _numbers(sweep: RunSet) -> list[str]:
 
 
 def _varying(sweep: RunSet) -> list[str]:
-    first = sweep.runs[0].point
-    return [key for key in first if any(run.point[key] != first[key] for run in sweep.runs)]
+    return differing([run.point for run in sweep.runs])

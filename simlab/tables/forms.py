@@ -37,13 +37,22 @@ def shape_for(keys: TableKeys, wanted: Form, from_array: bool) -> Shape:
 
 
 def native_categories(
-    rows: RawTable, inputs: pd.DataFrame, keys: TableKeys, wanted: Form
+    rows: RawTable, inputs: pd.DataFrame, keys: TableKeys, wanted: Form, shape: Shape
 ) -> list[Any]:
     """The columns that stay pandas categories, as the learner has its own way with those."""
-    if not wanted.categories or keys.text == "onehot":
-        return []
-    typed = rows.inputs.select_dtypes("category")
-    return [n for n in typed if n in inputs and inputs[n].nunique() <= _MOST_NATIVE_CATEGORIES]
+    texts = list(inputs.select_dtypes(exclude=float)) if shape in ("array", "frame") else []
+    if wanted.categories and keys.text != "onehot":
+        typed = rows.inputs.select_dtypes("category")
+        few = [n for n in typed if n in inputs and inputs[n].nunique() <= _MOST_NATIVE_CATEGORIES]
+        asked = [name for name in texts if wanted.by_position or name in wanted.categorical]
+        return list(dict.fromkeys(few + asked))
+    if texts and wanted.by_position:
+        raise InputError(
+            f"data.text: the estimator's {wanted.by_position} counts the columns, and one-hot "
+            f"encoding of {texts[0]} would move them. Make that column numbers, list it in "
+            "data.ignore, or encode it in a Pipeline."
+        )
+    return []
 
 
 def description(cells: pd.Series, shape: Shape, is_native: bool) -> str:
@@ -76,7 +85,7 @@ def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], pool: np.ndar
     if texts:
         inputs = pd.get_dummies(inputs.astype(kinds), columns=others, prefix_sep="=", dtype=float)
         inputs = inputs.rename(columns=str)
-    if shape == "frame":
+    if shape == "frame" or native:
         return inputs
     array = np.ascontiguousarray(inputs.to_numpy(float))
     if shape == "unit":

@@ -65,8 +65,8 @@ class TableKeys(Component):
     sampling: Literal["disjoint", "bootstrap"]
     missing: Literal["error", "drop", "keep"]
     text: Literal["auto", "onehot", "keep"]
-    categorical: Annotated[Names, Trait.LIST]
-    ignore: Annotated[Names, Trait.LIST]
+    categorical: Annotated[Names, Trait.LIST, Trait.NAME]
+    ignore: Annotated[Names, Trait.LIST, Trait.NAME]
     separator: Annotated[Annotated[str, Field(min_length=1, max_length=1)] | None, Mark, Trait.TEXT]
     decimal: Annotated[Literal[".", ","] | None, Mark, Trait.TEXT]
     encoding: Name | None

@@ -55,7 +55,7 @@ def _prepared(
     sampling = Structured.of(groups, targets if keys.stratify and loss.classifies else None)
     pool, test = _split(len(inputs), own_test, keys.test_size, sampling, streams)
 
-    native = forms.native_categories(parts[0], inputs, keys, wanted)
+    native = forms.native_categories(parts[0], inputs, keys, wanted, shape)
     read_as = {str(n): forms.description(inputs[n], shape, n in native) for n in inputs}
     record: dict[str, Any] = (asdict(parts[0].dialect) if parts[0].dialect else {}) | {
         "sha256": "+".join(rows.sha256 for rows in parts),

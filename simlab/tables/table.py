@@ -14,11 +14,17 @@ Kind = Literal["array", "unit", "frame", "text"]
 
 @dataclass(frozen=True)
 class Form:
-    """How a learner takes a table. It may want pandas `categories` kept, or need `plain_names`."""
+    """How a learner takes a table. It may want pandas `categories` kept, or need `plain_names`.
+
+    `by_position` names any parameter that counts the columns, so that they must stay in place.
+    `categorical` has the columns that the learner itself lists as categories.
+    """
 
     kind: Kind
     categories: bool = False
     plain_names: bool = False
+    by_position: str | None = None
+    categorical: tuple[str, ...] = ()
 
 
 class TableRecord(BaseModel, frozen=True, defer_build=True):

@@ -8,9 +8,10 @@ from typing import Any
 
 from simlab.common import plugins
 from simlab.common.errors import InputError
-from simlab.common.keys import show
+from simlab.common.keys import same, show
 from simlab.config.job import files_of
 from simlab.config.schema import defining_keys
+from simlab.config.sweeps import key_of
 from simlab.config.values import as_word, read_choices
 from simlab.results.run import Run, RunSet
 
@@ -45,7 +46,7 @@ def _sweep_words(sweep: list[dict[str, list[Any]]]) -> list[str]:
     if not sweep:
         return []
     values = {
-        key: list({show(p[key]): p[key][0] for p in sweep if key in p}.values()) for key in sweep[0]
+        key: list({repr(p[key]): p[key][0] for p in sweep if key in p}.values()) for key in sweep[0]
     }
     texts = {
         key: ",".join(as_word(key, v).partition("=")[2] for v in vs) for key, vs in values.items()
@@ -55,7 +56,8 @@ def _sweep_words(sweep: list[dict[str, list[Any]]]) -> list[str]:
         for each in itertools.product(*values.values())
     )
     with suppress(InputError):
-        is_read_back = all(read_choices(key, texts[key], []) == values[key] for key in values)
-        if is_read_back and list(itertools.islice(combined, len(sweep) + 1)) == sweep:
+        is_read_back = all(same(k, read_choices(k, texts[k], []), values[k]) for k in values)
+        jobs = list(itertools.islice(combined, len(sweep) + 1))
+        if is_read_back and list(map(key_of, jobs)) == list(map(key_of, sweep)):
             return ["-m", *(f"{key}={text}" for key, text in texts.items())]
     return [f"sweep={show(sweep, quoted=True)}"]

@@ -78,6 +78,8 @@ def test_a_list_of_formulas_in_a_file():
     [
         "sweep:\n  N: [5, 6]",
         "sweep:\n  N: 5,6",
+        "sweep: {N: range(5,7)}",
+        "N: [5, 6]",
         "sweep: [{N: 5}, {N: 6}]",
         "hydra:\n  mode: MULTIRUN\n  sweeper:\n    params:\n      N: range(5,7)",
     ],
@@ -103,7 +105,7 @@ def test_sweeps_in_a_file(text):
         ("N=5", "key: value"),
         ("- 1", "holds no settings"),
         ("", "holds no settings"),
-        ("N: [10, 20]", "-m N=10,20"),
+        ("seed: [10, 20]", "-m seed=10,20"),
         ("h: mine.py", "mine.py:name"),
         ("_target_: os.getcwd", "no such key"),
         ("N: !!python/object/apply:os.getcwd []", "tag"),

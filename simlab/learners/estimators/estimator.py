@@ -1,5 +1,6 @@
 """Any object with `fit` and `predict`, on the raw inputs."""
 
+import shlex
 from collections.abc import Collection
 from typing import Annotated, Any, Self
 
@@ -9,6 +10,9 @@ from pydantic import Field, PrivateAttr
 from simlab.bases.base import Basis
 from simlab.common.arrays import Array
 from simlab.common.component import Trait
+from simlab.common.errors import InputError
+from simlab.common.grid import is_numeric, read_values
+from simlab.common.keys import show
 from simlab.common.losses import Loss
 from simlab.common.notes import Note
 from simlab.common.settings import Settings
@@ -43,7 +47,10 @@ class Estimator(Learner):
             f"learner.params.{name}" for name in learner.params if name.endswith("random_state")
         ]
         settings.leave_unused(*seeds, why="each fit gets a seed of its own, from seed")
-        settings.leave_unused(f"learner.params.{learner.param}", why="the grid sets it")
+        why = "the grid sets it, unless learner.param is null"
+        settings.leave_unused(f"learner.params.{learner.param}", why=why)
+        if learner.param and settings["grid"] is not None:
+            _check_numbers(settings["grid"], learner.param, is_tuned=bool(but))
         return learner
 
     @property
@@ -89,7 +96,19 @@ class Estimator(Learner):
 
     def _build(self, value: float) -> Any:
         varied = {self.param: value} if self.param else {}
-        return libraries.quieten(templates.build(self.estimator, self.params, varied))
+        return libraries.adapt(templates.build(self.estimator, self.params, varied))
+
+
+def _check_numbers(grid: Any, param: str, is_tuned: bool) -> None:
+    """Refuse a grid with other values than numbers, and say how to run those."""
+    parts = grid if isinstance(grid, list) else [grid]
+    for part in (part for part in parts if not is_numeric(part)):
+        values = (_typed(read_values(p, "grid")) if is_numeric(p) else [p] for p in parts)
+        word = f"learner.params.{param}=" + ",".join(show(v) for some in values for v in some)
+        fix = f"Remove grid and learner.param, and write: -m {shlex.quote(word)} learner.param=null"
+        if is_tuned:
+            fix = "Remove it, or tune with scikit-learn's GridSearchCV as the learner."
+        raise InputError(f"grid: {show(part)} is no number. {fix}")
 
 
 def _typed(grid: Array) -> list[float]:

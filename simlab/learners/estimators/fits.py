@@ -1,5 +1,6 @@
 """Fitted estimators: one model for each dataset and grid value."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -25,16 +26,21 @@ class EstimatorFits(Fits):
     """Regressors. Each has a seed of its own, and one that fails is left out of `models`."""
 
     def __init__(self, data: Datasets, task: Task, templates: list[Template]) -> None:
-        from sklearn import config_context
-
         super().__init__(data, task)
-        self.templates, self.models = templates, dict[tuple[int, int], Any]()
+        self.templates = templates
         uniform = task.problem.streams.uniform("learner", data.indices, len(templates))
         self._seeds = (uniform * 2**31).astype(int)
-        # The templates' parameters have been validated, so each fit need not.
-        with Guard() as guard, config_context(skip_parameter_validation=True):
+        had_torch = "torch" in sys.modules
+        self._fit_all()
+        # An estimator that imports PyTorch as it fits has found its generator without a seed.
+        if not had_torch and "torch" in sys.modules:
+            self._fit_all()
+
+    def _fit_all(self) -> None:
+        data, self.models = self.data, dict[tuple[int, int], Any]()
+        with Guard() as guard, self.templates[0].configured():
             for (row, k), seed in np.ndenumerate(self._seeds):
-                model = templates[k].fresh(int(seed))
+                model = self.templates[k].fresh(int(seed))
                 with guard.watching(data.indices[row]):
                     # Copies, as an estimator may write to its arguments.
                     self._fit(model, data.of_dataset(row).copy(), data.t[row].copy())
@@ -65,14 +71,12 @@ class EstimatorFits(Fits):
         self, function: Outputs, shapes: dict[str, tuple[int, ...]], sets: Sequence[Points]
     ) -> tuple[dict[str, Array], Events]:
         """Call each model once on all the points. A model that fails gives NaN."""
-        from sklearn import config_context
-
         size = (*self._seeds.shape, sum(len(points.of_dataset(0)) for points in sets))
         outputs = {name: np.full((*size, *shape), np.nan) for name, shape in shapes.items()}
-        with Guard() as guard, config_context(skip_parameter_validation=True):
+        with Guard() as guard, self.templates[0].configured():
             for (row, k), model in self.models.items():
                 # A model may draw random numbers while it predicts, and must give the same again.
-                np.random.seed(self._seeds[row, k] + 2**31)
+                self.templates[k].seed(self._seeds[row, k] + 2**31)
                 with guard.watching(self.data.indices[row]):
                     for name, values in function(model, row, self._joined(sets, row)).items():
                         outputs[name][row, k] = values
@@ -89,7 +93,12 @@ class EstimatorFits(Fits):
     def single(self, row: int, k: int) -> Fit | None:
         if (model := self.models.get((row, k))) is None:
             return None
-        return self._fit_of(row, k, partial(self._predict_one, model, row), estimator=model)
+
+        def predict(x: Any) -> Array:
+            with self.templates[k].configured():
+                return self._predict_one(model, row, x)
+
+        return self._fit_of(row, k, predict, estimator=model)
 
     def _predict_one(self, model: Any, row: int, x: Any) -> Array:
         return model.predict(x)

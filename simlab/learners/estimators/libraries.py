@@ -5,11 +5,18 @@ from typing import Any
 import numpy as np
 
 from simlab.common.notes import Note
-from simlab.learners.estimators.templates import parts
+from simlab.learners.estimators.templates import SEEDS, parts
 from simlab.tables.table import Form
 
 _ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost")
+_BOOSTERS = ("xgboost", "lightgbm")
+# Parameters that say something about each column, or about some by their numbers.
+_PER_COLUMN = (
+    *("categorical_features", "monotonic_cst", "interaction_cst", "categorical_feature"),
+    *("monotone_constraints", "interaction_constraints", "feature_weights", "feature_types"),
+    *("monotone_constraint", "feature_contri", "max_bin_by_feature"),
+)
 _SMALLEST_SPLIT = 1e-7
 _KERNEL_METHODS = ("sklearn.svm", "sklearn.gaussian_process", "sklearn.kernel_ridge")
 
@@ -22,8 +29,34 @@ def is_from(model: Any, *modules: str) -> bool:
 def form_for(model: Any) -> Form:
     """Return the form in which the model wants a table."""
     encodes = any(type(part).__name__ in _ENCODERS for part in parts(model))
-    is_picky = any(is_from(part, "xgboost", "lightgbm") for part in parts(model))
-    return Form("text" if encodes else "frame", _takes_categories(model), is_picky and not encodes)
+    is_picky = any(is_from(part, *_BOOSTERS) for part in parts(model))
+    listed = (getattr(part, "categorical_features", None) for part in parts(model))
+    return Form(
+        "text" if encodes else "frame",
+        _takes_categories(model),
+        is_picky and not encodes,
+        next(filter(None, map(_by_position, parts(model))), None),
+        tuple(str(name) for names in listed if np.ndim(names) == 1 for name in names),  # type: ignore[union-attr]
+    )
+
+
+def _by_position(part: Any) -> str | None:
+    """The name of a parameter that refers to columns by their positions, if one is set."""
+    for name in _PER_COLUMN:
+        value = getattr(part, name, None)
+        if isinstance(value, str):
+            # The boosters also take a list as text: "(1,0,-1)".
+            is_numbered = any(map(str.isdigit, value))
+        else:
+            is_numbered = np.iterable(value) and not isinstance(value, dict)
+            is_numbered &= name == "feature_types" or not _are_names(value)
+        if is_numbered:
+            return name
+    return None
+
+
+def _are_names(value: Any) -> bool:
+    return isinstance(value, str) or (np.iterable(value) and all(map(_are_names, value)))
 
 
 def _takes_categories(model: Any) -> bool:
@@ -46,11 +79,18 @@ def numbers_its_classes(model: Any) -> bool:
     return any(is_from(part, "xgboost") for part in parts(model))
 
 
-def quieten(model: Any) -> Any:
-    """Unless told otherwise, the boosters take every core, and LightGBM prints at every fit."""
-    for part in parts(model):
-        if is_from(part, "xgboost", "lightgbm") and getattr(part, "n_jobs", 1) is None:
+def adapt(model: Any) -> Any:
+    """Make the boosters take one core, print nothing, and follow `random_state`."""
+    for part in (part for part in parts(model) if is_from(part, *_BOOSTERS)):
+        if getattr(part, "n_jobs", 1) is None:
             part.set_params(n_jobs=1)
+        # They keep further keywords apart, and a seed among these wins over `random_state`.
+        keywords = getattr(part, "kwargs", None) or getattr(part, "_other_params", {})
+        for name in [name for name in keywords if name.endswith(SEEDS)]:
+            del keywords[name]
+        # A text column must then stay one column, which XGBoost takes only with this setting.
+        if is_from(part, "xgboost") and _by_position(part) and part.tree_method != "exact":
+            part.set_params(enable_categorical=True)
         if is_from(part, "lightgbm") and not {"verbose", "verbosity"} & part.get_params().keys():
             part.set_params(verbose=-1)
     return model

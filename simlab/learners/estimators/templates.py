@@ -2,41 +2,95 @@
 
 import copy
 import inspect
+import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
 from simlab.common import plugins
 from simlab.common.errors import FAILURES, InputError, describe, suggest
+from simlab.common.keys import ESTIMATOR_ARGUMENTS, sequence_kind
 from simlab.common.losses import Loss
+from simlab.learners.guard import seed_generators
+
+SEEDS = ("random_state", "seed", "random_seed")
+_IMPORT_PATH = re.compile(r"[A-Za-z_]\w*(\.\w+)+(:[A-Za-z_][\w.]*)?|.+\.py:[\w.]+")
 
 
 def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any:
     """A new estimator from an import path, a list of them (a Pipeline) or an object."""
     from sklearn.base import clone
-    from sklearn.pipeline import make_pipeline
 
-    if isinstance(estimator, list):
-        estimator = make_pipeline(*(_instance(_resolved(step)) for step in estimator))
-    target, settings = _resolved(estimator), params | varied
+    target = _resolved("learner.estimator", estimator)
+    settings = {name: _argument(name, value) for name, value in params.items()} | varied
+    keys = {name: f"learner.params.{name}" for name in params}
+    keys |= dict.fromkeys(varied, "learner.param")
+    # The parameters of an estimator that is itself an argument are set once it is in place.
+    owners = tuple(f"{name}__" for name, value in settings.items() if hasattr(value, "get_params"))
+    inner = {name: settings.pop(name) for name in keys if name.startswith(owners)}
     if inspect.isclass(target):
         known = inspect.signature(target).parameters
         if not any(entry.kind is entry.VAR_KEYWORD for entry in known.values()):
-            _check_names(target.__name__, list(known), params, varied)
-        return _instance(target, **settings)
-    model = clone(_instance(target), safe=False)
-    known_names = list(model.get_params()) if hasattr(model, "get_params") else []
-    _check_names(type(model).__name__, known_names, params, varied)
-    if settings:
-        model.set_params(**settings)
+            _check_names(target.__name__, list(known), {name: keys[name] for name in settings})
+        model, settings = _instance("learner.estimator", target, settings), {}
+    else:
+        model = clone(_instance("learner.estimator", target, {}), safe=False)
+    for values in filter(None, (settings, inner)):
+        known_names = list(model.get_params()) if hasattr(model, "get_params") else []
+        _check_names(type(model).__name__, known_names, {name: keys[name] for name in values})
+        model.set_params(**values)
     return model
+
+
+def _argument(name: str, value: Any) -> Any:
+    """The value that plain data stand for. An import path stands for what it names."""
+    from sklearn.base import clone
+
+    key = f"learner.params.{name}"
+    is_path = isinstance(value, str) and bool(
+        plugins.is_placeholder(value) or _IMPORT_PATH.fullmatch(value)
+    )
+    if name.endswith(ESTIMATOR_ARGUMENTS) and (is_path or isinstance(value, list)):
+        value = _instance(key, _resolved(key, value), {})
+    elif kind := sequence_kind(value):
+        items = _argument(name, value[kind])
+        return tuple(items) if kind == "tuple" else _instance(key, np.array, {"object": items})
+    elif type(value) is list:
+        return [_argument(name, item) for item in value]
+    elif type(value) is dict:
+        return {each: _argument(name, item) for each, item in value.items()}
+    elif is_path:
+        value = _imported(key, value)
+    is_estimator = hasattr(value, "get_params") and not inspect.isclass(value)
+    return clone(value) if is_estimator else value
+
+
+def _imported(key: str, text: str) -> Any:
+    """A function, or a new estimator, kernel or splitter. Text such as data.csv stays text."""
+    try:
+        found = plugins.resolve(key, text)
+    except InputError:
+        if text.startswith("sklearn.") or plugins.is_reference(text):
+            raise
+        return text
+    if inspect.isclass(found) and any(hasattr(found, m) for m in ("fit", "get_params", "split")):
+        return _instance(key, found, {})
+    return found if callable(found) or plugins.is_reference(text) else text
 
 
 def check_suits(model: Any, loss: Loss) -> None:
     """Refuse an estimator that cannot be scored by the loss, or would reject a parameter."""
     from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
+    # The checks that scikit-learn would run inside `fit`.
+    for part in parts(model):
+        if hasattr(part, "_parameter_constraints") and hasattr(part, "_validate_params"):
+            try:
+                part._validate_params()
+            except ValueError as error:
+                raise InputError(f"learner.params or grid: {error} Change that value.") from None
     name, tagged = type(model).__name__, isinstance(model, BaseEstimator)
     if tagged and is_classifier(model) and not loss.classifies:
         raise InputError(
@@ -51,13 +105,6 @@ def check_suits(model: Any, loss: Loss) -> None:
         if not hasattr(model, method):
             fix = "Use loss=zero_one." if method == "predict_proba" else "Name one that has."
             raise InputError(f"learner.estimator: {name} has no {method}. {fix}")
-    # The checks that scikit-learn would run inside `fit`.
-    for part in parts(model):
-        if hasattr(part, "_parameter_constraints") and hasattr(part, "_validate_params"):
-            try:
-                part._validate_params()
-            except ValueError as error:
-                raise InputError(f"learner.params or grid: {error} Change that value.") from None
 
 
 def check_one_is_clear(model: Any, param: str) -> None:
@@ -85,42 +132,66 @@ class Template:
     """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`."""
 
     def __init__(self, model: Any) -> None:
+        from sklearn import get_config
         from sklearn.base import BaseEstimator
 
-        self.model = model
+        self.model, every = model, list(parts(model))
         # Listed with the model, so that a copy of both keeps them pointing into it.
-        self._random_parts = [part for part in parts(model) if hasattr(part, "random_state")]
+        self._seeded = [
+            (part, name)
+            for name in SEEDS
+            for part in every
+            if hasattr(part, name)
+            and (name == "random_state" or isinstance(getattr(part, name), int | None))
+        ]
         self._flat = isinstance(model, BaseEstimator) and all(
             isinstance(value, int | float | str | None) for value in vars(model).values()
         )
+        is_sklearns = all(type(part).__module__.startswith("sklearn.") for part in every)
+        self._only_numpy = is_sklearns and self._flat
+        # `set_config` holds for one thread, so its settings travel with the template.
+        self._config = get_config()
+        # Parameters are validated once. A search, or other people's code, makes more as it fits.
+        if is_sklearns and not any(type(part).__name__.endswith("CV") for part in every):
+            self._config["skip_parameter_validation"] = True
+
+    def configured(self) -> AbstractContextManager[None]:
+        """Return a context with scikit-learn's settings as the user had them."""
+        from sklearn import config_context
+
+        return config_context(**self._config)
+
+    def seed(self, seed: int) -> None:
+        """Seed the global generators that the model may draw from."""
+        seed_generators(seed, self._only_numpy)
 
     def fresh(self, seed: int) -> Any:
-        """An unfitted copy whose randomness, its own or numpy's global, follows from `seed`."""
+        """An unfitted copy whose randomness, its own or global, follows from `seed`."""
         if self._flat:
             # A deep copy would add a tenth to the time of a small tree's fit.
             model = object.__new__(type(self.model))
             vars(model).update(vars(self.model))
-            random_parts = [model] * len(self._random_parts)
+            seeded = [(model, name) for _, name in self._seeded]
         else:
-            model, random_parts = copy.deepcopy((self.model, self._random_parts))
-        for offset, part in enumerate(random_parts):
+            model, seeded = copy.deepcopy((self.model, self._seeded))
+        for offset, (part, name) in enumerate(seeded):
             # A splitter that does not shuffle ignores its seed.
-            part.random_state = seed + offset
-        np.random.seed(seed)
+            setattr(part, name, seed + offset)
+        self.seed(seed)
         return model
 
 
-def _resolved(estimator: Any) -> Any:
-    if estimator is None:
-        raise InputError(
-            "learner.estimator: is not set. Give an import path, "
-            "as in learner.estimator=sklearn.svm.SVR."
-        )
-    is_path = isinstance(estimator, str)
-    return plugins.resolve("learner.estimator", estimator) if is_path else estimator
+def _resolved(key: str, estimator: Any) -> Any:
+    from sklearn.pipeline import make_pipeline
+
+    if estimator is None or (isinstance(estimator, list) and not estimator):
+        raise InputError(f"{key}: is not set. Give an import path, as in {key}=sklearn.svm.SVR.")
+    if isinstance(estimator, list):
+        return make_pipeline(*(_instance(key, _resolved(key, step), {}) for step in estimator))
+    return plugins.resolve(key, estimator) if isinstance(estimator, str) else estimator
 
 
-def _instance(target: Any, **settings: Any) -> Any:
+def _instance(key: str, target: Any, settings: dict[str, Any]) -> Any:
     """Call a class or a factory; leave an estimator as it is."""
     if not callable(target) or (hasattr(target, "fit") and not inspect.isclass(target)):
         return target
@@ -128,15 +199,12 @@ def _instance(target: Any, **settings: Any) -> Any:
         return target(**settings)
     except FAILURES as error:
         raise InputError(
-            f"learner.estimator: cannot be built ({describe(error)}). Check learner.params."
+            f"{key}: cannot be built ({describe(error)}). Check learner.params."
         ) from error
 
 
-def _check_names(
-    owner: str, known: list[str], params: dict[str, Any], varied: dict[str, Any]
-) -> None:
-    keys = {name: f"learner.params.{name}" for name in params}
-    for name, key in (keys | dict.fromkeys(varied, "learner.param")).items():
+def _check_names(owner: str, known: list[str], keys: dict[str, str]) -> None:
+    for name, key in keys.items():
         if name not in known:
             nested = [each for each in known if each.endswith(f"__{name}")]
             fix = "Name its class, or give it get_params."
