@@ -131,7 +131,7 @@ def _plain_sweep(sweep: Any) -> Any:
         return sweep
     return {
         key: [_plain(key, value) for value in values]
-        if isinstance(values, list | tuple | range) or getattr(values, "ndim", 0)
+        if isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) > 0
         else _plain(key, values)
         for key, values in flatten(sweep).items()
     }

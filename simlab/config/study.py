@@ -155,8 +155,7 @@ class _Reader:
             return self._mapping(node, key)
         items = node.value
         if node.flow_style and all(isinstance(item, yaml.ScalarNode) for item in items):  # type: ignore[attr-defined]
-            pairs = zip(items, [*items[1:], None], strict=False)
-            check_decimal_commas(own, "".join(a.value + _comma(a, b) for a, b in pairs))
+            check_decimal_commas(own, _joined(items, [item.value for item in items]))
         return [self.read(item, key) for item in items]
 
     def _scalar(self, node: yaml.ScalarNode, key: str) -> Any:
@@ -184,7 +183,7 @@ class _Reader:
         if isinstance(node, yaml.ScalarNode):
             return show(node.value, quoted=bool(node.style))
         if isinstance(node, yaml.SequenceNode):
-            return f"[{', '.join(self._typed(item, key) for item in node.value)}]"
+            return f"[{_joined(node.value, [self._typed(item, key) for item in node.value])}]"
         pairs = ((self._typed(name, key), self._typed(value, key)) for name, value in node.value)
         return "{" + ", ".join(f"{name}: {text}" if text else name for name, text in pairs) + "}"
 
@@ -202,8 +201,8 @@ def _is_cut(node: yaml.Node, key: str) -> bool:
     return bool(getattr(node, "flow_style", False)) and (is_open or lacks_value)
 
 
-def _comma(item: yaml.Node, after: yaml.Node | None) -> str:
-    """The separator between two items of a list, with or without its space."""
-    if after is None:
-        return ""
-    return "," if after.start_mark.index - item.end_mark.index == 1 else ", "
+def _joined(items: list[yaml.Node], texts: list[str]) -> str:
+    """The texts of a list's items, with or without a space after each comma, as it was typed."""
+    gaps = (b.start_mark.index - a.end_mark.index for a, b in itertools.pairwise(items))
+    commas = ["", *("," if gap == 1 else ", " for gap in gaps)]
+    return "".join(comma + text for comma, text in zip(commas, texts, strict=False))

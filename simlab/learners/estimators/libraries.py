@@ -30,13 +30,13 @@ def form_for(model: Any) -> Form:
     """Return the form in which the model wants a table."""
     encodes = any(type(part).__name__ in _ENCODERS for part in parts(model))
     is_picky = any(is_from(part, *_BOOSTERS) for part in parts(model))
-    listed = (getattr(part, "categorical_features", None) for part in parts(model))
+    listed = (getattr(part, "categorical_features", ()) for part in parts(model))
     return Form(
         "text" if encodes else "frame",
         _takes_categories(model),
         is_picky and not encodes,
         next(filter(None, map(_by_position, parts(model))), None),
-        tuple(str(name) for names in listed if np.ndim(names) == 1 for name in names),  # type: ignore[union-attr]
+        tuple(str(name) for names in listed if np.ndim(names) == 1 for name in names),
     )
 
 
