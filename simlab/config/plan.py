@@ -93,7 +93,7 @@ class _Planner:
         in_all = [key for key in points[0] if key != "name" and all(key in p for p in points)]
         self._candidates = [each.swept_also(in_all) for each in self._candidates]
         swept_now = {key for each in self._candidates for key in each.point} - {"name"}
-        newly_swept = {key: shared[key] for key in swept_now if shared.get(key) is not None}
+        newly_swept = sweeps.set_among(swept_now, shared)
         asked = {sweeps.key_of(each.point): each for each in self._candidates}
         return self.plan([self._stored(newly_swept | point, asked) for point in points])
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,8 +37,13 @@ class Candidate:
     def swept_also(self, keys: list[str]) -> "Candidate":
         """Add these keys to the point, though the job was given only one value of each."""
         known = self.settings.values | self.settings.applied if self.settings else {}
-        more = {key: plugins.storable(known[key]) for key in keys if known.get(key) is not None}
+        more = plugins.storable(set_among(keys, known))
         return replace(self, point=more | self.point)
+
+
+def set_among(keys: Iterable[str], values: dict[str, Any]) -> dict[str, Any]:
+    """Return the values of those keys that are set. To an estimator, null is a value too."""
+    return {k: values[k] for k in keys if k in values and (values[k] is not None or is_argument(k))}
 
 
 def key_of(point: dict[str, Any]) -> str:

@@ -18,6 +18,7 @@ def test_interpolation_spares_latex_in_a_name():
         ("learner=tuned learner.folds=3", "learner.folds has no effect"),
         ("inputs=grid engine=integrated L=5", "L has no effect"),
         ("learner=tree learner.params.random_state=1", "random_state has no effect"),
+        ("learner=xgboost.XGBRegressor learner.params.seed=1", "seed has no effect"),
         ("hydra.job.chdir=true", "hydra.job.chdir has no effect"),
         ("choosing_lambda basis=spline", "basis.s has no effect: basis is spline."),
         ("-m basis=gaussian,spline basis.s=0.1", "basis.s has no effect on some jobs"),

@@ -116,6 +116,13 @@ def test_a_sweep_keeps_the_types_as_it_is_stored_grown_resumed_and_repeated(cli)
     }
 
 
+def test_a_sweep_that_grows_keeps_a_null_that_replaced_a_default():
+    words = ("-m", "learner=boosting", "grid=2", "N=9", *QUICK, "out=s")
+    simlab.run(*words, "learner.params.max_depth=null")
+    grown = simlab.run(*words, "learner.params.max_depth=2,3")
+    assert [run.config["learner"]["params"]["max_depth"] for run in grown.runs] == [None, 2, 3]
+
+
 @pytest.mark.parametrize("sweep", [(), ("-m", "N=5")])
 def test_a_folder_with_one_is_no_folder_for_one_point_zero(sweep):
     simlab.run(LEARNER, *QUICK, *sweep, f"{KEY}=1", out="run")

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -43,15 +44,21 @@ class Estimator(Learner):
         if loss.classifies and key in settings.values and key not in settings.given:
             settings.values[key] = _as_classifier(settings[key])
         learner = settings.read(cls, "learner", but)
-        seeds = [
-            f"learner.params.{name}" for name in learner.params if name.endswith("random_state")
-        ]
+        seeds = [f"learner.params.{name}" for name in learner.params if learner._is_seed(name)]
         settings.leave_unused(*seeds, why="each fit gets a seed of its own, from seed")
         why = "the grid sets it, unless learner.param is null"
         settings.leave_unused(f"learner.params.{learner.param}", why=why)
         if learner.param and settings["grid"] is not None:
             _check_numbers(settings["grid"], learner.param, is_tuned=bool(but))
         return learner
+
+    def _is_seed(self, name: str) -> bool:
+        """Whether each fit replaces this argument. A factory may have its own use for `seed`."""
+        with suppress(InputError):
+            if name.endswith("seed"):
+                model = templates.build(self.estimator, self.params, {})
+                return libraries.has_seed(model, name.rpartition("__")[2])
+        return name.endswith("random_state")
 
     @property
     def parameter(self) -> str | None:  # type: ignore[override]

@@ -79,6 +79,11 @@ def numbers_its_classes(model: Any) -> bool:
     return any(is_from(part, "xgboost") for part in parts(model))
 
 
+def has_seed(model: Any, name: str) -> bool:
+    """Whether the model keeps a seed under this name, where each fit replaces it."""
+    return any(is_from(p, *_BOOSTERS) or (name in SEEDS and hasattr(p, name)) for p in parts(model))
+
+
 def adapt(model: Any) -> Any:
     """Make the boosters take one core, print nothing, and follow `random_state`."""
     for part in (part for part in parts(model) if is_from(part, *_BOOSTERS)):
