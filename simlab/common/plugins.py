@@ -17,6 +17,7 @@ import cloudpickle
 from simlab.common.errors import FAILURES, InputError, describe, suggest
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
+_IMPORT_PATH = re.compile(r"[A-Za-z_]\w*(\.\w+)+(:[A-Za-z_][\w.]*)?|.+\.py:[\w.]+")
 _LIVE_OBJECT = "<Python object "
 # The start of the name of a module that was named as file.py.
 FROM_FILE = "simlab_user_"
@@ -27,6 +28,11 @@ Value = TypeVar("Value")
 # The file and the text of each module of the user's that simlab has imported.
 _imported: dict[str, tuple[Path, bytes]] = {}
 _of_this_plan: dict[object, Any] = {}
+
+
+def is_import_path(text: str) -> bool:
+    """Return whether an estimator's argument may name code. `reg:squarederror` does not."""
+    return bool(_IMPORT_PATH.fullmatch(text))
 
 
 def is_reference(text: object) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import platform
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -11,9 +12,14 @@ from typing import Any
 import simlab
 from simlab.common import plugins
 from simlab.common.component import Trait
+from simlab.common.errors import InputError
 from simlab.common.identity import Checksum
+from simlab.common.keys import is_argument
 from simlab.config.schema import keys_with
 from simlab.problems.covariance import is_matrix_file
+
+# The options of `sklearn.set_config` that can change what an estimator computes.
+_SKLEARN_SETTINGS = ("transform_output", "enable_metadata_routing", "assume_finite")
 
 
 @functools.cache
@@ -41,6 +47,7 @@ class Provenance:
         code, versions, modules = {}, dict(base_versions()), set()
         for key, value in settings.items():
             if found := list(_checksums(key, value)):
+                found += [_sklearn_settings()] if key == "learner.estimator" else []
                 code[key] = "+".join(each.digest for each in found)
             for each in found:
                 versions |= {n: v for n, v in each.libraries.items() if n != "sklearn"}
@@ -75,12 +82,22 @@ def _checksums(key: str, value: Any) -> Iterator[Checksum]:
     elif key in keys_with(Trait.MATRIX) and is_matrix_file(value):
         if Path(str(value)).is_file():
             yield Checksum().add(Path(str(value)).read_bytes())
-    elif isinstance(value, str) and _names_code(key, value):
-        yield plugins.once_per_plan(value, lambda: Checksum().add(plugins.resolve(key, value)))
+    elif isinstance(value, str) and _may_name_code(key, value):
+        # Whatever reads the key refuses a name that is wrong, or takes it as plain text.
+        with suppress(InputError):
+            yield plugins.once_per_plan(value, lambda: Checksum().add(plugins.resolve(key, value)))
 
 
-def _names_code(key: str, value: str) -> bool:
+def _may_name_code(key: str, value: str) -> bool:
     if key in keys_with(Trait.ESTIMATOR):
         return "." in value or ":" in value
-    may_name_code = key in keys_with(Trait.CODE) or key.startswith("learner.params.")
-    return may_name_code and plugins.is_reference(value)
+    if is_argument(key):
+        return plugins.is_import_path(value)
+    return key in keys_with(Trait.CODE) and plugins.is_reference(value)
+
+
+def _sklearn_settings() -> Checksum:
+    from sklearn import get_config
+
+    settings = get_config()
+    return Checksum().add([settings[name] for name in _SKLEARN_SETTINGS])

@@ -2,13 +2,13 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from simlab.common import limits, plugins
 from simlab.common.component import Trait
-from simlab.common.keys import differing, flatten, nest, show
+from simlab.common.keys import differing, flatten, is_argument, nest, show
 from simlab.common.settings import Settings
 from simlab.config import aliases
 from simlab.config.job import Entry, Job
@@ -38,13 +38,18 @@ class Candidate:
     def swept_also(self, keys: list[str]) -> "Candidate":
         """Add these keys to the point, though the job was given only one value of each."""
         known = self.settings.values | self.settings.applied if self.settings else {}
-        more = {key: plugins.storable(known[key]) for key in keys if known.get(key) is not None}
+        more = plugins.storable(set_among(keys, known))
         return replace(self, point=more | self.point)
+
+
+def set_among(keys: Iterable[str], values: dict[str, Any]) -> dict[str, Any]:
+    """Return the values of those keys that are set. To an estimator, null is a value too."""
+    return {k: values[k] for k in keys if k in values and (values[k] is not None or is_argument(k))}
 
 
 def key_of(point: dict[str, Any]) -> str:
     """Return a text that is equal for equal settings, in any order."""
-    return repr(sorted((key, _whole_as_int(value)) for key, value in point.items()))
+    return repr(sorted((k, v if is_argument(k) else _whole_as_int(v)) for k, v in point.items()))
 
 
 def _whole_as_int(value: Any) -> Any:
@@ -112,7 +117,9 @@ def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
         text = label({key: point[key] for key in varying if key in point})
         text = str(own_name) if are_distinct else text[: limits.NAME_LENGTH] or name
         job = each.job and replace(each.job, config=each.job.config | {"name": text})
-        entries.append(Entry(text, {key: point.get(key) for key in keys}, job))
+        # JSON would turn the numbers in {0: 1, 1: 5} into text, so a mapping is kept as typed.
+        typed = {key: show(value) for key, value in point.items() if isinstance(value, dict)}
+        entries.append(Entry(text, {key: (point | typed).get(key) for key in keys}, job))
     return entries
 
 

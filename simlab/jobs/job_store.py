@@ -14,7 +14,7 @@ import numpy as np
 
 from simlab.common import interruptions
 from simlab.common.errors import FAILURES, InputError
-from simlab.common.keys import differing, show, to_yaml
+from simlab.common.keys import differing, same, show, to_yaml
 from simlab.common.notes import FAILED
 from simlab.config.job import Job, code_files, extent_of, portable
 from simlab.config.provenance import base_versions
@@ -60,7 +60,11 @@ def job_record(job: Job) -> JobRecord:
 def job_key(job: Job, home: Path) -> str:
     """Hash the table, the settings that are no defaults, and the way from `home` to the code."""
     paths = [os.path.relpath(p, home) for p in code_files(job.config) if Path(p).is_absolute()]
-    settings = {k: v for k, v in portable(job.config).items() if v != job.defaults.get(k, ...)}
+
+    def is_default(key: str, value: Any) -> bool:
+        return key in job.defaults and same(key, value, job.defaults[key])
+
+    settings = {k: v for k, v in portable(job.config).items() if not is_default(k, v)}
     identity = repr([key_of(settings), job.table and job.table.sha256, paths])
     return hashlib.sha256(identity.encode()).hexdigest()[:16]
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
-from simlab.common.keys import from_yaml
+from simlab.common.keys import differing, from_yaml
 from simlab.config.job import extent_of, portable
 from simlab.results.arrays import Arrays
 from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
@@ -116,8 +116,8 @@ def true_config(folder: Path, record: JobRecord) -> dict[str, Any]:
         return config
     with files.reading(folder / CONFIG):
         true = from_yaml(record.config.encode())
-        agrees = (portable(config), extent_of(config)) == (portable(true), extent_of(true))
-    return config if agrees else true
+        is_edited = differing([portable(config), portable(true)])
+    return true if is_edited or extent_of(config) != extent_of(true) else config
 
 
 def current(folder: Path) -> Path:

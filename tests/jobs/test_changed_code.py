@@ -61,6 +61,16 @@ def read_by_the_file(name, version):
     return {"h": f"{name}.py:f"}
 
 
+def as_an_argument(name, version):
+    Path(f"{name}.py").write_text(LEARNER.format(version))
+    wrapper = "sklearn.compose.TransformedTargetRegressor"
+    return {
+        "learner": wrapper,
+        "learner.params.regressor": f"{name}.f",
+        "learner.param": "regressor__alpha",
+    }
+
+
 def closure(_, version):
     def f(fit):
         return np.quantile(fit.t, version / 10)
@@ -80,7 +90,7 @@ KINDS = {
     "learner": in_file(LEARNER, lambda f: {"learner": f, "learner.param": "alpha"}),
     "basis": in_file(BASIS, lambda f: {"basis": f}),
     **{f.__name__: f for f in (beside_the_file, by_module_name, read_by_the_file)},
-    **{f.__name__: f for f in (closure, in_a_list)},
+    **{f.__name__: f for f in (as_an_argument, closure, in_a_list)},
 }
 
 
