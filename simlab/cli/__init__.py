@@ -4,7 +4,6 @@ import atexit
 import gc
 import importlib
 import io
-import shlex
 import signal
 import sys
 import threading
@@ -13,6 +12,7 @@ from collections.abc import Sequence
 import simlab
 from simlab.common.errors import InputError, Parser, RunError, suggest
 from simlab.common.interruptions import forgive_output
+from simlab.common.shell import command
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",
@@ -66,8 +66,6 @@ def _dispatch(arguments: Sequence[str]) -> int:
         return 0
     if name not in COMMANDS:
         is_setting = "=" in name or name.startswith("-")
-        fix = (
-            f"Write: simlab run {shlex.join(arguments)}" if is_setting else suggest(name, COMMANDS)
-        )
+        fix = f"Write: simlab run {command(*arguments)}" if is_setting else suggest(name, COMMANDS)
         raise InputError(f"there is no command {name}. {fix}")
     return importlib.import_module(f"simlab.cli.{name}").main(commands.choices[name], words)

@@ -5,7 +5,7 @@ from pathlib import Path
 from simlab.cli.output import destination, warn
 from simlab.common.errors import Parser
 from simlab.results.comparison import compare
-from simlab.storage import files, store
+from simlab.storage import files, outputs, store
 from simlab.text.summary import comparison_summary
 
 
@@ -16,7 +16,7 @@ def main(parser: Parser, words: list[str]) -> int:
     arguments = parser.parse_intermixed_args(words)
     found = compare(store.load(folder) for folder in arguments.folders)
     with destination(arguments.out, arguments.folders, "comparison") as folder:
-        files.write_csv(folder / "comparison.csv", found.table)
+        notes = outputs.write(folder / "comparison.csv", files.csv_text(found.table))
     print(comparison_summary(found), f"Written: {folder / 'comparison.csv'}", sep="\n\n")
-    warn(found.notes)
+    warn(found.notes + notes)
     return 0

@@ -1,11 +1,11 @@
 """`simlab make`."""
 
-import shlex
 import sys
 from pathlib import Path
 
 from simlab.cli.output import warn
 from simlab.common.errors import InputError, Parser
+from simlab.common.shell import command
 from simlab.config import catalog
 from simlab.jobs import paper_jobs
 from simlab.reports.paper.paper import Paper
@@ -37,7 +37,7 @@ def main(parser: Parser, words: list[str]) -> int:
         try:
             results = paper_jobs.results_of(paper.plans, jobs)
         except KeyboardInterrupt:
-            again = shlex.join(["simlab", "make", *words])
+            again = command("simlab", "make", *words)
             print(f"simlab: finished work is saved. To go on: {again}", file=sys.stderr)
             raise
         saved = paper.write(results, folder)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from simlab.common.errors import InputError
+from simlab.common.shell import command
 from simlab.results.run import Run, RunSet
 from simlab.storage import folders, store
 
@@ -29,7 +30,8 @@ def with_results(folder: Path) -> Run | RunSet:
     """The run or the sweep in a folder, if there is something in it to show."""
     result = store.load(folder)
     if not result.runs:
-        raise InputError(f"{folder}: has no finished job. Finish it with: simlab resume {folder}")
+        resume = command("simlab", "resume", folder)
+        raise InputError(f"{folder}: has no finished job. Finish it with: {resume}")
     return result
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from simlab.cli.run import finish
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
+from simlab.common.shell import command
 from simlab.config.command_line import read_words
 from simlab.config.plan import make_plan
 from simlab.config.schema import keys_with
@@ -34,6 +35,7 @@ def main(parser: Parser, words: list[str]) -> int:
                 f"For a new run: simlab run {folder / store.CONFIG} {key}=..."
             )
         if any(key in point for point in config.get("sweep", [])):
-            raise InputError(f"{key}: is swept here. Extend one job: simlab resume {folder}/0 ...")
+            resume = command("simlab", "resume", folder / "0")
+            raise InputError(f"{key}: is swept here. Extend one job: {resume} ...")
     plan = replace(make_plan(line, flags), retry=arguments.retry)
     return finish(plan, folder, arguments.verbose, arguments.settings)

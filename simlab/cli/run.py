@@ -1,6 +1,5 @@
 """`simlab run`."""
 
-import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from simlab.cli.output import warn
 from simlab.common.errors import InputError, Parser, RunError, suggest
 from simlab.common.keys import CONFIG_GROUPS, to_yaml
+from simlab.common.shell import command
 from simlab.config.command_line import read_words, shown_instead
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Plan
@@ -40,7 +40,7 @@ def main(_: Parser, words: list[str]) -> int:
 
 def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ()) -> int:
     """Carry out the plan in the folder, and report on it. A resume may bring `changes`."""
-    resume = shlex.join(["simlab", "resume", str(folder), *changes])
+    resume = command("simlab", "resume", folder, *changes)
     try:
         result, notes = run_plan(plan, folder)
     except (KeyboardInterrupt, RunError):

@@ -1,12 +1,12 @@
 """Messages for keys that do not exist, and for settings that would help."""
 
-import shlex
 from collections.abc import Collection
 from typing import Any
 
 from simlab.common import plugins
 from simlab.common.errors import InputError, nearest
 from simlab.common.keys import CONFIG_GROUPS, nest, show
+from simlab.common.shell import command
 from simlab.config import aliases
 from simlab.config.values import as_word
 
@@ -64,8 +64,8 @@ def settings_as_advice(fixes: dict[str, Any], given: dict[str, Any], is_whole: b
         return f" It runs with {', '.join(f'{key}={value!r}' for key, value in keywords.items())}"
     words = [as_word(key, value) for key, value in (given | fixes if is_whole else fixes).items()]
     if is_whole:
-        return f" This runs: {shlex.join(['simlab', 'run', *words])}"
-    return f" It runs with {shlex.join(words)}"
+        return f" This runs: {command('simlab', 'run', *words)}"
+    return f" It runs with {command(*words)}"
 
 
 def _meant(key: str, known: Collection[str]) -> str | None:

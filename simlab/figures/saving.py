@@ -1,5 +1,6 @@
 """Draw the figures of a result, and write them as files."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from simlab.figures.options import FigureOptions
 from simlab.figures.style import size_notes
 from simlab.figures.text import missing_glyph_notes
 from simlab.results.run import Run, RunSet
-from simlab.storage import files
+from simlab.storage import outputs
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,10 @@ def save_figures(
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
     options = options or FigureOptions()
     figures = {kind.name: canvas for kind, canvas in draw_figures(result, options, only)}
-    paths = [
-        save(canvas.figure, folder / f"{name}.{suffix}")
-        for name, canvas in figures.items()
-        for suffix in formats
-    ]
+    paths = [folder / f"{name}.{suffix}" for name in figures for suffix in formats]
+    notes = [note for path in paths for note in save(figures[path.stem].figure, path)]
     unused = sorted(options.unused_by(*figures))
-    notes = [f"--{name} has no effect: none of these figures takes it." for name in unused]
+    notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
     return SavedFiles(paths, notes + figure_notes(list(figures.values()), options))
 
 
@@ -77,8 +75,8 @@ def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:
     return [f"labels has no effect for {unused}: nothing shown has that name."] if unused else []
 
 
-def save(figure: Figure, path: Path) -> Path:
-    """Write one figure in the format that the path's ending names."""
-    with files.replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:])
-    return path
+def save(figure: Figure, path: Path) -> list[str]:
+    """Write one figure in the format that the path's ending names. Return a note on any backup."""
+    image = io.BytesIO()
+    figure.savefig(image, format=path.suffix[1:])
+    return outputs.write(path, image.getvalue())

@@ -19,7 +19,7 @@ from simlab.jobs.scheduling import run_jobs
 from simlab.jobs.sweep_folder import fitted_to, register_sweep
 from simlab.jobs.workers import Workers
 from simlab.results.run import Run, RunSet
-from simlab.storage import folders, store
+from simlab.storage import folders, outputs, store
 
 
 def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
@@ -115,7 +115,7 @@ def _state_of(folder: Path) -> list[object]:
 def _outdated(folder: Path, since: float) -> list[str]:
     patterns = ("figures/*", "report.*", "comparison.csv")
     derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
-    old = [path.name for path in derived if path.stat().st_mtime < since]
+    old = [path.name for path in filter(outputs.is_output, derived) if path.stat().st_mtime < since]
     note = f"These show the results from before. Make them again: {', '.join(old)}."
     return [note] if old else []
 

@@ -14,7 +14,7 @@ from simlab.reports import document, escaping
 from simlab.reports.explorer import explorer_data
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
-from simlab.storage import files
+from simlab.storage import outputs
 from simlab.text import tables
 from simlab.text.findings import findings, remarks, sweep_findings
 from simlab.text.summary import warnings_of
@@ -28,15 +28,17 @@ def write_report(
     """Write the three reports, and beside them each figure and table as a file of its own."""
     sections = document.sections(results, options)
     pictures = [picture for section in sections for picture in section.pictures]
+    notes = []
     for picture in pictures:
-        with files.replacing(folder / FOLDER / f"{picture.name}.png") as file:
-            file.write(picture.png)
-        saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.pdf")
+        notes += outputs.write(folder / FOLDER / f"{picture.name}.png", picture.png)
+        notes += saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.pdf")
     written = ""
     for table in (table for section in sections for table in section.tables):
-        files.write_text(folder / FOLDER / f"{table.name}.md", render("table.md", table=table))
+        notes += outputs.write(
+            folder / FOLDER / f"{table.name}.md", render("table.md", table=table)
+        )
         written += (source := render("table.tex", table=table))
-        files.write_text(folder / FOLDER / f"{table.name}.tex", source)
+        notes += outputs.write(folder / FOLDER / f"{table.name}.tex", source)
 
     title = " · ".join(result.name for result in results[:3])
     content = {"title": title, "sections": sections, "folder": FOLDER}
@@ -46,9 +48,9 @@ def write_report(
     font = next(iter(families_for(foreign)[0]), "")
     paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
     for path in paths:
-        files.write_text(path, render(path.name, **content, foreign=foreign, font=font))
+        notes += outputs.write(path, render(path.name, **content, foreign=foreign, font=font))
 
-    notes = saving.figure_notes([picture.canvas for picture in pictures], options)
+    notes += saving.figure_notes([picture.canvas for picture in pictures], options)
     if foreign:
         notes.append(
             f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "

@@ -1,6 +1,5 @@
 """A finished run, and the runs of a sweep."""
 
-import shlex
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import show
 from simlab.common.plugins import plainly
+from simlab.common.shell import command
 from simlab.common.terms import Term
 from simlab.inference.estimate import DRAWS, Estimate
 from simlab.inference.ranking import Best
@@ -140,7 +140,7 @@ class Run:
             config = self.path / "config.yaml" if self.path else "config.yaml"
             raise InputError(
                 f"{what}: an earlier simlab made this run, and did not store them. To get them, "
-                f"repeat it: simlab run {shlex.quote(str(config))}"
+                f"repeat it: simlab run {command(config)}"
             )
         return None
 

@@ -2,10 +2,11 @@
 
 import json
 import os
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +17,8 @@ import yaml
 from simlab.common.errors import InputError, RunError, describe
 
 PARTIAL = ".partial"
+# The seconds between the tries to move a file: about five in all.
+_PAUSES = [0.01 * 2**n for n in range(9)]
 
 _DAMAGE = (
     *(OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError),
@@ -34,13 +37,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            move(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise RunError(
             f"{path}: cannot be written ({error.strerror}). What was saved before is intact."
         ) from None
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename, with several tries: Windows refuses while another program reads either file."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 @contextmanager
@@ -82,8 +95,10 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write arrays as an .npz file."""
+    if any(np.asarray(array).dtype.hasobject for array in arrays.values()):
+        raise ValueError("an array of Python objects cannot be stored as data")
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        np.savez(file, **arrays)
 
 
 def read_arrays(path: Path) -> dict[str, Any]:

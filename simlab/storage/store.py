@@ -14,6 +14,7 @@ import pandas as pd
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import from_yaml
+from simlab.common.shell import command
 from simlab.results.arrays import Arrays
 from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
 from simlab.results.run import COLUMNS, DEVIATIONS, Run, RunSet
@@ -109,7 +110,8 @@ def read_config(folder: Path) -> dict[str, Any]:
 def load_run(folder: Path, lazy: bool = False) -> Run:
     """Open a finished run of any format. If `lazy`, its large arrays stay on disk until wanted."""
     if (state := read_job(folder)).status != "complete":
-        raise InputError(f"{folder}: {_failure(state)}. Finish it with: simlab resume {folder}")
+        resume = command("simlab", "resume", folder)
+        raise InputError(f"{folder}: {_failure(state)}. Finish it with: {resume}")
     stored, config = _arrays(folder, state.format, lazy), read_config(folder)
     with files.reading(folder / RUN) as path:
         content, stored = formats.upgrade_record(_content(path), stored)

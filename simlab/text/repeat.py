@@ -1,12 +1,11 @@
 """The command that repeats a run or a sweep in any folder, whatever the defaults are."""
 
 import itertools
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from simlab.common import plugins
+from simlab.common import plugins, shell
 from simlab.common.errors import InputError
 from simlab.common.keys import show
 from simlab.config.job import files_of
@@ -37,7 +36,7 @@ class Repeat:
         words = [*shared, *_sweep_words(sweep)]
         files = dict.fromkeys(name for run in result.runs for name in files_of(run.config))
         note = f"It needs {', '.join(files)}. Change the path if that lies elsewhere." * bool(files)
-        return cls(shlex.join(["simlab", "run", *words]), note)
+        return cls(shell.command("simlab", "run", *words), note)
 
 
 def _sweep_words(sweep: list[dict[str, list[Any]]]) -> list[str]:

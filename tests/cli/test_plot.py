@@ -18,8 +18,8 @@ def test_files_repeat_to_the_byte_and_embed_their_fonts(cli):
             ).status
             == 0
         )
-    files = {path.suffix: path.read_bytes() for path in Path("one").iterdir()}
-    assert files == {path.suffix: path.read_bytes() for path in Path("two").iterdir()}
+    files = {path.suffix: path.read_bytes() for path in Path("one").glob("tradeoff.*")}
+    assert files == {path.suffix: path.read_bytes() for path in Path("two").glob("tradeoff.*")}
     assert b"/FontFile2" in files[".pdf"]
     assert not re.search(b"Type3|CreationDate", files[".pdf"])
 

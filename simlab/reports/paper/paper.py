@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simlab.common.errors import InputError
+from simlab.common.shell import command
 from simlab.config.job import Plan
 from simlab.config.paper_runs import read_run
 from simlab.config.places import Part
@@ -20,7 +21,7 @@ from simlab.reports.paper.runs import Results, RunsByName
 from simlab.reports.paper.tables import PaperTable
 from simlab.reports.report import render
 from simlab.results.run import Run, RunSet
-from simlab.storage import files, store
+from simlab.storage import outputs, store
 from simlab.text import tables
 
 _SECTIONS = ("runs", "figures", "tables")
@@ -73,13 +74,14 @@ class Paper:
         for name, (figure, canvases) in drawn.items():
             own = self.figures[name]
             for end in own.formats:
-                paths.append(saving.save(figure, folder / "figures" / f"{name}.{end}"))
+                paths.append(folder / "figures" / f"{name}.{end}")
+                notes += saving.save(figure, paths[-1])
             found = [note for canvas in canvases for note in canvas.notes] + size_notes(own.options)
             notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
         for name, table in self.tables.items():
             notes += [f"tables.{name}: {note}" for note in table.notes(results)]
         for path, text in texts.items():
-            files.write_text(path, text)
+            notes += outputs.write(path, text)
             if path.suffix == ".tex" and (foreign := escaping.unsupported_by_pdftex(text)):
                 notes.append(
                     f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex."
@@ -99,9 +101,8 @@ def _planned_or_stored(name: str, part: Part) -> Plan | Run | RunSet:
     with part.blamed():
         stored = store.load(found)
         if stored.failures or not stored.runs:
-            raise InputError(
-                f"folder: {found} has unfinished jobs. Finish it: simlab resume {found}"
-            )
+            resume = command("simlab", "resume", found)
+            raise InputError(f"folder: {found} has unfinished jobs. Finish it: {resume}")
     return stored.as_job(name, {}) if isinstance(stored, Run) else stored
 
 
