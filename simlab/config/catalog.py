@@ -7,6 +7,7 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
@@ -56,8 +57,17 @@ def defaults(choices: dict[str, str], config_dir: Path | None = None) -> dict[st
     overrides = [f"{group}={option}" for group, option in choices.items()]
     if config_dir is None:
         return flatten(_composed_once(*overrides))
-    searchpath = json.dumps([f"file://{config_dir}"], ensure_ascii=False)
+    searchpath = for_hydra([f"file://{config_dir}"])
     return flatten(composed(*overrides, f"hydra.searchpath={searchpath}"))
+
+
+def for_hydra(value: Any) -> str:
+    """A value as Hydra's overrides write it. Unlike JSON, they keep a backslash as it is."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(for_hydra, value))}]"
+    if isinstance(value, str):
+        return QuotedString(value, Quote.double).with_quotes()
+    return json.dumps(value)
 
 
 def composed(*overrides: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from simlab.config.layer import Layer
 from simlab.config.study import read_sweep
 from simlab.config.values import read_choices, read_value
 
-_SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra/\w+)\s*=(?P<text>.*)", re.DOTALL)
+_SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra[./][\w.-]+)\s*=(?P<text>.*)", re.DOTALL)
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 

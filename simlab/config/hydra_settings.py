@@ -1,12 +1,14 @@
 """The keys under `hydra`, of which simlab takes a launcher and its settings."""
 
-import json
+import re
+from typing import Any
 
 from simlab.common.errors import InputError
 from simlab.config import catalog
 from simlab.config.layer import Layer
 
 _EXTRAS = {"joblib": "joblib", "submitit_local": "submitit", "submitit_slurm": "submitit"}
+_VARIABLE = re.compile(r"\\\$\{|\$\{(?=[A-Z])")
 
 
 def take(*layers: Layer) -> tuple[list[str], bool, list[str]]:
@@ -30,12 +32,25 @@ def take(*layers: Layer) -> tuple[list[str], bool, list[str]]:
         _check_installed(name, overrides)
         for key in [k for k in given if k.startswith("hydra.launcher.") and "_target_" not in k]:
             # Only the launcher's own mappings may gain keys; anything else new is a slip.
-            prefix = "++" if key.count(".") > 2 else ""
-            overrides.append(f"{prefix}{key}={json.dumps(given.pop(key), ensure_ascii=False)}")
+            is_nested = key.count(".") > 2
+            text = catalog.for_hydra(_with_shell_variables(given.pop(key), is_nested))
+            overrides.append(f"{'++' * is_nested}{key}={text}")
         catalog.composed(*overrides)
     why = "simlab takes only a launcher and its settings from Hydra's own keys"
     notes = [f"{key} has no effect: {why}." for key in given]
     return overrides, multirun or bool(overrides), notes
+
+
+def _with_shell_variables(value: Any, is_nested: bool) -> Any:
+    r"""Escape `\${name}` and `${NAME}` so that they reach the launcher's shell.
+
+    Hydra resolves a setting twice on its way, and submitit's launcher resolves the items of a list
+    or a mapping once more. Each time halves the backslashes.
+    """
+    if isinstance(value, list | tuple):
+        return [_with_shell_variables(item, is_nested=True) for item in value]
+    escaped = "\\" * (7 if is_nested else 3) + "${"
+    return _VARIABLE.sub(lambda _: escaped, value) if isinstance(value, str) else value
 
 
 def _check_installed(name: str, overrides: list[str]) -> None:

@@ -1,21 +1,24 @@
 """The workers of a Dask cluster, which need simlab installed and no shared disk."""
 
+import asyncio
 import itertools
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 import cloudpickle
-from threadpoolctl import threadpool_limits
 
 import simlab
+from simlab.common import interruptions
 from simlab.common.arrays import Array
-from simlab.common.errors import InputError, Interrupted, RunError
+from simlab.common.errors import FAILURES, InputError, Interrupted, RunError, SimlabError, describe
+from simlab.common.threads import one_thread
 from simlab.config.job import Job
 from simlab.engines.base import Engine, prepare
 from simlab.jobs.workers import Call, Workers
@@ -25,6 +28,7 @@ from simlab.metrics.experiment import fingerprints_match
 CONNECT_SECONDS = 10
 NO_WORKER_SECONDS = 30
 NO_ANSWER_SECONDS = 30
+_CHECK_SECONDS = 1
 
 # In a worker: the engine of the run in progress, unpickled once.
 _engines: dict[int, Engine] = {}
@@ -44,16 +48,20 @@ class Cluster(Workers):
                 client.close(timeout=2)
 
     def count(self, jobs: Iterable[Job]) -> int:
+        if any(job.engine.workload(rough=True).on_device for job in jobs):
+            return 1
         with self._answering():
-            return max(self._threads(), 1)
+            return max(sum(self._threads().values()), 1)
 
     def accumulate(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
         prepare(job.engine)
+        pickled = cloudpickle.dumps((job.engine, job.engine.experiment.stream_fingerprint()))
+        on_device = job.engine.workload(rough=True).on_device
         with self._answering():
             # A task and not scattered data, so that the scheduler can restore it on a new worker.
-            pickled = cloudpickle.dumps((job.engine, job.engine.experiment.stream_fingerprint()))
             payload = self._client.submit(bytes, pickled, pure=False)
-            yield from self._results((_accumulate, payload, *chunk) for chunk in job.chunks(done))
+            calls = ((_accumulate, payload, *chunk) for chunk in job.chunks(done))
+            yield from self._results(calls, on_device)
 
     def side_by_side(self, calls: Iterable[Call], count: int) -> Generator[Any, None, None]:
         with self._answering():
@@ -73,39 +81,56 @@ class Cluster(Workers):
                 f"cluster: the Dask scheduler at {self.address} stopped answering."
             ) from None
 
-    def _threads(self) -> int:
-        return sum(self._client.nthreads(callback_timeout=NO_ANSWER_SECONDS).values())
+    def _threads(self) -> dict[str, int]:
+        """The number of threads of each worker, by its address."""
+        return self._client.nthreads(callback_timeout=NO_ANSWER_SECONDS)
 
-    def _results(self, calls: Iterator[Call]) -> Iterator[Any]:
-        """Yield the results in order, with a few calls waiting for each thread."""
-        running = deque[Any]()
+    def _places(self, on_device: bool) -> list[dict[str, Any]]:
+        """Dask's options for each call that may be under way at once.
+
+        A few calls wait for each thread. But a GPU serves one process, so each machine gets one.
+        """
+        threads = self._threads()
+        if on_device and threads:
+            chosen = {urlsplit(address).hostname: address for address in sorted(threads)}
+            return [{"workers": each, "allow_other_workers": True} for each in chosen.values()]
+        return [{}] * (1 if on_device else 4 * max(sum(threads.values()), 1))
+
+    def _results(self, calls: Iterator[Call], on_device: bool = False) -> Iterator[Any]:
+        """Yield the results in order."""
+        running, turns = deque[Any](), itertools.count()
         while True:
-            room = 4 * max(self._threads(), 1) - len(running)
-            for call in itertools.islice(calls, max(room, 0)):
-                running.append(self._client.submit(_checked, simlab.__version__, *call, pure=False))
+            places = self._places(on_device)
+            for call in itertools.islice(calls, max(len(places) - len(running), 0)):
+                options = places[next(turns) % len(places)] | {"pure": False}
+                running.append(self._client.submit(_checked, simlab.__version__, *call, **options))
             if not running:
                 return
             yield self._result(running.popleft())
 
     def _result(self, future: Any) -> Any:
+        """Wait for the work and for its download, however long, while the cluster is alive."""
         from distributed import KilledWorker
 
+        fetching = self._client.gather(future, asynchronous=True)
+        fetched = asyncio.run_coroutine_threadsafe(fetching, self._client.loop.asyncio_loop)
         last_seen = time.monotonic()
-        while True:
-            try:
-                return future.result(timeout=1)
-            except KilledWorker:
-                raise Interrupted(
-                    "cluster: a chunk of datasets killed each worker that tried it."
-                ) from None
-            except TimeoutError:
+        try:
+            while wait([fetched], timeout=_CHECK_SECONDS).not_done:
                 if self._threads():
                     last_seen = time.monotonic()
-            if time.monotonic() - last_seen > NO_WORKER_SECONDS:
-                raise Interrupted(
-                    f"cluster: has had no worker for {NO_WORKER_SECONDS} s. None was started, or "
-                    "the fits killed them all."
-                )
+                if time.monotonic() - last_seen > NO_WORKER_SECONDS:
+                    raise Interrupted(
+                        f"cluster: has had no worker for {NO_WORKER_SECONDS} s. None was started, "
+                        "or the fits killed them all."
+                    )
+            return fetched.result()
+        except KilledWorker:
+            raise Interrupted(
+                "cluster: a chunk of datasets killed each worker that tried it."
+            ) from None
+        finally:
+            fetched.cancel()
 
 
 def check_draws(engine: Engine, fingerprint: Array) -> None:
@@ -136,13 +161,20 @@ def _connect(address: str) -> Any:
 def _checked(version: str, function: Callable[..., Any], *arguments: Any) -> Any:
     if version != simlab.__version__:
         raise RunError(f"cluster: a worker has simlab {simlab.__version__}. Install {version}.")
-    return function(*arguments)
+    try:
+        return function(*arguments)
+    except SimlabError:
+        raise
+    except FAILURES as error:
+        # Otherwise an OSError of the user's code would look like one of the connection.
+        interruptions.raise_any(error)
+        raise RunError(f"the run failed on a worker: {describe(error)}") from error
 
 
 def _unpickled(call: bytes) -> Any:
     function, *arguments = cloudpickle.loads(call)
     # Not restored afterwards: another thread of this worker may still be fitting.
-    threadpool_limits(1)
+    one_thread()
     return function(*arguments)
 
 
@@ -153,5 +185,5 @@ def _accumulate(payload: bytes, datasets: range, position: int) -> Accumulator:
         check_draws(engine, fingerprint)
         _engines.clear()
         _engines[hash(payload)] = engine
-        threadpool_limits(1)
+        one_thread()
     return engine.accumulate(datasets, position)

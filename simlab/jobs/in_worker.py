@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import multiprocessing
 import os
 import signal
 import threading
@@ -16,11 +17,15 @@ def serve_parent() -> None:
     """Leave Ctrl-C to the parent process, and do not outlive it: a worker may hold a job's lock."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     forgive_output()
-    parent = os.getppid()
+    number, parent = os.getppid(), multiprocessing.parent_process()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
+        # On Windows the parent's number never changes, but there loky gives a handle to wait on.
+        if parent and parent.sentinel is not None:
+            parent.join()
+        else:
+            while os.getppid() == number:
+                time.sleep(0.1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,8 +1,8 @@
 """A sweep's jobs spread by a Hydra launcher."""
 
 import functools
-import json
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ import cloudpickle
 import joblib
 
 from simlab.common.errors import InputError, RunError
+from simlab.config.catalog import for_hydra
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Job
 from simlab.jobs.execute import Outcome, Progress, attempt
@@ -19,7 +20,7 @@ from simlab.jobs.job_store import JobStore
 from simlab.jobs.workers import Workers
 from simlab.results.records import Failure
 from simlab.results.run import Run
-from simlab.storage import folders, store
+from simlab.storage import files, folders, store
 from simlab.storage.formats import FORMAT
 
 
@@ -33,12 +34,16 @@ def launch(
         with folders.locked(places[index]):
             if not (stored := JobStore(job, places[index])).earlier_format:
                 stored.register()
-    jobs = {index: (cloudpickle.dumps(job), places[index]) for index, job in left.items()}
+    # A launcher copies its task for every job, so the task holds only the folder of these files.
+    parcels = folder.resolve() / ".launcher" / "jobs"
+    for index, job in left.items():
+        with files.replacing(parcels / f"{index}.pkl") as file:
+            cloudpickle.dump((job, places[index]), file)
     arguments = [
         "--multirun",
         *launcher,
-        f"+job={','.join(map(str, jobs))}",
-        f"hydra.sweep.dir={json.dumps(str(folder.resolve() / '.launcher'), ensure_ascii=False)}",
+        f"+job={','.join(map(str, left))}",
+        f"hydra.sweep.dir={for_hydra(str(parcels.parent))}",
         "hydra.output_subdir=null",
         "hydra/hydra_logging=none",
         "hydra/job_logging=none",
@@ -52,9 +57,13 @@ def launch(
             progress(done - reported)
             reported = done
 
-    if jobs:
+    if left:
         try:
-            run_hydra(arguments, functools.partial(_job, jobs, replace(workers)), follow)
+            run_hydra(
+                arguments, functools.partial(_job, parcels, len(left), replace(workers)), follow
+            )
+            # After trouble or an interruption they stay, as jobs may still be in a queue.
+            shutil.rmtree(parcels, ignore_errors=True)
         except RunError as error:
             trouble = f"the launcher reported {error}"
     return {index: _outcome(store.job_folder(folder, index), trouble) for index in left}
@@ -68,15 +77,15 @@ def _outcome(folder: Path, trouble: str) -> Outcome:
     return failure._replace(cause="; ".join(filter(None, [failure.cause.rstrip("."), trouble])))
 
 
-def _job(jobs: dict[int, tuple[bytes, Path]], workers: Workers, config: Any) -> None:
+def _job(parcels: Path, jobs: int, workers: Workers, config: Any) -> None:
     """One job, in the launcher's process. Its outcome goes to its folder."""
     from hydra.core.hydra_config import HydraConfig
 
-    job, place = jobs[config.job]
+    job, place = cloudpickle.loads((parcels / f"{config.job}.pkl").read_bytes())
     if workers.n_jobs < 0:
-        workers = replace(workers, n_jobs=_core_share(HydraConfig.get().launcher, len(jobs)))
+        workers = replace(workers, n_jobs=_core_share(HydraConfig.get().launcher, jobs))
     with workers:
-        attempt(cloudpickle.loads(job), workers, place, lambda _: None)
+        attempt(job, workers, place, lambda _: None)
 
 
 def _core_share(launcher: Any, jobs: int) -> int:

@@ -1,16 +1,18 @@
 """A real Dask scheduler and two worker processes, all on 127.0.0.1."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import assert_same_numbers
+from helpers import assert_same_numbers, plan
 
 import simlab
 from simlab.jobs import cluster, scheduling
@@ -49,6 +51,53 @@ def workers_and_address(tmp_path_factory):
         yield (one, two), json.loads(file.read_text())["address"]
 
 
+def test_a_slow_download_is_waited_for(workers_and_address, monkeypatch):
+    class Slow:
+        def __reduce__(self):
+            time.sleep(0.5)
+            return str, ("arrived",)
+
+    monkeypatch.setattr(cluster, "_CHECK_SECONDS", 0.05)
+    with cluster.Cluster(1, workers_and_address[1]) as workers:
+        assert list(workers.side_by_side([(Slow,)], 1)) == ["arrived"]
+
+
+@pytest.mark.parametrize("raised", [OSError, TimeoutError])
+def test_an_error_of_the_users_code_is_not_blamed_on_the_scheduler(workers_and_address, raised):
+    here = os.getpid()
+
+    def h(x):
+        if os.getpid() != here:
+            raise raised("no file of mine")
+        return x
+
+    with pytest.raises(simlab.RunError, match="no file of mine"):
+        simlab.run(h=h, L=30, cluster=workers_and_address[1])
+
+
+def test_work_on_a_gpu_takes_one_process_of_a_machine(workers_and_address, monkeypatch):
+    def report(*_):
+        time.sleep(0.05)
+        return os.getpid()
+
+    (job,) = plan().jobs
+    load = job.engine.workload()
+    monkeypatch.setattr(cluster, "_accumulate", report)
+    monkeypatch.setattr(type(job), "chunks", lambda *_: [()] * 12)
+    with cluster.Cluster(1, workers_and_address[1]) as workers:
+        for on_device, processes in ((False, 2), (True, 1)):
+            guess = replace(load, on_device=on_device)
+            monkeypatch.setattr(type(job.engine), "workload", lambda *_, g=guess, **__: g)
+            assert workers.count([job]) == len(set(workers.accumulate(job, 0))) == processes
+
+
+def test_each_machine_with_a_gpu_gets_work(monkeypatch):
+    threads = dict.fromkeys(["tcp://a:1", "tcp://a:2", "tcp://b:1"], 4)
+    monkeypatch.setattr(cluster.Cluster, "_threads", lambda _: threads)
+    places = cluster.Cluster(1, "unused")._places(on_device=True)
+    assert [place["workers"] for place in places] == ["tcp://a:2", "tcp://b:1"]
+
+
 def test_a_cluster_through_the_loss_of_its_workers(workers_and_address, cli, monkeypatch):
     workers, address = workers_and_address
 
@@ -81,8 +130,6 @@ def test_a_cluster_through_the_loss_of_its_workers(workers_and_address, cli, mon
     victim, calls = workers[0].pid, []
 
     def kills_one(x):
-        import os
-
         calls.append(1)
         if os.getpid() == victim and len(calls) % 3 == 0:
             os._exit(1)

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 import simlab
@@ -12,3 +16,28 @@ def test_n_jobs_changes_no_bit(words):
     for other in others:
         assert one.decomposition.equals(other.decomposition)
         assert one.pointwise.equals(other.pointwise)
+
+
+ORPHAN = """
+import multiprocessing, os, time
+from simlab.jobs.in_worker import serve_parent
+
+def work(ready):
+    os.getppid = lambda: 1  # As on Windows, where it never changes.
+    serve_parent()
+    ready.send(True)
+    time.sleep(20)
+    print("still here", flush=True)
+
+if __name__ == "__main__":
+    ours, theirs = multiprocessing.Pipe()
+    multiprocessing.get_context("spawn").Process(target=work, args=[theirs]).start()
+    print(ours.recv(), flush=True)
+    os._exit(0)
+"""
+
+
+@pytest.mark.system
+def test_a_worker_ends_with_a_parent_whose_number_stays():
+    Path("parent.py").write_text(ORPHAN)
+    assert subprocess.check_output([sys.executable, "parent.py"], text=True) == "True\n"
