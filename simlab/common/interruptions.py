@@ -5,6 +5,7 @@ None of them says anything about a dataset, so none may be stored as a fit's res
 
 import errno
 import os
+import re
 import signal
 import sys
 import threading
@@ -14,7 +15,9 @@ from typing import Any, TextIO
 
 from simlab.common.errors import Interrupted, SimlabError, describe
 
-_OUTSIDE = (MemoryError, BrokenPipeError, TimeoutError)
+_OUTSIDE = (BrokenPipeError, TimeoutError)
+# PyTorch has no MemoryError. These are the words of its RuntimeErrors, on a GPU and on the CPU.
+_NO_MEMORY = re.compile("OutOfMemoryError|out of memory|DefaultCPUAllocator")
 _SHORTAGES = (errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.EAGAIN)
 
 _raised_by_signals: list[BaseException] = []
@@ -48,8 +51,11 @@ def raise_any(error: BaseException | None = None) -> None:
     if isinstance(error, SimlabError):
         return
     for cause in _causes(error):
-        if isinstance(cause, _OUTSIDE) or getattr(cause, "errno", None) in _SHORTAGES:
-            fix = " Free some memory, or lower n_jobs." if isinstance(cause, MemoryError) else ""
+        is_memory = isinstance(cause, MemoryError) or (
+            isinstance(cause, RuntimeError) and _NO_MEMORY.search(describe(cause))
+        )
+        if is_memory or isinstance(cause, _OUTSIDE) or getattr(cause, "errno", None) in _SHORTAGES:
+            fix = " Free some memory, or lower n_jobs." if is_memory else ""
             raise Interrupted(f"the run was stopped ({describe(cause)}).{fix}") from error
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from simlab.common import interruptions
 from simlab.common.errors import FAILURES, Interrupted, RunError, SimlabError, describe
+from simlab.common.threads import one_thread
 from simlab.config.job import Job
 from simlab.engines.base import release
 from simlab.inference.intervals import RelativeError, jackknife
@@ -50,8 +50,7 @@ def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress)
     stored = JobStore(job, folder) if folder else None
     if stored and stored.earlier_format:
         return _compute_again(stored, workers, progress)
-    # The last bits of a result vary with the number of BLAS threads.
-    with ThreadpoolController().limit(limits=1), interruptions.watching_signals():
+    with one_thread(), interruptions.watching_signals():
         if stored is None:
             return _Writer(job, None, job_record(job), Accumulator()).finish(workers, progress)
         if finished := stored.finished():

@@ -94,7 +94,7 @@ class Network(Learner):
         if isinstance(factory, str):
             factory = plugins.resolve("learner.module", factory)
         own = OwnModule(factory, dim)
-        own.check(outputs)
+        own.check(outputs, self.device)
         return own
 
     def fit(self, data: Datasets, task: Task) -> Fits:

@@ -49,6 +49,7 @@ def assert_resumes_whole(cli, *words):
     "trouble",
     [
         "raise MemoryError",
+        "raise RuntimeError('CUDA error: out of memory')",
         "raise BrokenPipeError(32, 'Broken pipe')",
         "raise OSError(12, 'Cannot allocate memory')",
         "raise ValueError('all fits failed') from TimeoutError()",

@@ -24,9 +24,11 @@ from helpers import (
     warned,
 )
 from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 import simlab
+from simlab.common.errors import Interrupted
 from simlab.common.streams import Streams
 from simlab.common.terms import EFFECTS
 from simlab.problems.points import Points
@@ -334,6 +336,73 @@ def test_training_keeps_every_tensor_on_its_device(network):
         [2],
     )
     assert state.picked(np.array([2, 0])).weights.is_meta
+
+
+class Stray(nn.Linear):
+    """It makes a tensor on the CPU, wherever its weights are."""
+
+    def forward(self, x):
+        return super().forward(x) + torch.ones(len(x), 1)
+
+
+def test_your_own_module_is_checked_on_its_device(monkeypatch):
+    learner = {"kind": "network", "module": lambda d: Stray(d, 1)}
+    engine_for(learner=learner)
+    move = torch.Tensor.to
+
+    def to_stand_in(tensor, *where, **options):
+        return move(tensor, *("meta" if each == "cuda" else each for each in where), **options)
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.Tensor, "to", to_stand_in)
+    with pytest.raises(simlab.InputError, match=r"on cuda, .*device"):
+        engine_for(learner=learner | {"device": "cuda"})
+
+
+def test_a_module_that_is_built_on_a_gpu_is_seeded_there(monkeypatch):
+    generator = torch.Generator()
+    stand_ins = {
+        "is_initialized": lambda: True,
+        "device_count": lambda: 1,
+        "get_rng_state": lambda _: generator.get_state(),
+        "set_rng_state": lambda state, _: generator.set_state(state),
+        "manual_seed_all": generator.manual_seed,
+    }
+    for name, stand_in in stand_ins.items():
+        monkeypatch.setattr(torch.cuda, name, stand_in)
+
+    def factory(dim):
+        module = nn.Linear(dim, 1, bias=False)
+        nn.init.normal_(module.weight, generator=generator)
+        return module
+
+    before, network = generator.get_state(), OwnModule(factory, 1)
+    weights = network.start(Streams(0), range(3)).weights
+    assert len(weights.unique()) == 3
+    assert torch.equal(network.start(Streams(0), range(2, 3)).weights, weights[2:])
+    assert torch.equal(generator.get_state(), before)
+
+
+def exhaust_the_gpu(*_):
+    raise torch.OutOfMemoryError("Tried to allocate 2.00 GiB")
+
+
+def exhaust_the_cpu(*_):
+    torch.empty(2**60, dtype=torch.uint8)
+
+
+@pytest.mark.parametrize("exhaust", [exhaust_the_gpu, exhaust_the_cpu])
+def test_pytorchs_lack_of_memory_interrupts_the_run(exhaust, monkeypatch):
+    hungry = type("Hungry", (nn.Linear,), {"forward": exhaust})
+    monkeypatch.setattr(Optimizer, "train", exhaust)
+    for learner in (
+        "network",
+        {"kind": "network", "module": exhaust},
+        {"kind": "network", "module": lambda d: hungry(d, 1)},
+        type("Estimator", (Ridge,), {"fit": exhaust})(),
+    ):
+        with pytest.raises(Interrupted, match="Free some memory"):
+            simlab.run(learner=learner, L=2, n_jobs=1)
 
 
 def test_a_missing_gpu_is_refused(refused, monkeypatch):

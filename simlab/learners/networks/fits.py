@@ -131,7 +131,5 @@ def _session(device: str) -> Iterator[None]:
         torch.set_num_threads(1)
         try:
             yield
-        except torch.OutOfMemoryError as error:
-            raise MemoryError("the GPU is out of memory") from error
         finally:
             torch.set_num_threads(threads)

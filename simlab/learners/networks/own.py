@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from simlab.common import interruptions
 from simlab.common.errors import FAILURES, InputError, describe
 from simlab.common.streams import Streams
 from simlab.learners.guard import Guard
@@ -42,14 +43,18 @@ class OwnModule(Architecture):
         return self._built(0)
 
     def _built(self, seed: int) -> Any:
-        with Guard() as guard, torch.random.fork_rng(devices=[]):
+        gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
+        with Guard() as guard, torch.random.fork_rng(gpus, device_type="cuda"):
             guard.callback(random.setstate, random.getstate())
             random.seed(seed)
             torch.default_generator.manual_seed(seed)
+            if gpus:
+                torch.cuda.manual_seed_all(seed)
             np.random.seed(seed)
             try:
                 module = self.factory(self.dim)
             except FAILURES as error:
+                interruptions.raise_any(error)
                 raise InputError(
                     f"learner.module: failed when called with d = {self.dim} ({describe(error)}). "
                     "It must take the number of inputs, and give a new torch module."
@@ -61,6 +66,8 @@ class OwnModule(Architecture):
         return module
 
     def start(self, streams: Streams, datasets: range) -> State:
+        # A factory that builds on a GPU starts it here, so that `_built` finds it and seeds it.
+        _ = self._template
         weights, others = [], []
         for seed in streams.uniform("network module", datasets) * 2**32:
             own = _tensors(self._built(int(seed)))
@@ -87,24 +94,30 @@ class OwnModule(Architecture):
         weights = self.start(Streams(0), range(2)).weights
         return bool(weights.any()) and torch.equal(*weights)
 
-    def check(self, outputs: list[int]) -> None:
-        """Refuse a module that cannot be trained in a batch, or has another number of outputs."""
-        state, x = self.start(Streams(0), range(2)), torch.zeros(2, self.dim, 7).double()
+    def check(self, outputs: list[int], device: str) -> None:
+        """Refuse a module that cannot be trained in a batch, or has another number of outputs.
+
+        It is tried on its device, unless only the machines of a cluster have that.
+        """
+        device = "cpu" if device == "cuda" and not torch.cuda.is_available() else device
+        start = self.start(Streams(0), range(2))
         try:
+            state, x = start.copied_to(device), torch.zeros(2, self.dim, 7).double().to(device)
             with torch.enable_grad():
                 y = self(state._replace(weights=state.weights.requires_grad_()), x, training=True)
                 y.sum().backward()
-            is_whole = self._is_all_in_tensors()
+            is_whole = self._is_all_in_tensors(device)
         except FAILURES as error:
+            interruptions.raise_any(error)
             if "randomness" in str(error):
                 raise InputError(
                     "learner.module: draws random numbers while it trains, as dropout does. These "
                     "would depend on the batch, so remove them."
                 ) from None
             raise InputError(
-                f"learner.module: failed on float64 inputs (n, {self.dim}) under torch.func.vmap "
-                f"({describe(error)[:250]}). Keep its tensors in parameters or buffers, and do "
-                "not branch on their values."
+                f"learner.module: failed on float64 inputs (n, {self.dim}) on {device}, under "
+                f"torch.func.vmap ({describe(error)[:250]}). Keep its tensors in parameters or "
+                "buffers, and do not branch on their values."
             ) from error
         if not is_whole:
             raise InputError(
@@ -117,12 +130,12 @@ class OwnModule(Architecture):
                 f"{' or '.join(map(str, outputs))}."
             )
 
-    def _is_all_in_tensors(self) -> bool:
+    def _is_all_in_tensors(self, device: str) -> bool:
         """Whether modules of other seeds are the template with their tensors put in."""
-        x = torch.from_numpy(np.random.default_rng(0).normal(size=(7, self.dim)))
+        x = torch.from_numpy(np.random.default_rng(0).normal(size=(7, self.dim))).to(device)
         for module in map(self._built, range(1, 6)):
             own, borrowed = (
-                torch.func.functional_call(each.eval(), _tensors(module), (x,))
+                torch.func.functional_call(each.eval(), _tensors(module, device), (x,))
                 for each in (module, self._template)
             )
             if not torch.allclose(own, borrowed, rtol=1e-9, atol=0, equal_nan=True):
@@ -130,11 +143,11 @@ class OwnModule(Architecture):
         return True
 
 
-def _tensors(module: Any) -> dict[str, Tensor]:
+def _tensors(module: Any, device: str = "cpu") -> dict[str, Tensor]:
     """Copies of its parameters, its buffers and its other tensors, in double precision."""
     found = dict(module.named_parameters()) | dict(module.named_buffers())
     for path, part in module.named_modules():
         plain = {name: each for name, each in vars(part).items() if isinstance(each, Tensor)}
         found |= {f"{path}.{name}".lstrip("."): each for name, each in plain.items()}
-    copies = {name: each.detach().to("cpu", copy=True) for name, each in found.items()}
+    copies = {name: each.detach().to(device, copy=True) for name, each in found.items()}
     return {name: t.double() if t.is_floating_point() else t for name, t in copies.items()}
