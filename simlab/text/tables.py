@@ -103,7 +103,8 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
 
 def settings_table(comparison: Comparison) -> pd.DataFrame:
     """The settings on which the runs differ."""
-    table = comparison.table[["run", *comparison.keys]].astype(object).fillna("")
+    table = comparison.table[["run", *comparison.keys]].astype(object)
+    table = table.where(table.notna(), "")
     return table.map(lambda value: f"{value:.12g}" if isinstance(value, float) else show(value))
 
 

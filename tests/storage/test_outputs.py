@@ -8,6 +8,7 @@ from helpers import snapshot
 
 import simlab
 from simlab.common.errors import RunError
+from simlab.figures import saving
 from simlab.storage import outputs
 
 FILE = Path("out/table.tex")
@@ -60,7 +61,14 @@ def test_a_file_that_cannot_be_moved_stays(monkeypatch):
     assert snapshot("out") == {FILE: b"mine"}
 
 
+@pytest.fixture
+def one_figure(monkeypatch):
+    """Drawing all the default figures three times over would be slow."""
+    monkeypatch.setattr(saving, "RUN_FIGURES", {"tradeoff": saving.RUN_FIGURES["tradeoff"]})
+
+
 @pytest.mark.system
+@pytest.mark.usefixtures("one_figure")
 @pytest.mark.parametrize(
     ("words", "folder"),
     [
