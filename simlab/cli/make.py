@@ -1,12 +1,12 @@
 """`simlab make`."""
 
-import shlex
 import sys
 from pathlib import Path
 
 from simlab.cli.output import warn
 from simlab.cli.run import add_reuse_flags
 from simlab.common.errors import InputError, Parser
+from simlab.common.shell import command
 from simlab.config import catalog
 from simlab.engines.diagnostics import RESUME
 from simlab.jobs.paper_jobs import PaperJobs
@@ -35,7 +35,7 @@ def main(parser: Parser, words: list[str]) -> int:
         count = f"{len(jobs.missing)} of {len(jobs.jobs)}"
         print(f"Jobs to compute: {count}. The file is valid; nothing was run.")
         return 0
-    again = shlex.join(["simlab", "make", *(word for word in words if word != "--retry")])
+    again = command("simlab", "make", *(word for word in words if word != "--retry"))
     with folders.locked(folder / "jobs"):
         jobs = PaperJobs(plans, folder / "jobs")
         try:

@@ -5,6 +5,7 @@ from pathlib import Path
 from simlab.cli.run import add_reuse_flags, finish
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
+from simlab.common.shell import command
 from simlab.config.command_line import read_words
 from simlab.config.plan import make_plan
 from simlab.config.schema import keys_with
@@ -34,11 +35,13 @@ def main(parser: Parser, words: list[str]) -> int:
                 f"For a new run: simlab run {folder / store.CONFIG} {key}=..."
             )
         if any(key in point for point in config.get("sweep", [])):
-            raise InputError(f"{key}: is swept here. Extend one job: simlab resume {folder}/0 ...")
+            resume = command("simlab", "resume", folder / "0")
+            raise InputError(f"{key}: is swept here. Extend one job: {resume} ...")
     try:
         return finish(make_plan(line, flags), folder, arguments.verbose, arguments.settings)
     except OtherConfiguration as error:
+        path = folder / store.CONFIG
         raise InputError(
-            f"{folder / store.CONFIG}: was edited, as the stored numbers are for {error.setting}. "
-            f"Undo the edit, or run it into a new folder: simlab run {folder / store.CONFIG}"
+            f"{path}: was edited, as the stored numbers are for {error.setting}. "
+            f"Undo the edit, or run it into a new folder: {command('simlab', 'run', path)}"
         ) from None

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from simlab.common import interruptions
 from simlab.common.errors import FAILURES, Interrupted, RunError, SimlabError, describe
+from simlab.common.threads import one_thread
 from simlab.config.job import Job
 from simlab.engines.base import release
 from simlab.inference.intervals import RelativeError, jackknife
@@ -47,8 +47,7 @@ def failure_of(error: SimlabError) -> Failure:
 
 def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress) -> Run:
     """Compute what is missing. The caller has examined the folder, and holds its lock."""
-    # The last bits of a result vary with the number of BLAS threads.
-    with ThreadpoolController().limit(limits=1), interruptions.watching_signals():
+    with one_thread(), interruptions.watching_signals():
         if folder is None:
             return _Writer(job, None, job_record(job), Accumulator()).finish(workers, progress)
         stored = JobStore(job, folder)

@@ -258,7 +258,7 @@ class JobStore:
             return
         if (staging / _OLD).exists():
             places = (self.folder / "replaced" / str(number) for number in itertools.count(1))
-            files.move(staging / _OLD, next(place for place in places if not place.exists()))
+            files.move_folder(staging / _OLD, next(place for place in places if not place.exists()))
         store.copy_run(staging, self.folder)
         files.remove_folder(staging)
 

@@ -16,10 +16,10 @@ from simlab.jobs.execute import Outcome, Progress, execute, failure_of, reuse
 from simlab.jobs.job_store import JobStore
 from simlab.jobs.launchers import launch
 from simlab.jobs.scheduling import run_jobs
-from simlab.jobs.sweep_folder import fitted_to, register_sweep
+from simlab.jobs.sweep_folder import examined_plan, register_sweep
 from simlab.jobs.workers import Workers, sending_code
 from simlab.results.run import Run, RunSet
-from simlab.storage import folders, store
+from simlab.storage import folders, outputs, store
 
 
 def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
@@ -34,7 +34,7 @@ def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
             folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
             stack.enter_context(folders.locked(folder))
             started = time.time()
-            plan, notes = fitted_to(plan, folder)
+            plan, notes = examined_plan(plan, folder)
         stack.enter_context(sending_code(plan.jobs))
         result: Run | RunSet
         with progress_bar(plan.name, plan.jobs) as bar:
@@ -111,9 +111,9 @@ def _outdated(folder: Path, result: Run | RunSet, since: float) -> list[str]:
     """Name the figures and reports that are older than results which were computed just now."""
     if not any(run.path and (run.path / store.RUN).stat().st_mtime >= since for run in result.runs):
         return []
-    patterns = ("figures/[!.]*", "report.*", "comparison.csv")
+    patterns = ("figures/*", "report.*", "comparison.csv")
     derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
-    old = [path.name for path in derived if path.stat().st_mtime < since]
+    old = [path.name for path in filter(outputs.is_output, derived) if path.stat().st_mtime < since]
     note = f"These show the results from before. Make them again: {', '.join(old)}."
     return [note] if old else []
 

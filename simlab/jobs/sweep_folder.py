@@ -11,7 +11,7 @@ from simlab.results.records import SweepJob, SweepRecord
 from simlab.storage import files, folders, store
 
 
-def fitted_to(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
+def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
     """Return the plan, grown by any sweep in the folder, and notes on jobs that are out of date.
 
     A folder with other content is refused. Nothing is written.

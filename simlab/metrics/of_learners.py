@@ -59,7 +59,8 @@ class Coverage(Metric):
         points = Points(experiment.test_set.x) if experiment.exact else batch.fresh
         weights = experiment.test_set.weights if experiment.exact else batch.fresh.shares
         prediction = batch.at(points)
-        error = prediction.y.minus(experiment.simulated.h(points.x)[..., None, :])
+        h = experiment.simulated.h(points.x) if experiment.exact else batch.fresh.h
+        error = prediction.y.minus(h[..., None, :])
         band = prediction.variances["posterior_variance"]().values()
         if not experiment.averages_noise:
             error /= Z_95

@@ -3,10 +3,11 @@
 import json
 import os
 import shutil
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +18,8 @@ import yaml
 from simlab.common.errors import InputError, RunError, describe
 
 PARTIAL = ".partial"
+# The seconds between the tries to move a file: about five in all.
+_PAUSES = [0.01 * 2**n for n in range(9)]
 
 _DAMAGE = (
     *(OSError, EOFError, ValueError, LookupError, TypeError, AttributeError, RuntimeError),
@@ -35,7 +38,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            move(partial, path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
@@ -44,20 +47,30 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         ) from None
 
 
+def move(source: Path, target: Path) -> None:
+    """Rename, with several tries: Windows refuses while another program reads either file."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a folder that gets the name `path` once it is complete."""
     partial = path.with_name(f"{path.name}{PARTIAL}")
     shutil.rmtree(partial, ignore_errors=True)
     yield partial
-    move(partial, path)
+    move_folder(partial, path)
 
 
-def move(source: Path, target: Path) -> None:
+def move_folder(source: Path, target: Path) -> None:
     """Rename a folder in one step."""
     try:
         target.parent.mkdir(exist_ok=True)
-        source.rename(target)
+        move(source, target)
     except OSError as error:
         raise RunError(f"{target}: cannot be written ({error.strerror}).") from None
 
@@ -66,7 +79,7 @@ def remove_folder(path: Path) -> None:
     """Remove a folder, if it is there, so that no part of it is left under its name."""
     if path.exists():
         shutil.rmtree(partial := path.with_name(f"{path.name}{PARTIAL}"), ignore_errors=True)
-        move(path, partial)
+        move_folder(path, partial)
         shutil.rmtree(partial, ignore_errors=True)
 
 
@@ -109,8 +122,10 @@ def csv_text(frame: pd.DataFrame) -> str:
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write arrays as an .npz file."""
+    if any(np.asarray(array).dtype.hasobject for array in arrays.values()):
+        raise ValueError("an array of Python objects cannot be stored as data")
     with replacing(path) as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        np.savez(file, **arrays)
 
 
 def read_arrays(path: Path) -> dict[str, Any]:

@@ -14,6 +14,7 @@ import pandas as pd
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import differing, from_yaml
+from simlab.common.shell import command
 from simlab.config.job import extent_of, portable
 from simlab.results.arrays import Arrays
 from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
@@ -144,7 +145,8 @@ def load_run(folder: Path, lazy: bool = False) -> Run:
     """Open a finished run of any format. If `lazy`, its large arrays stay on disk until wanted."""
     folder = current(folder)
     if (state := read_job(folder)).status != "complete":
-        raise InputError(f"{folder}: {_failure(state)}. Finish it with: simlab resume {folder}")
+        resume = command("simlab", "resume", folder)
+        raise InputError(f"{folder}: {_failure(state)}. Finish it with: {resume}")
     stored, config = _arrays(folder, state.format, lazy), true_config(folder, state)
     with files.reading(folder / RUN) as path:
         content, stored = formats.upgrade_record(_content(path), stored)

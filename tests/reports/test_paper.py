@@ -11,7 +11,7 @@ import simlab
 from simlab.config import catalog
 from simlab.engines.base import Engine
 from simlab.figures.text import families_for
-from simlab.jobs import paper_jobs
+from simlab.jobs.paper_jobs import PaperJobs
 from simlab.reports.paper.paper import Paper
 
 PAPER = r"""
@@ -40,7 +40,7 @@ def paper(text=PAPER, *changes):
 
 def figures(path):
     read = Paper.read(Path(path))
-    results = paper_jobs.results_of(read.plans, Path("outputs/paper/jobs"))
+    results = PaperJobs(read.plans, Path("outputs/paper/jobs")).results()
     return {name: figure.draw(results)[0] for name, figure in read.figures.items()}
 
 
