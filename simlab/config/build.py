@@ -41,8 +41,8 @@ def build_job(settings: Settings) -> Job:
         read_grid(plot.at, "plot.at")
     for term in set(plot.terms or []) - {*TERMS, *metrics}:
         raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
-    provenance = Provenance.of(settings.values)
     loss, learner, basis, grid = _model(settings)
+    provenance = Provenance.of(settings.values)
     versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
     kind = settings.choose("data", PROBLEMS.classes)
     problem = kind.read(settings, loss, learner.form(basis, grid))

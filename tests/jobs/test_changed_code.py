@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import QUIET, assert_same_numbers, snapshot, table, term
+from helpers import QUIET, assert_same_numbers, plan, snapshot, study, table, term
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import FunctionTransformer
 
 import simlab
+from simlab.common.keys import to_yaml
 from simlab.engines.base import Engine
 from simlab.jobs import execute
 
@@ -175,6 +176,13 @@ def test_comments_and_other_functions_recompute_nothing(cli):
     Path("unrelated.py").write_text("# Another.")
     assert "out of date" not in cli("resume", "run").err
     assert snapshot("run") == before
+
+
+@pytest.mark.parametrize("learner", ["tree", "knn", "tuned learner.of=tree", "logistic"])
+@pytest.mark.parametrize("loss", ["loss=zero_one h=x", "loss=brier h=x"])
+def test_a_stored_config_has_the_provenance_of_the_words_that_made_it(learner, loss):
+    (job,) = plan(*f"learner={learner} {loss}".split()).jobs
+    assert plan(study(to_yaml(job.config))).jobs[0].provenance == job.provenance
 
 
 def test_keep_leaves_a_finished_job_and_says_that_it_is_out_of_date(cli):

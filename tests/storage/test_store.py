@@ -14,6 +14,7 @@ from helpers import ROOT, assert_same_numbers, assert_same_terms, need_torch, sn
 
 import simlab
 from simlab.common.terms import TERMS
+from simlab.config.provenance import Provenance
 from simlab.problems.families import FAMILIES
 from simlab.problems.inputs import INPUTS
 from simlab.storage import formats
@@ -81,7 +82,8 @@ def test_a_stored_folder_can_be_extended(cli, name):
     stored = simlab.load(folder)
     tables = [result.decomposition for result in runs_of(stored)]
     status, _, err = cli("resume", folder, "L=32", "figures=false")
-    is_old = earlier != f"format{formats.FORMAT}"
+    versions = runs_of(stored)[0].info["versions"]
+    is_old = earlier != f"format{formats.FORMAT}" or bool(Provenance().changes_since({}, versions))
     assert (status, "It was computed again" in err) == (0, is_old)
     extended = simlab.load(folder)
     assert_same_numbers(extended, simlab.run(folder / "config.yaml"), rtol=1e-9)
@@ -137,7 +139,13 @@ def test_a_damaged_file_is_named(run, refused, name, harm):
                 "garbled": content[:half] + b"\xff\x00" * 9 + content[half + 18 :],
             }[harm]
         )
-    assert name in refused("compare", run)
+    if (name, harm) == ("config.yaml", "cut short") and b'"config"' in (
+        run / "run.json"
+    ).read_bytes():
+        # The half is still YAML, so it counts as an edit, and run.json has the true settings.
+        assert simlab.load(run).config == simlab.load(STORED / "format3/run").config
+    else:
+        assert name in refused("compare", run)
 
 
 def test_resume_names_a_damaged_checkpoint_and_mends_damaged_results(cli, refused):
