@@ -66,7 +66,7 @@ def reuse(stored: JobStore, lazy: bool = False) -> Run | None:
     """Return the stored run if nothing is to be computed, with its folder brought up to date."""
     stored.settle()
     if (run := stored.finished(lazy)) and not stored.job.changes:
-        stored.save_config()
+        stored.update_config()
     return run
 
 

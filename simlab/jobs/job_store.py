@@ -26,7 +26,7 @@ from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.experiment import fingerprints_match
 from simlab.results.records import JobRecord
 from simlab.results.run import Run
-from simlab.storage import checkpoint, files, folders, store
+from simlab.storage import checkpoint, files, folders, outputs, store
 from simlab.storage.formats import FORMAT
 
 # Inside the staging folder: a copy of the run that will be replaced.
@@ -210,14 +210,22 @@ class JobStore:
         """Make the folder this job's, so that it can be resumed."""
         running = {"status": "running", "config": to_yaml(self.job.config)}
         store.write_record((record or job_record(self.job)).model_copy(update=running), self.folder)
-        self.save_config()
+        files.write_text(self.folder / store.CONFIG, running["config"])
         return self
 
-    def save_config(self) -> None:
-        """Write config.yaml, if it differs. A finished job may have a new name or new paths."""
-        path, text = self.folder / store.CONFIG, to_yaml(self.job.config)
-        if not path.exists() or path.read_text("utf-8", "replace") != text:
-            files.write_text(path, text)
+    def update_config(self) -> None:
+        """Store the config of a finished job, which may have a new name or new paths."""
+        if store.read_job(self.folder).config != (text := to_yaml(self.job.config)):
+            store.replace_config(self.folder, text)
+
+    def back_up_config(self) -> list[str]:
+        """Keep a config.yaml that was edited by hand under another name, and return a note."""
+        path, record = self.folder / store.CONFIG, self._record()
+        if record is None or not record.config or store.current(self.folder) != self.folder:
+            return []
+        if path.read_text("utf-8", "replace") in (record.config, to_yaml(self.job.config)):
+            return []
+        return [outputs.write_with_backup(path, record.config.encode())]
 
     def resumed(self) -> tuple[Accumulator, list[str]]:
         """Return the accumulator to go on from, and a note if stored work has to be repeated."""

@@ -109,7 +109,8 @@ def _stored_outcomes(
 
 def _outdated(folder: Path, result: Run | RunSet, since: float) -> list[str]:
     """Name the figures and reports that are older than results which were computed just now."""
-    if not any(run.path and (run.path / store.RUN).stat().st_mtime >= since for run in result.runs):
+    tables = (run.path / store.TABLE for run in result.runs if run.path)
+    if all(path.stat().st_mtime < since for path in tables):
         return []
     patterns = ("figures/*", "report.*", "comparison.csv")
     derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]

@@ -14,7 +14,7 @@ from simlab.storage import files, folders, store
 def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
     """Return the plan, grown by any sweep in the folder, and notes on jobs that are out of date.
 
-    A folder with other content is refused. Nothing is written.
+    A folder with other content is refused, and then nothing is written.
     """
     places, first = [folder], plan.jobs[0]
     if plan.is_sweep:
@@ -24,7 +24,8 @@ def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
             plan = plan.grown(earlier, folder).with_flags(first.keep, first.retry)
         places = [store.job_folder(folder, i) for i, entry in enumerate(plan.entries) if entry.job]
     jobs = {at: JobStore(job, at).examined() for at, job in zip(places, plan.jobs, strict=True)}
-    return plan.with_jobs(jobs.values()), change_notes(jobs)
+    backups = [note for at, job in jobs.items() for note in JobStore(job, at).back_up_config()]
+    return plan.with_jobs(jobs.values()), change_notes(jobs) + backups
 
 
 def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:

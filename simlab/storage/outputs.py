@@ -20,20 +20,25 @@ def write(path: Path, content: bytes | str) -> list[str]:
     expected = {_checksum(content)}
     with suppress(OSError, ValueError):
         expected.add(record.read_text("utf-8"))
+    if path.is_file() and _checksum(path.read_bytes()) not in expected:
+        notes.append(write_with_backup(path, content))
+    else:
+        with files.replacing(path) as file:
+            file.write(content)
+    files.write_text(record, _checksum(content))
+    return notes
+
+
+def write_with_backup(path: Path, content: bytes) -> str:
+    """Write a file, give the one that is there a new name, and return a note that says so."""
+    names = (path.with_stem(f"{path.stem}{_BACKUP}{n}") for n in itertools.count(1))
+    backup = next(name for name in names if not os.path.lexists(name))
     with files.replacing(path) as file:
         file.write(content)
         # A full disk shows here, before anything is moved.
         file.flush()
-        if path.is_file() and _checksum(path.read_bytes()) not in expected:
-            names = (path.with_stem(f"{path.stem}{_BACKUP}{n}") for n in itertools.count(1))
-            backup = next(name for name in names if not os.path.lexists(name))
-            files.move(path, backup)
-            notes.append(
-                f"{path} was edited, or simlab has no record of writing it. "
-                f"It is kept as {backup.name}."
-            )
-    files.write_text(record, _checksum(content))
-    return notes
+        files.move(path, backup)
+    return f"{path} was edited, or simlab has no record of writing it. It is kept as {backup.name}."
 
 
 def is_output(path: Path) -> bool:

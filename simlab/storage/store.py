@@ -24,10 +24,10 @@ from simlab.storage.formats import FORMAT
 
 OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
-_TABLE, _ARRAYS = "decomposition.csv", "results.npz"
+TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
 _QUANTILES, _CHOICES = "quantiles.csv", "choices.csv"
-_RESULTS = (_TABLE, _ARRAYS, _QUANTILES, _CHOICES, checkpoint.SAMPLES)
+_RESULTS = (TABLE, _ARRAYS, _QUANTILES, _CHOICES, checkpoint.SAMPLES)
 RUN_FILES = (CONFIG, *_RESULTS, checkpoint.FILE, RUN)
 # Inside the folder of a finished run: where the job is extended, or computed again.
 STAGING = ".new"
@@ -45,7 +45,7 @@ def save_run(run: Run, samples: Mapping[str, Array], folder: Path) -> Run:
     """
     own = {name: v for name, v in run.arrays.stored.items() if v is not samples.get(name)}
     files.write_arrays(folder / _ARRAYS, own)
-    files.write_csv(folder / _TABLE, run.decomposition)
+    files.write_csv(folder / TABLE, run.decomposition)
     files.write_csv(folder / _QUANTILES, run.quantiles)
     if len(run.choices):
         files.write_csv(folder / _CHOICES, run.choices)
@@ -110,6 +110,12 @@ def read_config(folder: Path) -> dict[str, Any]:
     return config
 
 
+def replace_config(folder: Path, text: str) -> None:
+    """Give a job this config.yaml, and the same text in its record."""
+    files.write_json(folder / RUN, _content(folder / RUN) | {"config": text})
+    files.write_text(folder / CONFIG, text)
+
+
 def true_config(folder: Path, record: JobRecord) -> dict[str, Any]:
     """Return config.yaml, unless it was edited to describe other numbers than the stored ones."""
     config = read_config(folder)
@@ -158,7 +164,7 @@ def load_run(folder: Path, lazy: bool = False) -> Run:
     arrays = Arrays(stored, record.derived, record.datasets)
     with files.reading(folder / _ARRAYS):
         _check_shapes(arrays, lazy)
-    with files.reading(folder / _TABLE) as path:
+    with files.reading(folder / TABLE) as path:
         table = _read_table(path, arrays["values"], list(record.terms))
     return Run(config, record, table, arrays, folder)
 
@@ -208,7 +214,7 @@ def save_sweep_table(sweep: RunSet, folder: Path) -> None:
         for run, cells in zip(sweep.runs, labels, strict=True):
             assert run.path is not None
             start = _csv_line([*cells, ""]).removesuffix(b"\n")
-            _, *lines = (run.path / _TABLE).read_bytes().splitlines(keepends=True)
+            _, *lines = (run.path / TABLE).read_bytes().splitlines(keepends=True)
             file.write(start + start.join(lines))
 
 

@@ -259,6 +259,11 @@ def test_a_config_that_was_edited_does_not_relabel_the_numbers(cli, refused):
         assert "simlab run run/config.yaml" in message.replace(os.sep, "/")
     assert simlab.load("run").config == true.config
     assert snapshot("run") == before
+    assert "kept as config.backup-1.yaml" in cli("run", "L=30", "grid=1", *QUIET).err
+    assert Path("run/config.backup-1.yaml").read_bytes() == before[path]
+    for words in (("L=30", "name=other"), ("L=60",)):
+        assert "backup" not in cli("run", "grid=1", *words, *QUIET).err
+        assert simlab.load("run").name == ("other" if "name=other" in words else "default")
 
 
 @pytest.mark.parametrize(
