@@ -6,20 +6,30 @@ file, changes nothing.
 """
 
 import dis
+import gc
 import hashlib
+import inspect
+import os
+import random
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, MappingView
 from contextlib import suppress
 from functools import cached_property
 from importlib.util import resolve_name
-from types import CodeType, FunctionType, ModuleType
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from simlab.common import plugins
 
-_PLAIN = (type(None), bool, int, float, complex, str, bytes)
+_PLAIN = (type(None), bool, int, float, complex, bytes)
+_NAME_FROM_FILE = re.compile(rf"{plugins.FROM_FILE}\w+")
+_PADDING = ("EXTENDED_ARG", "PUSH_NULL")
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 class Checksum:
@@ -34,6 +44,8 @@ class Checksum:
     def __init__(self) -> None:
         self.modules: set[str] = set()
         self.libraries: dict[str, str] = {}
+        self.has_global_generator = False
+        self._folders: set[str] = set()
         self._hash = hashlib.sha256()
         # The objects are kept, so that no other takes the place of one in memory.
         self._seen: dict[int, tuple[int, Any]] = {}
@@ -48,7 +60,9 @@ class Checksum:
         waiting = [value]
         while waiting:
             value = waiting.pop()
-            if type(value) in _PLAIN:
+            if type(value) is str:
+                self._hash.update(ascii(self._without_place(value)).encode() + b",")
+            elif type(value) in _PLAIN:
                 self._hash.update(ascii(value).encode() + b",")
             elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
                 self._hash.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
@@ -62,11 +76,24 @@ class Checksum:
                 waiting += [*parts, f"{len(parts)} parts"]
         return self
 
+    def _without_place(self, text: str) -> str:
+        """Remove what depends on where the user's files lie, as `__file__` and `__name__` do."""
+        folders = (folder for folder in self._folders if text.startswith(folder))
+        return _NAME_FROM_FILE.sub("", text.removeprefix(max(folders, key=len, default="")))
+
     def _parts(self, value: Any) -> list[Any]:
         if type(value) in (list, tuple):
             return [type(value).__name__, *value]
         if type(value) is dict:
             return list(value.items())
+        if isinstance(value, PurePath):
+            return [str(value)]
+        if value is os.environ or isinstance(value, WeakKeyDictionary):  # neither is code
+            return []
+        if isinstance(value, MappingProxyType | MappingView):
+            return gc.get_referents(value)
+        if isinstance(value, np.ufunc):  # `frompyfunc` holds a function
+            return [value.__name__, *filter(callable, gc.get_referents(value))]
         if isinstance(value, set | frozenset):
             return sorted(Checksum().add(each).digest for each in value)
         if isinstance(value, CodeType):
@@ -80,8 +107,8 @@ class Checksum:
             is_own = self._is_own(module)
             return [*value.__bases__, *_members(value)] if is_own else [repr(value)]
         if isinstance(value, property | cached_property | staticmethod | classmethod):
-            return [getattr(value, name, None) for name in ("fget", "func", "__func__")]
-        return [type(value), getattr(value, "__wrapped__", None), *_state(value)]
+            return [getattr(value, name, None) for name in ("fget", "fset", "func", "__func__")]
+        return [type(value), inspect.getattr_static(value, "__wrapped__", None), *_state(value)]
 
     def _function(self, function: FunctionType) -> list[Any]:
         cells = []
@@ -91,6 +118,7 @@ class Checksum:
         if not self._is_own(function.__globals__):
             return [function.__module__, function.__qualname__, *cells]
         used = list(_used(function.__code__, function.__globals__))
+        self.has_global_generator |= any(isinstance(value, _GENERATORS) for value in used)
         defaults = function.__defaults__, function.__kwdefaults__
         return [function.__code__, *defaults, vars(function), *cells, *used]
 
@@ -98,6 +126,8 @@ class Checksum:
         name = str(namespace.get("__name__"))
         if plugins.is_own_module(name, namespace.get("__file__")):
             self.modules.add(name)
+            if file := namespace.get("__file__"):
+                self._folders.add(str(Path(file).resolve().parent))
             return True
         top = name.partition(".")[0]
         if top not in sys.stdlib_module_names and top != "simlab":
@@ -110,31 +140,40 @@ def _members(owner: ModuleType | type) -> list[Any]:
     return [
         (name, member)
         for name, member in vars(owner).items()
-        if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        if isinstance(member, staticmethod | classmethod)
+        or callable(member)
+        or name == "__pydantic_fields__"
+        or not name.startswith(("__", "_abc_"))
     ]
 
 
 def _used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
     """Yield the global values that code uses, and the modules that it imports when it runs."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    steps = [step for step in dis.get_instructions(code) if step.opname not in _PADDING]
+    if {"globals", "eval", "exec"} & set(code.co_names):
+        yield [value for name, value in namespace.items() if not name.startswith("__")]
     for place, step in enumerate(steps):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
             yield namespace.get(step.argval)
         elif step.opname == "IMPORT_NAME":
             level, names = (each.argval for each in steps[place - 2 : place])
-            # The code itself fails, or does without, if there is no such module.
-            with suppress(Exception), plugins.importing():
-                name = resolve_name("." * level + step.argval, namespace.get("__package__"))
-                __import__(name, fromlist=names or ())
-                yield sys.modules[name]
+            yield _imported("." * level + step.argval, names or (), namespace.get("__package__"))
+        elif step.opname == "LOAD_CONST" and steps[place - 1].argval == "import_module":
+            yield _imported(step.argval)
         elif isinstance(step.argval, CodeType):
             yield from _used(step.argval, namespace)
 
 
+def _imported(name: str, names: tuple[str, ...] = (), package: str | None = None) -> Any:
+    # The code itself fails, or does without, if there is no such module.
+    with suppress(Exception), plugins.importing():
+        __import__(name := resolve_name(name, package), fromlist=names)
+        return sys.modules[name]
+    return None
+
+
 def _state(value: Any) -> list[Any]:
     """Return what pickle would store of an object. A lock or an open file has nothing."""
-    if isinstance(value, np.ufunc):
-        return [value.__name__]
     with suppress(Exception):
         recipe = value.__reduce_ex__(4)
         if isinstance(recipe, str):

@@ -27,6 +27,8 @@ Value = TypeVar("Value")
 
 # The file and the text of each module of the user's that simlab has imported.
 _imported: dict[str, tuple[Path, bytes]] = {}
+# For each module that a job has used: what tells one import of it from the next, and its text then.
+_first_seen: dict[str, tuple[object, bytes]] = {}
 _of_this_plan: dict[object, Any] = {}
 
 
@@ -130,6 +132,17 @@ def begin_plan() -> None:
     _of_this_plan.clear()
     if any(not file.exists() or file.read_bytes() != text for file, text in _imported.values()):
         _forget(list(_imported))
+
+
+def is_behind_its_file(name: str) -> bool:
+    """Return whether a module's file was edited since a job used it, with no reload since."""
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    if name == "__main__" or spec is None or not Path(spec.origin or "").is_file():
+        return False
+    text = Path(spec.origin).read_bytes()
+    if name not in _first_seen or _first_seen[name][0] is not spec:
+        _first_seen[name] = spec, text
+    return _first_seen[name][1] != text
 
 
 def once_per_plan(name: object, compute: Callable[[], Value]) -> Value:

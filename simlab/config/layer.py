@@ -1,5 +1,6 @@
 """The settings from one source: a study file, or the command line with Python's keywords."""
 
+import filecmp
 import itertools
 import math
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ class Layer:
     sweeps: list[dict[str, list[Any]]] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     moved: bool = False
+    notes: list[str] = field(default_factory=list)
 
     def set(self, key: str, value: Any) -> None:
         """Add a setting."""
@@ -103,11 +105,21 @@ class Layer:
 
     def _found(self, path: Path) -> Path:
         """A file that is gone, if some folder above the layer has the end of its path."""
-        if path.exists() or not self.moved:
+        if not self.moved:
             return path
         ends = (Path(*path.parts[start:]) for start in range(1, len(path.parts)))
         places = (folder / end for end in ends for folder in (self.folder, *self.folder.parents))
-        return next((place for place in places if place.is_file()), path)
+        if not path.is_file():
+            return next((place for place in places if place.is_file()), path)
+        # In a copy of a project, the stored path still leads to the original.
+        nearer = (place for place in places if not path.is_relative_to(place.parent))
+        copy = next((place for place in nearer if place.is_file()), path)
+        if not filecmp.cmp(copy, path, shallow=False):
+            self.notes.append(
+                f"The config names {path}, which differs from {copy}. To use that one, give it "
+                "in a run command."
+            )
+        return path
 
 
 def _with_type(value: Any) -> str | int:

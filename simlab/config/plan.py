@@ -65,6 +65,7 @@ class _Planner:
         """The plan of the jobs asked for, after any earlier ones."""
         settings = [each.settings for each in sweeps.distinct(self._candidates) if each.settings]
         first, notes = settings[0], [*_unused_notes(settings), *self._hydra_notes]
+        notes += dict.fromkeys(self._study.notes)
         if self._is_sweep:
             name = show((self._study.settings | self._line.settings).get("name") or self._name)
             candidates = sweeps.distinct(self._candidates, earlier or [])

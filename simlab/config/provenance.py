@@ -18,6 +18,14 @@ from simlab.common.keys import is_argument
 from simlab.config.schema import keys_with
 from simlab.problems.covariance import is_matrix_file
 
+_NOT_RELOADED = (
+    "The module {0} was edited after you imported it, so its earlier code was used. To use the "
+    "edit, call importlib.reload({0})."
+)
+_GLOBAL_GENERATOR = (
+    "{key}: your code uses a global random generator, so workers and resumed runs repeat its "
+    "numbers. Draw from a sampler's rng, from an estimator's random_state, or from np.random."
+)
 # The options of `sklearn.set_config` that can change what an estimator computes.
 _SKLEARN_SETTINGS = ("transform_output", "enable_metadata_routing", "assume_finite")
 
@@ -34,17 +42,18 @@ class Provenance:
     """`code` has a checksum for each key that holds code, an object, or the name of a matrix file.
 
     `versions` has those of the libraries that the job calls, and `modules` names the modules of
-    the user's own that it calls.
+    the user's own that it calls. `notes` warn of what would make its numbers hard to repeat.
     """
 
     code: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=base_versions)
     modules: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Provenance":
         """Read the code that dotted settings name or hold. Call this before that code has run."""
-        code, versions, modules = {}, dict(base_versions()), set()
+        code, versions, modules, notes = {}, dict(base_versions()), set(), []
         for key, value in settings.items():
             if found := list(_checksums(key, value)):
                 found += [_sklearn_settings()] if key == "learner.estimator" else []
@@ -52,7 +61,9 @@ class Provenance:
             for each in found:
                 versions |= {n: v for n, v in each.libraries.items() if n != "sklearn"}
                 modules |= each.modules
-        return cls(code, versions, frozenset(modules))
+                notes += [_GLOBAL_GENERATOR.format(key=key)] * each.has_global_generator
+        notes += [_NOT_RELOADED.format(m) for m in sorted(modules) if plugins.is_behind_its_file(m)]
+        return cls(code, versions, frozenset(modules), tuple(notes))
 
     def changes_since(self, code: Mapping[str, str], versions: Mapping[str, str]) -> list[str]:
         """Say in a few words each what differs from the code and the versions of a stored run."""

@@ -28,6 +28,7 @@ from simlab.results.records import JobRecord
 from simlab.results.run import Run
 from simlab.storage import checkpoint, files, folders, outputs, store
 from simlab.storage.formats import FORMAT
+from simlab.text.findings import some
 
 # Inside the staging folder: a copy of the run that will be replaced.
 _OLD = ".old"
@@ -280,7 +281,7 @@ def change_notes(jobs: Mapping[Path, Job]) -> list[str]:
             names.setdefault((job.changes, is_kept), []).append(job.name)
     notes = []
     for (changes, is_kept), each in names.items():
-        which = ", ".join(each[:3]) + (f" and {len(each) - 3} more" if len(each) > 3 else "")
+        which = some(each, 3)
         outcome = "It was computed again. Any earlier result is kept in the job's replaced/ folder."
         if is_kept:
             outcome = "It is left as it was. To compute it again, leave out --keep."

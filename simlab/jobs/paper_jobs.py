@@ -25,7 +25,8 @@ class PaperJobs:
         for job in (job for plan in self.plans.values() for job in plan.jobs):
             if (place := self._place(job)) not in self.jobs:
                 self.jobs[place] = JobStore(replace(job, notes=[]), place).examined()
-        self.notes = change_notes(self.jobs)
+        own = dict.fromkeys(note for job in self.jobs.values() for note in job.provenance.notes)
+        self.notes = [*change_notes(self.jobs), *own]
         self.missing = [
             job for at, job in self.jobs.items() if not JobStore(job, at).finished(True)
         ]

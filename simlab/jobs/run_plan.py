@@ -35,13 +35,16 @@ def run_plan(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
             stack.enter_context(folders.locked(folder))
             started = time.time()
             plan, notes = examined_plan(plan, folder)
+        notes += dict.fromkeys(note for job in plan.jobs for note in job.provenance.notes)
         stack.enter_context(sending_code(plan.jobs))
         result: Run | RunSet
         with progress_bar(plan.name, plan.jobs) as bar:
             if plan.is_sweep:
-                result, notes = _sweep(plan, workers, folder, bar.update), [*plan.notes, *notes]
+                result = _sweep(plan, workers, folder, bar.update)
             else:
                 result = execute(plan.jobs[0], workers, folder, bar.update)
+        stored = {warning for run in result.runs for warning in run.record.warnings}
+        notes = [note for note in plan.notes if note not in stored] + notes
         if folder is not None and plan.figures:
             from simlab.figures.saving import save_figures
 

@@ -9,6 +9,7 @@ from simlab.config.job import Plan, portable
 from simlab.jobs.job_store import JobStore, OtherConfiguration, change_notes, new_record
 from simlab.results.records import SweepJob, SweepRecord
 from simlab.storage import files, folders, store
+from simlab.text.findings import some
 
 
 def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
@@ -25,7 +26,16 @@ def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
         places = [store.job_folder(folder, i) for i, entry in enumerate(plan.entries) if entry.job]
     jobs = {at: JobStore(job, at).examined() for at, job in zip(places, plan.jobs, strict=True)}
     backups = [note for at, job in jobs.items() for note in JobStore(job, at).back_up_config()]
-    return plan.with_jobs(jobs.values()), change_notes(jobs) + backups
+    return plan.with_jobs(jobs.values()), change_notes(jobs) + backups + _unchecked(plan)
+
+
+def _unchecked(plan: Plan) -> list[str]:
+    names = [entry.name for entry in plan.entries if entry.job is None]
+    note = (
+        f"This call does not have the Python objects of {some(names, 3)}, so the stored results "
+        "are shown. If their code has changed, pass them again."
+    )
+    return [note] if names else []
 
 
 def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:

@@ -37,6 +37,11 @@ class Batch:
         """New points from the tested p(x), with new targets, for each dataset."""
         return self._experiment.simulated.fresh(self.fits.data.indices)
 
+    @cached_property
+    def at_fresh(self) -> Curves:
+        """The fits at the fresh points, multiplied out once for all the metrics."""
+        return Curves(self.at(self.fresh).y.values())
+
     def predict(self, *sets: Points) -> None:
         """Predict at several sets in one call, which is quicker than asking for each in turn."""
         self._predictions.update(zip(sets, self.fits.predict(*sets), strict=True))

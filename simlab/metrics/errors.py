@@ -49,7 +49,7 @@ class TestError(Metric):
         if self.experiment.averages_noise:
             return Observations()
         problem, fresh = self.experiment.simulated, batch.fresh
-        measures = {"test_error": mean_loss(problem, batch.at(fresh).y, fresh.t, fresh.shares)}
+        measures = {"test_error": mean_loss(problem, batch.at_fresh, fresh.t, fresh.shares)}
         if not problem.family.is_known:
             measures["noise"] = np.mean((fresh.t - fresh.h) ** 2, axis=1, keepdims=True)
         return Observations(measures)

@@ -60,7 +60,7 @@ class Coverage(Metric):
         weights = experiment.test_set.weights if experiment.exact else batch.fresh.shares
         prediction = batch.at(points)
         h = experiment.simulated.h(points.x) if experiment.exact else batch.fresh.h
-        error = prediction.y.minus(h[..., None, :])
+        error = (prediction.y if experiment.exact else batch.at_fresh).minus(h[..., None, :])
         band = prediction.variances["posterior_variance"]().values()
         if not experiment.averages_noise:
             error /= Z_95

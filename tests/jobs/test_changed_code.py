@@ -4,6 +4,7 @@ import importlib
 import itertools
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import FunctionTransformer
 
 import simlab
+from simlab.common import plugins
 from simlab.common.keys import to_yaml
+from simlab.config.provenance import Provenance
 from simlab.engines.base import Engine
 from simlab.jobs import execute
 
@@ -62,6 +65,13 @@ def read_by_the_file(name, version):
     return {"h": f"{name}.py:f"}
 
 
+def imported_as_it_runs(name, version):
+    Path(f"{name}_helper.py").write_text(METRIC.format(version))
+    call = f"importlib.import_module('{name}_helper').f(fit)"
+    Path(f"{name}.py").write_text(f"import importlib\ndef f(fit): return {call}\n")
+    return {"metrics": [f"{name}.py:f"]}
+
+
 def as_an_argument(name, version):
     Path(f"{name}.py").write_text(LEARNER.format(version))
     wrapper = "sklearn.compose.TransformedTargetRegressor"
@@ -91,7 +101,7 @@ KINDS = {
     "learner": in_file(LEARNER, lambda f: {"learner": f, "learner.param": "alpha"}),
     "basis": in_file(BASIS, lambda f: {"basis": f}),
     **{f.__name__: f for f in (beside_the_file, by_module_name, read_by_the_file)},
-    **{f.__name__: f for f in (as_an_argument, closure, in_a_list)},
+    **{f.__name__: f for f in (imported_as_it_runs, as_an_argument, closure, in_a_list)},
 }
 
 
@@ -178,11 +188,84 @@ def test_comments_and_other_functions_recompute_nothing(cli):
     assert snapshot("run") == before
 
 
-@pytest.mark.parametrize("learner", ["tree", "knn", "tuned learner.of=tree", "logistic"])
+@pytest.mark.parametrize("learner", ["tree", "knn", "tuned learner.of=tree", "forest"])
 @pytest.mark.parametrize("loss", ["loss=zero_one h=x", "loss=brier h=x"])
 def test_a_stored_config_has_the_provenance_of_the_words_that_made_it(learner, loss):
     (job,) = plan(*f"learner={learner} {loss}".split()).jobs
     assert plan(study(to_yaml(job.config))).jobs[0].provenance == job.provenance
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import pydantic\nclass C(pydantic.BaseModel):\n k: int = {}\ndef f(x): return C().k",
+        "import functools\nclass C:\n @functools.cache\n def __call__(s): return {}\nf = C()",
+        "class C:\n @staticmethod\n def __call__(x): return {}\nf = C()",
+        "class C:\n p = property(None, lambda s, v: {})\ndef f(x): return C",
+        "import types\nK = types.MappingProxyType(dict(k={}))\ndef f(x): return K",
+        "class C(dict):\n __getattr__ = dict.__getitem__\nK = C(k={})\ndef f(x): return K.k",
+        "K = dict(k={}).values()\ndef f(x): return K",
+        "import numpy as np\nf = np.frompyfunc(lambda x: {}, 1, 1)",
+        "K = {}\ndef f(x): return globals()['K']",
+        "K = {}\ndef f(x): return eval('K')",
+    ],
+)
+def test_a_value_is_seen_wherever_the_code_holds_it(source):
+    def code(value):
+        Path("m.py").write_text(source.format(value))
+        plugins.begin_plan()
+        return Provenance.of({"h": "m.py:f"}).code
+
+    assert code(1) == code(1) != code(2)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import logging\nK = logging.getLogger(__name__)",
+        "import dataclasses\n@dataclasses.dataclass\nclass K:\n k: int = 1",
+        "import pathlib\nK = pathlib.Path(__file__).parent / 'data', __file__",
+        "import pydantic\nclass K(pydantic.BaseModel):\n k: int = 1",
+        "from os import environ as K",
+    ],
+)
+def test_code_is_the_same_in_another_folder(source, monkeypatch):
+    codes = []
+    for folder in (Path("a").resolve(), Path("b").resolve()):
+        folder.mkdir()
+        monkeypatch.setenv("FOLDER", str(folder))
+        (folder / "m.py").write_text(source + "\ndef f(x): return K")
+        codes.append(Provenance.of({"h": f"{folder}/m.py:f"}).code)
+    assert codes[0] == codes[1] != {}
+
+
+def test_a_module_that_was_edited_and_not_reloaded_is_named():
+    name = new_name()
+    Path(f"{name}.py").write_text(H.format(1))
+    module = importlib.import_module(name)
+    simlab.run(h=module.f, L=10, **SMALL, out="run")
+    Path(f"{name}.py").write_text(H.format(22))
+    with pytest.warns(UserWarning, match=rf"call importlib.reload\({name}\)"):
+        simlab.run(h=module.f, L=10, **SMALL, out="run")
+    assert plan(h=importlib.reload(module).f).jobs[0].provenance.notes == ()
+
+
+def test_a_global_generator_is_named(cli):
+    Path("m.py").write_text(
+        "import numpy as np\nrng = np.random.default_rng(0)\ndef f(fit): return rng.normal()"
+    )
+    assert "global random generator" in cli("run", "metrics=[m.py:f]", "L=10", "grid=1", *QUIET).err
+
+
+def test_a_copy_of_a_project_says_whose_code_it_runs(cli):
+    Path("p").mkdir()
+    Path("p/m.py").write_text(H.format(1))
+    cli("run", "h=p/m.py:f", "L=10", "grid=1", "figures=false", "out=p/run")
+    shutil.copytree("p", "copy")
+    assert "differs from" not in cli("resume", "copy/run").err
+    Path("copy/m.py").write_text(H.format(2))
+    assert f"differs from {Path('copy/m.py').resolve()}" in cli("resume", "copy/run").err
+    assert "differs from" not in cli("resume", "p/run").err
 
 
 def test_keep_leaves_a_finished_job_and_says_that_it_is_out_of_date(cli):

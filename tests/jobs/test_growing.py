@@ -79,7 +79,8 @@ def test_other_settings_are_refused(refused, words, message):
 def test_a_sweep_over_objects_grows_without_the_earlier_ones():
     options = {"L": 30, "n_jobs": 1, "out": "s", "figures": False}
     simlab.run(sweep={"learner": [Ridge(alpha=2), Ridge(alpha=3)]}, **options)
-    grown = simlab.run(sweep={"learner": [Ridge(alpha=4), Ridge(alpha=2)]}, **options)
+    with pytest.warns(UserWarning, match=r"the Python objects of learner=Ridge\(alpha=3\), so"):
+        grown = simlab.run(sweep={"learner": [Ridge(alpha=4), Ridge(alpha=2)]}, **options)
     assert names(grown) == [f"learner=Ridge(alpha={alpha})" for alpha in (2, 3, 4)]
     assert_same_numbers(grown.runs[2], simlab.run(learner=Ridge(alpha=4), L=30, n_jobs=1))
     with pytest.raises(simlab.InputError, match="with N=25"):
