@@ -59,7 +59,7 @@ def test_a_slow_download_is_waited_for(workers_and_address, monkeypatch):
 
     monkeypatch.setattr(cluster, "_CHECK_SECONDS", 0.05)
     with cluster.Cluster(1, workers_and_address[1]) as workers:
-        assert list(workers.side_by_side([(Slow,)], 1)) == ["arrived"]
+        assert list(workers.side_by_side([(Slow,)], 1, [])) == ["arrived"]
 
 
 @pytest.mark.parametrize("raised", [OSError, TimeoutError])
