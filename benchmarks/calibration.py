@@ -3,38 +3,21 @@
 Usage: python benchmarks/calibration.py [NAME ...]
 """
 
-import warnings
+import os
+import sys
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from measure import Figure, main
+from problems import FIRST_REPORTED_SEED, REPORTED
+from scoring import CELL, misses, over_seeds, scores, simulated_runs
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import simlab
 
-SEEDS = 400
-TERMS = ["bias2", "variance", "excess_loss", "test_error"]
-PROBLEMS = {
-    "default": "grid=exp([-2.4,-0.31,2.6])",
-    "integrated": "engine=integrated basis.M=10 grid=[0.1,3]",
-    "step, Laplace noise": "h=step basis=spline basis.M=8 noise=laplace grid=[0.1,3]",
-    "Student's t, varying sd": "noise=student_t noise.sd=0.1+0.4*x basis.M=10 grid=[0.1,3]",
-    "least-squares cubic": "learner=least_squares basis=polynomial basis.M=4",
-    "least-squares quartic": "learner=least_squares basis=polynomial basis.M=5",
-    "least squares, no bias": "learner=least_squares basis=linear inputs=normal inputs.dim=3 h=x1",
-    "gradient descent": "learner=gradient_descent basis.M=10 grid=[3,100]",
-}
-
-
-def over_seeds(measure, *arguments, seeds=SEEDS):
-    def quietly(seed):
-        with warnings.catch_warnings(action="ignore"):
-            return measure(seed, *arguments)
-
-    return Parallel(-1)(delayed(quietly)(seed) for seed in range(seeds))
+SEEDS = range(FIRST_REPORTED_SEED, FIRST_REPORTED_SEED + int(os.environ.get("SEEDS", 400)))
 
 
 def terms(seed, words, L, **keys):
@@ -42,34 +25,41 @@ def terms(seed, words, L, **keys):
     return frame.set_index(["term", "value"])
 
 
-def coverage():
-    """Against a far longer run of the integrated engine, on a seed that no short run has."""
-    for name, words in PROBLEMS.items():
-        problem = words.replace("engine=integrated", "")
-        truth = terms(SEEDS, problem, 500_000, engine="integrated", n_jobs=-1)["estimate"]
-        for L, least, most in ((100, 90, 99), (1000, 92, 98)):
-            runs = pd.concat(over_seeds(terms, words, L)).loc[TERMS].join(truth.rename("truth"))
-            trusted = runs[runs["reliable"]]
-            covered = trusted["truth"].between(trusted["ci_low"], trusted["ci_high"])
-            cells = 100 * covered.groupby(["term", "value"]).mean()
-            # A bias² within its error of the least that it can be may be covered more often.
-            above_floor = truth["bias2"] - truth.get("structural_error", 0)
-            at_floor = above_floor < 2 * runs.loc["bias2", "se"].groupby("value").median()
-            capped = cells.drop([("bias2", value) for value in at_floor.index[at_floor]])
-            what = f"{name}, L = {L:,}, {runs['reliable'].mean():.0%} reliable"
-            yield Figure(f"{what}: lowest", cells.min(), "%", least=least)
-            yield Figure("… highest", capped.max(), "%", most=most)
+def intervals():
+    """Score every cell of the reported problems. Set CELLS to a file's full path to keep them."""
+    found = []
+    for name, words in REPORTED.items():
+        found.append(scores(simulated_runs(name, words, SEEDS)))
+        print(_row(name, found[-1]), file=sys.stderr, flush=True)
+    cells = pd.concat(found, ignore_index=True)
+    if path := os.environ.get("CELLS"):
+        cells.to_csv(path, index=False)
+    missed, widths = misses(cells), cells["width"][~cells["is_bound"]]
+    print(cells[missed.any(axis=1)][[*CELL[1:], *_SCORES]].round(2).to_string(), file=sys.stderr)
+    pooled = 100 * cells["covered"].sum() / cells["reliable"].sum()
+    yield Figure(f"Coverage, pooled over {len(cells):,} cells", pooled, "%", 93, 97)
+    yield Figure("Cells with a width of at most 1.5", 100 * (widths <= 1.5).mean(), "%", least=90)
+    for target, count in missed.sum().items():
+        yield Figure(f"Cells that miss the target for {target}", count, "", most=0)
+    wild = cells.query("problem == 'Least squares of degree 9' and term == 'expected_loss'")
+    yield Figure("Least squares of degree 9 is flagged", wild["flagged"].min(), "%", least=95)
+    yield Figure("The widest 0–1 bias", cells["width"][cells["is_bound"]].max())
 
 
-def flagged(seed, words):
-    return not terms(seed, words, 1000).loc[TERMS, "reliable"].all()
+_SCORES = ["coverage", "covers", "width", "flagged"]
 
 
-def flags():
-    wild = over_seeds(flagged, "learner=least_squares basis=polynomial")
-    yield Figure("Least squares of degree 9, flagged", 100 * np.mean(wild), "%", least=95)
-    sound = over_seeds(flagged, "")
-    yield Figure("The default problem, flagged at any λ", 100 * np.mean(sound), "%", most=1)
+def _row(name, cells):
+    """A problem's range of each score, in bold if a cell misses the target."""
+    missed, ranges = misses(cells).any(), []
+    for target, values, digits in (
+        ("coverage", cells["coverage"].dropna(), 1),
+        ("width", cells["width"][~cells["is_bound"]], 2),
+        ("false alarms", cells["flagged"], 0),
+    ):
+        text = "–".join(dict.fromkeys(f"{end:.{digits}f}" for end in (values.min(), values.max())))
+        ranges.append(f"**{text}**" if missed[target] else text)
+    return f"| {name} | {' | '.join(ranges)} |"
 
 
 def tied(seed):
@@ -78,7 +68,7 @@ def tied(seed):
 
 
 def comparisons():
-    ties = 100 * np.mean(over_seeds(tied))
+    ties = 100 * np.mean(over_seeds(tied, SEEDS))
     yield Figure("One config under two seeds, called a tie", ties, "%", least=90)
     table = simlab.compare(simlab.run("-m", "basis.s=0.10,0.11"))
     share = table["diff_se"].max() / np.hypot(*table["se"])
@@ -104,7 +94,7 @@ def tables():
         ("1-NN", nearest, N, "bootstrap", (None, None)),
     ):
         truth = simlab.run(learner=model, N=N, L=4000).decomposition.set_index("term")
-        read = np.mean(over_seeds(table_variance, model, N, rows, sampling, seeds=100))
+        read = np.mean(over_seeds(table_variance, SEEDS[:100], model, N, rows, sampling))
         share = read / truth["estimate"]["variance"]
         yield Figure(
             f"{name} on a table, {sampling}: variance over the true one", share, "×", *bounds
@@ -125,11 +115,11 @@ def votes():
     words = "loss=zero_one h=sigmoid(2*sin(2*pi*x)) N=100"
     truth = terms(0, words, 2000, learner=DecisionTreeClassifier())["estimate"].droplevel("value")
     truth["bias_plus_noise"] = truth["bias"] + truth["noise"]
-    read = pd.concat(over_seeds(table_votes, 100, seeds=100), axis=1).mean(axis=1)
+    read = pd.concat(over_seeds(table_votes, SEEDS[:100], 100), axis=1).mean(axis=1)
     for name in ("variance", "bias_plus_noise"):
         what = f"A tree on a table, 0–1 loss: `{name}` over the true one"
         yield Figure(what, read[name] / truth[name], least=0.9, most=1.1)
 
 
 if __name__ == "__main__":
-    main(coverage, flags, comparisons, tables, votes)
+    main(intervals, comparisons, tables, votes)

@@ -9,16 +9,16 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import truths
-from calibration import over_seeds
 from measure import Figure, main
+from problems import FIRST_REPORTED_SEED
+from scoring import FEWEST_RELIABLE, over_seeds
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import simlab
 
-SEEDS = int(os.environ.get("SEEDS", 200))
-FIRST = int(os.environ.get("FIRST_SEED", 0))
+SEEDS = range(FIRST_REPORTED_SEED, FIRST_REPORTED_SEED + int(os.environ.get("SEEDS", 200)))
 # The number of inputs, and N.
 SIZES = {1: 40, 10: 100, 100: 300}
 SHAPES = (truths.smooth, truths.jump)
@@ -27,23 +27,23 @@ LOSSES = ("zero_one", "log", "brier")
 logistic = cache(truths.logistic)
 
 
-def cell(what, truth, run, *arguments, least=90):
-    """For each term, the coverage among reliable runs, and the interval's width."""
-    runs = pd.concat(over_seeds(lambda seed: run(FIRST + seed, *arguments), seeds=SEEDS))
+def cell(what, truth, run, *arguments):
+    """For each term, the coverage among reliable runs, the width and the share flagged."""
+    runs = pd.concat(over_seeds(run, SEEDS, *arguments))
     runs = runs[runs["term"].isin(list(truth))].assign(truth=lambda rows: rows["term"].map(truth))
     # An exact term is right to the digits of the truth.
     slack = 1e-6 * runs["truth"].abs()
     runs["covered"] = runs["truth"].between(runs["ci_low"] - slack, runs["ci_high"] + slack)
     for name, rows in runs.groupby("term", sort=False):
         trusted = rows[rows["reliable"]]
-        width = (rows["ci_high"] - rows["ci_low"]).median()
-        label = f"{what}, `{name}` = {truth[name]:.3g}, width {width:.2g}"
-        label += f", {rows['reliable'].mean():.0%} reliable"
-        if least == 90:
-            yield Figure(label, 100 * trusted["covered"].mean(), "%", least=least)
+        width = (rows["ci_high"] - rows["ci_low"]).median() / (3.92 * rows["estimate"].std())
+        label = f"{what}, `{name}`: width {width:.2f}, {1 - rows['reliable'].mean():.0%} flagged"
+        if len(trusted) >= FEWEST_RELIABLE:
+            yield Figure(label, 100 * trusted["covered"].mean(), "%", least=90)
         else:
-            honest = rows["covered"] | ~rows["reliable"]
-            yield Figure(f"{label}: covered or flagged", 100 * honest.mean(), "%", least=least)
+            yield Figure(
+                f"{label}; covered if flags are ignored", 100 * rows["covered"].mean(), "%"
+            )
 
 
 def simulated(seed, d, keys):
@@ -110,7 +110,7 @@ def tables():
     variance = (1 + 1 / 150) * 5 / (150 - 5 - 2) + 1 / 150
     truth = {"bias2_plus_noise": 1, "variance": variance, "expected_loss": 1 + variance}
     yield from cell("Table, least squares, normal noise", truth, linear_table, "normal")
-    yield from cell("Table, least squares, lognormal", truth, linear_table, "lognormal", least=80)
+    yield from cell("Table, least squares, lognormal", truth, linear_table, "lognormal")
     truth = with_noise(truths.neighbours(truths.jump, 10, 100, 5))
     yield from cell("Table, 5 neighbours, jump", truth, jump_table)
     for loss in LOSSES:
@@ -149,7 +149,7 @@ def hard():
 
 
 def worse(seed, words, one, other):
-    problem = {"L": 200, "n_jobs": 1, "seed": FIRST + seed}
+    problem = {"L": 200, "n_jobs": 1, "seed": seed}
     runs = [simlab.run(*words.split(), **problem | keys) for keys in (one, other)]
     return "worse" in simlab.compare(*runs)["verdict"].tolist()
 
@@ -164,7 +164,7 @@ def routes():
         ("Two numbers of nodes", friedman, own | {"nodes": 1024}, own | {"nodes": 16384}),
         ("Two engines", "basis.M=10 grid=[0.1,1]", {}, {"engine": "integrated"}),
     ):
-        share = 100 * np.mean(over_seeds(worse, words, one, other, seeds=SEEDS))
+        share = 100 * np.mean(over_seeds(worse, SEEDS, words, one, other))
         yield Figure(f"{what}: called worse", share, "%", most=5)
 
 

@@ -88,3 +88,32 @@ TUNING = {
     "Votes in 8 inputs": "inputs.dim=8 h=x1>0.5 loss=zero_one N=30 learner=knn grid=1 nodes=512",
     "A discriminant on a line": f"h=sigmoid(4*x-2) loss=log N=30 learner={OWN}:Discriminant",
 }
+
+# The problems below serve the ablation alone.
+
+_STEEP = f"{_NORMAL} inputs.dim=6 N=60 nodes=256"
+FEW_NODES = {
+    "A steep h on few nodes": f"{_STEEP} h=x5^2*x6^2",
+    "A mild h on few nodes": f"{_STEEP} h=x5*x6",
+    "A very steep h on few nodes": f"{_STEEP} h=exp(1.2*x6)",
+}
+
+_LINE = "inputs=normal basis=linear h=linear noise.sd=1"
+_LOGISTIC = "inputs=normal inputs.dim=3 h=sigmoid(2*x1)"
+# Each table is a dataset of a simulation: the simulation, the model, the rows, and N.
+TABLES = {
+    "A line": (f"{_LINE} inputs.dim=3", "learner=least_squares", 200, 75),
+    "Many inputs": (f"{_LINE} inputs.dim=30", "learner=least_squares", 240, 90),
+    "Nearly as many inputs as rows": (f"{_LINE} inputs.dim=26", "learner=least_squares", 80, 30),
+    "A skewed target": (
+        "inputs=normal h=exp(1.2*x) basis=linear",
+        "learner=least_squares",
+        300,
+        110,
+    ),
+    "Halves with nearly as many": (f"{_LINE} inputs.dim=30", "learner=least_squares", 180, 66),
+    "Laplace noise": (f"{_LINE} noise=laplace", "learner=least_squares", 1600, 600),
+    "One neighbour": ("h=sin(6*x) noise.sd=0.1", "learner=knn grid=1", 200, 75),
+    "Five votes": (_LOGISTIC, f"loss=zero_one learner={OWN}:Discriminant", 2400, 80),
+    "Three votes": (_LOGISTIC, f"loss=zero_one learner={OWN}:Discriminant", 2240, 80),
+}

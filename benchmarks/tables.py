@@ -154,11 +154,11 @@ def wide():
         loss, at_half = ((1 + 1 / n) * (n - 2) / (n - inputs - 2) for n in (N, N // 2))
         for name, truth in (("expected_loss", loss), ("train_error", 1 - (inputs + 1) / N)):
             rows = [terms.loc[name] for terms, _ in found]
-            sound = [row.ci_low <= truth <= row.ci_high or not row.reliable for row in rows]
-            what = (
-                f"{inputs} inputs, `{name}`, {np.mean([row.reliable for row in rows]):.0%} reliable"
-            )
-            yield Figure(f"{what}: covered or flagged", 100 * np.mean(sound), "%", least=90)
+            covered = [row.ci_low <= truth <= row.ci_high for row in rows if row.reliable]
+            what = f"{inputs} inputs, `{name}`"
+            yield Figure(f"{what}: flagged", 100 * (1 - len(covered) / len(rows)), "%")
+            if covered:
+                yield Figure(f"{what}: covered", 100 * np.mean(covered), "%", least=90)
         if inputs < N // 2:
             covered = [share.low <= 1 - 1 / at_half <= share.high for _, share in found]
             yield Figure(

@@ -39,6 +39,10 @@ class Loss(ABC):
         """Whether the targets are classes."""
         return self.predicts != "number"
 
+    def largest(self, classes: int) -> float:
+        """Return the most that a prediction can cost, with so many classes."""
+        return 1.0 if self.bounded else np.inf
+
     def encode(self, prediction: Array) -> Array:
         """Return the code of a prediction (..., C)."""
         return prediction
@@ -96,6 +100,9 @@ class Brier(Loss):
 
     label, predicts = "Brier score", "probabilities"
     quadratic = bounded = True
+
+    def largest(self, classes: int) -> float:
+        return 1.0 if classes == 2 else 2.0
 
     def of(self, code: Array, truth: Array) -> Array:
         total = squared_norm(code - truth) + 1 - squared_norm(truth)

@@ -6,6 +6,8 @@ from functools import partial
 
 # The start of the name of a stored array of pointwise values.
 POINTWISE = "pointwise."
+# The start of the name of a measure with its sign reversed, whose largest values are the smallest.
+NEGATED = "negated "
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Term:
     share: bool = False
     # Whether the term has the unit of the loss.
     is_loss: bool = True
-    # The measures whose largest values can make the term unreliable.
+    # The measures whose largest values can make the term unreliable, its own first.
     tails: tuple[str, ...] = ("loss",)
     # The vector measure of whose mean the term is the squared length.
     squared_mean: str | None = None
@@ -65,7 +67,9 @@ class _Terms(dict[str, Term]):
     def __missing__(self, name: str) -> Term:
         """Describe one of the user's own metrics."""
         pen = ("brown", "sky", "orange", "pink")[len(name) % 4], sum(name.encode()) % 8
-        return _Property(name, pen, signed=True, tails=(f"metric {name}",))
+        return _Property(
+            name, pen, signed=True, tails=(f"metric {name}", f"{NEGATED}metric {name}")
+        )
 
 
 # In the order of every table.
@@ -98,7 +102,7 @@ TERMS = _Terms(
     variance_noise=Term("variance from noise", ("brown", 6)),
     variance_inputs=Term("variance from inputs", ("pink", 7)),
     **{
-        name: Term(label, (colour, place), meaning, tails=("loss", f"contrast {name}"))
+        name: Term(label, (colour, place), meaning, tails=(f"contrast {name}", "loss"))
         for place, (name, (label, colour, meaning)) in enumerate(
             zip(EFFECTS, _EFFECT_WORDS, strict=True)
         )
@@ -135,3 +139,15 @@ def summands(present: Collection[str]) -> list[str]:
     """Return the terms of a run that add up to its expected loss."""
     spare = "variance" if "net_variance" in present else None
     return [name for name in (*PARTS, "noise") if name in present and name != spare]
+
+
+def main_terms(present: Collection[str]) -> list[str]:
+    """Return the terms of a run that its summary shows."""
+    names = [*summands(present), "expected_loss"]
+    if "variance_noise" not in present:  # else no targets were drawn, and the test error is a copy
+        names.append("test_error")
+    if "baseline_loss" in present:
+        names += ["all_rows_loss", "baseline_loss", "train_error"]
+    # What the user chose an engine or a metric for.
+    names += [name for name in present if name in EFFECTS or name not in TERMS]
+    return [name for name in names if name in present]

@@ -11,14 +11,11 @@ from simlab.common.component import Trait
 from simlab.config.provenance import Provenance
 from simlab.config.schema import defining_keys, keys_with
 from simlab.engines.base import Engine
-from simlab.metrics.accumulator import JACKKNIFE_GROUPS
+from simlab.inference.constants import FEWEST_FOR_RTOL, JACKKNIFE_GROUPS
 from simlab.problems.covariance import is_matrix_file
 from simlab.problems.descriptions import FITS_TO_ALL_ROWS
 from simlab.problems.table import Table
 from simlab.tables.table import TableRecord
-
-# With fewer draws, a standard error can be small by chance and stop the run too soon.
-_FEWEST_FOR_RTOL = 100
 
 
 def names_data_file(key: str, value: Any) -> bool:
@@ -110,10 +107,10 @@ class Job:
 
     def rtol_checks(self) -> list[int]:
         """Return the numbers of draws after which a job may stop. They are the same for any job."""
-        checks, count = [], _FEWEST_FOR_RTOL
+        checks, count = [], FEWEST_FOR_RTOL
         while self.rtol and count < len(self.draws):
             checks.append(count)
-            count += max(count // 8, _FEWEST_FOR_RTOL) // JACKKNIFE_GROUPS * JACKKNIFE_GROUPS
+            count += max(count // 8, FEWEST_FOR_RTOL) // JACKKNIFE_GROUPS * JACKKNIFE_GROUPS
         return checks
 
     def chunks(self, done: int) -> Iterator[tuple[range, int]]:

@@ -15,9 +15,10 @@ from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import POINTWISE, TERMS, in_order
 from simlab.engines.workload import Workload
-from simlab.inference.estimate import DRAWS, NODES, BiasBound, Estimate
+from simlab.inference.constants import JACKKNIFE_GROUPS
+from simlab.inference.estimate import DRAWS, NODES, Bounds, Estimate
 from simlab.inference.intervals import jackknife
-from simlab.metrics.accumulator import JACKKNIFE_GROUPS, Accumulator, Observations
+from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import METRICS, Batch, Decomposition, Metric, Values
 from simlab.metrics.experiment import Experiment
 
@@ -106,21 +107,29 @@ class Engine(ABC):
         return {name: np.broadcast_to(values[name], shape) for name in names}
 
     def estimates(self, run: Accumulator) -> dict[str, Estimate]:
-        """Return every term, with its deviations from each source of error and its bias bound."""
+        """Return every term, with its deviations from each source of error and its bounds."""
         found = jackknife(partial(self._reduce, constants=constants_of(self)), run.measures)
-        terms, bounds = {name: each.value for name, each in found.items()}, dict[str, BiasBound]()
         sample = self._sample(run)
         deviations = _mean_deviations(run, sample)
         for metric in self.metrics:
             deviations |= metric.deviations(run, sample, deviations)
-            bounds |= metric.bias_bounds(run, terms)
         for name, estimate in found.items():
             if self.experiment.exact:
                 estimate = Estimate(estimate.value, {DRAWS: 0 * estimate.value[None]})
             if name in deviations and name not in self.experiment.user_metrics:
                 estimate = estimate.with_source(self._test_set_error, deviations[name])
-            found[name] = replace(estimate, bias_bound=bounds.get(name, BiasBound()))
+            found[name] = self._bounded(name, estimate, run)
+        for metric in self.metrics:
+            found |= metric.refine(run, found)
         return found
+
+    def _bounded(self, name: str, estimate: Estimate, run: Accumulator) -> Estimate:
+        """Give an estimate the bounds that its kind of term has."""
+        term, problem = TERMS[name], self.experiment.problem
+        if term.share and not self.experiment.exact:
+            return estimate.as_rate(run.pooled(name), Bounds(0, 1))
+        most = problem.loss.largest(len(problem.classes)) if term.is_loss else np.inf
+        return replace(estimate, bounds=Bounds(-most if term.signed else 0, most))
 
     def _sample(self, run: Accumulator) -> Accumulator:
         """Return draws on which the deviations from the test set were measured."""

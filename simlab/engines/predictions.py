@@ -7,9 +7,10 @@ import numpy as np
 from simlab.common.curves import Curves
 from simlab.engines.base import Engine
 from simlab.engines.workload import Workload
+from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, Prediction, Task
-from simlab.metrics.accumulator import JACKKNIFE_GROUPS, Observations
+from simlab.metrics.accumulator import Observations
 from simlab.metrics.base import Batch, Decomposition
 from simlab.metrics.codes import PredictionDecomposition
 from simlab.metrics.experiment import Experiment

@@ -14,6 +14,7 @@ from simlab.common.terms import TERMS
 from simlab.engines.base import Engine, constants_of
 from simlab.engines.table_checks import table_notes
 from simlab.engines.workload import FLOPS, Workload
+from simlab.inference import constants
 from simlab.inference.estimate import TABLE, TEST_ROWS, BiasBound, Estimate
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.metrics.accumulator import Accumulator, Observations
@@ -127,7 +128,9 @@ class TableEngine(Engine):
             found[name] = found[name].with_source(TABLE, deviations)
         if problem.loss.bounded:
             # No mistake in n independent cases still leaves room for a rate of 3/n.
-            room = min(3 / problem.table.sampling.count(problem.table.test), 1)
+            room = min(
+                constants.RULE_OF_THREE / problem.table.sampling.count(problem.table.test), 1
+            )
             for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
                 below, above = found[name].bias_bound
                 bound = BiasBound(below, np.maximum(room - np.abs(terms[name]), above))

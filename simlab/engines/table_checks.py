@@ -7,17 +7,14 @@ import numpy as np
 from simlab.common.arrays import Array, ratio
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS
+from simlab.inference import constants
 from simlab.inference.influential_rows import either, influential_rows
 from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.tuned import untuned
 from simlab.metrics.base import Values
 from simlab.metrics.experiment import Experiment
-from simlab.metrics.references import FEW_ROWS, row_losses
+from simlab.metrics.references import row_losses
 
-# With fewer test groups than this, intervals cover too seldom.
-_FEWEST_GROUPS = 10
-# A linear fit is near interpolation if its weights are within this share of N.
-_NEAR = 0.2
 _MOST_ROWS_SCANNED = 20_000
 
 
@@ -26,10 +23,11 @@ def table_notes(experiment: Experiment, terms: Values, drawn: Collection[str]) -
     problem, groups = experiment.table, experiment.table.table.record.test_groups
     # Terms such as the degrees of freedom do not depend on how well the rows are predicted.
     of_errors = [name for name in terms if TERMS[name].is_loss or TERMS[name].tails]
-    if groups and groups < _FEWEST_GROUPS:
+    if groups and groups < constants.FEWEST_GROUPS:
         yield Note(
             f"The test rows are only {groups} groups, too few to tell the errors, so the terms are "
-            f"marked unreliable. {_FEWEST_GROUPS} are needed; a larger data.test_size gives more.",
+            f"marked unreliable. {constants.FEWEST_GROUPS} are needed; a larger data.test_size "
+            "gives more.",
             unreliable=list(terms),
         )
     if not problem.loss.bounded:
@@ -46,8 +44,8 @@ def _near_interpolation(experiment: Experiment, terms: Values, names: list[str])
     if isinstance(learner, Estimator) and learner.is_linear:
         weights = experiment.problem.domain.dim + 1
     # For least squares, this ratio is the square of the share of rows that are left free.
-    marked = terms["train_error"] < _NEAR**2 * terms["expected_loss"]
-    if weights and abs(N - weights) <= _NEAR * N and marked.any():
+    marked = terms["train_error"] < constants.NEAR_INTERPOLATION**2 * terms["expected_loss"]
+    if weights and abs(N - weights) <= constants.NEAR_INTERPOLATION * N and marked.any():
         yield Note(
             f"N = {N:,} is near the model's {weights:,} weights. With little or no penalty, the "
             "loss then varies widely between tables, and is marked unreliable. Use a larger "
@@ -64,8 +62,8 @@ def _influential(experiment: Experiment, names: list[str]) -> Iterator[Note]:
     rows, losses = _unseen_losses(experiment, rows)
     units, floor = table.sampling.units(rows), problem.rounding_level
     found = either(
-        influential_rows(losses, units, max(FEW_ROWS, len(rows) // T), floor),
-        influential_rows(losses[:, :T], units[:T], FEW_ROWS, floor),
+        influential_rows(losses, units, max(constants.FEW_ROWS, len(rows) // T), floor),
+        influential_rows(losses[:, :T], units[:T], constants.FEW_ROWS, floor),
     )
     if not found.marked.any():
         return

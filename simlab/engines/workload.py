@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from simlab.common import limits
-from simlab.metrics.accumulator import JACKKNIFE_GROUPS
+from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.metrics.experiment import Experiment
 from simlab.problems.simulated import FRESH_POINTS, SHOWN_POINTS
 

@@ -1,4 +1,4 @@
-"""An estimate, with the sources of its error and its interval."""
+"""An estimate, with the sources of its error."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from simlab.common.arrays import Array, ratio
+from simlab.common.moments import Moments
+from simlab.inference import constants
 
 DRAWS, NODES, TEST_ROWS, TABLE = "draws", "nodes", "test_rows", "table"
 
@@ -32,6 +34,13 @@ class BiasBound(NamedTuple):
     above: Array | float = 0.0
 
 
+class Bounds(NamedTuple):
+    """The least and the greatest value (K,) that a quantity can have."""
+
+    low: Array | float = -np.inf
+    high: Array | float = np.inf
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A `value` (K,) and, for each source of error, how far each of its groups moves it (G, K).
@@ -46,6 +55,11 @@ class Estimate:
     value: Array
     deviations: Mapping[str, Array]
     bias_bound: BiasBound = field(default_factory=BiasBound)
+    bounds: Bounds = field(default_factory=Bounds)
+    # The number of draws (K,) where each lay at one of the bounds, as for a rate; elsewhere 0.
+    trials: Array | float = 0.0
+    # What the upper end of the interval gains from an error of the second order.
+    curvature: Array | float = 0.0
 
     @property
     def errors(self) -> dict[str, Array]:
@@ -53,7 +67,7 @@ class Estimate:
         return {source: np.linalg.norm(each, axis=0) for source, each in self.deviations.items()}
 
     @property
-    def spread(self) -> Array:
+    def se(self) -> Array:
         """The standard error from all the sources together."""
         return np.linalg.norm(np.concatenate([*self.deviations.values()]), axis=0)
 
@@ -63,40 +77,16 @@ class Estimate:
         others = [error for source, error in self.errors.items() if source != DRAWS]
         return np.linalg.norm([np.zeros_like(self.value), *others], axis=0)
 
-    @property
-    def se(self) -> Array:
-        """The standard error, in which the bias bound counts as a range of four."""
-        return np.hypot(self.spread, (self.bias_bound.below + self.bias_bound.above) / 4)
-
-    def t(self, probability: float) -> Array:
-        """The quantile of Student's t, with Welch's degrees of freedom."""
+    def t(self, probability: float = (1 + constants.LEVEL) / 2) -> Array:
+        """Return a quantile (K,) of Student's t, with Welch's degrees of freedom."""
         from scipy.special import stdtrit
 
-        spread = self.spread
+        se = self.se
         inverse = sum(
-            ratio(error, spread) ** 4 / max(len(self.deviations[source]) - 1, 1)
+            ratio(error, se) ** 4 / max(len(self.deviations[source]) - 1, 1)
             for source, error in self.errors.items()
         )
-        return stdtrit(1 / np.where(spread > 0, inverse, 1), probability)
-
-    def half_widths(self) -> tuple[Array, Array]:
-        """How far a 95% interval reaches below and above the value.
-
-        Losses are skewed, so a low mean comes with a low standard error, and a symmetric interval
-        misses from below. Hall's cubic transformation of the t statistic corrects for that.
-        """
-        spread, t = self.spread, self.t(0.975)
-        # The halves of a table come in no order, so their deviations have no skew.
-        rows = np.concatenate([each for source, each in self.deviations.items() if source != TABLE])
-        skew = (ratio(rows, spread) ** 3).sum(axis=0)
-        # The cubic flattens beyond this, and would stretch the interval without bound.
-        skew = np.clip(skew, -0.85 / t, 0.85 / t)
-        below, above = _inverse_hall(t, skew), -_inverse_hall(-t, skew)
-        # A bias bound holds whatever the draws were, so only the other errors add to it.
-        return (
-            np.maximum(np.maximum(below, t) * spread, self.bias_bound.below + t * self.floor),
-            np.maximum(np.maximum(above, t) * spread, self.bias_bound.above + t * self.floor),
-        )
+        return stdtrit(1 / np.where(se > 0, inverse, 1), probability)
 
     def with_source(self, source: str, deviations: Array) -> "Estimate":
         """Add the deviations (D, K) from another source of error."""
@@ -105,8 +95,16 @@ class Estimate:
         added = {source: np.where(is_real, deviations, 0)}
         return replace(self, deviations={**self.deviations, **added})
 
+    def as_rate(self, draws: Moments, bounds: Bounds) -> "Estimate":
+        """Bound a mean. Where all its `draws` (K, 1) lie at the bounds, it is a binomial rate."""
+        # Only then is the variance as large as the bounds allow.
+        largest = (self.value - bounds.low) * (bounds.high - self.value)
+        gap = np.abs(ratio(draws.scatter, draws.count) - largest)
+        at_bounds = gap <= 1e-12 * (bounds.high - bounds.low) ** 2
+        return replace(self, bounds=bounds, trials=np.where(at_bounds, draws.count, 0))
+
     def at(self, index: int) -> "Estimate":
-        """Return the estimate at one grid value, without its bias bound."""
+        """Return the estimate and its deviations at one grid value."""
         deviations = {source: each[:, [index]] for source, each in self.deviations.items()}
         return Estimate(self.value[[index]], deviations)
 
@@ -136,10 +134,3 @@ def _independent(one: Array, other: Array) -> Array:
     # An exact run has a single group and no error, and so does not limit them.
     groups = min((len(each) for each in (one, other) if len(each) > 1), default=1)
     return np.tile(error / np.sqrt(groups), (groups, 1))
-
-
-def _inverse_hall(z: Array, skew: Array) -> Array:
-    """The T at which T + skew·T²/3 + skew²·T³/27 + skew/6 equals z."""
-    shifted = z - skew / 6
-    root = np.cbrt(1 + skew * shifted)
-    return 3 * shifted / (root**2 + root + 1)

@@ -9,11 +9,8 @@ import math
 import numpy as np
 
 from simlab.common.arrays import Array
-from simlab.common.losses import LOSSES, Loss, ZeroOne
+from simlab.common.losses import Loss, ZeroOne
 from simlab.inference.estimate import BiasBound
-
-# A class may still win while it is behind by fewer standard errors than this.
-_UNDECIDED = 2.6
 
 
 def fewest_fits(loss: Loss) -> int:
@@ -49,9 +46,7 @@ def bias_indicators(loss: Loss, codes: Array, truth: Array, split: dict[str, Arr
     lead = votes[..., -1] - votes[..., -2]
     excess_of_a_coin = (math.comb(n, n // 2) - math.comb(n, n // 2 - 1)) / 2 ** (n - 1)
     tossed = (2.0 * (lead <= 1) - (lead <= 3)) / excess_of_a_coin
-    # With three votes, more is left than the correction removes.
-    of_bias = (split["bias"] - plain["bias"]) * max(5 / n, 1)
-    return [tossed, of_bias, split["variance"] - plain["variance"]]
+    return [tossed, split["bias"] - plain["bias"], split["variance"] - plain["variance"]]
 
 
 def few_fits_bounds(loss: Loss, means: Array) -> dict[str, BiasBound]:
@@ -59,37 +54,9 @@ def few_fits_bounds(loss: Loss, means: Array) -> dict[str, BiasBound]:
     if not isinstance(loss, ZeroOne):
         return {"bias": BiasBound(below=means[0]), "variance": BiasBound(above=means[0])}
     tossed, (of_bias, of_variance) = np.clip(means[0], 0, 1), np.abs(means[1:])
-    bias = BiasBound(of_bias + tossed / 2, of_bias / 2 + tossed / 2)
+    bias = BiasBound(of_bias + tossed / 2, tossed / 2)
     return {
         "bias": bias,
         "net_variance": BiasBound(bias.above, bias.below),
-        "variance": BiasBound(of_variance / 4, of_variance * tossed),
-    }
-
-
-def undecided_votes(
-    shares: Array, fits: Array, truth: Array, weights: Array, in_line: bool
-) -> dict[str, BiasBound]:
-    """Bound how far the 0–1 terms could move if every vote that is still open went the other way.
-
-    The bias is a step function of the votes, so no spread of the draws shows its error. `shares`
-    (K, Q, C) are the votes of so many `fits` (K,) at points with these `weights` (Q,). For points
-    `in_line` along one input, the winner may also change anywhere between two of them.
-    """
-    loss, most = LOSSES["zero_one"], shares.max(axis=-1, keepdims=True)
-    error = np.sqrt((most + shares) / fits[:, None, None])
-    may_win = most - shares <= _UNDECIDED * error
-    # The leader of a close vote is the one that was lucky, which hides some of the variance.
-    close = may_win.sum(axis=-1) > 1
-    hidden = (close * error.max(axis=-1) / 2) @ weights
-    if in_line:
-        beside = np.pad(may_win, [(0, 0), (1, 1), (0, 0)])
-        may_win = may_win | beside[:, :-2] | beside[:, 2:]
-    cost = loss.of(loss.central(shares), truth)
-    costs = np.where(may_win, 1 - truth, cost[..., None])
-    lower, higher = (cost - costs.min(axis=-1)) @ weights, (costs.max(axis=-1) - cost) @ weights
-    return {
-        "bias": BiasBound(lower, higher),
-        "net_variance": BiasBound(higher, lower),
-        "variance": BiasBound(above=hidden),
+        "variance": BiasBound(above=of_variance * tossed),
     }

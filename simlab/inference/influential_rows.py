@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simlab.common.arrays import Array, Mask, ratio
-
-# Rows are influential if they hold this share of the loss, each at so many times the others' mean.
-_SHARE, _FACTOR = 0.3, 20
+from simlab.inference import constants
 
 
 class Influence(NamedTuple):
@@ -33,7 +31,7 @@ def influential_rows(losses: Array, units: np.ndarray, few: int, floor: float) -
         return by_rows
     sums = np.array([np.bincount(groups, each) for each in losses], dtype=float)
     # Among few groups, the larger half would stand out by chance.
-    by_groups = _largest(sums, min(few, len(firsts) // 10 + 1), floor)
+    by_groups = _largest(sums, min(few, len(firsts) // constants.FEWEST_GROUPS + 1), floor)
     return either(by_rows, by_groups._replace(places=firsts[by_groups.places], whole_groups=True))
 
 
@@ -48,8 +46,8 @@ def _largest(losses: Array, few: int, floor: float) -> Influence:
     top, total = np.take_along_axis(losses, order, axis=1), losses.sum(axis=1)
     shares = ratio(top.cumsum(axis=1), total[:, None])
     counts, n = np.arange(1, top.shape[1] + 1), losses.shape[1]
-    stand_out = shares * (n - counts) > _FACTOR * (1 - shares) * counts
-    dominant = stand_out & (shares > _SHARE) & (total / n > floor)[:, None]
+    stand_out = shares * (n - counts) > constants.INFLUENTIAL_FACTOR * (1 - shares) * counts
+    dominant = stand_out & (shares > constants.INFLUENTIAL_SHARE) & (total / n > floor)[:, None]
     marked = dominant.any(axis=1)
     best = int(np.where(marked, total, np.inf).argmin())
     count = int(dominant[best].argmax()) + 1

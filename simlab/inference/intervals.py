@@ -1,14 +1,14 @@
 """From moments to an estimate by the jackknife, and from an estimate to its 95% interval."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from simlab.common.arrays import Array, ratio, squared_norm
 from simlab.common.moments import Moments
-from simlab.common.terms import Term
-from simlab.inference.estimate import DRAWS, TABLE, TEST_ROWS, Estimate
+from simlab.inference import constants
+from simlab.inference.estimate import DRAWS, TABLE, Estimate
 
 Statistic = Callable[[Mapping[str, Moments]], dict[str, Array]]
 
@@ -29,37 +29,89 @@ def jackknife(statistic: Statistic, groups: Mapping[str, Moments]) -> dict[str, 
     }
 
 
-def interval(
-    estimate: Estimate, term: Term, widening: Array, margin: Array | float = 0.0
-) -> tuple[Array, Array]:
-    """Return the ends (K,) of a 95% interval, within the range of the term.
+def interval(estimate: Estimate, missed_spread: Array | float = 1.0) -> tuple[Array, Array]:
+    """Return the ends (K,) of a 95% interval, which holds the estimate and keeps to its bounds.
 
-    The upper half grows by the factor `widening`, for a long tail of the draws, and by `margin`.
+    The draws may be known to understate their spread, by the factor `missed_spread`.
+
+    >>> deviations = np.array([[-0.5], [-0.5], [0.5], [0.5]])
+    >>> np.round(interval(Estimate(np.array([10.0]), {"draws": deviations})), 2)
+    array([[ 6.82],
+           [13.18]])
     """
-    below, above = estimate.half_widths()
-    if {TEST_ROWS, TABLE} & estimate.deviations.keys():
-        # A long tail of the draws says nothing about a table's rows, which have their own check.
-        share = ratio(estimate.errors[DRAWS], estimate.spread) ** 2
-        widening = np.sqrt(1 + (widening**2 - 1) * share)
-    above = above * widening + margin
-    low, high = estimate.value - below, estimate.value + above
-    if not term.signed:
-        # An estimate without bias may be under 0, where the truth is not.
-        low, high = np.maximum(low, 0), np.maximum(high, above)
-    return low, np.minimum(high, 1) if term.share else high
+    value, t, (least, most) = estimate.value, estimate.t(), estimate.bounds
+    by_source = {source: _half_widths(estimate, source, t) for source in estimate.deviations}
+    below, above = by_source[DRAWS]
+    by_source[DRAWS] = below, np.maximum(above, t * estimate.errors[DRAWS] * missed_spread)
+    below, above = np.linalg.norm([*by_source.values()], axis=0)
+    # A bias bound holds whatever the draws were, so only the other errors add to it.
+    below = np.maximum(below, estimate.bias_bound.below + t * estimate.floor)
+    above = np.maximum(above, estimate.bias_bound.above + t * estimate.floor) + estimate.curvature
+    # An estimate without bias may lie outside the bounds, where the truth does not.
+    within = np.clip(value, least, most)
+    low, high = np.maximum(within - below, least), np.minimum(within + above, most)
+    return np.minimum(low, value), np.maximum(high, value)
 
 
-def squared_length_margin(bias2: Estimate, groups: Moments, reach: Array | None) -> Array:
-    """Return the δ² (K,) of (‖ȳ − h‖ + δ)², which a standard error omits and which counts near 0.
+def _half_widths(estimate: Estimate, source: str, t: Array) -> tuple[Array, Array]:
+    """Return how far one source of error reaches below and above the estimate.
+
+    Losses are skewed, so a low mean comes with a low standard error, and a symmetric interval
+    misses from below. So the half on the side of the skew is stretched.
+    """
+    deviations = estimate.deviations[source]
+    # The halves of a table come in no order, so their deviations have no skew.
+    skew = l_skewness(deviations) * (source != TABLE)
+    half = t * np.linalg.norm(deviations, axis=0)
+    stretched = half * (1 + constants.SKEW_WEIGHT * skew**2)
+    below, above = np.where(skew < 0, stretched, half), np.where(skew > 0, stretched, half)
+    if source != DRAWS or not np.any(is_rate := estimate.trials > 0):
+        return below, above
+    least, most = estimate.bounds
+    rate = np.clip(ratio(estimate.value - least, np.asarray(most - least)), 0, 1)
+    low, high = clopper_pearson(np.round(rate * estimate.trials), estimate.trials)
+    return (
+        np.where(is_rate, (rate - low) * (most - least), below),
+        np.where(is_rate, (high - rate) * (most - least), above),
+    )
+
+
+def l_skewness(values: Array) -> Array:
+    """Return the L-skewness (K,) of each column (Hosking, 1990), which lies between −1 and 1.
+
+    Unlike the usual skewness, it shows a long tail even in a sample that missed the tail's end.
+    """
+    n = len(values)
+    if n < 3:
+        return np.zeros(values.shape[1])
+    ordered, rank = np.sort(values - values.mean(axis=0), axis=0), np.arange(n)
+    first, second = rank / (n - 1), rank * (rank - 1) / ((n - 1) * (n - 2))
+    return np.clip(ratio((6 * second - 6 * first + 1) @ ordered, (2 * first - 1) @ ordered), -1, 1)
+
+
+def clopper_pearson(events: Array, trials: Array | float) -> tuple[Array, Array]:
+    """Return the ends of the exact binomial interval for a rate."""
+    from scipy.special import betaincinv
+
+    outside = (1 - constants.LEVEL) / 2
+    low = betaincinv(events, trials - events + 1, outside)
+    high = betaincinv(events + 1, trials - events, 1 - outside)
+    return np.where(events > 0, low, 0), np.where(events < trials, high, 1)
+
+
+def as_squared_length(bias2: Estimate, groups: Moments, reach: Array | None) -> Estimate:
+    """Add the δ² (K,) of (‖ȳ − h‖ + δ)², which a standard error omits and which counts near 0.
 
     `groups` holds the vectors y − h. `reach` (K, J) is the part of their mean that fits can change,
     if that is known.
     """
     error, drawn = groups.pooled(), Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
     along_bias = ratio(drawn.se**2, 4 * squared_norm(error.mean if reach is None else reach))
-    t = drawn.t(0.975)
+    t = drawn.t()
     margin = t**2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
-    return np.maximum(margin, t * _error_of_square(groups)) if reach is None else margin
+    if reach is None:
+        margin = np.maximum(margin, t * _error_of_square(groups))
+    return replace(bias2, curvature=margin)
 
 
 def _error_of_square(groups: Moments) -> Array:

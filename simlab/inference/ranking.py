@@ -7,15 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from simlab.common.arrays import Array, Mask, ratio
+from simlab.inference import constants
 from simlab.inference.estimate import DRAWS, Estimate
-
-# Under 5%, so that errors which are themselves estimated keep false verdicts within 5%.
-_LEVEL = 0.04
-# A grid value cannot hide behind an error of more than so many times that of the best value.
-_NOISIEST = 3
-_FAR_BEHIND = 10
-# Two routes to one model differ by so much, through their solvers and their nodes.
-_ROUTES = 1e-6
 
 
 @dataclass(frozen=True)
@@ -54,8 +47,8 @@ def best_value(values: Array, loss: Estimate, reliable: Mask) -> Best:
     """Compare every grid value with the lowest, by paired differences at the 95% level."""
     best = lowest(loss.value)
     gap = loss.minus(loss.at(best), shared=loss.deviations)
-    se = np.minimum(gap.se, _NOISIEST * loss.se[best])
-    margin = gap.t(0.975) * se + 1e-10 * abs(loss.value[best])
+    se = np.minimum(gap.se, constants.NOISIEST * loss.se[best])
+    margin = gap.t() * se + 1e-10 * abs(loss.value[best])
     tied = (gap.value <= margin) & (reliable | ~reliable[best])
     tied[best] = True
     low, high = values[tied].min(), values[tied].max()
@@ -80,12 +73,13 @@ def contrast(
     own, winner = lowest(run.value), lowest(best.value)
     gap = run.minus(best.at(winner), shared)
     unpaired = np.hypot(run.se[own], best.se[winner])
-    t = gap.t(1 - _LEVEL / 2 / max(math.comb(runs, 2), 1))
-    t *= np.minimum(ratio(_NOISIEST * np.fmax(gap.se[own], run.se[own]), gap.se), 1)
-    lead = gap.value - _ROUTES * abs(best.value[winner]) - rounding_level
+    t = gap.t(1 - (1 - constants.LEVEL) / 2 / max(math.comb(runs, 2), 1))
+    far = max(constants.BEYOND_CHANCE, t[own]) * min(gap.se[own], unpaired)
+    t *= np.minimum(ratio(constants.NOISIEST * np.fmax(gap.se[own], run.se[own]), gap.se), 1)
+    lead = gap.value - constants.ROUTES * abs(best.value[winner]) - rounding_level
     margin = t * gap.se + selection
     considered = reliable | (np.arange(len(lead)) == own)
-    far_behind = bool(lead[own] > _FAR_BEHIND * min(gap.se[own], unpaired))
+    far_behind = bool(lead[own] > far)
     worse = far_behind or bool((lead > margin)[considered].all())
 
     # The selection bias and the draws' part of the margin shrink at least as fast as 1/√L.
@@ -110,7 +104,7 @@ def selection_bias(loss: Estimate) -> float:
     deviations = np.concatenate([*loss.deviations.values()])
     multipliers = np.random.default_rng(0).standard_normal((1000, len(deviations)))
     # Only values that are measured about as well as the best can compete with it.
-    usable &= loss.se <= 10 * loss.se[lowest(loss.value)]
+    usable &= loss.se <= constants.NOISIEST * loss.se[lowest(loss.value)]
     noise = np.concatenate([multipliers, -multipliers]) @ deviations[:, usable]
     picked = (loss.value[usable] + noise).argmin(axis=1)
     return max(-float(noise[np.arange(len(noise)), picked].mean()), 0.0)

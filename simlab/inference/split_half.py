@@ -9,10 +9,10 @@ import numpy as np
 
 from simlab.common.arrays import Array, ratio
 from simlab.common.terms import TERMS
+from simlab.inference import constants
+from simlab.inference.constants import SPLITS
 from simlab.inference.estimate import Deviations
 
-# How many ways of halving the training rows the rounds take in turn.
-SPLITS = 10
 # The start of the name of the stored array that holds a term in the halves.
 HALVES = "halves_of_"
 
@@ -27,7 +27,7 @@ def table_deviations(
     size, scales = terms["expected_loss"], {}
     if (variance := terms.get("variance")) is not None:
         size, shrinking = variance, variance_ratio(variance, in_halves["variance"])
-        for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), 2 * shrinking)
+        for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), constants.LOSS_SCALE * shrinking)
         losses = (name for name in in_halves if TERMS[name].part or name.endswith("_loss"))
         scales = dict.fromkeys(losses, for_losses) | {"variance": shrinking}
     found = {}
@@ -70,12 +70,11 @@ def _between_halves(halves: Array) -> Array:
     by_split = gaps.reshape(-1, SPLITS, gaps.shape[1])
     counts, means = np.isfinite(by_split).sum(axis=0), _mean(by_split, 0)
     total = _mean(means**2, 0)
-    # A split's few rounds differ by chance too. That part is taken out, but not beyond doubt.
-    # The 2 added to its degrees of freedom keeps it small while it is poorly known.
+    # A split's few rounds differ by chance too. That part is the draws' error, so it is taken out.
     freedom = np.maximum(counts - 1, 0).sum(axis=0)
-    within = np.nansum((by_split - means) ** 2, axis=(0, 1)) / (freedom + 2)
+    within = ratio(np.nansum((by_split - means) ** 2, axis=(0, 1)), freedom)
     chance = within * _mean(np.where(counts > 0, 1 / counts, np.nan), 0)
-    real = np.fmax(1 - ratio(chance, total), 0.25)
+    real = np.fmax(1 - ratio(chance, total), constants.LEAST_REAL)
     return np.nan_to_num(means) * np.sqrt(real / (counts > 0).sum(axis=0))
 
 

@@ -1,17 +1,91 @@
 """Whether a mean can be trusted, judged from the largest values that went into it."""
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, Mask, ratio
+from simlab.common.moments import Moments
+from simlab.inference import constants
 
-# So many of the largest values are enough for any number of datasets.
-KEPT_LARGEST = 301
-HEAVY_SHAPE = 0.7
+# The tail, and the value under it that is its threshold.
+KEPT_LARGEST = constants.LARGEST_TAIL + 1
 
 
-def tail_size(count: int) -> int:
-    """How many of `count` values make the tail."""
-    return int(min(count / 5, 3 * np.sqrt(count), KEPT_LARGEST - 1))
+@dataclass(frozen=True)
+class Tail:
+    """The `moments` (K, 1) of some values, and the `largest` (n, K) of them, in any order.
+
+    Values under `floor` are rounding.
+
+    >>> values = 1 / np.random.default_rng(0).random((1000, 1)) ** 2  # their mean is infinite
+    >>> Tail(Moments.of(values[..., None], values > 0), values).is_heavy
+    array([ True])
+    """
+
+    moments: Moments
+    largest: Array
+    floor: float = 0.0
+
+    def __add__(self, other: "Tail") -> "Tail":
+        largest = largest_of(np.concatenate([self.largest, other.largest]))
+        return Tail(self.moments + other.moments, largest, self.floor)
+
+    @property
+    def count(self) -> int:
+        """The number of values."""
+        return int(self.moments.count.max())
+
+    @cached_property
+    def shape(self) -> Array:
+        """The Pareto shape (K,), or −∞ where the values are too few or only rounding."""
+        if self.count < constants.FEWEST_DATASETS:
+            return np.full(self.largest.shape[1], -np.inf)
+        is_real = np.abs(self.largest.max(axis=0)) > self.floor
+        return np.where(is_real, pareto_shape(self.largest, self.count), -np.inf)
+
+    @cached_property
+    def few(self) -> Array:
+        """The few (n, K) very largest values."""
+        few = math.ceil(self.count / constants.DATASETS_FOR_EACH_OF_THE_FEW)
+        return np.sort(self.largest, axis=0)[-min(max(few, 1), KEPT_LARGEST) :]
+
+    @property
+    def share_of_sum(self) -> Array:
+        """The share (K,) of the sum of all values that the few hold."""
+        return ratio(self.few.sum(axis=0), self.moments.count * self.moments.mean[:, 0])
+
+    @property
+    def share_of_scatter(self) -> Array:
+        """The share (K,) of the squared distances from the mean that the few hold."""
+        return ratio(((self.few - self.moments.mean[:, 0]) ** 2).sum(axis=0), self.moments.scatter)
+
+    @property
+    def is_heavy(self) -> Mask:
+        """Where (K,) the mean cannot be trusted.
+
+        The shape alone is noisy, and is also high for a tail that ends soon. So the few largest
+        values must dominate too.
+        """
+        dominate = self.share_of_scatter > constants.DOMINANT_SHARE
+        return (self.shape > constants.HEAVY_SHAPE) & dominate
+
+    @property
+    def root_is_heavy(self) -> Mask:
+        """Where (K,) the mean of the square roots cannot be trusted. They have half the shape."""
+        return self.is_heavy & (self.shape / 2 > constants.HEAVY_SHAPE)
+
+    def missed_spread(self, part: Moments) -> Array:
+        """Return how many times (K,) more the values spread than a `part` of them shows.
+
+        It is 1 where that part is large enough for a tail of this shape k, which takes
+        10^(1/(1 − k)) values (Vehtari et al., 2024).
+        """
+        is_short = self.shape > 1 - 1 / np.log10(part.count)
+        factor = np.sqrt(ratio(self.moments.variance, part.variance))
+        return np.where(is_short & ~self.is_heavy, np.fmax(factor, 1), 1)
 
 
 def largest_of(rows: Array) -> Array:
@@ -21,33 +95,14 @@ def largest_of(rows: Array) -> Array:
     return np.partition(rows, -KEPT_LARGEST, axis=0)[-KEPT_LARGEST:]
 
 
-def tail_shape(largest: Array, count: int, floor: float) -> Array:
-    """Return the shape (K,) of each column's tail, from the largest of `count` values.
-
-    A tail counts as heavy only if it reaches far. A tail under `floor` is rounding, and gets −∞.
-    """
-    tail = np.sort(largest, axis=0)[-tail_size(count) - 1 :]
-    shape = pareto_shape(largest, count)
-    shape = np.where(tail[-1] > 2 * tail[0], shape, np.minimum(shape, HEAVY_SHAPE))
-    return np.where((tail[-1] > (1 + 1e-9) * tail[0]) & (tail[-1] > floor), shape, -np.inf)
-
-
-def tail_widening(shape: Array) -> Array:
-    """Return the factor on the upper half of an interval, for a tail of this shape.
-
-    A sample from a long tail has usually not met its largest values yet. The curve is empirical,
-    and benchmarks/calibration.py checks it.
-    """
-    return 1 + 30 * (np.clip(shape, 0.3, HEAVY_SHAPE) - 0.3) ** 2
-
-
 def pareto_shape(largest: Array, count: int) -> Array:
     """The shape (K,) of a generalised Pareto fit to the tail of each column.
 
     Above 0.5 the tail has no variance at this sample size, and above 1 no mean. The estimator is
-    Zhang and Stephens's (2009) posterior mean, which needs no search.
+    Zhang and Stephens's (2009) posterior mean, which needs no search. It sees the largest
+    min(count/5, 3√count) values, as in Vehtari et al. (2024).
     """
-    size = tail_size(count)
+    size = int(min(count / 5, 3 * np.sqrt(count), constants.LARGEST_TAIL))
     top = np.sort(largest, axis=0)[-size - 1 :]
     with np.errstate(all="ignore"):
         excess = top[1:] - top[0]

@@ -1,7 +1,7 @@
 """From the accumulator of a finished job to its run: terms, intervals, verdicts and warnings."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -12,21 +12,21 @@ from simlab.common.grid import Grid
 from simlab.common.notes import FAILED, Note, cause_of_failure
 from simlab.common.terms import EFFECTS, POINTWISE, TERMS, in_order, summands
 from simlab.config.job import Job
-from simlab.engines.base import Engine, constants_of
+from simlab.engines.base import Engine, constants_of, without_user_metrics
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
 from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
-from simlab.inference.intervals import RelativeError, interval, squared_length_margin
+from simlab.inference.intervals import RelativeError, interval
 from simlab.inference.ranking import Best, best_value, lowest
 from simlab.learners.base import LinearInTargets
 from simlab.learners.tuned import Tuned
 from simlab.metrics.accumulator import Accumulator
+from simlab.metrics.base import Estimates
 from simlab.metrics.experiment import Experiment
 from simlab.results.arrays import Arrays
 from simlab.results.records import FailedDatasets, JobRecord, MainError, Precision, RunRecord
 from simlab.results.run import AT_BEST, DEVIATIONS, Run
 
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
-Estimates = Mapping[str, Estimate]
 
 
 def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
@@ -40,8 +40,9 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         raise RunError(f"{start}: {'. '.join(cause.rstrip('.') for cause in causes)}.")
     with np.errstate(all="ignore"):
         estimates = engine.estimates(run)
-        diagnosis, loss = diagnose(engine, run, estimates, job.replay is None), estimates[loss_term]
-        table = decomposition_table(experiment, run, estimates, diagnosis)
+        more = without_user_metrics(engine).accumulate if job.replay is None else None
+        diagnosis, loss = diagnose(engine, run, estimates, more), estimates[loss_term]
+        table = decomposition_table(grid, estimates, diagnosis)
         best = best_value(grid.values, loss, reliable(loss_term, loss, diagnosis.notes))
         arrays = {"values": grid.values} | _deviations(engine, estimates) | _quantiles(run)
         arrays |= engine.arrays(run, job.draws[: run.count])
@@ -76,19 +77,13 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     return Run(job.config, finished, table, lean)
 
 
-def decomposition_table(
-    experiment: Experiment, run: Accumulator, estimates: Estimates, diagnosis: Diagnosis
-) -> pd.DataFrame:
+def decomposition_table(grid: Grid, estimates: Estimates, diagnosis: Diagnosis) -> pd.DataFrame:
     """Return decomposition.csv: each estimate with its error, its interval and its verdict."""
-    rows, (parameter, values) = [], experiment.grid
+    rows, (parameter, values) = [], grid
     for name, estimate in estimates.items():
-        term, margin = TERMS[name], np.zeros(1)
-        if groups := run.measures.get(term.squared_mean or ""):
-            reach = experiment.within_reach(groups.pooled().mean, term.squared_mean == "error")
-            margin = squared_length_margin(estimate, groups, reach)
-        numbers = [estimate.value, estimate.se]
-        numbers += interval(estimate, term, diagnosis.widening[name], margin)
-        if term.squared_mean or name in EFFECTS:
+        ends = interval(estimate, diagnosis.missed_spread.get(name, 1.0))
+        numbers = [estimate.value, estimate.se, *ends]
+        if TERMS[name].squared_mean or name in EFFECTS:
             # What is this far under the variance is rounding, as for a fit that has no bias.
             variance = estimates["weight_variance" if name == "weight_bias2" else "variance"].value
             is_rounding = np.abs(estimate.value) + estimate.se < 1e-24 * variance

@@ -11,9 +11,10 @@ from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import FAILED, Events, events_where, join_events, merge_events
+from simlab.common.terms import NEGATED
+from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.inference.tails import KEPT_LARGEST, largest_of
 
-JACKKNIFE_GROUPS = 50
 KEPT_LOSSES = 10_000
 KEPT_FITS = 20
 
@@ -112,7 +113,9 @@ class Accumulator:
             in_groups = v.reshape(*by_group, v.shape[2])
             found.measures[name] = Moments.of(in_groups, own.reshape(by_group))
             if name in watched:
-                found.largest[name] = np.where(own, np.abs(v[..., 0]), -np.inf)
+                found.largest[name] = np.where(own, v[..., 0], -np.inf)
+            if NEGATED + name in watched:
+                found.largest[NEGATED + name] = np.where(own, -v[..., 0], -np.inf)
         found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
         found.curves = {name: curves.means(valid) for name, curves in seen.curves.items()}
         found.curves |= {name: curves.moments(valid) for name, curves in seen.spreads.items()}

@@ -1,6 +1,7 @@
 """What a metric is, and the batch of fits that it measures."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ from simlab.common.component import Registry
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import Events, Note, join_events
-from simlab.inference.estimate import BiasBound, Deviations
+from simlab.inference.estimate import BiasBound, Deviations, Estimate
 from simlab.learners.fits import Fits, Prediction
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.experiment import Experiment
@@ -17,6 +18,7 @@ from simlab.problems.points import Datasets, Points
 
 # Arrays under the names of measures and terms.
 Values = Mapping[str, Array]
+Estimates = Mapping[str, Estimate]
 
 
 class Batch:
@@ -108,8 +110,8 @@ class Metric:
         """
         return {}
 
-    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
-        """Bound any bias of the terms that resampling cannot detect."""
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        """Return the estimates of which more is known: bounds, or a bias that no spread shows."""
         return {}
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
@@ -128,12 +130,25 @@ class Decomposition(Metric):
     """
 
     loss_term: ClassVar[str] = "excess_loss"
-    # With fewer datasets, the terms are unreliable whatever the tail check finds.
-    fewest_datasets: ClassVar[int] = 0
 
     def combine(self, replicates: Sequence[Observations]) -> Observations:
         """Return what a draw of several datasets gives, from the observations of each."""
         return Observations.mean(replicates)
+
+
+def with_bias_bounds(estimates: Estimates, bounds: Mapping[str, BiasBound]) -> Estimates:
+    """Return the estimates that have one of these bounds, each with its own."""
+    return {name: replace(estimates[name], bias_bound=bound) for name, bound in bounds.items()}
+
+
+def at_least_noise(decomposition: Decomposition, estimates: Estimates) -> Estimates:
+    """Bound the expected loss from below by the noise, where that is known without error."""
+    if "noise" not in decomposition.constants or estimates["noise"].se.any():
+        return {}
+    loss = estimates["expected_loss"]
+    return {
+        "expected_loss": replace(loss, bounds=loss.bounds._replace(low=estimates["noise"].value))
+    }
 
 
 # The metrics that every engine tries.

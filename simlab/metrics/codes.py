@@ -12,10 +12,17 @@ from simlab.common.losses import PROBABILITY_FLOOR, Log, ZeroOne
 from simlab.common.moments import Moments
 from simlab.common.notes import events_where
 from simlab.common.terms import POINTWISE
-from simlab.inference import few_fits
-from simlab.inference.estimate import BiasBound, Deviations
+from simlab.inference import few_fits, votes
+from simlab.inference.estimate import BiasBound, Bounds, Deviations, Estimate
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import Batch, Decomposition, Values
+from simlab.metrics.base import (
+    Batch,
+    Decomposition,
+    Estimates,
+    Values,
+    at_least_noise,
+    with_bias_bounds,
+)
 from simlab.problems.base import codes_of
 from simlab.problems.predictions import GivenPredictions
 
@@ -65,12 +72,14 @@ class CodeDecomposition(Decomposition):
         parts = self._split(moments["code"], values["loss"])
         return {name: self.experiment.nodes.integrate(part) for name, part in parts.items()}
 
-    def _undecided(self, run: Accumulator, in_line: bool) -> dict[str, BiasBound]:
+    def _undecided(self, run: Accumulator, bias: Estimate, in_line: bool) -> dict[str, BiasBound]:
         nodes, code = self.experiment.nodes, run.pooled("code")
-        if not isinstance(self.experiment.problem.loss, ZeroOne):
-            return {}
         shares = code.average.reshape(-1, *nodes.truth.shape)
-        return few_fits.undecided_votes(shares, code.count, nodes.truth, nodes.weights, in_line)
+        return votes.undecided(shares, code.count, nodes.truth, nodes.weights, bias, in_line)
+
+    @property
+    def _has_votes(self) -> bool:
+        return isinstance(self.experiment.problem.loss, ZeroOne)
 
 
 class SimulatedCodeDecomposition(CodeDecomposition):
@@ -103,8 +112,19 @@ class SimulatedCodeDecomposition(CodeDecomposition):
         }
         return parts | _losses(found["loss"], nodes.noise_deviations[:, None])
 
-    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
-        return self._undecided(run, self.experiment.simulated.node_rule(None).on_panels)
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        found, nodes = dict(at_least_noise(self, estimates)), self.experiment.nodes
+        if not self._has_votes:
+            return found
+        # At a single test point, each fit is either right or wrong, and the loss is a rate.
+        worst = nodes.integrate(1 - nodes.truth.min(axis=-1) - self._least)
+        if not estimates["noise"].se.any():
+            for name, least in (("excess_loss", 0.0), ("expected_loss", self.constants["noise"])):
+                bounds = Bounds(least, least + worst)
+                found[name] = estimates[name].as_rate(run.pooled("loss"), bounds)
+        in_line = self.experiment.simulated.node_rule(None).on_panels
+        bounds_of_bias = self._undecided(run, estimates["bias"], in_line)
+        return found | dict(with_bias_bounds(estimates, bounds_of_bias))
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
         problem, losses = self.experiment.simulated, run.curves["loss"]
@@ -124,8 +144,11 @@ class PredictionDecomposition(CodeDecomposition):
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         return self._named(super().reduce(moments, values)) | {"expected_loss": values["loss"]}
 
-    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
-        return self._named(self._undecided(run, in_line=False))
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        if not self._has_votes:
+            return {}
+        bias = estimates.get("bias") or estimates["bias_plus_noise"]
+        return with_bias_bounds(estimates, self._named(self._undecided(run, bias, in_line=False)))
 
     def _named(self, terms: dict[str, Named]) -> dict[str, Named]:
         assert isinstance(self.experiment.problem, GivenPredictions)
@@ -165,11 +188,12 @@ class RoundDecomposition(Decomposition):
         seen.deviations |= {name: rows.deviations(by_row) for name, by_row in terms.items()}
         return seen
 
-    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         if "bias indicators" not in run.measures:
             return {}
         means = run.pooled("bias indicators").mean.T
-        return _plus_noise(few_fits.few_fits_bounds(self.experiment.problem.loss, means))
+        bounds = few_fits.few_fits_bounds(self.experiment.problem.loss, means)
+        return with_bias_bounds(estimates, _plus_noise(bounds))
 
 
 def _flat(codes: Array) -> Array:

@@ -1,6 +1,7 @@
 """The terms that only some learners have: statistics, variances, bands, members and tuning."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,10 +9,11 @@ from simlab.common.arrays import Array
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import in_order
-from simlab.inference.estimate import Deviations
+from simlab.inference import constants
+from simlab.inference.estimate import Bounds, Deviations
 from simlab.learners.tuned import Tuned, TunedFits
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values
 from simlab.metrics.squared import split_error
 from simlab.problems.base import codes_of
 from simlab.problems.families import GaussianNoise
@@ -27,6 +29,15 @@ class FitStatistics(Metric):
     def measure(self, batch: Batch) -> Observations:
         statistics = batch.fits.statistics
         return Observations({name: statistics[name] for name in in_order(statistics)})
+
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        design, N = self.experiment.design, self.experiment.task.N
+        M = design.size if design else np.inf
+        most = {"nonzeros": M - 1, "degrees_of_freedom": min(M, N)}
+        return {
+            name: replace(estimates[name], bounds=Bounds(0, most[name]))
+            for name in most.keys() & estimates.keys()
+        }
 
 
 @METRICS.add("variances")
@@ -145,6 +156,7 @@ class Tuning(Metric):
             deviations = None if nodes.parts is None else nodes.deviations(excess)
         chosen = fits.choice[:, None] == np.arange(losses.shape[1])
         seen = Observations({"choice": chosen[:, None] * 1.0, "fixed loss": losses[:, None]})
+        seen.measures["edge_share"] = 1.0 * (chosen[:, :1] | chosen[:, -1:])
         if deviations is not None:
             costs = deviations[chosen][:, None] - deviations
             seen.deviations["tuning costs"] = costs.reshape(len(costs), 1, -1)
@@ -152,12 +164,7 @@ class Tuning(Metric):
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         best_fixed = np.fmin.reduce(moments["fixed loss"].average, axis=-1)
-        shares = moments["choice"].average
-        return {
-            "best_fixed_loss": best_fixed,
-            "tuning_cost": values["loss"] - best_fixed,
-            "edge_share": shares[..., sorted({0, shares.shape[-1] - 1})].sum(axis=-1),
-        }
+        return {"best_fixed_loss": best_fixed, "tuning_cost": values["loss"] - best_fixed}
 
     def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
         if "tuning costs" not in sample.deviations:
@@ -174,7 +181,7 @@ class Tuning(Metric):
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         share = terms["edge_share"][0]
         text = f"The chosen value is on the grid's edge for {share:.0%} of datasets. Extend it."
-        notes = [Note(text)] if share > 0.2 else []
+        notes = [Note(text)] if share > constants.EDGE_SHARE else []
         if (failed := ~np.isfinite(run.pooled("fixed loss").mean[0])).any():
             text = (
                 f"The fit at the grid value {self.experiment.task.grid[failed][0]:g} failed on "

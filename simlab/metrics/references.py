@@ -8,6 +8,7 @@ import numpy as np
 from simlab.common import limits
 from simlab.common.arrays import Array
 from simlab.common.notes import Events, Note, cause_of_failure
+from simlab.inference import constants
 from simlab.inference.estimate import Deviations
 from simlab.inference.influential_rows import influential_rows
 from simlab.metrics.accumulator import Accumulator
@@ -18,7 +19,6 @@ from simlab.problems.table import Table
 
 # The fit to all rows is left out if it costs so much, and has so many times the rows of the others.
 _DEAR_FLOPS, _FAR_LARGER = 10**12, 6
-FEW_ROWS = 5
 
 
 @METRICS.add("references")
@@ -58,7 +58,7 @@ class References(Metric):
                 notes.append(Note(text, unreliable=[name], where=failed))
             elif not problem.loss.bounded:
                 units = problem.table.sampling.units(problem.table.test)
-                found = influential_rows(losses, units, FEW_ROWS, problem.rounding_level)
+                found = influential_rows(losses, units, constants.FEW_ROWS, problem.rounding_level)
                 # The mark is enough, as no result rests on these terms.
                 notes.append(Note("", unreliable=[name], where=found.marked))
         if "all_rows_loss" not in by_row:

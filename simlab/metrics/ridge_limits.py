@@ -10,19 +10,17 @@ from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.terms import POINTWISE
-from simlab.inference.estimate import BiasBound, Deviations
+from simlab.inference.estimate import NODES, BiasBound, Deviations, Estimate
 from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import Penalised
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values, with_bias_bounds
 from simlab.problems.inputs import Normal
 from simlab.problems.points import Points, TestSet
 from simlab.problems.samplers import OwnInputs
 
 # y∞ of a larger linear model takes longer than the run.
 _MOST_WEIGHTS = 2_000
-# Student's t for 95%, with the 16 sets of nodes.
-_T_95 = 2.13
 
 
 class _OfRidge(Metric):
@@ -109,10 +107,10 @@ class StructuralError(_OfRidge):
             own = nodes.error_deviations(nodes.error(_fit(self._fixed_weights, nodes)))[0].T
         return _with_rest(own, found["excess_loss"])
 
-    def bias_bounds(self, run: Accumulator, terms: Values) -> dict[str, BiasBound]:
-        below, above = self._bound(terms["structural_error"])
-        of_rest = BiasBound(above, below)
-        return {"structural_error": BiasBound(below, above), "estimation_error": of_rest}
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        own = self._bound(estimates["structural_error"].value)
+        bounds = {"structural_error": own, "estimation_error": BiasBound(own.above, own.below)}
+        return with_bias_bounds(estimates, bounds)
 
     def _bound(self, error: Array) -> BiasBound:
         """Bound the error that the training nodes give to y∞ itself."""
@@ -122,7 +120,8 @@ class StructuralError(_OfRidge):
         if not problem.is_shifted:
             if experiment.test_set.parts is None or problem.node_rule(design).on_panels:
                 return BiasBound()
-            # y∞ is fitted to the very nodes that measure it, which hides about M/Q of its error.
+            # y∞ is fitted to the very nodes that measure it, which hides 2M/Q of its error,
+            # as a training error does.
             M, Q = design.size, experiment.test_set.size
             return BiasBound(above=2 * M / max(Q - M, 1) * error)
         if (training := self._training).parts is None:
@@ -134,7 +133,9 @@ class StructuralError(_OfRidge):
             weights = self._ridge.limit_weights(others.compressed(), experiment.task)
             losses.append(_loss(weights, experiment.nodes)[0])
         # The jackknife's error, and its estimate of the bias.
-        width = _T_95 * np.sqrt(len(parts) - 1) * np.std(losses, axis=0)
+        deviations = np.sqrt(1 - 1 / len(parts)) * (losses - np.mean(losses, axis=0))
+        jackknifed = Estimate(error, {NODES: deviations})
+        width = jackknifed.t() * jackknifed.se
         bias = (len(parts) - 1) * np.abs(np.mean(losses, axis=0) - error)
         return BiasBound(width + bias, width + bias)
 

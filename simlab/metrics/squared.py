@@ -14,8 +14,9 @@ from simlab.common.losses import unbiased_split
 from simlab.common.moments import Moments
 from simlab.common.terms import EFFECTS, POINTWISE
 from simlab.inference.estimate import Deviations
+from simlab.inference.intervals import as_squared_length
 from simlab.metrics.accumulator import Accumulator, Observations, mean_of
-from simlab.metrics.base import Batch, Decomposition, Values
+from simlab.metrics.base import Batch, Decomposition, Estimates, Values, at_least_noise
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 # The weight of each corner in each effect's contrast.
@@ -84,6 +85,13 @@ class SquaredDecomposition(Decomposition):
         # The terms are linear in all of these, so their formulas turn deviations into theirs.
         return noise | self._terms(moved, self._of_squares(error.mean).T, {**found, **noise})
 
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        groups = run.measures["error"]
+        reach = self.experiment.within_reach(groups.pooled().mean, is_of_fits=True)
+        biases = estimates.keys() & {"bias2", "bias2_plugin"}
+        found = {name: as_squared_length(estimates[name], groups, reach) for name in biases}
+        return {**found, **at_least_noise(self, estimates)}
+
     def _of_squares(self, error: Array) -> Array:
         """Return the deviations (K, D) of ∫(y − h)², from an error in weight space or at nodes."""
         from scipy.linalg import lstsq
@@ -131,8 +139,6 @@ class CrossedDecomposition(SquaredDecomposition):
     NAME as `NAME within`.
     """
 
-    # An effect is a difference of skewed squares, whose intervals need more draws than a mean's.
-    fewest_datasets = 50 * CROSSED_FITS
     _within = "error within"
 
     def combine(self, replicates: Sequence[Observations]) -> Observations:

@@ -12,10 +12,11 @@ from simlab.common.keys import show
 from simlab.common.moments import Moments
 from simlab.common.notes import RAISED, Note
 from simlab.common.terms import TERMS
+from simlab.inference.estimate import Bounds
 from simlab.learners.fits import Fit
 from simlab.learners.guard import Guard, seed_generators
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values
 from simlab.metrics.experiment import UserMetrics
 
 
@@ -38,12 +39,23 @@ class UserTerms(Metric):
                             values[row, k] = _evaluate(function, fit)
                         failures[row, k] = np.isnan(values[row, k])
             seen.measures |= {key: values, f"{name} failures": failures}
+            seen.measures[f"{name} is no rate"] = 1.0 * (
+                ~np.isin(values, (0, 1)) & np.isfinite(values)
+            )
             seen.optional.add(key)
             seen.events |= {key if kind == RAISED else kind: e for kind, e in guard.events.items()}
         return seen
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         return {name: values[f"metric {name}"] for name in self.experiment.user_metrics}
+
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        """A metric that only ever gave 0 or 1 is a rate."""
+        return {
+            name: estimates[name].as_rate(run.pooled(f"metric {name}"), Bounds(0, 1))
+            for name in self.experiment.user_metrics
+            if not run.pooled(f"{name} is no rate").mean.any()
+        }
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         notes = []

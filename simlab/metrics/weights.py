@@ -7,8 +7,9 @@ import numpy as np
 from simlab.common.arrays import Array, squared_norm
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
+from simlab.inference.intervals import as_squared_length
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import METRICS, Batch, Metric, Values
+from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values
 from simlab.metrics.squared import split_error
 from simlab.problems.simulated import Simulated
 
@@ -49,6 +50,13 @@ class WeightTerms(Metric):
         split = split_error(error, left_out, self.experiment.exact)
         variance = split["variance"] + values["weight_error within"]
         return {"weight_bias2": split["bias2"], "weight_variance": variance}
+
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        if (bias2 := estimates.get("weight_bias2")) is None:
+            return {}
+        groups = run.measures["weight_error"]
+        reach = self.experiment.within_reach(groups.pooled().mean, is_of_fits=False)
+        return {"weight_bias2": as_squared_length(bias2, groups, reach)}
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
         if (weights := run.curves.get("weights")) is None:

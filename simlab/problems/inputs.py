@@ -16,6 +16,9 @@ from simlab.common.streams import Streams, standard_normal
 from simlab.problems.covariance import Covariance, read_covariance
 from simlab.problems.integration import sobol
 
+# How many new points test each fit.
+FRESH_POINTS = 24
+
 
 @dataclass(frozen=True)
 class Domain:

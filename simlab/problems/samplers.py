@@ -15,7 +15,7 @@ from simlab.common.settings import validated
 from simlab.common.streams import Streams
 from simlab.problems.families import Family
 from simlab.problems.functions import Function
-from simlab.problems.inputs import Distribution, Domain
+from simlab.problems.inputs import FRESH_POINTS, Distribution, Domain
 from simlab.problems.integration import sobol
 from simlab.problems.points import Datasets
 
@@ -75,7 +75,7 @@ class OwnInputs(Distribution):
     sampler: Any
     low: Number
     high: Number
-    # False if an input takes the same distinct values in every dataset, as on a grid.
+    # False if an input takes the same values in every dataset, as on a grid.
     is_random: bool
 
     @classmethod
@@ -90,16 +90,20 @@ class OwnInputs(Distribution):
                 f"{group}: the function gives {dim} inputs, but inputs.dim is {keys['dim']}. "
                 "Make them agree."
             )
-        trial, again = (
-            np.sort(sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim), axis=0) for _ in "12"
-        )
-        is_even = (trial == again).all(axis=0) & np.diff(trial, axis=0).all(axis=0)
+        trial, again = (sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim) for _ in "12")
+        # A balanced design, such as 0, 1, 0, 1, …, is the same p(x) for any number of points.
+        few = sampler(rng, FRESH_POINTS, FRESH_POINTS, dim)
+        gaps = np.abs([few.mean(axis=0) - trial.mean(axis=0), few.std(axis=0) - trial.std(axis=0)])
+        is_balanced = gaps.max(axis=0) <= 0.01 * trial.std(axis=0) + 1e-9 * np.abs(trial[0])
+        is_fixed = (trial == again).all(axis=0) & ~is_balanced
+        trial, again = np.sort(trial, axis=0), np.sort(again, axis=0)
+        is_fixed |= (trial == again).all(axis=0) & np.diff(trial, axis=0).all(axis=0)
         ends = np.quantile(trial, [0.0005, 0.9995])
         # Rounded, so that every processor lays the basis out alike.
         ends = ends if ends[0] < ends[1] else ends + np.array([-0.5, 0.5])
         low, high = ends.round(2 - int(np.floor(np.log10(np.ptp(ends)))))
         found = {"dim": dim, "low": float(low), "high": float(high), "sampler": sampler}
-        found["is_random"] = not is_even.any()
+        found["is_random"] = not is_fixed.any()
         return validated(cls, found | {k: v for k, v in keys.items() if v is not None}, group)
 
     @property

@@ -19,7 +19,7 @@ from simlab.problems.covariance import is_matrix_file
 from simlab.problems.descriptions import describe_simulation
 from simlab.problems.families import FAMILIES, AdditiveNoise, Bernoulli, Family, NoiseLevel
 from simlab.problems.functions import Function
-from simlab.problems.inputs import INPUTS, Distribution, Domain, Inputs, Normal
+from simlab.problems.inputs import FRESH_POINTS, INPUTS, Distribution, Domain, Inputs, Normal
 from simlab.problems.integration import quadrature
 from simlab.problems.integration.nodes import USUAL_NODES, NodeRule
 from simlab.problems.linear import LinearModel, WeightSpace
@@ -29,7 +29,6 @@ from simlab.problems.shift import read_test
 from simlab.tables.table import Form
 
 SHOWN_POINTS = 201
-FRESH_POINTS = 24
 
 
 class LinearKeys(Component):

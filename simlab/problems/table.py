@@ -11,8 +11,8 @@ from simlab.common.errors import InputError
 from simlab.common.losses import Loss, as_truth
 from simlab.common.settings import Settings
 from simlab.common.streams import Streams
+from simlab.inference.constants import SPLITS
 from simlab.inference.few_fits import fewest_fits
-from simlab.inference.split_half import SPLITS
 from simlab.problems.base import PROBLEMS, Config, Description, Features, Problem, rounding_of
 from simlab.problems.descriptions import describe_table
 from simlab.problems.inputs import Domain

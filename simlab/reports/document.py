@@ -123,7 +123,7 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
     ]
     if ranking.contests:
         cells = pd.concat(map(tables.comparison_table, ranking.contests)).fillna("")
-        rivals = f" with the same {' and '.join(ranking.among)}" if ranking.along else ""
+        rivals = f" with the same {' and '.join(ranking.among)}" if ranking.among else ""
         shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", cells))
     return Section(
         title=sweep.name,

@@ -30,6 +30,11 @@ class Comparison:
     runs: list[Run]
     parts: list[str]
 
+    @property
+    def are_repeats(self) -> bool:
+        """Whether the runs differ only in their seed, so that chance alone orders them."""
+        return self.keys == ["seed"]
+
 
 def compare(results: Iterable[Run | RunSet]) -> Comparison:
     """Rank the runs by their expected loss."""
@@ -72,7 +77,7 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
         )
     table = pd.DataFrame(rows)
     left_out = [name for item in results for name in item.failures]
-    return Comparison(table, keys, _notes(table, runs, left_out), runs, parts)
+    return Comparison(table, keys, _notes(table, keys, runs, left_out), runs, parts)
 
 
 def _why(run: Run, best: Run, parts: list[str], shared: set[str]) -> dict[str, float]:
@@ -98,7 +103,7 @@ def _cell(value: Any) -> Any:
     return value if isinstance(value, int | float | None) else show(value)
 
 
-def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[str]:
+def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list[str]) -> list[str]:
     notes = version_notes(runs)
     aspects = differing([{"losses": run.config["loss"]} | run.problem.aspects for run in runs])
     functions = [name for run in runs for name in _other_functions(runs[0], run)]
@@ -107,12 +112,14 @@ def _notes(table: pd.DataFrame, runs: list[Run], left_out: list[str]) -> list[st
             f"These runs have different {' and '.join(different)}, so the ranking says which "
             "problem is easier as much as which model is better."
         )
-    if not table["paired"].all():
+    if keys == ["seed"]:
+        notes.append("These runs differ only in their seed, so chance alone decides their order.")
+    elif not table["paired"].all():
         notes.append(
             "Not paired: some runs do not share their datasets with the best, as their seed, N, "
             "inputs.dim or table differs. Their differences have larger errors."
         )
-    notes += tie_notes(table)
+    notes += tie_notes(table) if keys != ["seed"] else []
     if (table["verdict"] == "unreliable").any():
         notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
     if left_out:

@@ -10,15 +10,14 @@ import numpy as np
 from simlab.common.arrays import Array
 from simlab.common.keys import show
 from simlab.common.terms import PARTS, summands
+from simlab.inference.constants import LARGE_GAIN, MUCH_VARIANCE
 from simlab.inference.estimate import TABLE, BiasBound, Estimate
+from simlab.inference.intervals import interval
 from simlab.inference.ranking import selection_bias
 from simlab.inference.split_half import HALVES, gain_deviations, variance_ratio
 from simlab.results.run import Run
 
 Verdict = Literal["rows", "flexibility", "steadiness", "unknown", "unreliable"]
-
-# As shares of the loss: a gain that counts whatever its cause, and a variance that matters.
-_LARGE_GAIN, _MUCH_VARIANCE = 0.1, 0.25
 
 
 class Interval(NamedTuple):
@@ -69,8 +68,8 @@ class LearningCurve:
     def gain_interval(self) -> Interval:
         """The gain with its interval, in the unit of the loss."""
         gain = self.gain
-        value, (below, above) = gain.value[0], gain.half_widths()
-        return Interval(value, value - below[0], value + above[0])
+        low, high = interval(gain)
+        return Interval(gain.value[0], low[0], high[0])
 
     @property
     def variance_share(self) -> Interval | None:
@@ -101,13 +100,13 @@ class LearningCurve:
         if not all(run.best.reliable for run in (self.before, self.last, self.split or self.last)):
             return "unreliable"
         gain, share = self.gain_interval, self.variance_share
-        large = _LARGE_GAIN * _loss(self.before)
-        varies = share is not None and share.low > _MUCH_VARIANCE
+        large = LARGE_GAIN * _loss(self.before)
+        varies = share is not None and share.low > MUCH_VARIANCE
         if gain.low > large or (gain.low > 0 and varies):
             return "rows"
         if gain.high < large and varies:
             return "steadiness"
-        if gain.high < large and share is not None and share.high < _MUCH_VARIANCE:
+        if gain.high < large and share is not None and share.high < MUCH_VARIANCE:
             return "flexibility"
         return "unknown"
 

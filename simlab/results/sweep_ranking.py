@@ -17,7 +17,7 @@ class SweepRanking:
     """Ranks runs only within one problem: a larger N lowers the loss without a better model.
 
     `along` are the swept numbers of the problem, such as N. Runs meet in one of the `contests`
-    only if they agree on the keys `among`. `runs` are in reading order.
+    only if they agree on the keys `among`, which hold any swept seed. `runs` are in reading order.
     """
 
     along: list[str]
@@ -28,15 +28,16 @@ class SweepRanking:
     @classmethod
     def of(cls, sweep: RunSet) -> "SweepRanking":
         """Rank a sweep that has at least one run."""
-        along, numbers, runs = problem_numbers(sweep), _numbers(sweep), list(sweep.runs)
+        along, numbers, runs = _problem_numbers(sweep), _numbers(sweep), list(sweep.runs)
         order = numbers if numbers == _varying(sweep) else []
         runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
         # How the inputs are placed is a choice that runs can be ranked by.
         among = [k for k in _varying(sweep) if along and _is_of_problem(k) and k != "inputs"]
+        among += ["seed"] * ("seed" in _varying(sweep))
         groups = defaultdict(list)
         for run in runs:
             groups[show([run.point[key] for key in among])].append(run)
-        rivals = [group for group in groups.values() if len(group) > 1 or not along]
+        rivals = [group for group in groups.values() if len(group) > 1 or not among]
         return cls(along, among, runs, [compare(group) for group in rivals])
 
     @property
@@ -58,7 +59,12 @@ class SweepRanking:
         return list(dict.fromkeys(notes))
 
 
-def problem_numbers(sweep: RunSet) -> list[str]:
+def is_one_contest(sweep: RunSet) -> bool:
+    """Return whether all the runs of a sweep are rivals: no curve, and no repeats."""
+    return len(sweep.runs) > 1 and not _problem_numbers(sweep) and "seed" not in _varying(sweep)
+
+
+def _problem_numbers(sweep: RunSet) -> list[str]:
     """The swept numbers that change the problem and not the model."""
     return [key for key in _numbers(sweep) if _is_of_problem(key)]
 

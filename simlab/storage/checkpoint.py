@@ -64,7 +64,7 @@ def load(folder: Path) -> Checkpoint:
     with files.reading(folder / SAMPLES) as path:
         run.first = {name: rows[: run.count] for name, rows in files.read_arrays(path).items()}
         losses = run.first["losses"]
-    run.largest.setdefault("loss", np.where(np.isnan(losses), -np.inf, np.abs(losses)))
+    run.largest.setdefault("loss", np.where(np.isnan(losses), -np.inf, losses))
     return checkpoint
 
 

@@ -33,6 +33,8 @@ def some(names: list[str], most: int) -> str:
 def verdicts(comparison: Comparison) -> list[str]:
     """A comparison's outcome, in a few sentences."""
     table = comparison.table
+    if comparison.are_repeats:
+        return [_repeats(comparison.runs)]
     lines = [
         f"The best run is {row['run']}, with expected loss "
         f"{with_error(row['expected_loss'], row['se'])}."
@@ -45,9 +47,20 @@ def verdicts(comparison: Comparison) -> list[str]:
     return lines + reasons(comparison)
 
 
+def _repeats(runs: list[Run]) -> str:
+    losses = [run.column("expected_loss")[run.best_index] for run in runs]
+    return (
+        f"These {len(runs)} runs repeat one study under other seeds, so none is better than "
+        f"another. By chance alone, the expected loss ranges from {short(min(losses))} to "
+        f"{short(max(losses))}."
+    )
+
+
 def reasons(comparison: Comparison) -> list[str]:
     """Why the nearest of the worse runs lose."""
-    table, lines = comparison.table, []
+    table, lines = comparison.table, list[str]()
+    if comparison.are_repeats:
+        return lines
     for index, row in (
         table[table["verdict"] == "worse"].nsmallest(_MOST_REASONS, "diff").iterrows()
     ):
@@ -81,12 +94,14 @@ def sweep_findings(ranking: SweepRanking) -> list[str]:
 
 
 def _sweep_findings(ranking: SweepRanking) -> list[str]:
-    if not ranking.along:
+    if not ranking.among:
         return verdicts(ranking.contests[0]) if len(ranking.runs) > 1 else []
     keys = " and ".join(ranking.along)
     if ranking.contests:
         return [f"Each verdict is among the runs with the same {' and '.join(ranking.among)}."]
-    if len(ranking.along) > 1:
+    if not ranking.along:
+        return [_repeats(ranking.runs)]
+    if len(ranking.among) > 1:
         return [f"Read this as a curve along {keys}, not as a contest."]
     ends, changes = (ranking.runs[0], ranking.runs[-1]), []
     for term in (*summands(ends[0].terms), "expected_loss"):

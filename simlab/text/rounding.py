@@ -24,6 +24,19 @@ def rounded(value: float, se: float, beside: float | None = None) -> str:
     return _to_place(value, _place(se), max(abs(reference), se))
 
 
+def between(low: float, high: float) -> str:
+    """`0.0371 to 0.0398`: the ends of an interval, to the digits that its width supports."""
+    if not math.isfinite(high - low):
+        return ""
+    size = max(abs(low), abs(high))
+    # An end that is lost in the rounding of the other keeps two digits of its own.
+    if high - low > size / 2:
+        return " to ".join(
+            _to_place(end, _second_digit(end), abs(end)) if end else "0" for end in (low, high)
+        )
+    return " to ".join(_to_place(end, _place((high - low) / 4), size) for end in (low, high))
+
+
 def short(value: float) -> str:
     """Three significant digits, or a whole number in full."""
     if not math.isfinite(value):
@@ -39,6 +52,10 @@ def _place(se: float) -> int:
     """The power of ten of the last digit. An error that starts with 1 or 2 keeps a second."""
     exponent = math.floor(math.log10(se))
     return exponent - (se < 2.95 * 10.0**exponent)
+
+
+def _second_digit(value: float) -> int:
+    return math.floor(math.log10(abs(value))) - 1
 
 
 def _to_place(value: float, place: int, size: float) -> str:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from simlab.common.keys import show
-from simlab.common.terms import EFFECTS, PARTS, TERMS, summands
+from simlab.common.terms import PARTS, main_terms, summands
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.text.labels import SYMBOLS, has_grid, has_root, symbol
-from simlab.text.rounding import rounded, short, with_error
+from simlab.text.rounding import between, short, with_error
 
 MARK = "!"
 _PARTS = (*PARTS, "expected_loss")
@@ -20,14 +20,7 @@ _PARTS = (*PARTS, "expected_loss")
 def main_terms_table(result: Run) -> pd.DataFrame:
     """The loss, the terms that add up to it, and the test error, with what each means."""
     table = terms_table(result).set_index("term")
-    terms = [*summands(table.index), "expected_loss", "test_error"]
-    if "variance_noise" in table.index:  # no targets were drawn, and the test error is a copy
-        terms.pop()
-    if "baseline_loss" in table.index:
-        terms += ["all_rows_loss", "baseline_loss", "train_error"]
-    # What the user chose an engine or a metric for.
-    terms += [term for term in table.index if term in EFFECTS or term not in TERMS]
-    table = table.loc[[term for term in terms if term in table.index]]
+    table = table.loc[main_terms(table.index)]
     meanings = {term: result.terms[term].meaning for term in table.index}
     if not summands(table.index):
         meanings["expected_loss"] = "the mean loss on the test rows"
@@ -139,13 +132,12 @@ def cell(row: Any) -> str:
 def _interval(row: pd.Series, run: Run) -> str:
     if run.terms[row["term"]].theory:
         return "large-N limit"
-    if "±" not in with_error(row["estimate"], row["se"]):
-        if not (np.isfinite(row["se"]) and row["reliable"]):
-            return ""
-        return "exact" if row["term"] in run.record.exact_terms else "no spread seen"
-    return " to ".join(
-        rounded(row[end], row["se"], row["estimate"]) for end in ("ci_low", "ci_high")
-    )
+    low, high = row["ci_low"], row["ci_high"]
+    if high - low > 1e-10 * abs(row["estimate"]):
+        return between(low, high)
+    if not (np.isfinite(row["se"]) and row["reliable"]):
+        return ""
+    return "exact" if row["term"] in run.record.exact_terms else "no spread seen"
 
 
 def _quantiles(result: Run, index: int) -> dict[str, str]:

@@ -15,7 +15,7 @@ from simlab.figures.draw import along_grid, along_x, anova, sweeps
 from simlab.figures.options import FigureOptions
 from simlab.results.reindex import FREEDOM, reindex_by_df
 from simlab.results.run import Run, RunSet
-from simlab.results.sweep_ranking import problem_numbers
+from simlab.results.sweep_ranking import is_one_contest
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ SWEEP_FIGURES = _by_name(
     FigureKind(
         sweeps.differences,
         "Differences from the best run, with 95% intervals that hold for all runs at once.",
-        lambda sweep: len(sweep.runs) > 1 and not problem_numbers(sweep),
+        is_one_contest,
     ),
     _ANOVA,
     FigureKind(along_x.fits, _FITS, _never),

@@ -1,0 +1,118 @@
+"""What each calibrated constant is for: the cells that miss a target only when it is switched off.
+
+A constant that moves no cell should be deleted. The problems and seeds are those for tuning.
+
+Usage: python benchmarks/ablation.py [NAME ...]
+"""
+
+import os
+
+import numpy as np
+import pandas as pd
+from measure import Figure, main
+from problems import FEW_NODES, FIRST_TUNING_SEED, TABLES, TUNING
+from scoring import AS_SHIPPED, CELL, changed, judged, misses, over_seeds, scores, simulated_runs
+
+import simlab
+from simlab.api.results import unwrap
+from simlab.config.plan import plan_of
+from simlab.inference.ranking import best_value
+from simlab.tables.keys import InMemory
+
+SEEDS = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + int(os.environ.get("SEEDS", 240)))
+
+# For each group of problems, the constants, each with the value that switches its rule off.
+SIMULATIONS = {"SKEW_WEIGHT": 0, "DOMINANT_SHARE": 0, "SMALL_MATRIX": 0, "SECOND_LOOK": 0}
+NODES = {"COARSE_SHARE": np.inf}
+OF_TABLES = {
+    "LOSS_SCALE": 1e9,
+    "LEAST_REAL": 0,
+    "NEAR_INTERPOLATION": 0,
+    "INFLUENTIAL_SHARE": 0,
+    "INFLUENTIAL_FACTOR": 0,
+}
+COMPARISONS = {"NOISIEST": 1e9}
+
+
+def variants_of(constants):
+    return AS_SHIPPED | {name: {name: off} for name, off in constants.items()}
+
+
+def moved(missed, constants):
+    """`missed` says for each cell, with its variant first, whether each target is missed."""
+    for name, off in constants.items():
+        new = (missed.loc[name] & ~missed.loc["as shipped"]).stack()
+        cured = (~missed.loc[name] & missed.loc["as shipped"]).sum(axis=None).sum()
+        kinds = new[new].index.get_level_values(-1).value_counts()
+        listed = "".join(f"{kind}: {count}; " for kind, count in kinds.items())
+        what = f"`{name}` = {off:g}: new misses ({listed}fewer misses: {cured})"
+        yield Figure(what, new.sum(), "", least=1)
+
+
+def missed_cells(runs):
+    cells = scores(pd.concat(runs))
+    return misses(cells).set_axis(pd.MultiIndex.from_frame(cells[CELL]))
+
+
+def _on_problems(problems, constants):
+    variants = variants_of(constants)
+    runs = [simulated_runs(name, words, SEEDS, variants) for name, words in problems.items()]
+    return moved(missed_cells(runs), constants)
+
+
+def simulations():
+    return _on_problems(TUNING, SIMULATIONS)
+
+
+def nodes():
+    return _on_problems(FEW_NODES, NODES)
+
+
+def _table(seed, population, model, rows, N):
+    source = plan_of(*population.split(), *model.split(), N=rows, seed=seed).jobs[0]
+    data = source.engine.experiment.simulated.datasets(range(1))
+    keys = {"data.path": InMemory(data.x[0], data.t[0]), "N": N, "seed": seed}
+    # The votes get many test rows, whose error would otherwise hide that of the few fits.
+    keys |= {"data.test_size": 2000} if rows > 2000 else {}
+    return judged(plan_of(*model.split(), **keys).jobs[0], [30, 100], variants_of(OF_TABLES))
+
+
+def table_runs(name, population, model, rows, N):
+    runs = pd.concat(over_seeds(_table, SEEDS, population, model, rows, N)).assign(problem=name)
+    simulated = simlab.run(*population.split(), *model.split(), N=N, L=4000).decomposition
+    truth = simulated.set_index("term")["estimate"]
+    bias = "bias2" if "bias2" in truth else "bias"
+    truth[f"{bias}_plus_noise"] = truth[bias] + truth["noise"]
+    scored = [f"{bias}_plus_noise", "variance", "expected_loss"]
+    return runs[runs["term"].isin(scored)].assign(truth=lambda rows: rows["term"].map(truth))
+
+
+def tables():
+    runs = [table_runs(name, *table) for name, table in TABLES.items()]
+    return moved(missed_cells(runs), OF_TABLES)
+
+
+def _wrong_verdicts(seed):
+    """Here a very small λ gives a large loss with a large error."""
+    words = "N=10,12,25 grid=logspace(-8,2,11) L=30 n_jobs=1"
+    sweep = simlab.run("-m", *words.split(), seed=seed)
+    found = {}
+    for name, values in variants_of(COMPARISONS).items():
+        with changed(values):
+            verdicts = simlab.compare(sweep).set_index("run")["verdict"]
+            grid, loss = unwrap(sweep).runs[0].values, unwrap(sweep).runs[0].loss
+            best = best_value(grid, loss, np.ones(len(grid), bool))
+        found[name, "a far worse run is tied"] = verdicts["N=10"] != "worse"
+        tied = loss.value[(best.low <= grid) & (grid <= best.high)]
+        found[name, "twice the best loss is tied"] = tied.max() > 2 * tied.min()
+    return pd.Series(found)
+
+
+def comparisons():
+    """Each cell is a share of wrong verdicts, and its target is at most 5%."""
+    wrong = pd.DataFrame(over_seeds(_wrong_verdicts, SEEDS)).mean()
+    return moved((wrong > 0.05).to_frame("verdict"), COMPARISONS)
+
+
+if __name__ == "__main__":
+    main(simulations, nodes, tables, comparisons)

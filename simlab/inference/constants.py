@@ -1,0 +1,98 @@
+"""Every number in the rules for errors, intervals and verdicts.
+
+A derived number follows from a formula. A conventional one is a published or customary choice. A
+calibrated one was chosen on simulations, and benchmarks/ablation.py shows what fails without it.
+"""
+
+from statistics import NormalDist
+
+# Intervals
+
+# Conventional: the level of every interval.
+LEVEL = 0.95
+# Conventional: a grouped jackknife is steady with a few dozen groups, at a fixed memory.
+JACKKNIFE_GROUPS = 50
+# Calibrated on skewed losses at L = 30: the long half of an interval grows by 1 + this × τ², for
+# the L-skewness τ.
+SKEW_WEIGHT = 6
+# Conventional: a run with `rtol` does not stop before so many draws, whose standard error could be
+# small by chance.
+FEWEST_FOR_RTOL = 100
+# Conventional: with no event in n cases, the rate may still be 3/n (the rule of three).
+RULE_OF_THREE = 3
+
+# The tail check
+
+# Conventional: above this Pareto shape, no practical sample settles a mean (Vehtari et al., 2024).
+HEAVY_SHAPE = 0.7
+# Derived: above this Pareto shape, the variance is infinite.
+INFINITE_VARIANCE_SHAPE = 0.5
+# Conventional: the tail is the largest fifth of the values, and a Pareto fit needs five.
+FEWEST_DATASETS = 25
+# Conventional: the largest tail that is fitted, which is 3√L at L = 10,000. It bounds the memory.
+LARGEST_TAIL = 300
+# Calibrated against false alarms: a few datasets dominate if they hold this share of the scatter,
+# so that the standard error would be halved without them.
+DOMINANT_SHARE = 0.75
+# Conventional: "a few" are the largest 5 of 1,000 datasets.
+DATASETS_FOR_EACH_OF_THE_FEW = 200
+# Conventional: the check of a small linear model sees as many datasets as a default run.
+FIRST_LOOK = 1_000
+# Calibrated on polynomials: it sees so many where the first suggest an infinite variance.
+SECOND_LOOK = 4_000
+# Calibrated on run time: a linear model is small, and those datasets take about a second, if the
+# matrix that it factorises has at most so many entries.
+SMALL_MATRIX = 5_000
+
+# Nodes
+
+# Calibrated on steep functions: nodes whose error is over this share of a term are too few.
+COARSE_SHARE = 0.1
+# Conventional: a gap of so many errors is no chance, even with thousands of grid values and runs.
+BEYOND_CHANCE = 6
+
+# Votes
+
+# Derived: a class may still win a vote if it is within so many errors of the leader.
+UNDECIDED = NormalDist().inv_cdf((1 + LEVEL) / 2)
+# Derived: a tied vote's leader gains φ(0) errors by luck, and the vote is then within one error
+# with the chance 2Φ(1) − 1. Their ratio, for each vote within one error, bounds the luck of all.
+LUCK_OF_A_LEADER = NormalDist().pdf(0) / (2 * NormalDist().cdf(1) - 1)
+
+# Tables
+
+# Conventional: how many ways of halving the training rows the rounds take in turn, as in Nadeau
+# and Bengio (2003).
+SPLITS = 10
+# Calibrated on halves that nearly interpolate: a loss's error shrinks from the halves to the table
+# at least as this multiple of the variance does.
+LOSS_SCALE = 2
+# Calibrated on the variance of least squares: at least this share of the squared gaps between the
+# halves counts as the table's own error, and not as chance.
+LEAST_REAL = 0.25
+# Conventional: a warning names up to so many rows.
+FEW_ROWS = 5
+# Calibrated on Laplace noise: a few rows are influential only if they hold this share of the loss.
+INFLUENTIAL_SHARE = 0.3
+# Calibrated on small tables: and only if their mean loss is so many times that of the other rows.
+INFLUENTIAL_FACTOR = 20
+# Conventional: an error from fewer groups than this is not trusted. Of the groups, one in so many
+# may be named as influential.
+FEWEST_GROUPS = 10
+# Calibrated on least squares: a fit nearly interpolates if its weights are within this share of N.
+NEAR_INTERPOLATION = 0.2
+
+# Comparisons and advice
+
+# Calibrated on grids that reach a very small λ: a grid value counts with at most so many times the
+# error of the best one, so that its noise cannot make it a tie.
+NOISIEST = 3
+# Conventional: two routes to one model may differ by this share of the loss, through rounding in
+# single precision.
+ROUTES = 1e-6
+# Conventional: a tuned learner's grid is too short if this share of its choices is on an edge.
+EDGE_SHARE = 0.2
+# Conventional: a gain from more rows of this share of the loss is large, whatever its cause.
+LARGE_GAIN = 0.1
+# Conventional: a variance of this share of the loss is worth lowering.
+MUCH_VARIANCE = 0.25
