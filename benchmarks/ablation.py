@@ -6,23 +6,27 @@ Usage: python benchmarks/ablation.py [NAME ...]
 """
 
 import os
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from measure import Figure, main
 from problems import FEW_NODES, FIRST_TUNING_SEED, TABLES, TUNING
+from scipy.special import expit
 from scoring import AS_SHIPPED, CELL, changed, judged, misses, over_seeds, scores, simulated_runs
 
 import simlab
 from simlab.api.results import unwrap
+from simlab.common.losses import LOSSES, one_hot
 from simlab.config.plan import plan_of
+from simlab.inference import few_fits
 from simlab.inference.ranking import best_value
 from simlab.tables.keys import InMemory
 
 SEEDS = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + int(os.environ.get("SEEDS", 240)))
 
 # For each group of problems, the constants, each with the value that switches its rule off.
-SIMULATIONS = {"SKEW_WEIGHT": 0, "DOMINANT_SHARE": 0, "SMALL_MATRIX": 0, "SECOND_LOOK": 0}
+SIMULATIONS = {"SKEW_WEIGHT": 0, "SMALL_MATRIX": 0, "SECOND_LOOK": 0}
 NODES = {"COARSE_SHARE": np.inf}
 OF_TABLES = {
     "LOSS_SCALE": 1e9,
@@ -31,6 +35,7 @@ OF_TABLES = {
     "INFLUENTIAL_SHARE": 0,
     "INFLUENTIAL_FACTOR": 0,
 }
+VOTES = {"FEW_VOTES": 0, "VARIANCE_BELOW": 0}
 COMPARISONS = {"NOISIEST": 1e9}
 
 
@@ -92,6 +97,31 @@ def tables():
     return moved(missed_cells(runs), OF_TABLES)
 
 
+def _is_out_of_bounds(fits, sureness, rows=100_000):
+    """Each fit votes for class 1 with a known chance, so that the true terms are known."""
+    rng, loss = np.random.default_rng(FIRST_TUNING_SEED), LOSSES["zero_one"]
+    z = 4 * rng.normal(size=rows)
+    chance, h = expit(sureness * z), expit(z / 2)
+    codes, truth = one_hot((rng.random((fits, rows)) < chance) * 1, 2), np.c_[1 - h, h]
+    split = few_fits.split_few(loss, codes, truth)
+    means = np.mean(few_fits.bias_indicators(loss, codes, truth, split), axis=1)
+    true = {"bias": np.minimum(h, 1 - h), "variance": np.minimum(chance, 1 - chance)}
+    for name, values in variants_of(VOTES).items():
+        with changed(values):
+            bounds = few_fits.few_fits_bounds(loss, means, fits)
+        for term, (below, above) in ((term, bounds[term]) for term in true):
+            off = true[term] - split[term]
+            margin = 1.96 * off.std() / np.sqrt(rows)
+            yield (name, fits, sureness, term), not -below - margin < off.mean() < above + margin
+
+
+def votes():
+    """Each cell is a term's bound for the few fits of a round, on very many test rows."""
+    cases = product((3, 5, 15), (1 / 30, 1 / 8, 0.5, 3))
+    missed = pd.Series(dict(cell for case in cases for cell in _is_out_of_bounds(*case)))
+    return moved(missed.to_frame("coverage"), VOTES)
+
+
 def _wrong_verdicts(seed):
     """Here a very small λ gives a large loss with a large error."""
     words = "N=10,12,25 grid=logspace(-8,2,11) L=30 n_jobs=1"
@@ -115,4 +145,4 @@ def comparisons():
 
 
 if __name__ == "__main__":
-    main(simulations, nodes, tables, comparisons)
+    main(simulations, nodes, tables, votes, comparisons)

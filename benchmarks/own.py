@@ -1,7 +1,7 @@
 """Learners, metrics and samplers for the calibration, written as a user would write them."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 
 class Polynomial:
@@ -63,6 +63,11 @@ def often(fit):
 def left_skewed(fit):
     """Minus a chi-square with two degrees of freedom, for h = 0 and noise.sd = 1."""
     return -(fit.t[:2] ** 2).sum()
+
+
+def heavy(fit):
+    """100 plus a Pareto variable of shape 0.9, for h = 0 and noise.sd = 1."""
+    return 100 + ndtr(_standard(fit)) ** -0.9
 
 
 def normal_inputs(rng, n):

@@ -63,6 +63,7 @@ REPORTED = {
 TUNING = {
     "Ridge on sigmoids": "basis=sigmoid basis.M=12 N=20 grid=[0.003,0.03,1]",
     "Ridge on a short polynomial": "basis=polynomial degree=6 N=20 grid=[0.003,0.1,3]",
+    "Ridge on degree 8": "basis=polynomial degree=8 N=30 grid=[0.01,0.1]",
     "Ridge with a small penalty": "basis.M=15 N=30 grid=[0.0001,0.003]",
     "A line": f"{_LEAST_SQUARES} degree=1 N=10",
     "A parabola": f"{_LEAST_SQUARES} degree=2 N=15",
@@ -82,6 +83,7 @@ TUNING = {
     "One neighbour at a point": "learner=knn grid=1 h=x^2 noise.sd=0.05 N=20 test.at=0.5",
     "Three neighbours, 3 inputs": "learner=knn grid=3 inputs.dim=3 h=x1*x2 N=30 nodes=512",
     "An outside parabola": f"learner={OWN}:Polynomial learner.params.degree=2 N=25",
+    "A heavy tail beside a large constant": f"{_NOISE_ALONE} N=4 metrics={OWN}:heavy",
     "A skewed metric": f"{_NOISE_ALONE} N=6 metrics=[{OWN}:left_skewed,{OWN}:usual]",
     "Crossed ridge": "engine=crossed basis.M=6 N=15 grid=0.3",
     "Votes on a line": "h=sigmoid(8*(x-0.4)) loss=zero_one N=30 learner=knn grid=3",

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simlab.common.arrays import Array, Mask
-from simlab.common.grid import NO_PARAMETER
 from simlab.common.notes import Note
 from simlab.common.terms import NEGATED, TERMS, main_terms
 from simlab.engines.base import Engine
 from simlab.inference import constants
 from simlab.inference.estimate import Estimate
 from simlab.inference.tails import Tail
+from simlab.learners.linear.ridge import LeastSquares
 from simlab.learners.linear.shrinkage import Shrinkage
 from simlab.learners.smoothers.kernels import KernelSmoother
 from simlab.learners.tuned import untuned
@@ -132,9 +132,9 @@ class TailCheck:
     def _evidence(self, measure: str, what: str, heavy: Mask) -> str:
         """Return a clause such as "5 of 1,000 datasets hold 35% of the loss"."""
         tail = self.tails[measure]
-        few, share = len(tail.few), tail.share_of_sum[heavy].max()
+        few, share = len(tail.few), tail.share_above(0)[heavy].max()
         # Beside a large constant, or with either sign, the share of the sum says nothing.
-        if not (0.1 <= share <= 1 and tail.moments.mean[heavy].min() > 0) or NEGATED in measure:
+        if share < tail.heavy_share / 2 or (tail.smallest[heavy] < 0).any():
             share, what = tail.share_of_scatter[heavy].max(), f"the variation in {what}"
         amount = f"{share:.0%}" if share < 0.995 else "over 99%"
         amount = f"up to {amount}" if heavy.sum() > 1 and share < 0.995 else amount
@@ -151,10 +151,9 @@ class TailCheck:
         if own_rows and (own_rows.shape[heavy] > constants.INFINITE_VARIANCE_SHAPE).all():
             return "The training error has such outliers too, so they come from the noise or h."
         problem, design, changes = experiment.problem, experiment.design, []
-        parameter = learner.rows(experiment.task.grid).parameter
-        if parameter in _STEADIER:
-            changes.append(_STEADIER[parameter])
-        elif design and parameter == NO_PARAMETER:
+        if learner.parameter in _STEADIER:
+            changes.append(_STEADIER[learner.parameter])
+        elif isinstance(learner, LeastSquares):
             changes.append("a penalty (learner=ridge)")
         if design:
             changes.append("fewer inputs" if design.is_linear else "a smaller basis.M")
@@ -174,8 +173,9 @@ def _tails_of(
         if name.startswith(NEGATED):
             moments = replace(moments, mean=-moments.mean)
         # A measure is named after its term, as `contrast anova_all` is.
-        is_loss = name == "loss" or TERMS[name.split()[-1]].is_loss
-        tails[name] = Tail(moments, run.largest[name], experiment.problem.rounding_level * is_loss)
+        term = TERMS["excess_loss" if name == "loss" else name.split()[-1]]
+        floor = experiment.problem.rounding_level * term.is_loss
+        tails[name] = Tail(moments, run.largest[name], run.smallest[name], floor)
     return tails
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from simlab.common import limits
 from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.metrics.experiment import Experiment
-from simlab.problems.simulated import FRESH_POINTS, SHOWN_POINTS
+from simlab.problems.inputs import FRESH_POINTS
+from simlab.problems.simulated import SHOWN_POINTS
 
 _BATCH_BYTES = 110 * 10**6
 # In a second, on one core.

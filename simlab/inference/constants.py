@@ -31,9 +31,6 @@ INFINITE_VARIANCE_SHAPE = 0.5
 FEWEST_DATASETS = 25
 # Conventional: the largest tail that is fitted, which is 3√L at L = 10,000. It bounds the memory.
 LARGEST_TAIL = 300
-# Calibrated against false alarms: a few datasets dominate if they hold this share of the scatter,
-# so that the standard error would be halved without them.
-DOMINANT_SHARE = 0.75
 # Conventional: "a few" are the largest 5 of 1,000 datasets.
 DATASETS_FOR_EACH_OF_THE_FEW = 200
 # Conventional: the check of a small linear model sees as many datasets as a default run.
@@ -58,6 +55,12 @@ UNDECIDED = NormalDist().inv_cdf((1 + LEVEL) / 2)
 # Derived: a tied vote's leader gains φ(0) errors by luck, and the vote is then within one error
 # with the chance 2Φ(1) − 1. Their ratio, for each vote within one error, bounds the luck of all.
 LUCK_OF_A_LEADER = NormalDist().pdf(0) / (2 * NormalDist().cdf(1) - 1)
+# Calibrated on votes with known chances: with fewer fits in a round than this, the bias that the
+# jackknife leaves is larger than its correction, in this proportion.
+FEW_VOTES = 5
+# Calibrated on the same votes: the jackknife may overshoot the variance by this share of its
+# correction.
+VARIANCE_BELOW = 0.25
 
 # Tables
 

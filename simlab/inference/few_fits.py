@@ -10,6 +10,7 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.losses import Loss, ZeroOne
+from simlab.inference import constants
 from simlab.inference.estimate import BiasBound
 
 
@@ -49,14 +50,15 @@ def bias_indicators(loss: Loss, codes: Array, truth: Array, split: dict[str, Arr
     return [tossed, split["bias"] - plain["bias"], split["variance"] - plain["variance"]]
 
 
-def few_fits_bounds(loss: Loss, means: Array) -> dict[str, BiasBound]:
+def few_fits_bounds(loss: Loss, means: Array, fits: int) -> dict[str, BiasBound]:
     """Bound the bias of each term of `split_few`, from the means (n, K) of `bias_indicators`."""
     if not isinstance(loss, ZeroOne):
         return {"bias": BiasBound(below=means[0]), "variance": BiasBound(above=means[0])}
     tossed, (of_bias, of_variance) = np.clip(means[0], 0, 1), np.abs(means[1:])
+    of_bias = of_bias * max(constants.FEW_VOTES / fits, 1)
     bias = BiasBound(of_bias + tossed / 2, tossed / 2)
     return {
         "bias": bias,
         "net_variance": BiasBound(bias.above, bias.below),
-        "variance": BiasBound(above=of_variance * tossed),
+        "variance": BiasBound(of_variance * constants.VARIANCE_BELOW, of_variance * tossed),
     }

@@ -42,7 +42,8 @@ def interval(estimate: Estimate, missed_spread: Array | float = 1.0) -> tuple[Ar
     value, t, (least, most) = estimate.value, estimate.t(), estimate.bounds
     by_source = {source: _half_widths(estimate, source, t) for source in estimate.deviations}
     below, above = by_source[DRAWS]
-    by_source[DRAWS] = below, np.maximum(above, t * estimate.errors[DRAWS] * missed_spread)
+    missed = np.where(np.greater(missed_spread, 1), t * estimate.errors[DRAWS] * missed_spread, 0)
+    by_source[DRAWS] = below, np.maximum(above, missed)
     below, above = np.linalg.norm([*by_source.values()], axis=0)
     # A bias bound holds whatever the draws were, so only the other errors add to it.
     below = np.maximum(below, estimate.bias_bound.below + t * estimate.floor)

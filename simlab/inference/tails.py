@@ -16,22 +16,24 @@ KEPT_LARGEST = constants.LARGEST_TAIL + 1
 
 @dataclass(frozen=True)
 class Tail:
-    """The `moments` (K, 1) of some values, and the `largest` (n, K) of them, in any order.
+    """The `moments` (K, 1) of some values, the `largest` (n, K) in any order, and the `smallest`.
 
     Values under `floor` are rounding.
 
     >>> values = 1 / np.random.default_rng(0).random((1000, 1)) ** 2  # their mean is infinite
-    >>> Tail(Moments.of(values[..., None], values > 0), values).is_heavy
+    >>> Tail(Moments.of(values[..., None], values > 0), values, values.min(axis=0)).is_heavy
     array([ True])
     """
 
     moments: Moments
     largest: Array
+    smallest: Array
     floor: float = 0.0
 
     def __add__(self, other: "Tail") -> "Tail":
         largest = largest_of(np.concatenate([self.largest, other.largest]))
-        return Tail(self.moments + other.moments, largest, self.floor)
+        smallest = np.fmin(self.smallest, other.smallest)
+        return Tail(self.moments + other.moments, largest, smallest, self.floor)
 
     @property
     def count(self) -> int:
@@ -52,10 +54,15 @@ class Tail:
         few = math.ceil(self.count / constants.DATASETS_FOR_EACH_OF_THE_FEW)
         return np.sort(self.largest, axis=0)[-min(max(few, 1), KEPT_LARGEST) :]
 
+    def share_above(self, origin: Array | float) -> Array:
+        """Return the share (K,) that the few hold of the sum of all values, less an origin."""
+        total = self.moments.count * (self.moments.mean[:, 0] - origin)
+        return ratio((self.few - origin).sum(axis=0), total)
+
     @property
-    def share_of_sum(self) -> Array:
-        """The share (K,) of the sum of all values that the few hold."""
-        return ratio(self.few.sum(axis=0), self.moments.count * self.moments.mean[:, 0])
+    def heavy_share(self) -> float:
+        """The share of the sum that the few hold in a Pareto distribution with the heavy shape."""
+        return (len(self.few) / self.count) ** (1 - constants.HEAVY_SHAPE)
 
     @property
     def share_of_scatter(self) -> Array:
@@ -67,9 +74,9 @@ class Tail:
         """Where (K,) the mean cannot be trusted.
 
         The shape alone is noisy, and is also high for a tail that ends soon. So the few largest
-        values must dominate too.
+        values must dominate too. They are measured from the smallest, so no constant hides them.
         """
-        dominate = self.share_of_scatter > constants.DOMINANT_SHARE
+        dominate = self.share_above(self.smallest) > self.heavy_share
         return (self.shape > constants.HEAVY_SHAPE) & dominate
 
     @property

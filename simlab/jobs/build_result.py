@@ -122,7 +122,9 @@ def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
         for name, estimate in estimates.items()
         if (engine.experiment.exact or name in constants_of(engine))
         and not TERMS[name].theory
-        and not (estimate.se > engine.experiment.problem.rounding_level).any()
+        and not (
+            np.ptp(interval(estimate), axis=0) > engine.experiment.problem.rounding_level
+        ).any()
     ]
 
 

@@ -92,6 +92,7 @@ class Accumulator:
     curves: dict[str, Moments] = field(default_factory=dict)  # (K, P, 1)
     first: dict[str, Array] = field(default_factory=dict)  # (draws, K[, P])
     largest: dict[str, Array] = field(default_factory=dict)  # (draws, K), in no order
+    smallest: dict[str, Array] = field(default_factory=dict)  # (K,)
     events: Events = field(default_factory=dict)
 
     @classmethod
@@ -100,8 +101,8 @@ class Accumulator:
     ) -> "Accumulator":
         """Sum up one batch, which starts at `position` in its run.
 
-        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. The largest values are kept
-        of the `watched` measures.
+        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. The `watched` measures keep
+        their largest values and their smallest one.
         """
         B, K = len(draws), seen.measures["loss"].shape[1]
         values = {name: _per_draw(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
@@ -112,10 +113,10 @@ class Accumulator:
             own = valid & np.isfinite(v[..., 0]) if name in seen.optional else valid
             in_groups = v.reshape(*by_group, v.shape[2])
             found.measures[name] = Moments.of(in_groups, own.reshape(by_group))
-            if name in watched:
-                found.largest[name] = np.where(own, v[..., 0], -np.inf)
-            if NEGATED + name in watched:
-                found.largest[NEGATED + name] = np.where(own, -v[..., 0], -np.inf)
+            for tail, sign in ((name, 1), (NEGATED + name, -1)):
+                if tail in watched:
+                    found.largest[tail] = np.where(own, sign * v[..., 0], -np.inf)
+                    found.smallest[tail] = np.where(own, sign * v[..., 0], np.inf).min(axis=0)
         found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
         found.curves = {name: curves.means(valid) for name, curves in seen.curves.items()}
         found.curves |= {name: curves.moments(valid) for name, curves in seen.spreads.items()}
@@ -154,6 +155,9 @@ class Accumulator:
         for name, rows in later.largest.items():
             both = np.concatenate([self.largest[name], rows])
             self.largest[name] = largest_of(both) if len(both) > 2 * KEPT_LARGEST else both
+        self.smallest = {
+            name: np.fmin(self.smallest[name], v) for name, v in later.smallest.items()
+        }
         self.events = merge_events([self.events, later.events])
         self.count = total
 

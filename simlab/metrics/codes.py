@@ -192,7 +192,8 @@ class RoundDecomposition(Decomposition):
         if "bias indicators" not in run.measures:
             return {}
         means = run.pooled("bias indicators").mean.T
-        bounds = few_fits.few_fits_bounds(self.experiment.problem.loss, means)
+        problem = self.experiment.table
+        bounds = few_fits.few_fits_bounds(problem.loss, means, problem.sets_per_round)
         return with_bias_bounds(estimates, _plus_noise(bounds))
 
 

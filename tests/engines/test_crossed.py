@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_same_numbers, assert_within_errors, term, warned
+from helpers import assert_same_numbers, assert_within_errors, term
 from legibility import assert_legible, legend
 from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -73,7 +73,6 @@ def test_random_features_are_the_seed():
 
 def test_it_resumes_and_starts_with_the_fits_of_monte_carlo(cli):
     simlab.run(engine="crossed", grid=[1, 2], L=80, out="run", figures=False)
-    assert warned(simlab.load("run"), "Set L=400 or more")
     assert cli("resume", "run", "L=200", "figures=false").status == 0
     assert_same_numbers(simlab.load("run"), simlab.run(engine="crossed", grid=[1, 2], L=200), 1e-9)
     assert_allclose(

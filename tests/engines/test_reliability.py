@@ -12,8 +12,8 @@ def independent_runs(engine, L, count):
     for index in range(count):
         run = engine.accumulate(range(L * index, L * (index + 1)))
         found = engine.estimates(run)
-        diagnosis = diagnose(engine, run, found, may_draw_more=False)
-        table = decomposition_table(engine.experiment, run, found, diagnosis)
+        diagnosis = diagnose(engine, run, found, more=None)
+        table = decomposition_table(engine.experiment.grid, found, diagnosis)
         yield {name: rows.to_records() for name, rows in table.groupby("term")}
 
 
@@ -54,7 +54,7 @@ def test_an_unreliable_mean_comes_with_its_median_and_advice():
     assert median == pytest.approx(0.20, abs=0.03)
     assert f"{median:.3g}" in str(result)
     assert "90% quantile" in str(result)
-    assert any("would help" in warning for warning in result.warnings)
+    assert any("For steadier fits, try a larger λ" in warning for warning in result.warnings)
 
 
 @pytest.mark.statistical

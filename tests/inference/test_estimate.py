@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simlab.inference.estimate import BiasBound, Estimate
+from simlab.common.moments import Moments
+from simlab.inference.estimate import BiasBound, Bounds, Estimate
+from simlab.inference.intervals import interval, l_skewness
 
 
 def deviations(sample):
@@ -28,6 +30,32 @@ def test_a_difference_cancels_only_what_is_shared():
     assert one.minus(one, []).se == pytest.approx(np.sqrt(2) * one.se)
 
 
-def test_an_allowance_stretches_its_own_side():
+def test_a_bias_bound_stretches_its_own_side_and_is_no_standard_error():
     estimate = Estimate(np.ones(1), {"draws": np.zeros((5, 1))}, BiasBound(above=0.2))
-    assert (*estimate.half_widths(), estimate.se) == pytest.approx((0, 0.2, 0.05))
+    assert (*interval(estimate), estimate.se) == pytest.approx((1, 1.2, 0))
+
+
+def test_the_l_skewness_is_that_of_scipy():
+    values = np.random.default_rng(0).gamma([0.5, 2, 50], size=(40, 3)) * [1, -1, 1]
+    assert l_skewness(values) == pytest.approx(stats.lmoment(values, 3, axis=0))
+
+
+@pytest.mark.parametrize("events", [0, 1, 17, 99, 100])
+def test_the_interval_of_a_rate_is_binomial(events):
+    sample = (np.arange(100) < events) * 1.0
+    draws = Moments.of(sample[:, None, None], np.ones((100, 1), bool))
+    mean = Estimate(np.array([sample.mean()]), {"draws": deviations(sample)})
+    expected = stats.binomtest(events, 100).proportion_ci()
+    assert np.ravel(interval(mean.as_rate(draws, Bounds(0, 1)))) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_an_interval_holds_its_estimate_and_keeps_to_the_bounds(seed):
+    rng = np.random.default_rng(seed)
+    sample = rng.beta(*10 ** rng.uniform(-1.5, 1, 2), size=rng.integers(2, 50))
+    bias_bound = BiasBound(*rng.exponential(0.3, 2))
+    mean = Estimate(
+        np.array([sample.mean()]), {"draws": deviations(sample)}, bias_bound, Bounds(0, 1)
+    )
+    low, high = interval(mean)
+    assert 0 <= low <= mean.value <= high <= 1

@@ -25,7 +25,9 @@ def test_few_votes_allow_for_what_they_cannot_tell(fits, sureness):
     codes, truth = one_hot((rng.random((fits, len(z))) < chance) * 1, 2), np.c_[1 - h, h]
     true = {"bias": np.minimum(h, 1 - h), "variance": np.minimum(chance, 1 - chance)}
     split = split_few(loss, codes, truth)
-    allowed = few_fits_bounds(loss, np.mean(bias_indicators(loss, codes, truth, split), axis=1))
+    allowed = few_fits_bounds(
+        loss, np.mean(bias_indicators(loss, codes, truth, split), axis=1), fits
+    )
     for name, values in true.items():
         off = values - split[name]
         chance_part = 4 * off.std() / np.sqrt(len(z))

@@ -26,6 +26,7 @@ def square(rng, x): return x * x.T
 def shifted(rng, x): return rng.exponential(size=len(x))
 def unseeded(rng, n): return np.random.random(n)
 def even(rng, n): return np.linspace(0, 1, n)
+def fixed(rng, n): return np.random.default_rng(0).integers(0, 5, n) / 4
 def tilted(rng, x): return 0.1 * rng.normal(len(x) * [0]) + x[:, 0] - x.mean()
 def variance(fit): return 0
 """
@@ -117,6 +118,7 @@ def test_they_resume_pair_and_travel_to_workers(cli):
         ("inputs=mine.py:unseeded", "from rng"),
         ("noise=mine.py:tilted", "the mean 0 at every x"),
         ("inputs=mine.py:even", "Set test=uniform"),
+        ("inputs=mine.py:fixed", "Set test=uniform"),
         ("inputs=mine.py", "Name the function"),
         ("noise=mine.py:slope", "the function failed (TypeError"),
         ("noise=mine.py:waves engine=integrated", "may be correlated"),

@@ -56,7 +56,7 @@ def test_runs_of_different_length_pair_on_what_they_share():
 @pytest.mark.parametrize(
     ("words", "note"),
     [
-        ("seed=1", "Not paired"),
+        ("seed=1", "only in their seed"),
         ("N=30", "Not paired"),
         ("h=x", "true functions"),
         ("noise.sd=1", "different noise"),
@@ -67,7 +67,7 @@ def test_what_weakens_a_comparison_is_said(words, note):
     runs = simlab.run(grid=1), simlab.run(words, grid=1)
     with pytest.warns(simlab.SimlabWarning, match=note):
         table = simlab.compare(*runs)
-    assert table["paired"].all() == (note != "Not paired")
+    assert table["paired"].all() == (words not in ("seed=1", "N=30"))
 
 
 @pytest.mark.filterwarnings("error::simlab.SimlabWarning")
