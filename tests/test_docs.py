@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import pytest
 import yaml
-from helpers import ROOT, need_torch
+from helpers import ROOT, need_torch, trains_networks
 from nbclient import NotebookClient
 
 import simlab
@@ -64,6 +64,17 @@ def test_the_gallery_shows_every_study(study):
     assert f"`simlab run {study}`" in PAGES[ROOT / "docs/gallery.md"]
 
 
+@pytest.mark.parametrize("study", sorted(s for s in catalog.studies() if not trains_networks(s)))
+def test_no_shipped_study_warns(study):
+    result = simlab.run(study)
+    assert [text for run in getattr(result, "runs", [result]) for text in run.warnings] == []
+
+
+def test_the_shipped_paper_does_not_warn(cli):
+    status, _, err = cli("make", "prml")
+    assert (status, "warning" in err) == (0, False)
+
+
 def test_every_key_option_term_and_public_name_is_described():
     names = {*TERMS, *(f"simlab.{name}" for name in simlab.__all__)}
     names |= flatten(yaml.safe_load((ROOT / "conf/config.yaml").read_bytes())).keys() - {"defaults"}
@@ -83,3 +94,4 @@ def test_the_notebook_for_a_class_runs_and_shows_each_plot():
     )
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         assert sum("image/png" in output.get("data", {}) for output in cell.outputs) == 1
+        assert not any("Warning" in output.get("text", "") for output in cell.outputs)

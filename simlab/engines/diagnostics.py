@@ -86,7 +86,8 @@ def _quadrature(
         # The test error is the expected loss without nodes, so it shows what all of them missed.
         test, expected = estimates["test_error"], estimates["expected_loss"]
         gap = test.minus(expected, shared=expected.deviations)
-        allowed = constants.BEYOND_CHANCE * gap.se + experiment.problem.rounding_level
+        rounding = constants.ROUTES * expected.value + experiment.problem.rounding_level
+        allowed = constants.BEYOND_CHANCE * gap.se + rounding
         if (apart := (np.abs(gap.value) > allowed) & reliable("test_error", test, earlier)).any():
             on_nodes = [name for name in drawn if TERMS[name].over_nodes]
             notes.append(Note("", unreliable=on_nodes, where=apart))

@@ -90,8 +90,8 @@ NEAR_INTERPOLATION = 0.2
 # Calibrated on grids that reach a very small λ: a grid value counts with at most so many times the
 # error of the best one, so that its noise cannot make it a tie.
 NOISIEST = 3
-# Conventional: two routes to one model may differ by this share of the loss, through rounding in
-# single precision.
+# Conventional: two routes to one loss may differ by this share of it, through rounding in single
+# precision.
 ROUTES = 1e-6
 # Conventional: a tuned learner's grid is too short if this share of its choices is on an edge.
 EDGE_SHARE = 0.2
