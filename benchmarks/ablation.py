@@ -26,7 +26,7 @@ from simlab.tables.keys import InMemory
 SEEDS = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + int(os.environ.get("SEEDS", 240)))
 
 # For each group of problems, the constants, each with the value that switches its rule off.
-SIMULATIONS = {"SKEW_WEIGHT": 0, "SMALL_MATRIX": 0, "SECOND_LOOK": 0}
+SIMULATIONS = {"SKEW_WEIGHT": 0, "SMALL_MATRIX": 0, "FIRST_LOOK": 0, "SECOND_LOOK": 0}
 NODES = {"COARSE_SHARE": np.inf}
 OF_TABLES = {
     "LOSS_SCALE": 1e9,

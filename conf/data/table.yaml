@@ -13,6 +13,7 @@ data:
   group: null # a column whose groups are never split
   stratify: false # keep the classes' shares in every subsample
   missing: error # or drop, or keep for an estimator that takes NaN
+  na: [] # more markers of a missing value, such as -200
   text: auto # onehot, or keep for a Pipeline that encodes text itself
   categorical: []
   ignore: []

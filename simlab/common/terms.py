@@ -48,9 +48,9 @@ _EFFECT_WORDS = (
     ("inputs", "blue", "variance from the inputs"),
     ("noise in t", "red", "from the noise"),
     ("seed", "green", "from the learner's seed"),
-    ("inputs × noise", "pink", "from those two together"),
-    ("inputs × seed", "sky", "from those two together"),
-    ("noise × seed", "orange", "from those two together"),
+    ("inputs × noise", "pink", "from the inputs and the noise together"),
+    ("inputs × seed", "sky", "from the inputs and the seed together"),
+    ("noise × seed", "orange", "from the noise and the seed together"),
     ("all three", "grey", "from all three together"),
 )
 _BIAS, _WITH_NOISE = "the average fit is wrong", "the average fit is wrong, or noise"

@@ -11,7 +11,7 @@ from simlab.common.component import Trait
 from simlab.config.provenance import Provenance
 from simlab.config.schema import defining_keys, keys_with
 from simlab.engines.base import Engine
-from simlab.inference.constants import FEWEST_FOR_RTOL, JACKKNIFE_GROUPS
+from simlab.inference.constants import FEWEST_FOR_A_STEADY_ERROR, JACKKNIFE_GROUPS
 from simlab.problems.covariance import is_matrix_file
 from simlab.problems.descriptions import FITS_TO_ALL_ROWS
 from simlab.problems.table import Table
@@ -107,10 +107,12 @@ class Job:
 
     def rtol_checks(self) -> list[int]:
         """Return the numbers of draws after which a job may stop. They are the same for any job."""
-        checks, count = [], FEWEST_FOR_RTOL
+        checks, count = [], FEWEST_FOR_A_STEADY_ERROR
         while self.rtol and count < len(self.draws):
             checks.append(count)
-            count += max(count // 8, FEWEST_FOR_RTOL) // JACKKNIFE_GROUPS * JACKKNIFE_GROUPS
+            count += (
+                max(count // 8, FEWEST_FOR_A_STEADY_ERROR) // JACKKNIFE_GROUPS * JACKKNIFE_GROUPS
+            )
         return checks
 
     def chunks(self, done: int) -> Iterator[tuple[range, int]]:

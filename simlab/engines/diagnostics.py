@@ -82,7 +82,7 @@ def _quadrature(
             f"The quadrature is too coarse{grid.at(coarse[name])}: too few nodes hold most of "
             f"{name}, so it is marked unreliable, with the terms that depend on it. {fix}"
         )
-    if "test_error" in estimates and run.count >= 2 * constants.JACKKNIFE_GROUPS:
+    if "test_error" in estimates and run.count >= constants.FEWEST_FOR_A_STEADY_ERROR:
         # The test error is the expected loss without nodes, so it shows what all of them missed.
         test, expected = estimates["test_error"], estimates["expected_loss"]
         gap = test.minus(expected, shared=expected.deviations)

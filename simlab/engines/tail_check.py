@@ -12,6 +12,7 @@ from simlab.engines.base import Engine
 from simlab.inference import constants
 from simlab.inference.estimate import Estimate
 from simlab.inference.tails import Tail
+from simlab.learners.base import LinearInTargets
 from simlab.learners.linear.ridge import LeastSquares
 from simlab.learners.linear.shrinkage import Shrinkage
 from simlab.learners.smoothers.kernels import KernelSmoother
@@ -38,11 +39,12 @@ _STEADIER = {
 
 @dataclass(frozen=True)
 class TailCheck:
-    """The `tails` of the measures behind a run's `drawn` terms."""
+    """The `tails` of the measures behind a run's `drawn` terms. The `varying` ones are not 0."""
 
     engine: Engine
     run: Accumulator
     drawn: Collection[str]
+    varying: Collection[str]
     tails: dict[str, Tail]
 
     @classmethod
@@ -66,7 +68,9 @@ class TailCheck:
                     count = wanted
                 if not (tails["loss"].shape > constants.INFINITE_VARIANCE_SHAPE).any():
                     break
-        return cls(engine, run, list(drawn), tails)
+        # A term that is 0 in every draw, as an effect of an unused seed is, has no tail.
+        varying = [name for name, each in drawn.items() if each.value.any() or each.se.any()]
+        return cls(engine, run, list(drawn), varying, tails)
 
     def missed_spread(self, term: str) -> Array | float:
         """Return how many times (K,) the run understates a term's spread, by further datasets."""
@@ -82,12 +86,17 @@ class TailCheck:
             return
         yield from self._too_few()
         shown, warned = main_terms(self.drawn), np.array(False)
+        if of_noise := self._dominated_by_noise():
+            yield self._noise_note(of_noise, shown)
         for measure in sorted(self.tails, key=lambda name: name != "loss"):
-            marked = [name for name in self.drawn if measure in TERMS[name].tails]
+            marked = [name for name in self.varying if measure in TERMS[name].tails]
+            marked = [name for name in marked if name not in of_noise]
             heavy, text = self.tails[measure].is_heavy, ""
             if measure == "loss":
                 warned = heavy
-                text = self._loss_warning(heavy) if heavy.any() else ""
+                text = (
+                    self._loss_warning(heavy) if heavy.any() and "variance" not in of_noise else ""
+                )
             elif (alone := heavy & ~warned).any() and (names := set(marked) & set(shown)):
                 text = self._other_warning(min(names, key=shown.index), measure, alone)
             # A bias rests on the mean of the fits, and not on that of their squares.
@@ -95,11 +104,36 @@ class TailCheck:
             yield Note(text, unreliable=set(marked) - set(of_fits), where=heavy)
             yield Note("", unreliable=of_fits, where=self.tails[measure].root_is_heavy)
 
+    def _dominated_by_noise(self) -> list[str]:
+        """Return the terms that inherit a tail of the noise which is known to be heavy."""
+        experiment = self.engine.experiment
+        if not isinstance(problem := experiment.problem, Simulated) or experiment.averages_noise:
+            return []
+        if problem.family.tail_shape <= constants.HEAVY_SHAPE:
+            return []
+        measures = {"test_error", "train_error"}
+        # Another learner may ignore an outlier, as a median does. Its own losses then decide.
+        if isinstance(experiment.learner, LinearInTargets):
+            measures |= {"loss", "weight_norm2"}
+        inherit = (name for name in self.drawn if measures & set(TERMS[name].tails))
+        return [name for name in inherit if not TERMS[name].squared_mean]
+
+    def _noise_note(self, marked: list[str], shown: Collection[str]) -> Note:
+        names = [name for name in marked if name in shown]
+        advice = "Use expected_loss, which has the noise exactly."
+        if "variance" in marked:
+            advice = "engine=integrated averages over the noise exactly."
+        text = (
+            "The noise has rare, huge values, which most runs miss. So these terms tend to read "
+            f"low, and are marked unreliable: {', '.join(names)}. {advice}"
+        )
+        return Note(text if names else "", unreliable=marked)
+
     def _too_few(self) -> Iterator[Note]:
         size, fewest = self.engine.datasets_per_draw, constants.FEWEST_DATASETS
         own = self.run.count * size
         seen = {name: max(tail.count * size, own) for name, tail in self.tails.items()}
-        if seen.get("loss", own) < fewest:
+        if self.run.count < constants.FEWEST_DRAWS or seen.get("loss", own) < fewest:
             marked, subject = list(self.drawn), "the terms are"
         else:
             few = {measure for measure, count in seen.items() if count < fewest}
@@ -148,7 +182,7 @@ class TailCheck:
         """Say what would make the fits steadier, in the terms of this learner."""
         experiment, learner = self.engine.experiment, untuned(self.engine.experiment.learner)
         own_rows = self.tails.get("train_error")
-        if own_rows and (own_rows.shape[heavy] > constants.INFINITE_VARIANCE_SHAPE).all():
+        if own_rows and own_rows.is_heavy[heavy].all():
             return "The training error has such outliers too, so they come from the noise or h."
         problem, design, changes = experiment.problem, experiment.design, []
         if learner.parameter in _STEADIER:

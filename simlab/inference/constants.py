@@ -15,9 +15,11 @@ JACKKNIFE_GROUPS = 50
 # Calibrated on skewed losses at L = 30: the long half of an interval grows by 1 + this × τ², for
 # the L-skewness τ.
 SKEW_WEIGHT = 6
-# Conventional: a run with `rtol` does not stop before so many draws, whose standard error could be
-# small by chance.
-FEWEST_FOR_RTOL = 100
+# Conventional: with fewer draws than this, a standard error may be small by chance. So `rtol` does
+# not stop a run sooner, and test_error is not held against expected_loss.
+FEWEST_FOR_A_STEADY_ERROR = 100
+# Derived: a variance needs two draws, and its jackknife leaves one out.
+FEWEST_DRAWS = 3
 # Conventional: with no event in n cases, the rate may still be 3/n (the rule of three).
 RULE_OF_THREE = 3
 
@@ -33,7 +35,7 @@ FEWEST_DATASETS = 25
 LARGEST_TAIL = 300
 # Conventional: "a few" are the largest 5 of 1,000 datasets.
 DATASETS_FOR_EACH_OF_THE_FEW = 200
-# Conventional: the check of a small linear model sees as many datasets as a default run.
+# Calibrated on polynomials: the check of a small linear model sees at least so many datasets.
 FIRST_LOOK = 1_000
 # Calibrated on polynomials: it sees so many where the first suggest an infinite variance.
 SECOND_LOOK = 4_000

@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, ratio
 from simlab.common.losses import LOSSES
+from simlab.common.moments import Moments
 from simlab.inference import constants
 from simlab.inference.estimate import DRAWS, BiasBound, Estimate
 
 
 def undecided(
-    shares: Array, fits: Array, truth: Array, weights: Array, bias: Estimate, in_line: bool
+    shares: Array, losses: Moments, truth: Array, weights: Array, bias: Estimate, in_line: bool
 ) -> dict[str, BiasBound]:
     """Bound how far the 0–1 terms could move if every vote that is still open went the other way.
 
     The `bias` is a step function of the votes, so no spread of the draws shows its error. `shares`
-    (K, Q, C) are the votes of so many `fits` (K,) at points with these `weights` (Q,). For points
-    `in_line` along one input, the winner may also change anywhere between two of them.
+    (K, Q, C) are the votes at points with these `weights` (Q,), of fits with these `losses` (K, 1).
+    For points `in_line` along one input, the winner may also change anywhere between two of them.
     """
+    fits = losses.count
     loss, most = LOSSES["zero_one"], shares.max(axis=-1, keepdims=True)
     error = np.sqrt((most + shares) / fits[:, None, None])
     may_win = most - shares <= constants.UNDECIDED * error
@@ -29,7 +31,8 @@ def undecided(
     cost = loss.of(loss.central(shares), truth)
     costs = np.where(may_win, 1 - truth, cost[..., None])
     lower, higher = (cost - costs.min(axis=-1)) @ weights, (costs.max(axis=-1) - cost) @ weights
-    higher = np.minimum(higher, _largest_bias(bias, truth.shape[-1], weights) - bias.value)
+    together = np.fmax(_voting_together(shares, losses, truth, weights), weights.max())
+    higher = np.minimum(higher, _largest_bias(bias, truth.shape[-1], together) - bias.value)
     return {
         "bias": BiasBound(lower, higher),
         "net_variance": BiasBound(higher, lower),
@@ -37,10 +40,21 @@ def undecided(
     }
 
 
-def _largest_bias(bias: Estimate, classes: int, weights: Array) -> Array:
+def _voting_together(shares: Array, losses: Moments, truth: Array, weights: Array) -> Array:
+    """Return the weight (K,) of the points that count as one independent case.
+
+    It is the variance of a fit's loss over the mean variance at a point, as for an effective
+    sample size. For a constant classifier it is 1, as all the points vote alike.
+    """
+    costs = 1 - truth
+    at_points = (shares * costs**2).sum(axis=-1) - (shares * costs).sum(axis=-1) ** 2
+    return ratio(losses.variance, at_points @ weights)
+
+
+def _largest_bias(bias: Estimate, classes: int, together: Array) -> Array:
     """Bound the true bias by so many times the mean of its estimate as there are classes.
 
     A wrong class that leads in truth also leads the sampled vote at least as often as any other.
     """
-    unseen = constants.RULE_OF_THREE * weights.max()
+    unseen = constants.RULE_OF_THREE * together
     return classes * (bias.value + bias.t() * bias.errors[DRAWS] + unseen)

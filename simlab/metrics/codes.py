@@ -75,7 +75,9 @@ class CodeDecomposition(Decomposition):
     def _undecided(self, run: Accumulator, bias: Estimate, in_line: bool) -> dict[str, BiasBound]:
         nodes, code = self.experiment.nodes, run.pooled("code")
         shares = code.average.reshape(-1, *nodes.truth.shape)
-        return votes.undecided(shares, code.count, nodes.truth, nodes.weights, bias, in_line)
+        return votes.undecided(
+            shares, run.pooled("loss"), nodes.truth, nodes.weights, bias, in_line
+        )
 
     @property
     def _has_votes(self) -> bool:

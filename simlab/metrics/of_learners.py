@@ -179,8 +179,12 @@ class Tuning(Metric):
         return {"candidates": self.experiment.task.grid, "choice": choice, "fixed_loss": losses}
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
-        share = terms["edge_share"][0]
-        text = f"The chosen value is on the grid's edge for {share:.0%} of datasets. Extend it."
+        share, chosen = terms["edge_share"][0], run.pooled("choice").mean[0]
+        side = "lower" if chosen[0] >= chosen[-1] else "upper"
+        text = (
+            f"The chosen value is on the grid's edge for {share:.0%} of datasets, mostly the "
+            f"{side} one. Extend the grid there, if it can be."
+        )
         notes = [Note(text)] if share > constants.EDGE_SHARE else []
         if (failed := ~np.isfinite(run.pooled("fixed loss").mean[0])).any():
             text = (

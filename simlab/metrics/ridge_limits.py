@@ -10,7 +10,7 @@ from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.terms import POINTWISE
-from simlab.inference.estimate import NODES, BiasBound, Deviations, Estimate
+from simlab.inference.estimate import NODES, BiasBound, Bounds, Deviations, Estimate
 from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import Penalised
 from simlab.metrics.accumulator import Accumulator, Observations
@@ -110,7 +110,11 @@ class StructuralError(_OfRidge):
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         own = self._bound(estimates["structural_error"].value)
         bounds = {"structural_error": own, "estimation_error": BiasBound(own.above, own.below)}
-        return with_bias_bounds(estimates, bounds)
+        found = dict(with_bias_bounds(estimates, bounds))
+        if not self.experiment.simulated.is_shifted:
+            # No fit in the basis is then closer to h than y∞ is.
+            found["estimation_error"] = replace(found["estimation_error"], bounds=Bounds(0))
+        return found
 
     def _bound(self, error: Array) -> BiasBound:
         """Bound the error that the training nodes give to y∞ itself."""

@@ -38,6 +38,11 @@ class Family(Component):
     # How a report says that the targets are drawn. It may use the {name} of the option.
     sentence: ClassVar[str] = "Each target is h(x) plus {name} noise"
 
+    @property
+    def tail_shape(self) -> float:
+        """The Pareto shape of the squared noise, where that is known to be over 0."""
+        return 0.0
+
     def bind(self, h: Function, inputs: Distribution, N: int) -> Self:
         """Return the family, checked and ready for datasets of N points."""
         return self
@@ -195,6 +200,10 @@ class StudentNoise(AdditiveNoise):
     """Student's t with `df` degrees of freedom."""
 
     df: Annotated[Number, Field(gt=2)]
+
+    @property
+    def tail_shape(self) -> float:
+        return 2 / self.df
 
     def standard(self, uniform: Array) -> Array:
         # A coordinate of the spherical bivariate t, whose radius has a closed-form quantile.

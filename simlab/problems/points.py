@@ -23,7 +23,7 @@ class Points:
 
     def of_dataset(self, row: int) -> Any:
         """Return the inputs (P, d) that belong to the dataset at this place in a batch."""
-        is_shared = not isinstance(self.x, list) and self.x.ndim == 2
+        is_shared = not isinstance(self.x, list) and self.x.ndim <= 2
         return self.x if is_shared else self.x[row % len(self.x)]
 
 

@@ -1,5 +1,6 @@
 """A user's table as a problem: training sets drawn from its rows, and rows set aside to test."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,7 +68,7 @@ class Table(Problem):
 
     @property
     def domain(self) -> Domain:
-        return Domain(0, 1, self.table.inputs.shape[1])
+        return Domain(0, 1, math.prod(self.table.inputs.shape[1:]))
 
     @cached_property
     def rounding_level(self) -> float:
@@ -139,6 +140,9 @@ class Table(Problem):
     def test_set(self, basis: Features | None, exact: bool = False) -> TestSet:
         test = self.table.test
         _, units = np.unique(self.table.sampling.units(test), return_inverse=True)
+        # In a sorted file, rows that are dealt out in turn would make all the parts alike. The
+        # order does not depend on the seed, so that any two runs on these rows share the parts.
+        units = Streams(0).generator("parts of test rows", 0).permutation(units.max() + 1)[units]
         return TestSet(
             self.points(test).x,
             weights=np.full(len(test), 1 / len(test)),

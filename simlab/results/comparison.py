@@ -62,7 +62,7 @@ def compare(results: Iterable[Run | RunSet]) -> Comparison:
         verdict = "best" if index == best else "worse" if found.worse else "tie"
         if not (run.best.reliable or (found.far_behind and runs[best].best.reliable)):
             verdict = "unreliable"
-        limit = found.limit if verdict == "tie" else None
+        limit = found.limit if verdict == "tie" and keys != ["seed"] else None
         own = lowest(losses[index].value)
         datasets = max(run.record.datasets, runs[best].record.datasets)
         settling = _settling(datasets, found.more_data) if limit == DRAWS else np.nan
@@ -119,7 +119,7 @@ def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list
             "Not paired: some runs do not share their datasets with the best, as their seed, N, "
             "inputs.dim or table differs. Their differences have larger errors."
         )
-    notes += tie_notes(table) if keys != ["seed"] else []
+    notes += tie_notes(table)
     if (table["verdict"] == "unreliable").any():
         notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
     if left_out:

@@ -16,8 +16,8 @@ from simlab.tables.table import TableRecord
 
 FORMAT = 3
 _TEST_PARTS_OF_FORMAT_1 = 50
-# Format 1 lacks these keys, and format 2 leaves them out where they have these values.
-_UNWRITTEN = {"basis": {"intercept": True}, "data": {"stratify": False}}
+# Formats 1 and 2 lack these keys, or leave them out where they have these values.
+_UNWRITTEN = {"basis": {"intercept": True}, "data": {"stratify": False, "na": []}}
 _ONLY_THE_DRAWS = (
     "An earlier simlab made this run, and its errors cover only the draws. Run its config.yaml "
     "again for errors that also cover the nodes and any undecided votes."

@@ -38,37 +38,48 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     group = _named("data.group", [keys.group] if isinstance(keys.group, str) else [], rows)
     left_out = _left_out(rows, keys, shape) | dict.fromkeys(group, "the groups")
     categorical = _named("data.categorical", keys.categorical, rows, with_target=True)
-    decimal = rows.dialect.decimal if rows.dialect else None
+    decimal = rows.dialect.decimal if rows.dialect else keys.decimal
     if all(name in left_out for name in rows.inputs):
         raise InputError("data: has no column to predict from. Check data.ignore and the file.")
 
-    kept = {}
+    kept, repeated = {}, rows.inputs.columns[rows.inputs.columns.duplicated()]
     for name, cells in rows.inputs.items():
         if name not in left_out:
             with defects.noted(where, column=name):
-                if shape != "given":
+                if name in repeated:
+                    left_out[name] = ""
+                    raise Defect(f"two columns are named {name}", "Rename one.")
+                cells = columns.without_markers(cells, keys.na, decimal)
+                if shape not in ("given", "documents"):
                     cells = columns.interpret(cells, decimal, name in categorical)
-                if shape != "given" and cells.dtype.kind != "f":
                     columns.check_count(cells)
                 kept[name] = cells
     inputs = pd.DataFrame(kept, index=rows.inputs.index, copy=False)
     targets = pd.Series(np.arange(len(inputs)) % 2.0, inputs.index, name=rows.targets.name)
     with defects.noted(where):
-        targets = columns.interpret(rows.targets, decimal, rows.targets.name in categorical)
+        cells = columns.without_markers(rows.targets, keys.na, decimal)
+        targets = columns.interpret(cells, decimal, rows.targets.name in categorical)
     groups = rows.inputs[group[0]] if group else rows.groups
+    if isinstance(groups, pd.DataFrame):
+        raise InputError(f"data.group: two columns are named {group[0]}. Rename one.")
     groups = None if groups is None else columns.interpret(groups, None, categorical=True)
 
     needed = pd.concat([targets.isna(), *([] if groups is None else [groups.isna()])], axis=1)
     gaps = inputs.isna()
     blank = gaps.all(axis=1) & targets.isna()
-    unusable = (needed.any(axis=1) | (gaps.any(axis=1) & (keys.missing != "keep"))) & ~blank
-    if unusable.any() and keys.missing == "error":
+    if keys.missing == "error" and (gaps.any(axis=1) | needed.any(axis=1))[~blank].any():
+        emptiest = _emptiest(gaps[~blank])
         with defects.noted(where):
-            _refuse_gaps(gaps[~blank], needed[~blank], defects)
+            _refuse_gaps(gaps[~blank], needed[~blank], emptiest, defects)
+        # The other checks see the rows that the suggested settings would keep.
+        gaps = gaps.drop(columns=emptiest)
+    unusable = (needed.any(axis=1) | (gaps.any(axis=1) & (keys.missing != "keep"))) & ~blank
+    # A numbering of the rows shows only while none is dropped.
+    warnings = [] if where or rows.from_array else suspicious.row_numbers(inputs[~blank])
     if not (usable := ~(unusable | blank)).all():
         inputs, targets = inputs[usable], targets[usable]
         groups = None if groups is None else groups[usable]
-    warnings = [] if defects.found else suspicious.about(inputs, targets, where, rows.from_array)
+    warnings += [] if defects.found else suspicious.about(inputs, targets, where)
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
     return Cleaned(inputs, targets, groups, listed, int(unusable.sum()), warnings)
 
@@ -128,17 +139,30 @@ def _named(key: str, wanted: list[str], rows: RawTable, with_target: bool = Fals
     return found
 
 
-def _refuse_gaps(gaps: pd.DataFrame, needed: pd.DataFrame, defects: Defects) -> None:
-    # Dropping rows for a column that is mostly empty would cost most of the table.
-    sparse = gaps.mean() > 0.5
-    for name in gaps.columns[sparse]:
+def _emptiest(gaps: pd.DataFrame) -> list[Any]:
+    """Return the columns to ignore, the emptiest first, so that most rows have no gap."""
+    order = list(gaps.sum().sort_values(ascending=False, kind="stable").index)
+    # A row is whole once every column with a gap in it is ignored.
+    needs = (gaps[order].to_numpy() * np.arange(1, len(order) + 1)).max(axis=1, initial=0)
+    return order[: np.sort(needs)[len(needs) // 2]]
+
+
+def _refuse_gaps(
+    gaps: pd.DataFrame, needed: pd.DataFrame, emptiest: list[Any], defects: Defects
+) -> None:
+    for name in emptiest:
         defects.ignore(name)
     both = pd.concat([gaps, needed], axis=1)
-    counts, drops = both.sum(), gaps.loc[:, ~sparse].any(axis=None) or needed.any(axis=None)
+    counts, lost = both.sum(), both.any(axis=1)
+    fewer = (gaps.drop(columns=emptiest).any(axis=1) | needed.any(axis=1)).sum()
     listed = ", ".join(f"{name} ({count:,})" for name, count in counts[counts > 0][:10].items())
+    cost = f"dropping the rows with a gap loses {lost.sum():,} of {len(lost):,}"
+    if emptiest:
+        cost += f", or {fewer:,} if the {len(emptiest):,} emptiest of those columns"
+        cost += f" {'is' if len(emptiest) == 1 else 'are'} ignored"
     raise Defect(
-        f"values are missing in {listed}, first in row {both.any(axis=1).idxmax()}",
+        f"values are missing in {listed}, first in row {lost.idxmax()} ({cost})",
         "Set data.missing=drop to leave those rows out, or keep for an estimator that takes NaN.",
         "data.missing",
-        {"data.missing": "drop"} if drops else {},
+        {"data.missing": "drop"} if fewer else {},
     )

@@ -8,6 +8,8 @@ from simlab.tables import decimals
 from simlab.tables.defects import Defect
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
+# Categories such as none, 1, 2 and 3 have no more different numbers than this.
+_MOST_NUMBERED_CATEGORIES = 5
 _SPACING = "[\\s\u00a0\u202f]+"
 _WITH_UNIT = r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)"
 _DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?"
@@ -28,7 +30,10 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
     if categorical:
         return text
     text = text.mask(text.str.lower().isin(MISSING))
-    values, filled = decimals.parse(text, decimal), text.notna()
+    text, filled = _without_common_unit(text), text.notna()
+    if (truth := text.str.lower()).dropna().isin(("true", "false")).all():
+        return truth.map({"true": 1.0, "false": 0.0}).astype(float)
+    values = decimals.parse(text, decimal)
     # Either decimal mark counts here: a column in the other one is not a category.
     numeric = values.notna() | text.str.fullmatch(decimals.NUMBER, na=False)
     if 2 * numeric.sum() >= filled.sum():
@@ -36,10 +41,11 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
             text,
             filled & values.isna(),
             "is not a number like the rest of its column",
-            "Correct it, or leave it blank; see data.decimal; or list the column in "
-            "data.categorical.",
+            "Correct it; list it in data.na if it marks a missing value; see data.decimal; or list "
+            "the column in data.categorical.",
         )
         return values
+    _check_markers(text[filled & ~numeric], text[numeric])
     _check_categories(text.dropna())
     return text
 
@@ -50,8 +56,8 @@ def categories(text: pd.Series) -> list[str]:
 
 
 def check_count(text: pd.Series) -> None:
-    """Refuse more categories than the limit."""
-    if (count := text.nunique()) > limits.CATEGORIES:
+    """Refuse a column of more categories than the limit."""
+    if text.dtype.kind != "f" and (count := text.nunique()) > limits.CATEGORIES:
         raise Defect(
             f"the column {text.name} has {count:,} categories, and the limit is "
             f"{limits.CATEGORIES:,}",
@@ -59,10 +65,46 @@ def check_count(text: pd.Series) -> None:
         )
 
 
+def without_markers(cells: pd.Series, markers: list[str], decimal: str | None) -> pd.Series:
+    """Return the column with NaN for each of the user's markers of a missing value."""
+    if not markers:
+        return cells
+    # As numbers, -200 and -200.0 are one marker.
+    numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna()
+    if cells.dtype.kind in "iuf":
+        return cells.mask(cells.isin(numbers))
+    text = cells.astype(str).astype("string[python]").str.strip()
+    is_word = text.str.lower().isin([marker.strip().lower() for marker in markers])
+    return cells.mask(is_word | decimals.parse(text, decimal).isin(numbers))
+
+
+def _without_common_unit(text: pd.Series) -> pd.Series:
+    """Drop a currency or a percent sign, if every number in the column has that same one."""
+    parts = {cell: decimals.without_unit(cell) for cell in text.dropna().unique()}
+    units = {unit for cell, (_, unit) in parts.items() if decimals.is_number(cell)}
+    if len(units) != 1 or units == {""}:
+        return text
+    numbers = {cell: number for cell, (number, _) in parts.items()}
+    return text.map(numbers, na_action="ignore").astype("string[python]")
+
+
+def _check_markers(words: pd.Series, numbers: pd.Series) -> None:
+    """Refuse a column of numbers in which most cells hold a marker such as a dash."""
+    markers, is_varied = words.unique(), numbers.nunique() > _MOST_NUMBERED_CATEGORIES
+    has_letters = any(letter.isalnum() for marker in markers for letter in marker)
+    if len(numbers) and len(markers) <= 2 and (is_varied or not has_letters):
+        raise Defect(
+            f"the column {words.name} holds numbers, and '{markers[0][:40]}' in "
+            f"{(words == markers[0]).sum():,} rows",
+            "If that marks a missing value, list it in data.na. Otherwise list the column in "
+            "data.categorical.",
+        )
+
+
 def _check_categories(text: pd.Series) -> None:
     distinct, cause = text.nunique(), ""
     if text.str.fullmatch(_WITH_UNIT).mean() > 0.5:
-        cause = "holds numbers with a unit or in brackets"
+        cause = "holds numbers with different units, or in brackets"
     elif text.str.fullmatch(_DATE).mean() > 0.5:
         cause = "holds dates or times"
     elif distinct > max(20, len(text) / 2):

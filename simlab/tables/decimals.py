@@ -13,11 +13,26 @@ _SPACES = "[ \u00a0\u202f'’]"
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}{re.escape(mark)}\d{{3}}") for mark in ".,"}
 # With either mark.
 NUMBER = r"[-+−]?[\d.,]*\d[\d.,]*(?:[eE][-+]?\d+)?"
+# A currency or a percent sign, before a number (and after its sign) or after the number.
+_UNIT = r"\s?([$€£¥₩₹%‰])\s?"
+_WITH_UNIT = re.compile(rf"([-+−]?){_UNIT}([-+−]?[\d.,].*)|(.*[\d.,]){_UNIT}")
+
+
+def without_unit(cell: str) -> tuple[str, str]:
+    """Return the number in a cell and its unit, if it has one.
+
+    >>> without_unit("-$1,200"), without_unit("7,5 %"), without_unit("3")
+    (('-1,200', '$'), ('7,5', '%'), ('3', ''))
+    """
+    if not (found := _WITH_UNIT.fullmatch(cell)):
+        return cell, ""
+    sign, before, number, leading, after = found.groups("")
+    return sign + number + leading, before + after
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number with some decimal mark."""
-    return len(cell) < 400 and bool(re.fullmatch(NUMBER, cell))
+    return len(cell) < 400 and bool(re.fullmatch(NUMBER, without_unit(cell)[0]))
 
 
 def pattern(decimal: str | None) -> str:
@@ -42,7 +57,7 @@ def decimal_mark(columns: Iterable[Iterable[str]], separator: str) -> str | None
     votes = dict.fromkeys(".,", 0)
     unclear: dict[str, str] = {}
     point, comma = (re.compile(pattern(mark)) for mark in ".,")
-    filled = [[cell for cell in map(str.strip, cells) if cell] for cells in columns]
+    filled = [[without_unit(c)[0] for c in map(str.strip, cells) if c] for cells in columns]
     for cell in itertools.chain(*filled):
         readings = [mark for mark, rule in ((".", point), (",", comma)) if rule.fullmatch(cell)]
         if len(readings) == 1:

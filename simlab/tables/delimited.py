@@ -24,6 +24,8 @@ _SEPARATORS = f"\t;|,{_SPACES}"
 # Left to choose among all, charset-normalizer takes many Windows files for old Mac or HP ones.
 _WINDOWS = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "cp950"]
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", *_WINDOWS]
+# Tables look more chaotic than prose, up to 3 for short cells. UTF-16 that is read as UTF-8 has 4.
+_CHAOS = 3.5
 
 
 def read_text(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
@@ -57,10 +59,11 @@ def _encoding(path: Path, wanted: Wanted) -> str:
     limits.check_table(wanted.key, path, len(content))
     if wanted.dialect.encoding:
         return wanted.dialect.encoding
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=_CHAOS)
+    if not matches:
         raise UnicodeError("no common encoding fits")
-    return match.encoding
+    # The best match comes first, but no other encoding gives valid UTF-8 by chance.
+    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
 
 
 def _header(text: str, wanted: Wanted, encoding: str) -> Header:

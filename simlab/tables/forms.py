@@ -30,6 +30,8 @@ def shape_for(keys: TableKeys, wanted: Form, from_array: bool) -> Shape:
                 "learner=sklearn.ensemble.HistGradientBoostingRegressor."
             )
         return wanted.kind
+    if wanted.kind == "documents":
+        return wanted.kind
     if keys.text == "onehot" or (keys.text, wanted.kind) == ("auto", "frame"):
         return "array" if from_array else "frame"
     # A Pipeline may pick its columns by their types, so those must not change.
@@ -59,6 +61,8 @@ def description(cells: pd.Series, shape: Shape, is_native: bool) -> str:
     """How a column reaches the learner."""
     if shape == "given":
         return f"as given ({cells.dtype})"
+    if shape == "documents":
+        return "free text"
     if cells.dtype.kind == "f":
         return "number, scaled to [0, 1]" if shape == "unit" else "number"
     found = columns.categories(cells)
@@ -68,9 +72,16 @@ def description(cells: pd.Series, shape: Shape, is_native: bool) -> str:
 
 
 def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], pool: np.ndarray) -> Any:
-    """A frame or an array."""
+    """Return a frame or an array, or a Series of documents."""
     if shape == "given":
         return inputs
+    if shape == "documents":
+        if inputs.shape[1] > 1:
+            raise InputError(
+                f"data.ignore: a text vectorizer takes one column, but there are "
+                f"{inputs.shape[1]}. Ignore the others, or use a ColumnTransformer."
+            )
+        return inputs.iloc[:, 0].astype(str)
     texts = {name: columns.categories(inputs[name]) for name in inputs.select_dtypes(exclude=float)}
     kinds = {name: pd.CategoricalDtype(found) for name, found in texts.items()}
     others = [name for name in texts if name not in native]

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from simlab.common.errors import InputError, suggest
+from simlab.common.errors import InputError, nearest, suggest
 from simlab.tables.columns import MISSING
 from simlab.tables.decimals import is_number
 
@@ -36,6 +36,7 @@ class Wanted:
 
 
 _MOST_TITLE_ROWS = 100
+_LONGEST_NAME = 255
 _MOST = 0.8
 
 Record = list[str]
@@ -148,7 +149,8 @@ def no_such_column(target: str, headers: list[Header], encoding: str | None) -> 
 
 def unknown_column(key: str, name: str, names: list[str], encoding: str | None) -> InputError:
     """The error for a name that the table lacks."""
-    fix = suggest(name, [each[:40] for each in names[:30]])
+    near = nearest(name, [each[:_LONGEST_NAME] for each in names])
+    fix = suggest(name, [near] if near else [each[:40] for each in names[:30]])
     if encoding and not encoding.startswith("utf") and not "".join(names).isascii():
         other = "cp1250" if encoding == "cp1252" else "cp1252"
         fix += (

@@ -67,6 +67,7 @@ class TableKeys(Component):
     text: Literal["auto", "onehot", "keep"]
     categorical: Annotated[Names, Trait.LIST, Trait.NAME]
     ignore: Annotated[Names, Trait.LIST, Trait.NAME]
+    na: Annotated[Names, Trait.LIST, Trait.NAME]
     separator: Annotated[Annotated[str, Field(min_length=1, max_length=1)] | None, Mark, Trait.TEXT]
     decimal: Annotated[Literal[".", ","] | None, Mark, Trait.TEXT]
     encoding: Name | None
@@ -99,8 +100,8 @@ class TableKeys(Component):
 def _from_file(path: Path, wanted: Wanted, stamp: object) -> RawTable:
     (frame, dialect), key, target = read_file(path, wanted), wanted.key, wanted.target
     named = [name for name in frame.columns if name]
-    if repeated := [name for name in named if named.count(name) > 1]:
-        raise InputError(f"{key}: two columns are named {repeated[0]}. Rename one.")
+    if named.count(target) > 1:
+        raise InputError(f"{key}: two columns are named {target}. Rename one.")
     alike = [name for name in named if same_name(name) == same_name(target)]
     matches = [target] if target in named else alike
     if not matches:
@@ -121,14 +122,21 @@ def _from_memory(given: InMemory) -> RawTable:
     targets = _column(f"y{suffix}", given.y, X).rename("y")
     groups = None if given.groups is None else _column("groups", given.groups, X)
     inputs = pd.DataFrame(X, copy=False).reset_index(drop=True)
-    if not inputs.columns.is_unique:
-        raise InputError(f"X{suffix}: two columns have one name. Rename one.")
     name = getattr(given.y, "name", None)
-    if not from_array and name in inputs.columns and inputs[name].tolist() == targets.tolist():
+    if not from_array and any(
+        own == name and cells.tolist() == targets.tolist() for own, cells in inputs.items()
+    ):
         raise InputError(f"X{suffix}: holds the target {name} itself. Drop that column.")
     parts = (part for part in (inputs, targets, groups) if part is not None)
-    hashes = b"".join(pd.util.hash_pandas_object(part).to_numpy().tobytes() for part in parts)
+    hashes = b"".join(_hashes(part).to_numpy().tobytes() for part in parts)
     return RawTable(inputs, targets, hashlib.sha256(hashes).hexdigest(), None, from_array, groups)
+
+
+def _hashes(cells: pd.DataFrame | pd.Series) -> pd.Series:
+    try:
+        return pd.util.hash_pandas_object(cells)
+    except TypeError:  # a cell holds a list or a mapping
+        return pd.util.hash_pandas_object(cells.astype(str))
 
 
 def _from_polars(X: Any) -> Any:

@@ -14,6 +14,12 @@ from simlab.tables.header import Dialect, Wanted
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".parq", ".pq")
+_OTHER_FORMATS = {
+    **{".arff": "an ARFF", ".json": "a JSON", ".jsonl": "a JSON Lines", ".feather": "a Feather"},
+    **{".sav": "an SPSS", ".dta": "a Stata", ".sas7bdat": "a SAS", ".mat": "a MATLAB"},
+    **{".rds": "an R", ".rdata": "an R", ".npy": "a NumPy", ".npz": "a NumPy"},
+    **{".h5": "an HDF5", ".pkl": "a pickle", ".sqlite": "an SQLite"},
+}
 _HEAD_ROWS = 2100
 
 
@@ -21,6 +27,11 @@ def read_file(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
     """The table, and the dialect that it was read in."""
     # pandas' own examples name a file such as df.parquet.gzip.
     ending, key = Path(path.name.lower().removesuffix(".gzip")).suffix, wanted.key
+    if ending in _OTHER_FORMATS:
+        raise InputError(
+            f"{key}: {path} is {_OTHER_FORMATS[ending]} file, which simlab does not read. Save it "
+            "as CSV, or load it in Python and call simlab.decompose."
+        )
     read = _workbook if ending in _WORKBOOKS else _parquet if ending in _PARQUET else read_text
     try:
         limits.check_table(key, path, size := path.stat().st_size)

@@ -10,35 +10,58 @@ import pandas as pd
 from simlab.common import limits
 from simlab.tables.header import same_name
 
-_FEWEST_ROWS = 10
-_ID = re.compile(r"(?i:(^|[\W_])(id|index|nr|no)\.?$|^unnamed: 0)|[a-z]I[dD]$")
+_FEWEST_ROWS, _FEWEST_MARKED = 10, 3
+_ID = re.compile(r"(?i:(^|[\W_])(id|index|nr|no)\.?$|^unnamed: 0)|[a-z]I[dD]$|^[A-Z]{1,4}ID$")
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECASE)
 
 
-def about(inputs: pd.DataFrame, targets: pd.Series, where: str, from_array: bool) -> list[str]:
+def about(inputs: pd.DataFrame, targets: pd.Series, where: str) -> list[str]:
     """Each starts with `where`, if that is not empty."""
     if len(targets) < _FEWEST_ROWS:
         return []
     every = [*(cells for _, cells in inputs.items()), targets]
     numbers = [cells for cells in every if cells.dtype.kind in "iuf"]
     texts = [cells.dropna() for cells in every if cells.dtype.kind == "O"]
-    found = [*_totals(numbers, texts), *_spellings(texts)]
-    if not (from_array or where) and inputs.shape[1] > 1:
-        found += _row_numbers([cells for cells in numbers if cells is not targets])
+    found = [*_totals(numbers, texts), *_spellings(texts), *_markers(numbers)]
     sentences = [where + text for text in found]
     return [text[0].upper() + text[1:] for text in sentences]
 
 
-def _row_numbers(numbers: list[pd.Series]) -> Iterator[str]:
+def row_numbers(inputs: pd.DataFrame) -> list[str]:
+    """Warn of each input that looks like an ID, unless it is the only input."""
+    return [
+        f"The column {name} has another whole number in each row, like an ID, and is an input. If "
+        "it only names the rows, list it in data.ignore."
+        for name, cells in inputs.items()
+        if inputs.shape[1] > 1 and cells.dtype.kind in "iuf" and _is_id(cells.dropna())
+    ]
+
+
+def _is_id(cells: pd.Series) -> bool:
+    values = cells.to_numpy(float)
+    if len(values) < _FEWEST_ROWS or (values[:100] % 1).any() or not cells.is_unique:
+        return False
+    return bool(np.ptp(values) < 1.5 * len(values) or _ID.search(str(cells.name)))
+
+
+def _markers(numbers: list[pd.Series]) -> Iterator[str]:
+    """Find a repeated value, such as -999, that lies far from all the others in its column."""
     for cells in numbers:
         values = cells.dropna().to_numpy(float)
-        if len(values) < _FEWEST_ROWS or (values[:100] % 1).any() or not cells.dropna().is_unique:
-            continue
-        if np.ptp(values) < 1.5 * len(values) or _ID.search(str(cells.name)):
-            yield (
-                f"the column {cells.name} has another whole number in each row, like an ID, and is "
-                "an input. If it only names the rows, list it in data.ignore."
-            )
+        for end in {values.min(initial=np.inf), values.max(initial=-np.inf)} - {0}:
+            if (count := np.count_nonzero(values == end)) < _FEWEST_MARKED or end % 1:
+                continue
+            rest = values[values != end]
+            if len(np.unique(rest[:1000])) < _FEWEST_ROWS:
+                continue
+            gap, spread = np.abs(rest - end).min(), np.ptp(np.quantile(rest, [0.25, 0.75]))
+            # A lone negative value among measurements that are all positive needs no wide gap.
+            if gap > (spread if end < 0 <= rest.min() else max(np.ptp(rest), 3 * spread)):
+                yield (
+                    f"the column {cells.name} has {end:.15g} in {count:,} rows, far from its other "
+                    f"values ({rest.min():.4g} to {rest.max():.4g}). If it marks a missing value, "
+                    f"set 'data.na=[{end:.15g}]'."
+                )
 
 
 def _totals(numbers: list[pd.Series], texts: list[pd.Series]) -> Iterator[str]:

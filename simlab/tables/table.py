@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from simlab.tables.sampling import Sampling
 
-# An array as it is, or in [0, 1]; a frame of numbers, or with its text.
-Kind = Literal["array", "unit", "frame", "text"]
+# An array as it is, or in [0, 1]; a frame of numbers, or with its text; one column of free text.
+Kind = Literal["array", "unit", "frame", "text", "documents"]
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class TableRecord(BaseModel, frozen=True, defer_build=True):
 
 @dataclass(frozen=True, eq=False)
 class SplitTable:
-    """Rows of `inputs` (an array or a DataFrame) and `targets`, split into a pool and test rows.
+    """Rows of `inputs` (an array, a DataFrame or a Series) and `targets`: a pool and test rows.
 
     `numbers` says where each row stands in its file. With `own_test`, the test rows have a file of
     their own.

@@ -117,7 +117,8 @@ def _settling(run: pd.Series) -> str:
 
 def _share(run: pd.Series, term: str) -> str:
     diff, se = run[f"{term}_diff"], run[f"{term}_diff_se"]
-    return "" if np.isnan(diff) or (term == "noise" and diff == 0) else with_error(diff, se)
+    is_same_noise = term == "noise" and abs(diff) <= 1e-12 * run["expected_loss"]
+    return "" if np.isnan(diff) or is_same_noise else with_error(diff, se)
 
 
 def _best_at(run: Run) -> str:

@@ -105,6 +105,37 @@ def test_no_interval_leaves_its_estimate_or_the_range_of_its_term(words):
     assert (rows["ci_high"][shares] <= 1).all()
 
 
+def test_the_0_1_bias_is_covered_when_all_points_vote_alike():
+    """Each fit is a constant, which is wrong with the chance 0.52. So the true bias is 1."""
+    covered = []
+    for seed in range(40):
+        wrong = np.random.default_rng(seed).random((100, 1)) < 0.52
+        result = simlab.decompose_predictions(np.tile(wrong * 1, 200), [0] * 200, loss="zero_one")
+        covered.append(term(result, "bias", "ci_high") == pytest.approx(1))
+    assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize("L", [8, 16])
+def test_too_few_draws_for_an_error_get_a_warning(L):
+    result = simlab.run(engine="crossed", grid=1, L=L)
+    assert warned(result, "too few to check the errors")
+    assert not term(result, "anova_noise", "reliable").any()
+
+
+def test_noise_with_a_heavy_tail_is_named_as_the_cause():
+    words = ("noise=student_t", "noise.df=2.2", "grid=1")
+    drawn, exact = simlab.run(*words), simlab.run(*words, engine="integrated")
+    (warning,) = drawn.warnings
+    assert "The noise has rare, huge values" in warning
+    assert [term(drawn, n, "reliable")[0] for n in ("bias2", "variance", "test_error")] == [1, 0, 0]
+    assert exact.warnings == []
+
+
+def test_the_estimation_error_is_not_negative():
+    result = simlab.run("learner=least_squares", "basis=random_relu", "basis.M=25", L=100)
+    assert term(result, "estimation_error", "ci_low") >= 0
+
+
 def test_a_warning_gives_its_evidence():
     result = simlab.run("basis=polynomial", "degree=6", "learner=least_squares", L=4000)
     (warning,) = result.warnings
@@ -129,3 +160,5 @@ def test_repeats_under_other_seeds_are_no_contest():
     text = str(simlab.run("-m", "seed=1,2,3", "grid=1", L=50))
     assert "best run" not in text
     assert "seed" in text
+    table = simlab.compare(simlab.run("-m", "seed=1,2,3", "grid=1", L=50))
+    assert table["L_to_settle"].isna().all()

@@ -153,3 +153,16 @@ def test_an_unknown_parameter_of_an_object():
 
 def test_a_one_that_may_be_a_count_or_a_share_is_refused(refused):
     assert "1.0 a share" in refused("run", "learner=tree", "learner.param=max_features", "grid=1.0")
+
+
+def test_an_argument_that_is_not_stored_is_named():
+    from sklearn.base import BaseEstimator
+
+    class Careless(BaseEstimator):
+        def __init__(self, degree=3):
+            self.d = degree
+
+        fit = predict = print
+
+    with pytest.raises(simlab.InputError, match="store each argument under its own name"):
+        simlab.run(learner=Careless(), L=3)

@@ -28,6 +28,11 @@ def is_from(model: Any, *modules: str) -> bool:
 
 def form_for(model: Any) -> Form:
     """Return the form in which the model wants a table."""
+    first = model
+    while hasattr(first, "steps") or hasattr(first, "param_grid"):
+        first = first.steps[0][1] if hasattr(first, "steps") else first.estimator
+    if is_from(first, "sklearn.feature_extraction.text"):
+        return Form("documents")
     encodes = any(type(part).__name__ in _ENCODERS for part in parts(model))
     is_picky = any(is_from(part, *_BOOSTERS) for part in parts(model))
     listed = (getattr(part, "categorical_features", ()) for part in parts(model))

@@ -122,7 +122,13 @@ def parts(model: Any) -> Iterator[Any]:
     """The estimator and every object nested in its parameters."""
     yield model
     if hasattr(model, "get_params"):
-        nested = model.get_params().values()
+        try:
+            nested = model.get_params().values()
+        except AttributeError as error:
+            raise InputError(
+                f"learner.estimator: {type(model).__name__} cannot list its parameters ({error}). "
+                "In __init__, store each argument under its own name, as in self.degree = degree."
+            ) from None
         yield from (part for part in nested if hasattr(part, "__dict__") and not callable(part))
 
 

@@ -17,8 +17,9 @@ from simlab.problems.points import Datasets, Points
 
 LOST_RANK = (
     "The design matrix lost rank on {share}, {first}. With little or no penalty their fits are the "
-    "minimum-norm ones, and may hang on rounding. Use λ above 0, fewer weights, or basis=legendre "
-    "for a polynomial."
+    "minimum-norm ones, and may hang on rounding. Use ridge with λ above 0, or fewer weights. "
+    "The cause may be an input with few different values, or basis=polynomial, for which "
+    "basis=legendre is steadier."
 )
 
 
@@ -58,6 +59,10 @@ class ShrunkFits(LinearFits):
         shrinkage = learner.gains(at_cutoff, ends, N) * at_cutoff.singular[:, None]
         used = ((shrinkage > 1e-6) & lost[:, None]).any(axis=(1, 2))
         deficient = spectrum.rank < min(N, self.task.design.rank)
+        if self.task.design.is_linear:
+            # Inputs that depend on each other exactly, as one-hot columns do, lose nothing.
+            ranges = np.ptp(self.data.features, axis=1)
+            deficient &= ((ranges > 0) & (ranges <= spectrum.cutoff)).any(axis=1)
         return events_where(deficient & used, self.data.indices, LOST_RANK)
 
 

@@ -34,6 +34,7 @@ data:
   group: firm
   stratify: false
   missing: error
+  na: []
   text: auto
   categorical: []
   ignore: []
