@@ -164,5 +164,6 @@ def test_an_argument_that_is_not_stored_is_named():
 
         fit = predict = print
 
-    with pytest.raises(simlab.InputError, match="store each argument under its own name"):
-        simlab.run(learner=Careless(), L=3)
+    for learner in (Careless, Careless()):
+        with pytest.raises(simlab.InputError, match="store each argument under its own name"):
+            simlab.run(learner=learner, L=3)

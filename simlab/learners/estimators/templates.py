@@ -33,13 +33,26 @@ def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any
         if not any(entry.kind is entry.VAR_KEYWORD for entry in known.values()):
             _check_names(target.__name__, list(known), {name: keys[name] for name in settings})
         model, settings = _instance("learner.estimator", target, settings), {}
+        _check_stored(model)
     else:
-        model = clone(_instance("learner.estimator", target, {}), safe=False)
+        _check_stored(given := _instance("learner.estimator", target, {}))
+        model = clone(given, safe=False)
     for values in filter(None, (settings, inner)):
         known_names = list(model.get_params()) if hasattr(model, "get_params") else []
         _check_names(type(model).__name__, known_names, {name: keys[name] for name in values})
         model.set_params(**values)
     return model
+
+
+def _check_stored(model: Any) -> None:
+    """Refuse an estimator that does not keep its arguments, as scikit-learn requires."""
+    try:
+        getattr(model, "get_params", dict)()
+    except AttributeError as error:
+        raise InputError(
+            f"learner.estimator: {type(model).__name__} cannot list its parameters ({error}). "
+            "In __init__, store each argument under its own name, as in self.degree = degree."
+        ) from None
 
 
 def _argument(name: str, value: Any) -> Any:
@@ -122,13 +135,7 @@ def parts(model: Any) -> Iterator[Any]:
     """The estimator and every object nested in its parameters."""
     yield model
     if hasattr(model, "get_params"):
-        try:
-            nested = model.get_params().values()
-        except AttributeError as error:
-            raise InputError(
-                f"learner.estimator: {type(model).__name__} cannot list its parameters ({error}). "
-                "In __init__, store each argument under its own name, as in self.degree = degree."
-            ) from None
+        nested = model.get_params().values()
         yield from (part for part in nested if hasattr(part, "__dict__") and not callable(part))
 
 
