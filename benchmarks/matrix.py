@@ -7,6 +7,7 @@ import os
 from functools import cache
 
 import numpy as np
+import own
 import pandas as pd
 import truths
 from measure import Figure, main
@@ -156,12 +157,15 @@ def worse(seed, words, one, other):
 
 def routes():
     """One model by two routes."""
-    own, outside = {"basis": "linear", "learner": "least_squares"}, {"learner": LinearRegression()}
+    builtin, outside = (
+        {"basis": "linear", "learner": "least_squares"},
+        {"learner": LinearRegression()},
+    )
     friedman = "inputs.dim=10 h=friedman1 N=100"
     for what, words, one, other in (
-        ("A basis and an estimator, d = 1", "", own, outside),
-        ("A basis and an estimator, d = 10", friedman, own, outside),
-        ("Two numbers of nodes", friedman, own | {"nodes": 1024}, own | {"nodes": 16384}),
+        ("A basis and an estimator, d = 1", "", builtin, outside),
+        ("A basis and an estimator, d = 10", friedman, builtin, outside),
+        ("Two numbers of nodes", friedman, builtin | {"nodes": 1024}, builtin | {"nodes": 16384}),
         ("Two engines", "basis.M=10 grid=[0.1,1]", {}, {"engine": "integrated"}),
     ):
         share = 100 * np.mean(over_seeds(worse, SEEDS, words, one, other))
@@ -205,14 +209,7 @@ def crossed():
 def samplers():
     """The user's own inputs and noise, and a test away from the training inputs."""
 
-    def normal(rng, n):
-        return rng.normal(size=(n, 3))
-
-    def waves(rng, x):
-        steps = np.arange(len(x))
-        root = np.linalg.cholesky(0.8 ** abs(steps - steps[:, None]))
-        return 0.3 * root @ rng.normal(size=len(x))
-
+    normal, waves = own.normal_inputs, own.correlated_noise
     line = "basis=linear learner=least_squares L=100"
     variance = 0.09 * (1.02 * 3 / 45 + 0.02)
     truth = {"variance": variance, "expected_loss": 0.09 + variance, "weight_variance": 0.27 / 45}

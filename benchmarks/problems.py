@@ -51,7 +51,9 @@ REPORTED = {
     "Bayes on a Fourier basis": "learner=bayes basis=fourier basis.M=7 h=x grid=[1,30]",
     "Wavelets, with bimodal noise": "basis=wavelet basis.M=16 noise=bimodal h=step N=60 grid=1",
     "Random features past the peak": (
-        "basis=random_relu basis.M=60 inputs.dim=2 h=sin(3*x1)*x2 N=12 grid=0.01 nodes=4096"
+        # Features that are not redrawn depend on the seed, and so would the truth.
+        "basis=random_relu basis.M=60 basis.redraw=true inputs.dim=2 h=sin(3*x1)*x2 N=12 grid=0.01 "
+        "nodes=256"
     ),
     "Extrapolation": f"{_LEAST_SQUARES} degree=2 h=exp(x) N=30 test.low=1 test.high=1.5",
     "An outside cubic": f"learner={OWN}:Polynomial learner.params.degree=3 N=60",
