@@ -85,9 +85,10 @@ def test_contract(option, dim):
         "reliable",
     ]
     assert np.isfinite(frame[["estimate", "se", "ci_low", "ci_high"]]).all(axis=None)
-    # An estimate may be under 0 where the truth, and so its interval, cannot.
-    assert frame.eval("(ci_low <= estimate or ci_low == 0) and estimate <= ci_high").all()
-    assert (frame["ci_low"][[not TERMS[name].signed for name in frame["term"]]] >= 0).all()
+    assert frame.eval("ci_low <= estimate <= ci_high").all()
+    # An unbiased estimate may be under 0. Its interval then reaches down to it, and no further.
+    unsigned = frame[[not TERMS[name].signed for name in frame["term"]]]
+    assert (unsigned["ci_low"] >= unsigned["estimate"].clip(upper=0)).all()
     assert_allclose(
         term(result, "bias2") + term(result, "variance"), term(result, "excess_loss"), rtol=1e-10
     )
