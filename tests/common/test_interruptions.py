@@ -94,6 +94,7 @@ def test_failed_datasets_are_tried_again_only_when_asked(cli):
     assert_resumes_whole(cli, "--retry")
 
 
+@pytest.mark.system
 def test_a_sweep_retries_only_its_jobs_with_failures(cli):
     model("if len(x) == 10: raise ValueError")
     cli("run", "-m", "N=10,20", *WORDS, *QUIET)
@@ -132,6 +133,7 @@ def test_a_run_outlives_its_output(output):
     assert simlab.load("run").info["failed"] is None
 
 
+@pytest.mark.system
 def test_a_sweep_stopped_while_it_takes_a_new_L_still_reaches_it(cli, monkeypatch):
     cli("run", "-m", "N=10,20,30", "L=30", "grid=1", *QUIET)
     workplace = JobStore.workplace

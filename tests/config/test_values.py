@@ -60,6 +60,7 @@ def received(*words, **keys):
     ],
     ids=repr,
 )
+@pytest.mark.system
 def test_an_argument_arrives_as_typed(text, value):
     expected, stored = [repr(value)], plan(LEARNER, **{KEY: value}).config
     assert received(LEARNER, **{KEY: value}) == expected

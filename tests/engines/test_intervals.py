@@ -10,6 +10,8 @@ from scipy import stats
 import simlab
 from simlab.common.terms import TERMS
 
+pytestmark = pytest.mark.statistical
+
 NOISE_ALONE = "h=0 noise.sd=1 inputs=grid N=4 basis=polynomial degree=0 learner=least_squares"
 
 
@@ -19,7 +21,6 @@ def width(runs, name):
     return np.median(widths, axis=0) / (3.92 * np.std([term(run, name) for run in runs], 0, ddof=1))
 
 
-@pytest.mark.statistical
 @pytest.mark.parametrize(
     "words",
     [
@@ -49,7 +50,6 @@ def usual(fit):
     return fit.t.mean() < stats.norm.ppf(0.99) / 2
 
 
-@pytest.mark.statistical
 def test_a_normal_metric_has_arms_of_about_two_errors():
     runs = [
         simlab.run(*NOISE_ALONE.split(), metrics=[mean_target], L=30, seed=i) for i in range(40)
@@ -77,7 +77,6 @@ def test_the_standard_error_of_a_mean_is_the_plain_one():
     assert term(result, "excess_loss", "se") == pytest.approx(stats.sem(result.losses["loss"]))
 
 
-@pytest.mark.statistical
 def test_the_0_1_bias_of_a_learner_without_any_is_bounded_closely():
     words = "inputs.dim=20 h=x1>0.5 loss=zero_one N=80 learner=knn grid=1 L=200"
     result = simlab.run(*words.split())

@@ -168,6 +168,7 @@ def test_any_sequence_of_steps_gives_a_fresh_runs_numbers(kind, is_sweep, monkey
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.system
 def test_an_edit_is_named_and_the_earlier_run_is_kept(kind):
     name = new_name()
     first = simlab.run(**KINDS[kind](name, 1), **SMALL, L=40, out="run")
@@ -353,6 +354,7 @@ def test_a_config_that_was_edited_does_not_relabel_the_numbers(cli, refused):
     ("library", "version", "is_outdated"),
     [("numpy", "1.0.0", True), ("simlab", "0.0.1", True), ("python", "3.0.0", False)],
 )
+@pytest.mark.system
 def test_the_work_of_other_versions_is_never_blended(cli, library, version, is_outdated):
     cli("run", "L=30", "grid=1", *QUIET)
     record = json.loads(Path("run/run.json").read_bytes())
@@ -363,6 +365,7 @@ def test_the_work_of_other_versions_is_never_blended(cli, library, version, is_o
 
 
 @pytest.mark.parametrize("metric", ["m.py:f", "{}:f"])
+@pytest.mark.system
 def test_make_sees_an_edit_to_an_imported_module(cli, metric):
     name = new_name()
     Path("m.py").write_text(f"import {name}\ndef f(fit): return {name}.f(fit)\n")
@@ -375,6 +378,7 @@ def test_make_sees_an_edit_to_an_imported_module(cli, metric):
         assert f"Jobs computed: {computed} of 1" in cli("make", "paper.yaml", *flags).out
 
 
+@pytest.mark.system
 def test_an_interrupted_extension_leaves_a_sweep_whole_and_L_can_go_back(cli, monkeypatch):
     cli("run", "-m", "N=10,20", "grid=1", "L=30", "n_jobs=1", *QUIET)
     before, accumulate = simlab.load("run").decomposition, Engine.accumulate
@@ -393,6 +397,7 @@ def test_an_interrupted_extension_leaves_a_sweep_whole_and_L_can_go_back(cli, mo
 
 
 @pytest.mark.parametrize("typo", ["raise NameError", "(("])
+@pytest.mark.system
 def test_a_typo_in_the_learner_leaves_a_sweep_whole(cli, typo):
     source = (
         "from sklearn.linear_model import Ridge\nclass f(Ridge):\n    def fit(self, X, y):\n"
@@ -407,6 +412,7 @@ def test_a_typo_in_the_learner_leaves_a_sweep_whole(cli, typo):
     assert Path("run/sweep.csv").read_bytes() == rows
 
 
+@pytest.mark.system
 def test_make_names_a_full_disk_and_can_retry(cli, monkeypatch):
     Path("flag").touch()
     Path("m.py").write_text(

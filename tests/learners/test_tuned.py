@@ -164,6 +164,7 @@ def tuned_polynomial(**options):
     return simlab.run("learner=tuned", "learner.of=sklearn", "grid=[0,1,3]", L=60, **settings)
 
 
+@pytest.mark.statistical
 def test_a_failed_candidate_leaves_the_best_fixed_value_unknown():
     result = tuned_polynomial(flaky=0.15)
     assert warned(result, "the best fixed value is not known")
@@ -171,6 +172,7 @@ def test_a_failed_candidate_leaves_the_best_fixed_value_unknown():
     assert term(tuned_polynomial(), "tuning_cost", "reliable")
 
 
+@pytest.mark.statistical
 def test_a_dataset_on_which_no_value_can_be_scored_is_a_failed_one():
     with pytest.raises(simlab.RunError, match="too few rows"):
         tuned_polynomial(fewest=22)

@@ -39,6 +39,7 @@ def assert_same_apart_from(name, result, plain):
         "learner=knn grid=[1,4] L=30",
     ],
 )
+@pytest.mark.statistical
 def test_a_metric_changes_no_other_term(words):
     result = simlab.run(*words.split(), metrics=[one], n_jobs=1)
     assert_same_apart_from("one", result, simlab.run(*words.split()))

@@ -31,6 +31,7 @@ def refusal(frame, *words):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("word", ["Δt", "≤5", "é", "µ", "✓", "m²", "a"])
+@pytest.mark.system
 def test_unicode_is_never_taken_for_a_code_page(word, encoding):
     frame = pd.DataFrame({word: np.where(ROWS % 3, word, "b"), "y": ROWS**2})
     columns = run(frame, encoding=encoding).info["table"]["columns"]
@@ -69,6 +70,7 @@ def test_numbers_with_different_units_are_refused(other):
 
 @pytest.mark.parametrize("marker", ["-", "--", "missing"])
 @pytest.mark.parametrize("every", [1.25, 5])
+@pytest.mark.system
 def test_a_marker_among_numbers_is_named_and_can_be_declared(marker, every):
     is_missing = 80 / every > ROWS
     frame = PLAIN.assign(p=PLAIN["p"].astype(object).mask(is_missing, marker))
