@@ -37,6 +37,7 @@ OF_TABLES = {
 }
 VOTES = {"FEW_VOTES": 0, "VARIANCE_BELOW": 0}
 COMPARISONS = {"NOISIEST": 1e9}
+_LONG_TAILS = ("Degree 5", "A cubic on 18", "One neighbour", "An outside", "Bayes")
 
 
 def variants_of(constants):
@@ -66,6 +67,12 @@ def _on_problems(problems, constants):
 
 
 def simulations():
+    """The problems with long tails, on which these constants act."""
+    names = [name for name in TUNING if name.startswith(_LONG_TAILS)]
+    return _on_problems({name: TUNING[name] for name in names}, SIMULATIONS)
+
+
+def all_simulations():
     return _on_problems(TUNING, SIMULATIONS)
 
 
@@ -145,4 +152,4 @@ def comparisons():
 
 
 if __name__ == "__main__":
-    main(simulations, nodes, tables, votes, comparisons)
+    main(simulations, nodes, tables, votes, comparisons, all_simulations)
