@@ -75,7 +75,7 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
         gaps = gaps.drop(columns=emptiest)
     unusable = (needed.any(axis=1) | (gaps.any(axis=1) & (keys.missing != "keep"))) & ~blank
     # A numbering of the rows shows only while none is dropped.
-    warnings = [] if where or rows.from_array else suspicious.row_numbers(inputs[~blank])
+    warnings = [] if where or rows.from_array else suspicious.row_numbers(inputs)
     if not (usable := ~(unusable | blank)).all():
         inputs, targets = inputs[usable], targets[usable]
         groups = None if groups is None else groups[usable]

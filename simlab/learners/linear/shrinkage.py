@@ -58,12 +58,12 @@ class ShrunkFits(LinearFits):
         at_cutoff = replace(spectrum, singular=np.where(lost, spectrum.cutoff, spectrum.singular))
         shrinkage = learner.gains(at_cutoff, ends, N) * at_cutoff.singular[:, None]
         used = ((shrinkage > 1e-6) & lost[:, None]).any(axis=(1, 2))
-        deficient = spectrum.rank < min(N, self.task.design.rank)
-        if self.task.design.is_linear:
+        deficient = used & (spectrum.rank < min(N, self.task.design.rank))
+        if deficient.any() and self.task.design.is_linear:
             # Inputs that depend on each other exactly, as one-hot columns do, lose nothing.
             ranges = np.ptp(self.data.features, axis=1)
             deficient &= ((ranges > 0) & (ranges <= spectrum.cutoff)).any(axis=1)
-        return events_where(deficient & used, self.data.indices, LOST_RANK)
+        return events_where(deficient, self.data.indices, LOST_RANK)
 
 
 class Shrinkage(Learner):
