@@ -1,170 +1,158 @@
-"""Learning curves and groups, on tables drawn from known problems.
+"""The intervals, the advice and the verdicts on tables drawn from known populations.
 
 Usage: python benchmarks/tables.py [NAME ...]
 """
 
-import warnings
-from collections import Counter
+from itertools import product
 
 import numpy as np
-from joblib import Parallel, delayed
+import pandas as pd
 from measure import Figure, main
-from sklearn.base import clone
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from populations import LEARNERS, POPULATIONS, keywords_for, model_for, normal, skewed, true_terms
+from problems import FIRST_REPORTED_SEED
+from scoring import over_seeds
 from sklearn.neighbors import KNeighborsRegressor
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import simlab
-from simlab.api.results import unwrap
-from simlab.results.learning_curve import learning_curves
 
-SEEDS = 100
-
-
-def smooth(rng, n):
-    x = rng.random((n, 2))
-    return x, np.sin(2 * np.pi * x[:, 0]) + np.cos(3 * x[:, 1]) + 0.05 * rng.normal(size=n), None
+# The rows of a table, and how many tables of that size each population has.
+TABLES = {200: 56, 1000: 32, 5000: 12}
+L = 40
+SCORED = ["expected_loss", "all_rows_loss", "variance", "gain", "bias2_plus_noise"]
+CASE = ["population", "learner", "rows"]
 
 
-def parabola(rng, n):
-    x = rng.uniform(-1, 1, (n, 1))
-    return x, x[:, 0] ** 2 + 0.1 * rng.normal(size=n), None
+def decomposed(seed, name, rows, learners, **more):
+    """Every learner's terms and advice on one table."""
+    population = POPULATIONS[name]
+    table = population(np.random.default_rng([rows, seed, 0]), rows)
+    models = {learner: model_for(population, learner) for learner in learners}
+    keywords = keywords_for(population, table) | more
+    sweep = simlab.decompose(models, table.x, table.t, L=L, seed=seed, n_jobs=1, **keywords)
+    frames = (
+        run.decomposition.assign(learner=learner, advice=run.advice.kind)
+        for learner, run in zip(learners, sweep, strict=True)
+    )
+    return pd.concat(frames).assign(population=name, rows=rows, seed=seed)
 
 
-def many_inputs(rng, n):
-    x = rng.normal(size=(n, 30))
-    return x, x.sum(axis=1) + rng.normal(size=n), None
+def runs_of(first_seed, tables=TABLES, names=POPULATIONS, learners=LEARNERS, **more):
+    cases = [
+        (first_seed + i, n, rows) for n in names for rows in tables for i in range(tables[rows])
+    ]
+    return pd.concat(over_seeds(lambda case: decomposed(*case, list(learners), **more), cases))
 
 
-def jump(rng, n):
-    x = rng.random((n, 3))
-    return x, (x[:, 0] > 0.5) + 0.2 * rng.standard_t(5, n), None
+def truths():
+    """The true terms, and how each remedy changes the true loss, by case and name."""
+    cases = list(product(POPULATIONS, LEARNERS, TABLES))
+    found = over_seeds(lambda case: true_terms(POPULATIONS[case[0]], *case[1:]), cases)
+    index = pd.MultiIndex.from_tuples(cases, names=CASE)
+    return pd.DataFrame([terms | changes for terms, changes in found], index).stack()
 
 
-def classes(rng, n):
-    x = rng.normal(size=(n, 4))
-    return x, (rng.random(n) < 1 / (1 + np.exp(-3 * x[:, 0] - 3 * x[:, 1]))).astype(int), None
+def with_truth(runs, truth):
+    runs = runs.join(truth.rename("truth"), on=[*CASE, "term"])
+    runs = runs.join(truth.rename("change"), on=[*CASE, "advice"])
+    return runs.assign(
+        covers=runs["truth"].between(runs["ci_low"], runs["ci_high"]),
+        width=runs["ci_high"] - runs["ci_low"],
+    )
 
 
-def firms(size):
-    """Rows of a firm lie close together, and share most of their noise."""
-
-    def draw(rng, n):
-        firm = np.arange(n) // size
-        x = rng.normal(size=(n, 2))[firm] + 0.05 * rng.normal(size=(n, 2))
-        return x, x[:, 0] + 0.8 * rng.normal(size=n)[firm] + 0.2 * rng.normal(size=n), firm
-
-    return draw
-
-
-TREE, LINE = DecisionTreeRegressor(), LinearRegression()
-# name: the problem, its rows, the model, and other keys.
-CURVES = {
-    "A deep tree on a smooth function": (smooth, 800, TREE, {}),
-    "A line on a parabola": (parabola, 400, LINE, {}),
-    "The same with 80 rows": (parabola, 80, LINE, {}),
-    "Least squares with 30 inputs": (many_inputs, 320, LINE, {}),
-    "5 neighbours on a jump, Student's t noise": (jump, 400, KNeighborsRegressor(), {}),
-    "A tree, 0–1 loss": (classes, 400, DecisionTreeClassifier(), {"loss": "zero_one"}),
-    "Logistic regression, log loss, stratified": (
-        classes,
-        400,
-        LogisticRegression(),
-        {"loss": "log", "data": {"stratify": True}},
-    ),
-    "5 neighbours, 80 groups of 8": (firms(8), 640, KNeighborsRegressor(), {}),
-}
+def cells(runs, by):
+    """The coverage of the reliable runs, their share, and the width over 3.92 sd of the estimate."""
+    runs = runs[runs["term"].isin(SCORED)]
+    spread = runs.groupby([*CASE, "term"])["estimate"].transform("std")
+    runs = runs.assign(width=runs["width"] / (3.92 * spread))
+    groups, reliable = runs.groupby(by, sort=False), runs[runs["reliable"]].groupby(by, sort=False)
+    scores = {
+        "coverage": 100 * reliable["covers"].mean(),
+        "reliable": 100 * groups["reliable"].mean(),
+    }
+    return pd.DataFrame(scores | {"width": groups["width"].median()})
 
 
-def true_loss(problem, model, N, loss="squared", fits=1500):
-    """The mean loss of plain scikit-learn fits to fresh rows, on the same fresh test rows."""
-    losses = []
-    for seed in range(fits):
-        x, t, _ = problem(np.random.default_rng([1, seed]), 4000)
-        fitted = clone(model).fit(*problem(np.random.default_rng([2, N, seed]), N)[:2])
-        if loss == "log":
-            losses.append(-np.log(fitted.predict_proba(x)[np.arange(len(t)), t]).mean())
-        else:
-            losses.append(np.mean((fitted.predict(x) - t) ** 2))
-    return np.mean(losses)
+def scored(runs, fixed):
+    for (term, name), cell in cells(runs, ["term", "population"]).iterrows():
+        yield Figure(f"`{term}`, {name}: covered", cell["coverage"], "%", least=90)
+        yield Figure("    reliable", cell["reliable"], "%", least=85)
+        yield Figure("    width", cell["width"], "×")
+    each = cells(runs, ["term", "population", "learner"])
+    print(each["coverage"].unstack().round().to_string())
+    yield Figure(
+        "Cells of one learner that cover under 90%", (each["coverage"] < 90).sum(), "", most=0
+    )
+
+    losses = runs[runs["term"] == "expected_loss"]
+    both = losses.merge(fixed[fixed["term"] == "expected_loss"], on=[*CASE, "seed"])
+    ratios = both["width_x"] / both["width_y"]
+    yield Figure(
+        "The loss's interval, against that of a fixed quarter", ratios.mean(), "×", most=0.75
+    )
+
+    print(pd.crosstab([losses["population"], losses["learner"]], losses["advice"]).to_string())
+    yield Figure("Advice is given", 100 * (losses["advice"] != "unclear").mean(), "%", least=75)
+    harms = losses["change"].dropna() > 0
+    yield Figure("Following it raises the true loss", 100 * harms.mean(), "%", most=5)
+    bounds = runs[runs["term"] == "bias2_at_least"]
+    holds = bounds["ci_low"] <= bounds["truth"]
+    yield Figure(
+        "The lower end of `bias2_at_least` is a true bound", 100 * holds.mean(), "%", least=95
+    )
+    holds = bounds["estimate"] <= bounds["truth"]
+    yield Figure("Its estimate is a true bound", 100 * holds.mean(), "%", least=95)
 
 
-def run(seed, problem, rows, model, **keys):
-    warnings.simplefilter("ignore")
-    x, t, groups = problem(np.random.default_rng([0, seed]), rows)
-    return simlab.decompose(model, x, t, groups=groups, seed=seed, n_jobs=1, **keys)
+def intervals():
+    truth, fewer = truths(), {rows: count // 8 for rows, count in TABLES.items()}
+    runs, fixed = runs_of(FIRST_REPORTED_SEED), runs_of(FIRST_REPORTED_SEED, fewer, test_size=0.25)
+    return scored(with_truth(runs, truth), with_truth(fixed, truth))
 
 
-def last_step(seed, problem, rows, model, keys):
-    # Only the three largest sizes of N=auto bear on its conclusion.
-    sizes = [rows * 3 // 16, rows * 3 // 8, rows * 3 // 4][0 if "loss" in keys else 1 :]
-    sweep = run(seed, problem, rows, model, N=sizes, L=100, **keys)
-    (curve,) = learning_curves(unwrap(sweep).runs)
-    rows = sweep.runs[-1].decomposition.set_index("term")
-    return curve.gain_interval, curve.verdict, rows.loc["expected_loss"]
+class OnOneInput:
+    """A model that sees one input."""
+
+    def __init__(self, model, column):
+        self.model, self.column = model, column
+
+    def fit(self, x, t):
+        self.model.fit(x[:, [self.column]], t)
+
+    def predict(self, x):
+        return self.model.predict(x[:, [self.column]])
 
 
-def curves():
-    for name, (problem, rows, model, keys) in CURVES.items():
-        half, whole = Parallel(-1)(
-            delayed(true_loss)(problem, model, N, keys.get("loss"))
-            for N in (rows * 3 // 8, rows * 3 // 4)
+def _is_called_worse(seed, model, is_skewed, slopes):
+    rng = np.random.default_rng([seed, 1])
+    x = rng.normal(size=(400, 2))
+    t = x @ slopes + rng.normal(size=400)
+    models = {f"x{column + 1}": OnOneInput(model, column) for column in (0, 1)}
+    sweep = simlab.decompose(models, x, np.exp(t / 2) if is_skewed else t, L=L, seed=seed, n_jobs=1)
+    return "worse" in set(simlab.compare(sweep)["verdict"])
+
+
+def comparisons(first_seed=FIRST_REPORTED_SEED, tables=120):
+    """Two models see one input each. By symmetry they are equally good, if the slopes are equal."""
+    models = {
+        "least squares": model_for(normal, "least squares"),
+        "neighbours": KNeighborsRegressor(),
+    }
+    models["a full tree"] = DecisionTreeRegressor()
+    seeds, found = range(first_seed, first_seed + tables), []
+    for (name, model), population in product(models.items(), (normal, skewed)):
+        found += (
+            own := over_seeds(_is_called_worse, seeds, model, population is skewed, [0.7, 0.7])
         )
-        found = Parallel(-1)(
-            delayed(last_step)(seed, problem, rows, model, keys) for seed in range(SEEDS)
+        yield Figure(f"Falsely `worse`: {name}, {population.__name__}", 100 * np.mean(own), "%")
+    yield Figure("Falsely `worse` in all", 100 * np.mean(found), "%", most=5)
+    for name, model in models.items():
+        own = over_seeds(_is_called_worse, seeds[: tables // 4], model, False, [0.9, 0.5])
+        yield Figure(
+            f"Rightly `worse`, with slopes of 0.9 and 0.5: {name}", 100 * np.mean(own), "%"
         )
-        covered = [gain.low <= half - whole <= gain.high for gain, _, _ in found]
-        yield Figure(f"{name}: the gain is covered", 100 * np.mean(covered), "%", least=90)
-        covered = [row.ci_low <= whole <= row.ci_high for _, _, row in found if row.reliable]
-        yield Figure(f"{name}: the loss with all rows is", 100 * np.mean(covered), "%", least=90)
-        print(f"    {dict(Counter(verdict for _, verdict, _ in found))}")
-
-
-def groups():
-    model = KNeighborsRegressor()
-    for count in (16, 24, 40, 80):
-        problem, N = firms(8), 3 * count
-        truth = true_loss(problem, model, N)
-        runs = Parallel(-1)(
-            delayed(run)(seed, problem, 8 * count, model, N=N, L=60) for seed in range(2 * SEEDS)
-        )
-        rows = [each.decomposition.set_index("term").loc["expected_loss"] for each in runs]
-        covered = 100 * np.mean([row.ci_low <= truth <= row.ci_high for row in rows])
-        yield Figure(f"{count // 4} test groups: the loss is covered", covered, "%")
-        yield Figure("and called reliable", 100 * np.mean([row.reliable for row in rows]), "%")
-
-
-def least_squares(seed, inputs, N):
-    """The rows of each term, and the interval of the variance's share, on a table of 200 rows."""
-
-    def problem(rng, n):
-        x = rng.normal(size=(n, inputs))
-        return x, x[:, :5].sum(axis=1) + rng.normal(size=n), None
-
-    sweep = run(seed, problem, 200, "least_squares", N=[N // 2, N], L=40)
-    (curve,) = learning_curves(unwrap(sweep).runs)
-    return sweep.runs[1].decomposition.set_index("term"), curve.variance_share
-
-
-def wide():
-    """Up to the point where least squares passes through its rows, against closed forms."""
-    N = 150
-    for inputs in (15, 45, 100, 115, 140):
-        found = Parallel(-1)(delayed(least_squares)(seed, inputs, N) for seed in range(2 * SEEDS))
-        loss, at_half = ((1 + 1 / n) * (n - 2) / (n - inputs - 2) for n in (N, N // 2))
-        for name, truth in (("expected_loss", loss), ("train_error", 1 - (inputs + 1) / N)):
-            rows = [terms.loc[name] for terms, _ in found]
-            covered = [row.ci_low <= truth <= row.ci_high for row in rows if row.reliable]
-            what = f"{inputs} inputs, `{name}`"
-            yield Figure(f"{what}: flagged", 100 * (1 - len(covered) / len(rows)), "%")
-            if covered:
-                yield Figure(f"{what}: covered", 100 * np.mean(covered), "%", least=90)
-        if inputs < N // 2:
-            covered = [share.low <= 1 - 1 / at_half <= share.high for _, share in found]
-            yield Figure(
-                f"{inputs} inputs: the share is covered", 100 * np.mean(covered), "%", least=90
-            )
 
 
 if __name__ == "__main__":
-    main(curves, groups, wide)
+    main(intervals, comparisons)

@@ -94,6 +94,12 @@ def choices(result: Result, ax: Panels = None, **options: Any) -> Figure:
 
 
 @_with_options
+def segments(result: Result, ax: Panels = None, **options: Any) -> Figure:
+    """Draw a table's loss and its parts by the categories or quantiles of the column `by`."""
+    return _figure("segments", result, ax, options)
+
+
+@_with_options
 def curves(result: _Several, ax: Panels = None, **options: Any) -> Figure:
     """Draw a term along each run's grid, or at its best value along `x`. `by` means `hue`."""
     return _figure("curves", result, ax, options)

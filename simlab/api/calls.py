@@ -22,7 +22,7 @@ from simlab.problems.predictions import GivenPredictions, read_predictions
 from simlab.results import comparison
 from simlab.results.run import version_notes
 from simlab.storage import store
-from simlab.tables.keys import InMemory
+from simlab.tables.keys import ROLES, InMemory
 from simlab.text.summary import warnings_of
 
 Stored = Result | Sweep | str | os.PathLike[str]
@@ -107,6 +107,8 @@ def decompose(
     y: Any,
     *,
     groups: Any = None,
+    time: Any = None,
+    sample_weight: Any = None,
     X_test: Any = None,
     y_test: Any = None,
     test_size: float | None = None,
@@ -117,8 +119,10 @@ def decompose(
 ) -> Any:
     """Split an estimator's loss on a table, by fitting it to subsamples of N rows.
 
-    X is an array or a DataFrame. Test rows are held out, unless `X_test` and `y_test` give them.
-    `groups` is a value for each row, or the name of a column; a group is never split.
+    X is an array or a DataFrame. The test rows rotate over four folds, unless `test_size`, or
+    `X_test` and `y_test`, give one fixed split. `groups`, `time` and `sample_weight` are each a
+    value for each row, or the name of a column. A group is never split. With `time`, a fit is
+    tested only on later rows. The weights count in the fit and in the loss.
     `param` names the estimator's parameter that `grid` varies. `values` are top-level keys, such
     as `loss`, `N`, `L`, `grid`, `seed`, `n_jobs` and `out`; `data` takes the other keys of a table.
 
@@ -127,14 +131,16 @@ def decompose(
     """
     if (X_test is None) != (y_test is None):
         raise InputError("X_test and y_test: only one is given. Give both, or neither.")
-    is_name = isinstance(groups, str | int)
-    if not (groups is None or is_name) and "data.group" in flatten(values):
-        raise InputError("groups and data.group: both give the groups. Keep one.")
+    roles = {"group": groups, "time": time, "weight": sample_weight}
+    names = {f"data.{role}": v for role, v in roles.items() if isinstance(v, str | int)}
+    apart = {role: v for role, v in roles.items() if not isinstance(v, str | int | None)}
+    for role in (role for role in apart if f"data.{role}" in flatten(values)):
+        raise InputError(f"{ROLES[role]} and data.{role}: both give the same thing. Keep one.")
     own = _models(estimator) | {
         "learner.param": param,
-        "data.path": InMemory(X, y, None if is_name else groups),
+        "data.path": InMemory(X, y, apart),
         "data.test_path": None if X_test is None else InMemory(X_test, y_test, suffix="_test"),
-        "data.group": groups if is_name else None,
+        **names,
         "data.test_size": test_size,
         "data.sampling": sampling,
         "data.missing": missing,

@@ -10,6 +10,8 @@ import pandas as pd
 from simlab.common.arrays import Array
 from simlab.common.errors import SimlabWarning
 from simlab.problems.functions import input_names
+from simlab.results.learning_curve import learning_curves
+from simlab.results.rows import by_row, by_segment
 from simlab.results.run import Run, RunSet
 from simlab.text.summary import summary
 
@@ -39,7 +41,8 @@ class Result(_Public):
     """One run. `config` is config.yaml, `info` is run.json, and `path` is their folder, if any.
 
     `best` is the grid value with the lowest loss, with the range that is tied with it. `warnings`
-    are the reasons to doubt the run.
+    are the reasons to doubt the run. On a table, `advice` says what would lower the loss: it has a
+    `kind` and a `text`.
     """
 
     _inner: Run
@@ -47,6 +50,7 @@ class Result(_Public):
     def __init__(self, run: Run, verbose: bool = False) -> None:
         super().__init__(run, verbose)
         self.config, self.info, self.best = run.config, run.record.as_json(), run.best
+        self.advice = run.record.advice
         self.warnings: list[str] = list(run.record.warnings)
 
     def __repr__(self) -> str:
@@ -61,6 +65,18 @@ class Result(_Public):
     def choices(self) -> pd.DataFrame:
         """For `learner=tuned`: the `share` of datasets that chose each `lambda`, and its loss."""
         return self._inner.choices
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """A table's rows at the best grid value: `row, target, prediction, variance, loss`."""
+        return by_row(self._inner)
+
+    def by(self, column: str | int) -> pd.DataFrame:
+        """Return a table's terms at the best grid value, by a column's categories or quantiles.
+
+        The frame has the columns `segment, rows, term, estimate, se, ci_low, ci_high, reliable`.
+        """
+        return by_segment(self._inner, str(column))
 
     @cached_property
     def pointwise(self) -> pd.DataFrame:
@@ -130,10 +146,15 @@ def _note_thinning(name: str, kept: int, total: int, what: str) -> None:
 
 
 class Sweep(_Public):
-    """The finished `runs` of a sweep, and the cause for each job in `failures`."""
+    """The finished `runs` of a sweep, and the cause for each job in `failures`.
+
+    A sweep that is one learning curve on a table has `advice`. Otherwise each run has its own.
+    """
 
     def __init__(self, sweep: RunSet, verbose: bool = False) -> None:
         super().__init__(sweep, verbose)
+        curves = learning_curves(sweep.runs)
+        self.advice = curves[0].advice if len(curves) == 1 else None
         self.runs = [Result(run, verbose) for run in sweep.runs]
         self.failures = {name: str(failure) for name, failure in sweep.failures.items()}
 

@@ -6,6 +6,8 @@ from functools import partial
 
 # The start of the name of a stored array of pointwise values.
 POINTWISE = "pointwise."
+# The start of the name of a stored array with a value for each tested row of a table.
+BY_ROW = "by_row."
 # The start of the name of a measure with its sign reversed, whose largest values are the smallest.
 NEGATED = "negated "
 
@@ -59,6 +61,7 @@ _Part = partial(Term, part=True)
 _MainPart = partial(Term, part=True, drawn_along_x=True)
 # A loss on observed targets, and a property of the fits that is no loss.
 _Error = partial(Term, over_nodes=False)
+_Difference = partial(Term, signed=True, tails=())
 _Property = partial(Term, is_loss=False, tails=(), over_nodes=False)
 _OfWeights = partial(_Property, tails=("weight_norm2",))
 
@@ -92,8 +95,11 @@ TERMS = _Terms(
         "training error", ("pink", 5), "the loss on a fit's own rows", tails=("train_error",)
     ),
     all_rows_loss=Term(
-        "loss with all rows", ("green", 4), "of one fit to all training rows", tails=()
+        "loss with all rows", ("green", 4), "of a fit to all training rows", tails=()
     ),
+    gain=_Difference("gain", ("brown", 6), "what the last doubling of rows gained"),
+    bias2_at_least=_Difference("bias², at least", ("sky", 7), "a lower bound on the bias²"),
+    bias_at_least=_Difference("bias, at least", ("sky", 7), "a lower bound on the bias"),
     baseline_loss=Term("best constant", ("grey", 3), "of the best constant", tails=()),
     bias2_plugin=Term("plug-in bias²", ("sky", 6), squared_mean="error"),
     variance_plugin=Term("plug-in variance", ("orange", 7)),
@@ -147,7 +153,8 @@ def main_terms(present: Collection[str]) -> list[str]:
     if "variance_noise" not in present:  # else no targets were drawn, and the test error is a copy
         names.append("test_error")
     if "baseline_loss" in present:
-        names += ["all_rows_loss", "baseline_loss", "train_error"]
+        names += ["all_rows_loss", "gain", "bias2_at_least", "bias_at_least"]
+        names += ["baseline_loss", "train_error"]
     # What the user chose an engine or a metric for.
     names += [name for name in present if name in EFFECTS or name not in TERMS]
     return [name for name in names if name in present]

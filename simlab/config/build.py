@@ -28,6 +28,7 @@ from simlab.learners.fits import Task
 from simlab.learners.network import Network
 from simlab.learners.tuned import untuned
 from simlab.metrics.experiment import Experiment
+from simlab.metrics.scorers import Scorer
 from simlab.metrics.user import read_metrics
 from simlab.problems.base import PROBLEMS, Problem
 from simlab.problems.table import Table, learning_curve_sizes
@@ -52,6 +53,9 @@ def build_job(settings: Settings) -> Job:
         basis = _basis(settings)
     design = _design(settings, basis, problem) if learner.uses_basis else None
     experiment = Experiment(learner, Task(problem, problem.N, grid, design), metrics)
+    for name, metric in metrics.items():
+        if isinstance(metric, Scorer):
+            metric.check(name, problem.classes, experiment.task.is_weighted)
     engine = (TableEngine if kind is Table else ENGINES.classes[top.engine])(experiment)
     engine.check()
     _note_unused(settings, learner, experiment.exact)

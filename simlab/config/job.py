@@ -13,7 +13,6 @@ from simlab.config.schema import defining_keys, keys_with
 from simlab.engines.base import Engine
 from simlab.inference.constants import FEWEST_FOR_A_STEADY_ERROR, JACKKNIFE_GROUPS
 from simlab.problems.covariance import is_matrix_file
-from simlab.problems.descriptions import FITS_TO_ALL_ROWS
 from simlab.problems.table import Table
 from simlab.tables.table import TableRecord
 
@@ -93,13 +92,9 @@ class Job:
     @property
     def draws(self) -> range:
         """The numbers of the engine's draws."""
-        problem = self.engine.experiment.problem
         if self.replay is not None:
             return range(self.replay, self.replay + 1)
-        wanted = 1 if self.engine.experiment.exact else -(-self.L // self.datasets(1))
-        if isinstance(problem, Table) and problem.uses_all_rows:
-            return range(min(wanted, FITS_TO_ALL_ROWS))
-        return range(wanted)
+        return range(self.engine.draws_for(self.L))
 
     def datasets(self, draws: int | None = None) -> int:
         """Return how many datasets so many draws hold; by default, all of the job's."""

@@ -51,6 +51,10 @@ class Engine(ABC):
         """How many training sets a draw holds."""
         return 1
 
+    def draws_for(self, L: int) -> int:
+        """Return how many draws a run of L datasets has."""
+        return 1 if self.experiment.exact else -(-L // self.datasets_per_draw)
+
     @property
     @abstractmethod
     def decomposition(self) -> Decomposition:
@@ -116,8 +120,9 @@ class Engine(ABC):
         for name, estimate in found.items():
             if self.experiment.exact:
                 estimate = Estimate(estimate.value, {DRAWS: 0 * estimate.value[None]})
-            if name in deviations and name not in self.experiment.user_metrics:
-                estimate = estimate.with_source(self._test_set_error, deviations[name])
+            measure = f"metric {name}" if name in self.experiment.user_metrics else name
+            if measure in deviations:
+                estimate = estimate.with_source(self._test_set_error, deviations[measure])
             found[name] = self._bounded(name, estimate, run)
         for metric in self.metrics:
             found |= metric.refine(run, found)

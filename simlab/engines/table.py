@@ -1,37 +1,37 @@
-"""The engine of a table: rounds of subsamples, repeated in two halves for the table's own error."""
+"""The engine of a table: rounds of disjoint subsamples, whose test rows rotate over folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from simlab.common import limits
-from simlab.common.arrays import Array, ratio, squared_norm
+from simlab.common.arrays import Array, ratio
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
-from simlab.common.terms import TERMS
-from simlab.engines.base import Engine, constants_of
+from simlab.common.terms import TERMS, in_order
+from simlab.engines.base import Engine
+from simlab.engines.full_size import FullSize, by_repeat, table_error
+from simlab.engines.rounds import RoundFitter
 from simlab.engines.table_checks import table_notes
-from simlab.engines.workload import FLOPS, Workload
+from simlab.engines.workload import FLOPS, Workload, bytes_of_fit
 from simlab.inference import constants
 from simlab.inference.estimate import TABLE, TEST_ROWS, BiasBound, Estimate
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import Batch, Decomposition, Values
-from simlab.metrics.codes import RoundDecomposition
-from simlab.metrics.references import baseline_losses, bytes_of_fit, row_losses
-from simlab.problems.points import Datasets
-
-_HALVED_ROUNDS = 200
-# A training set is in random order, so its first rows are a fair sample of it.
-_MOST_OWN_ROWS = 2_000
-# The rows of each training set of a round.
-Round = Sequence[np.ndarray]
+from simlab.metrics.base import Estimates, Values
+from simlab.metrics.references import baseline_losses, reference_losses
+from simlab.metrics.rounds import ONE_FIT, RoundDecomposition, row_means
+from simlab.problems.descriptions import most_fits_to_all_rows
+from simlab.problems.table import Round
 
 
 class TableEngine(Engine):
-    """A draw is a round of training sets. Each metric is averaged over the fits of the round."""
+    """A draw is a round of training sets. Each metric is averaged over the fits of the round.
+
+    The first rounds are also repeated at full size, and in two halves of the table.
+    """
 
     draw, _test_set_error = "round", TEST_ROWS
 
@@ -39,84 +39,76 @@ class TableEngine(Engine):
     def datasets_per_draw(self) -> int:
         return self.experiment.table.sets_per_round
 
+    def draws_for(self, L: int) -> int:
+        problem, folds = self.experiment.table, self.experiment.table.folds.count
+        # Only whole repeats test every row equally often.
+        rounds = -(-super().draws_for(L) // folds) * folds
+        return min(rounds, most_fits_to_all_rows(folds)) if problem.is_pool_cut_in(1) else rounds
+
     @cached_property
-    def decomposition(self) -> Decomposition:
+    def decomposition(self) -> RoundDecomposition:
         return RoundDecomposition(self.experiment)
+
+    @cached_property
+    def _full_size(self) -> FullSize:
+        return FullSize(self.experiment)
 
     def check(self) -> None:
         super().check()
-        what, lower = f"a round with N = {self.experiment.task.N:,}", "N, data.test_size"
+        experiment = self.experiment
+        what, lower = f"a round with N = {experiment.task.N:,}", "N, the test rows"
         limits.check_memory("N", self._bytes_of_round, what, f"{lower} or the length of the grid")
-        if self.experiment.design:
-            self.experiment.design.checked(self.experiment.test_set.x)
+        if experiment.design:
+            experiment.design.checked(experiment.test_set.x)
 
     @property
     def _bytes_of_round(self) -> int:
-        experiment, fits = self.experiment, self.datasets_per_draw * len(self.experiment.task.grid)
-        predictions = 32 * fits * experiment.test_set.truth.size
-        return bytes_of_fit(experiment, experiment.task.N) + predictions
+        experiment, K = self.experiment, len(self.experiment.task.grid)
+        predictions = 32 * self.datasets_per_draw // experiment.table.folds.count
+        by_row = (predictions + 64) * K * experiment.test_set.truth.size
+        return bytes_of_fit(experiment, experiment.task.N) + by_row
 
     def workload(self, rough: bool = False) -> Workload:
         experiment, sets, size = self.experiment, self.datasets_per_draw, self._bytes_of_round
-        N, K, T = experiment.task.N, len(experiment.task.grid), experiment.test_set.size
+        N, K = experiment.task.N, len(experiment.task.grid)
+        T = experiment.test_set.size // experiment.table.folds.count
         cost = experiment.learner.cost(experiment.task, T)
         if cost.batch_size:
             # The sets are fitted together, and each has its own copies of where it predicts.
             copies = 32 * (T + N) * experiment.problem.domain.dim
-            size += sets * (bytes_of_fit(experiment, N) + copies)
+            size += max(sets * (bytes_of_fit(experiment, N) + copies), self._full_size.bytes)
             seconds = sets * cost.flops / FLOPS
             return Workload.in_batches(cost.batch_size // sets, size, seconds, cost.on_device)
         largest = 1 if N > 2000 else max(64 // (sets * K), 1)
-        return Workload(size, 1, largest, cost.vectorized and not experiment.user_metrics)
+        is_vectorized = cost.vectorized and not experiment.user_metrics
+        return Workload(max(size, self._full_size.bytes), 1, largest, is_vectorized)
 
     def _observe(self, draws: range) -> Observations:
-        problem = self.experiment.table
-        seen = self._observe_rounds([problem.subsamples(i) for i in draws], problem.N, draws.start)
-        if not problem.bootstrap and draws.start < _HALVED_ROUNDS:
-            halved = [problem.halves(i) for i in draws if i < _HALVED_ROUNDS]
-            halves = [self._terms_in_half(each, draws.start) for each in zip(*halved, strict=True)]
+        problem, load = self.experiment.table, self._workload
+        losses_only = RoundFitter(self.decomposition, load.batch if load.fixed_batch else 0)
+        fitter = replace(losses_only, measure=self._measure)
+        most_rows = len(problem.folds.trainable) if problem.is_pool_cut_in(1) else problem.N
+        seen = fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
+        one_fit = seen.deviations.pop(ONE_FIT)
+        if problem.rotates:
+            wanted = constants.FULL_SIZE_REPEATS * problem.folds.count - draws.start
+            seen.kept["deviations_of_one_fit"] = one_fit[: max(wanted, 0)]
+        seen.add(self._full_size.observe(losses_only, draws))
+        last = max(constants.HALVED_FITS // self.datasets_per_draw, 2 * constants.SPLITS)
+        if not problem.bootstrap and draws.start < last:
+            halved = zip(*(problem.in_halves(i) for i in draws if i < last), strict=True)
+            halves = [self._terms_in_half(fitter, rounds, draws.start) for rounds in halved]
             for name in halves[0]:
                 seen.kept[HALVES + name] = np.stack([half[name] for half in halves], axis=2)
         return seen
 
-    def _observe_rounds(self, rounds: Sequence[Round], N: int, first: int) -> Observations:
-        """Observe rounds with up to N rows in a set, of which the first has this number."""
-        problem, size = self.experiment.table, self.datasets_per_draw
-        if self._workload.fixed_batch:
-            data = problem.datasets_of([rows for sets in rounds for rows in sets], first * size, N)
-            whole = self._fit(replace(data, batch_size=self._workload.batch * size))
-            seen = self.decomposition.combine([_every(size, place, whole) for place in range(size)])
-            seen.events = whole.events
-        else:
-            seen = Observations.concatenate(list(self._one_by_one(rounds, first)))
-        for kind, event in seen.events.items():
-            count = event.count if event.per_fit else min(event.count, len(rounds))
-            seen.events[kind] = replace(event, count=count, first=event.first // size)
-        return seen
-
-    def _one_by_one(self, rounds: Sequence[Round], first: int) -> Iterator[Observations]:
-        problem, size = self.experiment.table, self.datasets_per_draw
-        for number, sets in enumerate(rounds, first):
-            numbered = enumerate(sets, number * size)
-            datasets = (problem.datasets_of([rows], index) for index, rows in numbered)
-            yield self.decomposition.combine([self._fit(data) for data in datasets])
-
-    def _fit(self, data: Datasets) -> Observations:
-        fits = self.experiment.learner.fit(data, self.experiment.task)
-        is_large = data.t.shape[1] > _MOST_OWN_ROWS
-        train = fits.data.take(np.arange(_MOST_OWN_ROWS)) if is_large else fits.data
-        batch = Batch(self.experiment, fits, train)
-        batch.predict(batch.test_set, train)
-        return self._measure(batch)
-
-    def _terms_in_half(self, rounds: Sequence[Round], first: int) -> dict[str, Array]:
-        """Return the terms (rounds, K) of each round in a half of the training rows."""
-        problem = self.experiment.table
+    def _terms_in_half(self, fitter: RoundFitter, rounds: Sequence[Round], first: int) -> Values:
+        """Return the terms (rounds, K) of each round in a half of the table."""
+        N, filler = self.experiment.task.N, self.experiment.table.folds.trainable[:2]
         # A half may have too few groups to give every set one. Its round is then left out.
-        is_whole = np.array([all(map(len, sets)) for sets in rounds])
-        filler = problem.table.pool[: problem.half_N]
-        filled = [[rows if len(rows) else filler for rows in sets] for sets in rounds]
-        measures = self._observe_rounds(filled, problem.half_N, first).measures
+        is_whole = np.array([all(map(len, each.sets)) for each in rounds])
+        filled = [r._replace(sets=[s if len(s) else filler for s in r.sets]) for r in rounds]
+        measures = fitter.observe(filled, first, N).measures
         counts = np.ones(measures["loss"].shape) * is_whole[:, None]
         moments = {n: Moments(counts, np.atleast_3d(v), 0 * counts) for n, v in measures.items()}
         return self._reduce(moments, constants={})
@@ -126,50 +118,54 @@ class TableEngine(Engine):
         terms = {name: estimate.value for name, estimate in found.items()}
         for name, deviations in self._table_deviations(run, terms).items():
             found[name] = found[name].with_source(TABLE, deviations)
+        added = {**self._full_size.estimates(run, found["expected_loss"]), **self._bias(found)}
+        found |= {name: self._bounded(name, estimate, run) for name, estimate in added.items()}
         if problem.loss.bounded:
             # No mistake in n independent cases still leaves room for a rate of 3/n.
-            room = min(
-                constants.RULE_OF_THREE / problem.table.sampling.count(problem.table.test), 1
-            )
+            cases = problem.folds.sampling.count(problem.folds.tested)
+            room = min(constants.RULE_OF_THREE / cases, 1)
             for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
                 below, above = found[name].bias_bound
-                bound = BiasBound(below, np.maximum(room - np.abs(terms[name]), above))
+                bound = BiasBound(below, np.maximum(room - np.abs(found[name].value), above))
                 found[name] = replace(found[name], bias_bound=bound)
-        return found
+        return {name: found[name] for name in in_order(found, self.experiment.user_metrics)}
+
+    def _bias(self, found: Estimates) -> Estimates:
+        """No model beats the noise, so the bias is at least what the reference model saves."""
+        name = next((name for name in found if name.endswith("_plus_noise")), None)
+        if name is None:
+            return {}
+        rows, losses = self.experiment.test_set, reference_losses(self.experiment.table)[None]
+        reference = Estimate(rows.integrate(losses), {TEST_ROWS: rows.deviations(losses).T})
+        bound = replace(
+            found[name].minus(reference, [TEST_ROWS]), bias_bound=found[name].bias_bound
+        )
+        return {name.replace("_plus_noise", "_at_least"): bound}
 
     def _table_deviations(self, run: Accumulator, terms: Values) -> dict[str, Array]:
+        """Return how much each term owes to the training rows being one sample."""
+        problem, found = self.experiment.table, {}
         in_halves = {name: run.first[HALVES + name] for name in terms if HALVES + name in run.first}
-        if not in_halves:
-            return {}
-        problem, truth = self.experiment.table, self.experiment.test_set.truth
-        # Few test rows understate the spread of the losses, so the larger of two is taken.
-        losses = baseline_losses(problem), self._first_losses
-        by_rows = np.fmax(*map(self._relative_error, losses))
-        train = train_deviations(terms, in_halves.pop("train_error"), by_rows)
-        relative = float(self._relative_error(squared_norm(truth - truth.mean(axis=0))))
-        return table_deviations(terms, in_halves, relative) | {"train_error": train}
-
-    @cached_property
-    def _first_losses(self) -> Array:
-        """The losses (K, T) of the first fit on the test rows."""
-        problem = self.experiment.table
-        return row_losses(self.experiment, problem.subsamples(0)[0], problem.table.test, 0)[0]
+        if in_halves:
+            of_constant = self._relative_error(baseline_losses(problem))
+            # Few test rows understate the spread of the losses, so the larger of two is taken.
+            of_fits = np.fmax(
+                of_constant, self._relative_error(row_means(run)["expected_loss"][..., 0])
+            )
+            found["train_error"] = train_deviations(terms, in_halves.pop("train_error"), of_fits)
+            found |= table_deviations(terms, in_halves, float(of_constant))
+        # The halves miss that a row with a large loss also raises the loss of its neighbours.
+        if (one_fit := by_repeat(problem, run.first.get("deviations_of_one_fit"))) is not None:
+            # Where a fit failed, the term is marked unreliable.
+            found["expected_loss"] = np.nan_to_num(table_error(problem, one_fit, problem.N))
+        return found
 
     def _relative_error(self, losses: Array) -> Array:
         """Return the relative error of a mean over the training rows of losses (..., T)."""
-        table = self.experiment.table.table
+        folds = self.experiment.table.folds
         spread = ratio(losses.std(axis=-1), losses.mean(axis=-1))
-        return spread / np.sqrt(table.sampling.count(table.pool))
+        return spread / np.sqrt(folds.sampling.count(folds.trainable))
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
-        drawn = terms.keys() - constants_of(self).keys()
-        return [*table_notes(self.experiment, terms, drawn), *super().notes(run, terms)]
-
-
-def _every(step: int, start: int, seen: Observations) -> Observations:
-    """Return the measures of every `step`-th dataset of a batch."""
-    measures, deviations = (
-        {name: values[start::step] for name, values in each.items()}
-        for each in (seen.measures, seen.deviations)
-    )
-    return Observations(measures, deviations, optional=seen.optional)
+        own = [*table_notes(self.experiment, run, terms), *self._full_size.notes(run, terms)]
+        return own + super().notes(run, terms)

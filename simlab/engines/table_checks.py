@@ -1,95 +1,91 @@
 """The reasons to doubt a run on a table that its draws do not show."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS
 from simlab.inference import constants
-from simlab.inference.influential_rows import either, influential_rows
+from simlab.inference.influential_rows import influential_rows
+from simlab.inference.ranking import lowest
 from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.tuned import untuned
+from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.base import Values
 from simlab.metrics.experiment import Experiment
-from simlab.metrics.references import row_losses
+from simlab.metrics.rounds import row_means
 
-_MOST_ROWS_SCANNED = 20_000
+# These terms are not about fits to N rows.
+_OF_OTHER_FITS = ("all_rows_loss", "baseline_loss", "gain", "train_error")
 
 
-def table_notes(experiment: Experiment, terms: Values, drawn: Collection[str]) -> Iterator[Note]:
-    """Check the groups, the model's size and the rows. `drawn` are the terms that need draws."""
+def table_notes(experiment: Experiment, run: Accumulator, terms: Values) -> Iterator[Note]:
+    """Check the groups, the model's size and the rows."""
     problem, groups = experiment.table, experiment.table.table.record.test_groups
     # Terms such as the degrees of freedom do not depend on how well the rows are predicted.
     of_errors = [name for name in terms if TERMS[name].is_loss or TERMS[name].tails]
     if groups and groups < constants.FEWEST_GROUPS:
         yield Note(
             f"The test rows are only {groups} groups, too few to tell the errors, so the terms are "
-            f"marked unreliable. {constants.FEWEST_GROUPS} are needed; a larger data.test_size "
-            "gives more.",
+            f"marked unreliable. {constants.FEWEST_GROUPS} are needed.",
             unreliable=list(terms),
         )
     if not problem.loss.bounded:
-        tested = [name for name in of_errors if name in drawn and name != "train_error"]
-        yield from _near_interpolation(experiment, terms, tested)
-        yield from _influential(experiment, of_errors)
-    yield from map(Note, problem.table.warnings)
+        yield from _near_interpolation(experiment, terms, of_errors)
+        yield from _influential(experiment, run, terms, of_errors)
+    yield from problem.table.notes
 
 
 def _near_interpolation(experiment: Experiment, terms: Values, names: list[str]) -> Iterator[Note]:
-    """There a linear fit's loss varies wildly between tables, which no half of one table shows."""
-    learner, N = untuned(experiment.learner), experiment.task.N
+    """There a linear fit's loss varies wildly between tables, which no single table shows."""
+    learner, N, pool = (
+        untuned(experiment.learner),
+        experiment.task.N,
+        experiment.table.folds.pool_rows,
+    )
     weights = experiment.design.size if experiment.design else 0
     if isinstance(learner, Estimator) and learner.is_linear:
         weights = experiment.problem.domain.dim + 1
     # For least squares, this ratio is the square of the share of rows that are left free.
     marked = terms["train_error"] < constants.NEAR_INTERPOLATION**2 * terms["expected_loss"]
-    if weights and abs(N - weights) <= constants.NEAR_INTERPOLATION * N and marked.any():
+    sizes = [(N, [n for n in names if n not in _OF_OTHER_FITS])]
+    sizes += [(pool // 2, ["gain"]), (pool, ["all_rows_loss", "gain"])]
+    near = [(n, own) for n, own in sizes if abs(n - weights) <= constants.NEAR_INTERPOLATION * n]
+    if near and marked.any():
         yield Note(
-            f"N = {N:,} is near the model's {weights:,} weights. With little or no penalty, the "
-            "loss then varies widely between tables, and is marked unreliable. Use a larger "
-            "penalty, or fewer columns.",
-            unreliable=names,
+            f"A fit to {near[0][0]:,} rows is near the model's {weights:,} weights. With little or "
+            "no penalty, its loss then varies widely between tables, and is marked unreliable. Use "
+            "a larger penalty, or fewer columns.",
+            unreliable=[name for _, own in near for name in own],
             where=marked,
         )
 
 
-def _influential(experiment: Experiment, names: list[str]) -> Iterator[Note]:
-    """Training rows count too, as they show what the test rows may have missed."""
-    problem, table, T = experiment.table, experiment.table.table, experiment.test_set.size
-    rows = np.concatenate([table.test, table.pool[: max(_MOST_ROWS_SCANNED - T, 0)]])
-    rows, losses = _unseen_losses(experiment, rows)
-    units, floor = table.sampling.units(rows), problem.rounding_level
-    found = either(
-        influential_rows(losses, units, max(constants.FEW_ROWS, len(rows) // T), floor),
-        influential_rows(losses[:, :T], units[:T], constants.FEW_ROWS, floor),
-    )
+def _influential(
+    experiment: Experiment, run: Accumulator, terms: Values, names: list[str]
+) -> Iterator[Note]:
+    """Name a few rows that hold much of the loss. Only if they hold nearly all is that a fault."""
+    problem, weights = experiment.table, experiment.test_set.weights
+    losses = np.nan_to_num(row_means(run)["expected_loss"][..., 0]) * weights * len(weights)
+    units = problem.folds.sampling.units(problem.folds.tested)
+    found = influential_rows(losses, units, constants.EXTREME_SHARE, problem.rounding_level)
+    # A classifier's log loss comes from its few confident mistakes, however sound the table is.
+    if not (is_extreme := found.marked.any() and not problem.loss.classifies):
+        best = losses[[lowest(terms["expected_loss"])]]
+        found = influential_rows(best, units, constants.INFLUENTIAL_SHARE, problem.rounding_level)
     if not found.marked.any():
         return
     suffix = " and its group" if found.whole_groups else ""
-    each = [name + suffix for name in table.row_names(rows[found.places])]
-    listed = ", ".join(each[:5]) + (f" and {len(each) - 5} more" if len(each) > 5 else "")
-    fix = "" if problem.loss.classifies else "; the logarithm of a skewed target may help"
+    listed = ", ".join(name + suffix for name in problem.table.test_row_names(found.places))
+    finding = f"{found.share:.0%} of the loss is in row{'s' * (len(found.places) > 1)} {listed}."
+    if not is_extreme:
+        yield Note(f"{finding} The intervals allow for such rows.", "remark")
+        return
     yield Note(
-        f"The terms are unreliable{experiment.grid.at(found.marked)}: {found.share:.0%} of the "
-        f"loss is in row{'s' * (len(each) > 1)} {listed}. Look for a mistake there. If there is "
-        f"none, the table is too small for its largest errors{fix}.",
+        f"The terms are unreliable{experiment.grid.at(found.marked)}: {finding} Look for a mistake "
+        "there. If there is none, the table is too small for its largest errors; the logarithm of "
+        "a skewed target may help.",
         unreliable=names,
         where=found.marked,
     )
-
-
-def _unseen_losses(experiment: Experiment, rows: np.ndarray) -> tuple[np.ndarray, Array]:
-    """Return the rows that some fit of the first round did not see, and their losses (K, n)."""
-    problem, units = experiment.table, experiment.table.table.sampling.units
-    sets = problem.subsamples(0)
-    # A lone set may hold all the training rows, so the halves score those.
-    others = [half[0] for half in problem.halves(0) if len(half[0])] if len(sets) == 1 else []
-    total, fits = np.zeros((len(experiment.grid.values), len(rows))), np.zeros(len(rows))
-    for index, seen in enumerate([*sets, *others]):
-        unseen = ~np.isin(units(rows), units(seen))
-        unseen[: experiment.test_set.size] = index < len(sets)
-        total += np.nan_to_num(row_losses(experiment, seen, rows, index)[0]) * unseen
-        fits += unseen
-    return rows[fits > 0], ratio(total, fits)[:, fits > 0]

@@ -110,6 +110,12 @@ class Workload:
             start = stop
 
 
+def bytes_of_fit(experiment: Experiment, N: int) -> int:
+    """Return the memory that a fit to N rows of a table needs."""
+    width = experiment.design.size if experiment.design else experiment.problem.domain.dim
+    return 48 * N * width + experiment.learner.cost(replace(experiment.task, N=N), 0).bytes
+
+
 def check_memory(experiment: Experiment) -> None:
     """Refuse a simulation whose one dataset, with the run's own moments, is over the limit."""
     problem, task, compressed = experiment.simulated, experiment.task, experiment.in_weight_space

@@ -263,7 +263,12 @@ class FigureOptions:
     dash: str | None = _option(_text, "KEY", "the swept key in dashes", figures=_LINES)
     col: str | None = _option(_text, "KEY", "the swept key in columns of panels", figures=_FACETED)
     row: str | None = _option(_text, "KEY", "the swept key in rows of panels", figures=_FACETED)
-    by: str | None = _option(_text, "KEY", "the main swept key", figures=(*_LINES, "heatmap"))
+    by: str | None = _option(
+        _text,
+        "KEY",
+        "the main swept key, or a table's column",
+        figures=(*_LINES, "heatmap", "segments"),
+    )
 
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "FigureOptions":

@@ -48,6 +48,8 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
     """
     if not terms:
         usual = dict.fromkeys(t for run in runs for t in chosen_terms(run, None, with_noise=False))
+        if shared_loss(runs) == "all_rows_loss" and not runs[0].config["plot"]["terms"]:
+            usual["all_rows_loss"] = None
         if {"excess_loss", "expected_loss"} <= usual.keys():
             del usual["excess_loss"]
         return sorted(usual, key=lambda term: (TERMS[term].theory, term.endswith("_loss")))
@@ -62,7 +64,9 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
 
 
 def shared_loss(runs: Sequence[Run]) -> str:
-    """Return the excess loss's name if every run has that term, or else the expected loss's."""
+    """Return the name of the loss that ranks these runs, without any noise that all know."""
+    if all(run.record.ranked_by == "all_rows_loss" for run in runs):
+        return "all_rows_loss"
     has_excess = all("excess_loss" in run.terms for run in runs)
     return "excess_loss" if has_excess else "expected_loss"
 

@@ -69,6 +69,16 @@ VARIANCE_BELOW = 0.25
 # Conventional: how many ways of halving the training rows the rounds take in turn, as in Nadeau
 # and Bengio (2003).
 SPLITS = 10
+# Conventional: the halves repeat about so many of a run's fits, which is a few for each split.
+HALVED_FITS = 120
+# Conventional: at most so many repeats of the folds also fit all their training rows, as in ten
+# times repeated cross-validation.
+FULL_SIZE_REPEATS = 10
+# Derived: a pair of rows enters a mean twice, with either as the test row. That at most doubles
+# the variance which the test rows show.
+BOTH_ROLES = 2**0.5
+# Conventional: rows in time are cut into so many consecutive blocks (batch means).
+TIME_BLOCKS = 20
 # Calibrated on halves that nearly interpolate: a loss's error shrinks from the halves to the table
 # at least as this multiple of the variance does.
 LOSS_SCALE = 2
@@ -77,9 +87,11 @@ LOSS_SCALE = 2
 LEAST_REAL = 0.25
 # Conventional: a warning names up to so many rows.
 FEW_ROWS = 5
-# Calibrated on Laplace noise: a few rows are influential only if they hold this share of the loss.
+# Conventional: a remark names a few rows that hold this share of the loss.
 INFLUENTIAL_SHARE = 0.3
-# Calibrated on small tables: and only if their mean loss is so many times that of the other rows.
+# Calibrated on skewed targets: the terms are unreliable if a few rows hold this share of it.
+EXTREME_SHARE = 0.8
+# Calibrated on small tables: but only if their mean loss is so many times that of the other rows.
 INFLUENTIAL_FACTOR = 20
 # Conventional: an error from fewer groups than this is not trusted. Of the groups, one in so many
 # may be named as influential.
@@ -97,7 +109,7 @@ NOISIEST = 3
 ROUTES = 1e-6
 # Conventional: a tuned learner's grid is too short if this share of its choices is on an edge.
 EDGE_SHARE = 0.2
-# Conventional: a gain from more rows of this share of the loss is large, whatever its cause.
-LARGE_GAIN = 0.1
-# Conventional: a variance of this share of the loss is worth lowering.
-MUCH_VARIANCE = 0.25
+# Conventional: a loss is near the noise if no remedy may gain this share of it.
+SMALL_GAIN = 0.1
+# Conventional: and if none surely gains this share.
+NEGLIGIBLE_GAIN = 0.02

@@ -26,7 +26,7 @@ def table_deviations(
     """
     size, scales = terms["expected_loss"], {}
     if (variance := terms.get("variance")) is not None:
-        size, shrinking = variance, variance_ratio(variance, in_halves["variance"])
+        size, shrinking = variance, _variance_ratio(variance, in_halves["variance"])
         for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), constants.LOSS_SCALE * shrinking)
         losses = (name for name in in_halves if TERMS[name].part or name.endswith("_loss"))
         scales = dict.fromkeys(losses, for_losses) | {"variance": shrinking}
@@ -49,18 +49,9 @@ def train_deviations(terms: Mapping[str, Array], in_halves: Array, relative_erro
     return np.where(np.linalg.norm(found, axis=0) >= least, found, least / np.sqrt(SPLITS))
 
 
-def variance_ratio(variance: Array, in_halves: Array) -> Array:
+def _variance_ratio(variance: Array, in_halves: Array) -> Array:
     """Return the variance over that in the halves (K,), whose smaller training sets vary more."""
     return ratio(variance, _mean(in_halves, (0, 2)))
-
-
-def gain_deviations(before: Array, after: Array) -> Array:
-    """Return the deviations (SPLITS, 1) of a difference of losses (rounds, 2) in the same halves.
-
-    What a half adds to both losses cancels, which two errors that were scaled apart would not.
-    """
-    by_split = np.array([_mean(after[split::SPLITS], 0) for split in range(SPLITS)])
-    return _between_halves((before - by_split[np.arange(len(before)) % SPLITS])[:, None])
 
 
 def _between_halves(halves: Array) -> Array:

@@ -10,13 +10,14 @@ from simlab.common.arrays import Array
 from simlab.common.errors import RunError
 from simlab.common.grid import Grid
 from simlab.common.notes import FAILED, Note, cause_of_failure
-from simlab.common.terms import EFFECTS, POINTWISE, TERMS, in_order, summands
+from simlab.common.terms import BY_ROW, EFFECTS, PARTS, POINTWISE, TERMS, in_order
 from simlab.config.job import Job
 from simlab.engines.base import Engine, constants_of, without_user_metrics
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
 from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.inference.intervals import RelativeError, interval
 from simlab.inference.ranking import Best, best_value, lowest
+from simlab.jobs.advising import advise, table_remarks
 from simlab.learners.base import LinearInTargets
 from simlab.learners.tuned import Tuned
 from simlab.metrics.accumulator import Accumulator
@@ -24,7 +25,7 @@ from simlab.metrics.base import Estimates
 from simlab.metrics.experiment import Experiment
 from simlab.results.arrays import Arrays
 from simlab.results.records import FailedDatasets, JobRecord, MainError, Precision, RunRecord
-from simlab.results.run import AT_BEST, DEVIATIONS, Run
+from simlab.results.run import ALONG_GRID, AT_BEST, BIAS_BOUND, DEVIATIONS, Run
 
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
 
@@ -41,14 +42,21 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     with np.errstate(all="ignore"):
         estimates = engine.estimates(run)
         more = without_user_metrics(engine).accumulate if job.replay is None else None
-        diagnosis, loss = diagnose(engine, run, estimates, more), estimates[loss_term]
+        diagnosis, ranked_by = diagnose(engine, run, estimates, more), _ranked_by(job, estimates)
+        # Without a known noise in it, the loss has more digits.
+        ranked_term = loss_term if ranked_by == "expected_loss" else ranked_by
+        loss, index = estimates[ranked_term], lowest(estimates[ranked_term].value)
         table = decomposition_table(grid, estimates, diagnosis)
-        best = best_value(grid.values, loss, reliable(loss_term, loss, diagnosis.notes))
-        arrays = {"values": grid.values} | _deviations(engine, estimates) | _quantiles(run)
+        best = best_value(grid.values, loss, reliable(ranked_term, loss, diagnosis.notes))
+        arrays = {"values": grid.values} | _deviations(engine, estimates, index) | _quantiles(run)
         arrays |= engine.arrays(run, job.draws[: run.count])
-        lean, precision = Arrays.lean(arrays, job.datasets(run.count)), _precision(job, run, loss)
-    notes = [*diagnosis.notes, *_best_notes(grid, best), *_rtol_notes(job, precision, loss)]
-    errors = {source: error[lowest(loss.value)] for source, error in loss.errors.items()}
+        arrays |= {name: v[index] for name, v in arrays.items() if name.startswith(BY_ROW)}
+        lean = Arrays.lean(arrays, job.datasets(run.count))
+        precision = _precision(job, run, estimates[loss_term])
+        advice = advise(experiment, estimates, diagnosis.notes) if job.table else None
+        notes = [*diagnosis.notes, *_best_notes(grid, best), *table_remarks(experiment, estimates)]
+    notes += _rtol_notes(job, precision, estimates[loss_term])
+    errors = {source: error[index] for source, error in loss.errors.items()}
     source, floor = max(errors, key=errors.__getitem__), experiment.problem.rounding_level
     fields = record.as_json()
     fields |= {"status": "complete", "datasets": job.datasets(run.count)}
@@ -66,6 +74,8 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         could_integrate=job.config.get("engine") == "monte_carlo" and _can_integrate(experiment),
         rtol=precision,
         best=best,
+        ranked_by=ranked_by,
+        advice=advice,
         tuned=experiment.learner.parameter if isinstance(experiment.learner, Tuned) else None,
         dataset_loss=loss_term,
         pointwise=in_order([n.removeprefix(POINTWISE) for n in arrays if n.startswith(POINTWISE)]),
@@ -96,15 +106,27 @@ def decomposition_table(grid: Grid, estimates: Estimates, diagnosis: Diagnosis) 
     return pd.DataFrame(labels | dict(zip(names, columns, strict=True)))
 
 
-def _deviations(engine: Engine, estimates: Estimates) -> dict[str, Array]:
-    """Return the deviations of the expected loss, and of its parts at the best grid value."""
+def _ranked_by(job: Job, estimates: Estimates) -> str:
+    """Return the loss that the job asks to be ranked by, if the run has it."""
+    name = job.config["data"].get("rank_by")
+    return (
+        name if name in estimates and np.isfinite(estimates[name].value).any() else "expected_loss"
+    )
+
+
+def _deviations(engine: Engine, estimates: Estimates, best: int) -> dict[str, Array]:
+    """Return the deviations of the losses, and of the main terms at the `best` grid index."""
     expected, loss = estimates["expected_loss"], estimates[engine.decomposition.loss_term]
     found = {DEVIATIONS + name: each for name, each in expected.deviations.items() if name != DRAWS}
     # Without a known noise in the loss, the draws' deviations have more digits.
     found["deviations"] = (loss if "noise" in constants_of(engine) else expected).deviations[DRAWS]
-    for name in summands(estimates):
-        at_best = estimates[name].at(lowest(loss.value)).deviations
-        found |= {f"{AT_BEST}{name}.{source}": each for source, each in at_best.items()}
+    if whole := estimates.get("all_rows_loss"):
+        found |= {f"{ALONG_GRID}all_rows_loss.{s}": each for s, each in whole.deviations.items()}
+    for name in (name for name in (*PARTS, "noise", "expected_loss") if name in estimates):
+        estimate = estimates[name]
+        found |= {f"{AT_BEST}{name}.{s}": each for s, each in estimate.at(best).deviations.items()}
+        bound = [np.broadcast_to(end, estimate.value.shape)[best] for end in estimate.bias_bound]
+        found |= {BIAS_BOUND + name: np.array(bound)} if any(bound) else {}
     return found
 
 

@@ -135,6 +135,7 @@ class LeverageCriteria:
     def score(self, fits: Fits, criterion: str) -> Array:
         assert isinstance(fits, HasLeverages)
         residuals = fits.predict(fits.data)[0].y.minus(fits.data.t[:, None])
+        residuals *= fits.data.row_scale[:, None]
         left = 1 - fits.leverages().values()
         left = left if criterion == "loo" else left.mean(axis=2, keepdims=True)
         is_sound = left.min(axis=2) > _LEAST_LEFT

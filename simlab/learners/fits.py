@@ -14,6 +14,7 @@ from simlab.common.errors import InputError
 from simlab.common.notes import Events
 from simlab.problems.base import Problem
 from simlab.problems.points import Datasets, Points
+from simlab.problems.table import Table
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Task:
     N: int
     grid: Array
     design: Design | None = None
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether the datasets come with a weight for each row."""
+        return isinstance(self.problem, Table) and self.problem.table.weights is not None
 
     def require(self, holds: np.ndarray, rule: str) -> None:
         """Refuse the grid unless the learner's rule `holds` (K,) at each value."""
@@ -62,28 +68,60 @@ class Weights(NamedTuple):
     limit: Array | None = None
 
 
-@dataclass(frozen=True)
+class TestPoints(NamedTuple):
+    """Inputs `x` (n, d) and targets `t` (n,) that a fit has not seen, with any `weights` (n,)."""
+
+    x: Any
+    t: np.ndarray
+    weights: Array | None
+
+    @classmethod
+    def of_rows(cls, problem: Table, rows: np.ndarray) -> "TestPoints":
+        """Return these rows of a table."""
+        weights = None if problem.table.weights is None else problem.table.weights[rows]
+        return cls(problem.inputs_at(rows), problem.table.targets[rows], weights)
+
+
+@dataclass
 class Fit:
     """A fit to the inputs `x` (N, d) and the targets `t` (N,), at one `value` of the grid.
 
-    It has `weights` (M,), with w₀ first, or the fitted `estimator`.
+    It has `weights` (M,), with w₀ first, or the fitted `estimator`. A classifier has `classes`.
     """
 
     x: Any
     t: Array
     value: float
+    classes: np.ndarray
     _predict: Callable[[Any], Any]
     weights: Array | None = None
     estimator: Any = None
+    _probabilities: Callable[[Any], Array] | None = None
+    _test: Callable[[], TestPoints] | None = None
+
+    @property
+    def test(self) -> TestPoints:
+        """The test rows of a table, or new points of a simulation."""
+        assert self._test is not None
+        return self._test()
 
     def predict(self, x: Any) -> Array:
         """Return the fit (n,) at points (n, d), or (n,) for one input, or at a table's rows."""
-        if hasattr(x, "columns") and hasattr(self.x, "columns"):
-            return np.ravel(self._predict(x))
+        return np.ravel(self._predict(self._checked(x)))
+
+    def predict_proba(self, x: Any) -> Array:
+        """Return the probabilities (n, C) of the `classes` at such points."""
+        if self._probabilities is None:
+            raise ValueError("only a classifier has predict_proba")
+        return self._probabilities(self._checked(x))
+
+    def _checked(self, x: Any) -> Any:
+        if hasattr(self.x, "iloc") and (hasattr(x, "iloc") or self.x.ndim == 1):
+            return x
         points, dim = np.asarray(x, dtype=float), self.x.shape[1]
         if points.shape[-1:] != (dim,) and (dim > 1 or points.ndim > 1):
             raise ValueError(f"predict takes points of the shape (n, {dim}), not {points.shape}")
-        return np.ravel(self._predict(points.reshape(-1, dim)))
+        return points.reshape(-1, dim)
 
 
 class Fits(ABC):
@@ -121,7 +159,7 @@ class Fits(ABC):
     def _fit_of(self, row: int, k: int, predict: Callable[[Any], Any], **more: Any) -> Fit:
         size = None if self.data.sizes is None else self.data.sizes[row]
         x, t = self.data.of_dataset(row)[:size].copy(), self.data.t[row, :size].copy()
-        return Fit(x, t, float(self.task.grid[k]), predict, **more)
+        return Fit(x, t, float(self.task.grid[k]), self.task.problem.classes, predict, **more)
 
 
 @runtime_checkable

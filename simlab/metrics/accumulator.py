@@ -33,6 +33,8 @@ class Observations:
     spreads: dict[str, Curves] = field(default_factory=dict)
     # Functions of x that are kept as they are for the first KEPT_FITS datasets.
     samples: dict[str, Curves] = field(default_factory=dict)
+    # Values (B, K, T, J) at the rows of a table, of which only the sum over the draws is kept.
+    sums: dict[str, Array] = field(default_factory=dict)
     # Rows that are kept as they are. Only the first few draws of a run may have any.
     kept: dict[str, Array] = field(default_factory=dict)
     optional: set[str] = field(default_factory=set)
@@ -59,11 +61,14 @@ class Observations:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Observations"]) -> "Observations":
-        """Join the measures, deviations and events of consecutive draws."""
+        """Join the measures, deviations, sums and events of consecutive draws."""
+        if len(parts) == 1:
+            return parts[0]
         first = parts[0]
         return cls(
             {n: np.concatenate([p.measures[n] for p in parts]) for n in first.measures},
             {n: np.concatenate([p.deviations[n] for p in parts]) for n in first.deviations},
+            sums={n: np.concatenate([p.sums[n] for p in parts]) for n in first.sums},
             optional=first.optional,
             events=merge_events(part.events for part in parts),
         )
@@ -90,6 +95,7 @@ class Accumulator:
     measures: dict[str, Moments] = field(default_factory=dict)  # (G, K, J)
     deviations: dict[str, Moments] = field(default_factory=dict)  # (K, D, 1)
     curves: dict[str, Moments] = field(default_factory=dict)  # (K, P, 1)
+    sums: dict[str, Array] = field(default_factory=dict)  # (K, T, J)
     first: dict[str, Array] = field(default_factory=dict)  # (draws, K[, P])
     largest: dict[str, Array] = field(default_factory=dict)  # (draws, K), in no order
     smallest: dict[str, Array] = field(default_factory=dict)  # (K,)
@@ -120,6 +126,10 @@ class Accumulator:
         found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
         found.curves = {name: curves.means(valid) for name, curves in seen.curves.items()}
         found.curves |= {name: curves.moments(valid) for name, curves in seen.spreads.items()}
+        found.sums = {
+            name: v.sum(axis=0, dtype=v.dtype, where=valid[:, :, None, None])
+            for name, v in seen.sums.items()
+        }
         losses = np.where(valid, values["loss"][..., 0], np.nan)
         wanted = max(KEPT_FITS - position, 0)
         found.first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
@@ -149,6 +159,7 @@ class Accumulator:
             self.measures[name] = mine
         self.deviations = {name: self.deviations[name] + v for name, v in later.deviations.items()}
         self.curves = {name: self.curves[name] + v for name, v in later.curves.items()}
+        self.sums = {name: self.sums[name] + v for name, v in later.sums.items()}
         for name, rows in later.first.items():
             if len(rows):
                 self.first[name] = np.concatenate([self.first[name], rows])

@@ -11,14 +11,16 @@ from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import Events, Note, join_events
 from simlab.inference.estimate import BiasBound, Deviations, Estimate
-from simlab.learners.fits import Fits, Prediction
+from simlab.learners.fits import Fits, Prediction, TestPoints
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.experiment import Experiment
-from simlab.problems.points import Datasets, Points
+from simlab.problems.points import Datasets, Points, TestRows, TestSet
 
 # Arrays under the names of measures and terms.
 Values = Mapping[str, Array]
 Estimates = Mapping[str, Estimate]
+# How many new points a user's metric gets to test a simulated fit on.
+_SCORED_POINTS = 1_000
 
 
 class Batch:
@@ -28,9 +30,15 @@ class Batch:
     and `fresh` test points. Each set is predicted once, however many metrics ask.
     """
 
-    def __init__(self, experiment: Experiment, fits: Fits, train: Datasets | None = None) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        fits: Fits,
+        train: Datasets | None = None,
+        test_set: TestSet | None = None,
+    ) -> None:
         self._experiment, self.fits, self.train = experiment, fits, train or fits.data
-        self.test_set = fits.task.attach(experiment.nodes, fits.data.indices)
+        self.test_set = fits.task.attach(test_set or experiment.nodes, fits.data.indices)
         self.shown = experiment.shown and fits.task.attach(experiment.shown, fits.data.indices)
         self._predictions: dict[Points, Prediction] = {}
 
@@ -43,6 +51,17 @@ class Batch:
     def at_fresh(self) -> Curves:
         """The fits at the fresh points, multiplied out once for all the metrics."""
         return Curves(self.at(self.fresh).y.values())
+
+    def test_points(self, row: int) -> TestPoints:
+        """Return points with targets that the fit to one of the datasets has not seen."""
+        if not isinstance(rows := self.test_set, TestRows):
+            index = self.fits.data.indices[row]
+            fresh = self._experiment.simulated.fresh(range(index, index + 1), _SCORED_POINTS)
+            return TestPoints(fresh.x[0], fresh.t[0], None)
+        problem = self._experiment.table
+        return TestPoints.of_rows(
+            problem, problem.folds.tested[rows.places[row, rows.weights[row] > 0]]
+        )
 
     def predict(self, *sets: Points) -> None:
         """Predict at several sets in one call, which is quicker than asking for each in turn."""

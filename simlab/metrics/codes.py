@@ -1,6 +1,6 @@
 """The split of any loss, from the fits' mean code at each point of the test set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ from simlab.common.losses import PROBABILITY_FLOOR, Log, ZeroOne
 from simlab.common.moments import Moments
 from simlab.common.notes import events_where
 from simlab.common.terms import POINTWISE
-from simlab.inference import few_fits, votes
+from simlab.inference import votes
 from simlab.inference.estimate import BiasBound, Bounds, Deviations, Estimate
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import (
@@ -28,18 +28,13 @@ from simlab.problems.predictions import GivenPredictions
 
 Named = TypeVar("Named")
 
-_ON_THE_FLOOR = (
+ON_THE_FLOOR = (
     f"Its infinite log loss is counted as that of {PROBABILITY_FLOOR:g}, so the terms depend on "
     "that floor."
 )
-_FLOORED = (
-    f"On {{share}}, a class that occurs was given no probability. {_ON_THE_FLOOR} Use loss=brier, "
+FLOORED = (
+    f"On {{share}}, a class that occurs was given no probability. {ON_THE_FLOOR} Use loss=brier, "
     "or a smoother classifier."
-)
-_LACKED = (
-    f"On {{share}}, a subsample lacked a class, and so gave it no probability. {_ON_THE_FLOOR} Set "
-    "data.stratify=true, with an N at which every subsample holds the rarest class; or use "
-    "loss=brier."
 )
 
 
@@ -51,7 +46,7 @@ class CodeDecomposition(Decomposition):
         codes = codes_of(loss, batch.at(nodes).y)
         excess = loss.of(codes, nodes.truth) - self._least
         seen = Observations({"code": _flat(codes), "loss": nodes.integrate(excess)})
-        seen.events = events_where(_floored(batch), batch.fits.data.indices, _FLOORED)
+        seen.events = events_where(floored(batch), batch.fits.data.indices, FLOORED)
         if nodes.parts is not None:
             seen.deviations["loss"] = nodes.deviations(excess)
         return seen
@@ -154,56 +149,14 @@ class PredictionDecomposition(CodeDecomposition):
 
     def _named(self, terms: dict[str, Named]) -> dict[str, Named]:
         assert isinstance(self.experiment.problem, GivenPredictions)
-        return _plus_noise(terms) if self.experiment.problem.noisy else terms
-
-
-class RoundDecomposition(Decomposition):
-    """Each draw is a round of fits to a table, and splits its own loss.
-
-    So a variance compares only fits that share no rows. Fits that shared rows would be alike, and
-    their spread would understate the variance.
-    """
-
-    loss_term = "expected_loss"
-
-    def measure(self, batch: Batch) -> Observations:
-        problem, data = self.experiment.problem, batch.fits.data
-        seen = Observations({"code": codes_of(problem.loss, batch.at(batch.test_set).y)})
-        if np.any(floored := _floored(batch)):
-            lacks = np.array([len(np.unique(t)) < len(problem.classes) for t in data.t])
-            seen.events |= events_where(floored & lacks, data.indices, _LACKED)
-            seen.events |= events_where(floored & ~lacks, data.indices, _FLOORED)
-        return seen
-
-    def combine(self, replicates: Sequence[Observations]) -> Observations:
-        loss, rows = self.experiment.problem.loss, self.experiment.nodes
-        codes = np.stack([each.measures.pop("code") for each in replicates])
-        seen, terms = super().combine(replicates), dict[str, Array]()
-        if len(codes) >= few_fits.fewest_fits(loss):
-            split = few_fits.split_few(loss, codes, rows.truth)
-            terms = _plus_noise({n: v for n, v in split.items() if not n.endswith("_plugin")})
-            if signs := few_fits.bias_indicators(loss, codes, rows.truth, split):
-                seen.measures["bias indicators"] = rows.integrate(np.stack(signs, axis=2))
-        terms["expected_loss"] = loss.of(codes, rows.truth).mean(axis=0)
-        means = {name: rows.integrate(by_row) for name, by_row in terms.items()}
-        seen.measures = {"loss": means["expected_loss"]} | means | seen.measures
-        seen.deviations |= {name: rows.deviations(by_row) for name, by_row in terms.items()}
-        return seen
-
-    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
-        if "bias indicators" not in run.measures:
-            return {}
-        means = run.pooled("bias indicators").mean.T
-        problem = self.experiment.table
-        bounds = few_fits.few_fits_bounds(problem.loss, means, problem.sets_per_round)
-        return with_bias_bounds(estimates, _plus_noise(bounds))
+        return plus_noise(terms) if self.experiment.problem.noisy else terms
 
 
 def _flat(codes: Array) -> Array:
     return codes.reshape(*codes.shape[:2], -1)
 
 
-def _floored(batch: Batch) -> Mask | bool:
+def floored(batch: Batch) -> Mask | bool:
     """Mark the datasets (B,) whose loss depends on the floor of the probabilities."""
     if not isinstance(batch.fits.task.problem.loss, Log):
         return False
@@ -220,6 +173,6 @@ def _losses(excess: Array, noise: Array) -> dict[str, Array]:
     return {"noise": noise + 0 * excess, "excess_loss": excess, "expected_loss": excess + noise}
 
 
-def _plus_noise(terms: dict[str, Named]) -> dict[str, Named]:
+def plus_noise(terms: dict[str, Named]) -> dict[str, Named]:
     """Rename the bias, for targets that were observed with noise."""
     return {f"{n}_plus_noise" if n in ("bias", "bias2") else n: v for n, v in terms.items()}

@@ -1,98 +1,145 @@
-"""What a table's loss is compared with: a fit to all its training rows, and the best constant."""
+"""What a table's loss is compared with: the best constant, and a reference model."""
 
-from dataclasses import replace
+import warnings
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simlab.common import limits
-from simlab.common.arrays import Array
-from simlab.common.notes import Events, Note, cause_of_failure
-from simlab.inference import constants
+from simlab.common.arrays import Array, ratio
+from simlab.common.losses import one_hot
+from simlab.common.threads import one_thread
 from simlab.inference.estimate import Deviations
-from simlab.inference.influential_rows import influential_rows
 from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.base import METRICS, Metric, Values
-from simlab.metrics.experiment import Experiment
-from simlab.problems.base import codes_of
 from simlab.problems.table import Table
+from simlab.tables.folds import Split
+from simlab.tables.table import SplitTable
 
-# The fit to all rows is left out if it costs so much, and has so many times the rows of the others.
-_DEAR_FLOPS, _FAR_LARGER = 10**12, 6
+# The reference model trains on at most so many cells, and on a number of rows in this range.
+_MOST_CELLS, _ROWS = 2_000_000, (500, 10_000)
+# Boosting needs rows to stop early on, and takes one model for each class.
+_FEWEST_TO_BOOST, _MOST_BOOSTED_CLASSES = 100, 10
+_MOST_ENCODED_CATEGORIES = 50
+
+# The jobs of a sweep share their table, and so the fits of its reference model.
+_PREDICTIONS: WeakKeyDictionary[SplitTable, Array] = WeakKeyDictionary()
 
 
-@METRICS.add("references")
-class References(Metric):
-    """The terms `all_rows_loss` and `baseline_loss`, which need no draws."""
+@METRICS.add("baseline")
+class Baseline(Metric):
+    """The term `baseline_loss`, which needs no draws."""
 
     def applies(self) -> bool:
         return isinstance(self.experiment.problem, Table)
 
     @cached_property
-    def _by_row(self) -> tuple[dict[str, Array], Events]:
-        """The losses (K, T) on the test rows, and the events of the fit."""
-        experiment, problem = self.experiment, self.experiment.table
-        table, K = problem.table, len(experiment.grid.values)
-        found = {"baseline_loss": np.tile(baseline_losses(problem), (K, 1))}
-        N = len(table.pool)
-        cost = experiment.learner.cost(replace(experiment.task, N=N), len(table.test))
-        is_dear = cost.flops > _DEAR_FLOPS and N > _FAR_LARGER * problem.N
-        if is_dear or bytes_of_fit(experiment, N) > limits.MEMORY_BYTES:
-            return found, {}
-        rows = problem.streams.generator("all rows", 0).permutation(table.pool)
-        losses, events = row_losses(experiment, rows, table.test, 0)
-        return found | {"all_rows_loss": losses}, events
+    def _by_row(self) -> Array:
+        return np.tile(
+            baseline_losses(self.experiment.table), (len(self.experiment.grid.values), 1)
+        )
 
     @cached_property
     def constants(self) -> dict[str, Array]:
-        return {name: self.experiment.nodes.integrate(v) for name, v in self._by_row[0].items()}
+        return {"baseline_loss": self.experiment.test_set.integrate(self._by_row)}
 
     def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
-        return {name: self.experiment.nodes.deviations(v).T for name, v in self._by_row[0].items()}
-
-    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
-        problem, (by_row, events), notes = self.experiment.table, self._by_row, []
-        for name, losses in by_row.items():
-            if (failed := ~np.isfinite(terms[name])).any():
-                text = f"The fit for {name} failed ({cause_of_failure(events)})."
-                notes.append(Note(text, unreliable=[name], where=failed))
-            elif not problem.loss.bounded:
-                units = problem.table.sampling.units(problem.table.test)
-                found = influential_rows(losses, units, constants.FEW_ROWS, problem.rounding_level)
-                # The mark is enough, as no result rests on these terms.
-                notes.append(Note("", unreliable=[name], where=found.marked))
-        if "all_rows_loss" not in by_row:
-            text = (
-                "all_rows_loss is left out, as a fit to all the training rows would take far more "
-                "time or memory than this run."
-            )
-            notes.append(Note(text, "remark"))
-        return notes
+        return {"baseline_loss": self.experiment.test_set.deviations(self._by_row).T}
 
 
 def baseline_losses(problem: Table) -> Array:
-    """Return the loss (T,) on each test row of the best constant for the training rows."""
-    loss, t = problem.loss, problem.table.targets[problem.table.pool]
-    if loss.classifies:
-        counts = np.bincount(np.searchsorted(problem.classes, t), minlength=len(problem.classes))
-        mean = counts / len(t)
-    else:
-        mean = t.mean(keepdims=True)
-    return loss.of(loss.central(loss.encode(mean)), problem.truth(problem.table.test))
+    """Return the loss (T,) on each tested row of the best constant for its fold's pool."""
+    return _losses(problem, _over_folds(problem, _mean_target))
 
 
-def row_losses(
-    experiment: Experiment, rows: np.ndarray, at: np.ndarray, index: int
-) -> tuple[Array, Events]:
-    """Fit some rows as the dataset of this number. Return its losses (K, n) on the rows `at`."""
-    problem = experiment.table
-    fits = experiment.learner.fit(problem.datasets_of([rows], index), experiment.task)
-    (prediction,) = fits.predict(problem.points(at))
-    losses = problem.loss.of(codes_of(problem.loss, prediction.y)[0], problem.truth(at))
-    return losses, fits.events | prediction.events
+def reference_losses(problem: Table) -> Array:
+    """Return the loss (T,) on each tested row of the reference model, fitted to its fold's pool.
+
+    That model is ridge or logistic regression, and then small boosting on its residuals.
+    """
+    if problem.table not in _PREDICTIONS:
+        _PREDICTIONS[problem.table] = _over_folds(problem, _reference)
+    return _losses(problem, _PREDICTIONS[problem.table])
 
 
-def bytes_of_fit(experiment: Experiment, N: int) -> int:
-    """Return the memory that a fit to N rows of a table needs."""
-    width = experiment.design.size if experiment.design else experiment.problem.domain.dim
-    return 48 * N * width + experiment.learner.cost(replace(experiment.task, N=N), 0).bytes
+def _over_folds(problem: Table, predict: Callable[[Table, Split], Array]) -> Array:
+    """Return the predictions (T, C) at the tested rows, from one repeat of the folds."""
+    folds = problem.folds
+    predictions = np.empty((len(folds.tested), max(len(problem.classes), 1)))
+    for split in map(folds.split, range(folds.count)):
+        predictions[np.searchsorted(folds.tested, split.test)] = predict(problem, split)
+    return predictions
+
+
+def _losses(problem: Table, predictions: Array) -> Array:
+    loss = problem.loss
+    return loss.of(loss.central(loss.encode(predictions)), problem.test_set(None).truth)
+
+
+def _mean_target(problem: Table, split: Split) -> Array:
+    t, weights = problem.table.targets[split.pool], problem.table.weights_of(split.pool)
+    if not problem.loss.classifies:
+        return np.average(t, weights=weights, keepdims=True)
+    counts = np.bincount(np.searchsorted(problem.classes, t), weights, len(problem.classes))
+    return counts / counts.sum()
+
+
+def _reference(problem: Table, split: Split) -> Array:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    rng, size = problem.streams.generator("reference", 0), _MOST_CELLS // problem.domain.dim
+    train = rng.permutation(split.pool)[: np.clip(size, *_ROWS)]
+    x, n = _standardised(problem.inputs_at(np.append(train, split.test)), len(train)), len(train)
+    truth, weights = problem.truth(train), problem.table.weights_of(train)
+    weights, C = weights / weights.mean(), truth.shape[1]
+    with one_thread(), warnings.catch_warnings(action="ignore"):
+        fitted = _linear_fit(x, truth, weights)
+        y, residuals = fitted[n:].copy(), truth - fitted[:n]
+        is_boosted = n >= _FEWEST_TO_BOOST and C <= _MOST_BOOSTED_CLASSES
+        # The residuals of two classes differ only in their sign.
+        for column in range(C == 2, C) if is_boosted else []:
+            scale, trees = residuals[:, column].std(), HistGradientBoostingRegressor(random_state=0)
+            trees.set_params(learning_rate=0.2, max_leaf_nodes=8, min_samples_leaf=10)
+            trees.set_params(early_stopping=True, n_iter_no_change=5, validation_fraction=0.2)
+            trees.fit(x[:n], ratio(residuals[:, column], scale), weights)
+            y[:, column] += scale * trees.predict(x[n:])
+    if not problem.loss.classifies:
+        return y
+    if C == 2:
+        y[:, 0] = 1 - y[:, 1]
+    # No class is ruled out, which the log loss would punish without limit.
+    y = np.maximum(y, fitted[n:] / 4 + 1 / (n * C))
+    return y / y.sum(axis=1, keepdims=True)
+
+
+def _linear_fit(x: Array, truth: Array, weights: Array) -> Array:
+    """Fit the first rows of x, which have a `truth` (n, C), and predict all of them."""
+    from sklearn.linear_model import LogisticRegression, RidgeCV
+
+    n, C = truth.shape
+    if C == 1:
+        return RidgeCV(np.logspace(-3, 4, 8)).fit(x[:n], truth[:, 0], weights).predict(x)[:, None]
+    if len(np.unique(labels := truth.argmax(axis=1))) == 1:
+        return np.tile(truth[0], (len(x), 1))
+    model = LogisticRegression().fit(x[:n], labels, weights)
+    return model.predict_proba(x) @ one_hot(model.classes_, C)
+
+
+def _standardised(inputs: Any, n: int) -> Array:
+    """Return an array or a frame as numbers, with mean 0 and sd 1 on its first n rows."""
+    if not isinstance(inputs, np.ndarray):
+        columns = [cells for _, cells in inputs.items()] if inputs.ndim == 2 else [inputs]
+        inputs = np.column_stack([_as_numbers(cells) for cells in columns])
+    known = np.ma.masked_invalid(inputs)
+    return ((known - known[:n].mean(axis=0)) / known[:n].std(axis=0)).filled(0)
+
+
+def _as_numbers(cells: Any) -> Array:
+    """Return a column as it is, or else one-hot in its commonest categories."""
+    if cells.dtype.kind in "iufb":
+        return cells.to_numpy(float, na_value=np.nan)
+    codes, _ = cells.astype(str).factorize(use_na_sentinel=False)
+    commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_ENCODED_CATEGORIES]
+    return 1.0 * (codes[:, None] == commonest)

@@ -1,6 +1,9 @@
 """The user's own metrics: functions of a single fit, whose means become terms."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,12 +15,14 @@ from simlab.common.keys import show
 from simlab.common.moments import Moments
 from simlab.common.notes import RAISED, Note
 from simlab.common.terms import TERMS
-from simlab.inference.estimate import Bounds
-from simlab.learners.fits import Fit
+from simlab.inference.estimate import Bounds, Deviations
+from simlab.learners.fits import Fit, TestPoints
 from simlab.learners.guard import Guard, seed_generators
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values
 from simlab.metrics.experiment import UserMetrics
+from simlab.metrics.scorers import Scorer, is_scorer
+from simlab.problems.table import Table
 
 
 @METRICS.add("user")
@@ -27,6 +32,7 @@ class UserTerms(Metric):
     def measure(self, batch: Batch) -> Observations:
         seen, fits = Observations(), batch.fits
         shape = len(fits.data.t), len(self.experiment.grid.values)
+        test_points = [cache(partial(batch.test_points, row)) for row in range(shape[0])]
         seed = self.experiment.problem.streams.seed % 2**32
         for name, function in self.experiment.user_metrics.items():
             values, failures, key = np.full(shape, np.nan), np.zeros(shape), f"metric {name}"
@@ -35,6 +41,7 @@ class UserTerms(Metric):
                     # A function that draws from a global generator must give the same again.
                     seed_generators((seed, fits.data.indices[row], k))
                     if fit := fits.single(row, k):
+                        fit._test = test_points[row]
                         with guard.watching(fits.data.indices[row]):
                             values[row, k] = _evaluate(function, fit)
                         failures[row, k] = np.isnan(values[row, k])
@@ -48,6 +55,28 @@ class UserTerms(Metric):
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         return {name: values[f"metric {name}"] for name in self.experiment.user_metrics}
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        return self._from_test_rows
+
+    @cached_property
+    def _from_test_rows(self) -> Deviations:
+        """On a table, a jackknife over the test rows of one fit in each fold."""
+        experiment, found = self.experiment, dict[str, Array]()
+        if not (experiment.user_metrics and isinstance(problem := experiment.problem, Table)):
+            return found
+        parts, K = np.asarray(experiment.test_set.parts), len(experiment.grid.values)
+        for fold in range(problem.folds.count):
+            (train, *_), test = problem.round(fold)
+            data = problem.datasets_of([train], fold * problem.sets_per_round)
+            fits = experiment.learner.fit(data, experiment.task)
+            own = parts[np.searchsorted(problem.folds.tested, test)]
+            for (name, function), k in product(experiment.user_metrics.items(), range(K)):
+                total = found.setdefault(f"metric {name}", np.zeros((parts.max() + 1, K)))
+                if fit := fits.single(0, k):
+                    changes = _without_each_part(function, fit, problem, test, own)
+                    total[: len(changes), k] += changes / problem.folds.count
+        return found
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         """A metric that only ever gave 0 or 1 is a rate."""
@@ -81,11 +110,37 @@ def _evaluate(function: Callable[[Fit], Any], fit: Fit) -> float:
     return value.item()
 
 
+def _without_each_part(
+    function: Callable[[Fit], Any], fit: Fit, problem: Table, test: np.ndarray, parts: np.ndarray
+) -> Array:
+    """Return how far a metric moves if each part of the `test` rows is left out."""
+    asked = []
+
+    def value_on(rows: np.ndarray) -> float:
+        def points() -> TestPoints:
+            asked.append(True)
+            return TestPoints.of_rows(problem, rows)
+
+        with guard.watching(0):
+            seed_generators(0)
+            return _evaluate(function, replace(fit, _test=points))
+        return np.nan
+
+    with Guard() as guard:
+        whole, present = value_on(test), np.unique(parts)
+        changes = np.zeros(parts.max() + 1)
+        # Many metrics never look at the test rows.
+        changes[present] = [whole - value_on(test[parts != p]) for p in present] if asked else 0
+    return np.nan_to_num(changes) * np.sqrt(1 - 1 / len(present))
+
+
 def read_metrics(settings: list[Any]) -> UserMetrics:
     """Return each of the user's functions under its own name."""
     metrics: dict[str, Callable[[Fit], Any]] = {}
     for setting in settings:
         function = plugins.resolve("metrics", setting) if plugins.is_reference(setting) else setting
+        if isinstance(function, str) or is_scorer(function):
+            function = Scorer.named(function) if isinstance(function, str) else Scorer(function)
         if not callable(function):
             raise InputError(f"metrics: {show(setting)[:60]} is no function. Write file.py:name.")
         name = name_of(setting)
@@ -103,4 +158,4 @@ def name_of(setting: Any) -> str:
     """Return the name of a metric's term."""
     if isinstance(setting, str):
         return setting.rpartition(":")[2].rpartition(".")[2]
-    return getattr(setting, "__name__", "")
+    return getattr(getattr(setting, "_score_func", setting), "__name__", "")

@@ -9,6 +9,7 @@ from typing import Any
 from simlab.common.keys import flatten, option_label, show
 from simlab.common.losses import LOSSES, Loss
 from simlab.common.plugins import plainly, without_folder
+from simlab.inference.constants import FULL_SIZE_REPEATS
 from simlab.inference.estimate import DRAWS, NODES, TABLE, TEST_ROWS
 from simlab.inference.few_fits import fewest_fits
 from simlab.problems.base import Config, Description
@@ -16,14 +17,13 @@ from simlab.problems.families import Family
 from simlab.problems.inputs import INPUTS
 from simlab.tables.table import TableRecord
 
-# Fits to all the training rows differ only by their seeds and the order of the rows.
-FITS_TO_ALL_ROWS = 30
+SAME_ROWS = "tables, or rows kept of one"
 _FORMULAS = {
     "model": "t = h(x) + ε, where ε has mean 0 and variance 1/β = sd²",
     "terms": "bias² = ∫(ȳ − h)², variance = ∫E[(y − ȳ)²], noise = ∫sd², where ȳ = E[y]",
 }
 _MARKS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", ".": "point", None: "point"}
-_NO_INPUT = ("ignored", "the groups")
+_NO_INPUT = ("ignored", "the ")
 _MOST_NAMES, _LINE = 6, 110
 
 
@@ -86,12 +86,20 @@ def _distribution(inputs: Config) -> dict[str, Any]:
     return _given({**inputs, "kind": "uniform"} if is_uniform else inputs)
 
 
+def most_fits_to_all_rows(folds: int) -> int:
+    """Return a limit on L. Fits to one fixed pool differ only by their seeds and rows' order."""
+    return 30 if folds == 1 else FULL_SIZE_REPEATS * folds
+
+
 def describe_table(config: Config, table: TableRecord, has_halves: bool = True) -> Description:
     """Describe a table. Without `has_halves`, the errors leave out that it is one sample."""
     data, loss = config["data"], LOSSES[config["loss"]]
+    # Formats 1 and 2 have a checksum of the rows' numbers, and not of their targets.
     rows: Any = [table.sha256, table.sheet, table.kept_rows_sha256]
-    dealt = [rows, data.get("group"), table.target if data.get("stratify") else None]
-    split = dealt if data["test_path"] else [dealt, config["seed"], data.get("test_size")]
+    rows = table.kept_rows_sha256 if "rank_by" in data else rows
+    dealt = [rows, bool(data.get("stratify")), table.folds, table.test_rows]
+    is_random = not (data["test_path"] or table.in_time)
+    split = [dealt, config["seed"]] if is_random else dealt
     return Description(
         setup=_table_setup(table, data),
         method="resampling",
@@ -100,9 +108,10 @@ def describe_table(config: Config, table: TableRecord, has_halves: bool = True) 
         if table.round > 1
         else "loss of a fit",
         aspects={
-            "tables, or rows kept of one": rows,
-            "targets": table.target,
+            SAME_ROWS: rows,
             "groups": data.get("group"),
+            "times": table.in_time or None,
+            "weights": table.weighted or None,
         },
         pairing={DRAWS: [config["seed"], config["replay"], split], TEST_ROWS: split, TABLE: split},
         scope=list(_table_scope(table, data, loss, has_halves)),
@@ -135,6 +144,9 @@ def _table_setup(table: TableRecord, data: Config) -> dict[str, str]:
     if table.round > 1:
         how += [data["sampling"], f"in rounds of {table.round}"]
     origin = "given" if data["test_path"] else "held out"
+    if table.folds > 1:
+        origin = f"in {table.folds} {'periods' if table.in_time else 'rotating folds'}"
+    origin += ", each later than its training rows" * table.in_time
     return setup | {"training": ", ".join(how), "test": f"{test}, {origin}"}
 
 
@@ -167,17 +179,20 @@ def _table_scope(table: TableRecord, data: Config, loss: Loss, has_halves: bool)
     N, is_split = table.N, table.round > 1
     if is_split:
         yield (
-            f"These terms are for training on N = {N:,} rows, and do not carry over to another N. "
-            "One table cannot separate the bias from the noise."
+            f"The split is for training on N = {N:,} rows, and does not carry over to another N. "
+            "One table cannot wholly separate the bias from the noise."
         )
     else:
         yield (
             f"The loss is not split, as the training rows do not hold {fewest_fits(loss)} disjoint "
             f"sets of N = {N:,}. A smaller N gives bias and variance."
         )
-    if table.pool_rows == N and not is_split:
-        yield f"Every fit sees all the training rows, so at most {FITS_TO_ALL_ROWS} are made."
-    if not has_halves or data["sampling"] == "bootstrap":
+    if table.pool_rows == N and not is_split and not (table.in_time and table.folds > 1):
+        most = most_fits_to_all_rows(table.folds)
+        yield f"Every fit sees all the training rows, so at most {most} are made."
+    if table.in_time:
+        yield "The losses are those of the tested periods. A later period may be harder to predict."
+    elif not has_halves or data["sampling"] == "bootstrap":
         yield (
             "The errors cover the choice of subsamples and of test rows. They do not cover the "
             "rest of the table being one sample, or rows that depend on each other."

@@ -31,14 +31,16 @@ class Points:
 class Datasets(Points):
     """A batch of datasets with the numbers `indices`: inputs x (B, n, d) and targets t (B, n).
 
-    A simulation also knows h and the noise's sd (B, n) at the inputs. A learner that asks for a
-    `batch_size` may get datasets with their own `sizes` (B,), after which the rows are padding.
+    A simulation also knows h and the noise's sd (B, n) at the inputs, and a table may have
+    `row_weights` (B, n). A learner that asks for a `batch_size` may get datasets with their own
+    `sizes` (B,), after which the rows are padding.
     """
 
     indices: range
     t: np.ndarray
     h: Any = None
     sd: Any = None
+    row_weights: Any = None
     sizes: np.ndarray | None = None
     batch_size: int = 1
 
@@ -50,7 +52,8 @@ class Datasets(Points):
                 return [frame.take(rows, axis=0) for frame in values]
             return None if values is None else values[:, rows]
 
-        columns = {name: taken(getattr(self, name)) for name in ("x", "features", "t", "h", "sd")}
+        names = "x", "features", "t", "h", "sd", "row_weights"
+        columns = {name: taken(getattr(self, name)) for name in names}
         sizes = None if self.sizes is None else np.searchsorted(rows, self.sizes)
         return replace(self, **columns, sizes=sizes)
 
@@ -58,9 +61,15 @@ class Datasets(Points):
     def shares(self) -> Array:
         """The weight ([B,] n) of each row in a mean over its dataset."""
         n = self.t.shape[1]
-        if self.sizes is None:
-            return np.full(n, 1 / n)
-        return ratio((np.arange(n) < self.sizes[:, None]).astype(float), self.sizes[:, None] * 1.0)
+        weights = np.ones(n) if self.row_weights is None else self.row_weights
+        if self.sizes is not None:
+            weights = weights * (np.arange(n) < self.sizes[:, None])
+        return ratio(weights, weights.sum(axis=-1, keepdims=True))
+
+    @property
+    def row_scale(self) -> Array:
+        """The roots (B, n) of the rows' weights, which turn weighted squares into plain ones."""
+        return np.ones((1, 1)) if self.row_weights is None else np.sqrt(self.row_weights)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -160,11 +169,32 @@ class TestSet(Points):
         return R, both[..., :M, M] + level * R[..., 0], (both[..., M:, M] ** 2).sum(axis=-1)
 
 
-def sample_parts(units: np.ndarray, parts: int) -> dict[str, Any]:
-    """The `parts` and `contrasts` of points of equal weight.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TestRows(TestSet):
+    """The P test rows of each of B datasets from a table, at `places` (B, P) among all tested rows.
 
-    `units` numbers the points that are independent of each other, which are dealt out in turn.
+    The weights and the parts are (B, P), and the truth is (B, 1, P, C). Padding has the weight 0.
+    The mean of an integral over one repeat of the folds is the mean over all tested rows.
     """
-    dealt = units % parts
-    sizes = np.bincount(dealt) / len(units)
-    return {"parts": dealt, "contrasts": (np.eye(len(sizes)) - sizes) / np.sqrt(1 - sizes)}
+
+    places: np.ndarray
+
+    def integrate(self, values: Array) -> Array:
+        return np.einsum("b...p,bp->b...", values, self.weights)
+
+    @cached_property
+    def _signed_weights(self) -> Array:
+        return self.contrasts[self.parts] * self.weights[..., None]
+
+    def among_all(self, values: Array, tested: int) -> Array:
+        """Put values (B, K, P, J) at their places (B, K, T, J) among all tested rows."""
+        whole = np.zeros((*values.shape[:2], tested, values.shape[3]), values.dtype)
+        for row, is_real in enumerate(self.weights > 0):
+            whole[row][:, self.places[row, is_real]] = values[row][:, is_real]
+        return whole
+
+
+def contrasts_of(parts: np.ndarray, weights: Array) -> Array:
+    """Return the `contrasts` of a sample of points, with these parts and weights that sum to 1."""
+    sizes = np.bincount(parts, weights)
+    return (np.eye(len(sizes)) - sizes) / np.sqrt(1 - sizes)

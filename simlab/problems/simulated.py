@@ -121,10 +121,10 @@ class Simulated(Problem):
     def datasets(self, indices: range) -> Datasets:
         return self.observed(indices, self.inputs.training(self.streams, indices, self.N))
 
-    def fresh(self, indices: range) -> Datasets:
+    def fresh(self, indices: range, size: int = FRESH_POINTS) -> Datasets:
         """Return new test points with new targets, for each dataset."""
         # The user's own noise may hold an N × N covariance.
-        size = FRESH_POINTS if self.family.is_known else self.N
+        size = size if self.family.is_known else self.N
         x = self.tested.fresh(self.streams, "test inputs", indices, size)
         return self.observed(indices, x, "test noise")
 

@@ -1,9 +1,10 @@
-"""A user's table as a problem: training sets drawn from its rows, and rows set aside to test."""
+"""A user's table as a problem: training sets drawn from its rows, and other rows to test on."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,19 +18,26 @@ from simlab.inference.few_fits import fewest_fits
 from simlab.problems.base import PROBLEMS, Config, Description, Features, Problem, rounding_of
 from simlab.problems.descriptions import describe_table
 from simlab.problems.inputs import Domain
-from simlab.problems.points import Datasets, Points, TestSet, sample_parts
+from simlab.problems.points import Datasets, TestRows, TestSet, contrasts_of
+from simlab.tables.folds import Folds, RotatingFolds
 from simlab.tables.table import Form, SplitTable, TableRecord
 
 _LARGEST_ROUND = 15
-_TEST_PARTS = 50
 # N=auto halves the rows at least so often, and goes on while the sets are not tiny.
 _FEWEST_HALVINGS, _MOST_HALVINGS, _SMALLEST_SET = 2, 5, 16
+
+
+class Round(NamedTuple):
+    """The rows of some training `sets`, and the rows on which their fits are tested."""
+
+    sets: list[np.ndarray]
+    test: np.ndarray
 
 
 @PROBLEMS.add("table")
 @dataclass(frozen=True)
 class Table(Problem):
-    """Training sets come from the pool in rounds, and share no rows within a round.
+    """Each round tests one fold. Its training sets come from the fold's pool, and share no rows.
 
     With the `bootstrap` they do share rows. Where the pool has no room for enough disjoint sets, a
     round has one set, and the loss is not split.
@@ -44,14 +52,17 @@ class Table(Problem):
     @classmethod
     def read(cls, settings: Settings, loss: Loss, form: Form) -> "Table":
         """Read the table that the settings name, for a learner that takes inputs in this form."""
-        table = _prepared(settings, loss, form)
-        pool, bootstrap = len(table.pool), settings["data.sampling"] == "bootstrap"
-        N = settings.values["N"] = settings["N"] or (pool if bootstrap else _default_N(table, loss))
+        table, key = _prepared(settings, loss, form), "data.rank_by"
+        pool, bootstrap = table.folds.pool_rows, settings["data.sampling"] == "bootstrap"
+        settings.defaults[key] = "expected_loss" if settings["N"] else "all_rows_loss"
+        settings.values[key] = settings[key] or settings.defaults[key]
+        N = settings["N"] or (pool if bootstrap else _default_N(table.folds, loss))
         if not bootstrap and pool < N:
             raise InputError(
                 f"N: {N:,} is more than the {pool:,} rows that are not test rows. Set N={pool} or "
                 "less, or N=auto."
             )
+        settings.values["N"] = N
         return cls(loss, N, Streams(settings["seed"]), bootstrap, table)
 
     def describe(self, config: Config) -> Description:
@@ -63,6 +74,16 @@ class Table(Problem):
         return self.table.record.model_copy(update={"N": self.N, "round": self.sets_per_round})
 
     @property
+    def folds(self) -> Folds:
+        """Which rows each round tests."""
+        return self.table.folds
+
+    @property
+    def rotates(self) -> bool:
+        """Whether each repeat deals the rows into new folds."""
+        return isinstance(self.folds, RotatingFolds)
+
+    @property
     def classes(self) -> np.ndarray:
         return self.table.classes
 
@@ -72,7 +93,7 @@ class Table(Problem):
 
     @cached_property
     def rounding_level(self) -> float:
-        return rounding_of(self.truth(self.table.test))
+        return rounding_of(self.truth(self.folds.tested))
 
     @cached_property
     def sets_per_round(self) -> int:
@@ -80,75 +101,106 @@ class Table(Problem):
         most = 2 if self.loss.quadratic else _LARGEST_ROUND
         # An odd number of votes cannot tie between two classes.
         sizes = (size for size in (*range(most, 2, -2), 2) if size >= fewest_fits(self.loss))
-        return next((n for n in sizes if self.bootstrap or self.table.largest_sets(n) >= self.N), 1)
+        return next((n for n in sizes if self.bootstrap or self.folds.largest_sets(n) >= self.N), 1)
 
-    @property
-    def uses_all_rows(self) -> bool:
-        """Whether every training set is the whole pool."""
-        return len(self.table.pool) == self.N and not self.bootstrap
+    def is_pool_cut_in(self, parts: int) -> bool:
+        """Return whether a training set is the whole pool (1), or half of it (2)."""
+        pools_grow = self.folds.count > 1 and not self.rotates
+        return self.folds.pool_rows // parts == self.N and not (self.bootstrap or pools_grow)
 
-    def subsamples(self, round_: int) -> list[np.ndarray]:
-        """Return the rows of each training set of a round."""
-        rng, table = self.streams.generator("rows", round_), self.table
-        return table.sampling.sets(table.pool, self.sets_per_round, self.N, rng, self.bootstrap)
+    def round(self, number: int) -> Round:
+        """Return the round with this number."""
+        if self.is_pool_cut_in(1):
+            return self.pool_cut_in(1, number)
+        (pool, test), rng = self.folds.split(number), self.streams.generator("rows", number)
+        sets = self.folds.sampling.sets(pool, self.sets_per_round, self.N, rng, self.bootstrap)
+        return Round(sets, test)
 
-    @property
-    def half_N(self) -> int:
-        """The size of a training set in a half of the pool."""
-        if (sets := self.sets_per_round) > 1:
-            return int(np.clip(len(self.table.pool) // 2 // sets, 1, self.N))
-        # A lone set keeps its share of the rows, so that a doubling is one in the halves too.
-        return max(self.N // 2, 1)
+    def pool_cut_in(self, parts: int, number: int) -> Round:
+        """Return a round whose training sets are the whole pool (1), or its two halves (2)."""
+        (pool, test), rng = self.folds.split(number), self.streams.generator("rows", number)
+        sets = self.folds.sampling.sets(pool, parts, len(pool) // parts, rng, bootstrap=False)
+        return Round(sets, test)
 
-    def halves(self, round_: int) -> list[list[np.ndarray]]:
-        """Return a round's training sets in each of two disjoint halves of the pool."""
-        pool, sampling, sets = self.table.pool, self.table.sampling, self.sets_per_round
-        # The splits do not depend on the seed, so any two runs on one pool share them.
-        splitter = Streams(0).generator("halves", round_ % SPLITS)
-        rng = self.streams.generator("rows of halves", round_)
-        halves = sampling.parted(pool, (len(pool) + 1) // 2, splitter)
-        return [sampling.sets(half, sets, self.half_N, rng, bootstrap=False) for half in halves]
+    def in_halves(self, number: int) -> list[Round]:
+        """Return a round as it would be in each of two disjoint halves of the table."""
+        (pool, test), sets = self.folds.split(number), self.sets_per_round
+        sampling, rows = self.folds.sampling, self.folds.trainable
+        # The splits do not depend on the seed, so any two runs on one table share them.
+        splitter = Streams(0).generator("halves", number % SPLITS)
+        rng, rounds = self.streams.generator("rows of halves", number), []
+        # A lone set keeps its share of the rows.
+        N = self.N if sets > 1 else self.N // 2
+        for half in sampling.parted(rows, (len(rows) + 1) // 2, splitter):
+            own = half[np.isin(half, pool, kind="table")]
+            size = max(min(N, len(own) // sets), 1)
+            drawn = sampling.sets(own, sets, size, rng, False) if len(own) else [own] * sets
+            rounds.append(Round(drawn, test))
+        return rounds
 
     def datasets(self, indices: range) -> Datasets:
         places = (divmod(index, self.sets_per_round) for index in indices)
-        sets = [self.subsamples(round_)[place] for round_, place in places]
-        return self.datasets_of(sets, indices.start, max(map(len, sets)))
+        return self.datasets_of([self.round(i).sets[place] for i, place in places], indices.start)
 
     def datasets_of(self, sets: Sequence[np.ndarray], first: int, n: int = 0) -> Datasets:
         """Return sets of rows as datasets numbered from `first`, padded to at least n rows."""
-        sizes, inputs = [len(rows) for rows in sets], self.table.inputs
-        padded = np.array([np.resize(rows, n) if len(rows) < n else rows for rows in sets])
+        padded, sizes = _padded(sets, n)
         return Datasets(
-            inputs[padded] if isinstance(inputs, np.ndarray) else [inputs.take(r) for r in padded],
+            self._inputs(padded),
             indices=range(first, first + len(sets)),
             t=self.table.targets[padded],
-            sizes=np.array(sizes) if min(sizes) < n else None,
+            row_weights=None if self.table.weights is None else self.table.weights[padded],
+            sizes=sizes if sizes.min() < padded.shape[1] else None,
         )
 
-    def points(self, rows: np.ndarray) -> Points:
-        """Return the inputs of these rows."""
-        return Points(self.table.inputs.take(rows, axis=0))
+    def test_rows(self, folds: Sequence[np.ndarray]) -> TestRows:
+        """Return the test rows of each of several datasets."""
+        (padded, sizes), whole = _padded(folds, 0), self._tested
+        places = np.searchsorted(self.folds.tested, padded)
+        is_real = np.arange(padded.shape[1]) < sizes[:, None]
+        assert whole.parts is not None
+        return TestRows(
+            self._inputs(padded)[0] if len(folds) == 1 else self._inputs(padded),
+            weights=self.folds.count * whole.weights[places] * is_real,
+            truth=whole.truth[places][:, None],
+            parts=whole.parts[places],
+            contrasts=whole.contrasts,
+            places=places,
+        )
+
+    def inputs_at(self, rows: np.ndarray) -> Any:
+        """Return the inputs of these rows, as the learner takes them."""
+        return self.table.inputs.take(rows, axis=0)
+
+    def _inputs(self, sets: np.ndarray) -> Any:
+        inputs = self.table.inputs
+        return inputs[sets] if isinstance(inputs, np.ndarray) else [*map(self.inputs_at, sets)]
 
     def truth(self, rows: np.ndarray) -> Array:
         """Return the targets (rows, C) of these rows, as the loss takes them."""
         return as_truth(self.table.targets[rows], self.classes)
 
     def fingerprint(self) -> Array:
-        first = [self.table.test, self.subsamples(0)[0], *(sets[0] for sets in self.halves(0))]
-        return np.concatenate([rows[:8] for rows in first], dtype=float)
+        rounds = [self.round(0), *self.in_halves(0)]
+        return np.concatenate([rounds[0].test[:8], *(r.sets[0][:8] for r in rounds)], dtype=float)
 
     def test_set(self, basis: Features | None, exact: bool = False) -> TestSet:
-        test = self.table.test
-        _, units = np.unique(self.table.sampling.units(test), return_inverse=True)
-        # In a sorted file, rows that are dealt out in turn would make all the parts alike. The
-        # order does not depend on the seed, so that any two runs on these rows share the parts.
-        units = Streams(0).generator("parts of test rows", 0).permutation(units.max() + 1)[units]
+        return self._tested
+
+    @cached_property
+    def _tested(self) -> TestSet:
+        rows, parts = self.folds.tested, self.folds.parts()
+        weights = self.table.weights_of(rows) / self.table.weights_of(rows).sum()
+        contrasts, truth = contrasts_of(parts, weights), self.truth(rows)
         return TestSet(
-            self.points(test).x,
-            weights=np.full(len(test), 1 / len(test)),
-            truth=self.truth(test),
-            **sample_parts(units, _TEST_PARTS),
+            self.inputs_at(rows), weights=weights, truth=truth, parts=parts, contrasts=contrasts
         )
+
+
+def _padded(sets: Sequence[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Repeat each set's rows up to one length, of at least n. Return them with the true sizes."""
+    sizes = np.array([len(rows) for rows in sets])
+    return np.array([np.resize(rows, max(n, sizes.max())) for rows in sets]), sizes
 
 
 def learning_curve_sizes(settings: Settings, loss: Loss, form: Form) -> list[int]:
@@ -158,7 +210,7 @@ def learning_curve_sizes(settings: Settings, loss: Loss, form: Form) -> list[int
             "N: auto is for a table, whose rows it halves. For a simulation, sweep N: "
             "-m N=10,20,40,80."
         )
-    pool = len(_prepared(settings, loss, form).pool)
+    pool = _prepared(settings, loss, form).folds.pool_rows
     if settings["data.sampling"] == "bootstrap":
         raise InputError(
             "N: auto asks what new rows would bring, and the bootstrap only repeats rows. "
@@ -181,18 +233,21 @@ def _prepared(settings: Settings, loss: Loss, form: Form) -> SplitTable:
     why = "the data come from a table"
     settings.leave_unused("h", "inputs", "test", "noise", "nodes", "engine", why=why)
     if keys.test_path:
-        settings.leave_unused("data.test_size", why="data.test_path gives the test rows")
+        why = "data.test_path gives the test rows"
+        settings.leave_unused("data.test_size", "data.folds", why=why)
+    elif keys.test_size:
+        settings.leave_unused("data.folds", why="data.test_size gives one fixed split")
     if not loss.classifies:
-        settings.leave_unused("data.stratify", why="the squared loss has no classes")
+        settings.leave_unused("data.stratify", why="the targets are no classes")
     table = prepare(keys, loss, form, Streams(settings["seed"]))
     if not table.record.sheet:
         settings.leave_unused("data.sheet", why="the table is no workbook")
     return table
 
 
-def _default_N(table: SplitTable, loss: Loss) -> int:
+def _default_N(folds: Folds, loss: Loss) -> int:
     """Return an N with enough sets for a good split, or else the fewest, if groups allow that."""
     sets = 2 if loss.quadratic else 5
-    usual = max(len(table.pool) // sets, 2)
-    possible = (min(table.largest_sets(each), usual) for each in (sets, fewest_fits(loss)))
+    usual = max(folds.pool_rows // sets, 2)
+    possible = (min(folds.largest_sets(each), usual) for each in (sets, fewest_fits(loss)))
     return next((N for N in possible if max(usual / 2, 2) <= N), usual)

@@ -45,7 +45,7 @@ class _View:
     @property
     def ranks(self) -> list[tuple[bool, float]]:
         """A sort key for each step: reliable steps come first, and then lower losses."""
-        losses = (run.row("expected_loss", k) for run, k in self.steps)
+        losses = (run.row(run.record.ranked_by, k) for run, k in self.steps)
         return [(not row["reliable"], np.nan_to_num(row["estimate"], nan=np.inf)) for row in losses]
 
 

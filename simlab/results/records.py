@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, field_serializer
 
 from simlab.common.terms import Term
+from simlab.inference.advice import Kind
 from simlab.inference.ranking import Best
 from simlab.problems.base import Description
 from simlab.tables.table import TableRecord
@@ -80,6 +81,16 @@ class Precision(_Part, frozen=True):
     datasets_needed: int | None
 
 
+class Advice(_Part, frozen=True):
+    """What would lower the loss on a table: its `kind`, and a `text` with the numbers."""
+
+    kind: Kind
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 class RunRecord(JobRecord, frozen=True):
     """run.json of a finished run. It describes the run without the help of today's code."""
 
@@ -93,6 +104,9 @@ class RunRecord(JobRecord, frozen=True):
     could_integrate: bool
     rtol: Precision | None
     best: Best
+    # The term by which grid values and runs are ranked.
+    ranked_by: str = "expected_loss"
+    advice: Advice | None = None
     # The parameter that the learner picked on each dataset, if it did.
     tuned: str | None
     # The term that is the mean of the stored losses.

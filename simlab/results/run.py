@@ -15,7 +15,7 @@ from simlab.common.keys import differing, flatten, show
 from simlab.common.plugins import is_placeholder, plainly
 from simlab.common.shell import command
 from simlab.common.terms import Term
-from simlab.inference.estimate import DRAWS, Estimate
+from simlab.inference.estimate import DRAWS, BiasBound, Estimate
 from simlab.inference.ranking import Best
 from simlab.problems.base import Description
 from simlab.results.arrays import Arrays
@@ -26,6 +26,8 @@ COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "rel
 DEVIATIONS = "deviations."
 # The start of the name of a part's deviations at the best grid value. Term and source follow.
 AT_BEST = "at_best."
+# The same start for another term's deviations along the grid, and for a bound at the best value.
+ALONG_GRID, BIAS_BOUND = "along_grid.", "bias_bound."
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
@@ -87,20 +89,23 @@ class Run:
         """The grid value with the lowest loss, and the range that is tied with it."""
         return self.record.best
 
-    @property
-    def loss(self) -> Estimate:
-        """The expected loss along the grid."""
+    def loss(self, term: str) -> Estimate:
+        """Return `expected_loss` or `all_rows_loss` along the grid, with its deviations."""
+        if term != "expected_loss":
+            return Estimate(self.column(term), self._named(f"{ALONG_GRID}{term}."))
         deviations = {DRAWS: self.arrays["deviations"]} | self._named(DEVIATIONS)
-        return Estimate(self.column("expected_loss"), deviations)
+        return Estimate(self.column(term), deviations)
 
-    def part_at_best(self, term: str) -> Estimate:
-        """A term that adds to the loss. Error that has no stored deviations pairs with nothing."""
+    def at_best_with_deviations(self, term: str) -> Estimate:
+        """Return a term at the best value. Error with no stored deviations pairs with nothing."""
         index = self.best_index
         deviations = self._named(f"{AT_BEST}{term}.")
         whole = self.column(term, "se")[index] ** 2
         rest = whole - sum((each**2).sum() for each in deviations.values())
         rest = np.sqrt(rest) if rest > 1e-9 * whole else 0.0
-        return Estimate(self.column(term)[[index]], deviations | {"rest": np.full((1, 1), rest)})
+        bound = BiasBound(*self.arrays.get(BIAS_BOUND + term, (0.0, 0.0)))
+        deviations |= {"rest": np.full((1, 1), rest)}
+        return Estimate(self.column(term)[[index]], deviations, bound)
 
     def _named(self, start: str) -> dict[str, Array]:
         names = (name for name in self.arrays if name.startswith(start))

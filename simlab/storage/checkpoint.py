@@ -44,6 +44,7 @@ def save(checkpoint: Checkpoint, folder: Path) -> None:
             arrays |= {f"{section}.{name}.{part}": values for part, values in parts}
     arrays |= {f"largest.{name}": largest_of(rows) for name, rows in run.largest.items()}
     arrays |= {f"smallest.{name}": values for name, values in run.smallest.items()}
+    arrays |= {f"sums.{name}": values for name, values in run.sums.items()}
     if len(run.first["losses"]) == run.count:
         del arrays["largest.loss"]
     # The samples go first, as they only grow, and an older checkpoint can use their start.
@@ -58,7 +59,7 @@ def load(folder: Path) -> Checkpoint:
     with files.reading(folder / FILE) as path:
         arrays = files.read_arrays(path)
         run = Accumulator(int(arrays["count"]), largest=_section(arrays, "largest"))
-        run.smallest = _section(arrays, "smallest")
+        run.smallest, run.sums = _section(arrays, "smallest"), _section(arrays, "sums")
         for section in _SECTIONS:
             setattr(run, section, _moments(_section(arrays, section)))
         run.events = {kind: Event(*v) for kind, v in json.loads(str(arrays["events"])).items()}

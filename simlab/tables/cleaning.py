@@ -10,33 +10,41 @@ import pandas as pd
 from simlab.common import limits
 from simlab.common.errors import InputError
 from simlab.common.losses import Loss
+from simlab.common.notes import Note
 from simlab.tables import columns, suspicious
 from simlab.tables.defects import Defect, Defects
 from simlab.tables.forms import Shape
 from simlab.tables.header import same_name, unknown_column
-from simlab.tables.keys import RawTable, TableKeys
+from simlab.tables.keys import ROLES, RawTable, TableKeys
+from simlab.tables.times import interpret_times
 
 _UNNAMED = re.compile(r"Unnamed: (\d+)(\.\d+)*")
+_LEFT_OUT_AS = {"group": "the groups", "time": "the time", "weight": "the weights"}
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    """`left_out` says why a column is no input, and `dropped` counts rows with missing values."""
+    """The usable rows, with any groups, times and weights as their `roles`.
+
+    `left_out` says why a column is no input, and `dropped` counts rows with missing values.
+    """
 
     inputs: pd.DataFrame
     targets: pd.Series
-    groups: pd.Series | None
+    roles: dict[str, pd.Series]
     left_out: dict[str, str]
     dropped: int
-    warnings: list[str]
+    notes: list[Note]
 
 
 def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where: str) -> Cleaned:
     """What has a problem is noted and left out, so that the other defects are found too."""
     if rows.inputs.empty:
         raise InputError("data: the table has no rows or no columns. Check the file.")
-    group = _named("data.group", [keys.group] if isinstance(keys.group, str) else [], rows)
-    left_out = _left_out(rows, keys, shape) | dict.fromkeys(group, "the groups")
+    asked = {role: name for role in ROLES if (name := getattr(keys, role)) is not None}
+    named = {role: _named(f"data.{role}", [name], rows)[0] for role, name in asked.items()}
+    left_out = _left_out(rows, keys, shape) | {n: _LEFT_OUT_AS[role] for role, n in named.items()}
+    has_time = "time" in named or "time" in rows.roles
     categorical = _named("data.categorical", keys.categorical, rows, with_target=True)
     decimal = rows.dialect.decimal if rows.dialect else keys.decimal
     if all(name in left_out for name in rows.inputs):
@@ -51,6 +59,8 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
                     raise Defect(f"two columns are named {name}", "Rename one.")
                 cells = columns.without_markers(cells, keys.na, decimal)
                 if shape not in ("given", "documents"):
+                    if not (has_time or name in categorical or defects.suggests("data.time")):
+                        columns.check_no_dates(cells)
                     cells = columns.interpret(cells, decimal, name in categorical)
                     columns.check_count(cells)
                 kept[name] = cells
@@ -59,12 +69,14 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     with defects.noted(where):
         cells = columns.without_markers(rows.targets, keys.na, decimal)
         targets = columns.interpret(cells, decimal, rows.targets.name in categorical)
-    groups = rows.inputs[group[0]] if group else rows.groups
-    if isinstance(groups, pd.DataFrame):
-        raise InputError(f"data.group: two columns are named {group[0]}. Rename one.")
-    groups = None if groups is None else columns.interpret(groups, None, categorical=True)
+    roles = {}
+    for role, given in (rows.roles | {r: rows.inputs[n] for r, n in named.items()}).items():
+        if isinstance(given, pd.DataFrame):
+            raise InputError(f"data.{role}: two columns are named {named[role]}. Rename one.")
+        with defects.noted(where):
+            roles[role] = _interpret_role(role, given, keys, decimal)
 
-    needed = pd.concat([targets.isna(), *([] if groups is None else [groups.isna()])], axis=1)
+    needed = pd.concat([targets, *roles.values()], axis=1).isna()
     gaps = inputs.isna()
     blank = gaps.all(axis=1) & targets.isna()
     if keys.missing == "error" and (gaps.any(axis=1) | needed.any(axis=1))[~blank].any():
@@ -76,12 +88,33 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     unusable = (needed.any(axis=1) | (gaps.any(axis=1) & (keys.missing != "keep"))) & ~blank
     # A numbering of the rows shows only while none is dropped.
     warnings = [] if where or rows.from_array else suspicious.row_numbers(inputs)
-    if not (usable := ~(unusable | blank)).all():
+    weightless = (roles.get("weight", 1) == 0) & ~unusable
+    if not (usable := ~(unusable | blank | weightless)).all():
         inputs, targets = inputs[usable], targets[usable]
-        groups = None if groups is None else groups[usable]
+        roles = {role: cells[usable] for role, cells in roles.items()}
     warnings += [] if defects.found else suspicious.about(inputs, targets, where)
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
-    return Cleaned(inputs, targets, groups, listed, int(unusable.sum()), warnings)
+    notes = [Note(text) for text in warnings]
+    if count := weightless.sum():
+        notes.append(Note(f"Rows with the weight 0 are left out ({count:,} of them).", "remark"))
+    return Cleaned(inputs, targets, roles, listed, int(unusable.sum()), notes)
+
+
+def _interpret_role(role: str, cells: pd.Series, keys: TableKeys, decimal: str | None) -> pd.Series:
+    if role == "group":
+        return columns.interpret(cells, None, categorical=True)
+    cells = columns.without_markers(cells, keys.na, decimal)
+    if role == "time":
+        return interpret_times(cells, decimal)
+    weights = columns.interpret(cells, decimal, categorical=False)
+    wrong = weights < 0 if weights.dtype.kind == "f" else weights.notna()
+    if wrong.any():
+        row = wrong.idxmax()
+        cause = f"row {row}, column {cells.name}: '{str(cells[row])[:40]}' is no weight"
+        raise Defect(cause, "Give numbers from 0 up.", "data.weight")
+    if not weights.any():
+        raise Defect("no row has a weight above 0", "Name another column.", "data.weight")
+    return weights
 
 
 def check_target(targets: pd.Series, loss: Loss) -> None:

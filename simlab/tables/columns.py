@@ -12,7 +12,8 @@ MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
 _MOST_NUMBERED_CATEGORIES = 5
 _SPACING = "[\\s\u00a0\u202f]+"
 _WITH_UNIT = r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)"
-_DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?|\d{1,2}:\d\d(:\d\d)?"
+_DAY = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?"
+_DATE = _DAY + r"|\d{1,2}:\d\d(:\d\d)?"
 
 
 def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Series:
@@ -53,6 +54,20 @@ def interpret(cells: pd.Series, decimal: str | None, categorical: bool) -> pd.Se
 def categories(text: pd.Series) -> list[str]:
     """List the categories in order of appearance, which does not depend on the encoding."""
     return list(text.dropna().unique())
+
+
+def check_no_dates(cells: pd.Series) -> None:
+    """Refuse a column of dates, as such rows are rarely independent."""
+    if cells.dtype.kind in "iufb" or isinstance(cells.dtype, pd.CategoricalDtype):
+        return
+    text = cells.dropna().iloc[:1000].astype(str).astype("string[python]").str.strip()
+    if len(text) and text.str.fullmatch(_DAY).mean() > 0.5:
+        raise Defect(
+            f"the column {cells.name} holds dates, such as '{text.iloc[0][:40]}'",
+            "If they order the rows, name the column as data.time, so that each fit is tested on "
+            "later rows. Otherwise list it in data.ignore.",
+            settings={"data.time": str(cells.name)},
+        )
 
 
 def check_count(text: pd.Series) -> None:

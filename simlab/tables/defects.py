@@ -28,15 +28,19 @@ class Defects:
 
     @contextmanager
     def noted(self, where: str = "", column: object = None) -> Iterator[None]:
-        """A problem ends the block, and not the search. One in a `column` goes away with it."""
+        """A problem ends the block, and not the search. Ignoring its `column` would avoid it."""
         try:
             yield
         except Defect as problem:
             problem.cause = where + problem.cause
             self.found.append(problem)
             self._settings |= problem.settings
-            if column is not None:
+            if column is not None and not problem.settings:
                 self.ignore(column)
+
+    def suggests(self, key: str) -> bool:
+        """Return whether a defect so far is avoided by setting this key."""
+        return key in self._settings
 
     def ignore(self, column: object) -> None:
         """Add a column to those that the user could leave out."""

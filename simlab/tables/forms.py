@@ -71,7 +71,7 @@ def description(cells: pd.Series, shape: Shape, is_native: bool) -> str:
     return f"{len(found)} categories ({listed}), {how}"
 
 
-def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], pool: np.ndarray) -> Any:
+def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], trainable: np.ndarray) -> Any:
     """Return a frame or an array, or a Series of documents."""
     if shape == "given":
         return inputs
@@ -100,7 +100,7 @@ def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], pool: np.ndar
         return inputs
     array = np.ascontiguousarray(inputs.to_numpy(float))
     if shape == "unit":
-        low, width = array[pool].min(axis=0), np.ptp(array[pool], axis=0)
+        low, width = array[trainable].min(axis=0), np.ptp(array[trainable], axis=0)
         array = (array - low) / np.where(width > 0, width, 1)
     return array
 

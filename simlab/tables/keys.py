@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
-from simlab.common.component import Component, Positive, Trait
+from simlab.common.component import Component, Positive, Trait, Whole
 from simlab.common.errors import InputError
+from simlab.tables.copies import hashes
 from simlab.tables.header import Dialect, Wanted, same_name, unknown_column
 from simlab.tables.reading import read_file
 
 _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t", "space": " "}
+# The keys of columns that are no inputs, each with its keyword in Python.
+ROLES = {"group": "groups", "time": "time", "weight": "sample_weight"}
 
 Names = Annotated[
     list[str], BeforeValidator(lambda v: [str(n) for n in (v if isinstance(v, list) else [v])])
@@ -26,14 +29,14 @@ Mark = BeforeValidator(lambda value: _MARKS.get(value, value) if isinstance(valu
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    """Cells as they were read, before any column is interpreted."""
+    """Cells as they were read. `roles` has any groups, times and weights that came apart."""
 
     inputs: pd.DataFrame
     targets: pd.Series
     sha256: str
     dialect: Dialect | None = None
     from_array: bool = False
-    groups: pd.Series | None = None
+    roles: dict[str, pd.Series] = field(default_factory=dict)
     identity: object = field(default_factory=object)
 
 
@@ -43,7 +46,7 @@ class InMemory:
 
     X: Any
     y: Any
-    groups: Any = None
+    roles: dict[str, Any] = field(default_factory=dict)
     suffix: str = ""
 
     def __repr__(self) -> str:
@@ -62,6 +65,7 @@ class TableKeys(Component):
     target: Annotated[Name | None, Trait.NAME]
     test_path: Annotated[Any, Trait.TABLE, Trait.NAME]
     test_size: Positive | None
+    folds: Annotated[Whole, Field(ge=2, le=100)]
     sampling: Literal["disjoint", "bootstrap"]
     missing: Literal["error", "drop", "keep"]
     text: Literal["auto", "onehot", "keep"]
@@ -74,7 +78,10 @@ class TableKeys(Component):
     header: bool | None
     sheet: Annotated[Name | None, Trait.NAME]
     group: Annotated[Name | None, Trait.NAME]
+    time: Annotated[Name | None, Trait.NAME]
+    weight: Annotated[Name | None, Trait.NAME]
     stratify: bool
+    rank_by: Literal["all_rows_loss", "expected_loss"] | None
 
     def read(self, key: str) -> RawTable:
         """The rows of `path` or of `test_path`."""
@@ -90,7 +97,9 @@ class TableKeys(Component):
             Dialect(self.separator, self.decimal, self.encoding, self.sheet),
         )
         stamp = (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
-        not_numbers = frozenset(map(same_name, [*self.ignore, *self.categorical, self.group]))
+        not_numbers = frozenset(
+            map(same_name, [*self.ignore, *self.categorical, self.group, self.time])
+        )
         wanted = Wanted(f"data.{key}", self.target, self.header, dialect, not_numbers)
         return _from_file(path, wanted, stamp)
 
@@ -120,23 +129,18 @@ def _from_memory(given: InMemory) -> RawTable:
     if X.ndim not in (1, 2):
         raise InputError(f"X{suffix}: must be a dense array (rows, columns) or a DataFrame.")
     targets = _column(f"y{suffix}", given.y, X).rename("y")
-    groups = None if given.groups is None else _column("groups", given.groups, X)
+    roles = {role: _column(ROLES[role], values, X) for role, values in given.roles.items()}
     inputs = pd.DataFrame(X, copy=False).reset_index(drop=True)
     name = getattr(given.y, "name", None)
     if not from_array and any(
         own == name and cells.tolist() == targets.tolist() for own, cells in inputs.items()
     ):
         raise InputError(f"X{suffix}: holds the target {name} itself. Drop that column.")
-    parts = (part for part in (inputs, targets, groups) if part is not None)
-    hashes = b"".join(_hashes(part).to_numpy().tobytes() for part in parts)
-    return RawTable(inputs, targets, hashlib.sha256(hashes).hexdigest(), None, from_array, groups)
-
-
-def _hashes(cells: pd.DataFrame | pd.Series) -> pd.Series:
-    try:
-        return pd.util.hash_pandas_object(cells)
-    except TypeError:  # a cell holds a list or a mapping
-        return pd.util.hash_pandas_object(cells.astype(str))
+    sha256 = hashlib.sha256()
+    for part in (inputs, targets, *roles.values()):
+        sha256.update(hashes(part, index=True).tobytes())
+    sha256.update(" ".join(role for role in roles if role != "group").encode())
+    return RawTable(inputs, targets, sha256.hexdigest(), None, from_array, roles)
 
 
 def _from_polars(X: Any) -> Any:

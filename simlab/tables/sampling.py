@@ -21,9 +21,13 @@ class Sampling:
         """How many independent units the rows are."""
         return len(np.unique(self.units(rows)))
 
-    def largest_sets(self, rows: np.ndarray, sets: int) -> int:
-        """The most rows that each of so many disjoint sets can have."""
-        return len(rows) // sets
+    def largest_sets(self, rows: np.ndarray, sets: int, held_out: int = 0) -> int:
+        """The most rows that each of so many disjoint sets can have, if a fold is `held_out`."""
+        return (len(rows) - held_out) // sets
+
+    def folds(self, rows: np.ndarray, count: int, rng: Generator) -> list[np.ndarray]:
+        """So many parts of about equal size, of which none is empty."""
+        return np.array_split(rng.permutation(rows), count)
 
     def parted(self, rows: np.ndarray, first: int, rng: Generator) -> list[np.ndarray]:
         """Two parts, of which the first has about so many rows."""
@@ -63,10 +67,19 @@ class Structured(Sampling):
     def units(self, rows: np.ndarray) -> np.ndarray:
         return self.groups[rows]
 
-    def largest_sets(self, rows: np.ndarray, sets: int) -> int:
-        # A cut moves by up to half a group, and a set lies between up to two cuts.
-        lost = (np.bincount(self.groups[rows]).max() - 1) * min(sets - 1, 2) / 2
-        return min(len(rows) // sets, int((len(rows) // sets - lost) / (1 - _SHORTFALL)))
+    def largest_sets(self, rows: np.ndarray, sets: int, held_out: int = 0) -> int:
+        # A cut moves by up to half a group. A set lies between up to two cuts, and so does a fold.
+        cuts = min(sets - 1, 2) + (2 / sets if held_out else 0)
+        size, lost = (len(rows) - held_out) // sets, (np.bincount(self.groups[rows]).max() - 1) / 2
+        return min(size, int((size - cuts * lost) / (1 - _SHORTFALL)))
+
+    def folds(self, rows: np.ndarray, count: int, rng: Generator) -> list[np.ndarray]:
+        (line, borders), cuts = self._line(rows, rng), [0]
+        for fold in range(1, count):
+            # Each of the later folds needs a group too.
+            free = borders[np.searchsorted(borders, cuts[-1]) + 1 : fold - count - 1]
+            cuts.append(_nearest(free, len(line) * fold / count))
+        return np.split(line, cuts[1:])
 
     def parted(self, rows: np.ndarray, first: int, rng: Generator) -> list[np.ndarray]:
         line, borders = self._line(rows, rng)

@@ -8,9 +8,14 @@ import numpy as np
 import pandas as pd
 
 from simlab.common import limits
+from simlab.common.arrays import ratio
+from simlab.common.notes import Note
 from simlab.tables.header import same_name
 
 _FEWEST_ROWS, _FEWEST_MARKED = 10, 3
+_MOST_CHECKED_ROWS, _MOST_SUMMANDS = 1_000, 8
+# Of the target's standard deviation: what rounding to three or four digits leaves.
+_ROUNDING = 2e-3
 _ID = re.compile(r"(?i:(^|[\W_])(id|index|nr|no)\.?$|^unnamed: 0)|[a-z]I[dD]$|^[A-Z]{1,4}ID$")
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECASE)
 
@@ -35,6 +40,25 @@ def row_numbers(inputs: pd.DataFrame) -> list[str]:
         for name, cells in inputs.items()
         if inputs.shape[1] > 1 and cells.dtype.kind in "iuf" and _is_id(cells.dropna())
     ]
+
+
+def exact_sum(inputs: pd.DataFrame, targets: pd.Series) -> list[Note]:
+    """Remark on a target that is a weighted sum of a few inputs, but for its rounding."""
+    step = -(-len(inputs) // _MOST_CHECKED_ROWS)
+    numbers = inputs.iloc[::step].select_dtypes("number").astype(float).dropna(axis=1)
+    x, t = numbers.to_numpy() - numbers.mean().to_numpy(), targets.to_numpy(float)[::step]
+    if not (t.std() > 0 and 0 < x.shape[1] < len(t) / 2 and np.isfinite(x).all()):
+        return []
+    x, t = ratio(x, x.std(axis=0)), (t - t.mean()) / t.std()
+    weights = np.linalg.lstsq(x, t)[0]
+    used = numbers.columns[np.abs(weights) > _ROUNDING]
+    if np.std(t - x @ weights) > _ROUNDING or len(used) > _MOST_SUMMANDS:
+        return []
+    text = (
+        f"The target is an exact linear function of {', '.join(map(str, used))}. If the target was "
+        "computed from the inputs, there is nothing to learn: list such inputs in data.ignore."
+    )
+    return [Note(text, "remark")]
 
 
 def _is_id(cells: pd.Series) -> bool:

@@ -1,12 +1,14 @@
 """A table that is ready to be fitted, and the form in which a learner asks for it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel
 
-from simlab.tables.sampling import Sampling
+from simlab.common.notes import Note
+from simlab.tables.folds import Folds
 
 # An array as it is, or in [0, 1]; a frame of numbers, or with its text; one column of free text.
 Kind = Literal["array", "unit", "frame", "text", "documents"]
@@ -36,6 +38,7 @@ class TableRecord(BaseModel, frozen=True, defer_build=True):
     sheet: str | None = None
     sha256: str
     rows: int
+    # Of the targets, and of the groups, times and weights: the same for a file and for a frame.
     kept_rows_sha256: str
     dropped_rows: int
     target: str
@@ -45,6 +48,9 @@ class TableRecord(BaseModel, frozen=True, defer_build=True):
     test_rows: int
     pool_groups: int | None = None
     test_groups: int | None = None
+    folds: int = 1
+    in_time: bool = False
+    weighted: bool = False
     # The rows in a training set, and the training sets in a round.
     N: int = 0
     round: int = 1
@@ -52,31 +58,28 @@ class TableRecord(BaseModel, frozen=True, defer_build=True):
 
 @dataclass(frozen=True, eq=False)
 class SplitTable:
-    """Rows of `inputs` (an array, a DataFrame or a Series) and `targets`: a pool and test rows.
+    """Rows of `inputs` (an array, a DataFrame or a Series), `targets` and any `weights`, in folds.
 
     `numbers` says where each row stands in its file. With `own_test`, the test rows have a file of
-    their own.
+    their own. `segments` has the arrays that say in which segment of each column a tested row is.
     """
 
     inputs: Any
     targets: np.ndarray
+    weights: np.ndarray | None
     classes: np.ndarray
-    pool: np.ndarray
-    test: np.ndarray
+    folds: Folds
     numbers: np.ndarray
     own_test: bool
-    sampling: Sampling
+    segments: Mapping[str, np.ndarray]
     record: TableRecord
-    warnings: list[str]
+    notes: list[Note]
 
-    def largest_sets(self, sets: int) -> int:
-        """Return the most rows that each of so many disjoint training sets can have."""
-        return self.sampling.largest_sets(self.pool, sets)
+    def weights_of(self, rows: np.ndarray) -> np.ndarray:
+        """Return the weights of these rows, which are 1 unless the user gave them."""
+        return np.ones(rows.shape) if self.weights is None else self.weights[rows]
 
-    def row_names(self, rows: np.ndarray) -> list[str]:
-        """Name rows as the user would find them in the file."""
-        apart = np.isin(rows, self.test) & self.own_test
-        return [
-            f"{number} of the test table" if in_test else str(number)
-            for number, in_test in zip(self.numbers[rows], apart, strict=True)
-        ]
+    def test_row_names(self, places: np.ndarray) -> list[str]:
+        """Name the tested rows at these places as the user would find them in the file."""
+        suffix = " of the test table" * self.own_test
+        return [f"{number}{suffix}" for number in self.numbers[self.folds.tested[places]]]

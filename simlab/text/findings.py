@@ -19,7 +19,7 @@ from simlab.text.tables import cell
 _MOST_REASONS = 3
 _ADVICE = {
     NODES: "the nodes of the integrals. To lower it, raise nodes above {:,}.",
-    TEST_ROWS: "the {:,} test rows. To lower it, raise data.test_size or give more test rows.",
+    TEST_ROWS: "the {:,} test rows. Only more test rows would lower it.",
     TABLE: "the table being one sample. Only more rows would lower it.",
 }
 
@@ -32,12 +32,12 @@ def some(names: list[str], most: int) -> str:
 
 def verdicts(comparison: Comparison) -> list[str]:
     """A comparison's outcome, in a few sentences."""
-    table = comparison.table
+    table, term = comparison.table, comparison.ranked_by
     if comparison.are_repeats:
         return [_repeats(comparison.runs)]
     lines = [
-        f"The best run is {row['run']}, with expected loss "
-        f"{with_error(row['expected_loss'], row['se'])}."
+        f"The best run is {row['run']}, with {'the ' * (term != 'expected_loss')}"
+        f"{comparison.runs[0].terms[term].label} {with_error(row[term], row['se'])}."
         for _, row in table[table["verdict"] == "best"].iterrows()
     ]
     openings = {"tie": "Tied with it", "worse": "Worse", "unreliable": "Unreliable"}
@@ -73,8 +73,9 @@ def reasons(comparison: Comparison) -> list[str]:
         less = [term_label(t, run) for t in clear if clear[t] < 0]
         if more:
             despite = f", although it has less {' and '.join(less)}" if less else ""
+            at = "" if comparison.ranked_by == "expected_loss" else f" at N = {run.config['N']:,}"
             lines.append(
-                f"{row['run']} is worse because of more {' and more '.join(more)}{despite}."
+                f"{row['run']} is worse because of more {' and more '.join(more)}{at}{despite}."
             )
     return lines
 
@@ -88,9 +89,16 @@ def sweep_findings(ranking: SweepRanking) -> list[str]:
     }
     baseline = [f"The best constant has the loss {min(baselines)}."] if len(baselines) == 1 else []
     if not (curves := learning_curves(ranking.runs)):
-        return _sweep_findings(ranking) + baseline
+        return _sweep_findings(ranking) + baseline + _advice_for_the_best(ranking)
     rivals = _sweep_findings(ranking) if ranking.contests else []
     return rivals + baseline + conclusions(curves)
+
+
+def _advice_for_the_best(ranking: SweepRanking) -> list[str]:
+    best = [run for run, verdict in ranking.verdicts.items() if verdict == "best"]
+    if len(best) != 1 or not best[0].record.advice:
+        return []
+    return [f"{best[0].name}: {best[0].record.advice}"]
 
 
 def _sweep_findings(ranking: SweepRanking) -> list[str]:
@@ -129,10 +137,10 @@ def remarks(runs: list[Run]) -> list[str]:
 
 def findings(result: Run) -> list[str]:
     """The answer, in a few sentences."""
-    best, record = result.best, result.record
-    loss = result.term("expected_loss").set_index("value")
+    best, record, term = result.best, result.record, result.record.ranked_by
+    loss = result.term(term).set_index("value")
     row = loss.loc[best.value]
-    amount = f"expected loss {with_error(row['estimate'], row['se'])}"
+    amount = f"{result.terms[term].label} {with_error(row['estimate'], row['se'])}"
     amount += "" if best.reliable else ", but this mean is unreliable"
     if len(loss) == 1:
         where = f"At {grid_value(result, best.value)}" if has_grid(result) else "Run"
@@ -151,16 +159,9 @@ def findings(result: Run) -> list[str]:
     if has_root(result):
         lines.append(f"Its root is {short(np.sqrt(row['estimate']))}, in the target's units.")
     if record.table and "all_rows_loss" in result.terms:
-        whole, constant = (
-            cell(result.row(term, result.best_index)) for term in ("all_rows_loss", "baseline_loss")
-        )
-        root = np.sqrt(result.column("all_rows_loss")[result.best_index])
-        whole += f" (root {short(root)})" if has_root(result) else ""
-        lines.append(
-            f"That is for N = {result.config['N']:,} rows. With all "
-            f"{record.table.pool_rows:,} training rows the loss is {whole}; the best constant "
-            f"has {constant}."
-        )
+        lines.append(_other_sizes(result, record.table.pool_rows))
+    if record.advice:
+        lines.append(record.advice.text)
     if precision := record.rtol:
         outcome = "was reached after" if precision.reached else "was not reached within"
         count = None if precision.reached else precision.datasets_needed
@@ -169,6 +170,20 @@ def findings(result: Run) -> list[str]:
             f"rtol={result.config['rtol']:g} {outcome} {record.datasets:,} datasets{needed}."
         )
     return lines + _tuning(result, record.tuned) if record.tuned else lines
+
+
+def _other_sizes(result: Run, pool: int) -> str:
+    sizes = {"expected_loss": f"N = {result.config['N']:,} rows"}
+    sizes["all_rows_loss"] = f"all {pool:,} training rows"
+    if (table := result.record.table) and table.in_time and table.folds > 1:
+        sizes["all_rows_loss"] = "all the earlier rows"
+    own, index = sizes.pop(result.record.ranked_by), result.best_index
+    ((term, other),) = sizes.items()
+    root = f" (root {short(np.sqrt(result.column(term)[index]))})" if has_root(result) else ""
+    return (
+        f"That is for {own}. With {other} the loss is {cell(result.row(term, index))}{root}; the "
+        f"best constant has {cell(result.row('baseline_loss', index))}."
+    )
 
 
 def _tuning(result: Run, parameter: str) -> list[str]:

@@ -1,41 +1,35 @@
-"""Whether more rows would help, in two or three sentences."""
+"""The conclusion of a learning curve on a table."""
 
 from simlab.common.keys import differing
 from simlab.config.sweeps import label
-from simlab.results.learning_curve import Interval, LearningCurve, Verdict
+from simlab.inference.advice import Interval
+from simlab.results.learning_curve import LearningCurve
 from simlab.text.rounding import rounded
-
-_VERDICTS: dict[Verdict, str] = {
-    "rows": "So more rows are the likelier help.",
-    "flexibility": "So a more flexible model is the likelier help, unless the rest of the loss is "
-    "noise.",
-    "steadiness": "The rows did little for that variance, so a smoother model or an average of "
-    "models is the likelier help.",
-    "unknown": "This table cannot tell whether more rows or a more flexible model would help more.",
-    "unreliable": "These numbers are unreliable, so this table cannot tell what would help.",
-}
 
 
 def conclusions(learning_curves: list[LearningCurve]) -> list[str]:
-    """A paragraph for each, which starts with its settings if there are several."""
-    apart = [key for key in differing([each.last.point for each in learning_curves]) if key != "N"]
-    found = []
-    for curve in learning_curves:
-        own = {key: value for key in apart if (value := curve.last.point[key]) is not None}
-        sentences = [_gain(curve), _share(curve)]
-        if curve.doubles_to_all_rows:
-            sentences.append(_VERDICTS[curve.verdict])
-        text = " ".join(filter(None, sentences))
+    """Return a paragraph for each curve, which starts with its settings if there are several."""
+    points = [curve.runs[-1].point for curve in learning_curves]
+    apart, found = [key for key in differing(points) if key != "N"], []
+    for curve, point in zip(learning_curves, points, strict=True):
+        own, advice = {key: point[key] for key in apart if point[key] is not None}, curve.advice
+        is_said = advice and advice.kind == "more_rows" and curve.doubles_to_all_rows
+        text = " ".join(
+            [*([] if is_said else [_last_step(curve)]), *([advice.text] if advice else [])]
+        )
         found.append(f"{label(own)}: {text}" if own else text)
     return found
 
 
-def _gain(curve: LearningCurve) -> str:
-    few, many = curve.before.config["N"], curve.last.config["N"]
-    step = "The last doubling of rows" if curve.doubles_to_all_rows else "The last step"
-    gain, se = curve.gain_interval, float(curve.gain.se[0])
-    loss = curve.before.column("expected_loss")[curve.before.best_index]
-    start = f"{step}, from {few:,} to {many:,},"
+def _last_step(curve: LearningCurve) -> str:
+    (before, last), step = curve.runs[-2:], curve.last_step
+    gain, se = Interval.of(step), float(step.se[0])
+    if curve.doubles_to_all_rows and "gain" in before.terms and len(before.values) == 1:
+        row = before.row("gain", 0)
+        gain, se = Interval(row["estimate"], row["ci_low"], row["ci_high"]), row["se"]
+    name = "The last doubling of rows" if curve.doubles_to_all_rows else "The last step"
+    start = f"{name}, from {before.config['N']:,} to {last.config['N']:,},"
+    loss = before.column("expected_loss")[before.best_index]
     # Where the rows change nothing, the gain is made of rounding.
     if max(-gain.low, gain.high) <= 1e-6 * loss:
         return f"{start} did not change the loss."
@@ -44,13 +38,3 @@ def _gain(curve: LearningCurve) -> str:
     value, low, high = (rounded(each, se, change.value) for each in change)
     share = f", or {change.value / loss:z.0%}" if loss > 0 else ""
     return f"{start} {verb} the loss by {value} (95% interval {low} to {high}){share}."
-
-
-def _share(curve: LearningCurve) -> str:
-    if (share := curve.variance_share) is None or curve.split is None:
-        return ""
-    name = "net variance" if "net_variance" in curve.split.terms else "variance"
-    return (
-        f"At N = {curve.split.config['N']:,}, {name} is {share.value:z.0%} of the loss "
-        f"({share.low:z.0%} to {min(share.high, 1):z.0%})."
-    )

@@ -41,7 +41,7 @@ def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
     reliable = result.term("expected_loss")["reliable"].to_numpy()
     shown = set(np.linspace(0, len(values) - 1, min(most_rows, len(values))).round().astype(int))
     shown |= {result.best_index, *np.flatnonzero(~reliable)[:1]}
-    terms = {name: result.term(name) for name in (*_PARTS, "test_error")}
+    terms = {name: result.term(name) for name in (*_PARTS, "test_error", "all_rows_loss")}
     rows = []
     for index in sorted(shown):
         row = {symbol(result): short(values[index])} if has_grid(result) else {}
@@ -65,7 +65,7 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
         row = {"run": run.name, "best at": _best_at(run)}
         row |= {t: cell(run.row(t, index)) if t in run.terms else "" for t in terms}
         if has_root(run):
-            row["root of loss"] = short(np.sqrt(run.column("expected_loss")[index]))
+            row["root of loss"] = short(np.sqrt(run.column(run.record.ranked_by)[index]))
         row |= _quantiles(run, index) if any_unreliable else {}
         rows.append(row | {"verdict": verdicts.get(run, "")})
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))
@@ -73,17 +73,19 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
 
 def comparison_table(comparison: Comparison) -> pd.DataFrame:
     """The runs from best to worst."""
-    rows = []
-    for place, run in comparison.table.sort_values("expected_loss", kind="stable").iterrows():
+    rows, loss = [], comparison.ranked_by
+    # The parts add up to the difference in the expected loss, and to no other.
+    start = "from" if loss == "expected_loss" else "at N, more"
+    for place, run in comparison.table.sort_values(loss, kind="stable").iterrows():
         is_best = run["verdict"] == "best"
         rows.append(
             {
                 "run": run["run"],
                 "best at": _best_at(comparison.runs[cast(int, place)]),
-                "expected_loss": with_error(run["expected_loss"], run["se"]),
+                loss: with_error(run[loss], run["se"]),
                 "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
                 **{
-                    f"from {term}": "" if is_best else _share(run, term)
+                    f"{start} {term}": "" if is_best else _share(run, term)
                     for term in comparison.parts
                 },
                 "paired": "" if is_best else "yes" if run["paired"] else "no",

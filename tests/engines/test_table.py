@@ -50,14 +50,14 @@ def test_a_mistyped_row_is_named_wherever_it_falls(row):
     assert Path("typo.csv").read_text().splitlines()[row + 1].endswith("999.0")
     assert warned(result, f"is in row {row + 2}.")
     assert not result.decomposition.query("term != 'degrees_of_freedom'")["reliable"].any()
-    assert (result.decomposition["ci_low"] >= 0).all()
+    assert result.advice.kind == "unclear"
 
 
 def test_no_mistake_on_the_test_rows_is_not_an_exact_zero():
     x = np.tile([0.0, 1.0], 200)
     result = decompose("tree", x, x.astype(int), loss="zero_one", grid=1, L=30)
     assert term(result, "expected_loss")[0] == 0
-    assert term(result, "expected_loss", "ci_high")[0] == pytest.approx(3 / 100)
+    assert term(result, "expected_loss", "ci_high")[0] == pytest.approx(3 / 400)
 
 
 @pytest.mark.statistical
@@ -66,7 +66,7 @@ def test_a_tie_that_the_test_rows_keep_open_gets_no_L():
     runs = [decompose("ridge", x, t, grid=value, L=400) for value in (1, 3)]
     tied = simlab.compare(*runs).set_index("verdict").loc["tie"]
     assert (np.isnan(tied["L_to_settle"]), tied["to_settle"]) == (True, "more test rows")
-    assert "raise data.test_size" in str(runs[0])
+    assert "Only more" in str(runs[0])
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_the_training_error_of_least_squares_has_its_closed_form():
 def test_a_fit_to_all_rows_that_is_too_dear_is_left_out():
     result = decompose("kernel_ridge", *linear(0, 20_000), N=20, L=2, grid=1, test_size=50)
     assert "all_rows_loss" not in result.info["terms"]
-    assert "all_rows_loss is left out" in str(result)
+    assert "all_rows_loss and gain are left out" in str(result)
 
 
 def test_a_fit_to_all_rows_that_fails_spoils_nothing_else():
@@ -120,14 +120,7 @@ def test_a_fit_to_all_rows_that_fails_spoils_nothing_else():
 
     result = decompose(Small(), *linear(0), L=60)
     assert warned(result, "all_rows_loss failed (AssertionError: too many rows")
-    assert result.decomposition.query("not reliable")["term"].tolist() == ["all_rows_loss"]
-
-
-def test_a_baseline_that_a_few_rows_hold_is_unreliable():
-    x, t = linear(0)
-    x[::50, 0] *= 100
-    result = decompose("least_squares", x, t - linear(0)[0][:, 0] + x[:, 0], L=60)
-    assert result.decomposition.query("not reliable")["term"].tolist() == ["baseline_loss"]
+    assert result.decomposition.query("not reliable")["term"].tolist() == ["all_rows_loss", "gain"]
 
 
 def test_a_training_error_has_an_error_though_the_halves_are_fitted_exactly():

@@ -289,17 +289,18 @@ def test_a_round_on_a_table_equals_its_networks_trained_alone(groups):
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "firm": firms, "t": t}).to_csv("t.csv", index=False)
     engine = engine_for("data=table", "data.path=t.csv", "data.target=t", groups, *SMALL[:3])
     result = simlab.run("data=table", "data.path=t.csv", "data.target=t", groups, *SMALL[:3], L=12)
-    test, sizes, losses = engine.experiment.problem.table.test, set(), np.zeros((6, 2))
-    for draw, place in itertools.product(range(6), range(2)):
-        own = engine.experiment.problem.subsamples(draw)[place]
+    sizes, losses = set(), np.zeros((8, 2))
+    for draw, place in itertools.product(range(8), range(2)):
+        sets, test = engine.experiment.problem.round(draw)
+        own = sets[place]
         sizes.add(len(own))
         of_x, of_t = StandardScaler().fit(x[own]), StandardScaler().fit(t[own, None])
         module, scaled = started(plain([2, 5, 1]), engine, 2 * draw + place), of_x.transform(x)
         y = trained_alone(module, scaled[own], of_t.transform(t[own, None])[:, 0], scaled, [3, 30])
         losses[draw] += (
-            np.mean((y[:, test, 0] * of_t.scale_ + of_t.mean_ - t[test]) ** 2, axis=1) / 2
+            np.sum((y[:, test, 0] * of_t.scale_ + of_t.mean_ - t[test]) ** 2, axis=1) * 2 / len(t)
         )
-    assert_allclose(result.losses["loss"].to_numpy().reshape(2, 6).T, losses)
+    assert_allclose(result.losses["loss"].to_numpy().reshape(2, 8).T, losses)
     assert (len(sizes) > 1) == ("group" in groups)
 
 

@@ -76,10 +76,12 @@ def test_a_guess_of_the_cost_moves_nothing(monkeypatch, words):
 
 def test_leaving_out_the_fit_to_all_rows_moves_nothing(monkeypatch):
     plain = decompose("tree", *table(200), N=10, grid=2, L=30)
-    monkeypatch.setattr("simlab.metrics.references._DEAR_FLOPS", -1)
+    monkeypatch.setattr("simlab.engines.full_size._DEAR_FLOPS", -1)
     result = decompose("tree", *table(200), N=10, grid=2, L=30)
     assert "all_rows_loss" not in result.info["terms"]
-    assert_same_apart_from("all_rows_loss", plain, result)
+    terms = set(result.info["terms"])
+    kept = plain.decomposition[plain.decomposition["term"].isin(terms)]
+    assert kept.reset_index(drop=True).equals(result.decomposition)
 
 
 def test_a_learners_terms_on_a_table_against_a_plain_loop():

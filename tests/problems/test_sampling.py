@@ -26,15 +26,15 @@ def firms(count, size=10, seed=0):
 def test_no_group_is_split_and_sets_have_about_n_rows(seed):
     rng = np.random.default_rng(seed)
     groups = rng.permutation(np.repeat(np.arange(60), rng.integers(1, 4 + 4 * seed, 60)))
-    rows = InMemory(rng.random(len(groups)), rng.integers(3, size=len(groups)), groups)
+    rows = InMemory(rng.random(len(groups)), rng.integers(3, size=len(groups)), {"group": groups})
     data, loss = {"path": rows, "stratify": seed > 3}, ["squared", "zero_one"][seed % 2]
     source = engine_for(data=data, loss=loss, learner="tree").experiment.problem
     assert source.sets_per_round > 1
     for draw in range(10):
-        sets = source.subsamples(draw)
+        sets, test = source.round(draw)
         assert all(0.9 * source.N <= len(set(rows)) == len(rows) <= source.N for rows in sets)
-        for parts in (sets, itertools.chain(*source.halves(draw))):
-            own = [set(groups[rows]) for rows in (source.table.test, *parts)]
+        for parts in (sets, itertools.chain(*(half.sets for half in source.in_halves(draw)))):
+            own = [set(groups[rows]) for rows in (test, *parts)]
             assert len(set().union(*own)) == sum(map(len, own))
 
 
@@ -55,8 +55,8 @@ def test_the_errors_resample_groups():
     x, t, _ = firms(2000, size=1)
     copies = np.arange(20_000) // 10
     model = DummyRegressor(strategy="constant", constant=0)
-    result = decompose(model, x[copies], t[copies], groups=copies, N=20, L=4)
-    assert term(result, "expected_loss", "se") == pytest.approx(np.std(t**2) / 500**0.5, rel=0.4)
+    result = decompose(model, x[copies], t[copies], groups=copies, N=20, L=80)
+    assert term(result, "expected_loss", "se") == pytest.approx(np.std(t**2) / 1000**0.5, rel=0.4)
 
 
 @pytest.mark.parametrize("sampling", ["disjoint", "bootstrap"])
@@ -75,7 +75,7 @@ def test_a_column_of_groups_is_no_input_and_equals_an_array():
     expected = decompose("ridge", x, t, groups=firm, grid=1, L=6).decomposition
     from_file = simlab.run("data.path=a.csv", "data.target=t", "data.group=Firm", grid=1, L=6)
     assert from_file.decomposition.equals(expected)
-    assert all(text in str(from_file) for text in ("firm: the groups", "150 rows in 15 groups"))
+    assert all(text in str(from_file) for text in ("firm: the groups", "600 rows in 60 groups"))
     assert decompose("ridge", frame, t, groups="firm", grid=1, L=6).decomposition.equals(expected)
     with pytest.raises(simlab.InputError, match="firm 50 is both in the training rows and"):
         decompose("ridge", frame[:505], t[:505], X_test=frame[505:], y_test=t[505:], groups="firm")
@@ -84,7 +84,7 @@ def test_a_column_of_groups_is_no_input_and_equals_an_array():
 def test_few_groups_are_unreliable_and_fewer_are_refused():
     x, t, firm = firms(5)
     result = decompose("ridge", x, t, groups=firm, grid=1, L=60)
-    assert warned(result, "only 2 groups")
+    assert warned(result, "only 5 groups")
     assert not result.decomposition["reliable"].any()
     for groups, message in (
         (firm % 3, "has 3 groups"),
@@ -100,7 +100,7 @@ def test_strata_keep_their_shares(sampling):
     labels = np.repeat([0, 1, 2], [700, 260, 40])
     data = {"path": InMemory(np.arange(1000), labels), "stratify": True, "sampling": sampling}
     source = engine_for(data=data, loss="log", learner="tree", N=100).experiment.problem
-    for rows in (source.table.test, *source.subsamples(0), *source.subsamples(1)):
+    for rows in (source.round(0).test, *source.round(0).sets, *source.round(1).sets):
         counts = np.bincount(labels[rows])
         assert np.abs(counts - len(rows) * np.array([0.7, 0.26, 0.04])).max() <= 2
 

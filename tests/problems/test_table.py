@@ -24,19 +24,12 @@ from simlab.tables.keys import InMemory
 LOSSES = ["squared", "zero_one", "log", "brier"]
 
 
-def test_fits_of_one_round_share_no_rows_and_no_test_row():
-    engine = engine_for(data={"path": InMemory(*table(100))}, N=30)
-    for draw in range(20):
-        rows = engine.experiment.problem.subsamples(draw)
-        assert len({*np.ravel(rows), *engine.experiment.problem.table.test}) == 60 + 25
-
-
 @pytest.mark.statistical
 def test_the_bootstrap_is_offered_with_its_caveat():
-    result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400)
+    result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400, test_size=100)
     assert "Bootstrap samples share rows" in str(result)
-    pool = engine_for(data={"path": InMemory(*table(400))}).experiment.problem.table
-    assert_within_errors(result, "variance", pool.targets[pool.pool].var() / 300)
+    pool = engine_for(data={"path": InMemory(*table(400)), "test_size": 100}).experiment.problem.table
+    assert_within_errors(result, "variance", pool.targets[pool.folds.trainable].var() / 300)
 
 
 def test_shapes_of_x_and_y_change_nothing():

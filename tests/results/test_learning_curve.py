@@ -1,6 +1,5 @@
-"""Learning curves on a table, and what they build_result."""
+"""Learning curves on a table, and their conclusions."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +7,10 @@ import pandas as pd
 import pytest
 from helpers import assert_same_numbers, decompose, jobs, table, term
 from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LinearRegression, Ridge
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 import simlab
-from simlab.api.results import unwrap
-from simlab.results.learning_curve import LearningCurve, learning_curves
-
-ROWS, FLEXIBLE = "So more rows are the likelier help.", "So a more flexible model is the likelier"
 
 
 def problem(h, sd, rows=800, dim=2):
@@ -25,41 +19,13 @@ def problem(h, sd, rows=800, dim=2):
     return x, h(x) + sd * rng.normal(size=rows)
 
 
-@pytest.mark.parametrize(
-    ("model", "rows", "verdict"),
-    [
-        (DecisionTreeRegressor(), problem(lambda x: np.sin(3 * x).sum(axis=1), 0.02), ROWS),
-        (LinearRegression(), problem(lambda x: x[:, 0] ** 2, 0.1), FLEXIBLE),
-        (KNeighborsRegressor(1), problem(lambda x: 0, 1, 20_000, 1), "a smoother model"),
-        (DecisionTreeRegressor(), problem(lambda x: 0, 1, 120), "cannot tell"),
-    ],
-)
 @pytest.mark.statistical
-def test_the_conclusion(model, rows, verdict):
-    pool = len(rows[0]) * 3 // 4
-    ending = str(decompose(model, *rows, N=[pool // 2, pool], L=60)).splitlines()[-1]
-    assert ending.startswith(f"The last doubling of rows, from {pool // 2:,} to {pool:,}")
-    assert verdict in ending
-    assert ending.count(". ") == 2
-
-
-@pytest.mark.statistical
-def test_the_gain_of_least_squares_has_its_closed_form():
-    sweep = decompose("least_squares", *problem(lambda x: 0, 1, 4000, 60), N=[1500, 3000], L=100)
-    (curve,) = learning_curves(unwrap(sweep).runs)
-    gain, share = curve.gain, curve.variance_share
-    assert abs(gain.value[0] - (61 / 1438 - 61 / 2938)) < 4 * gain.se[0] < 0.05
-    assert share.value == pytest.approx(61 / 1499, rel=0.2)
-
-
-@pytest.mark.statistical
-def test_a_step_short_of_all_rows_and_a_typo_give_no_advice():
+def test_a_step_short_of_all_rows_is_named_so_and_a_typo_gives_no_advice():
     x, t = table(200)
     short = str(decompose(Ridge(), x, t, N=[20, 60], L=6))
     assert "The last step, from 20 to 60" in short
-    assert "likelier" not in short
     t[3] = 999
-    assert "unreliable, so this table cannot tell" in str(decompose(Ridge(), x, t, N="auto", L=50))
+    assert "unreliable, so this run cannot tell" in str(decompose(Ridge(), x, t, N="auto", L=50))
 
 
 def saved(rows=400):
@@ -87,9 +53,9 @@ def test_a_curve_works_with_every_command(cli):
     stored = simlab.load("curve")
     assert_same_numbers(stored, simlab.run(*words, L=50))
     assert [(run.info["datasets"], "variance" in run.info["terms"]) for run in stored] == [
-        (50, True),
-        (50, True),
-        (30, False),
+        (56, True),
+        (56, True),
+        (40, False),
     ]
     assert cli("compare", "curve").status == cli("report", "curve").status == 0
     assert "The last doubling" in Path("curve/report.md").read_text("utf-8")
@@ -116,12 +82,3 @@ def test_a_gain_of_nothing_and_a_loss_are_worded_so():
     assert "to 150, did not change the loss." in str(decompose(constant, x, t, N=[75, 150], L=26))
     wide = problem(lambda x: 0, 1, 80, 56)
     assert "to 60, raised the loss by" in str(decompose("least_squares", *wide, N=[30, 60], L=26))
-
-
-def test_a_curve_whose_split_has_no_halves_still_concludes():
-    """A job of format 1 has none."""
-    runs = unwrap(decompose(Ridge(), *table(200), N=[20, 100, 150], L=6)).runs
-    old = replace(runs[0], arrays={k: v for k, v in runs[0].arrays.items() if "halves" not in k})
-    half = replace(runs[1], config=runs[1].config | {"N": 75})
-    gain = LearningCurve(half, runs[2], old).gain_interval
-    assert gain.low < gain.value < gain.high

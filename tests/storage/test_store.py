@@ -92,7 +92,7 @@ def test_a_stored_folder_can_be_extended(cli, name):
         assert not (result.path / ".new").exists()
 
 
-@pytest.mark.parametrize("name", ["format1/run", "format2/run", "format2/linear", "format2/groups"])
+@pytest.mark.parametrize("name", ["format1/run", "format2/run", "format2/linear"])
 def test_the_estimates_of_a_stored_run_still_come_out_and_pair_with_it(name):
     """Only the estimates: the method of an interval may improve."""
     folder = copy_of(name)
@@ -103,6 +103,15 @@ def test_the_estimates_of_a_stored_run_still_come_out_and_pair_with_it(name):
     assert table["paired"].all()
     assert list(table)[-1].endswith("_diff_se")  # no setting differs
     assert not [each for each in caught if "different" in str(each.message)]
+
+
+def test_a_fixed_quarter_gives_the_estimates_of_an_earlier_release():
+    folder = copy_of("format2/groups")
+    stored, fresh = simlab.load(folder), simlab.run(folder / "config.yaml", "data.test_size=0.25")
+    assert_same_terms(fresh, stored, rtol=1e-9)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert set(simlab.compare(stored, fresh)["ranked_by"]) == {"expected_loss"}
+    assert not [each for each in caught if "different tables" in str(each.message)]
 
 
 def test_an_old_run_stays_readable_until_it_has_been_computed_again(cli, monkeypatch):

@@ -11,9 +11,10 @@ from typing import Any
 from simlab.common.errors import InputError, suggest
 from simlab.figures.aesthetics import numeric_keys
 from simlab.figures.canvas import Canvas
-from simlab.figures.draw import along_grid, along_x, anova, sweeps
+from simlab.figures.draw import along_grid, along_x, anova, segments, sweeps
 from simlab.figures.options import FigureOptions
 from simlab.results.reindex import FREEDOM, reindex_by_df
+from simlab.results.rows import has_rows
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import is_one_contest
 
@@ -79,6 +80,9 @@ RUN_FIGURES = _by_name(
     _ANOVA,
     FigureKind(along_x.basis, "The basis functions.", along_x.has_basis),
     FigureKind(along_grid.choices, "How often each value was chosen.", _has("choice")),
+    FigureKind(
+        segments.segments, "The loss and its parts by segment, with 95% intervals.", has_rows
+    ),
 )
 SWEEP_FIGURES = _by_name(
     FigureKind(

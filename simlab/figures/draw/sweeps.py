@@ -202,8 +202,8 @@ def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]
 
 def differences(canvas: Canvas, sweep: RunSet) -> None:
     """Draw each run's difference from the best run. An interval that reaches 0 is a tie."""
-    table, words = compare(sweep.runs).table, canvas.words
-    table = table.sort_values("diff", kind="stable").head(_MOST_ROWS)
+    comparison, words = compare(sweep.runs), canvas.words
+    table = comparison.table.sort_values("diff", kind="stable").head(_MOST_ROWS)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
     rows["ci_low"] = table["diff"] - table["margin"]
@@ -215,7 +215,7 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
     marks.draw_intervals(canvas, panel, labels, rows, list(table["verdict"].map(palette)))
     panel.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     _scale_rows(canvas, panel, rows["estimate"].abs(), rows["estimate"].min())
-    canvas.label_axes("extra expected loss", "")
+    canvas.label_axes(f"extra {sweep.runs[0].terms[comparison.ranked_by].label}", "")
 
 
 def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:

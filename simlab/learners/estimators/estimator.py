@@ -81,6 +81,11 @@ class Estimator(Learner):
             templates.check_suits(model, task.problem.loss)
         ready = self.model_copy()
         ready._templates = [Template(model) for model in models]
+        if task.is_weighted and not ready._templates[0].weights_name:
+            raise InputError(
+                f"data.weight: {type(models[0]).__name__} cannot be fitted with sample_weight. "
+                "Remove the weights, or choose a learner such as ridge, local or forest."
+            )
         return ready
 
     def fit(self, data: Datasets, task: Task) -> Fits:

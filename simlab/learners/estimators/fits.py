@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -43,12 +44,16 @@ class EstimatorFits(Fits):
                 model = self.templates[k].fresh(int(seed))
                 with guard.watching(data.indices[row]):
                     # Copies, as an estimator may write to its arguments.
-                    self._fit(model, data.of_dataset(row).copy(), data.t[row].copy())
+                    x, t, name = data.of_dataset(row), data.t[row], self.templates[k].weights_name
+                    weights = (
+                        {} if data.row_weights is None else {name: data.row_weights[row].copy()}
+                    )
+                    self._fit(model, x.copy(), t.copy(), weights)
                     self.models[row, k] = model
         self.events = guard.events
 
-    def _fit(self, model: Any, x: Any, t: Array) -> None:
-        model.fit(x, t)
+    def _fit(self, model: Any, x: Any, t: Array, weights: dict[Any, Array]) -> None:
+        model.fit(x, t, **weights)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         """Return the shape of each output at one point: y, and any variances or `offsets`."""
@@ -88,7 +93,7 @@ class EstimatorFits(Fits):
         if isinstance(own[0], np.ndarray) or not isinstance(problem, Table):
             return np.concatenate(own)
         # The index of a frame has the numbers of its rows. This is quicker than pandas' concat.
-        return problem.points(np.concatenate([frame.index.to_numpy() for frame in own])).x
+        return problem.inputs_at(np.concatenate([frame.index.to_numpy() for frame in own]))
 
     def single(self, row: int, k: int) -> Fit | None:
         if (model := self.models.get((row, k))) is None:
@@ -111,20 +116,29 @@ class ClassifierFits(EstimatorFits):
     def _is_numbered(self) -> bool:
         return numbers_its_classes(self.templates[0].model)
 
-    def _fit(self, model: Any, x: Any, t: Array) -> None:
+    def _fit(self, model: Any, x: Any, t: Array, weights: dict[Any, Array]) -> None:
         # Many classifiers refuse a single class, and then there is only one thing to predict.
         if len(present := np.unique(t)) > 1:
-            model.fit(x, np.searchsorted(present, t) if self._is_numbered else t)
+            model.fit(x, np.searchsorted(present, t) if self._is_numbered else t, **weights)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         return {"y": self.task.problem.classes.shape}
 
     def _outputs(self, model: Any, row: int, x: Any) -> dict[str, Array]:
-        problem, present = self.task.problem, np.unique(self.data.t[row])
-        if problem.loss.predicts == "label" or len(present) == 1:
-            return {"y": indicators(self._predict_one(model, row, x), problem.classes)}
+        if self.task.problem.loss.predicts == "label":
+            return {"y": indicators(self._predict_one(model, row, x), self.task.problem.classes)}
+        return {"y": self._probabilities(model, row, x)}
+
+    def single(self, row: int, k: int) -> Fit | None:
+        fit = super().single(row, k)
+        return fit and replace(fit, _probabilities=partial(self._probabilities, fit.estimator, row))
+
+    def _probabilities(self, model: Any, row: int, x: Any) -> Array:
+        classes, present = self.task.problem.classes, np.unique(self.data.t[row])
+        if len(present) == 1:
+            return indicators(self._predict_one(model, row, x), classes)
         labels = self._labels(getattr(model, "classes_", present), present)
-        return {"y": np.asarray(model.predict_proba(x)) @ indicators(labels, problem.classes)}
+        return np.asarray(model.predict_proba(x)) @ indicators(labels, classes)
 
     def _predict_one(self, model: Any, row: int, x: Any) -> Array:
         if len(present := np.unique(self.data.t[row])) == 1:

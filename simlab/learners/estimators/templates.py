@@ -139,6 +139,22 @@ def parts(model: Any) -> Iterator[Any]:
         yield from (part for part in nested if hasattr(part, "__dict__") and not callable(part))
 
 
+def weights_name(model: Any) -> str | None:
+    """Return the keyword by which the model's `fit` takes the weights of rows, if it has one."""
+    if hasattr(model, "steps"):
+        step, last = model.steps[-1]
+        return (name := weights_name(last)) and f"{step}__{name}"
+    parameters = inspect.signature(model.fit).parameters.values()
+    if any(each.name == "sample_weight" for each in parameters):
+        return "sample_weight"
+    # A search or a wrapper passes further keywords on to its estimator.
+    inner = (getattr(model, name, None) for name in ESTIMATOR_ARGUMENTS)
+    wrapped = [each for each in inner if hasattr(each, "fit")]
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return None
+    return weights_name(wrapped[0]) if wrapped else "sample_weight"
+
+
 class Template:
     """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`."""
 
@@ -146,7 +162,7 @@ class Template:
         from sklearn import get_config
         from sklearn.base import BaseEstimator
 
-        self.model, every = model, list(parts(model))
+        self.model, self.weights_name, every = model, weights_name(model), list(parts(model))
         # Listed with the model, so that a copy of both keeps them pointing into it.
         self._seeded = [
             (part, name)

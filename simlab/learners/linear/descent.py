@@ -50,7 +50,7 @@ class GradientDescent(Shrinkage):
     def fit(self, data: Datasets, task: Task) -> ShrunkFits:
         fits = super().fit(data, task)
         singular = fits.spectrum.singular
-        limit = fits.spectrum.weights(ratio(np.ones(1), singular[:, None]), data.t)
+        limit = fits.spectrum.weights(ratio(np.ones(1), singular[:, None]), data.t * fits.scale)
         fits.weights = fits.weights._replace(limit=limit)
         if self.rate is not None:
             curvature = singular.max(axis=1) ** 2 / data.t.shape[1]

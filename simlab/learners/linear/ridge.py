@@ -74,7 +74,7 @@ class Ridge(Penalised):
 
     def score(self, fits: Fits, criterion: str) -> Array:
         assert isinstance(fits, ShrunkFits)
-        t = fits.data.t
+        t = fits.data.t * fits.scale
         residuals = _Residuals(fits.spectrum, self.penalty(fits.task.grid, t.shape[1]), t)
         return getattr(residuals, criterion)()
 

@@ -84,7 +84,7 @@ class Shrinkage(Learner):
 
     def row_scale(self, data: Datasets) -> Array:
         """Return the factor (B, N) on each row of Φ and t in the fit."""
-        return np.ones((1, 1))
+        return data.row_scale
 
     def fit(self, data: Datasets, task: Task) -> ShrunkFits:
         return ShrunkFits(self, data, task)

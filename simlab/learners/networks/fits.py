@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from simlab.common.curves import Curves
 from simlab.common.errors import InputError
 from simlab.common.losses import indicators, one_hot
 from simlab.common.notes import NOT_FINITE, events_where
-from simlab.learners.fits import Fits, Prediction, Task
+from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.networks import training
 from simlab.learners.networks.architectures import Architecture, State
 from simlab.problems.points import Datasets, Points
@@ -105,6 +106,14 @@ class NetworkFits(Fits):
     def predict(self, *sets: Points) -> list[Prediction]:
         with _session(self._device), torch.no_grad():
             return [Prediction(Curves(self._at(self._sent(p.x, self._of_x)))) for p in sets]
+
+    def single(self, row: int, k: int) -> Fit | None:
+        def probabilities(x: Array) -> Array:
+            with _session(self._device), torch.no_grad():
+                return self._outputs(self.states[k], self._sent(x, self._of_x))[row].T.cpu().numpy()
+
+        fit = super().single(row, k)
+        return replace(fit, _probabilities=probabilities) if fit and len(fit.classes) else fit
 
     def _at(self, x: Tensor) -> Array:
         y = np.stack([self._outputs(state, x).mT.cpu().numpy() for state in self.states], axis=1)

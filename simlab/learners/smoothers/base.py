@@ -36,6 +36,7 @@ class SmootherMatrix(ABC):
     def __init__(self, data: Datasets) -> None:
         x = np.asarray(data.x, dtype=float)
         self.x, self.t = np.broadcast_to(x, (*data.t.shape, x.shape[2])), data.t
+        self.row_scale = data.row_scale
         # How many numbers a point takes.
         self.width = x.shape[1]
 

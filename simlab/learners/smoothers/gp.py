@@ -51,7 +51,7 @@ class GaussianProcess(LeverageCriteria, Smoother):
 
     def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
         sd = data.sd if self.noise_sd is None else np.full((1, 1), self.noise_sd)
-        return _Posterior(self, data, sd, grid)
+        return _Posterior(self, data, sd / data.row_scale, grid)
 
 
 class _Posterior(SmootherMatrix):

@@ -43,11 +43,14 @@ class _KernelMatrix(SmootherMatrix):
     ) -> None:
         super().__init__(data)
         self._kernel, self._trend, x = kernel, trend, self.x
-        gram, N = kernel(squared_distances(x, x)), x.shape[1]
+        # Weighted rows are plain ones, once t and both sides of the kernel are scaled.
+        scale, N = self.row_scale[:, :, None], x.shape[1]
+        gram, self.t = kernel(squared_distances(x, x)), self.t * self.row_scale
+        gram *= scale * scale.swapaxes(1, 2)
         cutoff = EPSILON * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None] * 10
         free = np.zeros(len(x))
         if trend:
-            self._fitting = np.linalg.pinv(columns := trend(x), rtol=1e-12)
+            self._fitting = np.linalg.pinv(columns := trend(x) * scale, rtol=1e-12)
             self._of_gram = self._fitting @ gram
             free = np.einsum("bjn,bnj->b", self._fitting, columns)
             gram -= columns @ self._of_gram
@@ -81,12 +84,15 @@ class _KernelMatrix(SmootherMatrix):
     def leverages(self) -> Array:
         own = times_transpose(self._gains * self._eigenvalues, self._modes**2)
         if self._trend:
-            own += np.einsum("bnj,bjn->bn", self._trend(self.x), self._fitting)[:, None]
+            own += np.einsum(
+                "bnj,bjn->bn", self._trend(self.x) * self.row_scale[:, :, None], self._fitting
+            )[:, None]
         return own
 
     def _kernels(self, x: Array) -> Array:
         """k(x), less what the trend takes of it."""
         kernels = self._kernel(squared_distances(x, self.x))
+        kernels *= self.row_scale[:, None]
         return kernels - self._trend(x) @ self._of_gram if self._trend else kernels
 
     def _direct(self, x: Array) -> Array:

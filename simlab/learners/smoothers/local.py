@@ -16,8 +16,10 @@ from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.problems.points import Datasets
+from simlab.problems.table import Table
 
-_MOST_TERMS = 66
+# The time grows with the square of the terms, and a table has many more points.
+_MOST_TERMS, _MOST_TERMS_ON_A_TABLE = 66, 21
 # A monomial of which less than this share is new cannot be told apart from rounding.
 _LEAST_NEW = 1e-18
 
@@ -33,10 +35,11 @@ class Local(LeverageCriteria, Smoother):
 
     def bind(self, task: Task) -> Learner:
         task.require(task.grid > 0, "a bandwidth is above 0. Use a small one.")
-        if (terms := self._terms(task.problem.domain.dim)) > _MOST_TERMS:
+        most = _MOST_TERMS_ON_A_TABLE if isinstance(task.problem, Table) else _MOST_TERMS
+        if (terms := self._terms(task.problem.domain.dim)) > most:
             raise InputError(
-                f"learner.degree: gives {terms:,} terms for these inputs; the limit is "
-                f"{_MOST_TERMS}. Lower it, or use learner=kernel_ridge."
+                f"learner.degree: gives {terms:,} terms for these inputs; the limit is {most}. "
+                "Lower it, or use learner=kernel_ridge."
             )
         return self
 
@@ -89,6 +92,7 @@ class _LocalMatrix(SmootherMatrix):
         for bandwidth in self._grid:
             exponent = squares * (-0.5 / bandwidth**2)
             weights = np.exp(np.maximum(exponent, -300)) * (exponent > -300)
+            weights *= self.row_scale[:, None] ** 2
             yield self._rows(weights / weights.sum(axis=2, keepdims=True), columns)
 
     def _rows(self, weights: Array, columns: list[Array]) -> tuple[Array, Any]:

@@ -10,7 +10,7 @@ from simlab.problems.base import Features
 from simlab.problems.inputs import Inputs
 from simlab.problems.integration import quadrature, sobol
 from simlab.problems.integration.quadrature import Effort, power_of_two
-from simlab.problems.points import TestSet, sample_parts
+from simlab.problems.points import TestSet, contrasts_of
 from simlab.problems.shift import AtPoints
 
 if TYPE_CHECKING:
@@ -101,9 +101,9 @@ class NodeRule:
         x = self.problem.tested.nodes(self.problem.streams, count)
         self.problem.checked(x)
         weights, truth = np.full(count, 1 / count), self.problem.truth(x)
-        return TestSet(
-            x, weights=weights, truth=truth, **sample_parts(np.arange(count), sobol.SETS)
-        )
+        parts = np.arange(count) % sobol.SETS
+        contrasts = contrasts_of(parts, weights)
+        return TestSet(x, weights=weights, truth=truth, parts=parts, contrasts=contrasts)
 
     def _enough(self) -> int:
         """So many nodes that their error is small beside that of a thousand datasets."""

@@ -1,0 +1,170 @@
+"""Known populations from which tables are drawn, and the true terms of learners on them.
+
+The truths come from plain scikit-learn fits to fresh rows, without simlab.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from lightgbm import LGBMClassifier, LGBMRegressor
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+GROUP = 5
+WHOLE_TIME, PERIODS = (0, 1), [(0.5 + fold / 8, 0.625 + fold / 8) for fold in range(4)]
+
+
+class Rows(NamedTuple):
+    """Inputs and targets, with the true mean and the variance of the noise at each row."""
+
+    x: np.ndarray
+    t: np.ndarray
+    h: np.ndarray
+    noise: np.ndarray
+
+
+def _with_normal_noise(rng, x, h):
+    return Rows(x, h + rng.normal(size=len(h)), h, np.ones(len(h)))
+
+
+def normal(rng, n, span=WHOLE_TIME):
+    x = rng.normal(size=(n, 4))
+    return _with_normal_noise(rng, x, x @ [1, 0.5, 0.3, 0])
+
+
+def skewed(rng, n, span=WHOLE_TIME):
+    """Prices: t = exp(wᵀx + 0.5ε)."""
+    x = rng.normal(size=(n, 6))
+    median = np.exp(x @ [0.45, 0.35, 0.3, 0.2, 0.15, 0.1])
+    h = median * np.exp(1 / 8)
+    return Rows(x, median * np.exp(0.5 * rng.normal(size=n)), h, h**2 * np.expm1(1 / 4))
+
+
+def counts(rng, n, span=WHOLE_TIME):
+    x = rng.uniform(-1, 1, (n, 3))
+    h = np.exp(1 + x[:, 0] + np.cos(3 * x[:, 1]) / 2)
+    return Rows(x, rng.poisson(h).astype(float), h, h)
+
+
+def rare_class(rng, n, span=WHOLE_TIME):
+    """About 7% of the rows are in class 1. The loss is the Brier score."""
+    x = rng.normal(size=(n, 4))
+    h = expit(x @ [1.3, 0.8, 0, 0] - 3.5)
+    return Rows(x, (rng.random(n) < h).astype(int), h, h * (1 - h))
+
+
+def groups(rng, n, span=WHOLE_TIME):
+    """The rows of a group lie close together, and share most of their noise."""
+    group = np.arange(n) // GROUP
+    x = rng.normal(size=(n, 2))[group] + 0.1 * rng.normal(size=(n, 2))
+    h = x[:, 0] + np.abs(x[:, 1])
+    return Rows(x, h + 0.8 * rng.normal(size=n)[group] + 0.6 * rng.normal(size=n), h, np.ones(n))
+
+
+def sorted_by_target(rng, n, span=WHOLE_TIME):
+    x = rng.uniform(-1, 1, (n, 3))
+    rows = _with_normal_noise(rng, x, 3 * np.sin(3 * x[:, 0]) + 2 * x[:, 1] * x[:, 2])
+    return Rows(*(column[np.argsort(rows.t)] for column in rows))
+
+
+def trend(rng, n, span=WHOLE_TIME):
+    """The first input is the time, within the `span`."""
+    x = np.column_stack([np.sort(rng.uniform(*span, n)), rng.normal(size=(n, 2))])
+    return _with_normal_noise(rng, x, x @ [3, 1, 0.5])
+
+
+POPULATIONS = {
+    "Normal": normal,
+    "Skewed prices": skewed,
+    "Counts": counts,
+    "A rare class": rare_class,
+    "Groups": groups,
+    "Sorted": sorted_by_target,
+    "A trend in time": trend,
+}
+_BOOSTING = {"n_estimators": 25, "learning_rate": 0.15, "num_leaves": 8, "min_child_samples": 5}
+_BOOSTING |= {"n_jobs": 1, "verbose": -1}
+# Each learner as a regressor and as a classifier.
+LEARNERS = {
+    "least squares": (LinearRegression(), LogisticRegression()),
+    "neighbours": (KNeighborsRegressor(), KNeighborsClassifier()),
+    "a full tree": (DecisionTreeRegressor(), DecisionTreeClassifier()),
+    "boosting": (LGBMRegressor(**_BOOSTING), LGBMClassifier(**_BOOSTING)),
+}
+
+
+def model_for(population, learner):
+    return clone(LEARNERS[learner][population is rare_class])
+
+
+def keywords_for(population, rows):
+    """What a user would tell `decompose` about such a table."""
+    if population is groups:
+        return {"groups": np.arange(len(rows.t)) // GROUP}
+    if population is trend:
+        return {"time": rows.x[:, 0]}
+    return {"loss": "brier"} if population is rare_class else {}
+
+
+def _predicted(model, x, t, at):
+    if len(np.unique(t)) == 1:
+        return np.full(len(at), t[0])
+    fitted = clone(model).fit(x, t)
+    return fitted.predict_proba(at)[:, 1] if t.dtype.kind == "i" else fitted.predict(at)
+
+
+def _less_variance(model, rows, at, rng, group):
+    """The average of ten fits to random halves."""
+    units = np.arange(len(rows.t)) // group
+    halves = (rng.permutation(units.max() + 1)[units] % 2 == 0 for _ in range(10))
+    return np.mean([_predicted(model, rows.x[half], rows.t[half], at) for half in halves], axis=0)
+
+
+def _less_bias(rows, at):
+    """A linear model, and then boosting on its residuals."""
+    line = LogisticRegression() if rows.t.dtype.kind == "i" else LinearRegression()
+    y = _predicted(line, rows.x, rows.t, np.concatenate([rows.x, at]))
+    trees = HistGradientBoostingRegressor(
+        max_leaf_nodes=8, min_samples_leaf=10, early_stopping=True
+    )
+    trees.set_params(n_iter_no_change=5, validation_fraction=0.2, learning_rate=0.15)
+    return y[len(rows.t) :] + trees.fit(rows.x, rows.t - y[: len(rows.t)]).predict(at)
+
+
+def true_terms(population, learner, n):
+    """The true terms on tables of n rows, and the loss with all rows after each remedy."""
+    model, found, remedies = model_for(population, learner), [], []
+    folds = PERIODS if population is trend else [WHOLE_TIME]
+    for trial in range(4 * max(60_000 // n, 25)):
+        rng, period = np.random.default_rng([n, trial]), folds[trial % len(folds)]
+        span = (0, period[0]) if population is trend else WHOLE_TIME
+        pool = round(n * period[0]) if population is trend else 3 * n // 4
+        N, test = (n // 4 if population is trend else pool // 2), population(rng, 2000, period)
+
+        def error(size, span=span, rng=rng, test=test):
+            rows = population(rng, size, span)
+            return _predicted(model, rows.x, rows.t, test.x) - test.h
+
+        a, b, whole = error(N), error(N), error(pool)
+        half = (a**2 + b**2) / 2 if pool // 2 == N else error(pool // 2) ** 2
+        found.append([test.noise, a * b, (a - b) ** 2 / 2, whole**2, half - whole**2])
+        found[-1] = np.mean(found[-1], axis=1)
+        if trial < 40:
+            rows, group = population(rng, pool, span), GROUP if population is groups else 1
+            errors = [
+                _predicted(model, rows.x, rows.t, test.x) - test.h,
+                error(2 * pool),
+                _less_variance(model, rows, test.x, rng, group) - test.h,
+                _less_bias(rows, test.x) - test.h,
+            ]
+            remedies.append(np.mean(np.square(errors), axis=1))
+    noise, bias2, variance, excess, gain = np.mean(found, axis=0)
+    terms = {"expected_loss": noise + bias2 + variance, "variance": variance, "gain": gain}
+    terms |= {"all_rows_loss": noise + excess, "bias2_plus_noise": bias2 + noise}
+    before, *after = np.mean(remedies, axis=0)
+    changes = zip(("more_rows", "less_variance", "less_bias"), after - before, strict=True)
+    return terms | {"bias2_at_least": max(bias2, 0)}, dict(changes)

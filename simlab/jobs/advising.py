@@ -1,0 +1,69 @@
+"""The advice of a run on a table, and its remarks on the ranking and on the baseline."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from simlab.common.notes import Note
+from simlab.engines.diagnostics import reliable
+from simlab.inference.advice import Evidence, Interval
+from simlab.inference.estimate import Estimate
+from simlab.inference.ranking import best_value, lowest
+from simlab.metrics.base import Estimates
+from simlab.metrics.experiment import Experiment
+from simlab.results.records import Advice
+from simlab.text.advice import advice_text
+
+_NO_EVIDENCE = "The loss with all rows is {}, so this run cannot tell what would help."
+# A class is rare if it has under this share of the rows.
+_RARE = 0.2
+
+
+def advise(experiment: Experiment, estimates: Estimates, notes: Collection[Note]) -> Advice:
+    """Return the advice at the grid value that is best with all rows."""
+    if (whole := estimates.get("all_rows_loss")) is None:
+        return Advice(kind="unclear", text=_NO_EVIDENCE.format("not known"))
+    index = lowest(whole.value)
+
+    def trusted(*names: str) -> Estimate | None:
+        present = (name for name in names if name in estimates)
+        sound = (name for name in present if reliable(name, estimates[name], notes)[index])
+        return estimates.get(next(sound, ""))
+
+    if not trusted("all_rows_loss"):
+        return Advice(kind="unclear", text=_NO_EVIDENCE.format("unreliable"))
+    with_noise, at_least = (
+        ("bias2_plus_noise", "bias_plus_noise"),
+        ("bias2_at_least", "bias_at_least"),
+    )
+    evidence = Evidence.of(index, whole, trusted("gain"), trusted(*with_noise), trusted(*at_least))
+    if evidence.loss <= experiment.problem.rounding_level:
+        return Advice(kind="near_noise", text="The loss is 0, so there is nothing to gain.")
+    return Advice(kind=evidence.kind, text=advice_text(evidence, experiment.table.folds.pool_rows))
+
+
+def table_remarks(experiment: Experiment, estimates: Estimates) -> Iterator[Note]:
+    """Remark on a best value that changes with N, and on a model that has learned nothing."""
+    if (whole := estimates.get("all_rows_loss")) is None or not np.isfinite(whole.se).any():
+        return
+    (parameter, values), problem = experiment.grid, experiment.table
+    everywhere = np.ones(len(values), dtype=bool)
+    of_all, of_N = (best_value(values, e, everywhere) for e in (whole, estimates["expected_loss"]))
+    if not of_N.low <= of_all.value <= of_N.high or not of_all.low <= of_N.value <= of_all.high:
+        text = (
+            f"The best {parameter} changes with the number of rows: it is {of_N.value:.3g} for "
+            f"N = {problem.N:,}, and {of_all.value:.3g} for all {problem.folds.pool_rows:,} "
+            "training rows."
+        )
+        yield Note(text, "remark")
+    saved = estimates["baseline_loss"].minus(whole, whole.deviations)
+    if Interval.of(saved, lowest(whole.value)).low > 0:
+        return
+    text = "The model is not clearly better than the best constant, which ignores the inputs."
+    rarest = experiment.test_set.truth.mean(axis=0).min()
+    if problem.loss.predicts == "label" and rarest < _RARE:
+        text += (
+            f" One class has only {rarest:.1%} of the rows, so a model that never predicts it has "
+            "a low 0–1 loss. Use loss=log, or 'metrics=[roc_auc]'."
+        )
+    yield Note(text, "remark")

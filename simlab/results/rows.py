@@ -1,0 +1,102 @@
+"""The terms of a run on a table, by row and by segment."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simlab.common.arrays import Array, ratio
+from simlab.common.errors import InputError, suggest
+from simlab.common.losses import LOSSES
+from simlab.common.terms import BY_ROW, summands
+from simlab.inference import constants
+from simlab.inference.estimate import DRAWS, TABLE, TEST_ROWS, BiasBound, Bounds, Estimate
+from simlab.inference.intervals import interval
+from simlab.problems.points import contrasts_of
+from simlab.results.run import COLUMNS, Run
+from simlab.tables.header import same_name
+
+ROW_COLUMNS = ["row", "target", "prediction", "variance", "loss"]
+
+
+def has_rows(run: Run) -> bool:
+    """Return whether a run has stored its terms by row."""
+    return "tested.row" in run.arrays
+
+
+def by_row(run: Run) -> pd.DataFrame:
+    """Return each tested row's mean prediction, variance and loss, at the best grid value."""
+    if not run.record.table:
+        return pd.DataFrame(columns=ROW_COLUMNS)
+    _require_rows(run, "rows")
+    arrays, terms = run.arrays, _terms_by_row(run)
+    columns: list[Any] = [arrays[n] for n in ("tested.row", "tested.target", f"{BY_ROW}prediction")]
+    columns += [terms.get("variance", np.nan), terms["expected_loss"]]
+    frame = pd.DataFrame(dict(zip(ROW_COLUMNS, columns, strict=True)))
+    return frame.dropna(subset="loss", ignore_index=True)
+
+
+def by_segment(run: Run, column: str) -> pd.DataFrame:
+    """Return the terms at the best grid value, for each category or quantile range of a column."""
+    _require_rows(run, "by")
+    names = run.arrays["tested.names"].tolist()
+    alike = [place for place, name in enumerate(names) if same_name(name) == same_name(column)]
+    if not alike:
+        raise InputError(f"by: the table has no column {column}. {suggest(column, names)}")
+    place = names.index(column) if column in names else alike[0]
+    codes, terms, rows = run.arrays["tested.codes"][:, place], _terms_by_row(run), []
+    is_tested = np.isfinite(terms["expected_loss"])
+    for code in np.unique(codes[is_tested]):
+        within = is_tested & (codes == code)
+        is_large = len(np.unique(run.arrays["tested.unit"][within])) >= constants.FEWEST_GROUPS
+        for term, values in terms.items():
+            estimate = _in_segment(run, term, values, within, terms["expected_loss"])
+            numbers = np.concatenate([estimate.value, estimate.se, *interval(estimate)])
+            is_reliable = is_large and run.column(term, "reliable")[run.best_index]
+            label = str(run.arrays["tested.labels"][place, code])
+            rows.append(
+                [label, within.sum(), term, *numbers, is_reliable and np.isfinite(numbers[1])]
+            )
+    return pd.DataFrame(rows, columns=["segment", "rows", *COLUMNS[2:]])
+
+
+def _require_rows(run: Run, key: str) -> None:
+    if not run.record.table:
+        raise InputError(f"{key}: only a run on a table has rows. For a simulation, use pointwise.")
+    if not has_rows(run):
+        raise InputError(
+            f"{key}: an earlier simlab made this run, and did not store its rows. Run it again."
+        )
+
+
+def _terms_by_row(run: Run) -> dict[str, Array]:
+    stored = {name: run.arrays[BY_ROW + name] for name in run.terms if BY_ROW + name in run.arrays}
+    if not (parts := summands(run.terms)):
+        return stored
+    return {parts[0]: stored["expected_loss"] - stored[parts[1]]} | stored
+
+
+def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: Array) -> Estimate:
+    """Return the mean of a term over some rows, with their error and their share of the others."""
+    weights = run.arrays["tested.weight"][within]
+    share, weights = weights.sum(), weights / weights.sum()
+    _, parts = np.unique(run.arrays["tested.part"][within], return_inverse=True)
+    with np.errstate(all="ignore"):
+        of_rows = (values[within] * weights) @ contrasts_of(parts, weights)[parts]
+    # The other errors grow with the loss of the segment, and as its rows get fewer.
+    whole = run.at_best_with_deviations(term)
+    size = ratio(losses[within] @ weights, run.column("expected_loss")[run.best_index])
+    others = {
+        s: d * size / np.sqrt(share) for s, d in whole.deviations.items() if s in (DRAWS, TABLE)
+    }
+    estimate = Estimate(
+        np.array([values[within] @ weights]), others | {TEST_ROWS: of_rows[:, None]}
+    )
+    loss, (below, above) = LOSSES[run.config["loss"]], np.array(whole.bias_bound) * size
+    assert run.record.table is not None
+    most = loss.largest(len(run.record.table.classes))
+    if loss.bounded:
+        above = np.maximum(above, constants.RULE_OF_THREE / within.sum() - np.abs(estimate.value))
+    bounds = Bounds(-most if run.terms[term].signed else 0, most)
+    return replace(estimate, bias_bound=BiasBound(below, above), bounds=bounds)

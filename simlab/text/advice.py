@@ -1,0 +1,48 @@
+"""What would lower a model's loss on a table, in words and numbers."""
+
+from simlab.inference.advice import Evidence, Interval, Kind
+from simlab.text.rounding import rounded
+
+_FINDINGS: dict[Kind, str] = {
+    "more_rows": "The last doubling of rows, from {half:,} to {rows:,}, lowered the loss by {}.",
+    "less_variance": "The fits vary with their rows. Averaging many would lower the loss by {}.",
+    "less_bias": "A reference model (a linear model plus boosting) shows that bias adds at least {}.",
+}
+_REMEDIES: dict[Kind, str] = {
+    "more_rows": "So more rows are the surest help, though the next doubling usually gains less.",
+    "less_variance": "So less variance is the surest help: average several models, as bagging "
+    "does. A smoother model may help too.",
+    "less_bias": "So less bias is the surest help: try a model that is more flexible, or of "
+    "another kind.",
+}
+_AMOUNTS: dict[Kind, str] = {
+    "more_rows": "the last doubling of rows",
+    "less_variance": "less variance",
+    "less_bias": "less bias",
+}
+
+
+def advice_text(evidence: Evidence, rows: int) -> str:
+    """Put the evidence into two or three sentences. A fit to all training rows has `rows` rows."""
+    kind, loss, amounts = evidence.kind, evidence.loss, evidence.amounts
+    if kind in amounts:
+        finding = _FINDINGS[kind].format(_amount(amounts[kind], loss), half=rows // 2, rows=rows)
+        return f"{finding} {_REMEDIES[kind]}"
+    if kind == "near_noise":
+        most = max(0, *(each.high for each in amounts.values())) / loss
+        return (
+            "The loss is near the noise, as far as this table can show. Neither the last doubling "
+            f"of rows, nor less variance, nor a reference model gains over {max(most, 0.01):.0%} "
+            "of it. New columns may help."
+        )
+    ranges = (
+        f"{a.low / loss:z.0%} to {a.high / loss:z.0%} for {_AMOUNTS[k]}" for k, a in amounts.items()
+    )
+    text = "This table cannot tell what would help."
+    return f"{text} As a share of the loss, the gain is {'; '.join(ranges)}." if amounts else text
+
+
+def _amount(amount: Interval, loss: float) -> str:
+    value, low, high = (rounded(v, (amount.high - amount.low) / 4, amount.value) for v in amount)
+    share = f", which is {amount.value / loss:.0%} of the loss with all rows" if loss > 0 else ""
+    return f"{value} (95% interval {low} to {high}){share}"

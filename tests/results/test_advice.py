@@ -1,0 +1,137 @@
+"""The advice, the ranking and the remarks on tables whose truth is known."""
+
+import numpy as np
+import pytest
+from helpers import assert_within_errors, decompose, table, term
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+
+import simlab
+from simlab.inference.advice import Evidence, Interval
+
+pytestmark = pytest.mark.filterwarnings("ignore::simlab.SimlabWarning")
+
+
+def problem(h, sd, rows=800, dim=2):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (rows, dim))
+    return x, h(x) + sd * rng.normal(size=rows)
+
+
+@pytest.mark.parametrize(
+    ("ends", "kind"),
+    [
+        ([(0.03, 0.5), (0.05, 0.06), (-1, 0)], "less_variance"),
+        ([(0.03, 0.05), (0, 0.06), (-1, 0)], "more_rows"),
+        ([(0.01, 0.02), (0, 0.06), (-1, 0)], "near_noise"),
+        ([(-0.1, 0.2), (-0.1, 0.06), (-1, 0)], "unclear"),
+        ([(0, 0.01)], "unclear"),
+    ],
+)
+def test_the_largest_sure_amount_decides(ends, kind):
+    kinds = "more_rows", "less_variance", "less_bias"
+    amounts = {k: Interval(np.mean(own), *own) for k, own in zip(kinds, ends, strict=False)}
+    assert Evidence(1.0, amounts).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("model", "rows", "kind"),
+    [
+        (KNeighborsRegressor(), problem(lambda x: np.sin(3 * x).sum(axis=1), 0), "more_rows"),
+        (LinearRegression(), problem(lambda x: x[:, 0] ** 2, 0.1), "less_bias"),
+        (KNeighborsRegressor(), problem(lambda x: 0.3 * x[:, 0], 1, 2000, 4), "less_variance"),
+        (DecisionTreeRegressor(), load_diabetes(return_X_y=True), "less_variance"),
+        (LinearRegression(), problem(lambda x: x[:, 0], 1), "near_noise"),
+    ],
+)
+@pytest.mark.statistical
+def test_a_run_and_a_learning_curve_give_the_right_advice(model, rows, kind):
+    pool = len(rows[0]) * 3 // 4
+    result, curve = (decompose(model, *rows, N=N, L=80) for N in (None, [pool // 2, pool]))
+    assert (result.advice.kind, curve.advice.kind) == (kind, kind)
+    assert result.advice.text in str(result)
+    assert str(curve).endswith(curve.advice.text)
+    losses = [term(run, "expected_loss") for run in curve]
+    assert term(result, "gain") == pytest.approx(losses[0] - losses[1])
+
+
+@pytest.mark.statistical
+def test_the_bound_is_near_the_true_bias_of_a_line_on_a_parabola():
+    result = decompose("least_squares", *problem(lambda x: x[:, 0] ** 2, 0.1, 3000), L=40)
+    assert 0.8 * 4 / 45 < term(result, "bias2_at_least", "ci_low") < 4 / 45
+
+
+@pytest.mark.statistical
+def test_the_gain_of_least_squares_has_its_closed_form():
+    result = decompose("least_squares", *problem(lambda x: 0, 1, 4000, 60), N=700, L=100)
+    assert_within_errors(result, "gain", 61 / 1438 - 61 / 2938)
+    assert term(result, "gain", "se") < 0.01
+
+
+@pytest.mark.statistical
+def test_models_are_ranked_with_all_their_rows():
+    models = {"LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.3)}
+    models["neighbours"] = KNeighborsClassifier(15)
+    x, t = load_digits(return_X_y=True)
+    sweep = decompose(models, x, t, loss="zero_one", L=100)
+    with pytest.warns(simlab.SimlabWarning, match="changes with N: LDA is better with 269 rows"):
+        found = simlab.compare(sweep)
+    assert found["verdict"].tolist() == ["worse", "best"]
+    assert set(found["ranked_by"]) == {"all_rows_loss"}
+    found = simlab.compare(decompose(models, x, t, loss="zero_one", N=269, L=40))
+    assert (found["verdict"][0], found["ranked_by"][0]) == ("best", "expected_loss")
+
+
+@pytest.mark.statistical
+def test_grid_values_are_ranked_with_all_rows_and_a_repeat_of_the_config_agrees():
+    x, t = problem(lambda x: x.sum(axis=1), 1, 120, 40)
+    np.savetxt("a.csv", np.c_[t, x], delimiter=",")
+    words = "data.path=a.csv", "data.header=false", "data.target=1", "grid=[0.001,3]", "L=80"
+    result = simlab.run(*words, out="run", figures=False)
+    losses = term(result, "all_rows_loss")
+    assert result.best.value == [0.001, 3][losses.argmin()]
+    assert simlab.run("run/config.yaml").info["ranked_by"] == "all_rows_loss"
+    assert simlab.run(*words, N=45).best.value == 3
+
+
+def test_a_few_large_errors_are_named_and_do_not_decide_the_ranking():
+    x, t = problem(lambda x: 5 * x[:, 0], 0.1, 400)
+    t[:3] += 1.8
+    sweep = decompose(
+        {"line": "least_squares", "stump": DecisionTreeRegressor(max_depth=1)}, x, t, L=32
+    )
+    assert simlab.compare(sweep)["verdict"].tolist() == ["best", "worse"]
+    assert "of the loss is in rows" in str(sweep.runs[0])
+
+
+@pytest.mark.statistical
+def test_confident_mistakes_of_a_classifier_raise_no_alarm():
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    result = decompose(model, *load_breast_cancer(return_X_y=True), loss="log", L=60)
+    assert not result.warnings
+    assert result.decomposition["reliable"].all()
+
+
+def test_both_parts_of_a_bootstrap_are_unreliable():
+    result = decompose(KNeighborsRegressor(1), *table(100), sampling="bootstrap", L=32)
+    marked = result.decomposition.query("not reliable")["term"].tolist()
+    assert marked == ["bias2_plus_noise", "variance", "bias2_at_least"]
+
+
+def test_a_leak_and_a_model_that_learns_nothing_get_a_remark():
+    x, t = problem(lambda x: x[:, 0] + x[:, 2], 0, 200, 3)
+    assert "exact linear function of 0, 2." in str(decompose("tree", x, t, grid=2, L=8))
+    rare = np.arange(200) % 25 == 0
+    text = str(decompose(LogisticRegression(), x, rare, loss="zero_one", L=8))
+    assert "not clearly better than the best constant" in text
+    assert "One class has only 4.0% of the rows" in text
+
+
+def test_a_local_polynomial_on_many_columns_is_refused():
+    with pytest.raises(simlab.InputError, match="gives 65 terms"):
+        decompose("local", *problem(lambda x: 0, 1, 240, 64))
