@@ -11,13 +11,17 @@ from measure import Figure, main
 from populations import LEARNERS, POPULATIONS, keywords_for, model_for, normal, skewed, true_terms
 from problems import FIRST_REPORTED_SEED
 from scoring import over_seeds
+from sklearn import datasets
+from sklearn.model_selection import RepeatedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
 
 import simlab
 
 # The rows of a table, and how many tables of that size each population has.
-TABLES = {200: 56, 1000: 32, 5000: 12}
+TABLES = {200: 60, 1000: 32, 5000: 8}
 L = 40
 SCORED = ["expected_loss", "all_rows_loss", "variance", "gain", "bias2_plus_noise"]
 CASE = ["population", "learner", "rows"]
@@ -62,7 +66,7 @@ def with_truth(runs, truth):
 
 
 def cells(runs, by):
-    """The coverage of the reliable runs, their share, and the width over 3.92 sd of the estimate."""
+    """The coverage of reliable runs, their share, and the width over 3.92 sd of the estimate."""
     runs = runs[runs["term"].isin(SCORED)]
     spread = runs.groupby([*CASE, "term"])["estimate"].transform("std")
     runs = runs.assign(width=runs["width"] / (3.92 * spread))
@@ -154,5 +158,53 @@ def comparisons(first_seed=FIRST_REPORTED_SEED, tables=120):
         )
 
 
+def _public_tables():
+    """Each table's inputs and targets, and whether the targets are classes."""
+    from mlxtend.data import autompg_data
+    from statsmodels import datasets as more
+
+    for name in ("breast_cancer", "digits", "iris", "wine", "diabetes"):
+        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True), name != "diabetes"
+    x, t = autompg_data()
+    yield "auto_mpg", x[:, :7].astype(float), t, False
+    for name, target in (("anes96", "vote"), ("fair", "affairs"), ("engel", "foodexp")):
+        frame = getattr(more, name).load_pandas().data
+        yield (
+            name,
+            frame.drop(columns=target).to_numpy(),
+            frame[target].to_numpy(),
+            target == "vote",
+        )
+    frame = more.modechoice.load_pandas().data.drop(columns="individual")
+    yield "modechoice", frame.drop(columns="choice").to_numpy(), frame["choice"].to_numpy(), True
+
+
+def _against_cross_validation(table):
+    name, x, t, classifies = table
+    models = {n: make_pipeline(StandardScaler(), each[classifies]) for n, each in LEARNERS.items()}
+    folds = RepeatedKFold(n_splits=10, n_repeats=3, random_state=0)
+    loss, scoring = (
+        ("zero_one", "accuracy") if classifies else ("squared", "neg_mean_squared_error")
+    )
+    scores = {
+        n: cross_val_score(m, x, t, cv=folds, scoring=scoring).mean() for n, m in models.items()
+    }
+    sweep = simlab.decompose(models, x, t, loss=loss, L=80, n_jobs=1)
+    winner = max(scores, key=scores.get)
+    return name, winner, simlab.compare(sweep).set_index("run")["verdict"][winner]
+
+
+def public():
+    """This part needs `pip install statsmodels`, for four of its tables."""
+    found = over_seeds(_against_cross_validation, list(_public_tables()))
+    print(*found, sep="\n")
+    verdicts = [verdict for *_, verdict in found]
+    yield Figure(
+        "The winner of repeated 10-fold cross-validation is `best`", verdicts.count("best"), ""
+    )
+    count = verdicts.count("best") + verdicts.count("tie")
+    yield Figure("It is `best` or a `tie`", count, "", least=len(found))
+
+
 if __name__ == "__main__":
-    main(intervals, comparisons)
+    main(intervals, comparisons, public)

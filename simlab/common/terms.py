@@ -98,6 +98,7 @@ TERMS = _Terms(
         "loss with all rows", ("green", 4), "of a fit to all training rows", tails=()
     ),
     gain=_Difference("gain", ("brown", 6), "what the last doubling of rows gained"),
+    averaging_gain=_Difference("gain from averaging", ("pink", 7)),
     bias2_at_least=_Difference("bias², at least", ("sky", 7), "a lower bound on the bias²"),
     bias_at_least=_Difference("bias, at least", ("sky", 7), "a lower bound on the bias"),
     baseline_loss=Term("best constant", ("grey", 3), "of the best constant", tails=()),

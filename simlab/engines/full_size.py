@@ -1,4 +1,4 @@
-"""The fits to all the training rows of a table and to half of them: `all_rows_loss` and `gain`."""
+"""The fits to all the training rows of a table and to their halves, and the terms from those."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,15 +12,16 @@ from simlab.common.notes import NOT_FINITE, RAISED, Note, cause_of_failure
 from simlab.engines.rounds import RoundFitter
 from simlab.engines.workload import bytes_of_fit
 from simlab.inference import constants
-from simlab.inference.estimate import DRAWS, TABLE, TEST_ROWS, Estimate
-from simlab.inference.folds import instability_deviations, paired_difference
+from simlab.inference.estimate import TABLE, Estimate
+from simlab.inference.folds import FoldLosses
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import Estimates, Values
 from simlab.metrics.experiment import Experiment
-from simlab.problems.table import Table
+from simlab.metrics.rounds import AVERAGE, ONE_FIT
 
 # The term for which the pool is cut into so many parts.
 _TERMS = {1: "all_rows_loss", 2: "gain"}
+_KEPT, _LOSSES = "first_rounds.", ["expected_loss", AVERAGE, ONE_FIT]
 # The fits are left out if each costs so much, and has so many times the rows of the run's own.
 _DEAR_FLOPS, _FAR_LARGER = 10**12, 6
 # A table with more rows than this needs only one repeat.
@@ -50,9 +51,11 @@ class FullSize:
         size = bytes_of_fit(experiment, N)
         return 0 if is_dear or size > limits.MEMORY_BYTES else size
 
-    def observe(self, fitter: RoundFitter, draws: range) -> Observations:
-        """Make the fits that belong to these rounds. Keep each loss with its deviations."""
-        problem, seen = self.experiment.table, Observations()
+    def observe(self, fitter: RoundFitter, draws: range, own: Observations) -> Observations:
+        """Make the fits that belong to these rounds. Keep their losses, and the rounds' `own`."""
+        problem = self.experiment.table
+        wanted = max(constants.FULL_SIZE_REPEATS * problem.folds.count - draws.start, 0)
+        seen = Observations(kept=_losses(own, "own", _LOSSES, wanted))
         for parts, term in _TERMS.items() if self.bytes else []:
             # With fixed folds, the whole pool is the same in every repeat.
             repeats = self.repeats if problem.rotates or parts > 1 else 1
@@ -66,36 +69,52 @@ class FullSize:
                 for r in rounds
             ]
             found = fitter.observe(rounds, numbers[0], len(problem.folds.trainable) // parts)
-            both = found.measures["loss"][..., None], found.deviations["expected_loss"]
-            seen.kept[f"fits_for_{term}"] = np.concatenate(both, axis=2)
+            seen.kept |= _losses(found, term, _LOSSES if parts > 1 else _LOSSES[:1], len(rounds))
             causes = found.events.keys() & {RAISED, NOT_FINITE}
             seen.events |= {f"{term} {kind}": found.events[kind] for kind in sorted(causes)}
         return seen
 
     def estimates(self, run: Accumulator, expected_loss: Estimate) -> Estimates:
-        """Return the two terms. A replay of one round has neither."""
-        whole, half = (self._loss(run, parts, expected_loss) for parts in _TERMS)
+        """Return the terms. A replay of one round has none."""
+        problem, whole, half = self.experiment.table, self._kept(run, 1), self._kept(run, 2)
         if whole is None or half is None:
             return {}
-        return {"all_rows_loss": whole, "gain": paired_difference(half, whole)}
+        all_rows, gain = self._all_rows(run, whole, expected_loss), half.minus(whole)
+        if problem.is_pool_cut_in(2):  # every round has that loss
+            gain = replace(gain, value=expected_loss.value - all_rows.value)
+        # Two votes can tie, so labels are averaged over the run's own round.
+        average = self._kept(run, 0 if problem.loss.predicts == "label" else 2, AVERAGE)
+        assert average is not None
+        averaging = average.minus(whole).negated()
+        return {"all_rows_loss": all_rows, "gain": gain, "averaging_gain": averaging}
 
-    def _loss(self, run: Accumulator, parts: int, expected_loss: Estimate) -> Estimate | None:
-        problem = self.experiment.table
-        if problem.is_pool_cut_in(parts):
-            return expected_loss
-        kept = by_repeat(problem, run.first.get(f"fits_for_{_TERMS[parts]}"))
-        if kept is None:
+    def table_error(self, run: Accumulator) -> Array | None:
+        """Return the deviations that the training rows give to the loss over rotating folds."""
+        problem, one_fit = self.experiment.table, self._kept(run, 0, ONE_FIT)
+        if one_fit is None or not problem.rotates:
             return None
-        value, deviations = kept[:, 0].mean(axis=0), kept[:, 1:]
-        # The chance in the draws is a part of each row's mean, and so of the rows' error.
-        loss = Estimate(value, {DRAWS: 0 * value[None]})
-        loss = loss.with_source(TEST_ROWS, deviations.mean(axis=0))
+        unseen = len(problem.table.targets) - min(problem.N, problem.folds.pool_rows)
+        # Where a fit failed, the term is marked unreliable.
+        return np.nan_to_num(one_fit.instability(len(problem.folds.tested), unseen))
+
+    def _kept(self, run: Accumulator, parts: int, loss: str = "expected_loss") -> FoldLosses | None:
+        """Return a loss of the fits to the pool in so many parts. 0 is for the round's own sets."""
+        problem = self.experiment.table
+        fits = "own" if parts == 0 or problem.is_pool_cut_in(parts) else _TERMS[parts]
+        return FoldLosses.of(run.first.get(f"{_KEPT}{fits}.{loss}"), problem.folds.count)
+
+    def _all_rows(self, run: Accumulator, whole: FoldLosses, expected_loss: Estimate) -> Estimate:
+        problem, loss = self.experiment.table, whole.estimate()
+        if problem.is_pool_cut_in(1):
+            return expected_loss
         if problem.rotates:
-            return loss.with_source(
-                TABLE, table_error(problem, deviations, problem.folds.pool_rows)
-            )
-        of_N = np.nan_to_num(expected_loss.deviations.get(TABLE, 0 * value[None]))
-        return loss.with_source(TABLE, of_N * np.fmin(ratio(value, expected_loss.value), 1))
+            unseen = len(problem.table.targets) - problem.folds.pool_rows
+            return loss.with_source(TABLE, whole.instability(len(problem.folds.tested), unseen))
+        # A fixed pool is one sample of rows, and its fit varies as those to its halves do.
+        half = self._kept(run, 2, ONE_FIT)
+        assert half is not None
+        shrinking = np.fmin(ratio(loss.value, half.estimate().value), 1)
+        return loss.with_source(TABLE, np.nan_to_num(half.spread() * shrinking))
 
     def notes(self, run: Accumulator, terms: Values) -> Iterator[Note]:
         """Say why a term is missing, or has failed."""
@@ -114,20 +133,14 @@ class FullSize:
                 }
                 where = self.experiment.grid.at(failed)
                 text = f"A fit for {term} failed{where} ({cause_of_failure(events)})."
-                yield Note(text, "warning" if parts == 1 else "remark", [term], failed)
+                marked = [term, "gain", "averaging_gain"]
+                yield Note(text, "warning" if parts == 1 else "remark", marked, failed)
                 explained = failed
 
 
-def by_repeat(problem: Table, by_round: Array | None) -> Array | None:
-    """Average values (rounds, K, J) over each whole repeat, to (repeats, J, K), if there is one."""
-    folds = problem.folds.count
-    if by_round is None or len(by_round) < folds:
-        return None
-    whole = by_round[: len(by_round) // folds * folds]
-    return whole.reshape(-1, folds, *whole.shape[1:]).mean(axis=1).swapaxes(1, 2)
-
-
-def table_error(problem: Table, deviations: Array, N: int) -> Array:
-    """Return the deviations from the training rows, for the loss of fits to N rows."""
-    rows, tested = len(problem.table.targets), len(problem.folds.tested)
-    return instability_deviations(deviations, tested, max(rows - N, rows - problem.folds.pool_rows))
+def _losses(seen: Observations, fits: str, names: list[str], rounds: int) -> dict[str, Array]:
+    """Return each of these losses with its deviations (rounds, K, 1 + parts), under its name."""
+    return {
+        f"{_KEPT}{fits}.{name}": np.dstack([seen.measures[name], seen.deviations[name]])[:rounds]
+        for name in names
+    }

@@ -12,17 +12,18 @@ from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS, in_order
 from simlab.engines.base import Engine
-from simlab.engines.full_size import FullSize, by_repeat, table_error
+from simlab.engines.full_size import FullSize
 from simlab.engines.rounds import RoundFitter
 from simlab.engines.table_checks import table_notes
 from simlab.engines.workload import FLOPS, Workload, bytes_of_fit
 from simlab.inference import constants
 from simlab.inference.estimate import TABLE, TEST_ROWS, BiasBound, Estimate
+from simlab.inference.folds import with_level_of_noise
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import Estimates, Values
 from simlab.metrics.references import baseline_losses, reference_losses
-from simlab.metrics.rounds import ONE_FIT, RoundDecomposition, row_means
+from simlab.metrics.rounds import RoundDecomposition, row_means
 from simlab.problems.descriptions import most_fits_to_all_rows
 from simlab.problems.table import Round
 
@@ -89,11 +90,7 @@ class TableEngine(Engine):
         fitter = replace(losses_only, measure=self._measure)
         most_rows = len(problem.folds.trainable) if problem.is_pool_cut_in(1) else problem.N
         seen = fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
-        one_fit = seen.deviations.pop(ONE_FIT)
-        if problem.rotates:
-            wanted = constants.FULL_SIZE_REPEATS * problem.folds.count - draws.start
-            seen.kept["deviations_of_one_fit"] = one_fit[: max(wanted, 0)]
-        seen.add(self._full_size.observe(losses_only, draws))
+        seen.add(self._full_size.observe(losses_only, draws, seen))
         last = max(constants.HALVED_FITS // self.datasets_per_draw, 2 * constants.SPLITS)
         if not problem.bootstrap and draws.start < last:
             halved = zip(*(problem.in_halves(i) for i in draws if i < last), strict=True)
@@ -120,6 +117,9 @@ class TableEngine(Engine):
             found[name] = found[name].with_source(TABLE, deviations)
         added = {**self._full_size.estimates(run, found["expected_loss"]), **self._bias(found)}
         found |= {name: self._bounded(name, estimate, run) for name, estimate in added.items()}
+        loss = found["expected_loss"]
+        for name in (name for name in found if TERMS[name].is_loss):
+            found[name] = with_level_of_noise(found[name], loss, name in ("variance", "gain"))
         if problem.loss.bounded:
             # No mistake in n independent cases still leaves room for a rate of 3/n.
             cases = problem.folds.sampling.count(problem.folds.tested)
@@ -155,9 +155,8 @@ class TableEngine(Engine):
             found["train_error"] = train_deviations(terms, in_halves.pop("train_error"), of_fits)
             found |= table_deviations(terms, in_halves, float(of_constant))
         # The halves miss that a row with a large loss also raises the loss of its neighbours.
-        if (one_fit := by_repeat(problem, run.first.get("deviations_of_one_fit"))) is not None:
-            # Where a fit failed, the term is marked unreliable.
-            found["expected_loss"] = np.nan_to_num(table_error(problem, one_fit, problem.N))
+        if (of_loss := self._full_size.table_error(run)) is not None:
+            found["expected_loss"] = of_loss
         return found
 
     def _relative_error(self, losses: Array) -> Array:

@@ -17,7 +17,7 @@ from simlab.metrics.experiment import Experiment
 from simlab.metrics.rounds import row_means
 
 # These terms are not about fits to N rows.
-_OF_OTHER_FITS = ("all_rows_loss", "baseline_loss", "gain", "train_error")
+_OF_OTHER_FITS = ("all_rows_loss", "baseline_loss", "gain", "averaging_gain", "train_error")
 
 
 def table_notes(experiment: Experiment, run: Accumulator, terms: Values) -> Iterator[Note]:
@@ -49,8 +49,9 @@ def _near_interpolation(experiment: Experiment, terms: Values, names: list[str])
         weights = experiment.problem.domain.dim + 1
     # For least squares, this ratio is the square of the share of rows that are left free.
     marked = terms["train_error"] < constants.NEAR_INTERPOLATION**2 * terms["expected_loss"]
+    gains = ["gain", "averaging_gain"]
     sizes = [(N, [n for n in names if n not in _OF_OTHER_FITS])]
-    sizes += [(pool // 2, ["gain"]), (pool, ["all_rows_loss", "gain"])]
+    sizes += [(pool // 2, gains), (pool, ["all_rows_loss", *gains])]
     near = [(n, own) for n, own in sizes if abs(n - weights) <= constants.NEAR_INTERPOLATION * n]
     if near and marked.any():
         yield Note(

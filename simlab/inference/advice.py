@@ -1,14 +1,15 @@
 """What would lower a model's loss on a table, judged by what there is surely to gain."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from simlab.inference import constants
-from simlab.inference.estimate import BiasBound, Estimate
-from simlab.inference.folds import paired_difference
+from simlab.inference.estimate import Estimate
 from simlab.inference.intervals import interval
 
 Kind = Literal["more_rows", "less_variance", "less_bias", "near_noise", "unclear"]
+_TERMS: dict[Kind, str] = {"more_rows": "gain", "less_variance": "averaging_gain"}
 
 
 class Interval(NamedTuple):
@@ -29,36 +30,35 @@ class Interval(NamedTuple):
 class Evidence:
     """The `loss` with all rows, and what each remedy has to gain, at one grid value.
 
-    `more_rows` is the gain of the last doubling. `less_variance` is how far the loss lies above
-    that of the average of many smaller fits. `less_bias` is how far a reference model beats both
-    that average and the fit to all rows.
+    `more_rows` is the gain of the last doubling. `less_variance` is the gain from averaging fits
+    to parts of the rows. `less_bias` is the lower bound on the bias, unless the fit to all rows is
+    nearer than that to the reference model. `variance` is what all the rows leave of the variance.
     """
 
     loss: float
     amounts: dict[Kind, Interval]
+    variance: Interval | None = None
 
     @classmethod
-    def of(
-        cls,
-        index: int,
-        all_rows: Estimate,
-        gain: Estimate | None,
-        bias_plus_noise: Estimate | None,
-        bias_at_least: Estimate | None,
-    ) -> "Evidence":
+    def of(cls, terms: Mapping[str, Estimate], index: int) -> "Evidence":
         """Gather the evidence from those terms of a run that can be trusted."""
-        amounts: dict[Kind, Interval] = {"more_rows": Interval.of(gain, index)} if gain else {}
-        if bias_plus_noise:
-            below, above = bias_plus_noise.bias_bound
-            variance = paired_difference(all_rows, bias_plus_noise)
-            variance = replace(variance, bias_bound=BiasBound(above, below))
-            amounts["less_variance"] = Interval.of(variance, index)
-        if bias_plus_noise and bias_at_least:
-            reference = bias_plus_noise.minus(bias_at_least, bias_plus_noise.deviations)
-            # A small training set may have a bias that all the rows remove.
-            both = bias_at_least, paired_difference(all_rows, reference)
-            amounts["less_bias"] = Interval(*map(min, *(Interval.of(e, index) for e in both)))
-        return cls(float(all_rows.value[index]), amounts)
+        all_rows, amounts = terms["all_rows_loss"], dict[Kind, Interval]()
+        for kind, name in _TERMS.items():
+            amounts |= {kind: Interval.of(terms[name], index)} if name in terms else {}
+        for bias in ("bias", "bias2"):
+            if (bound := terms.get(f"{bias}_at_least")) and (
+                whole := terms.get(f"{bias}_plus_noise")
+            ):
+                # A small training set may have a bias that all the rows remove.
+                reference = whole.minus(bound, shared=whole.deviations)
+                both = bound, all_rows.minus(reference, shared=reference.deviations)
+                amounts["less_bias"] = Interval(*map(min, *(Interval.of(e, index) for e in both)))
+        variance = terms.get("net_variance") or terms.get("variance")
+        if variance is None or "expected_loss" not in terms:
+            return cls(float(all_rows.value[index]), amounts)
+        removed = max(terms["expected_loss"].value[index] - all_rows.value[index], 0)
+        left = Interval(*(end - removed for end in Interval.of(variance, index)))
+        return cls(float(all_rows.value[index]), amounts, left)
 
     @property
     def kind(self) -> Kind:
@@ -70,4 +70,15 @@ class Evidence:
         is_all_small = len(self.amounts) == 3 and at_most < constants.SMALL_GAIN * self.loss
         if is_all_small and surely < constants.NEGLIGIBLE_GAIN * self.loss:
             return "near_noise"
-        return best if surely > constants.ROUTES * self.loss else "unclear"
+        if self.is_sure(best):
+            return best
+        # If much variance is sure, the better of its two remedies is the advice.
+        if self.variance and self.variance.low > constants.SMALL_GAIN * self.loss:
+            gains = {kind: self.amounts[kind].value for kind in _TERMS if kind in self.amounts}
+            if max(gains.values(), default=0) > 0:
+                return max(gains, key=gains.__getitem__)
+        return "unclear"
+
+    def is_sure(self, kind: Kind) -> bool:
+        """Return whether the whole interval of a remedy's gain is above 0."""
+        return self.amounts[kind].low > constants.ROUTES * self.loss

@@ -60,6 +60,8 @@ class Estimate:
     trials: Array | float = 0.0
     # What the upper end of the interval gains from an error of the second order.
     curvature: Array | float = 0.0
+    # The L-skewness of the error from the table, whose own deviations have either sign by chance.
+    table_skew: Array | float = 0.0
 
     @property
     def errors(self) -> dict[str, Array]:
@@ -107,6 +109,10 @@ class Estimate:
         """Return the estimate and its deviations at one grid value."""
         deviations = {source: each[:, [index]] for source, each in self.deviations.items()}
         return Estimate(self.value[[index]], deviations)
+
+    def negated(self) -> "Estimate":
+        """Return the estimate with the other sign, and without its bounds."""
+        return Estimate(-self.value, {source: -each for source, each in self.deviations.items()})
 
     def minus(self, other: "Estimate", shared: Collection[str]) -> "Estimate":
         """The difference. The errors from the `shared` sources cancel as far as they are alike."""

@@ -61,8 +61,7 @@ def _half_widths(estimate: Estimate, source: str, t: Array) -> tuple[Array, Arra
     misses from below. So the half on the side of the skew is stretched.
     """
     deviations = estimate.deviations[source]
-    # The halves of a table come in no order, so their deviations have no skew.
-    skew = l_skewness(deviations) * (source != TABLE)
+    skew = np.asarray(estimate.table_skew) if source == TABLE else l_skewness(deviations)
     half = t * np.linalg.norm(deviations, axis=0)
     stretched = half * (1 + constants.SKEW_WEIGHT * skew**2)
     below, above = np.where(skew < 0, stretched, half), np.where(skew > 0, stretched, half)

@@ -7,7 +7,6 @@ import numpy as np
 from simlab.common.notes import Note
 from simlab.engines.diagnostics import reliable
 from simlab.inference.advice import Evidence, Interval
-from simlab.inference.estimate import Estimate
 from simlab.inference.ranking import best_value, lowest
 from simlab.metrics.base import Estimates
 from simlab.metrics.experiment import Experiment
@@ -24,19 +23,10 @@ def advise(experiment: Experiment, estimates: Estimates, notes: Collection[Note]
     if (whole := estimates.get("all_rows_loss")) is None:
         return Advice(kind="unclear", text=_NO_EVIDENCE.format("not known"))
     index = lowest(whole.value)
-
-    def trusted(*names: str) -> Estimate | None:
-        present = (name for name in names if name in estimates)
-        sound = (name for name in present if reliable(name, estimates[name], notes)[index])
-        return estimates.get(next(sound, ""))
-
-    if not trusted("all_rows_loss"):
+    trusted = {n: each for n, each in estimates.items() if reliable(n, each, notes)[index]}
+    if "all_rows_loss" not in trusted:
         return Advice(kind="unclear", text=_NO_EVIDENCE.format("unreliable"))
-    with_noise, at_least = (
-        ("bias2_plus_noise", "bias_plus_noise"),
-        ("bias2_at_least", "bias_at_least"),
-    )
-    evidence = Evidence.of(index, whole, trusted("gain"), trusted(*with_noise), trusted(*at_least))
+    evidence = Evidence.of(trusted, index)
     if evidence.loss <= experiment.problem.rounding_level:
         return Advice(kind="near_noise", text="The loss is 0, so there is nothing to gain.")
     return Advice(kind=evidence.kind, text=advice_text(evidence, experiment.table.folds.pool_rows))

@@ -14,8 +14,8 @@ from simlab.metrics.codes import FLOORED, ON_THE_FLOOR, floored, plus_noise
 from simlab.problems.base import codes_of
 from simlab.problems.points import TestRows
 
-# The name of the deviations that the test rows give to the loss of a round's first fit.
-ONE_FIT = "one fit"
+# The measures for the loss of a round's first fit, and for that of the average of its fits.
+ONE_FIT, AVERAGE = "one fit", "average"
 
 _LACKED = (
     f"On {{share}}, a subsample lacked a class, and so gave it no probability. {ON_THE_FLOOR} Set "
@@ -52,14 +52,15 @@ class RoundDecomposition(Decomposition):
             terms |= plus_noise({n: v for n, v in split.items() if not n.endswith("_plugin")})
             if signs := few_fits.bias_indicators(loss, codes, rows.truth, split):
                 seen.measures["bias indicators"] = rows.integrate(np.stack(signs, axis=2))
-        means = {name: rows.integrate(by_row) for name, by_row in terms.items()}
+        code = codes.mean(axis=0)
+        measured = terms | {ONE_FIT: losses[0], AVERAGE: loss.of(loss.central(code), rows.truth)}
+        means = {name: rows.integrate(by_row) for name, by_row in measured.items()}
         seen.measures = {"loss": means["expected_loss"]} | means | seen.measures
-        seen.deviations |= {name: rows.deviations(by_row) for name, by_row in terms.items()}
-        seen.deviations[ONE_FIT] = rows.deviations(losses[0])
+        seen.deviations |= {name: rows.deviations(by_row) for name, by_row in measured.items()}
         # The bias is the rest of the loss, and is not stored.
         by_row = {name: v[..., None] for name, v in terms.items() if not name.startswith("bias")}
         by_row |= {
-            "code": codes.mean(axis=0),
+            "code": code,
             "count": np.ones_like(losses[0], np.int32)[..., None],
         }
         size = self.experiment.test_set.size

@@ -5,8 +5,8 @@ from simlab.text.rounding import rounded
 
 _FINDINGS: dict[Kind, str] = {
     "more_rows": "The last doubling of rows, from {half:,} to {rows:,}, lowered the loss by {}.",
-    "less_variance": "The fits vary with their rows. Averaging many would lower the loss by {}.",
-    "less_bias": "A reference model (a linear model plus boosting) shows that bias adds at least {}.",
+    "less_variance": "Averaging fits to parts of the rows already lowers the loss by {}.",
+    "less_bias": "A reference model (linear, plus boosting) shows that bias adds at least {}.",
 }
 _REMEDIES: dict[Kind, str] = {
     "more_rows": "So more rows are the surest help, though the next doubling usually gains less.",
@@ -25,6 +25,8 @@ _AMOUNTS: dict[Kind, str] = {
 def advice_text(evidence: Evidence, rows: int) -> str:
     """Put the evidence into two or three sentences. A fit to all training rows has `rows` rows."""
     kind, loss, amounts = evidence.kind, evidence.loss, evidence.amounts
+    if kind in amounts and evidence.variance and not evidence.is_sure(kind):
+        return f"Variance adds {_amount(evidence.variance, loss)}. {_REMEDIES[kind]}"
     if kind in amounts:
         finding = _FINDINGS[kind].format(_amount(amounts[kind], loss), half=rows // 2, rows=rows)
         return f"{finding} {_REMEDIES[kind]}"

@@ -28,7 +28,9 @@ LOSSES = ["squared", "zero_one", "log", "brier"]
 def test_the_bootstrap_is_offered_with_its_caveat():
     result = decompose(DummyRegressor(), *table(400), sampling="bootstrap", L=400, test_size=100)
     assert "Bootstrap samples share rows" in str(result)
-    pool = engine_for(data={"path": InMemory(*table(400)), "test_size": 100}).experiment.problem.table
+    pool = engine_for(
+        data={"path": InMemory(*table(400)), "test_size": 100}
+    ).experiment.problem.table
     assert_within_errors(result, "variance", pool.targets[pool.folds.trainable].var() / 300)
 
 
