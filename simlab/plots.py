@@ -76,6 +76,12 @@ def losses(result: Result, ax: Panels = None, **options: Any) -> Figure:
 
 
 @_with_options
+def paths(result: Result, ax: Panels = None, **options: Any) -> Figure:
+    """Draw each dataset's test and training error along the grid, with their means."""
+    return _figure("paths", result, ax, options)
+
+
+@_with_options
 def anova(result: Result | _Several, ax: Panels = None, **options: Any) -> Figure:
     """Draw the variance of `engine=crossed`, stacked by its sources, along the grid or `x`."""
     return _figure("anova", result, ax, options)
@@ -113,7 +119,7 @@ def best(result: _Several, ax: Panels = None, **options: Any) -> Figure:
 
 @_with_options
 def heatmap(result: _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw a term over the grid and the swept key `by`."""
+    """Draw a term over the swept key `by`, and over the grid or the swept key `x`."""
     return _figure("heatmap", result, ax, options)
 
 

@@ -27,6 +27,8 @@ GROUPS = ("inputs", "noise", "basis", "learner")
 OPTIONS = [f"{group}={name}" for group in GROUPS for name in catalog.options(group)]
 
 
+# Counts have no noise level to set, and tests of their own.
+OPTIONS.remove("noise=poisson")
 NEEDS = {"learner=sklearn": ["learner.estimator=sklearn.svm.SVR"]}
 
 

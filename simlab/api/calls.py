@@ -70,14 +70,17 @@ def run(
     test       Where the loss is taken, if not under `inputs`: `{"low": 1, "high": 2}`, `{"at": 0}`.
     noise      "gaussian" or another family, with `sd` (0.3). `beta` gives its precision instead.
     basis      "gaussian", "polynomial", "spline", ...; with `M`. `degree` is for polynomials.
-    learner    "ridge", "least_squares", "tree", ...; or a scikit-learn estimator.
-    param      The estimator's parameter that the grid varies.
+    learner    "ridge", "least_squares", "tree", ...; a scikit-learn estimator; or a function
+               of x and t, whose keyword arguments are keys: `learner={"kind": mine, "alpha": 2}`.
+    param      The estimator's or the function's parameter that the grid varies.
     grid       The values of the learner's parameter. For λ, also "lambda=..." and `ln_lambda`.
     sweep      A run for each combination: `{"N": [10, 25], "learner": [model_a, model_b]}`.
-    loss       "squared", "zero_one", "log" or "brier".
-    data       A table in place of a simulation: `{"path": "rows.csv", "target": "y"}`.
+    loss       "squared", "zero_one", "log", "brier" or "poisson".
+    data       A table in place of a simulation: `{"path": "rows.csv", "target": "y"}`. Or a
+               function of `rng` and `n` that draws a whole dataset.
+    let        Named numbers for the formulas in other keys: `{"rho": 0.5}`.
     engine     "monte_carlo"; "integrated" averages the noise out; "crossed" splits the variance.
-    metrics    Functions of a fit, whose means become terms.
+    metrics    Functions of a fit, or names of scikit-learn's scorers. Their means become terms.
     rtol       Stop at this relative error of the loss, with L as the cap.
     seed       Runs with one seed share their datasets. `replay` fits one of them alone.
     nodes      The number of nodes for the integrals.
@@ -195,13 +198,20 @@ def load(folder: str | os.PathLike[str]) -> Any:
     return wrap(result)
 
 
-def compare(*results: Stored | list[Stored]) -> pd.DataFrame:
-    """A row per run at its best grid value, with its difference from the best run and a verdict."""
-    found = comparison.compare(
+def compare(
+    *results: Stored | list[Stored], by: str | None = None, maximize: bool = False
+) -> pd.DataFrame:
+    """A row per run at its best grid value, with its difference from the best run and a verdict.
+
+    `by` names the term that ranks the runs. The lowest value wins, unless you set `maximize`. A
+    scorer and a power are maximised in any case, and a bias or a coverage is best at its target.
+    """
+    loaded = [
         unwrap(item) or store.load(Path(item).expanduser())  # type: ignore[arg-type]
         for given in results
         for item in (given if isinstance(given, list) else [given])
-    )
+    ]
+    found = comparison.compare(loaded, by, maximize)
     _warn(found.notes)
     return found.table
 

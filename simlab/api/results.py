@@ -36,6 +36,14 @@ class _Public:
         """A row per grid value and term; in a sweep, with `run` and a column per swept key."""
         return self._inner.decomposition
 
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        """A row per grid value and dataset, for the first 10,000 datasets.
+
+        The columns are `param, value, dataset, loss, train_error`, and each metric and estimate.
+        """
+        return self._inner.records
+
 
 class Result(_Public):
     """One run. `config` is config.yaml, `info` is run.json, and `path` is their folder, if any.

@@ -29,7 +29,7 @@ def main(parser: Parser, words: list[str]) -> int:
     with destination(arguments.out, sources, "figures") as folder:
         folder = arguments.out or folder / "figures"
         saved = save_figures(result, folder, formats, options, split_names(arguments.only))
-    print(*saved.paths, sep="\n")
+    print(*saved.paths, *saved.findings, sep="\n")
     warn(f"The job {name} is left out: {why}." for name, why in result.failures.items())
     warn(saved.notes)
     return 0

@@ -5,6 +5,8 @@ Q quadrature nodes, P other points, G jackknife groups. An axis B may have lengt
 dataset shares the value.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,3 +40,14 @@ def ratio(numerator: Array, denominator: Array) -> Array:
     if np.all(denominator):
         return numerator / denominator
     return numerator / np.where(denominator == 0, np.inf, denominator)
+
+
+def as_number(name: Any, value: Any) -> float:
+    """Return a number that the user's code gave under this name. None stands for NaN."""
+    if not (isinstance(name, str) and name.isidentifier()):
+        raise ValueError(f"the name {name!r:.40} must consist of letters, digits and _")
+    if isinstance(value, float):
+        return value
+    if (number := np.asarray(value, dtype=float)).size != 1:
+        raise ValueError(f"{name} must be one number, but has the shape {number.shape}")
+    return number.item()

@@ -26,6 +26,7 @@ class Trait(Enum):
     TEXT = "It is read as typed, and cannot be swept."
     NAME = "It is read as typed, and can be swept."
     GRID = "A formula such as linspace(0,1,5) gives the values of one run, and no sweep."
+    FORMULA = "It takes a formula with variables of its own, such as x."
     LIST = "It takes a list."
     CODE = "It may name the user's code as file.py:name."
     ESTIMATOR = "It may name an estimator by its import path."

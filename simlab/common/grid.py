@@ -59,6 +59,12 @@ def read_values(setting: Any, key: str, most: int = limits.GRID_LENGTH) -> Array
     return values
 
 
+def typed_values(grid: Array) -> list[float]:
+    """Return the values for the user's code. Counts such as max_depth must arrive as int."""
+    whole = (grid == np.round(grid)).all() and np.abs(grid).max() < 2**53
+    return (grid.astype(int) if whole else grid).tolist()
+
+
 def is_numeric(part: Any) -> bool:
     """Whether a part of a grid is a number or a formula, and no word, tuple or list."""
     if isinstance(part, str):

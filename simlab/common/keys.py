@@ -12,6 +12,8 @@ from simlab.common.plugins import briefly, plainly, without_folder
 CONFIG_GROUPS = ("data", "inputs", "noise", "basis", "learner")
 # These are plain values, unless they have keys of their own.
 OPTIONAL_GROUPS = ("h", "test")
+# The start of the key of a named number.
+LET = "let."
 # An estimator's argument whose name ends so is itself an estimator.
 ESTIMATOR_ARGUMENTS = ("estimator", "regressor")
 # Text that simlab would read as another kind of value, if it had no quotes.
@@ -122,7 +124,7 @@ def _leaves(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
     for name, value in nested.items():
         key = f"{prefix}{name}"
         is_section = (
-            key in (*CONFIG_GROUPS, *OPTIONAL_GROUPS, "learner.params", "plot")
+            key in (*CONFIG_GROUPS, *OPTIONAL_GROUPS, "learner.params", "plot", "let")
             or key.split(".")[0] == "hydra"
         )
         if is_section and isinstance(value, Mapping):

@@ -9,9 +9,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from simlab.common.arrays import Array, squared_norm
+from simlab.common.arrays import Array, Mask, squared_norm
 
-# The least probability that the log loss counts; a true class at 0 would cost infinity.
+# The least probability or mean count that a loss takes the logarithm of; 0 would cost infinity.
 PROBABILITY_FLOOR = 1e-15
 
 
@@ -42,6 +42,14 @@ class Loss(ABC):
     def largest(self, classes: int) -> float:
         """Return the most that a prediction can cost, with so many classes."""
         return 1.0 if self.bounded else np.inf
+
+    def allows(self, truth: Array) -> Mask:
+        """Return where (..., C) a truth is one that the loss can score."""
+        return (truth >= 0) & (truth <= 1) if self.classifies else np.isfinite(truth)
+
+    def spread_of_code(self, variance: Array, mean_code: Array) -> Array:
+        """Return about how much the code varies between fits whose loss has this `variance`."""
+        return variance
 
     def encode(self, prediction: Array) -> Array:
         """Return the code of a prediction (..., C)."""
@@ -124,6 +132,24 @@ class Log(Loss):
         return mean_code - np.log(np.exp(mean_code).sum(axis=-1, keepdims=True))
 
 
+class Deviance(Loss):
+    """2(t ln(t/y) − t + y), for counts. The central prediction is the fits' geometric mean."""
+
+    label, predicts = "Poisson deviance", "number"
+
+    def allows(self, truth: Array) -> Mask:
+        return np.isfinite(truth) & (truth >= 0)
+
+    def spread_of_code(self, variance: Array, mean_code: Array) -> Array:
+        return variance / np.exp(mean_code[..., 0])
+
+    def encode(self, prediction: Array) -> Array:
+        return np.log(np.maximum(prediction, PROBABILITY_FLOOR))
+
+    def of(self, code: Array, truth: Array) -> Array:
+        return 2 * (truth * (self.encode(truth) - code) - truth + np.exp(code))[..., 0]
+
+
 class ZeroOne(Loss):
     """[y ≠ t]. The main prediction is the commonest one, or the first of those (Domingos, 2000).
 
@@ -153,6 +179,7 @@ LOSSES: dict[str, Loss] = {
     "zero_one": ZeroOne(),
     "log": Log(),
     "brier": Brier(),
+    "poisson": Deviance(),
 }
 
 

@@ -35,7 +35,7 @@ class Moments:
         scatter = self.scatter + other.scatter + self.count * share * squared_norm(step)
         return Moments(count, self.mean + share[..., None] * step, scatter)
 
-    def __getitem__(self, rows: np.ndarray) -> "Moments":
+    def __getitem__(self, rows: np.ndarray | slice) -> "Moments":
         return Moments(self.count[rows], self.mean[rows], self.scatter[rows])
 
     def __setitem__(self, rows: np.ndarray, other: "Moments") -> None:

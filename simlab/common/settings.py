@@ -1,5 +1,6 @@
 """One job's settings, checked as they are read."""
 
+import functools
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -7,9 +8,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from simlab.common import plugins
 from simlab.common.component import Component
 from simlab.common.errors import InputError, nearest, suggest
 from simlab.common.keys import flatten, nest, show
+from simlab.common.signatures import keywords_of
 
 AnyComponent = TypeVar("AnyComponent", bound=Component)
 
@@ -19,7 +22,9 @@ class Settings:
     """The `values` of all dotted keys, their `defaults`, and the keys that the user has `given`.
 
     `unused` holds the reason for each key that has no effect. `unknown` holds the error for each
-    given key that this job lacks; in a sweep, it may belong to other jobs.
+    given key that this job lacks; in a sweep, it may belong to other jobs. `keywords` are the keys
+    that go to the user's own functions. `formulas` are the keys whose values were computed, from
+    the named numbers in `names_used`.
     """
 
     values: dict[str, Any]
@@ -27,6 +32,9 @@ class Settings:
     given: dict[str, Any] = field(default_factory=dict)
     unused: dict[str, str] = field(default_factory=dict)
     unknown: dict[str, InputError] = field(default_factory=dict)
+    keywords: set[str] = field(default_factory=set)
+    formulas: set[str] = field(default_factory=set)
+    names_used: set[str] = field(default_factory=set)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
@@ -51,13 +59,37 @@ class Settings:
         """
         if group:
             own = nest(self.values)[group]
-            keys = {key: value for key, value in own.items() if key not in ("kind", *but)}
+            keys = {
+                name: value
+                for name, value in own.items()
+                if name not in ("kind", *but)
+                and (name in kind.model_fields or f"{group}.{name}" not in self.keywords)
+            }
         else:
             keys = {key: self.values[key] for key in kind.model_fields}
         component = validated(kind, keys, group)
         checked = flatten({group: dict(component)}) if group else dict(component)
         self.values |= {key: value for key, value in checked.items() if key in self.values}
         return component
+
+    def function(self, group: str, key: str = "", passed: Collection[Any] = ()) -> Any:
+        """Return the user's function in a group, or in its `key`, with the keywords that are set.
+
+        A setting that is no function is returned as it is. simlab itself gives those `passed`.
+        """
+        function = self.values[key or group]
+        is_path = plugins.is_reference(function) or (key and isinstance(function, str))
+        function = plugins.resolve(key or group, function) if is_path else function
+        given = {}
+        for name, argument in keywords_of(function, group).items() if callable(function) else ():
+            own = f"{group}.{name}"
+            if name in passed:
+                continue
+            if own in self.keywords:
+                given[name] = self.values[own]
+            elif argument.default is argument.empty:
+                raise InputError(f"{own}: is not set, and the function has no default. Set it.")
+        return functools.partial(function, **given) if given else function
 
     def leave_unused(self, *names: str, why: str) -> None:
         """Note that these keys, or whole groups, have no effect."""

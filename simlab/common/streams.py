@@ -3,8 +3,10 @@
 import math
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 
 from simlab.common.arrays import Array
 
@@ -36,9 +38,28 @@ class Streams:
         """A generator for one dataset alone."""
         return np.random.Generator(self._bits(purpose, dataset))
 
+    def generators(self, purpose: str, datasets: range) -> list[np.random.Generator]:
+        """A generator for each dataset. Many are made far more quickly than by `generator`."""
+        words = self._bits(purpose).advance(4 * datasets.start).random_raw((len(datasets), 4))
+        return [np.random.Generator(np.random.PCG64(_Seed(each))) for each in words]  # type: ignore[arg-type]
+
     def _bits(self, purpose: str, *key: int) -> np.random.PCG64:
         spawn_key = (zlib.crc32(purpose.encode() + b" again" * self.is_second), *key)
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=spawn_key))
+
+
+class _Seed(ISpawnableSeedSequence):
+    """Four random words, which need none of the mixing that takes SeedSequence its time."""
+
+    def __init__(self, words: np.ndarray) -> None:
+        self._words, self._parent = words, list[np.random.SeedSequence]()
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
+        return self._words.view(dtype)[:n_words]
+
+    def spawn(self, n_children: int) -> Any:
+        self._parent = self._parent or [np.random.SeedSequence(self._words.tolist())]
+        return self._parent[0].spawn(n_children)
 
 
 def standard_normal(uniform: Array) -> Array:

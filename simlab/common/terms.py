@@ -1,7 +1,8 @@
 """The table of terms: every quantity that a run can report, with its label and its properties."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import partial
 
 # The start of the name of a stored array of pointwise values.
@@ -10,6 +11,9 @@ POINTWISE = "pointwise."
 BY_ROW = "by_row."
 # The start of the name of a measure with its sign reversed, whose largest values are the smallest.
 NEGATED = "negated "
+# The start of the name of a measure behind a term that the user named, and of its stored values.
+OWN, RECORD = "metric ", "record "
+RECORD_COLUMNS = ("param", "value", "dataset", "loss", "train_error")
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Term:
     # An integral that is taken on the quadrature nodes.
     over_nodes: bool = True
     drawn_along_x: bool = False
+    # Which value is the best: the lowest, unless it is the highest or that nearest to a target.
+    maximize: bool = False
+    target: float | None = None
 
 
 # The effects of engine=crossed, each with the places of its factors among inputs, noise and seed.
@@ -66,13 +73,45 @@ _Property = partial(Term, is_loss=False, tails=(), over_nodes=False)
 _OfWeights = partial(_Property, tails=("weight_norm2",))
 
 
+# The terms NAME.MEASURE of an estimate. Each has the tails of the measures in its `tails`.
+_OF_AN_ESTIMATE = {
+    "mean": _Property("mean", ("black", 0), "the mean estimate", signed=True, tails=("mean",)),
+    "bias": _Property(
+        "bias",
+        ("blue", 1),
+        "the mean estimate less the truth",
+        signed=True,
+        tails=("mean",),
+        target=0,
+    ),
+    "variance": _Property("variance", ("red", 2), "of the estimate", tails=("mse",)),
+    "empirical_se": _Property(
+        "empirical se", ("red", 2), "the estimate's real standard deviation", tails=("mse",)
+    ),
+    "model_se": _Property(
+        "model se", ("orange", 4), "the standard error that the method reports", tails=("model_se",)
+    ),
+    "mse": _Property("mean squared error", ("black", 0), "bias² + variance", tails=("mse",)),
+    "coverage": _Property(
+        "coverage", ("green", 0), "how often the interval holds the truth", share=True, target=0.95
+    ),
+    "power": _Property(
+        "power", ("pink", 5), "how often the interval leaves out 0", share=True, maximize=True
+    ),
+}
+
+
 class _Terms(dict[str, Term]):
     def __missing__(self, name: str) -> Term:
-        """Describe one of the user's own metrics."""
-        pen = ("brown", "sky", "orange", "pink")[len(name) % 4], sum(name.encode()) % 8
-        return _Property(
-            name, pen, signed=True, tails=(f"metric {name}", f"{NEGATED}metric {name}")
-        )
+        """Describe a term of one of the user's estimates, or one of the user's metrics."""
+        of_estimate = re.fullmatch(r"(\w+)\.(\w+)", name)
+        if of_estimate and (kind := _OF_AN_ESTIMATE.get(of_estimate[2])):
+            term = replace(kind, label=f"{kind.label} of {of_estimate[1]}")
+            measures = [f"{OWN}{of_estimate[1]}.{measure}" for measure in kind.tails]
+        else:
+            pen = ("brown", "sky", "orange", "pink")[len(name) % 4], sum(name.encode()) % 8
+            term, measures = _Property(name, pen, signed=True), [OWN + name]
+        return replace(term, tails=(*measures, *(NEGATED + m for m in measures if term.signed)))
 
 
 # In the order of every table.
@@ -137,9 +176,9 @@ TERMS = _Terms(
 PARTS = tuple(name for name, term in TERMS.items() if term.part)
 
 
-def in_order(names: Collection[str], metrics: Iterable[str] = ()) -> list[str]:
-    """Sort terms as the table does, with the user's `metrics` last. Any other name is an error."""
-    return sorted(names, key=[*TERMS, *metrics].index)
+def in_order(names: Collection[str]) -> list[str]:
+    """Sort terms as the table does. Those that the user named come last, in their own order."""
+    return [name for name in TERMS if name in names] + [name for name in names if name not in TERMS]
 
 
 def summands(present: Collection[str]) -> list[str]:
@@ -148,9 +187,19 @@ def summands(present: Collection[str]) -> list[str]:
     return [name for name in (*PARTS, "noise") if name in present and name != spare]
 
 
+def estimands_of(present: Collection[str]) -> list[str]:
+    """Return the names of the parameters that a run with these terms has estimated."""
+    return [name.removesuffix(".mean") for name in present if name.endswith(".mean")]
+
+
 def main_terms(present: Collection[str]) -> list[str]:
-    """Return the terms of a run that its summary shows."""
-    names = [*summands(present), "expected_loss"]
+    """Return the terms of a run that its summary shows. Those of any estimands come first."""
+    spare = {f"{name}.variance" for name in estimands_of(present)}
+    spare |= {f"{name}.mean" for name in estimands_of(present) if f"{name}.bias" in present}
+    names = [
+        name for name in present if name.partition(".")[0] in estimands_of(present) and "." in name
+    ]
+    names += [*summands(present), "expected_loss"]
     if "variance_noise" not in present:  # else no targets were drawn, and the test error is a copy
         names.append("test_error")
     if "baseline_loss" in present:
@@ -158,4 +207,4 @@ def main_terms(present: Collection[str]) -> list[str]:
         names += ["baseline_loss", "train_error"]
     # What the user chose an engine or a metric for.
     names += [name for name in present if name in EFFECTS or name not in TERMS]
-    return [name for name in names if name in present]
+    return [name for name in dict.fromkeys(names) if name in present and name not in spare]

@@ -19,18 +19,25 @@ from simlab.common.settings import Settings
 from simlab.common.terms import TERMS
 from simlab.config import aliases
 from simlab.config.job import Job
+from simlab.config.own_code import is_own
 from simlab.config.provenance import Provenance
 from simlab.config.schema import PlotKeys, TopKeys, keys_with
-from simlab.engines.base import ENGINES
+from simlab.config.sweeps import label
+from simlab.engines.base import ENGINES, Engine
+from simlab.engines.datasets import DatasetEngine
 from simlab.engines.table import TableEngine
+from simlab.engines.workload import check_memory
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
+from simlab.learners.method import Method
 from simlab.learners.network import Network
 from simlab.learners.tuned import untuned
 from simlab.metrics.experiment import Experiment
 from simlab.metrics.scorers import Scorer
 from simlab.metrics.user import read_metrics
 from simlab.problems.base import PROBLEMS, Problem
+from simlab.problems.generated import Generated
+from simlab.problems.simulated import Simulated
 from simlab.problems.table import Table, learning_curve_sizes
 
 
@@ -40,12 +47,15 @@ def build_job(settings: Settings) -> Job:
     metrics, plot = read_metrics(top.metrics or []), settings.read(PlotKeys, "plot")
     if plot.at is not None:
         read_grid(plot.at, "plot.at")
-    for term in set(plot.terms or []) - {*TERMS, *metrics}:
-        raise InputError(f"plot.terms: there is no {term}. {suggest(term, [*TERMS, *metrics])}")
     loss, learner, basis, grid = _model(settings)
+    # Only a run shows what the user's own functions name their numbers.
+    for term in [] if metrics or isinstance(untuned(learner), Method) else plot.terms or []:
+        if term not in TERMS:
+            raise InputError(f"plot.terms: there is no {term}. {suggest(term, TERMS)}")
     provenance = Provenance.of(settings.values)
     versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
-    kind = settings.choose("data", PROBLEMS.classes)
+    is_generated = is_own("data", settings["data"])
+    kind = Generated if is_generated else settings.choose("data", PROBLEMS.classes)
     problem = kind.read(settings, loss, learner.form(basis, grid))
     if "degree" in settings.given:
         degree, dim = settings.given["degree"], problem.domain.dim
@@ -56,15 +66,16 @@ def build_job(settings: Settings) -> Job:
     for name, metric in metrics.items():
         if isinstance(metric, Scorer):
             metric.check(name, problem.classes, experiment.task.is_weighted)
-    engine = (TableEngine if kind is Table else ENGINES.classes[top.engine])(experiment)
-    engine.check()
+    engine = _engine(experiment, top.engine)
     _note_unused(settings, learner, experiment.exact)
     stored = {
         key: plugins.storable(value)
         for key, value in settings.values.items()
         # `h` and `test` stay plain values, unless one of their keys is set.
         if key not in settings.unused
-        and not (value is None and key.split(".")[0] in OPTIONAL_GROUPS)
+        and not (
+            value is None and key.split(".")[0] in OPTIONAL_GROUPS and key not in settings.keywords
+        )
     }
     used = {key: digest for key, digest in provenance.code.items() if key in stored}
     provenance = replace(provenance, code=used, versions=provenance.versions | versions)
@@ -72,6 +83,23 @@ def build_job(settings: Settings) -> Job:
     config = nest(stored | {"out": None, "cluster": None})
     defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
     return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
+
+
+def _engine(experiment: Experiment, name: str) -> Engine:
+    """Return the checked engine. That of a method depends on what the method gives."""
+    problem, kind = experiment.problem, ENGINES.classes[name]
+    if isinstance(problem, Simulated):
+        check_memory(experiment)
+    problem.check()
+    if isinstance(experiment.learner, Method):
+        experiment.learner = experiment.learner.bind(experiment.task)
+    if isinstance(problem, Table):
+        kind = TableEngine
+    elif isinstance(problem, Generated) or (name == "monte_carlo" and not experiment.predicts):
+        kind = DatasetEngine
+    engine = kind(experiment)
+    engine.check()
+    return engine
 
 
 def auto_sizes(settings: Settings) -> list[int]:
@@ -84,7 +112,9 @@ def auto_sizes(settings: Settings) -> list[int]:
 
 def _model(settings: Settings) -> tuple[Loss, Learner, Basis, Array]:
     loss = LOSSES[settings["loss"]]
-    learner = settings.choose("learner", LEARNERS.classes).read(settings, loss)
+    is_method = is_own("learner", settings["learner"])
+    kind = Method if is_method else settings.choose("learner", LEARNERS.classes)
+    learner = kind.read(settings, loss)
     return loss, learner, _basis(settings), _grid(settings, learner)
 
 
@@ -99,8 +129,7 @@ def _design(settings: Settings, basis: Basis, problem: Problem) -> Design:
 
 
 def _basis(settings: Settings) -> Basis:
-    named = settings.values.get("basis")
-    own = plugins.resolve("basis", str(named)) if plugins.is_reference(named) else named
+    own = settings.function("basis") if "basis" in settings.values else None
     if not callable(own):
         return settings.read(settings.choose("basis", BASES.classes), "basis", ["intercept"])
     if not inspect.isclass(own):
@@ -124,7 +153,7 @@ def _grid(settings: Settings, learner: Learner) -> Array:
 
 
 def _note_unused(settings: Settings, learner: Learner, exact: bool) -> None:
-    kind = f"learner={settings.values.get('learner.of') or settings['learner']}"
+    kind = label({"learner": settings.values.get("learner.of") or settings["learner"]})
     if not learner.uses_basis:
         settings.leave_unused("basis", why=f"{kind} sees the raw inputs")
         settings.unused["degree"] = settings.unused["basis"]

@@ -1,6 +1,5 @@
 """One job's settings, laid over the defaults of the options that they choose."""
 
-import inspect
 import re
 from collections import ChainMap
 from pathlib import Path
@@ -14,10 +13,12 @@ from simlab.bases.base import Basis
 from simlab.common import plugins
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, suggest
-from simlab.common.keys import CONFIG_GROUPS, nest, show
+from simlab.common.keys import CONFIG_GROUPS, LET, nest, show
 from simlab.common.settings import Settings
 from simlab.config import aliases, catalog
 from simlab.config.hints import unknown_key
+from simlab.config.names import Names
+from simlab.config.own_code import is_own, keyword_keys, own_keys
 from simlab.config.schema import keys_with
 
 
@@ -37,10 +38,16 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     merged = {k: v for k, v in merged.items() if v is not None or k not in (*rivals, "grid")}
 
     defaults = _defaults(merged, config_dir)
-    settings = Settings(dict(defaults), defaults)
+    defaults |= {key: None for key in merged if key.startswith(LET)}
+    keywords = keyword_keys(defaults | {k: v for k, v in merged.items() if k not in CONFIG_GROUPS})
+    # What is not set is left to the function, so that an edit to its default counts as one to code.
+    unset = {key for key in keywords if key not in merged and defaults.get(key) is None}
+    only_keywords, defaults = unset - defaults.keys(), keywords | defaults
+    settings = Settings(dict(defaults), defaults, keywords=keywords.keys() - unset)
+    names = Names(defaults | merged)
     if "learner.of" in defaults:  # an alias such as lambda depends on it
         settings.values["learner.of"] = show(merged.get("learner.of") or defaults["learner.of"])
-    _read_aliases(settings, layers, merged)
+    _read_aliases(settings, layers, merged, names)
     for group in CONFIG_GROUPS if config_dir else ():
         file = catalog.options(group, config_dir).get(show(merged.get(group)))
         if file and catalog.has_hydra_keys(file):
@@ -62,11 +69,26 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     }
     if settings.given.keys() & {"noise.beta", "noise.snr"}:
         settings.values["noise.sd"] = None
+    settings.values = {k: v for k, v in settings.values.items() if k not in only_keywords}
     _interpolate(settings.values)
+    _fill_in(settings, names)
     return settings
 
 
-def _read_aliases(settings: Settings, layers: list[dict[str, Any]], merged: dict[str, Any]) -> None:
+def _fill_in(settings: Settings, names: Names) -> None:
+    """Put in the named numbers, and compute the formulas in keys that take a number."""
+    for key, value in settings.values.items():
+        if key not in settings.unused:
+            filled = names.filled(key, value, settings.defaults.get(key), key in settings.keywords)
+            if isinstance(value, str | list) and repr(filled) != repr(value):
+                settings.formulas.add(key)
+            settings.values[key] = filled
+    settings.names_used = {LET + name for name in names.used}
+
+
+def _read_aliases(
+    settings: Settings, layers: list[dict[str, Any]], merged: dict[str, Any], named: Names
+) -> None:
     """Take the aliases out of `merged`. Of a key and its aliases, the latest one wins."""
     for alias in aliases.TARGETS:
         is_given = merged.pop(alias, None) is not None
@@ -82,7 +104,9 @@ def _read_aliases(settings: Settings, layers: list[dict[str, Any]], merged: dict
             if given and given != [target]:
                 merged.pop(target, None)
                 settings.given[given[0]] = layer[given[0]]
-                settings.values[target] = aliases.target_value(given[0], layer[given[0]])
+                value = named.filled(given[0], layer[given[0]], default=0)
+                settings.values[target] = aliases.target_value(given[0], value)
+                settings.formulas |= {target} if repr(value) != repr(layer[given[0]]) else set()
             if given:
                 break
 
@@ -96,18 +120,17 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
     for key in ("learner", "learner.of"):
         learner = layer.get(key)
         is_object = not isinstance(learner, str | int | float | None)
-        if is_object or (isinstance(learner, str) and "." in learner):
+        is_path = isinstance(learner, str) and "." in learner
+        if (is_object or is_path) and not is_own("learner", learner):
             layer = layer | {key: "sklearn", "learner.estimator": learner}
     return layer
 
 
 def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
     choices = {group: given[group] for group in CONFIG_GROUPS if group in given}
-    own = {
-        group: choices.pop(group)
-        for group in ("inputs", "noise", "basis")
-        if callable(choices.get(group)) or plugins.is_reference(choices.get(group))
-    }
+    own = {group: choices.pop(group) for group in CONFIG_GROUPS if is_own(group, given.get(group))}
+    if "data" in own and "basis" not in given:
+        choices["basis"] = "linear"
     for group, option in choices.items():
         options = catalog.options(group, config_dir)
         if not isinstance(option, str) or option not in options:
@@ -130,20 +153,15 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
             for key, value in theirs.items()
             if (key.startswith("learner.") or key == "grid") and values.get(key) is None
         }
+    if "learner.of" in values and is_own("learner", given.get("learner.of")):
+        values |= own_keys("learner", None)
     for group, code in own.items():
         replaced = {key for key in values if key.startswith(f"{group}.")} - {"basis.intercept"}
         values = {key: value for key, value in values.items() if key not in replaced}
-        values |= {group: code} | {f"{group}.{k}": v for k, v in _own_keys(group, code).items()}
+        values |= (
+            {group: code} | own_keys(group, code) | ({"grid": None} if group == "learner" else {})
+        )
     return values
-
-
-def _own_keys(group: str, code: Any) -> dict[str, Any]:
-    """The keys that go with the user's own code, and their defaults."""
-    if group != "basis":
-        return dict.fromkeys(["dim", "low", "high"] if group == "inputs" else [])
-    found = plugins.resolve("basis", code) if isinstance(code, str) else code
-    fields = found.model_fields if inspect.isclass(found) and issubclass(found, Basis) else {}
-    return {name: None if entry.is_required() else entry.default for name, entry in fields.items()}
 
 
 def _inherited(
@@ -173,6 +191,7 @@ def _replaced(key: str, group: str, layers: list[dict[str, Any]], config_dir: Pa
     if then == now or key == group:
         return False
     known = _defaults(then, config_dir)
+    known |= keyword_keys(known | {name: v for name, v in then.items() if name.endswith(".of")})
     return key in known or (key.startswith("learner.params.") and "learner.estimator" in known)
 
 

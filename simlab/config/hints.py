@@ -5,9 +5,10 @@ from typing import Any
 
 from simlab.common import plugins
 from simlab.common.errors import InputError, nearest
-from simlab.common.keys import CONFIG_GROUPS, nest, show
+from simlab.common.keys import CONFIG_GROUPS, OPTIONAL_GROUPS, nest, show
 from simlab.common.shell import command
 from simlab.config import aliases
+from simlab.config.sweeps import label
 from simlab.config.values import as_word
 
 # What people call a key before they have read its name.
@@ -33,7 +34,7 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
     group, _, last = key.rpartition(".")
     problem = "there is no such key"
     if group in CONFIG_GROUPS:
-        problem = f"{group}={show(config[group])} has no such key"
+        problem = f"{label({group: config[group]})} has no such key"
     if last in ("degree", "order") and "basis.degree" not in known:
         fix = f"Write: basis=polynomial degree={show(value)}."
     elif key == "inputs.cov":
@@ -48,12 +49,13 @@ def unknown_key(key: str, value: Any, config: dict[str, Any], known: Collection[
             fix += f" Or did you mean learner.{match}?"
     elif (match := _meant(key, known)) and match.startswith("noise.") and match not in known:
         fix = f"Your own function draws the noise, so set its size there, and remove {key}."
+        fix = "The variance of a count is its mean, h." if config["noise"] == "poisson" else fix
     elif match:
         fix = f"Did you mean {match}?"
         if match == "grid":
             fix += " It holds the values themselves, as in 'grid=logspace(-6,2,41)'."
     else:
-        parent = group if group in CONFIG_GROUPS else ""
+        parent = group if group in (*CONFIG_GROUPS, *OPTIONAL_GROUPS) else ""
         siblings = ", ".join(name for name in known if name.rpartition(".")[0] == parent)
         fix = f"{'Its' if parent else 'The'} keys are {siblings}." if siblings else "Remove it."
     return InputError(f"{key}: {problem}. {fix}")

@@ -11,7 +11,7 @@ from typing import Any
 from simlab.common import limits, plugins
 from simlab.common.component import Trait
 from simlab.common.errors import FixableError, InputError
-from simlab.common.keys import flatten, show
+from simlab.common.keys import LET, flatten, show
 from simlab.common.settings import Settings
 from simlab.config import aliases, hydra_settings, sweeps
 from simlab.config.build import auto_sizes, build_job
@@ -122,8 +122,13 @@ class _Planner:
                 raise unknown_key(key, None, known, known)
 
     def _composed(self, in_study: Point, on_line: Point) -> Settings:
-        layers = [self._study.settings, in_study, self._line.settings | on_line]
-        return compose(layers, self._config_dir)
+        # A scenario keeps its name, whatever the whole sweep is called.
+        scenario = {key: value for key, value in in_study.items() if key == "name"}
+        layers = [self._study.settings, in_study, self._line.settings | scenario | on_line]
+        settings = compose(layers, self._config_dir)
+        idle = (key for key in in_study | on_line if key.startswith(LET))
+        settings.leave_unused(*set(idle) - settings.names_used, why="no key uses that name")
+        return settings
 
     def _built(self, points: list[tuple[Point, Point]]) -> list[Candidate]:
         swept = {key for a, b in points for key in a | b}
@@ -186,7 +191,8 @@ class _Planner:
         with self._advising(in_study, on_line):
             job = build_job(settings)
         applied = settings.applied
-        keys = [k for k in point if k in applied and (k in on_line or k not in self._line.settings)]
+        overridden = self._line.settings.keys() - on_line.keys() - {"name"}
+        keys = [key for key in point if key in applied and key not in overridden]
         return Candidate({key: point[key] for key in keys}, job, settings)
 
 
@@ -205,7 +211,7 @@ def _unused_notes(jobs: list[Settings]) -> list[str]:
         for key in job.unknown:
             target = aliases.TARGETS.get(key, key)
             group = "learner" if target == "grid" else target.partition(".")[0]
-            unused[key] = f"{group}={job.values.get(group)} has no such key"
+            unused[key] = f"{sweeps.label({group: job.values.get(group)})} has no such key"
         reasons = unused | reasons
     used = {key for job in jobs for key in job.applied}
     return [

@@ -1,10 +1,11 @@
 """The keys outside the config groups, and the traits of all keys."""
 
 import functools
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic.fields import FieldInfo
 
 from simlab.bases.base import BASES
 from simlab.common import limits
@@ -41,7 +42,8 @@ class TopKeys(Component):
 
     name: Annotated[_Label | None, Trait.LABEL, Trait.TEXT]
     question: Annotated[_Label | None, Trait.LABEL, Trait.TEXT]
-    h: Annotated[Any, Trait.PROBLEM, Trait.CODE]
+    h: Annotated[Any, Trait.PROBLEM, Trait.CODE, Trait.FORMULA]
+    data: Annotated[Any, Trait.CODE]
     inputs: Annotated[Any, Trait.PROBLEM, Trait.CODE]
     noise: Annotated[Any, Trait.PROBLEM, Trait.CODE]
     test: Annotated[Any, Trait.PROBLEM, Trait.CODE]
@@ -70,18 +72,35 @@ def keys_with(*traits: Trait) -> tuple[str, ...]:
     >>> keys_with(Trait.EXTENT)
     ('L', 'rtol')
     """
+    keys = (key for key, field in _fields() if any(trait in field.metadata for trait in traits))
+    return tuple(dict.fromkeys(keys))
+
+
+@functools.cache
+def number_keys() -> dict[str, type]:
+    """Return the keys that take only numbers, each with `int` or `float`.
+
+    >>> number_keys()["inputs.dim"], number_keys()["basis.s"]
+    (<class 'int'>, <class 'float'>)
+    """
+    kinds = {key: _types_in(field.annotation) for key, field in _fields()}
+    return {key: float if float in own else int for key, own in kinds.items() if own & {int, float}}
+
+
+def _types_in(annotation: Any) -> set[Any]:
+    inner = (found for each in get_args(annotation) for found in _types_in(each))
+    return {annotation} if annotation in (int, float) else set(inner)
+
+
+def _fields() -> Iterator[tuple[str, FieldInfo]]:
+    """Yield every dotted key of every option, with its field."""
     components: list[tuple[str, Any]] = [("", TopKeys), ("plot.", PlotKeys), ("h.", LinearKeys)]
     components += [("test.", ShiftKeys), ("data.", TableKeys)]
     options: dict[str, Any] = {"inputs": INPUTS, "noise": FAMILIES, "basis": BASES}
     for group, registry in (options | {"learner": LEARNERS}).items():
         components += [(f"{group}.", kind) for kind in registry.classes.values()]
-    keys = (
-        prefix + name
-        for prefix, kind in components
-        for name, field in kind.model_fields.items()
-        if any(trait in field.metadata for trait in traits)
-    )
-    return tuple(dict.fromkeys(keys))
+    for prefix, kind in components:
+        yield from ((prefix + name, field) for name, field in kind.model_fields.items())
 
 
 def defining_keys(config: Mapping[str, Any]) -> dict[str, Any]:

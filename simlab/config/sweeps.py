@@ -93,6 +93,9 @@ def config_of(name: str, candidates: list[Candidate]) -> dict[str, Any]:
     configs = [flatten(each.job.config) for each in candidates if each.job]
     swept = {aliases.TARGETS.get(key, key) for each in candidates for key in each.point}
     unshared = {"name", *differing(configs), *(swept if len(configs) < len(candidates) else ())}
+    # A formula stays as it was typed, so that it holds for jobs that are added later.
+    typed = (each.settings for each in candidates if each.settings)
+    unshared |= {key for each in typed for key in each.formulas}
     shared = {key: value for key, value in configs[0].items() if key not in unshared}
     given = {
         key: plugins.storable(value)
@@ -106,21 +109,42 @@ def config_of(name: str, candidates: list[Candidate]) -> dict[str, Any]:
 
 
 def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
-    """The jobs under their own names if those tell them apart, and else under their points."""
+    """The jobs under their own names if those tell them apart, and else under their points.
+
+    The jobs of a named scenario start with its name, which is then a key of their points.
+    """
     points = _with_named_learners([each.point for each in candidates])
     own_names = [each.job.name if each.job else each.point.get("name") for each in candidates]
-    keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key != "name"]
     are_distinct = len(set(own_names)) == len(own_names) > 1 and all(own_names)
-    varying = [key for key in differing(points) or keys if key != "name"]
+    # Estimators from Python have their names as the value of `learner`.
+    are_scenarios = not are_distinct and any(
+        p.get("name", p.get("learner")) != p.get("learner") for p in points
+    )
+    keys = [key for key in dict.fromkeys(itertools.chain(*points)) if key != "name"]
+    keys = ["name", *keys] if are_scenarios else keys
+    texts = _labels(points, keys, short=True)
+    texts = texts if len(set(texts)) == len(texts) else _labels(points, keys, short=False)
     entries = []
-    for each, point, own_name in zip(candidates, points, own_names, strict=True):
-        text = label({key: point[key] for key in varying if key in point})
+    for each, point, own_name, text in zip(candidates, points, own_names, texts, strict=True):
         text = str(own_name) if are_distinct else text[: limits.NAME_LENGTH] or name
         job = each.job and replace(each.job, config=each.job.config | {"name": text})
         # JSON would turn the numbers in {0: 1, 1: 5} into text, so a mapping is kept as typed.
         typed = {key: show(value) for key, value in point.items() if isinstance(value, dict)}
         entries.append(Entry(text, {key: (point | typed).get(key) for key in keys}, job))
     return entries
+
+
+def _labels(points: list[dict[str, Any]], keys: list[str], short: bool) -> list[str]:
+    """Name each point by any scenario, and by the keys that vary within that scenario."""
+    scenarios, shown = [point.get("name") if "name" in keys else None for point in points], {}
+    for scenario in set(scenarios):
+        own = [point for point, its in zip(points, scenarios, strict=True) if its == scenario]
+        varying = ["name", *differing(own)] if scenario else differing(own) or keys
+        shown[scenario] = [key for key in keys if key in varying]
+    return [
+        label({key: point[key] for key in shown[scenario] if key in point}, short)
+        for point, scenario in zip(points, scenarios, strict=True)
+    ]
 
 
 def _with_named_learners(points: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -133,6 +157,19 @@ def _with_named_learners(points: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [point | {"learner": point["name"]} for point in points] if has_object else points
 
 
-def label(point: dict[str, Any]) -> str:
-    """`N=25 basis=spline`."""
-    return " ".join(f"{k}={plugins.plainly(show(plugins.storable(v)))}" for k, v in point.items())
+def label(point: dict[str, Any], short: bool = True) -> str:
+    """`N=25 basis=spline`, after any scenario's name. A `short` label leaves out folders."""
+    values = {key: plugins.without_folder(v) if short else v for key, v in point.items()}
+    texts = {key: plugins.plainly(show(plugins.storable(v))) for key, v in values.items()}
+    return " ".join(text if key == "name" else f"{key}={text}" for key, text in texts.items())
+
+
+def set_by_scenario(points: Sequence[dict[str, Any]]) -> list[str]:
+    """Return the keys that a scenario's name stands for, as each has one value within it."""
+    if not all(point.get("name") for point in points):
+        return []
+    scenarios = defaultdict(list)
+    for point in points:
+        scenarios[point["name"]].append(point)
+    within = {key for own in scenarios.values() for key in differing(own)}
+    return [key for key in points[0] if key not in within and key != "name"]

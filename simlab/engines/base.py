@@ -13,7 +13,7 @@ from simlab.common.arrays import Array, ratio
 from simlab.common.component import Registry
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
-from simlab.common.terms import POINTWISE, TERMS, in_order
+from simlab.common.terms import OWN, POINTWISE, TERMS
 from simlab.engines.workload import Workload
 from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.inference.estimate import DRAWS, NODES, Bounds, Estimate
@@ -72,7 +72,8 @@ class Engine(ABC):
     def metrics(self) -> list[Metric]:
         """The decomposition, and then every other metric that applies."""
         others = (kind(self.experiment) for _, kind in sorted(METRICS.classes.items()))
-        return [self.decomposition, *(metric for metric in others if metric.applies())]
+        possible = (m for m in others if self.experiment.predicts or not m.needs_predictions)
+        return [self.decomposition, *(metric for metric in possible if metric.applies())]
 
     @cached_property
     def _workload(self) -> Workload:
@@ -88,7 +89,6 @@ class Engine(ABC):
     def accumulate(self, draws: range, position: int = 0) -> Accumulator:
         """Observe consecutive draws, which start at `position` in their run, a batch at a time."""
         run = Accumulator()
-        watched = {m for name in (*TERMS, *self.experiment.user_metrics) for m in TERMS[name].tails}
         # Freeing one large block tells glibc to keep such blocks for reuse. Without it, each batch
         # pays for fresh pages from the kernel: a sixth of the time on the default problem.
         np.empty(30 * 2**20, dtype=np.uint8)
@@ -97,18 +97,18 @@ class Engine(ABC):
                 size = min(len(rest), self._workload.batch)
                 batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
                 seen = self._observe(batch)
-                run.absorb(Accumulator.of(seen, batch, position + run.count, watched))
+                run.absorb(Accumulator.of(seen, batch, position + run.count))
                 del seen  # before the next batch is fitted
         return run
 
     def _reduce(self, moments: Mapping[str, Moments], constants: Values) -> dict[str, Array]:
         """Return the terms, in the order of the tables, from moments of any leading shape."""
         values = {name: each.average[..., 0] for name, each in moments.items()} | dict(constants)
+        named: dict[str, Array] = {}
         for metric in self.metrics:
-            values |= metric.reduce(moments, values)
-        own, shape = self.experiment.user_metrics, moments["loss"].count.shape
-        names = in_order([name for name in values if name in TERMS or name in own], own)
-        return {name: np.broadcast_to(values[name], shape) for name in names}
+            (named if metric.names_its_terms else values).update(metric.reduce(moments, values))
+        terms = {name: values[name] for name in TERMS if name in values} | named
+        return {name: np.broadcast_to(v, moments["loss"].count.shape) for name, v in terms.items()}
 
     def estimates(self, run: Accumulator) -> dict[str, Estimate]:
         """Return every term, with its deviations from each source of error and its bounds."""
@@ -120,7 +120,7 @@ class Engine(ABC):
         for name, estimate in found.items():
             if self.experiment.exact:
                 estimate = Estimate(estimate.value, {DRAWS: 0 * estimate.value[None]})
-            measure = f"metric {name}" if name in self.experiment.user_metrics else name
+            measure = name if name in TERMS else OWN + name
             if measure in deviations:
                 estimate = estimate.with_source(self._test_set_error, deviations[measure])
             found[name] = self._bounded(name, estimate, run)
@@ -132,7 +132,7 @@ class Engine(ABC):
         """Give an estimate the bounds that its kind of term has."""
         term, problem = TERMS[name], self.experiment.problem
         if term.share and not self.experiment.exact:
-            return estimate.as_rate(run.pooled(name), Bounds(0, 1))
+            return estimate.as_rate(run.pooled(name if name in TERMS else OWN + name), Bounds(0, 1))
         most = problem.loss.largest(len(problem.classes)) if term.is_loss else np.inf
         return replace(estimate, bounds=Bounds(-most if term.signed else 0, most))
 

@@ -77,4 +77,4 @@ def _every(step: int, start: int, seen: Observations) -> Observations:
         {name: values[start::step] for name, values in each.items()}
         for each in (seen.measures, seen.deviations)
     )
-    return Observations(measures, deviations, optional=seen.optional)
+    return Observations(measures, deviations, optional=seen.optional, records=seen.records)

@@ -11,7 +11,7 @@ from simlab.common import limits
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.engines.base import ENGINES, Engine, without_user_metrics
-from simlab.engines.workload import Workload, check_memory
+from simlab.engines.workload import Workload
 from simlab.learners.base import LinearInTargets
 from simlab.learners.fits import Task
 from simlab.metrics import squared
@@ -36,8 +36,6 @@ class MonteCarlo(Engine):
 
     def check(self) -> None:
         experiment, problem = self.experiment, self.experiment.simulated
-        check_memory(experiment)
-        problem.check()
         if experiment.design:
             experiment.design.checked(problem.shown)
         super().check()
@@ -176,6 +174,10 @@ class Crossed(MonteCarlo):
     def check(self) -> None:
         self._require_squared("crossed")
         super().check()
+        if self.experiment.method_gives:
+            raise InputError(
+                "engine: crossed splits only predictions, and no estimates. Remove it."
+            )
 
     def workload(self, rough: bool = False) -> Workload:
         return super().workload(rough).times(squared.CROSSED_FITS)

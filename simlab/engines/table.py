@@ -8,6 +8,7 @@ import numpy as np
 
 from simlab.common import limits
 from simlab.common.arrays import Array, ratio
+from simlab.common.errors import InputError
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS, in_order
@@ -57,6 +58,10 @@ class TableEngine(Engine):
     def check(self) -> None:
         super().check()
         experiment = self.experiment
+        if not experiment.predicts:
+            raise InputError(
+                "learner: gives no predictions, which a table needs. Let it give predict."
+            )
         what, lower = f"a round with N = {experiment.task.N:,}", "N, the test rows"
         limits.check_memory("N", self._bytes_of_round, what, f"{lower} or the length of the grid")
         if experiment.design:
@@ -95,7 +100,7 @@ class TableEngine(Engine):
         if not problem.bootstrap and draws.start < last:
             halved = zip(*(problem.in_halves(i) for i in draws if i < last), strict=True)
             halves = [self._terms_in_half(fitter, rounds, draws.start) for rounds in halved]
-            for name in halves[0]:
+            for name in (name for name in halves[0] if name in halves[1]):
                 seen.kept[HALVES + name] = np.stack([half[name] for half in halves], axis=2)
         return seen
 
@@ -128,7 +133,7 @@ class TableEngine(Engine):
                 below, above = found[name].bias_bound
                 bound = BiasBound(below, np.maximum(room - np.abs(found[name].value), above))
                 found[name] = replace(found[name], bias_bound=bound)
-        return {name: found[name] for name in in_order(found, self.experiment.user_metrics)}
+        return {name: found[name] for name in in_order(found)}
 
     def _bias(self, found: Estimates) -> Estimates:
         """No model beats the noise, so the bias is at least what the reference model saves."""

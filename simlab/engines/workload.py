@@ -13,7 +13,7 @@ _BATCH_BYTES = 110 * 10**6
 # In a second, on one core.
 FLOPS = 35 * 10**9
 _CHUNK_FLOPS = FLOPS // 10
-_CHUNK_FITS = 64
+_CHUNK_FITS, _QUICK_CHUNK_FITS = 64, 1_000
 # A learner that asks for its batch may take more.
 _ASKED_BYTES = 10**9
 
@@ -37,6 +37,8 @@ class Workload:
     chunk_seconds: float = 0.1
     # The memory of one dataset's fitted models, which are dropped once they are measured.
     model_bytes: int = 0
+    # Whether only the clock can tell if the work is worth starting processes.
+    may_be_quick: bool = False
 
     @classmethod
     def in_batches(cls, size: int, draw_bytes: int, seconds: float, on_device: bool) -> "Workload":
@@ -57,6 +59,9 @@ class Workload:
         size += cost.bytes
         if cost.batch_size:
             return cls.in_batches(cost.batch_size, size, cost.flops / FLOPS, cost.on_device)
+        if cost.may_be_quick:
+            largest = max(_QUICK_CHUNK_FITS // K, 1)
+            return cls(size, 1, largest, False, chunk_seconds=0.5, may_be_quick=True)
         if experiment.user_metrics or not cost.vectorized:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
             return cls(size, 1, max(_CHUNK_FITS // K, 1), False, model_bytes=cost.model_bytes)
@@ -100,7 +105,8 @@ class Workload:
         start = 0
         while done < total > start:
             # Small at first, so that a short run is shared evenly.
-            size = max(start // (8 if self.vectorized else 32), self.smallest_chunk)
+            share = 8 if self.vectorized or self.may_be_quick else 32
+            size = max(start // share, self.smallest_chunk)
             # Far into a run they grow again, so that one process can merge the work of many.
             growth = min(max(start // (32 * self.largest_chunk), 1), self.growth)
             size = min(size, self.largest_chunk * growth)

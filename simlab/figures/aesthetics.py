@@ -10,17 +10,18 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError, suggest
-from simlab.common.formula import CONSTANTS, FUNCTIONS, Formula
-from simlab.common.keys import flatten, show
+from simlab.common.keys import LET, flatten, show
+from simlab.config.sweeps import set_by_scenario
 from simlab.figures.options import FigureOptions
+from simlab.results.formulas import NAME, evaluate, names_in
 from simlab.results.merging import Member
+from simlab.results.run import Run
 from simlab.text.wording import Wording
 
 # These two are not swept keys, but can be mapped to an aesthetic as keys can.
 TERM, RUN = "term", "run"
 AESTHETICS = ("hue", "dash", "col", "row")
 _MOST_COLOURS, _MOST_DASHES, _MOST_LINES = 10, 4, 12
-_NAME = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*")
 
 
 @dataclass
@@ -92,8 +93,10 @@ def levels_of(runs: Sequence[Member], key: str) -> list[Any]:
 
 
 def swept_keys(runs: Sequence[Member]) -> dict[str, list[Any]]:
-    """Return the keys that take several values, each with its values."""
-    return {key: found for key in runs[0].point if len(found := levels_of(runs, key)) > 1}
+    """Return the keys that take several values, with those values. A scenario counts as one key."""
+    implied = set_by_scenario([run.point for run in runs])
+    keys = (key for key in runs[0].point if key not in implied)
+    return {key: found for key in keys if len(found := levels_of(runs, key)) > 1}
 
 
 def numeric_keys(runs: Sequence[Member]) -> list[str]:
@@ -119,7 +122,7 @@ def are_best_shown_by_name(runs: Sequence[Member]) -> bool:
 
 def checked_key(runs: Sequence[Member], option: str, key: str) -> str:
     """Return the key that an option names, or raise an InputError if it is not swept."""
-    key = "noise.beta" if key == "beta" else key
+    key = "noise.beta" if key == "beta" else LET + key if LET + key in runs[0].point else key
     known = [*runs[0].point, RUN, *([TERM] if option != "by" else [])]
     if key not in known:
         raise InputError(f"{option}: {key} is not swept. {suggest(key, known)}")
@@ -141,28 +144,31 @@ class XVariable:
     def read(cls, runs: Sequence[Member], text: str) -> "XVariable":
         """Evaluate the option `x` for each run."""
         text = re.sub(r"(?<![\w.])beta\b", "noise.beta", text.strip())
-        keys = [k for k in dict.fromkeys(_NAME.findall(text)) if k not in {*FUNCTIONS, *CONSTANTS}]
-        numeric, variables = numeric_keys(runs), {}
-        for index, key in enumerate(keys):
-            values = [value_of(run, key) for run in runs]
-            numbers = [v if type(v) in (int, float) else np.nan for v in values]
-            if np.isnan(numbers).all():
+        names, numeric, variables = names_in(text), numeric_keys(runs), {}
+        keys = [LET + name if value_of(runs[0], LET + name) is not None else name for name in names]
+        for name, key in zip(names, keys, strict=True):
+            variables[name] = np.array([_number_of(run, key) for run in runs])
+            if np.isnan(variables[name]).all():
                 fix = suggest(key, numeric) if numeric else "Sweep a number, such as N."
-                raise InputError(f"x: {key} is no number of these runs. {fix}")
-            variables[f"key{index}"] = np.array(numbers, dtype=float)
-        plain = _NAME.sub(lambda m: f"key{keys.index(m[0])}" if m[0] in keys else m[0], text)
-        try:
-            values_at = np.broadcast_to(Formula("x", plain).evaluate(variables), len(runs))
-        except InputError as error:
-            raise InputError(str(error).replace(plain, text)) from None
+                raise InputError(f"x: {key} is no number or term of these runs. {fix}")
+        values_at = np.broadcast_to(evaluate("x", text, variables), len(runs))
         if not np.isfinite(values_at).any():
             raise InputError(f"x: {text} is not finite for any run. Change the formula.")
+        has_term = any(key in getattr(run, "terms", ()) for run in runs for key in keys)
         # Of several swept keys the first draws the line, and the others tell lines apart.
-        return cls(text, [key for key in numeric if key in keys][:1] or keys, values_at)
+        return cls(text, [key for key in numeric if key in keys or has_term][:1] or keys, values_at)
 
     def label(self, words: Wording) -> str:
         """Return the axis label: the formula, with each key written as its symbol."""
         found = words.replaced(self.text)
         if found is not None:
             return found
-        return _NAME.sub(lambda name: words.key(name[0]), self.text)
+        return NAME.sub(lambda name: words.key(name[0]), self.text)
+
+
+def _number_of(run: Member, name: str) -> float:
+    """Return a run's value of a key, or that of a term at its best grid value, or NaN."""
+    if type(value := value_of(run, name)) in (int, float):
+        return float(value)
+    is_term = isinstance(run, Run) and name in run.terms
+    return float(run.column(name)[run.best_index]) if isinstance(run, Run) and is_term else np.nan

@@ -45,6 +45,8 @@ class Canvas:
         self.panels: list[Axes] = []
         self.legend_entries: layout.LegendEntries = {}
         self.notes: list[str] = []
+        # Numbers that the figure has worked out, such as slopes.
+        self.findings: list[str] = []
         self.missing_glyphs: set[str] = set()
         self._managed, self._cell, self._columns, self._has_text_rows = managed, cell, 1, False
         self._settings = rc_params(options) if self.owns_figure else {}

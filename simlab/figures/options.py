@@ -117,7 +117,14 @@ def _grid_values(value: Any) -> list[float]:
         if isinstance(value, str)
         else value
     )
-    values = read_values(np.ravel(parts).tolist(), "at")
+    # NaN stands for each run's own best value.
+    parts = [
+        part.strip() if isinstance(part, str) else part
+        for part in np.ravel(np.array(parts, dtype=object))
+    ]
+    numbers = [part for part in parts if part != "best"]
+    values = read_values(numbers, "at") if numbers or not parts else np.zeros(0)
+    values = np.append(values, [np.nan] * (len(numbers) < len(parts)))
     if len(values) > MOST_PANELS:
         raise ValueError(f"gives {len(values)} panels; the limit is {MOST_PANELS}. Give fewer")
     return values.tolist()
@@ -233,15 +240,24 @@ class FigureOptions:
         _terms,
         "NAMES",
         "the terms to show, such as bias2,variance",
-        figures=(*_LINES, "tradeoff", "pointwise"),
+        figures=(*_LINES, "tradeoff", "pointwise", "paths"),
         tables=("summary",),
     )
     term: str | None = _option(_term, "NAME", "the one term to show", figures=("curves", "heatmap"))
+    y: str | None = _option(
+        _term,
+        "FORMULA",
+        "a term, or a formula of terms and keys",
+        figures=(*_LINES, "tradeoff", "heatmap"),
+    )
+    slope: bool | None = _option(
+        _boolean, None, "fit a line on log axes, and give its slope", figures=(*_LINES, "tradeoff")
+    )
     at: Sequence[float] | None = _option(
         _grid_values,
         "VALUES",
-        "grid values of the fits, such as 0.1,1,10",
-        figures=("fits", "dataset", "pointwise"),
+        "the grid values to show, such as 0.1,1,best",
+        figures=(*_LINES, "fits", "dataset", "pointwise"),
         tables=("summary", "weights"),
         may_be_negative=True,
     )
@@ -256,8 +272,8 @@ class FigureOptions:
     x: str | None = _option(
         _text,
         "KEY",
-        "on the x axis: a swept key, a formula of keys, or degrees_of_freedom",
-        figures=(*_LINES, "tradeoff", "losses", "weights", "anova"),
+        "on the x axis: a swept key, a formula of keys, or a term",
+        figures=(*_LINES, "tradeoff", "losses", "weights", "anova", "heatmap", "paths"),
     )
     hue: str | None = _option(_text, "KEY", "the swept key in colour", figures=_LINES)
     dash: str | None = _option(_text, "KEY", "the swept key in dashes", figures=_LINES)
@@ -266,8 +282,16 @@ class FigureOptions:
     by: str | None = _option(
         _text,
         "KEY",
-        "the main swept key, or a table's column",
-        figures=(*_LINES, "heatmap", "segments"),
+        "the main swept key, a table's column, or the term that ranks",
+        figures=(*_LINES, "heatmap", "segments", "differences"),
+        tables=("compare",),
+    )
+    maximize: bool | None = _option(
+        _boolean,
+        None,
+        "the highest value of `by` ranks first",
+        figures=("differences",),
+        tables=("compare",),
     )
 
     @classmethod

@@ -15,6 +15,9 @@ from simlab.figures.text import missing_glyph_notes
 from simlab.results.run import Run, RunSet
 from simlab.storage import outputs
 
+# To these figures, the options mean something else than to the other default figures.
+_ONLY_IF_NAMED = {"differences": ["by"], "heatmap": ["x"]}
+
 
 @dataclass(frozen=True)
 class SavedFiles:
@@ -22,6 +25,7 @@ class SavedFiles:
 
     paths: list[Path]
     notes: list[str]
+    findings: Sequence[str] = ()
 
 
 def draw_figures(
@@ -40,7 +44,11 @@ def draw_figures(
             and not only
             and set(options.terms or []) - set(result.runs[0].record.pointwise)
         )
-        yield kind, kind.draw(result, options.without("terms") if lacks_terms else options)
+        own = options.without("terms") if lacks_terms else options
+        yield (
+            kind,
+            kind.draw(result, own if only else own.without(*_ONLY_IF_NAMED.get(kind.name, ()))),
+        )
 
 
 def save_figures(
@@ -57,7 +65,8 @@ def save_figures(
     notes = [note for path in paths for note in save(figures[path.stem].figure, path)]
     unused = sorted(options.unused_by(*figures))
     notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
-    return SavedFiles(paths, notes + figure_notes(list(figures.values()), options))
+    findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
+    return SavedFiles(paths, notes + figure_notes(list(figures.values()), options), findings)
 
 
 def figure_notes(canvases: Sequence[Canvas], options: FigureOptions) -> list[str]:

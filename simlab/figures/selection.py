@@ -10,6 +10,7 @@ from simlab.common.grid import read_values
 from simlab.common.terms import PARTS, TERMS
 from simlab.figures.canvas import Canvas
 from simlab.figures.options import MOST_PANELS
+from simlab.results.comparison import shared_term
 from simlab.results.run import Run
 from simlab.text.findings import some
 from simlab.text.labels import SYMBOLS
@@ -19,6 +20,9 @@ def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = Tr
     """Return the `terms` asked for, or else the study's own, or else the loss and its parts."""
     present = result.terms
     usual = [*PARTS, result.record.dataset_loss, *(["noise", "test_error"] if with_noise else [])]
+    if estimand := result.record.ranked_by.rpartition(".")[0]:
+        usual = [f"{estimand}.{measure}" for measure in ("bias", "empirical_se", "model_se")]
+        with_noise = False
     usual += [term for term in present if result.terms[term].theory]
     usual += ["all_rows_loss", *baseline_if_near([result])] if with_noise else []
     for term in terms or []:
@@ -65,10 +69,9 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
 
 def shared_loss(runs: Sequence[Run]) -> str:
     """Return the name of the loss that ranks these runs, without any noise that all know."""
-    if all(run.record.ranked_by == "all_rows_loss" for run in runs):
-        return "all_rows_loss"
+    term = shared_term(list(runs)) or runs[0].record.ranked_by
     has_excess = all("excess_loss" in run.terms for run in runs)
-    return "excess_loss" if has_excess else "expected_loss"
+    return "excess_loss" if term == "expected_loss" and has_excess else term
 
 
 def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> list[int]:
@@ -89,7 +92,9 @@ def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> li
     check_at(result.param, values, asked, must_be_near=at is not None)
     position = (lambda v: np.log(v + 1e-300)) if by_factor else np.asarray
     nearest = (int(np.abs(position(values) - position(value)).argmin()) for value in asked)
-    return list(dict.fromkeys(nearest))
+    return list(
+        dict.fromkeys(best if np.isnan(v) else k for v, k in zip(asked, nearest, strict=True))
+    )
 
 
 def grid_indices_in_sweep(run: Run, at: Sequence[float] | None) -> list[int]:
@@ -99,6 +104,8 @@ def grid_indices_in_sweep(run: Run, at: Sequence[float] | None) -> list[int]:
 
 def check_at(param: str, values: Array, asked: Array, must_be_near: bool = True) -> None:
     """Raise an InputError if the values of the option `at` do not fit this grid."""
+    if not len(asked := asked[~np.isnan(asked)]):
+        return
     if param in SYMBOLS and asked.min() < 0:
         raise InputError(f"at: takes {SYMBOLS[param]} itself. For its logarithm, write exp(...).")
     low, high = values[0], values[-1]

@@ -10,6 +10,8 @@ from statistics import NormalDist
 
 # Conventional: the level of every interval.
 LEVEL = 0.95
+# Derived: a normal interval at that level reaches so many errors to each side.
+Z_95 = NormalDist().inv_cdf((1 + LEVEL) / 2)
 # Conventional: a grouped jackknife is steady with a few dozen groups, at a fixed memory.
 JACKKNIFE_GROUPS = 50
 # Calibrated on skewed losses at L = 30: the long half of an interval grows by 1 + this × τ², for
@@ -53,7 +55,7 @@ BEYOND_CHANCE = 6
 # Votes
 
 # Derived: a class may still win a vote if it is within so many errors of the leader.
-UNDECIDED = NormalDist().inv_cdf((1 + LEVEL) / 2)
+UNDECIDED = Z_95
 # Derived: a tied vote's leader gains φ(0) errors by luck, and the vote is then within one error
 # with the chance 2Φ(1) − 1. Their ratio, for each vote within one error, bounds the luck of all.
 LUCK_OF_A_LEADER = NormalDist().pdf(0) / (2 * NormalDist().cdf(1) - 1)
@@ -107,6 +109,8 @@ NOISIEST = 3
 # Conventional: two routes to one loss may differ by this share of it, through rounding in single
 # precision.
 ROUTES = 1e-6
+# Conventional: 95% intervals are too short if they surely cover less than this (Bradley, 1978).
+LEAST_COVERAGE = 0.925
 # Conventional: a tuned learner's grid is too short if this share of its choices is on an edge.
 EDGE_SHARE = 0.2
 # Conventional: a loss is near the noise if no remedy may gain this share of it.

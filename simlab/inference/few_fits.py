@@ -39,7 +39,8 @@ def bias_indicators(loss: Loss, codes: Array, truth: Array, split: dict[str, Arr
         return []
     if not isinstance(loss, ZeroOne):
         # The loss is quadratic only near the mean. A large variance v reads low by about v²/2n.
-        return [split["variance"] * np.minimum(split["variance"] / 2, 1) / n]
+        spread = loss.spread_of_code(split["variance"], mean)
+        return [split["variance"] * np.minimum(spread / 2, 1) / n]
     plain = loss.split(mean, loss.of(mean, truth), truth, n)
     # The jackknife fails where votes are like coin tosses. There, and nowhere else, the closest
     # outcome is commoner than the next closest.

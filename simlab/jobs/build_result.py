@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,16 @@ from simlab.common.arrays import Array
 from simlab.common.errors import RunError
 from simlab.common.grid import Grid
 from simlab.common.notes import FAILED, Note, cause_of_failure
-from simlab.common.terms import BY_ROW, EFFECTS, PARTS, POINTWISE, TERMS, in_order
+from simlab.common.terms import (
+    BY_ROW,
+    EFFECTS,
+    PARTS,
+    POINTWISE,
+    TERMS,
+    Term,
+    estimands_of,
+    in_order,
+)
 from simlab.config.job import Job
 from simlab.engines.base import Engine, constants_of, without_user_metrics
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
@@ -23,9 +33,11 @@ from simlab.learners.tuned import Tuned
 from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.base import Estimates
 from simlab.metrics.experiment import Experiment
+from simlab.metrics.scorers import Scorer
 from simlab.results.arrays import Arrays
+from simlab.results.deviations import pack
 from simlab.results.records import FailedDatasets, JobRecord, MainError, Precision, RunRecord
-from simlab.results.run import ALONG_GRID, AT_BEST, BIAS_BOUND, DEVIATIONS, Run
+from simlab.results.run import BIAS_BOUND, DEVIATIONS, Run
 
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
 
@@ -80,7 +92,7 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         dataset_loss=loss_term,
         pointwise=in_order([n.removeprefix(POINTWISE) for n in arrays if n.startswith(POINTWISE)]),
         derived=lean.derived,
-        terms={name: TERMS[name] for name in estimates},
+        terms={name: _described(experiment, name) for name in estimates},
         problem=experiment.problem.describe(job.config),
         objective=experiment.learner.objective,
     )
@@ -107,27 +119,31 @@ def decomposition_table(grid: Grid, estimates: Estimates, diagnosis: Diagnosis) 
 
 
 def _ranked_by(job: Job, estimates: Estimates) -> str:
-    """Return the loss that the job asks to be ranked by, if the run has it."""
-    name = job.config["data"].get("rank_by")
-    return (
-        name if name in estimates and np.isfinite(estimates[name].value).any() else "expected_loss"
-    )
+    """Return the term that ranks the grid values: an estimand's error, or else a loss."""
+    of_estimands = [f"{name}.mse" for name in estimands_of(estimates)]
+    names = [*of_estimands, job.config["data"].get("rank_by"), "expected_loss"]
+    known = (n for n in names if n in estimates and np.isfinite(estimates[n].value).any())
+    return next(known, job.engine.decomposition.loss_term)
 
 
 def _deviations(engine: Engine, estimates: Estimates, best: int) -> dict[str, Array]:
-    """Return the deviations of the losses, and of the main terms at the `best` grid index."""
-    expected, loss = estimates["expected_loss"], estimates[engine.decomposition.loss_term]
+    """Return the deviations of every term, and any bounds of the parts at the `best` grid index."""
+    loss = estimates[engine.decomposition.loss_term]
+    expected = estimates.get("expected_loss", loss)
     found = {DEVIATIONS + name: each for name, each in expected.deviations.items() if name != DRAWS}
     # Without a known noise in the loss, the draws' deviations have more digits.
     found["deviations"] = (loss if "noise" in constants_of(engine) else expected).deviations[DRAWS]
-    if whole := estimates.get("all_rows_loss"):
-        found |= {f"{ALONG_GRID}all_rows_loss.{s}": each for s, each in whole.deviations.items()}
-    for name in (name for name in (*PARTS, "noise", "expected_loss") if name in estimates):
+    found |= pack({name: e.deviations for name, e in estimates.items() if name != "expected_loss"})
+    for name in (name for name in PARTS if name in estimates):
         estimate = estimates[name]
-        found |= {f"{AT_BEST}{name}.{s}": each for s, each in estimate.at(best).deviations.items()}
         bound = [np.broadcast_to(end, estimate.value.shape)[best] for end in estimate.bias_bound]
         found |= {BIAS_BOUND + name: np.array(bound)} if any(bound) else {}
     return found
+
+
+def _described(experiment: Experiment, name: str) -> Term:
+    is_score = isinstance(experiment.user_metrics.get(name), Scorer)
+    return replace(TERMS[name], maximize=True) if is_score else TERMS[name]
 
 
 def _quantiles(run: Accumulator) -> dict[str, Array]:

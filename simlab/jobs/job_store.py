@@ -16,6 +16,7 @@ from simlab.common import interruptions
 from simlab.common.errors import FAILURES, InputError
 from simlab.common.keys import differing, same, show, to_yaml
 from simlab.common.notes import FAILED
+from simlab.common.terms import OWN
 from simlab.config.job import Job, code_files, extent_of, portable
 from simlab.config.provenance import base_versions
 from simlab.config.sweeps import key_of
@@ -171,7 +172,7 @@ class JobStore:
         if not self.job.retry:
             return False
         events = checkpoint.load(store.current(self.folder)).accumulator.events
-        return any(kind == FAILED or kind.startswith("metric ") for kind in events)
+        return any(kind == FAILED or kind.startswith(OWN) for kind in events)
 
     def workplace(self) -> "JobStore":
         """Return the store in which the job is computed, with only the work that is still valid."""

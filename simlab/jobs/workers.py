@@ -1,6 +1,7 @@
 """The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
 
 import pickle
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
@@ -22,6 +23,8 @@ from simlab.metrics.accumulator import Accumulator
 _WORKING_BYTES = 12 * 10**8
 # Threads start at once, and processes take about a second. But only processes scale to many cores.
 _WORTH_PROCESSES_SECONDS = 8
+# Work of an unknown cost is timed for so long, and gets processes if so much of it is left.
+_TIMED_SECONDS, _STARTING_SECONDS = 0.3, 3
 # A process gets a copy of the engine with each chunk, so a large table stays with threads.
 _MOST_COPIED_BYTES = 10**7
 
@@ -61,6 +64,8 @@ class Workers(AbstractContextManager["Workers"]):
         is_brief = load.fixed_batch and (left <= load.batch or not is_long)
         if left == 1 or count == 1 or is_brief:
             return _results(joblib.Parallel(1, return_as="generator"), calls)
+        if load.may_be_quick:
+            return _here_if_quick(count, calls, left, job)
         if not load.vectorized or (is_long and is_light(engine)):
             return _in_processes(count, calls, "generator", [job])
         # numpy releases the GIL on a batch.
@@ -101,6 +106,18 @@ def _size(work: object) -> int | None:
     except (pickle.PicklingError, TypeError):
         return None
     return size + sum(memoryview(buffer).nbytes for buffer in buffers)
+
+
+def _here_if_quick(
+    count: int, calls: Iterator[Call], draws: int, job: Job
+) -> Generator[Accumulator, None, None]:
+    """Work in this process, until the clock shows that other processes would end sooner."""
+    start, done = time.monotonic(), 0
+    for function, *arguments in calls:
+        yield (chunk := function(*arguments))
+        spent, done = time.monotonic() - start, done + chunk.count
+        if spent > _TIMED_SECONDS and spent * (draws / done - 1) > _STARTING_SECONDS:
+            yield from _in_processes(count, calls, "generator", [job])
 
 
 def _in_processes(

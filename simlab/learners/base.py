@@ -34,6 +34,8 @@ class Cost(NamedTuple):
     # For a learner that is quick only on this many datasets at once.
     batch_size: int | None = None
     on_device: bool = False
+    # Whether a fit may take only microseconds, so that a run is over before a process has started.
+    may_be_quick: bool = False
 
 
 class Learner(Component):

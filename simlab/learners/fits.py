@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -86,7 +87,8 @@ class TestPoints(NamedTuple):
 class Fit:
     """A fit to the inputs `x` (N, d) and the targets `t` (N,), at one `value` of the grid.
 
-    It has `weights` (M,), with w₀ first, or the fitted `estimator`. A classifier has `classes`.
+    It has `weights` (M,), with w₀ first, or the fitted `estimator`, or a method's `estimates`. A
+    classifier has `classes`. `truth` has the true values of the `dataset`, if any are known.
     """
 
     x: Any
@@ -96,8 +98,32 @@ class Fit:
     _predict: Callable[[Any], Any]
     weights: Array | None = None
     estimator: Any = None
+    estimates: Mapping[str, float] = field(default_factory=dict)
+    dataset: int = 0
+    truth: Mapping[str, Any] = field(default_factory=dict)
+    # Most metrics use none of these, so each is computed when it is asked for.
     _probabilities: Callable[[Any], Array] | None = None
     _test: Callable[[], TestPoints] | None = None
+    _loss: Callable[[], float] | None = None
+    _rng: Callable[[], np.random.Generator] | None = None
+    _h: Callable[[Array], Array] | None = None
+
+    @property
+    def h(self) -> Callable[[Any], Array] | None:
+        """The true mean function, which takes points as `predict` does, if it is known."""
+        return (h := self._h) and (lambda x: h(self._checked(x)))
+
+    @property
+    def loss(self) -> float:
+        """This fit's expected loss. On a table, that is its loss on the test rows."""
+        assert self._loss is not None
+        return self._loss()
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """A generator of this dataset's own."""
+        assert self._rng is not None
+        return self._rng()
 
     @property
     def test(self) -> TestPoints:
@@ -128,8 +154,8 @@ class Fits(ABC):
     """The fits to the B datasets in `data`, at each of the K grid values of the `task`.
 
     `statistics` are numbers (B, K) that fitting gives, each under the name of its term, such as
-    `degrees_of_freedom`. `events` are what went wrong while fitting. A fit that failed predicts
-    NaN. `Learner` has an example.
+    `degrees_of_freedom`. `estimates` (B, K) are those of the user's own method. `events` are what
+    went wrong while fitting. A fit that failed predicts NaN. `Learner` has an example.
     """
 
     weights: Weights | None = None
@@ -137,6 +163,7 @@ class Fits(ABC):
     def __init__(self, data: Datasets, task: Task) -> None:
         self.data, self.task = task.attach(data, data.indices), task
         self.statistics: dict[str, Array] = {}
+        self.estimates: dict[str, Array] = {}
         self.events: Events = {}
         self._last_asked: tuple[Array, Array] | None = None
 

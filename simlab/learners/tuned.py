@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from simlab.bases.base import Basis
+from simlab.common import plugins
 from simlab.common.arrays import Array, Mask
 from simlab.common.component import Trait, Whole
 from simlab.common.curves import select
@@ -20,6 +21,7 @@ from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Cost, HasCriteria, Learner
 from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
 from simlab.learners.linear.ridge import Ridge
+from simlab.learners.method import Method
 from simlab.problems.base import mean_loss
 from simlab.problems.points import Datasets, Points
 from simlab.tables.table import Form
@@ -42,13 +44,22 @@ class Tuned(Learner):
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
-        name, kinds = show(settings["learner.of"] or "ridge"), dict(LEARNERS.classes)
+        of, kinds = settings["learner.of"] or "ridge", dict(LEARNERS.classes)
         del kinds["tuned"]
-        if name not in kinds:
+        name = plugins.plainly(plugins.without_folder(show(plugins.storable(of))))
+        if not (
+            kind := Method
+            if "learner.param" in settings.values and name not in kinds
+            else kinds.get(name)
+        ):
             raise InputError(f"learner.of: there is no learner {name}. {suggest(name, kinds)}")
-        learner = kinds[name].read(settings, loss, but=cls.model_fields)
+        learner = kind.read(settings, loss, but=cls.model_fields)
         if learner.parameter is None:
-            fix = "Set learner.param and grid." if name == "sklearn" else "Choose another learner."
+            fix = (
+                "Set learner.param and grid."
+                if "learner.param" in settings.values
+                else "Choose another learner."
+            )
             raise InputError(f"learner.of: {name} has no grid to choose from. {fix}")
         criteria = [*(learner.criteria if isinstance(learner, HasCriteria) else ()), "kfold"]
         by = settings.values["learner.by"] = settings["learner.by"] or criteria[0]
@@ -84,6 +95,8 @@ class Tuned(Learner):
             task.require(task.grid > 0, f"{self.by} scores only λ above 0. Use a small one.")
         ready = self.model_copy()
         ready._learner = self._learner.bind(task)
+        if isinstance(ready._learner, Method) and not ready._learner.trial.predicts:
+            raise InputError("learner.of: gives no predictions to score. Let it give predict too.")
         return ready
 
     def fit(self, data: Datasets, task: Task) -> Fits:
@@ -149,6 +162,7 @@ class TunedFits(Fits):
         super().__init__(candidates.data, candidates.task)
         self.candidates, self.choice, self.is_scored = candidates, choice, is_scored
         self.statistics = {name: select(v, choice) for name, v in candidates.statistics.items()}
+        self.estimates = {name: select(v, choice) for name, v in candidates.estimates.items()}
         if weights := candidates.weights:
             self.weights = Weights(select(weights.values, choice), limit=weights.limit)
 

@@ -1,8 +1,9 @@
 """What datasets gave, and all that is kept of it. That does not grow with their number."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import FAILED, Events, events_where, join_events, merge_events
-from simlab.common.terms import NEGATED
+from simlab.common.terms import NEGATED, OWN, RECORD, TERMS
 from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.inference.tails import KEPT_LARGEST, largest_of
 
@@ -38,6 +39,8 @@ class Observations:
     # Rows that are kept as they are. Only the first few draws of a run may have any.
     kept: dict[str, Array] = field(default_factory=dict)
     optional: set[str] = field(default_factory=set)
+    # The measure behind each column of the records, which hold the first KEPT_LOSSES draws.
+    records: dict[str, str] = field(default_factory=dict)
     events: Events = field(default_factory=dict)
 
     def add(self, other: "Observations") -> None:
@@ -48,14 +51,15 @@ class Observations:
     @classmethod
     def mean(cls, parts: Sequence["Observations"]) -> "Observations":
         """Average the observations on the datasets that make up each draw."""
-        first, means = parts[0], dict.fromkeys(parts[0].optional, _mean_of_finite)
+        first, (measures, optional, records) = parts[0], _aligned(parts)
         return cls(
-            {n: means.get(n, mean_of)(p.measures[n] for p in parts) for n in first.measures},
+            {n: (_mean_of_finite if n in optional else mean_of)(v) for n, v in measures.items()},
             {name: mean_of(p.deviations[name] for p in parts) for name in first.deviations},
             {n: Curves(mean_of(p.curves[n].values() for p in parts)) for n in first.curves},
             {n: Curves(mean_of(p.spreads[n].values() for p in parts)) for n in first.spreads},
             first.samples,
-            optional=first.optional,
+            optional=optional,
+            records=records,
             events=join_events([part.events for part in parts]),
         )
 
@@ -64,14 +68,34 @@ class Observations:
         """Join the measures, deviations, sums and events of consecutive draws."""
         if len(parts) == 1:
             return parts[0]
-        first = parts[0]
+        first, (measures, optional, records) = parts[0], _aligned(parts)
         return cls(
-            {n: np.concatenate([p.measures[n] for p in parts]) for n in first.measures},
+            {name: np.concatenate(values) for name, values in measures.items()},
             {n: np.concatenate([p.deviations[n] for p in parts]) for n in first.deviations},
             sums={n: np.concatenate([p.sums[n] for p in parts]) for n in first.sums},
-            optional=first.optional,
+            optional=optional,
+            records=records,
             events=merge_events(part.events for part in parts),
         )
+
+
+def _aligned(
+    parts: Sequence[Observations],
+) -> tuple[dict[str, list[Array]], set[str], dict[str, str]]:
+    """Return each measure's values in every part, with the `optional` and the `records` of all.
+
+    The user's code may give a number on some datasets only. Such a measure is NaN elsewhere, or 0
+    if it is not optional.
+    """
+    optional = {name for part in parts for name in part.optional}
+    measures: dict[str, list[Array]] = {name: [] for part in parts for name in part.measures}
+    for part, (name, values) in product(parts, measures.items()):
+        if name in part.measures:
+            values.append(part.measures[name])
+        else:
+            shape = next(iter(part.measures.values())).shape[:2]
+            values.append(np.full(shape, np.nan if name in optional else 0.0))
+    return measures, optional, {n: m for part in parts for n, m in part.records.items()}
 
 
 def mean_of(arrays: Iterable[Array]) -> Array:
@@ -102,13 +126,11 @@ class Accumulator:
     events: Events = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, seen: Observations, draws: range, position: int, watched: Collection[str]
-    ) -> "Accumulator":
+    def of(cls, seen: Observations, draws: range, position: int) -> "Accumulator":
         """Sum up one batch, which starts at `position` in its run.
 
-        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. The `watched` measures keep
-        their largest values and their smallest one.
+        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. A measure whose tail is
+        checked keeps its largest values and its smallest one.
         """
         B, K = len(draws), seen.measures["loss"].shape[1]
         values = {name: _per_draw(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
@@ -120,7 +142,7 @@ class Accumulator:
             in_groups = v.reshape(*by_group, v.shape[2])
             found.measures[name] = Moments.of(in_groups, own.reshape(by_group))
             for tail, sign in ((name, 1), (NEGATED + name, -1)):
-                if tail in watched:
+                if tail in _watched(name):
                     found.largest[tail] = np.where(own, sign * v[..., 0], -np.inf)
                     found.smallest[tail] = np.where(own, sign * v[..., 0], np.inf).min(axis=0)
         found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
@@ -133,6 +155,9 @@ class Accumulator:
         losses = np.where(valid, values["loss"][..., 0], np.nan)
         wanted = max(KEPT_FITS - position, 0)
         found.first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
+        for column, name in seen.records.items():
+            kept = np.where(valid, values[name][..., 0], np.nan)
+            found.first[RECORD + column] = kept[: max(KEPT_LOSSES - position, 0)]
         # Every number that the first draw gave, the loss first, to tell later if code has changed.
         numbers = [losses, *(v[..., 0] for v in values.values() if v.shape[2] == 1)]
         found.first["first_draw"] = np.abs(
@@ -152,25 +177,36 @@ class Accumulator:
             vars(self).update(vars(later))
             return
         total = self.count + later.count
+        # The user's code may give a number only on some datasets, so either side may lack it.
+        self.measures |= {n: v[:0] for n, v in later.measures.items() if n not in self.measures}
+        self.measures = {
+            n: v.padded(min(total, JACKKNIFE_GROUPS)) for n, v in self.measures.items()
+        }
         for name, moments in later.measures.items():
-            mine = self.measures[name].padded(min(total, JACKKNIFE_GROUPS))
+            mine = self.measures[name]
             groups = (self.count + np.arange(len(moments.count))) % JACKKNIFE_GROUPS
             mine[groups] = mine[groups] + moments
-            self.measures[name] = mine
         self.deviations = {name: self.deviations[name] + v for name, v in later.deviations.items()}
         self.curves = {name: self.curves[name] + v for name, v in later.curves.items()}
         self.sums = {name: self.sums[name] + v for name, v in later.sums.items()}
         for name, rows in later.first.items():
             if len(rows):
-                self.first[name] = np.concatenate([self.first[name], rows])
+                earlier = self.first.get(name, rows[:0])
+                gap = np.full((self.count - len(earlier), *rows.shape[1:]), np.nan)
+                self.first[name] = np.concatenate([earlier, gap, rows])
         for name, rows in later.largest.items():
-            both = np.concatenate([self.largest[name], rows])
+            both = np.concatenate([self.largest.get(name, rows[:0]), rows])
             self.largest[name] = largest_of(both) if len(both) > 2 * KEPT_LARGEST else both
-        self.smallest = {
-            name: np.fmin(self.smallest[name], v) for name, v in later.smallest.items()
-        }
+        self.smallest |= {n: np.fmin(self.smallest.get(n, v), v) for n, v in later.smallest.items()}
         self.events = merge_events([self.events, later.events])
         self.count = total
+
+
+@cache
+def _watched(measure: str) -> set[str]:
+    """Return the tails that are checked of simlab's own terms, or of the term behind a measure."""
+    terms = [TERMS[measure.removeprefix(OWN)]] if measure.startswith(OWN) else TERMS.values()
+    return {tail for term in terms for tail in term.tails}
 
 
 def _per_draw(values: Array, B: int, K: int) -> Array:

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
+
+import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.component import Registry
@@ -11,10 +13,13 @@ from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import Events, Note, join_events
 from simlab.inference.estimate import BiasBound, Deviations, Estimate
-from simlab.learners.fits import Fits, Prediction, TestPoints
+from simlab.learners.fits import Fit, Fits, Prediction, TestPoints
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.experiment import Experiment
+from simlab.problems.base import codes_of
 from simlab.problems.points import Datasets, Points, TestRows, TestSet
+from simlab.problems.simulated import Simulated
+from simlab.problems.table import Table
 
 # Arrays under the names of measures and terms.
 Values = Mapping[str, Array]
@@ -41,6 +46,7 @@ class Batch:
         self.test_set = fits.task.attach(test_set or experiment.nodes, fits.data.indices)
         self.shown = experiment.shown and fits.task.attach(experiment.shown, fits.data.indices)
         self._predictions: dict[Points, Prediction] = {}
+        self._scored: dict[int, tuple[Array, np.ndarray]] = {}
 
     @cached_property
     def fresh(self) -> Datasets:
@@ -52,16 +58,42 @@ class Batch:
         """The fits at the fresh points, multiplied out once for all the metrics."""
         return Curves(self.at(self.fresh).y.values())
 
-    def test_points(self, row: int) -> TestPoints:
+    def single(self, row: int, k: int) -> Fit | None:
+        """Return one fit as the user's metrics get it, or None if it failed."""
+        if fit := self.fits.single(row, k):
+            problem, data = self._experiment.problem, self.fits.data
+            fit.dataset, fit.truth = data.indices[row], data.truth_of(row)
+            fit._h = problem.h if isinstance(problem, Simulated) else fit.truth.get("h")
+            fit._test, fit._loss = (
+                partial(self._test_points, row),
+                lambda: float(self.losses[row, k]),
+            )
+            fit._rng = partial(problem.streams.generator, "metric", fit.dataset)
+        return fit
+
+    @cached_property
+    def losses(self) -> Array:
+        """The expected loss (B, K) of each fit. On a table, that is its loss on the test rows."""
+        experiment, nodes, loss = self._experiment, self.test_set, self._experiment.problem.loss
+        if not experiment.predicts:
+            raise ValueError("a method that gives only estimates has no loss")
+        if experiment.is_squared_simulation:
+            family, sd = experiment.simulated.family, experiment.simulated.shown_sd
+            noise = experiment.test_set.noise if family.is_known else np.mean(sd**2)
+            return nodes.squared_loss(nodes.error(self.at(nodes).y)) + noise
+        excess = loss.of(codes_of(loss, self.at(nodes).y), nodes.truth) - loss.least(nodes.truth)
+        return nodes.integrate(excess) / nodes.weights.sum(axis=-1, keepdims=True) + nodes.noise
+
+    def _test_points(self, row: int) -> TestPoints:
         """Return points with targets that the fit to one of the datasets has not seen."""
-        if not isinstance(rows := self.test_set, TestRows):
-            index = self.fits.data.indices[row]
-            fresh = self._experiment.simulated.fresh(range(index, index + 1), _SCORED_POINTS)
-            return TestPoints(fresh.x[0], fresh.t[0], None)
-        problem = self._experiment.table
-        return TestPoints.of_rows(
-            problem, problem.folds.tested[rows.places[row, rows.weights[row] > 0]]
-        )
+        problem, rows = self._experiment.problem, self.test_set
+        if isinstance(problem, Table) and isinstance(rows, TestRows):
+            places = rows.places[row, rows.weights[row] > 0]
+            return TestPoints.of_rows(problem, problem.folds.tested[places])
+        if row not in self._scored:
+            self._scored = {row: problem.new_points(self.fits.data.indices[row], _SCORED_POINTS)}
+        x, t = self._scored[row]
+        return TestPoints(x.copy(), t.copy(), None)
 
     def predict(self, *sets: Points) -> None:
         """Predict at several sets in one call, which is quicker than asking for each in turn."""
@@ -97,6 +129,11 @@ class Metric:
     ...         weights = batch.fits.weights.values  # (B, K, M)
     ...         return Observations({"largest_weight": abs(weights).max(axis=2)})  # (B, K)
     """
+
+    # False for a metric that also applies to a method that only estimates.
+    needs_predictions: ClassVar[bool] = True
+    # Whether all that `reduce` returns are terms, under names that come from the user.
+    names_its_terms: ClassVar[bool] = False
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
@@ -148,7 +185,7 @@ class Decomposition(Metric):
     It has the measure `loss`, whose mean is the term `loss_term`.
     """
 
-    loss_term: ClassVar[str] = "excess_loss"
+    loss_term: str = "excess_loss"
 
     def combine(self, replicates: Sequence[Observations]) -> Observations:
         """Return what a draw of several datasets gives, from the observations of each."""

@@ -8,12 +8,13 @@ import numpy as np
 
 from simlab.common.arrays import Array, Mask
 from simlab.common.curves import Curves
-from simlab.common.losses import PROBABILITY_FLOOR, Log, ZeroOne
+from simlab.common.losses import PROBABILITY_FLOOR, Deviance, Log, Loss, Squared, ZeroOne
 from simlab.common.moments import Moments
 from simlab.common.notes import events_where
 from simlab.common.terms import POINTWISE
 from simlab.inference import votes
 from simlab.inference.estimate import BiasBound, Bounds, Deviations, Estimate
+from simlab.inference.intervals import as_squared_length
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import (
     Batch,
@@ -25,6 +26,7 @@ from simlab.metrics.base import (
 )
 from simlab.problems.base import codes_of
 from simlab.problems.predictions import GivenPredictions
+from simlab.problems.simulated import Simulated
 
 Named = TypeVar("Named")
 
@@ -32,7 +34,12 @@ ON_THE_FLOOR = (
     f"Its infinite log loss is counted as that of {PROBABILITY_FLOOR:g}, so the terms depend on "
     "that floor."
 )
-FLOORED = (
+_NO_COUNT = (
+    "On {share}, a fit predicted a mean count of 0 or less where counts occur. Its infinite "
+    f"deviance is counted as that of {PROBABILITY_FLOOR:g}, so the terms depend on that floor. Use "
+    "a learner whose predictions stay above 0, such as sklearn.linear_model.PoissonRegressor."
+)
+_NO_PROBABILITY = (
     f"On {{share}}, a class that occurs was given no probability. {ON_THE_FLOOR} Use loss=brier, "
     "or a smoother classifier."
 )
@@ -46,7 +53,7 @@ class CodeDecomposition(Decomposition):
         codes = codes_of(loss, batch.at(nodes).y)
         excess = loss.of(codes, nodes.truth) - self._least
         seen = Observations({"code": _flat(codes), "loss": nodes.integrate(excess)})
-        seen.events = events_where(floored(batch), batch.fits.data.indices, FLOORED)
+        seen.events = events_where(floored(batch), batch.fits.data.indices, floor_warning(loss))
         if nodes.parts is not None:
             seen.deviations["loss"] = nodes.deviations(excess)
         return seen
@@ -79,20 +86,12 @@ class CodeDecomposition(Decomposition):
         return isinstance(self.experiment.problem.loss, ZeroOne)
 
 
-class SimulatedCodeDecomposition(CodeDecomposition):
-    """In a simulation, the Bayes loss is known and is the term `noise`."""
+class KnownTruthDecomposition(CodeDecomposition):
+    """The true mean is known at the nodes. The loss of predicting it is the term `noise`."""
 
     @cached_property
     def constants(self) -> dict[str, Array]:
         return {"noise": np.full(len(self.experiment.grid.values), self.experiment.test_set.noise)}
-
-    def measure(self, batch: Batch) -> Observations:
-        seen, problem = super().measure(batch), self.experiment.simulated
-        codes = codes_of(problem.loss, batch.at(batch.shown).y)
-        losses = problem.loss.of(codes, problem.truth(problem.shown))
-        seen.curves |= {"code": Curves(_flat(codes)), "loss": Curves(losses)}
-        seen.spreads["fit"] = batch.curve
-        return seen
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         return super().reduce(moments, values) | _losses(values["loss"], values["noise"])
@@ -111,6 +110,14 @@ class SimulatedCodeDecomposition(CodeDecomposition):
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         found, nodes = dict(at_least_noise(self, estimates)), self.experiment.nodes
+        if isinstance(self.experiment.problem.loss, Squared):
+            groups, scale = run.measures["code"], nodes.scale
+            errors = Moments(
+                groups.count,
+                (groups.mean - nodes.truth[:, 0]) * scale,
+                groups.scatter * scale[0] ** 2,
+            )
+            found["bias2"] = as_squared_length(estimates["bias2"], errors, None)
         if not self._has_votes:
             return found
         # At a single test point, each fit is either right or wrong, and the loss is a rate.
@@ -119,9 +126,44 @@ class SimulatedCodeDecomposition(CodeDecomposition):
             for name, least in (("excess_loss", 0.0), ("expected_loss", self.constants["noise"])):
                 bounds = Bounds(least, least + worst)
                 found[name] = estimates[name].as_rate(run.pooled("loss"), bounds)
-        in_line = self.experiment.simulated.node_rule(None).on_panels
+        problem = self.experiment.problem
+        in_line = isinstance(problem, Simulated) and problem.node_rule(None).on_panels
         bounds_of_bias = self._undecided(run, estimates["bias"], in_line)
         return found | dict(with_bias_bounds(estimates, bounds_of_bias))
+
+
+class NoisyTruthDecomposition(KnownTruthDecomposition):
+    """The nodes have observed targets in place of the true mean, so the bias holds the noise."""
+
+    loss_term = "expected_loss"
+
+    @cached_property
+    def constants(self) -> dict[str, Array]:
+        return {}
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        return _of_noisy_targets(super().reduce(moments, {**values, "noise": np.zeros(1)}))
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        return _of_noisy_targets(super().deviations(run, sample, found))
+
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        if not self._has_votes:
+            return {}
+        bounds = self._undecided(run, estimates["bias_plus_noise"], in_line=False)
+        return with_bias_bounds(estimates, plus_noise(bounds))
+
+
+class SimulatedCodeDecomposition(KnownTruthDecomposition):
+    """A simulation also has the split along x."""
+
+    def measure(self, batch: Batch) -> Observations:
+        seen, problem = super().measure(batch), self.experiment.simulated
+        codes = codes_of(problem.loss, batch.at(batch.shown).y)
+        losses = problem.loss.of(codes, problem.truth(problem.shown))
+        seen.curves |= {"code": Curves(_flat(codes)), "loss": Curves(losses)}
+        seen.spreads["fit"] = batch.curve
+        return seen
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
         problem, losses = self.experiment.simulated, run.curves["loss"]
@@ -156,11 +198,17 @@ def _flat(codes: Array) -> Array:
     return codes.reshape(*codes.shape[:2], -1)
 
 
+def floor_warning(loss: Loss) -> str:
+    """Return the message for the datasets that `floored` marks."""
+    return _NO_PROBABILITY if loss.classifies else _NO_COUNT
+
+
 def floored(batch: Batch) -> Mask | bool:
     """Mark the datasets (B,) whose loss depends on the floor of the probabilities."""
-    if not isinstance(batch.fits.task.problem.loss, Log):
+    if not isinstance(batch.fits.task.problem.loss, Log | Deviance):
         return False
     y, truth = batch.at(batch.test_set).y.values(), batch.test_set.truth
+    y = y if y.ndim == 4 else y[..., None]
     return np.any((y < PROBABILITY_FLOOR) & (truth > 1e-6), axis=(1, 2, 3))
 
 
@@ -171,6 +219,11 @@ def _without(split: dict[str, Array], least: Array) -> dict[str, Array]:
 
 def _losses(excess: Array, noise: Array) -> dict[str, Array]:
     return {"noise": noise + 0 * excess, "excess_loss": excess, "expected_loss": excess + noise}
+
+
+def _of_noisy_targets(terms: dict[str, Array]) -> dict[str, Array]:
+    unknown = ("noise", "excess_loss", "bias2_plugin", "variance_plugin")
+    return plus_noise({name: values for name, values in terms.items() if name not in unknown})
 
 
 def plus_noise(terms: dict[str, Named]) -> dict[str, Named]:

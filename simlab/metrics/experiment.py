@@ -13,6 +13,8 @@ from simlab.common.grid import Grid
 from simlab.common.losses import Squared
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fit, Task
+from simlab.learners.method import Method
+from simlab.learners.tuned import untuned
 from simlab.problems.base import Problem
 from simlab.problems.linear import WeightSpace
 from simlab.problems.points import Points, TestSet
@@ -62,6 +64,16 @@ class Experiment:
         return self.learner.rows(self.task.grid)
 
     @property
+    def method_gives(self) -> list[str]:
+        """The names of the estimates that the user's own method gave in its trial."""
+        return method.trial.estimates if isinstance(method := untuned(self.learner), Method) else []
+
+    @property
+    def predicts(self) -> bool:
+        """Whether the fits predict. The user's own method may only estimate."""
+        return not isinstance(self.learner, Method) or self.learner.trial.predicts
+
+    @property
     def fixed_basis(self) -> bool:
         """Whether every dataset has the same basis, or there is none."""
         return self.design is None or self.design.fixed
@@ -84,6 +96,8 @@ class Experiment:
     @cached_property
     def test_set(self) -> TestSet:
         """The nodes or test rows, with the parts that show their error."""
+        if not self.predicts:
+            return TestSet(np.zeros((0, 1)), weights=np.zeros(0), truth=np.zeros((0, 1)))
         return self.problem.test_set(self.design, self.exact)
 
     @cached_property
@@ -95,7 +109,7 @@ class Experiment:
     @cached_property
     def shown(self) -> Points | None:
         """Where a simulation's pointwise results are taken."""
-        if not isinstance(self.problem, Simulated):
+        if not (isinstance(self.problem, Simulated) and self.predicts):
             return None
         points = Points(self.problem.shown)
         return self.task.attach(points, range(1)) if self.fixed_basis else points

@@ -10,6 +10,7 @@ from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import in_order
 from simlab.inference import constants
+from simlab.inference.constants import Z_95
 from simlab.inference.estimate import Bounds, Deviations
 from simlab.learners.tuned import Tuned, TunedFits
 from simlab.metrics.accumulator import Accumulator, Observations
@@ -18,8 +19,6 @@ from simlab.metrics.squared import split_error
 from simlab.problems.base import codes_of
 from simlab.problems.families import GaussianNoise
 from simlab.problems.points import Points
-
-Z_95 = 1.959963984540054
 
 
 @METRICS.add("statistics")

@@ -106,7 +106,8 @@ def _reference(problem: Table, split: Split) -> Array:
             trees.fit(x[:n], ratio(residuals[:, column], scale), weights)
             y[:, column] += scale * trees.predict(x[n:])
     if not problem.loss.classifies:
-        return y
+        # A mean count near 0 would be punished without limit.
+        return y if problem.loss.quadratic else np.maximum(y, truth.mean() / 20)
     if C == 2:
         y[:, 0] = 1 - y[:, 1]
     # No class is ruled out, which the log loss would punish without limit.

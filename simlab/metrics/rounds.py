@@ -10,7 +10,7 @@ from simlab.common.terms import BY_ROW, summands
 from simlab.inference import few_fits
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import Batch, Decomposition, Estimates, Values, with_bias_bounds
-from simlab.metrics.codes import FLOORED, ON_THE_FLOOR, floored, plus_noise
+from simlab.metrics.codes import ON_THE_FLOOR, floor_warning, floored, plus_noise
 from simlab.problems.base import codes_of
 from simlab.problems.points import TestRows
 
@@ -39,7 +39,9 @@ class RoundDecomposition(Decomposition):
         if np.any(is_floored := floored(batch)):
             lacks = np.array([len(np.unique(t)) < len(problem.classes) for t in data.t])
             seen.events |= events_where(is_floored & lacks, data.indices, _LACKED)
-            seen.events |= events_where(is_floored & ~lacks, data.indices, FLOORED)
+            seen.events |= events_where(
+                is_floored & ~lacks, data.indices, floor_warning(problem.loss)
+            )
         return seen
 
     def split(self, fits: Sequence[Observations], rows: TestRows) -> Observations:

@@ -1,20 +1,21 @@
 """The user's own metrics: functions of a single fit, whose means become terms."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from simlab.common import limits, plugins
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, as_number
 from simlab.common.errors import InputError, RunError
 from simlab.common.keys import show
 from simlab.common.moments import Moments
 from simlab.common.notes import RAISED, Note
-from simlab.common.terms import TERMS
+from simlab.common.terms import OWN, RECORD_COLUMNS, TERMS
 from simlab.inference.estimate import Bounds, Deviations
 from simlab.learners.fits import Fit, TestPoints
 from simlab.learners.guard import Guard, seed_generators
@@ -24,37 +25,42 @@ from simlab.metrics.experiment import UserMetrics
 from simlab.metrics.scorers import Scorer, is_scorer
 from simlab.problems.table import Table
 
+# The start of the name of the measure that says which function gives a term.
+_GIVES = "gives "
+
 
 @METRICS.add("user")
 class UserTerms(Metric):
-    """A metric that fails on a fit loses only its own value there. No other term changes."""
+    """A function gives one number, or a mapping of several. A number that is not finite is left out
+    of its own mean, and no other term changes.
+    """
+
+    needs_predictions, names_its_terms = False, True
 
     def measure(self, batch: Batch) -> Observations:
-        seen, fits = Observations(), batch.fits
-        shape = len(fits.data.t), len(self.experiment.grid.values)
-        test_points = [cache(partial(batch.test_points, row)) for row in range(shape[0])]
+        seen, indices = Observations(), batch.fits.data.indices
+        shape = len(indices), len(self.experiment.grid.values)
         seed = self.experiment.problem.streams.seed % 2**32
         for name, function in self.experiment.user_metrics.items():
-            values, failures, key = np.full(shape, np.nan), np.zeros(shape), f"metric {name}"
+            columns: dict[str, Array] = defaultdict(lambda: np.full(shape, np.nan))
             with Guard() as guard:
                 for row, k in np.ndindex(shape):
                     # A function that draws from a global generator must give the same again.
-                    seed_generators((seed, fits.data.indices[row], k))
-                    if fit := fits.single(row, k):
-                        fit._test = test_points[row]
-                        with guard.watching(fits.data.indices[row]):
-                            values[row, k] = _evaluate(function, fit)
-                        failures[row, k] = np.isnan(values[row, k])
-            seen.measures |= {key: values, f"{name} failures": failures}
-            seen.measures[f"{name} is no rate"] = 1.0 * (
-                ~np.isin(values, (0, 1)) & np.isfinite(values)
-            )
-            seen.optional.add(key)
-            seen.events |= {key if kind == RAISED else kind: e for kind, e in guard.events.items()}
+                    seed_generators((seed, indices[row], k))
+                    if fit := batch.single(row, k):
+                        with guard.watching(indices[row]):
+                            for term, number in _evaluate(name, function, fit).items():
+                                columns[term][row, k] = number
+            for term, values in columns.items():
+                if term in seen.records or term in batch.fits.estimates:
+                    raise RunError(f"metrics: two numbers are named {term}. Rename one.")
+                seen.add(_observed(name, term, values))
+            seen.events |= {OWN + name if k == RAISED else k: e for k, e in guard.events.items()}
         return seen
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
-        return {name: values[f"metric {name}"] for name in self.experiment.user_metrics}
+        terms = _terms_by_function(moments)
+        return {t: values[OWN + t] for name in self.experiment.user_metrics for t in terms[name]}
 
     def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
         return self._from_test_rows
@@ -70,68 +76,98 @@ class UserTerms(Metric):
             (train, *_), test = problem.round(fold)
             data = problem.datasets_of([train], fold * problem.sets_per_round)
             fits = experiment.learner.fit(data, experiment.task)
+            batch = Batch(experiment, fits, test_set=problem.test_rows([test]))
             own = parts[np.searchsorted(problem.folds.tested, test)]
-            for (name, function), k in product(experiment.user_metrics.items(), range(K)):
-                total = found.setdefault(f"metric {name}", np.zeros((parts.max() + 1, K)))
-                if fit := fits.single(0, k):
-                    changes = _without_each_part(function, fit, problem, test, own)
-                    total[: len(changes), k] += changes / problem.folds.count
+            for metric, k in product(experiment.user_metrics.items(), range(K)):
+                fit = batch.single(0, k)
+                for term, changes in _without_each_part(*metric, fit, problem, test, own).items():
+                    total = found.setdefault(OWN + term, np.zeros((parts.max() + 1, K)))
+                    total[np.unique(own), k] += changes / problem.folds.count
         return found
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         """A metric that only ever gave 0 or 1 is a rate."""
         return {
-            name: estimates[name].as_rate(run.pooled(f"metric {name}"), Bounds(0, 1))
-            for name in self.experiment.user_metrics
-            if not run.pooled(f"{name} is no rate").mean.any()
+            term: estimates[term].as_rate(run.pooled(OWN + term), Bounds(0, 1))
+            for terms in _terms_by_function(run.measures).values()
+            for term in terms
+            if not run.pooled(f"{term} is no rate").mean.any()
         }
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
-        notes = []
+        notes, by_function = [], _terms_by_function(run.measures)
+        fitted = run.pooled(next(iter(run.measures))).count
         for name in self.experiment.user_metrics:
-            shares, event = run.pooled(f"{name} failures").mean, run.events.get(f"metric {name}")
-            if event and (missing := shares[:, 0] > 0).any():
-                cause = event.detail.rstrip(".")
-                if not run.pooled(f"metric {name}").count.any():
-                    raise RunError(f"metrics: {name} failed on every fit ({cause}). Mend it.")
-                text = (
-                    f"The metric {name} failed on {100 * shares[missing].mean():.2g}% of the fits"
-                    f"{self.experiment.grid.at(missing)} ({cause}). These fits are left out of its "
-                    "mean, which is marked unreliable. No other term is affected."
-                )
-                notes.append(Note(text, unreliable=[name], where=missing))
+            event = run.events.get(OWN + name)
+            cause = event.detail.rstrip(".") if event else "it was not finite"
+            if not any(run.pooled(OWN + term).count.any() for term in by_function[name]):
+                raise RunError(f"metrics: {name} failed on every fit ({cause}). Mend it.")
+            for term in by_function[name]:
+                given = run.pooled(f"{_GIVES}{name} {term}")
+                shares = 1 - given.mean[:, 0] * given.count / np.where(fitted, fitted, np.nan)
+                if (missing := shares > 1e-12).any():
+                    text = (
+                        f"The metric {term} failed on {100 * shares[missing].mean():.2g}% of the "
+                        f"fits{self.experiment.grid.at(missing)} ({cause}). These fits are left "
+                        "out of its mean, which is marked unreliable. No other term is affected."
+                    )
+                    notes.append(Note(text, unreliable=[term], where=missing))
         return notes
 
 
-def _evaluate(function: Callable[[Fit], Any], fit: Fit) -> float:
-    value = np.asarray(function(fit), dtype=float)
-    if value.size != 1 or not (np.abs(value) < limits.MAGNITUDE**2).all():
-        raise ValueError(f"it must give one finite number, but gave {value!s:.40}")
-    return value.item()
+def _observed(function: str, term: str, values: Array) -> Observations:
+    values = np.where(np.abs(values) < limits.MAGNITUDE**2, values, np.nan)
+    is_given = np.isfinite(values)
+    measures: dict[str, Any] = {OWN + term: values, f"{_GIVES}{function} {term}": 1.0 * is_given}
+    measures[f"{term} is no rate"] = 1.0 * (is_given & ~np.isin(values, (0, 1)))
+    return Observations(measures, optional={OWN + term}, records={term: OWN + term})
+
+
+def _terms_by_function(measures: Mapping[str, Any]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for _, function, term in (key.split() for key in measures if key.startswith(_GIVES)):
+        found[function].append(term)
+    return found
+
+
+def _evaluate(name: str, function: Callable[[Fit], Any], fit: Fit) -> dict[str, float]:
+    """Return what a function gives under the name of each term."""
+    if not hasattr(answer := function(fit), "items"):
+        return {name: as_number(name, answer)}
+    for term in (term for term, _ in answer.items() if term in TERMS or term in RECORD_COLUMNS):
+        raise ValueError(f"the name {term} is taken by a term of simlab's")
+    return {term: as_number(term, value) for term, value in answer.items()}
 
 
 def _without_each_part(
-    function: Callable[[Fit], Any], fit: Fit, problem: Table, test: np.ndarray, parts: np.ndarray
-) -> Array:
-    """Return how far a metric moves if each part of the `test` rows is left out."""
+    name: str,
+    function: Callable[[Fit], Any],
+    fit: Fit | None,
+    problem: Table,
+    test: np.ndarray,
+    parts: np.ndarray,
+) -> dict[str, Array]:
+    """Return how far a function's numbers move if each part of the `test` rows is left out."""
     asked = []
 
-    def value_on(rows: np.ndarray) -> float:
+    def numbers_on(rows: np.ndarray) -> dict[str, float]:
         def points() -> TestPoints:
             asked.append(True)
             return TestPoints.of_rows(problem, rows)
 
         with guard.watching(0):
             seed_generators(0)
-            return _evaluate(function, replace(fit, _test=points))
-        return np.nan
+            return _evaluate(name, function, replace(fit, _test=points)) if fit else {}
+        return {}
 
     with Guard() as guard:
-        whole, present = value_on(test), np.unique(parts)
-        changes = np.zeros(parts.max() + 1)
+        whole = numbers_on(test)
         # Many metrics never look at the test rows.
-        changes[present] = [whole - value_on(test[parts != p]) for p in present] if asked else 0
-    return np.nan_to_num(changes) * np.sqrt(1 - 1 / len(present))
+        fewer = [numbers_on(test[parts != part]) for part in np.unique(parts)] if asked else []
+    changes = {
+        term: [v - each.get(term, v) for each in fewer] for term, v in whole.items() if fewer
+    }
+    return {t: np.nan_to_num(v) * np.sqrt(1 - 1 / len(fewer)) for t, v in changes.items()}
 
 
 def read_metrics(settings: list[Any]) -> UserMetrics:
@@ -148,7 +184,7 @@ def read_metrics(settings: list[Any]) -> UserMetrics:
             raise InputError(
                 "metrics: a function needs a name, which its term gets. Write it with def."
             )
-        if name in (*TERMS, *metrics, "loss"):
+        if name in (*TERMS, *metrics, *RECORD_COLUMNS):
             raise InputError(f"metrics: the name {name} is taken. Give the function another.")
         metrics[name] = function
     return metrics

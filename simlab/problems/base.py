@@ -108,6 +108,13 @@ class Problem(ABC):
     def rounding_level(self) -> float:
         """Losses under this come from rounding."""
 
+    def new_points(self, dataset: int, count: int) -> tuple[Array, np.ndarray]:
+        """Return about so many inputs (P, d) with targets (P,), to test the fit to a dataset on."""
+        raise ValueError("this problem has no new points")
+
+    def check(self) -> None:  # noqa: B027
+        """Refuse a problem whose terms do not exist."""
+
     def fingerprint(self) -> Array:
         """Return a few numbers that change if a library draws the data in another way."""
         return np.zeros(0)

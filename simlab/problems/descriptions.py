@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -213,6 +213,23 @@ def _table_scope(table: TableRecord, data: Config, loss: Loss, has_halves: bool)
             f"The main prediction comes from {table.round} fits at a time, so the split between "
             "bias and variance is approximate. A smaller N allows more fits."
         )
+
+
+def describe_generated(config: Config, truth: Mapping[str, float], knows_h: bool) -> Description:
+    """Describe datasets from the user's own function. `truth` is that of one dataset."""
+    data, drawn = config["data"], [config["seed"], config["N"]]
+    setup = {"data": f"N = {config['N']}, {option_label(config, 'data')}"}
+    if truth or knows_h:
+        setup["truth"] = ", ".join([*truth, *["h"] * knows_h])
+    return Description(
+        setup=setup,
+        method="monte_carlo",
+        prose=f"The function {_name(data['kind'])} draws each dataset, with n = {config['N']:,}.",
+        draw_loss="loss of a dataset",
+        aspects={"data generators": data},
+        # Any two functions get the same random numbers, and mostly make like use of them.
+        pairing={DRAWS: ["generated", *drawn, config["replay"]], NODES: ["generated", *drawn]},
+    )
 
 
 def describe_predictions(config: Config) -> Description:

@@ -1,4 +1,4 @@
-"""The distribution of the target t given x: noise that is added to h(x), or a drawn class."""
+"""The distribution of the target t given x: noise that is added to h(x), a class or a count."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from pydantic import Field, PrivateAttr
 from simlab.common.arrays import Array
 from simlab.common.component import Component, Number, Positive, Registry, Trait
 from simlab.common.errors import InputError
-from simlab.common.losses import Loss
+from simlab.common.losses import Loss, Squared
 from simlab.common.streams import Streams, standard_normal
 from simlab.problems.functions import Function
 from simlab.problems.inputs import Distribution, Inputs
@@ -20,6 +20,8 @@ from simlab.problems.points import Datasets
 
 # Where the density of noise with the variance 1 is stored, for figures.
 STANDARD_ERRORS = np.linspace(-6, 6, 1201)
+# From this mean count on, a series in 1/h gives the expected deviance to six digits.
+_LARGE_COUNT = 40
 
 
 class Family(Component):
@@ -98,6 +100,41 @@ class Bernoulli(Family):
         return super().checked(loss, x, h)
 
 
+@FAMILIES.add("poisson")
+class Poisson(Family):
+    """t is a count with the mean h(x), and so with the variance h(x)."""
+
+    sentence = "Each target is a Poisson count with the mean h(x)"
+
+    def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
+        from scipy.stats import poisson
+
+        uniform = streams.uniform(purpose, data.indices, data.x.shape[1])
+        return replace(data, t=np.maximum(poisson.ppf(uniform, data.h), 0), sd=np.sqrt(data.h))
+
+    def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
+        from scipy.stats import poisson
+
+        if isinstance(loss, Squared):
+            return h
+        t, small = np.arange(3.0 * _LARGE_COUNT)[:, None], np.minimum(h, _LARGE_COUNT)
+        deviances = loss.of(loss.encode(small[:, None]), t[..., None])
+        large = np.maximum(h, _LARGE_COUNT)
+        series = 1 + 1 / (6 * large) + 1 / (6 * large**2) + 19 / (60 * large**3)
+        return np.where(h < _LARGE_COUNT, (poisson.pmf(t, small) * deviances).sum(axis=0), series)
+
+    def spread(self, x: Array, h: Array) -> Array:
+        return np.sqrt(h)
+
+    def checked(self, loss: Loss, x: Array, h: Array) -> Array:
+        if (outside := (h < 0) | (h > 1e15)).any():
+            raise InputError(
+                f"h: is {h[outside][0]:.3g} at x = {x[outside][0, 0]:.3g}, but with noise=poisson "
+                "it is a mean count. Keep it between 0 and 1e15, as in 'h=exp(1 + sin(2*pi*x))'."
+            )
+        return super().checked(loss, x, h)
+
+
 @dataclass(frozen=True)
 class NoiseLevel:
     """sd(x), given as itself or as the precision β(x) = 1/sd(x)²."""
@@ -125,8 +162,8 @@ class NoiseLevel:
 class AdditiveNoise(Family):
     """t = h(x) + sd(x)·z, where z has the mean 0 and the variance 1. One key gives the level."""
 
-    sd: Annotated[Any, Trait.NOISE_LEVEL, Trait.CODE]
-    beta: Annotated[Any, Trait.NOISE_LEVEL, Trait.CODE]
+    sd: Annotated[Any, Trait.NOISE_LEVEL, Trait.CODE, Trait.FORMULA]
+    beta: Annotated[Any, Trait.NOISE_LEVEL, Trait.CODE, Trait.FORMULA]
     snr: Annotated[Positive | None, Trait.NOISE_LEVEL]
 
     _level: NoiseLevel = PrivateAttr()

@@ -28,6 +28,15 @@ class Domain:
     high: float
     dim: int
 
+    @classmethod
+    def around(cls, values: Array, dim: int) -> "Domain":
+        """Return a domain that holds nearly all of these values."""
+        ends = np.quantile(values, [0.0005, 0.9995])
+        ends = ends if ends[0] < ends[1] else ends + np.array([-0.5, 0.5])
+        # Rounded, so that every processor lays the basis out alike.
+        low, high = ends.round(2 - int(np.floor(np.log10(np.ptp(ends)))))
+        return cls(float(low), float(high), dim)
+
     @property
     def width(self) -> float:
         """high − low."""
@@ -191,7 +200,7 @@ class Normal(Inputs):
 
     mean: Number
     sd: Positive
-    cov: Annotated[Any, BeforeValidator(_hashable), Trait.MATRIX]
+    cov: Annotated[Any, BeforeValidator(_hashable), Trait.MATRIX, Trait.FORMULA]
     low: Number | None
     high: Number | None
 

@@ -1,6 +1,6 @@
 """Points to predict at: plain points, datasets with their targets, and weighted test sets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -32,8 +32,9 @@ class Datasets(Points):
     """A batch of datasets with the numbers `indices`: inputs x (B, n, d) and targets t (B, n).
 
     A simulation also knows h and the noise's sd (B, n) at the inputs, and a table may have
-    `row_weights` (B, n). A learner that asks for a `batch_size` may get datasets with their own
-    `sizes` (B,), after which the rows are padding.
+    `row_weights` (B, n). The user's own datasets have `truths`, a mapping for each. A learner that
+    asks for a `batch_size` may get datasets with their own `sizes` (B,), after which the rows are
+    padding.
     """
 
     indices: range
@@ -41,8 +42,13 @@ class Datasets(Points):
     h: Any = None
     sd: Any = None
     row_weights: Any = None
+    truths: Sequence[Mapping[str, Any]] = ()
     sizes: np.ndarray | None = None
     batch_size: int = 1
+
+    def truth_of(self, row: int) -> Mapping[str, Any]:
+        """Return the true values of the dataset at this place in the batch."""
+        return self.truths[row] if self.truths else {}
 
     def take(self, rows: np.ndarray) -> "Datasets":
         """Return these rows of each dataset, which are given in rising order."""

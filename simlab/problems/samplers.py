@@ -1,7 +1,7 @@
 """The user's own inputs and noise. Each dataset has a generator of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -34,12 +34,6 @@ class _Sampler:
     key: str
     function: Callable[..., Any]
     rule: str
-
-    @classmethod
-    def read(cls, key: str, setting: Any, rule: str) -> "_Sampler":
-        return cls(
-            key, plugins.resolve(key, setting) if isinstance(setting, str) else setting, rule
-        )
 
     def __call__(self, rng: np.random.Generator, argument: Any, n: int, dim: int | None) -> Array:
         """Return the function's values (n, dim), or say what is wrong with them."""
@@ -82,7 +76,7 @@ class OwnInputs(Distribution):
     def read(cls, group: str, setting: Any, keys: dict[str, Any], N: int) -> "OwnInputs":
         """Keys that are None come from a trial: the interval holds nearly all of its points."""
         rule = "It must take (rng, n) and give an array (n, d)."
-        sampler, rng = _Sampler.read(group, setting, rule), Streams(0).generator("trial", 1)
+        sampler, rng = _Sampler(group, setting, rule), Streams(0).generator("trial", 1)
         sampler.check_seeded(N, N)
         dim = sampler(rng, N, N, None).shape[1]
         if keys["dim"] not in (None, dim):
@@ -98,11 +92,7 @@ class OwnInputs(Distribution):
         is_fixed = (trial == again).all(axis=0) & ~is_balanced
         trial, again = np.sort(trial, axis=0), np.sort(again, axis=0)
         is_fixed |= (trial == again).all(axis=0) & np.diff(trial, axis=0).all(axis=0)
-        ends = np.quantile(trial, [0.0005, 0.9995])
-        # Rounded, so that every processor lays the basis out alike.
-        ends = ends if ends[0] < ends[1] else ends + np.array([-0.5, 0.5])
-        low, high = ends.round(2 - int(np.floor(np.log10(np.ptp(ends)))))
-        found = {"dim": dim, "low": float(low), "high": float(high), "sampler": sampler}
+        found = asdict(Domain.around(trial, dim)) | {"sampler": sampler}
         found["is_random"] = not is_fixed.any()
         return validated(cls, found | {k: v for k, v in keys.items() if v is not None}, group)
 
@@ -132,7 +122,7 @@ class OwnNoise(Family):
     def read(cls, setting: Any, N: int) -> "OwnNoise":
         """Take the user's function. It is always called with N points."""
         rule = "It must take (rng, x), with x of the shape (n, d), and give n errors."
-        return cls(sampler=_Sampler.read("noise", setting, rule), N=N)
+        return cls(sampler=_Sampler("noise", setting, rule), N=N)
 
     def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
         return replace(data, t=data.h + self._errors(streams, purpose, data.indices, data.x))

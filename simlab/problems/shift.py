@@ -23,7 +23,7 @@ class ShiftKeys(Component):
     high: Any
     mean: Any
     sd: Any
-    cov: Annotated[Any, Trait.MATRIX]
+    cov: Annotated[Any, Trait.MATRIX, Trait.FORMULA]
     dim: Any
     at: Annotated[Any, Trait.GRID]
 
@@ -69,9 +69,9 @@ def _read(settings: Settings, inputs: Distribution) -> Distribution:
             raise InputError(f"test.at and {other}: both say where to test. Keep one.")
         return AtPoints(dim=inputs.dim, x=_points(given["at"], inputs.dim))
     if is_own(kind):
-        for key in given:
+        for key in (key for key in given if f"test.{key}" not in settings.keywords):
             raise InputError(f"test.{key}: does not go with a function of your own. Remove it.")
-        return OwnInputs.read("test", kind, {"dim": inputs.dim}, settings["N"])
+        return OwnInputs.read("test", settings.function("test"), {"dim": inputs.dim}, settings["N"])
     tested = _shifted(kind, inputs, given)
     tested.check(1, "test")
     return tested

@@ -34,8 +34,8 @@ SHOWN_POINTS = 201
 class LinearKeys(Component):
     """The keys under `h`, for h=linear."""
 
-    w: Annotated[Any, Trait.LIST]
-    norm: Any
+    w: Annotated[Any, Trait.LIST, Trait.FORMULA]
+    norm: Annotated[Any, Trait.FORMULA]
 
 
 @PROBLEMS.add("simulated")
@@ -128,6 +128,10 @@ class Simulated(Problem):
         x = self.tested.fresh(self.streams, "test inputs", indices, size)
         return self.observed(indices, x, "test noise")
 
+    def new_points(self, dataset: int, count: int) -> tuple[Array, np.ndarray]:
+        fresh = self.fresh(range(dataset, dataset + 1), count)
+        return fresh.x[0], fresh.t[0]
+
     def observed(self, indices: range, x: Array, purpose: str = "noise") -> Datasets:
         """Draw the targets of datasets with these inputs (B, n, d)."""
         h = self.h(x)
@@ -205,7 +209,7 @@ def _read_inputs(settings: Settings) -> Distribution:
     inputs: Distribution
     if is_own(settings["inputs"]):
         keys = {key: settings[f"inputs.{key}"] for key in ("dim", "low", "high")}
-        inputs = OwnInputs.read("inputs", settings["inputs"], keys, settings["N"])
+        inputs = OwnInputs.read("inputs", settings.function("inputs"), keys, settings["N"])
         settings.values["inputs.dim"] = inputs.dim
     else:
         inputs = settings.read(settings.choose("inputs", INPUTS.classes), "inputs")
@@ -217,8 +221,10 @@ def _read_family(settings: Settings, loss: Loss) -> Family:
     if loss.classifies:
         settings.leave_unused("noise", why="a class is drawn with the probability h(x)")
         return Bernoulli()
+    if not isinstance(loss, Squared) and settings["noise"] != "poisson":
+        raise InputError(f"noise: the {loss.label} is for counts. Set noise=poisson.")
     if is_own(settings["noise"]):
-        return OwnNoise.read(settings["noise"], settings["N"])
+        return OwnNoise.read(settings.function("noise"), settings["N"])
     return settings.read(settings.choose("noise", FAMILIES.classes), "noise")
 
 
@@ -226,8 +232,8 @@ def _read_h(settings: Settings, dim: int) -> Function:
     if isinstance(settings["h"], str) and settings["h"].strip() == "linear":
         keys = settings.read(LinearKeys, "h")
         return Function("h", LinearModel.read(keys.w, keys.norm, dim))
-    settings.leave_unused("h.w", "h.norm", why="h is not linear")
-    return Function.read("h", settings["h"], dim)
+    settings.leave_unused(*{"h.w", "h.norm"} - settings.keywords, why="h is not linear")
+    return Function.read("h", settings.function("h"), dim)
 
 
 def _check_poles(tested: Inputs, h: Function, *levels: NoiseLevel) -> None:

@@ -205,7 +205,7 @@ def _padded(sets: Sequence[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]
 
 def learning_curve_sizes(settings: Settings, loss: Loss, form: Form) -> list[int]:
     """Return the values that N=auto stands for, from the largest down."""
-    if settings.choose("data", PROBLEMS.classes) is not Table:
+    if settings["data"] != "table":
         raise InputError(
             "N: auto is for a table, whose rows it halves. For a simulation, sweep N: "
             "-m N=10,20,40,80."

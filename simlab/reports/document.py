@@ -17,7 +17,7 @@ from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.text import description, tables
-from simlab.text.findings import findings, remarks, sweep_findings, verdicts
+from simlab.text.findings import findings, remarks, rivals, sweep_findings, verdicts
 from simlab.text.repeat import Repeat
 from simlab.text.summary import warnings_of
 
@@ -123,8 +123,8 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
     ]
     if ranking.contests:
         cells = pd.concat(map(tables.comparison_table, ranking.contests)).fillna("")
-        rivals = f" with the same {' and '.join(ranking.among)}" if ranking.among else ""
-        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{rivals}.", cells))
+        among = f" with the same {rivals(ranking)}" if ranking.among else ""
+        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{among}.", cells))
     return Section(
         title=sweep.name,
         findings=sweep_findings(ranking) + remarks(sweep.runs),

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.common.errors import InputError
+from simlab.common.errors import InputError, suggest
 from simlab.common.keys import differing, show
-from simlab.common.terms import in_order, summands
+from simlab.common.terms import estimands_of, in_order, summands
 from simlab.config.schema import defining_keys
-from simlab.inference.estimate import DRAWS, REMEDIES
+from simlab.inference.constants import LEAST_COVERAGE
+from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.inference.ranking import contrast, lowest, selection_bias
 from simlab.problems.descriptions import SAME_ROWS
 from simlab.results.merging import distinct_names
@@ -19,10 +20,46 @@ from simlab.results.run import Run, RunSet, version_notes
 
 
 @dataclass(frozen=True)
+class Criterion:
+    """The `term` that ranks runs. Its best value is the lowest, the highest, or a `target`."""
+
+    term: str
+    maximize: bool = False
+    target: float | None = None
+
+    @classmethod
+    def of(cls, runs: list[Run], by: str | None = None, maximize: bool = False) -> "Criterion":
+        """Return the criterion for the term `by`, or else for the term that these runs share."""
+        term = by or shared_term(runs)
+        if term is None:
+            raise InputError("compare: these runs share no loss. Name a term of all with --by.")
+        for run in (run for run in runs if term not in run.terms):
+            raise InputError(f"by: {run.name} has no term {term}. {suggest(term, run.terms)}")
+        kind = runs[0].terms[term]
+        return cls(term, maximize or kind.maximize, None if maximize else kind.target)
+
+    def cost(self, run: Run) -> Estimate:
+        """Return the run's term along its grid, in a form of which less is better."""
+        found = run.estimate(self.term)
+        if self.target is None:
+            return found.negated() if self.maximize else found
+        sign = np.where(found.value < self.target, -1, 1)
+        deviations = {source: sign * each for source, each in found.deviations.items()}
+        return Estimate(np.abs(found.value - self.target), deviations)
+
+
+def shared_term(runs: list[Run]) -> str | None:
+    """Return the term that ranks these runs by default, if they have one in common."""
+    asked = list(dict.fromkeys(run.record.ranked_by for run in runs))
+    names = asked if len(asked) == 1 else ["expected_loss", *asked]
+    return next((name for name in names if all(name in run.terms for run in runs)), None)
+
+
+@dataclass(frozen=True)
 class Comparison:
     """`table` is comparison.csv. `keys` are the settings that differ, which are columns of it.
 
-    `parts` are the terms that add up to the runs' losses, and `ranked_by` is the term that decides.
+    `parts` are the terms that add up to the runs' losses, and `criterion` is what ranks them.
     """
 
     table: pd.DataFrame
@@ -30,7 +67,7 @@ class Comparison:
     notes: list[str]
     runs: list[Run]
     parts: list[str]
-    ranked_by: str
+    criterion: Criterion
 
     @property
     def are_repeats(self) -> bool:
@@ -38,71 +75,82 @@ class Comparison:
         return self.keys == ["seed"]
 
 
-def compare(results: Iterable[Run | RunSet]) -> Comparison:
-    """Rank the runs by their expected loss or, on a table, by their loss with all rows."""
+def compare(
+    results: Iterable[Run | RunSet], by: str | None = None, maximize: bool = False
+) -> Comparison:
+    """Rank the runs by the term `by`, or else by their loss or the error of their estimand."""
     results = list(results)
     runs = [run for item in results for run in item.runs]
     if not runs:
         raise InputError("compare: there is no finished run. Name at least one.")
-    settings = [defining_keys(run.config) for run in runs]
-    keys = differing(settings)
-    asked = {run.record.ranked_by for run in runs}
-    term = asked.pop() if len(asked) == 1 else "expected_loss"
-    losses = [run.loss(term) for run in runs]
-    best, is_sound = _best(runs, term), [_is_sound(run, term) for run in runs]
+    settings, criterion = (
+        [defining_keys(run.config) for run in runs],
+        Criterion.of(runs, by, maximize),
+    )
+    keys, term, costs = differing(settings), criterion.term, [criterion.cost(run) for run in runs]
+    places = [lowest(cost.value) for cost in costs]
+    is_sound = [run.column(term, "reliable")[k] for run, k in zip(runs, places, strict=True)]
+    is_short = [not by and _undercovers(run, k) for run, k in zip(runs, places, strict=True)]
+    # A run with an unreliable mean, or with intervals that fail, wins only if all do.
+    order = zip(
+        np.logical_not(is_sound), is_short, map(_least, costs), range(len(runs)), strict=True
+    )
+    best = min(order)[-1]
 
-    parts = in_order({term for run in runs for term in summands(run.terms)})
-    selection, rows = selection_bias(losses[best]), []
-    for index, (run, name) in enumerate(zip(runs, distinct_names(runs), strict=True)):
-        shared = run.problem.shared_with(runs[best].problem)
-        reliable = run.column(term, "reliable")
-        rounding = max(each.record.rounding_level for each in (run, runs[best]))
+    parts = in_order({part for run in runs for part in summands(run.terms)})
+    selection, rows = selection_bias(costs[best]), []
+    for index, (run, name, own) in enumerate(zip(runs, distinct_names(runs), places, strict=True)):
+        shared, reliable = run.problem.shared_with(runs[best].problem), run.column(term, "reliable")
+        rounding = max(r.record.rounding_level for r in (run, runs[best])) * run.terms[term].is_loss
         found = contrast(
-            losses[index], reliable, losses[best], shared, len(runs), selection, rounding
+            costs[index], reliable, costs[best], shared, len(runs), selection, rounding
         )
         verdict = "best" if index == best else "worse" if found.worse else "tie"
-        if not (is_sound[index] or (found.far_behind and is_sound[best])):
+        if is_short[index]:
+            verdict = "undercovers"
+        elif not (is_sound[index] or (found.far_behind and is_sound[best])):
             verdict = "unreliable"
         limit = found.limit if verdict == "tie" and keys != ["seed"] else None
-        own = lowest(losses[index].value)
         datasets = max(run.record.datasets, runs[best].record.datasets)
         settling = _settling(datasets, found.more_data) if limit == DRAWS else np.nan
         rows.append(
             {"run": name, "value": run.values[own]}
-            | {loss: run.column(loss)[own] for loss in ("expected_loss", term)}
-            | {"se": losses[index].se[own], "diff": found.diff, "diff_se": found.se}
+            | {each: run.column(each)[own] for each in ("expected_loss", term) if each in run.terms}
+            | {"se": costs[index].se[own], "diff": found.diff, "diff_se": found.se}
             | {"paired": DRAWS in shared, "verdict": verdict, "param": run.param}
             | {"margin": 0.0 if index == best else found.margin, "L_to_settle": settling}
-            | {"to_settle": REMEDIES[limit] if limit else np.nan, "ranked_by": term}
-            | _why(run, runs[best], parts, shared)
-            | {key: _cell(settings[index].get(key)) for key in keys}
+            | {"to_settle": REMEDIES.get(limit or "", np.nan), "ranked_by": term}
+            | _why(run, own, runs[best], places[best], parts)
+            | {key: _cell(settings[index].get(key)) for key in keys if key != term}
         )
     table = pd.DataFrame(rows)
-    left_out = [name for item in results for name in item.failures]
-    notes = _notes(table, keys, runs, left_out)
-    if term != "expected_loss" and keys != ["seed"]:
+    notes = _notes(table, keys, runs, [name for item in results for name in item.failures])
+    if term == "all_rows_loss" and keys != ["seed"]:
         notes += _change_with_N(runs, list(table["run"]), best)
-    return Comparison(table, keys, notes, runs, parts, term)
+    return Comparison(table, keys, notes, runs, parts, criterion)
 
 
-def _is_sound(run: Run, term: str) -> bool:
-    return bool(run.column(term, "reliable")[lowest(run.column(term))])
+def _least(cost: Estimate) -> float:
+    return float(np.nan_to_num(cost.value[lowest(cost.value)], nan=np.inf))
 
 
-def _best(runs: list[Run], term: str) -> int:
-    """An unreliable mean is the best only if there is no other."""
-    ranks = [(not _is_sound(run, term), np.nanmin(run.column(term))) for run in runs]
-    return ranks.index(min(ranks))
+def _undercovers(run: Run, index: int) -> bool:
+    """Return whether the intervals of the run's first estimand surely cover too rarely."""
+    terms = [f"{name}.coverage" for name in estimands_of(run.terms) if f"{name}.bias" in run.terms]
+    return any(
+        t in run.terms and run.column(t, "ci_high")[index] < LEAST_COVERAGE for t in terms[:1]
+    )
 
 
 def _change_with_N(runs: list[Run], names: list[str], best: int) -> list[str]:
     """Remark on another run that is clearly better at the N for which the loss is split."""
-    other, term = _best(runs, "expected_loss"), "expected_loss"
+    term = "expected_loss"
+    other = int(np.argmin([_least(run.estimate(term)) for run in runs]))
     mine, theirs = runs[best], runs[other]
     if other == best or mine.config["N"] != theirs.config["N"]:
         return []
     shared, reliable = mine.problem.shared_with(theirs.problem), mine.column(term, "reliable")
-    if not contrast(mine.loss(term), reliable, theirs.loss(term), shared, 2, 0.0).worse:
+    if not contrast(mine.estimate(term), reliable, theirs.estimate(term), shared, 2, 0.0).worse:
         return []
     return [
         f"The ranking changes with N: {names[other]} is better with {mine.config['N']:,} rows, and "
@@ -110,16 +158,15 @@ def _change_with_N(runs: list[Run], names: list[str], best: int) -> list[str]:
     ]
 
 
-def _why(run: Run, best: Run, parts: list[str], shared: set[str]) -> dict[str, float]:
-    """Each part of the loss, and its difference from the best run's."""
+def _why(run: Run, index: int, best: Run, best_index: int, parts: list[str]) -> dict[str, float]:
+    """Each part of the loss at a grid index, and its difference from the best run's."""
     columns = {f"{term}{end}": np.nan for term in parts for end in ("", "_diff", "_diff_se")}
     for term in summands(run.terms):
-        own = run.at_best_with_deviations(term)
+        own = run.estimate(term).at(index)
         columns[term] = own.value[0]
         if term in summands(best.terms):
-            gap = own.minus(
-                best.at_best_with_deviations(term), own.deviations if run is best else shared
-            )
+            shared = own.deviations if run is best else run.problem.shared_with(best.problem)
+            gap = own.minus(best.estimate(term).at(best_index), shared)
             columns |= {f"{term}_diff": gap.value[0], f"{term}_diff_se": gap.se[0]}
     # The noise is the problem's, and the name of its column is taken by the setting.
     columns.pop("noise", None)
@@ -160,6 +207,11 @@ def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list
     notes += tie_notes(table)
     if (table["verdict"] == "unreliable").any():
         notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
+    if (table["verdict"] == "undercovers").any():
+        notes.append(
+            f"A run undercovers if its 95% intervals surely hold the truth in under "
+            f"{LEAST_COVERAGE:.1%} of datasets. It is not ranked, unless you name a term with --by."
+        )
     if left_out:
         notes.append(f"Left out, as failed or unfinished: {', '.join(left_out)}.")
     return notes

@@ -21,7 +21,7 @@ class LearningCurve:
     def last_step(self) -> Estimate:
         """How far the loss fell between the last two runs, each at its best grid value."""
         before, last = self.runs[-2:]
-        losses = [run.loss("expected_loss") for run in (before, last)]
+        losses = [run.estimate("expected_loss") for run in (before, last)]
         shared = before.problem.shared_with(last.problem)
         gap = losses[0].at(before.best_index).minus(losses[1].at(last.best_index), shared)
         # Each best value was picked on these test rows, which flatters it.

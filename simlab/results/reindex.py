@@ -1,34 +1,42 @@
-"""Runs along their degrees of freedom, so that unlike learners can share an axis."""
+"""Other views of runs for figures: along a term, or with the grid as one more swept key."""
 
 from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.inference.ranking import Best
-from simlab.results.run import Run, RunSet
-
-FREEDOM = "degrees_of_freedom"
+from simlab.results.run import Run
 
 
-def reindex_by_df(result: Run | RunSet) -> Run | RunSet:
-    """Put the degrees of freedom in place of the grid values.
+def along_term(run: Run, term: str) -> Run:
+    """Put a term in place of the grid values, which may then be out of order or repeated."""
+    if term not in run.terms:
+        raise InputError(
+            f"x: {run.name} has no {term}. Leave that run out, or choose another term."
+        )
+    values = run.column(term)
+    table = run.decomposition.assign(param=term, value=np.repeat(values, len(run.terms)))
+    return _with_rows(run, table, values, run.best_index, run.best.reliable)
 
-    This is for figures only: the values may be out of order, or repeated.
-    """
-    if isinstance(result, RunSet):
-        return replace(result, runs=[_run(run) for run in result.runs])
-    return _run(result)
+
+def at_grid_values(run: Run, key: str, places: Sequence[tuple[int, float | str]]) -> list[Run]:
+    """Return a run with one grid value for each index, whose swept `key` has the given value."""
+    found, size = [], len(run.terms)
+    for index, value in places:
+        table = run.decomposition.iloc[index * size : (index + 1) * size].reset_index(drop=True)
+        reliable = bool(run.column(run.record.ranked_by, "reliable")[index])
+        one = _with_rows(run, table, run.values[[index]], 0, reliable)
+        found.append(replace(one, point=run.point | {key: value}))
+    return found
 
 
-def _run(run: Run) -> Run:
-    if FREEDOM not in run.terms:
-        raise InputError(f"x: {run.name} has no {FREEDOM}, which only a linear smoother has.")
-    values = run.column(FREEDOM)
-    table = run.decomposition.assign(param=FREEDOM, value=np.repeat(values, len(run.terms)))
-    value = values[run.best_index]
-    best = Best(value, value, value, run.best.reliable)
+def _with_rows(run: Run, table: pd.DataFrame, values: Array, best: int, reliable: bool) -> Run:
     arrays = replace(run.arrays, stored=ChainMap({"values": values}, run.arrays.stored))  # type: ignore[arg-type]
-    record = run.record.model_copy(update={"best": best})
+    value = float(values[best])
+    record = run.record.model_copy(update={"best": Best(value, value, value, reliable)})
     return replace(run, decomposition=table, record=record, arrays=arrays)

@@ -14,7 +14,7 @@ from simlab.inference import constants
 from simlab.inference.estimate import DRAWS, TABLE, TEST_ROWS, BiasBound, Bounds, Estimate
 from simlab.inference.intervals import interval
 from simlab.problems.points import contrasts_of
-from simlab.results.run import COLUMNS, Run
+from simlab.results.run import BIAS_BOUND, COLUMNS, Run
 from simlab.tables.header import same_name
 
 ROW_COLUMNS = ["row", "target", "prediction", "variance", "loss"]
@@ -85,7 +85,10 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
     with np.errstate(all="ignore"):
         of_rows = (values[within] * weights) @ contrasts_of(parts, weights)[parts]
     # The other errors grow with the loss of the segment, and as its rows get fewer.
-    whole = run.at_best_with_deviations(term)
+    whole, bound = (
+        run.estimate(term).at(run.best_index),
+        run.arrays.get(BIAS_BOUND + term, np.zeros(2)),
+    )
     size = ratio(losses[within] @ weights, run.column("expected_loss")[run.best_index])
     others = {
         s: d * size / np.sqrt(share) for s, d in whole.deviations.items() if s in (DRAWS, TABLE)
@@ -93,7 +96,7 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
     estimate = Estimate(
         np.array([values[within] @ weights]), others | {TEST_ROWS: of_rows[:, None]}
     )
-    loss, (below, above) = LOSSES[run.config["loss"]], np.array(whole.bias_bound) * size
+    loss, (below, above) = LOSSES[run.config["loss"]], bound * size
     assert run.record.table is not None
     most = loss.largest(len(run.record.table.classes))
     if loss.bounded:

@@ -1,6 +1,7 @@
 """A finished run, and the runs of a sweep."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +15,20 @@ from simlab.common.errors import InputError
 from simlab.common.keys import differing, flatten, show
 from simlab.common.plugins import is_placeholder, plainly
 from simlab.common.shell import command
-from simlab.common.terms import Term
-from simlab.inference.estimate import DRAWS, BiasBound, Estimate
+from simlab.common.terms import RECORD, RECORD_COLUMNS, Term
+from simlab.inference.constants import JACKKNIFE_GROUPS
+from simlab.inference.estimate import DRAWS, Estimate
 from simlab.inference.ranking import Best
 from simlab.problems.base import Description
 from simlab.results.arrays import Arrays
+from simlab.results.deviations import unpack
 from simlab.results.records import Failure, RunRecord
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
 # The start of the name of the loss's deviations from a source of error other than the draws.
 DEVIATIONS = "deviations."
-# The start of the name of a part's deviations at the best grid value. Term and source follow.
-AT_BEST = "at_best."
-# The same start for another term's deviations along the grid, and for a bound at the best value.
-ALONG_GRID, BIAS_BOUND = "along_grid.", "bias_bound."
+# The start of the name of the bound on a part's bias, at the best grid value.
+BIAS_BOUND = "bias_bound."
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
@@ -89,23 +90,16 @@ class Run:
         """The grid value with the lowest loss, and the range that is tied with it."""
         return self.record.best
 
-    def loss(self, term: str) -> Estimate:
-        """Return `expected_loss` or `all_rows_loss` along the grid, with its deviations."""
-        if term != "expected_loss":
-            return Estimate(self.column(term), self._named(f"{ALONG_GRID}{term}."))
-        deviations = {DRAWS: self.arrays["deviations"]} | self._named(DEVIATIONS)
-        return Estimate(self.column(term), deviations)
-
-    def at_best_with_deviations(self, term: str) -> Estimate:
-        """Return a term at the best value. Error with no stored deviations pairs with nothing."""
-        index = self.best_index
-        deviations = self._named(f"{AT_BEST}{term}.")
-        whole = self.column(term, "se")[index] ** 2
-        rest = whole - sum((each**2).sum() for each in deviations.values())
-        rest = np.sqrt(rest) if rest > 1e-9 * whole else 0.0
-        bound = BiasBound(*self.arrays.get(BIAS_BOUND + term, (0.0, 0.0)))
-        deviations |= {"rest": np.full((1, 1), rest)}
-        return Estimate(self.column(term)[[index]], deviations, bound)
+    def estimate(self, term: str) -> Estimate:
+        """Return a term along the grid. Error with no stored deviations pairs with nothing."""
+        found = {DRAWS: np.zeros((1, len(self.values)))} | unpack(self.arrays, term)
+        if term == "expected_loss":
+            found = {DRAWS: self.arrays["deviations"]} | self._named(DEVIATIONS)
+        whole = self.column(term, "se") ** 2
+        rest = whole - sum((each**2).sum(axis=0) for each in found.values())
+        if (rest := np.where(rest > 1e-9 * whole, rest, 0)).any():
+            found["rest"] = np.tile(np.sqrt(rest / JACKKNIFE_GROUPS), (JACKKNIFE_GROUPS, 1))
+        return Estimate(self.column(term), found)
 
     def _named(self, start: str) -> dict[str, Array]:
         names = (name for name in self.arrays if name.startswith(start))
@@ -132,6 +126,20 @@ class Run:
         loss = self.record.dataset_loss if self.record.tuned else "excess_loss"
         columns = {"lambda": "candidates", "share": "choice", loss: "fixed_loss"}
         return pd.DataFrame({name: self.arrays.get(key, []) for name, key in columns.items()})
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """records.csv: what each of the first datasets gave, at each grid value."""
+        losses, is_excess = self.arrays["losses"], self.record.dataset_loss == "excess_loss"
+        losses = losses + self.column("noise") if is_excess else losses
+        frame = self.tidy(
+            "loss", losses.T, {"dataset": self.first_dataset + np.arange(len(losses))}
+        )
+        frame["train_error"] = np.nan
+        for name, values in self._named(RECORD).items():
+            whole = np.pad(values, [(0, len(losses) - len(values)), (0, 0)], constant_values=np.nan)
+            frame[f"{name}.estimate" if name in RECORD_COLUMNS[:-1] else name] = whole.T.ravel()
+        return frame
 
     @property
     def first_dataset(self) -> int:
@@ -206,12 +214,21 @@ class RunSet:
     @property
     def decomposition(self) -> pd.DataFrame:
         """sweep.csv: every run's decomposition, after its labels."""
-        if not self.runs:
-            return pd.DataFrame(columns=["run", *COLUMNS])
-        labels = self.labels
-        labels = labels.loc[labels.index.repeat([len(run.decomposition) for run in self.runs])]
-        terms = pd.concat([run.decomposition for run in self.runs], ignore_index=True)
-        return pd.concat([labels.reset_index(drop=True), terms], axis=1)
+        return self._joined([run.decomposition for run in self.runs], COLUMNS)
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """Every run's records, after its labels."""
+        return self._joined([run.records for run in self.runs], RECORD_COLUMNS)
+
+    def _joined(self, frames: list[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
+        if not frames:
+            return pd.DataFrame(columns=["run", *columns])
+        labels, rows = self.labels, pd.concat(frames, ignore_index=True)
+        labels = labels.loc[labels.index.repeat([len(frame) for frame in frames])]
+        # The key `loss` gives way to the column of that name.
+        labels = labels.rename(columns={key: f"{key}.kind" for key in labels if key in rows})
+        return pd.concat([labels.reset_index(drop=True), rows], axis=1)
 
 
 def version_notes(runs: list[Run]) -> list[str]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from simlab.common.component import Trait
-from simlab.common.keys import differing, show
-from simlab.config.schema import keys_with
-from simlab.results.comparison import Comparison, compare, tie_notes
+from simlab.common.keys import LET, differing, show
+from simlab.config.schema import defining_keys, keys_with
+from simlab.config.sweeps import set_by_scenario
+from simlab.results.comparison import Comparison, compare, shared_term, tie_notes
 from simlab.results.run import Run, RunSet
 
 
@@ -32,12 +33,20 @@ class SweepRanking:
         order = numbers if numbers == _varying(sweep) else []
         runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
         # How the inputs are placed is a choice that runs can be ranked by.
-        among = [k for k in _varying(sweep) if along and _is_of_problem(k) and k != "inputs"]
+        of_problem = [k for k in _varying(sweep) if _is_of_problem(sweep, k) and k != "inputs"]
+        are_scenarios = "name" in _varying(sweep)
+        among = [k for k in of_problem if along or are_scenarios or k.startswith(("data", LET))]
+        implied = set_by_scenario([run.point for run in runs])
+        among = list(dict.fromkeys("name" if key in implied else key for key in among))
         among += ["seed"] * ("seed" in _varying(sweep))
         groups = defaultdict(list)
         for run in runs:
             groups[show([run.point[key] for key in among])].append(run)
-        rivals = [group for group in groups.values() if len(group) > 1 or not among]
+        rivals = [
+            group
+            for group in groups.values()
+            if (len(group) > 1 or not among) and shared_term(group)
+        ]
         return cls(along, among, runs, [compare(group) for group in rivals])
 
     @property
@@ -61,23 +70,35 @@ class SweepRanking:
 
 def is_one_contest(sweep: RunSet) -> bool:
     """Return whether all the runs of a sweep are rivals: no curve, and no repeats."""
-    return len(sweep.runs) > 1 and not _problem_numbers(sweep) and "seed" not in _varying(sweep)
+    ranking = SweepRanking.of(sweep)
+    return len(sweep.runs) > 1 and bool(ranking.contests) and not ranking.among
 
 
 def _problem_numbers(sweep: RunSet) -> list[str]:
     """The swept numbers that change the problem and not the model."""
-    return [key for key in _numbers(sweep) if _is_of_problem(key)]
+    return [key for key in _numbers(sweep) if _is_of_problem(sweep, key)]
 
 
-def _is_of_problem(key: str) -> bool:
-    return key.partition(".")[0] in keys_with(Trait.PROBLEM)
+def _is_of_problem(sweep: RunSet, key: str) -> bool:
+    """Return whether a key changes the problem. A named number does if it moves a key that does."""
+    group = key.partition(".")[0]
+    if not key.startswith(LET):
+        is_generator = group == "data" and not any(run.record.table for run in sweep.runs)
+        return is_generator or group in keys_with(Trait.PROBLEM)
+    alike = defaultdict(list)
+    for run in sweep.runs:
+        alike[show([v for k, v in run.point.items() if k not in (key, "name")])].append(run)
+    moved = (differing([defining_keys(run.config) for run in runs]) for runs in alike.values())
+    others = {other for keys in moved for other in keys if not other.startswith(LET)}
+    return not others or any(_is_of_problem(sweep, other) for other in others)
 
 
 def _numbers(sweep: RunSet) -> list[str]:
+    implied = set_by_scenario([run.point for run in sweep.runs])
     return [
         key
         for key in _varying(sweep)
-        if all(type(run.point[key]) in (int, float) for run in sweep.runs)
+        if key not in implied and all(type(run.point[key]) in (int, float) for run in sweep.runs)
     ]
 
 

@@ -12,12 +12,15 @@ import numpy as np
 from simlab.common.arrays import Array
 from simlab.common.moments import Moments
 from simlab.common.notes import Event
+from simlab.common.terms import RECORD
 from simlab.inference.tails import largest_of
 from simlab.metrics.accumulator import Accumulator
 from simlab.storage import files
 
 FILE, SAMPLES = "checkpoint.npz", "samples.npz"
 _SECTIONS, _PARTS = ("measures", "deviations", "curves"), ("count", "mean", "scatter")
+# The measures whose largest values need no copy while the samples hold every draw.
+_IN_THE_SAMPLES = {"loss": "losses", "train_error": f"{RECORD}train_error"}
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,9 @@ def save(checkpoint: Checkpoint, folder: Path) -> None:
     arrays |= {f"largest.{name}": largest_of(rows) for name, rows in run.largest.items()}
     arrays |= {f"smallest.{name}": values for name, values in run.smallest.items()}
     arrays |= {f"sums.{name}": values for name, values in run.sums.items()}
-    if len(run.first["losses"]) == run.count:
-        del arrays["largest.loss"]
+    for name, kept in _IN_THE_SAMPLES.items():
+        if len(run.first.get(kept, ())) == run.count:
+            arrays.pop(f"largest.{name}", None)
     # The samples go first, as they only grow, and an older checkpoint can use their start.
     files.write_arrays(folder / SAMPLES, run.first)
     files.write_arrays(folder / FILE, arrays)
@@ -66,8 +70,10 @@ def load(folder: Path) -> Checkpoint:
         checkpoint = Checkpoint(run, arrays["fingerprint"], _section(arrays, "coordinates"))
     with files.reading(folder / SAMPLES) as path:
         run.first = {name: rows[: run.count] for name, rows in files.read_arrays(path).items()}
-        losses = run.first["losses"]
-    run.largest.setdefault("loss", np.where(np.isnan(losses), -np.inf, losses))
+        kept = {"loss": run.first["losses"]}
+    kept |= {name: run.first[each] for name, each in _IN_THE_SAMPLES.items() if each in run.first}
+    for name, values in kept.items():
+        run.largest.setdefault(name, np.where(np.isnan(values), -np.inf, values))
     return checkpoint
 
 

@@ -1,6 +1,6 @@
 """Runs of earlier formats, brought to the present one in memory. Their files stay as they are."""
 
-from collections import ChainMap
+from collections import ChainMap, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,10 +11,11 @@ from simlab.learners.base import LEARNERS
 from simlab.problems import descriptions
 from simlab.problems.base import Description
 from simlab.problems.families import FAMILIES, STANDARD_ERRORS, AdditiveNoise, Bernoulli
+from simlab.results.deviations import pack
 from simlab.results.run import DEVIATIONS
 from simlab.tables.table import TableRecord
 
-FORMAT = 3
+FORMAT = 4
 _TEST_PARTS_OF_FORMAT_1 = 50
 # Formats 1 and 2 lack these keys, or leave them out where they have these values.
 _UNWRITTEN = {"basis": {"intercept": True}, "data": {"stratify": False, "na": []}}
@@ -27,12 +28,23 @@ Plain = dict[str, Any]
 
 
 def upgrade_record(record: Plain, arrays: Mapping[str, Array]) -> tuple[Plain, Mapping[str, Array]]:
-    """Bring run.json and the arrays of a finished run to format 2, and give the terms labels."""
+    """Bring run.json and the arrays of a finished run up to date, but for their descriptions."""
     if record["format"] == 1:
         record, arrays = _from_format_1(record, arrays)
     if record["format"] <= 2:
         record = record | {"terms": {name: TERMS[name] for name in record["terms"]}}
+    if record["format"] <= 3:
+        arrays = ChainMap(_packed(record, arrays), arrays)  # type: ignore[arg-type]
     return record, arrays
+
+
+def _packed(record: Plain, arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """Up to format 3, the parts of the loss have deviations only at the best grid value."""
+    is_best, found = arrays["values"] == record["best"]["value"], defaultdict[str, Plain](dict)
+    for name in (name for name in arrays if name.startswith("at_best.")):
+        _, term, source = name.split(".")
+        found[term][source] = arrays[name] * is_best
+    return pack(found)
 
 
 def upgrade_description(

@@ -15,6 +15,7 @@ from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.common.keys import differing, from_yaml
 from simlab.common.shell import command
+from simlab.common.terms import TERMS
 from simlab.config.job import extent_of, portable
 from simlab.results.arrays import Arrays
 from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
@@ -26,8 +27,8 @@ OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
 TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
-_QUANTILES, _CHOICES = "quantiles.csv", "choices.csv"
-_RESULTS = (TABLE, _ARRAYS, _QUANTILES, _CHOICES, checkpoint.SAMPLES)
+_QUANTILES, _CHOICES, RECORDS = "quantiles.csv", "choices.csv", "records.csv"
+_RESULTS = (TABLE, _ARRAYS, _QUANTILES, _CHOICES, RECORDS, checkpoint.SAMPLES)
 RUN_FILES = (CONFIG, *_RESULTS, checkpoint.FILE, RUN)
 # Inside the folder of a finished run: where the job is extended, or computed again.
 STAGING = ".new"
@@ -49,6 +50,8 @@ def save_run(run: Run, samples: Mapping[str, Array], folder: Path) -> Run:
     files.write_csv(folder / _QUANTILES, run.quantiles)
     if len(run.choices):
         files.write_csv(folder / _CHOICES, run.choices)
+    if any(name not in TERMS for name in run.terms):
+        files.write_csv(folder / RECORDS, run.records)
     write_record(run.record, folder)
     return replace(run, path=folder)
 

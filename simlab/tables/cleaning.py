@@ -123,11 +123,15 @@ def check_target(targets: pd.Series, loss: Loss) -> None:
     if not loss.classifies:
         if not numeric:
             raise Defect(
-                f"the target {name} is text, and the loss is squared",
+                f"the target {name} is text, and the loss is {loss.label}",
                 "Set loss=zero_one, log or brier, with a classifier.",
                 "loss",
                 {"loss": "zero_one"},
             )
+        if not (allowed := loss.allows(targets.fillna(0).to_numpy())).all():
+            place = allowed.argmin()
+            cause = f"row {targets.index[place]} has {name} = {targets.iloc[place]:g}"
+            raise Defect(f"{cause}, which is no count", "Correct it, or set loss=squared.", "loss")
         limits.check_scale("data.target", targets.abs().max())
         return
     distinct, most = targets.nunique(), min(max(20, len(targets) // 4), limits.CATEGORIES)

@@ -1,6 +1,7 @@
 """What was run, in words and in symbols."""
 
-from simlab.common.keys import differing, option_label, show
+from simlab.common.keys import differing, option_label
+from simlab.common.plugins import plainly, without_folder
 from simlab.common.terms import summands
 from simlab.results.run import Run
 from simlab.text.labels import loss_label, symbol, term_label
@@ -16,8 +17,8 @@ def setup(run: Run) -> dict[str, str]:
         amount = f"replay of number {config['replay']} alone"
     seed = f", seed {config['seed']}" if "seed" in config else ""
     model = {name: option_label(config, name) for name in ("basis", "learner") if name in config}
-    method = {"loss": loss_label(run), "engine": f"{run.problem.method}, {amount}{seed}"}
-    return run.problem.setup | model | method
+    loss = {"loss": loss_label(run)} if "expected_loss" in run.terms else {}
+    return run.problem.setup | model | loss | {"engine": f"{run.problem.method}, {amount}{seed}"}
 
 
 def shared_table(runs: list[Run]) -> dict[str, str]:
@@ -37,7 +38,8 @@ def prose(run: Run) -> str:
             f" on the basis {option_label(run.config, 'basis')}" if "basis" in run.config else ""
         )
         along = f" at {len(run.values)} values of {symbol(run)}" if len(run.values) > 1 else ""
-        name = " ".join(show(learner[key]) for key in ("kind", "of") if learner.get(key))
+        kinds = (learner[key] for key in ("kind", "of") if learner.get(key))
+        name = " ".join(plainly(without_folder(kind)) for kind in kinds)
         sentences.append(f"The learner {name} is fitted{basis}{along}.")
     return " ".join(sentences + run.problem.scope)
 

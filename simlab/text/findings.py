@@ -5,18 +5,24 @@ from typing import cast
 
 import numpy as np
 
-from simlab.common.terms import summands
+from simlab.common.keys import differing
+from simlab.common.terms import TERMS, summands
+from simlab.config.sweeps import label
 from simlab.inference.estimate import NODES, TABLE, TEST_ROWS
 from simlab.results.comparison import Comparison
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking
+from simlab.text.estimands import estimand_findings
 from simlab.text.labels import grid_value, has_grid, has_root, key_label, term_label
 from simlab.text.learning_curve import conclusions
 from simlab.text.rounding import short, with_error
-from simlab.text.tables import cell
+from simlab.text.tables import cell, leading_terms
 
-_MOST_REASONS = 3
+_MOST_REASONS, _MOST_CONTESTS = 3, 6
+_OUTCOMES = {"best": "the best is", "tie": "tied with", "undercovers": "intervals fail for"}
+# The terms whose differences the parts of the loss explain.
+_EXPLAINED = ("expected_loss", "excess_loss", "all_rows_loss")
 _ADVICE = {
     NODES: "the nodes of the integrals. To lower it, raise nodes above {:,}.",
     TEST_ROWS: "the {:,} test rows. Only more test rows would lower it.",
@@ -32,7 +38,7 @@ def some(names: list[str], most: int) -> str:
 
 def verdicts(comparison: Comparison) -> list[str]:
     """A comparison's outcome, in a few sentences."""
-    table, term = comparison.table, comparison.ranked_by
+    table, term = comparison.table, comparison.criterion.term
     if comparison.are_repeats:
         return [_repeats(comparison.runs)]
     lines = [
@@ -41,6 +47,7 @@ def verdicts(comparison: Comparison) -> list[str]:
         for _, row in table[table["verdict"] == "best"].iterrows()
     ]
     openings = {"tie": "Tied with it", "worse": "Worse", "unreliable": "Unreliable"}
+    openings["undercovers"] = "With intervals that miss the truth too often"
     for verdict, opening in openings.items():
         if names := table["run"][table["verdict"] == verdict].tolist():
             lines.append(f"{opening}: {some(names, 5)}.")
@@ -48,18 +55,19 @@ def verdicts(comparison: Comparison) -> list[str]:
 
 
 def _repeats(runs: list[Run]) -> str:
-    losses = [run.column("expected_loss")[run.best_index] for run in runs]
+    term = runs[0].record.ranked_by
+    losses = [run.column(term)[run.best_index] for run in runs]
     return (
         f"These {len(runs)} runs repeat one study under other seeds, so none is better than "
-        f"another. By chance alone, the expected loss ranges from {short(min(losses))} to "
-        f"{short(max(losses))}."
+        f"another. By chance alone, the {runs[0].terms[term].label} ranges from "
+        f"{short(min(losses))} to {short(max(losses))}."
     )
 
 
 def reasons(comparison: Comparison) -> list[str]:
     """Why the nearest of the worse runs lose."""
     table, lines = comparison.table, list[str]()
-    if comparison.are_repeats:
+    if comparison.are_repeats or comparison.criterion.term not in _EXPLAINED:
         return lines
     for index, row in (
         table[table["verdict"] == "worse"].nsmallest(_MOST_REASONS, "diff").iterrows()
@@ -73,7 +81,11 @@ def reasons(comparison: Comparison) -> list[str]:
         less = [term_label(t, run) for t in clear if clear[t] < 0]
         if more:
             despite = f", although it has less {' and '.join(less)}" if less else ""
-            at = "" if comparison.ranked_by == "expected_loss" else f" at N = {run.config['N']:,}"
+            at = (
+                ""
+                if comparison.criterion.term != "all_rows_loss"
+                else f" at N = {run.config['N']:,}"
+            )
             lines.append(
                 f"{row['run']} is worse because of more {' and more '.join(more)}{at}{despite}."
             )
@@ -90,8 +102,29 @@ def sweep_findings(ranking: SweepRanking) -> list[str]:
     baseline = [f"The best constant has the loss {min(baselines)}."] if len(baselines) == 1 else []
     if not (curves := learning_curves(ranking.runs)):
         return _sweep_findings(ranking) + baseline + _advice_for_the_best(ranking)
-    rivals = _sweep_findings(ranking) if ranking.contests else []
-    return rivals + baseline + conclusions(curves)
+    contests = _sweep_findings(ranking) if ranking.contests else []
+    return contests + baseline + conclusions(curves)
+
+
+def rivals(ranking: SweepRanking) -> str:
+    """Name the keys on which the runs of each contest agree."""
+    return " and ".join("scenario" if key == "name" else key for key in ranking.among)
+
+
+def _winners(ranking: SweepRanking) -> list[str]:
+    """Return the outcome of each contest, if they are few."""
+    lines = []
+    for contest in ranking.contests if len(ranking.contests) <= _MOST_CONTESTS else []:
+        points, verdicts = [run.point for run in contest.runs], contest.table["verdict"]
+        names = [label({key: point[key] for key in differing(points)}) for point in points]
+        clauses = [
+            f"{wording} {some([n for n, v in zip(names, verdicts, strict=True) if v == verdict], 3)}"
+            for verdict, wording in _OUTCOMES.items()
+            if verdict in set(verdicts)
+        ]
+        where = label({key: points[0][key] for key in ranking.among})
+        lines.append(f"With {where}, {', '.join(clauses)}.")
+    return lines
 
 
 def _advice_for_the_best(ranking: SweepRanking) -> list[str]:
@@ -103,16 +136,19 @@ def _advice_for_the_best(ranking: SweepRanking) -> list[str]:
 
 def _sweep_findings(ranking: SweepRanking) -> list[str]:
     if not ranking.among:
-        return verdicts(ranking.contests[0]) if len(ranking.runs) > 1 else []
+        return verdicts(ranking.contests[0]) if len(ranking.runs) > 1 and ranking.contests else []
     keys = " and ".join(ranking.along)
     if ranking.contests:
-        return [f"Each verdict is among the runs with the same {' and '.join(ranking.among)}."]
+        return [
+            f"Each verdict is among the runs with the same {rivals(ranking)}.",
+            *_winners(ranking),
+        ]
     if not ranking.along:
-        return [_repeats(ranking.runs)]
+        return [_repeats(ranking.runs)] if ranking.among == ["seed"] else []
     if len(ranking.among) > 1:
         return [f"Read this as a curve along {keys}, not as a contest."]
     ends, changes = (ranking.runs[0], ranking.runs[-1]), []
-    for term in (*summands(ends[0].terms), "expected_loss"):
+    for term in leading_terms(ends[0]):
         if term in ends[1].terms and all(run.best.reliable for run in ends):
             first, last = (short(run.column(term)[run.best_index]) for run in ends)
             changes += [f"{term_label(term, ends[0])} goes from {first} to {last}"] * (
@@ -144,7 +180,7 @@ def findings(result: Run) -> list[str]:
     amount += "" if best.reliable else ", but this mean is unreliable"
     if len(loss) == 1:
         where = f"At {grid_value(result, best.value)}" if has_grid(result) else "Run"
-        lines = [f"{where}: {amount}."]
+        lines = [f"{where}: {amount}."] if term in TERMS else []
     else:
         lines = [f"Best {grid_value(result, best.value)}: {amount}."]
         if best.low < best.high:
@@ -156,6 +192,7 @@ def findings(result: Run) -> list[str]:
         if not best.reliable and loss["reliable"].any():
             sound = loss[loss["reliable"]]["estimate"].idxmin()
             lines.append(f"The best reliable value is {grid_value(result, float(sound))}.")
+    lines += estimand_findings(result)
     if has_root(result):
         lines.append(f"Its root is {short(np.sqrt(row['estimate']))}, in the target's units.")
     if record.table and "all_rows_loss" in result.terms:

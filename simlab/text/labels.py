@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from simlab.common.grid import NO_PARAMETER
-from simlab.common.keys import CONFIG_GROUPS, show
+from simlab.common.keys import CONFIG_GROUPS, LET, show
 from simlab.common.losses import LOSSES
-from simlab.common.plugins import plainly, without_folder
+from simlab.common.plugins import is_reference, plainly, without_folder
 from simlab.common.terms import TERMS, summands
 from simlab.results.run import Run
 from simlab.text.rounding import short
@@ -32,6 +32,7 @@ _KEYS = {
     "learner.width": ("width", "units in a layer"),
     "n_estimators": ("members", ""),
     "learner.by": ("tuning rule", ""),
+    "name": ("scenario", ""),
 }
 _OPTIONS = {
     **{name: name.title() for name in ("gaussian", "fourier", "legendre", "laplace", "bayes")},
@@ -44,7 +45,9 @@ _OPTIONS = {
 
 def key_label(key: str, on_axis: bool = False) -> str:
     """A setting, or the parameter of a grid, in words and symbols."""
-    key = key.removeprefix("learner.params.")
+    if key in TERMS:
+        return TERMS[key].label
+    key = key.removeprefix("learner.params.").removeprefix(LET)
     words = key.removeprefix("learner.").replace(".", " ").replace("_", " ")
     name, meaning = _KEYS.get(key, (SYMBOLS.get(key, words), ""))
     return f"{meaning}, {name}" if meaning and on_axis else name
@@ -60,6 +63,13 @@ def value_label(key: str, value: Any, runs: Sequence[Run] = ()) -> str:
     if type(value) in (int, float):
         return (f"{value:.4g}" if isinstance(value, float) else str(value)).replace("-", "−")
     text = plainly(without_folder(show(value)))
+    if is_reference(value):
+        # A function goes by its name alone, unless another of the runs has one of that name.
+        name = text.rpartition(":")[2]
+        namesakes = {
+            str(run.point.get(key)) for run in runs if str(run.point.get(key)).endswith(f":{name}")
+        }
+        text = name if len(namesakes) < 2 else text
     if key in (*CONFIG_GROUPS, "learner.by", "learner.of") and text.isidentifier():
         return _OPTIONS.get(text, text.replace("_", " "))
     return text
@@ -97,7 +107,7 @@ def has_grid(result: Run) -> bool:
 
 def has_root(result: Run) -> bool:
     """Whether the root of the loss is in the units of a table's target."""
-    return bool(result.record.table) and not LOSSES[result.config["loss"]].classifies
+    return bool(result.record.table) and result.config["loss"] == "squared"
 
 
 def grid_value(result: Run, value: float) -> str:

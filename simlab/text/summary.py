@@ -22,7 +22,7 @@ def summary(result: Run | RunSet, verbose: bool = False) -> str:
         _sweep_parts(result, verbose) if isinstance(result, RunSet) else _run_parts(result, verbose)
     )
     if result.path is not None:
-        names = ("decomposition.csv", "sweep.csv", "figures/")
+        names = ("decomposition.csv", "records.csv", "sweep.csv", "figures/")
         present = [name for name in names if (result.path / name).exists()]
         parts.append(f"Files in {result.path}: {', '.join(present)}")
     return "\n\n".join(filter(None, parts))

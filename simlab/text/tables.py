@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.common.keys import show
-from simlab.common.terms import PARTS, main_terms, summands
+from simlab.common.terms import PARTS, TERMS, estimands_of, in_order, main_terms, summands
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking
@@ -15,6 +15,22 @@ from simlab.text.rounding import between, short, with_error
 
 MARK = "!"
 _PARTS = (*PARTS, "expected_loss")
+_MOST_OWN_COLUMNS = 6
+
+
+def leading_terms(run: Run) -> list[str]:
+    """Return the terms that a table with a row for each run or grid value shows.
+
+    These are the terms of the first estimand, or else the loss and its parts, and then the metrics
+    and the terms in `plot.terms`.
+    """
+    shown, estimands = main_terms(run.terms), estimands_of(run.terms)
+    own = [name for name in shown if name not in TERMS]
+    of_first = [name for name in own if estimands and name.startswith(f"{estimands[0]}.")]
+    losses = ["expected_loss"] if of_first else _PARTS
+    metrics = [name for name in own if name.partition(".")[0] not in estimands]
+    names = [*of_first, *losses, *metrics[:_MOST_OWN_COLUMNS], *(run.config["plot"]["terms"] or [])]
+    return [name for name in dict.fromkeys(names) if name in run.terms]
 
 
 def main_terms_table(result: Run) -> pd.DataFrame:
@@ -22,7 +38,7 @@ def main_terms_table(result: Run) -> pd.DataFrame:
     table = terms_table(result).set_index("term")
     table = table.loc[main_terms(table.index)]
     meanings = {term: result.terms[term].meaning for term in table.index}
-    if not summands(table.index):
+    if "expected_loss" in meanings and not summands(table.index):
         meanings["expected_loss"] = "the mean loss on the test rows"
     return table.assign(meaning=pd.Series(meanings)).reset_index()
 
@@ -38,10 +54,12 @@ def terms_table(result: Run) -> pd.DataFrame:
 def grid_table(result: Run, most_rows: int) -> pd.DataFrame:
     """The main terms along the grid, with the median and the 90% quantile where a mean misleads."""
     values = result.values
-    reliable = result.term("expected_loss")["reliable"].to_numpy()
+    reliable = result.term(result.record.ranked_by)["reliable"].to_numpy()
     shown = set(np.linspace(0, len(values) - 1, min(most_rows, len(values))).round().astype(int))
     shown |= {result.best_index, *np.flatnonzero(~reliable)[:1]}
-    terms = {name: result.term(name) for name in (*_PARTS, "test_error", "all_rows_loss")}
+    terms = {
+        name: result.term(name) for name in (*leading_terms(result), "test_error", "all_rows_loss")
+    }
     rows = []
     for index in sorted(shown):
         row = {symbol(result): short(values[index])} if has_grid(result) else {}
@@ -57,12 +75,14 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
     """A row per run, at its best grid value."""
     rows, verdicts, runs = [], ranking.verdicts, ranking.runs
     any_unreliable = not all(run.best.reliable for run in runs)
-    terms = [name for name in _PARTS if any(name in run.terms for run in runs)]
+    terms = list(dict.fromkeys(name for run in runs for name in leading_terms(run)))
+    # Runs with different losses have different parts, which go before their sum.
+    terms = in_order(terms) if terms[0] in TERMS else terms
     if any("baseline_loss" in run.terms for run in runs):
         terms += ["train_error"] if "N" in ranking.along else ["all_rows_loss", "train_error"]
     for run in runs:
         index = run.best_index
-        row = {"run": run.name, "best at": _best_at(run)}
+        row = {"run": run.name, "best at": _best_at(run, run.best.value)}
         row |= {t: cell(run.row(t, index)) if t in run.terms else "" for t in terms}
         if has_root(run):
             row["root of loss"] = short(np.sqrt(run.column(run.record.ranked_by)[index]))
@@ -73,20 +93,23 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
 
 def comparison_table(comparison: Comparison) -> pd.DataFrame:
     """The runs from best to worst."""
-    rows, loss = [], comparison.ranked_by
+    rows, loss, table = [], comparison.criterion.term, comparison.table
     # The parts add up to the difference in the expected loss, and to no other.
-    start = "from" if loss == "expected_loss" else "at N, more"
-    for place, run in comparison.table.sort_values(loss, kind="stable").iterrows():
+    start = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss": "at N, more"}.get(
+        loss
+    )
+    for place, run in table.sort_values("diff", kind="stable").iterrows():
+        own = comparison.runs[cast(int, place)]
         is_best = run["verdict"] == "best"
         rows.append(
             {
                 "run": run["run"],
-                "best at": _best_at(comparison.runs[cast(int, place)]),
+                "best at": _best_at(own, run["value"]),
                 loss: with_error(run[loss], run["se"]),
                 "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
                 **{
                     f"{start} {term}": "" if is_best else _share(run, term)
-                    for term in comparison.parts
+                    for term in (comparison.parts if start else [])
                 },
                 "paired": "" if is_best else "yes" if run["paired"] else "no",
                 "verdict": run["verdict"],
@@ -123,8 +146,8 @@ def _share(run: pd.Series, term: str) -> str:
     return "" if np.isnan(diff) or is_same_noise else with_error(diff, se)
 
 
-def _best_at(run: Run) -> str:
-    return f"{symbol(run)} = {short(run.best.value)}" if has_grid(run) else ""
+def _best_at(run: Run, value: float) -> str:
+    return f"{symbol(run)} = {short(value)}" if has_grid(run) else ""
 
 
 def cell(row: Any) -> str:
@@ -145,6 +168,8 @@ def _interval(row: pd.Series, run: Run) -> str:
 
 def _quantiles(result: Run, index: int) -> dict[str, str]:
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"][index], strict=True))
+    if "expected_loss" not in result.terms:
+        return {}
     median = "median excess" if result.record.dataset_loss == "excess_loss" else "median loss"
     return {median: short(by_level[0.5]), "90% quantile": short(by_level[0.9])}
 

@@ -67,7 +67,7 @@ class Wording:
             return f"no {self.key(key)}"
         text = self.value(key, value, runs)
         is_named = isinstance(value, str) and show(value) in self.labels
-        if is_named or key in ("basis", "learner", "learner.by", "learner.of"):
+        if is_named or key in ("basis", "learner", "learner.by", "learner.of", "data", "name"):
             return text
         return (
             f"{text} {self.key(key)}" if key in ("noise", "inputs") else f"{self.key(key)} = {text}"

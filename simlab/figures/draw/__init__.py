@@ -5,15 +5,14 @@ options in `canvas.options`.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from simlab.common.errors import InputError, suggest
-from simlab.figures.aesthetics import numeric_keys
+from simlab.figures import views
 from simlab.figures.canvas import Canvas
-from simlab.figures.draw import along_grid, along_x, anova, segments, sweeps
-from simlab.figures.options import FigureOptions
-from simlab.results.reindex import FREEDOM, reindex_by_df
+from simlab.figures.draw import along_grid, along_x, anova, heatmap, segments, sweeps
+from simlab.figures.options import OPTIONS, FigureOptions
 from simlab.results.rows import has_rows
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import is_one_contest
@@ -24,7 +23,7 @@ class FigureKind:
     """One kind of figure, named after the `function` that draws it.
 
     `is_default` tells whether a result gets the figure when the user names none. A figure that is
-    `along_grid` can show the degrees of freedom in place of the grid.
+    `along_grid` can show a term in place of the grid.
     """
 
     function: Callable[[Canvas, Any], None]
@@ -40,10 +39,16 @@ class FigureKind:
     def draw(self, result: Run | RunSet, options: FigureOptions, **placement: Any) -> Canvas:
         """Draw the figure with the options that it takes. `placement` is passed to `Canvas`."""
         options = options.without(*options.unused_by(self.name))
-        if self.along_grid and options.x == FREEDOM:
-            result, options = reindex_by_df(result), options.without("x")
-        elif options.x is not None and self.name not in SWEEP_FIGURES:
-            raise InputError(f"x: a figure of one run takes only {FREEDOM}. For a key, sweep it.")
+        result, options = views.with_y(self.name, result, options)
+        if isinstance(result, RunSet) and OPTIONS["hue"].applies_to(self.name):
+            result, options = views.with_grid_as_key(result, options)
+        if self.along_grid:
+            result, options = views.with_term_on_x(result, options)
+        if options.x is not None and self.name not in SWEEP_FIGURES:
+            fix = f"For a key, sweep it. {suggest(options.x, result.runs[0].terms)}"
+            raise InputError(f"x: a figure of one run takes only one of its terms. {fix}")
+        if options.slope:
+            options = replace(options, logx=True, logy=True)
         canvas = Canvas(options, **placement)
         canvas.draw(self.function, result)
         return canvas
@@ -53,7 +58,7 @@ def _has(array: str) -> Callable[[Run], bool]:
     return lambda run: array in run.arrays
 
 
-def _never(_: RunSet) -> bool:
+def _never(_: Run | RunSet) -> bool:
     return False
 
 
@@ -73,8 +78,11 @@ RUN_FIGURES = _by_name(
     FigureKind(
         along_grid.losses,
         "The spread of the loss over datasets.",
-        lambda run: len(run.arrays["losses"]) > 1,
+        lambda run: len(run.arrays["losses"]) > 1 and bool(run.arrays["losses"].any()),
         along_grid=True,
+    ),
+    FigureKind(
+        along_grid.paths, "Each dataset's losses along the grid, and their means.", _never, True
     ),
     FigureKind(along_grid.weights, "The weights, and their spread.", _has("weight_mean"), True),
     _ANOVA,
@@ -93,9 +101,7 @@ SWEEP_FIGURES = _by_name(
     ),
     FigureKind(sweeps.best, "The loss and its parts at each run's best grid value."),
     FigureKind(
-        sweeps.heatmap,
-        "The loss over the grid and a swept key.",
-        lambda sweep: sweeps.shares_grid(sweep) and bool(numeric_keys(sweep.runs)),
+        heatmap.heatmap, "A term over the grid and a swept key, or over two keys.", heatmap.suits
     ),
     FigureKind(
         sweeps.differences,

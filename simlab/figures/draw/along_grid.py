@@ -8,16 +8,17 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simlab.common.arrays import Array
-from simlab.common.errors import InputError
+from simlab.common.errors import InputError, suggest
 from simlab.figures import marks, scales
 from simlab.figures.canvas import Canvas
 from simlab.figures.scales import GridAxis
 from simlab.figures.selection import chosen_terms, sample_index
-from simlab.figures.style import BLACK, BLUE, COLOURS, GREY, LineStyle, sequential_colours
+from simlab.figures.slopes import draw_slopes
+from simlab.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle, sequential_colours
 from simlab.results.run import Run
 from simlab.text.labels import has_grid, short_grid_value, weight_name
 
-_MOST_WEIGHTS, _MOST_NAMED = 32, 10
+_MOST_WEIGHTS, _MOST_NAMED, _MOST_PATHS = 32, 10, 100
 
 
 def tradeoff(canvas: Canvas, result: Run) -> None:
@@ -33,6 +34,8 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
     for term, style in marks.draw_lines(panel, axis, table, styles).items():
         canvas.add_to_legend(canvas.words.term(term, result, styles), style)
     axis.apply(panel)
+    names = {term: result.terms[term].label for term in rows}
+    draw_slopes(canvas, panel, axis, table, styles, names)
     marks.hatch_unreliable(canvas, panel, axis, table)
     marks.scale_losses(canvas, rows.values())
     _mark_best(canvas, panel, axis, result)
@@ -66,6 +69,41 @@ def losses(canvas: Canvas, result: Run) -> None:
     ends = [median.assign(estimate=by_level[level]) for level in (0.05, 0.95)]
     marks.scale_losses(canvas, [plain_mean, *ends])
     canvas.label_axes(axis.label(canvas.words), name)
+
+
+def paths(canvas: Canvas, result: Run) -> None:
+    """Draw a thin line along the grid for each dataset, and the mean of all as a thick one."""
+    records, words, K = (
+        result.records.rename(columns={"loss": "expected_loss"}),
+        canvas.words,
+        len(result.values),
+    )
+    present = [name for name in records.dropna(axis=1, how="all") if name in result.terms]
+    terms = canvas.options.terms or present[:2]
+    for term in set(terms) - set(present):
+        raise InputError(f"terms: the records have no {term}. {suggest(term, present)}")
+    if K == 1 or not terms:
+        raise InputError("paths: needs a grid of several values, and a loss. Ask for losses.")
+    (panel,), axis = canvas.make_panels(), grid_axis(canvas, result)
+    order, ranges = np.argsort(result.values, kind="stable"), []
+    colours = {"expected_loss": RED, "train_error": BLUE}
+    styles = {t: LineStyle(colours.get(t, LineStyle.of_term(t).colour), width=1.5) for t in terms}
+    for term, style in styles.items():
+        each = records[term].to_numpy().reshape(K, -1)[order, :_MOST_PATHS]
+        panel.plot(
+            axis.position(result.values[order]), each, color=style.colour, lw=0.4, alpha=0.15
+        )
+        canvas.add_to_legend(words.term(term, result), style)
+        ranges += [
+            result.term(term).assign(estimate=q) for q in np.nanquantile(each, [0.02, 0.98], axis=1)
+        ]
+    means = pd.concat(result.term(term).assign(series=term) for term in terms)
+    marks.draw_lines(panel, axis, means, styles)
+    canvas.add_to_legend(words.say("single datasets"), LineStyle(GREY, width=0.4))
+    axis.apply(panel)
+    marks.hatch_unreliable(canvas, panel, axis, means)
+    marks.scale_losses(canvas, ranges)
+    canvas.label_axes(axis.label(words), words.unit(terms, [result]))
 
 
 def choices(canvas: Canvas, result: Run) -> None:

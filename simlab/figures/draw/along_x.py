@@ -18,7 +18,7 @@ from simlab.figures.draw.along_grid import grid_title
 from simlab.figures.facets import facet_panels
 from simlab.figures.selection import grid_indices, grid_indices_in_sweep, sample_index
 from simlab.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle, sequential_colours
-from simlab.metrics.of_learners import Z_95
+from simlab.inference.constants import Z_95
 from simlab.problems.families import STANDARD_ERRORS
 from simlab.results.run import Run, RunSet
 
@@ -144,7 +144,8 @@ def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Ru
     runs, at = result.runs, canvas.options.at
     if not all("fits" in run.arrays for run in runs):
         raise InputError(
-            "figure: a run on a table has no fits along x. Ask for tradeoff or losses."
+            "figure: only a simulation with h, inputs and predictions has fits along x. Ask for "
+            "tradeoff or losses."
         )
     aesthetics, sharing = Aesthetics.read(runs, canvas.options), {"sharey": True}
     sharing["sharex"] = len({(x_positions(run).min(), x_positions(run).max()) for run in runs}) == 1

@@ -1,13 +1,11 @@
 """The figures of a sweep: along its grid, along its swept keys, or with a row for each run."""
 
-import math
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colors
 from matplotlib.axes import Axes
 
 from simlab.common.errors import InputError
@@ -23,23 +21,20 @@ from simlab.figures.aesthetics import (
     levels_of,
     numeric_keys,
     swept_keys,
-    value_of,
 )
 from simlab.figures.canvas import Canvas
-from simlab.figures.draw.along_grid import grid_axis
 from simlab.figures.facets import PARAM, Levels, facet_panels
 from simlab.figures.scales import GridAxis
-from simlab.figures.selection import baseline_if_near, chosen_terms, shared_loss, terms_of_all
-from simlab.figures.style import BLACK, BLUE, GREY, RED, LineStyle
-from simlab.figures.text import wrapped
+from simlab.figures.selection import baseline_if_near, shared_loss, terms_of_all
+from simlab.figures.slopes import draw_slopes
+from simlab.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle
 from simlab.results.comparison import compare
 from simlab.results.learning_curve import learning_curves
-from simlab.results.reindex import FREEDOM
 from simlab.results.run import Run, RunSet
 from simlab.text.findings import some
 from simlab.text.wording import settings_in_name
 
-_MOST_TICKS, _MOST_IN_PIXELS = 10, 4
+_MOST_TICKS = 10
 _MOST_ROWS = 40
 _DARK_GREY = "#555555"
 
@@ -52,7 +47,7 @@ def curves(canvas: Canvas, sweep: RunSet) -> None:
     runs, options = sweep.runs, canvas.options
     if options.by and options.hue:
         canvas.notes.append("by has no effect on curves, as hue is given.")
-    if not (options.x or runs_with_grid(sweep) or runs[0].param == FREEDOM):
+    if not (options.x or runs_with_grid(sweep) or runs[0].param in runs[0].terms):
         raise InputError("curves: no run of this sweep has a grid. Ask for best, or give x.")
     shown = terms_of_all(canvas, runs, options.terms or [options.term or shared_loss(runs)])
     by = checked_key(runs, "by", options.by) if options.by else None
@@ -99,64 +94,9 @@ def best(canvas: Canvas, sweep: RunSet) -> None:
     _draw_sweep_lines(canvas, runs, _along_x(canvas, runs, x, shown), aesthetics, x)
 
 
-def heatmap(canvas: Canvas, sweep: RunSet) -> None:
-    """Draw a term over the grid and a swept key, and mark the best value of each row."""
-    if not shares_grid(sweep):
-        raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
-    runs, first, words = sweep.runs, sweep.runs[0], canvas.words
-    aesthetics = Aesthetics.read(runs, canvas.options)
-    keys = (*numeric_keys(runs), *swept_keys(runs), RUN)
-    free = (key for key in keys if key not in aesthetics.keys)
-    by = checked_key(runs, "by", canvas.options.by or next(free))
-    aesthetics.assign_remaining_keys(runs, [by], [])
-    term = canvas.options.term or shared_loss(runs)
-    for run in runs:
-        chosen_terms(run, [term])
-    axis, rows = grid_axis(canvas, first), _along_grid(runs, [term])
-    x = axis.position(axis.values)
-    reliable = rows["estimate"][rows["reliable"] | ~rows["reliable"].any()]
-    wide = reliable.max() > 10 * reliable.min() > 0
-    norm = (colors.LogNorm if wide else colors.Normalize)(reliable.min(), reliable.max())
-    for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharex=True):
-        members = [runs[index] for index in own[RUN].unique()]
-        if by in numeric_keys(runs):
-            members.sort(key=lambda run: value_of(run, by) or 0)
-        places = range(len(members))
-        edges = scales.cell_edges(x, axis.scale == "log"), np.arange(len(members) + 1) - 0.5
-        cells = np.array([run.column(term) for run in members])
-        # In a PDF, each panel that is drawn as pixels holds an image of the whole figure in memory.
-        as_pixels = len(canvas.panels) <= _MOST_IN_PIXELS
-        keywords: Any = (
-            {"rasterized": True} if as_pixels else {"edgecolors": "face", "linewidth": 0.2}
-        )
-        mesh = panel.pcolormesh(*edges, cells, norm=norm, cmap="viridis_r", **keywords)
-        y, k = np.nonzero([~run.column(term, "reliable") for run in members])
-        if len(y):
-            canvas.plot(panel, marks.UNRELIABLE, x[k], y, "x", color="0.6", ms=2.5, zorder=3)
-        lowest = axis.position(np.array([run.best.value for run in members]))
-        canvas.plot(panel, "best of its row", lowest, places, "o", color="white", mec=BLACK)
-        room = max(int(canvas.size_in_characters(panel)[1] / 3.5), 2)
-        step = math.ceil(len(members) / min(_MOST_TICKS, room))
-        labels = [wrapped(words.value(by, value_of(run, by), [run]), 20) for run in members[::step]]
-        panel.set_yticks(places[::step], labels)
-        axis.apply(panel)
-    bar = canvas.figure.colorbar(mesh, ax=canvas.panels, label=words.term(term, first), aspect=30)
-    if wide:
-        scales.log_ticks(bar.ax.yaxis, reliable.min(), reliable.max())
-    canvas.label_axes(axis.label(words), words.key(by, on_axis=True))
-
-
 def runs_with_grid(sweep: RunSet) -> list[Run]:
     """Return the runs whose grid has several values."""
     return [run for run in sweep.runs if len(run.values) > 1]
-
-
-def shares_grid(sweep: RunSet) -> bool:
-    """Return whether a sweep has several runs, all with the same grid of several values."""
-    first = sweep.runs[0]
-    return len(runs_with_grid(sweep)) == len(sweep.runs) > 1 and all(
-        run.param == first.param and np.array_equal(run.values, first.values) for run in sweep.runs
-    )
 
 
 def _place_terms(
@@ -178,7 +118,7 @@ def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
     """
     frames = [run.decomposition.assign(run=index) for index, run in enumerate(runs)]
     frames = [rows[rows["term"].isin(terms)] for rows in frames]
-    if runs[0].param == FREEDOM:
+    if runs[0].param in runs[0].terms:
         return pd.concat(frames, ignore_index=True)
     lines = pd.concat(rows for rows, run in zip(frames, runs, strict=True) if len(run.values) > 1)
     levels = [rows for rows, run in zip(frames, runs, strict=True) if len(run.values) == 1]
@@ -202,7 +142,8 @@ def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]
 
 def differences(canvas: Canvas, sweep: RunSet) -> None:
     """Draw each run's difference from the best run. An interval that reaches 0 is a tie."""
-    comparison, words = compare(sweep.runs), canvas.words
+    options, words = canvas.options, canvas.words
+    comparison = compare(sweep.runs, options.by, bool(options.maximize))
     table = comparison.table.sort_values("diff", kind="stable").head(_MOST_ROWS)
     reliable = table["verdict"] != "unreliable"
     rows = pd.DataFrame({"estimate": table["diff"], "reliable": reliable})
@@ -211,16 +152,20 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
     verdicts = table["verdict"].items()
     labels = [f"{words.run(sweep.runs[i])} ({words.say(verdict)})" for i, verdict in verdicts]
     panel = _row_panel(canvas, sweep, labels)
-    palette = {"best": BLACK, "tie": BLUE, "worse": RED, "unreliable": GREY}
+    palette = {"best": BLACK, "tie": BLUE, "worse": RED, "unreliable": GREY, "undercovers": ORANGE}
     marks.draw_intervals(canvas, panel, labels, rows, list(table["verdict"].map(palette)))
     panel.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     _scale_rows(canvas, panel, rows["estimate"].abs(), rows["estimate"].min())
-    canvas.label_axes(f"extra {sweep.runs[0].terms[comparison.ranked_by].label}", "")
+    criterion = comparison.criterion
+    start = (
+        "lost" if criterion.maximize else "extra" if criterion.target is None else "extra error in"
+    )
+    canvas.label_axes(f"{start} {sweep.runs[0].terms[criterion.term].label}", "")
 
 
 def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     """Draw a row for each run, with its terms at its best grid value."""
-    lowest = sorted(sweep.runs, key=lambda run: run.column("expected_loss")[run.best_index])
+    lowest = sorted(sweep.runs, key=lambda run: run.column(run.record.ranked_by)[run.best_index])
     runs, words = [run for run in sweep.runs if run in lowest[:_MOST_ROWS]], canvas.words
     labels = [words.run(run) for run in runs]
     panel = _row_panel(canvas, sweep, labels, has_terms=True)
@@ -289,11 +234,15 @@ def _draw_sweep_lines(
     one_scale = TERM not in (*aesthetics.col, aesthetics.row)
     sharing = {"sharex": len(axes) == 1, "sharey": one_scale}
     panels = list(facet_panels(canvas, runs, rows, aesthetics, **sharing))
+    pairs = itertools.product(hue.labels, dash.labels)
+    names = dict(enumerate(", ".join(filter(None, pair)) for pair in pairs))
     shown, labels = dict[int, LineStyle](), []
     for panel, own in panels:
         axis = axes[own[PARAM].iloc[0] if len(own) else next(iter(axes))]
         shown |= marks.draw_lines(panel, axis, own, styles) if len(own) else {}
         axis.apply(panel)
+        if len(own):
+            draw_slopes(canvas, panel, axis, own, styles, names)
         labels.append(x.label(words) if x and [x.text] != x.keys else axis.label(words))
     has_markers = any(style.marker for style in shown.values())
     solid = [replace(style, dashes=(), marker="") for style in colours]

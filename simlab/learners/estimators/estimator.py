@@ -5,14 +5,13 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
-import numpy as np
 from pydantic import Field, PrivateAttr
 
 from simlab.bases.base import Basis
 from simlab.common.arrays import Array
 from simlab.common.component import Trait
 from simlab.common.errors import InputError
-from simlab.common.grid import is_numeric, read_values
+from simlab.common.grid import is_numeric, read_values, typed_values
 from simlab.common.keys import show
 from simlab.common.losses import Loss
 from simlab.common.notes import Note
@@ -73,7 +72,7 @@ class Estimator(Learner):
         return self._with_templates(task)
 
     def _with_templates(self, task: Task) -> Self:
-        values = _typed(task.grid)
+        values = typed_values(task.grid)
         models = [self._build(value) for value in values]
         if self.param and isinstance(values[-1], int) and values[-1] == 1:
             templates.check_one_is_clear(models[0], self.param)
@@ -95,7 +94,7 @@ class Estimator(Learner):
         return (ensembles.EnsembleFits if averages else EstimatorFits)(data, task, self._templates)
 
     def form(self, basis: Basis, grid: Array) -> Form:
-        return libraries.form_for(self._build(_typed(grid)[0]))
+        return libraries.form_for(self._build(typed_values(grid)[0]))
 
     def cost(self, task: Task, points: int) -> Cost:
         flops, size = libraries.cost(self._templates[-1].model, task.N, task.problem.domain.dim)
@@ -115,18 +114,12 @@ def _check_numbers(grid: Any, param: str, is_tuned: bool) -> None:
     """Refuse a grid with other values than numbers, and say how to run those."""
     parts = grid if isinstance(grid, list) else [grid]
     for part in (part for part in parts if not is_numeric(part)):
-        values = (_typed(read_values(p, "grid")) if is_numeric(p) else [p] for p in parts)
+        values = (typed_values(read_values(p, "grid")) if is_numeric(p) else [p] for p in parts)
         word = f"learner.params.{param}=" + ",".join(show(v) for some in values for v in some)
         fix = f"Remove grid and learner.param, and write: -m {shlex.quote(word)} learner.param=null"
         if is_tuned:
             fix = "Remove it, or tune with scikit-learn's GridSearchCV as the learner."
         raise InputError(f"grid: {show(part)} is no number. {fix}")
-
-
-def _typed(grid: Array) -> list[float]:
-    """Counts such as max_depth must arrive as int; real parameters accept those too."""
-    whole = (grid == np.round(grid)).all() and np.abs(grid).max() < 2**53
-    return (grid.astype(int) if whole else grid).tolist()
 
 
 def _as_classifier(preset: Any) -> Any:

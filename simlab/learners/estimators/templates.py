@@ -105,7 +105,7 @@ def check_suits(model: Any, loss: Loss) -> None:
     name, tagged = type(model).__name__, isinstance(model, BaseEstimator)
     if tagged and is_classifier(model) and not loss.classifies:
         raise InputError(
-            f"learner.estimator: {name} is a classifier, and the loss is squared. "
+            f"learner.estimator: {name} is a classifier, and the loss is for numbers. "
             "Name a regressor, or set loss=zero_one, log or brier."
         )
     if tagged and is_regressor(model) and loss.classifies:

@@ -61,7 +61,7 @@ class Panel:
             kind = kind_of("plot", name, of_sweep)
             options = _options_of_panel(FigureOptions.read(given), name, keys, selection)
             selection.check(name, options)
-            selection.check_swept_keys(options)
+            selection.check_swept_keys(name, options)
         return cls(part, kind, selection, as_run, options)
 
     def draw(self, results: Results, **placement: Any) -> Canvas:
@@ -78,9 +78,18 @@ def _options_of_panel(
     unused = options.unused_by(figure)
     for key in set(unused) & set(own):
         raise InputError(f"{key}: is no option of {figure}. Remove it.")
-    swept = {*selection.jobs[0].point, TERM, RUN}
+    swept = {*selection.jobs[0].point, TERM, RUN, "grid", selection.jobs[0].param}
     not_swept = [key for key in AESTHETICS if key not in own and getattr(options, key) not in swept]
-    return options.without(*unused, *not_swept)
+    # These have another meaning in the figures for which a whole file sets them.
+    others = {
+        "differences": ["by"],
+        "segments": ["by"],
+        "heatmap": ["x"],
+        "curves": ["at"],
+        "best": ["at"],
+    }
+    inherited = [key for key in others.get(figure, []) if key not in own]
+    return options.without(*unused, *not_swept, *inherited)
 
 
 @dataclass(frozen=True)

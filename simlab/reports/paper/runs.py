@@ -9,7 +9,6 @@ import numpy as np
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError, suggest
 from simlab.common.keys import flatten
-from simlab.common.plugins import plainly
 from simlab.common.terms import TERMS
 from simlab.config.job import Plan
 from simlab.config.places import Part
@@ -17,9 +16,8 @@ from simlab.figures.aesthetics import AESTHETICS, XVariable, checked_key, swept_
 from simlab.figures.options import FigureOptions
 from simlab.figures.selection import check_at
 from simlab.metrics.accumulator import KEPT_FITS
-from simlab.metrics.user import name_of
+from simlab.results.formulas import names_in
 from simlab.results.merging import merge_results, points_of
-from simlab.results.reindex import FREEDOM
 from simlab.results.run import Run, RunSet
 
 RunsByName = Mapping[str, Plan | Run | RunSet]
@@ -74,10 +72,9 @@ class RunSelection:
 
     def check(self, shown: str, options: FigureOptions) -> None:
         """Refuse the figure or table `shown` if these runs cannot give it with these options."""
-        metrics = (each for job in self.jobs for each in job.config.get("metrics") or [])
-        known = [*TERMS, *(name_of(plainly(each)) for each in metrics)]
-        for term in {*(options.terms or []), *filter(None, [options.term])} - set(known):
-            raise InputError(f"terms: there is no term {term}. {suggest(term, known)}")
+        for term in {*(options.terms or []), *filter(None, [options.term])} - TERMS.keys():
+            if not self._has_own_terms:
+                raise InputError(f"terms: there is no term {term}. {suggest(term, TERMS)}")
         for job in self.jobs:
             if shown in _REQUIREMENTS and not _REQUIREMENTS[shown][1](flatten(job.config)):
                 raise InputError(
@@ -92,15 +89,30 @@ class RunSelection:
                 raise InputError(
                     f"dataset: only 0 to {KEPT_FITS - 1} are stored. Choose one of them."
                 )
-        if shown == "heatmap" and len({(job.param, job.values.tobytes()) for job in self.jobs}) > 1:
-            raise InputError("heatmap: needs several runs with one grid. Ask for curves or best.")
+        grids = {(job.param, job.values.tobytes()) for job in self.jobs}
+        if shown == "heatmap" and len(grids) > 1 > len(swept_keys(self.jobs)) - 1:
+            raise InputError(
+                "heatmap: needs several runs with one grid, or two swept keys. Ask for curves or "
+                "best."
+            )
 
-    def check_swept_keys(self, options: FigureOptions) -> None:
+    @property
+    def _has_own_terms(self) -> bool:
+        """Whether the user's code names terms, which only a run can show."""
+        keys = (flatten(job.config) for job in self.jobs)
+        return any(
+            each.get("metrics") or ("learner.param" in each and "learner.estimator" not in each)
+            for each in keys
+        )
+
+    def check_swept_keys(self, shown: str, options: FigureOptions) -> None:
         """Refuse an option that names a key which these runs do not sweep."""
-        for name in ("by", *AESTHETICS):
-            if (key := getattr(options, name)) is not None:
+        for name in AESTHETICS if shown in ("segments", "differences") else ("by", *AESTHETICS):
+            if (key := getattr(options, name)) not in (None, "grid", *(j.param for j in self.jobs)):
                 checked_key(self.jobs, name, key)
-        if options.x is not None and options.x not in (*swept_keys(self.jobs), FREEDOM):
+        names = names_in(options.x or "")
+        may_be_term = self._has_own_terms or any(name in TERMS for name in names)
+        if options.x is not None and options.x not in swept_keys(self.jobs) and not may_be_term:
             XVariable.read(self.jobs, options.x)
 
     def result(self, results: Results, as_run: bool = False) -> Run | RunSet:

@@ -28,19 +28,21 @@ _MEDIA = {
 }
 
 
-def _comparison_cells(result: Run | RunSet, words: Wording, _: FigureOptions) -> pd.DataFrame:
-    comparison = compare([result])
+def _comparison_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
+    comparison = compare([result], options.by, bool(options.maximize))
     cells = tables.comparison_table(comparison)
     cells = cells.drop(columns=["paired", "L to settle"], errors="ignore")
     by_name = dict(zip(comparison.table["run"], result.runs, strict=True))
     runs = [by_name[name] for name in cells["run"]]
     if "best at" in cells:
-        cells["best at"] = [_best_value(run) for run in runs]
+        values = comparison.table.set_index("run")["value"][cells["run"]]
+        cells["best at"] = [*map(_best_value, runs, values)]
     return _with_labels(cells, words, result.runs[0], [words.run(run) for run in runs])
 
 
-def _best_value(run: Run) -> str:
-    return labels.short_grid_value(run, run.best_index) if labels.has_grid(run) else ""
+def _best_value(run: Run, value: float) -> str:
+    index = run.values.tolist().index(value)
+    return labels.short_grid_value(run, index) if labels.has_grid(run) else ""
 
 
 def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
@@ -89,7 +91,7 @@ def _with_labels(cells: pd.DataFrame, words: Wording, run: Run, names: list[str]
 
     def heading(name: str) -> str:
         start, _, term = name.rpartition(" ")
-        if term not in TERMS:
+        if term not in TERMS and term not in run.terms:
             return words.say({"diff": "difference"}.get(name, name))
         return f"{words.say(start)} {words.term(term, run)}".strip()
 
@@ -127,7 +129,10 @@ class PaperTable:
 
     def notes(self, results: Results) -> list[str]:
         """Return the notes on a comparison. Other kinds of tables have none."""
-        return compare([self.selection.result(results)]).notes if self.kind == "compare" else []
+        if self.kind != "compare":
+            return []
+        ranking = self.options.by, bool(self.options.maximize)
+        return compare([self.selection.result(results)], *ranking).notes
 
     def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
         """Return the cells as text for `tex` or `md`, and add the labels applied to `used`."""

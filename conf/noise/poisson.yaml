@@ -1,0 +1,2 @@
+# Counts with the mean h(x).
+kind: poisson

@@ -1,0 +1,236 @@
+"""The user's own method: a plain function of x and t, which predicts or estimates."""
+
+import random
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from simlab.common.arrays import Array, Mask, as_number
+from simlab.common.curves import Curves
+from simlab.common.errors import InputError
+from simlab.common.grid import typed_values
+from simlab.common.losses import Loss, indicators
+from simlab.common.notes import NOT_FINITE, cause_of_failure, events_where
+from simlab.common.settings import Settings
+from simlab.common.signatures import PASSED_TO_A_METHOD, keywords_of
+from simlab.learners.base import Cost, Learner
+from simlab.learners.fits import Fit, Fits, Prediction, Task
+from simlab.learners.guard import Guard, seed_generators
+from simlab.problems.points import Datasets, Points
+
+# A method may fail now and then, so its trial has several datasets to succeed on.
+_TRIAL_DATASETS = 20
+_RULE = (
+    'give a function of x, an object with predict, or a mapping of estimates such as {"effect": b}'
+)
+
+
+class Trial(NamedTuple):
+    """What a method gave on its first dataset, and whether it drew from a global generator."""
+
+    predicts: bool
+    estimates: list[str]
+    draws_globally: bool
+
+
+class Method(Learner):
+    """`function(x, t)`, with its argument `param` set to each grid value in turn.
+
+    `asks_for` has those of the arguments `rng`, `grid` and `sample_weight` that the function has.
+    """
+
+    function: Any
+    param: str | None
+    asks_for: tuple[str, ...]
+
+    uses_basis, can_classify = False, True
+
+    _trial: Trial | None = PrivateAttr(default=None)
+
+    @classmethod
+    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
+        param, key = settings["learner.param"], "learner.of" if but else "learner"
+        settings.leave_unused(f"learner.{param}", why="the grid sets it")
+        function = settings.function("learner", key, passed=[*PASSED_TO_A_METHOD, param])
+        arguments = keywords_of(function, "learner")
+        asks_for = tuple(name for name in PASSED_TO_A_METHOD if name in arguments)
+        if param is not None and param not in arguments and "grid" not in asks_for:
+            listed = ", ".join(arguments) or "none but x and t"
+            raise InputError(
+                f"learner.param: the function has no argument {param}. Its arguments are: {listed}."
+            )
+        param = "grid" if param is None and "grid" in asks_for else param
+        if param is None and settings["grid"] is not None:
+            raise InputError("learner.param: is not set. Name the argument that the grid varies.")
+        return cls(function=function, param=param, asks_for=asks_for)
+
+    @property
+    def parameter(self) -> str | None:  # type: ignore[override]
+        return self.param
+
+    @property
+    def trial(self) -> Trial:
+        """What the method gives. Only a method that is bound knows that."""
+        assert self._trial is not None
+        return self._trial
+
+    def bind(self, task: Task) -> Learner:
+        if task.is_weighted and "sample_weight" not in self.asks_for:
+            raise InputError("data.weight: the function has no argument sample_weight. Add one.")
+        if self._trial:
+            return self
+        for dataset in range(_TRIAL_DATASETS):
+            fits = MethodFits(self, task.problem.datasets(range(dataset, dataset + 1)), task, True)
+            given = [name for name, values in fits.estimates.items() if np.isfinite(values).any()]
+            if given or fits.predictors:
+                ready = self.model_copy()
+                ready._trial = Trial(bool(fits.predictors), given, fits.drew_globally)
+                return ready
+        raise InputError(
+            f"learner: the function failed on each of {_TRIAL_DATASETS} datasets "
+            f"({cause_of_failure(fits.events)}). It gets x (n, d) and t (n,)."
+        )
+
+    def fit(self, data: Datasets, task: Task) -> Fits:
+        return MethodFits(self, data, task, self.trial.draws_globally)
+
+    def cost(self, task: Task, points: int) -> Cost:
+        return Cost(vectorized=False, may_be_quick=True)
+
+
+class MethodFits(Fits):
+    """A method's answers: its `estimates`, and its `predictors` by dataset and grid value.
+
+    Seeding the global generators takes as long as a small fit. So that is done for `each_fit` only
+    if the method uses them, and else once for the batch.
+    """
+
+    def __init__(self, method: Method, data: Datasets, task: Task, each_fit: bool) -> None:
+        super().__init__(data, task)
+        shape, self._seed = (len(data.t), len(task.grid)), task.problem.streams.seed % 2**32
+        self.estimates = defaultdict(lambda: np.full(shape, np.nan))
+        self.predictors: dict[tuple[int, int], Any] = {}
+        self.drew_globally = False
+        calls = _calls(method, task.grid)
+        with Guard() as guard:
+            seed_generators((self._seed, data.indices.start))
+            for row, dataset in enumerate(data.indices):
+                for places, keywords in calls:
+                    with guard.watching(dataset):
+                        self._call(method, row, places, keywords, each_fit)
+        self.estimates, self.events = dict(self.estimates), guard.events
+        nothing = ~np.all(self.has_answer, axis=1)
+        self.events |= events_where(nothing, data.indices, kind=NOT_FINITE, detail="it gave NaN")
+
+    @property
+    def has_answer(self) -> Mask:
+        """Where (B, K) the method gave a predictor, or some estimate that is a number."""
+        found = np.zeros((len(self.data.t), len(self.task.grid)), dtype=bool)
+        for place in self.predictors:
+            found[place] = True
+        return found | np.isfinite([*self.estimates.values()]).any(axis=0)
+
+    def _call(
+        self, method: Method, row: int, places: range, keywords: dict[str, Any], is_seeded: bool
+    ) -> None:
+        data, dataset = self.data, self.data.indices[row]
+        if "rng" in method.asks_for:
+            keywords = keywords | {"rng": self.task.problem.streams.generator("learner", dataset)}
+        if data.row_weights is not None:
+            keywords = keywords | {"sample_weight": data.row_weights[row].copy()}
+        if is_seeded:
+            seed_generators((self._seed, dataset))
+            before = _global_state()
+        # Copies, as a function may write to its arguments.
+        answer = method.function(data.of_dataset(row).copy(), data.t[row].copy(), **keywords)
+        self.drew_globally |= is_seeded and _global_state() != before
+        answers = answer if "grid" in keywords else [answer]
+        if not isinstance(answers, Sequence) or len(answers) != len(places):
+            raise TypeError(f"it must give a list with an answer for each of {len(places)} values")
+        for k, each in zip(places, answers, strict=True):
+            self._keep(each, row, k)
+
+    def _keep(self, answer: Any, row: int, k: int) -> None:
+        if type(answer) is not dict:
+            answer = _as_mapping(answer)
+        numbers = {name: as_number(name, v) for name, v in answer.items() if name != "predict"}
+        for name, number in numbers.items():
+            self.estimates[name][row, k] = number
+        if answer.get("predict") is not None:
+            self.predictors[row, k] = answer["predict"]
+
+    def predict(self, *sets: Points) -> list[Prediction]:
+        sizes, classes = [len(points.of_dataset(0)) for points in sets], self.task.problem.classes
+        shape = len(self.data.t), len(self.task.grid), sum(sizes)
+        y = np.full((*shape, len(classes)) if len(classes) else shape, np.nan)
+        with Guard() as guard:
+            seed_generators((self._seed, self.data.indices.start, 1))
+            for (row, k), predictor in self.predictors.items():
+                with guard.watching(self.data.indices[row]):
+                    x = np.concatenate([points.of_dataset(row) for points in sets])
+                    y[row, k] = self._values(predictor, x)
+        first, *others = map(Curves, np.split(y, np.cumsum(sizes)[:-1], axis=2))
+        return [Prediction(first, events=guard.events), *map(Prediction, others)]
+
+    def _values(self, predictor: Any, x: Array) -> Array:
+        """Return numbers (P,), or the probabilities (P, C) of the classes, as the loss takes."""
+        problem = self.task.problem
+        if problem.loss.predicts == "probabilities":
+            return _probabilities(predictor, x, problem.classes)
+        y = _predicted(predictor, x).reshape(len(x))
+        return indicators(y, problem.classes) if problem.loss.classifies else y
+
+    def single(self, row: int, k: int) -> Fit | None:
+        predictor, classes = self.predictors.get((row, k)), self.task.problem.classes
+        estimates = {name: float(values[row, k]) for name, values in self.estimates.items()}
+        if predictor is None and not np.isfinite([*estimates.values()]).any():
+            return None
+        fit = self._fit_of(row, k, partial(_predicted, predictor), estimates=estimates)
+        fit.estimator = predictor if hasattr(predictor, "predict") else None
+        if len(classes) and (fit.estimator or self.task.problem.loss.predicts == "probabilities"):
+            fit._probabilities = partial(_probabilities, predictor, classes=classes)
+        return fit
+
+
+def _calls(method: Method, grid: Array) -> list[tuple[range, dict[str, Any]]]:
+    """Return the grid indices that each call for a dataset serves, with its keywords."""
+    values = typed_values(grid)
+    if "grid" in method.asks_for:
+        return [(range(len(values)), {"grid": values})]
+    keywords = ({method.param: value} if method.param else {} for value in values)
+    return [(range(k, k + 1), each) for k, each in enumerate(keywords)]
+
+
+def _global_state() -> tuple[Any, ...]:
+    _, key, *position = np.random.get_state()
+    return np.asarray(key).tobytes(), *position, random.getstate()
+
+
+def _as_mapping(answer: Any) -> dict[str, Any]:
+    if hasattr(answer, "predict") or callable(answer):
+        return {"predict": answer}
+    if hasattr(answer, "items") or hasattr(answer, "_asdict"):
+        return dict(getattr(answer, "_asdict", lambda: answer)().items())
+    raise TypeError(f"it must {_RULE}, but gave {answer!r:.40}")
+
+
+def _predicted(predictor: Any, x: Array) -> Array:
+    if predictor is None:
+        raise ValueError("the method gives only estimates, and no predictions")
+    return np.asarray(getattr(predictor, "predict", predictor)(x))
+
+
+def _probabilities(predictor: Any, x: Array, classes: np.ndarray) -> Array:
+    """Return (P, C), from `predict_proba` or from a function. One column is that of class 1."""
+    given = np.asarray(getattr(predictor, "predict_proba", predictor)(x), dtype=float)
+    if hasattr(predictor, "classes_"):
+        return given @ indicators(np.asarray(predictor.classes_), classes)
+    given = given.reshape(len(x), -1)
+    both = np.hstack([1 - given, given]) if given.shape[1] == 1 else given
+    if both.shape[1] != len(classes) or (both < -1e-9).any():
+        raise ValueError(f"it must predict a probability for each of the {len(classes)} classes")
+    return both
