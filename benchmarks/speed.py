@@ -157,6 +157,27 @@ def estimators():
         yield Figure(f"{estimator.__name__}, against its own fit and predict", ratio, most=1.15)
 
 
+def functions():
+    def line(rng, n):
+        x = rng.normal(size=(n, 3))
+        return x, x.sum(axis=1) + rng.normal(size=n), {"slope": 1}
+
+    def least_squares(x, t):
+        inverse = np.linalg.inv(x.T @ x)
+        w = inverse @ x.T @ t
+        noise = np.sum((t - x @ w) ** 2) / (len(t) - len(w))
+        return {"slope": w[0], "slope_se": np.sqrt(noise * inverse[0, 0])}
+
+    def loop():
+        rng = np.random.default_rng(0)
+        return [least_squares(*line(rng, 100)[:2]) for _ in range(10_000)]
+
+    ours = partial(one_core, data=line, learner=least_squares, N=100, L=10_000)
+    ours(L=2)
+    what = "Least squares as a plain function, against a bare loop over it and its generator"
+    yield Figure(what, time_ratio(ours, loop), most=2)
+
+
 def cores():
     """Whole commands, so that the workers' start counts."""
     for what, words in (
@@ -238,6 +259,7 @@ if __name__ == "__main__":
             smoothers,
             integrated,
             estimators,
+            functions,
             cores,
             ceiling,
             tables,

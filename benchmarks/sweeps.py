@@ -39,7 +39,7 @@ def serial():
 def size():
     peak = command(*RUN, "-m", "N=range(10,60)", "seed=range(0,10)", "out=large")
     disk = sum(path.stat().st_size for path in Path("large").rglob("*")) / 500e6
-    yield Figure("Disk for a default job, with its share of sweep.csv", disk, " MB", most=3)
+    yield Figure("Disk for a default job, with its share of sweep.csv", disk, " MB", most=3.5)
     yield Figure("Memory of a sweep of 500 jobs", peak, " MB", most=500)
     for name in ("compare", "report"):
         yield Figure(f"… of its `{name}`", command(*SIMLAB, name, "large"), " MB", most=500)

@@ -58,7 +58,7 @@ def build_job(settings: Settings) -> Job:
     kind = Generated if is_generated else settings.choose("data", PROBLEMS.classes)
     problem = kind.read(settings, loss, learner.form(basis, grid))
     if "degree" in settings.given:
-        degree, dim = settings.given["degree"], problem.domain.dim
+        degree, dim = settings["basis.M"] - 1, problem.domain.dim
         settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
         basis = _basis(settings)
     design = _design(settings, basis, problem) if learner.uses_basis else None

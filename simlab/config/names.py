@@ -109,7 +109,8 @@ class Names:
         typed, known = Formula(key, text), [*self._typed, *CONSTANTS]
         for name in (name for name in _NAME.findall(text) if name not in known):
             match = nearest(name, known)
-            fix = f"Did you mean {match}?" if match else f"To name a number, set {LET}{name}."
+            fix = f"The names are {', '.join(self._typed)}. To add one, set {LET}{name}."
+            fix = f"Did you mean {match}?" if match else fix
             raise typed.error(f"has the unknown name {name}. {fix}")
         plain = self._substituted(key, text)
         if text.strip() in self._typed:  # to an estimator, 1.0 is not 1

@@ -47,7 +47,8 @@ def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
     for job in plan.jobs:
         own = portable(job.config)
         for key in (key for key in shared if key in own and not {key, key.split(".")[0]} & free):
-            is_derived = "${" in f"{shared[key]} {written.get(key)}"
+            is_same_formula = isinstance(shared[key], str) and written.get(key) == shared[key]
+            is_derived = is_same_formula or "${" in f"{shared[key]} {written.get(key)}"
             if not (same(key, own[key], shared[key]) or is_derived):
                 raise OtherConfiguration(folder, key, shared[key])
 

@@ -77,7 +77,7 @@ class Structured(Sampling):
         (line, borders), cuts = self._line(rows, rng), [0]
         for fold in range(1, count):
             # Each of the later folds needs a group too.
-            free = borders[np.searchsorted(borders, cuts[-1]) + 1 : fold - count - 1]
+            free = borders[np.searchsorted(borders, cuts[-1]) + 1 : fold - count]
             cuts.append(_nearest(free, len(line) * fold / count))
         return np.split(line, cuts[1:])
 

@@ -1,6 +1,7 @@
 """What was found, in sentences."""
 
 from collections import defaultdict
+from itertools import compress
 from typing import cast
 
 import numpy as np
@@ -118,7 +119,7 @@ def _winners(ranking: SweepRanking) -> list[str]:
         points, verdicts = [run.point for run in contest.runs], contest.table["verdict"]
         names = [label({key: point[key] for key in differing(points)}) for point in points]
         clauses = [
-            f"{wording} {some([n for n, v in zip(names, verdicts, strict=True) if v == verdict], 3)}"
+            f"{wording} {some(list(compress(names, verdicts == verdict)), 3)}"
             for verdict, wording in _OUTCOMES.items()
             if verdict in set(verdicts)
         ]

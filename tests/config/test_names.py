@@ -42,8 +42,8 @@ def test_a_key_takes_a_formula(words, key, value):
     [
         ("let.a=b+1 let.b=2*a", "depends on itself (a → b → a)"),
         ("let.n=N N=n", "depends on itself"),
-        ("let.rho=1 inputs.high=2*roh", "has the unknown name roh. Did you mean rho?"),
-        ("inputs.high=2*width", "To name a number, set let.width."),
+        ("let.rho=1 inputs.high=2*roh", "has the unknown name roh. The names are rho, N."),
+        ("inputs.high=2*width", "To add one, set let.width."),
         ("inputs.dim=N/2", "is 12.5, and must be a whole number. Write round(N/2)."),
         ("let.x=1", "is no free name"),
         ("let.a=[1,2]", "must be a number or a formula"),

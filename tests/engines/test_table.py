@@ -120,7 +120,8 @@ def test_a_fit_to_all_rows_that_fails_spoils_nothing_else():
 
     result = decompose(Small(), *linear(0), L=60)
     assert warned(result, "all_rows_loss failed (AssertionError: too many rows")
-    assert result.decomposition.query("not reliable")["term"].tolist() == ["all_rows_loss", "gain"]
+    spoilt = result.decomposition.query("not reliable")["term"].tolist()
+    assert spoilt == ["all_rows_loss", "gain", "averaging_gain"]
 
 
 def test_a_training_error_has_an_error_though_the_halves_are_fitted_exactly():

@@ -111,7 +111,7 @@ def test_the_help_lists_just_the_options_and_loads_no_matplotlib(command, others
 def test_each_function_shows_the_options_that_it_takes():
     shown = {name: [*inspect.signature(getattr(plots, name)).parameters][2:] for name in FIGURES}
     assert set().union(*shown.values()) == set(OPTIONS)
-    assert set(shown["heatmap"]) - set(shown["basis"]) == {"term", "by", "col", "row"}
+    assert set(shown["heatmap"]) - set(shown["basis"]) == {"term", "x", "y", "by", "col", "row"}
     assert "draw the residuals" in plots.dataset.__doc__
 
 

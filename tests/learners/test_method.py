@@ -118,7 +118,7 @@ def test_intervals_that_fail_get_another_verdict_and_any_term_ranks(model):
         ({}, ["undercovers", "best", "tie"]),
         ({"by": "effect.coverage"}, ["worse", "best", "worse"]),
         ({"by": "effect.coverage", "maximize": True}, ["worse", "worse", "best"]),
-        ({"by": "effect.power"}, ["best", "worse", "worse"]),
+        ({"by": "effect.power"}, ["best", "tie", "worse"]),  # the first two nearly always reject
     ]:
         assert simlab.compare(sweep, **keys)["verdict"].tolist() == verdicts
     with pytest.raises(simlab.InputError, match=r"Did you mean effect\.power"):
@@ -145,7 +145,7 @@ def test_failures_and_nans_are_counted_and_spoil_only_their_own_terms():
         f"interval of mean was NaN or missing on {records['mean_high'].isna().sum() - failed} ",
     )
     assert term(result, "variance.mean") == pytest.approx(records["variance"].mean())
-    assert term(result, "mean.coverage") == 1
+    assert term(result, "mean.coverage") == pytest.approx(1)
 
 
 def test_a_function_of_the_whole_grid_equals_one_call_for_each_value():
@@ -242,7 +242,8 @@ def test_a_study_works_with_every_command(cli, model):
         assert cli(*command).status == 0
     Path("paper.yaml").write_text(
         "runs: {s: {study: s}}\n"
-        "figures: {map: {plot: heatmap, of: s, x: data.rho, y: effect.model_se/effect.empirical_se}}\n"
+        "figures:\n"
+        "  map: {plot: heatmap, of: s, x: data.rho, y: effect.model_se/effect.empirical_se}\n"
         "tables: {best: {compare: s, by: effect.coverage}, all: {summary: s, terms: [effect.bias]}}"
     )
     assert cli("make", "paper.yaml").status == 0

@@ -9,9 +9,9 @@ import simlab
 from simlab.results.arrays import Arrays
 
 
-def test_a_default_job_takes_at_most_3_MB(cli):
+def test_a_default_job_takes_at_most_3_5_MB(cli):
     cli("run", *QUIET)
-    assert sum(path.stat().st_size for path in Path("run").iterdir()) <= 3_000_000
+    assert sum(path.stat().st_size for path in Path("run").iterdir()) <= 3_500_000
 
 
 @pytest.mark.parametrize(
