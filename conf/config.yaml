@@ -24,6 +24,7 @@ seed: 0
 nodes: null
 replay: null
 metrics: null
+folds: 5 # for the metric kfold
 
 test: null # where the loss is taken; what is not set follows inputs
 test.low: null

@@ -13,6 +13,8 @@ BY_ROW = "by_row."
 NEGATED = "negated "
 # The start of the name of a measure behind a term that the user named, and of its stored values.
 OWN, RECORD = "metric ", "record "
+# The measure behind the degrees of freedom of a learner that is not linear in t.
+COVARIANCES = "covariances of degrees_of_freedom"
 RECORD_COLUMNS = ("param", "value", "dataset", "loss", "train_error")
 
 
@@ -101,6 +103,36 @@ _OF_AN_ESTIMATE = {
 }
 
 
+# The criteria that estimate the expected loss, each with its label and its pen.
+ERROR_ESTIMATES = {
+    "kfold": ("cross-validation", ("orange", 6)),
+    "loo": ("leave-one-out", ("sky", 7)),
+    "validation": ("validation error", ("green", 2)),
+    "bootstrap632": (".632 bootstrap", ("red", 4)),
+    "gcv": ("GCV", ("brown", 1)),
+    "cp": ("Cp", ("pink", 2)),
+}
+
+
+def _of_an_error_estimate(name: str) -> dict[str, Term]:
+    (label, pen), tails = ERROR_ESTIMATES[name], (name, "loss")
+    return {
+        name: _Error(label, pen, "estimates the expected loss", tails=(name,)),
+        f"{name}.bias": Term(
+            f"bias of {label}", pen, "less each fit's own loss", signed=True, tails=tails, target=0
+        ),
+        f"{name}.rmse": _Error(f"RMSE of {label}", pen, "how far from that loss", tails=tails),
+        f"{name}.correlation": _Property(
+            f"correlation of {label}",
+            pen,
+            "with that loss",
+            signed=True,
+            maximize=True,
+            tails=tails,
+        ),
+    }
+
+
 class _Terms(dict[str, Term]):
     def __missing__(self, name: str) -> Term:
         """Describe a term of one of the user's estimates, or one of the user's metrics."""
@@ -133,6 +165,9 @@ TERMS = _Terms(
     train_error=_Error(
         "training error", ("pink", 5), "the loss on a fit's own rows", tails=("train_error",)
     ),
+    **{
+        name: term for each in ERROR_ESTIMATES for name, term in _of_an_error_estimate(each).items()
+    },
     all_rows_loss=Term(
         "loss with all rows", ("green", 4), "of a fit to all training rows", tails=()
     ),
@@ -159,7 +194,7 @@ TERMS = _Terms(
     variance_theory=Term("variance, theory", ("red", 0), tails=(), theory=True),
     posterior_variance=Term("posterior variance", ("brown", 5), drawn_along_x=True),
     coverage=_Property("coverage", ("green", 0), share=True),
-    degrees_of_freedom=_Property("degrees of freedom", ("brown", 0)),
+    degrees_of_freedom=_Property("degrees of freedom", ("brown", 0), tails=(COVARIANCES,)),
     weight_norm2=_OfWeights("‖w‖²", ("sky", 0)),
     weight_bias2=_OfWeights("bias² of w", ("blue", 6), squared_mean="weight_error"),
     weight_variance=_OfWeights("variance of w", ("red", 7)),
@@ -206,5 +241,6 @@ def main_terms(present: Collection[str]) -> list[str]:
         names += ["all_rows_loss", "gain", "bias2_at_least", "bias_at_least"]
         names += ["baseline_loss", "train_error"]
     # What the user chose an engine or a metric for.
+    names += [name for name in present if name.partition(".")[0] in ERROR_ESTIMATES]
     names += [name for name in present if name in EFFECTS or name not in TERMS]
     return [name for name in dict.fromkeys(names) if name in present and name not in spare]

@@ -28,6 +28,7 @@ from simlab.engines.datasets import DatasetEngine
 from simlab.engines.table import TableEngine
 from simlab.engines.workload import check_memory
 from simlab.learners.base import LEARNERS, Learner
+from simlab.learners.criteria import CRITERIA, Criterion
 from simlab.learners.fits import Task
 from simlab.learners.method import Method
 from simlab.learners.network import Network
@@ -44,7 +45,10 @@ from simlab.problems.table import Table, learning_curve_sizes
 def build_job(settings: Settings) -> Job:
     """Check everything that can be known before the first fit."""
     top = settings.read(TopKeys)
-    metrics, plot = read_metrics(top.metrics or []), settings.read(PlotKeys, "plot")
+    criteria, plot = _criteria(top, settings), settings.read(PlotKeys, "plot")
+    metrics = read_metrics(
+        [each for each in top.metrics or [] if not (isinstance(each, str) and each in criteria)]
+    )
     if plot.at is not None:
         read_grid(plot.at, "plot.at")
     loss, learner, basis, grid = _model(settings)
@@ -62,7 +66,7 @@ def build_job(settings: Settings) -> Job:
         settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
         basis = _basis(settings)
     design = _design(settings, basis, problem) if learner.uses_basis else None
-    experiment = Experiment(learner, Task(problem, problem.N, grid, design), metrics)
+    experiment = Experiment(learner, Task(problem, problem.N, grid, design), metrics, criteria)
     for name, metric in metrics.items():
         if isinstance(metric, Scorer):
             metric.check(name, problem.classes, experiment.task.is_weighted)
@@ -83,6 +87,19 @@ def build_job(settings: Settings) -> Job:
     config = nest(stored | {"out": None, "cluster": None})
     defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
     return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
+
+
+def _criteria(top: TopKeys, settings: Settings) -> dict[str, Criterion]:
+    """Return the estimates of error that are named among the metrics."""
+    names = [name for name in top.metrics or [] if isinstance(name, str) and name in CRITERIA]
+    for name in (name for name in names if not CRITERIA[name].estimates_loss):
+        raise InputError(
+            f"metrics: {name} is no estimate of the loss. To choose by it, set learner=tuned "
+            f"learner.by={name}."
+        )
+    if "kfold" not in names:
+        settings.leave_unused("folds", why="metrics has no kfold")
+    return {name: CRITERIA[name]("metrics", top.folds) for name in names}
 
 
 def _engine(experiment: Experiment, name: str) -> Engine:

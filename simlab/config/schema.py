@@ -59,6 +59,7 @@ class TopKeys(Component):
     nodes: Annotated[Whole, Field(ge=64)] | None
     replay: Annotated[Whole, Field(ge=0, lt=limits.DATASETS)] | None
     metrics: Annotated[list[Any] | None, _LISTED, Trait.CODE, Trait.LIST]
+    folds: Annotated[Whole, Field(ge=2)]
     n_jobs: Annotated[Whole, Field(le=4096), AfterValidator(_not_zero), Trait.RESOURCE]
     cluster: Annotated[str | None, Trait.RESOURCE, Trait.TEXT]
     out: Annotated[str | None, Trait.RESOURCE, Trait.TEXT]

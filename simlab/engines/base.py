@@ -11,6 +11,7 @@ import numpy as np
 
 from simlab.common.arrays import Array, ratio
 from simlab.common.component import Registry
+from simlab.common.errors import InputError
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import OWN, POINTWISE, TERMS
@@ -44,7 +45,12 @@ class Engine(ABC):
 
     def check(self) -> None:
         """Refuse, before any work, what cannot be run. This makes the learner ready."""
-        self.experiment.learner = self.experiment.learner.bind(self.experiment.task)
+        experiment, unbound = self.experiment, self.experiment.learner
+        experiment.learner = unbound.bind(experiment.task)
+        for name, criterion in experiment.criteria.items():
+            if not experiment.predicts:
+                raise InputError(f"metrics: {name} needs predictions. Let the method give predict.")
+            criterion.check(unbound, experiment.task)
 
     @property
     def datasets_per_draw(self) -> int:

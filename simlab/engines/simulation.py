@@ -121,7 +121,7 @@ class Integrated(MonteCarlo):
                 "engine: integrated needs a fit that is linear in t, as with ridge, bayes, knn or "
                 "kernel_ridge. Use engine=monte_carlo."
             )
-        if self.experiment.user_metrics:
+        if self.experiment.user_metrics or self.experiment.criteria:
             raise InputError(
                 "metrics: need single fits, and engine=integrated has only their means over the "
                 "noise. Use engine=monte_carlo."

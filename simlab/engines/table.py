@@ -85,7 +85,7 @@ class TableEngine(Engine):
             size += max(sets * (bytes_of_fit(experiment, N) + copies), self._full_size.bytes)
             seconds = sets * cost.flops / FLOPS
             return Workload.in_batches(cost.batch_size // sets, size, seconds, cost.on_device)
-        largest = 1 if N > 2000 else max(64 // (sets * K), 1)
+        largest = 1 if N > 2000 else max(64 // (sets * K * experiment.fits_per_dataset), 1)
         is_vectorized = cost.vectorized and not experiment.user_metrics
         return Workload(max(size, self._full_size.bytes), 1, largest, is_vectorized)
 

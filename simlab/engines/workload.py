@@ -56,17 +56,22 @@ class Workload:
         own_rows = N + FRESH_POINTS if nodes is None else sites
         modes, cost = (3 * M + SHOWN_POINTS) * min(N, M), experiment.learner.cost(task, sites)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
-        size += cost.bytes
+        size, fits = (
+            size + cost.bytes + 32 * K * N * len(experiment.criteria),
+            experiment.fits_per_dataset,
+        )
         if cost.batch_size:
             return cls.in_batches(cost.batch_size, size, cost.flops / FLOPS, cost.on_device)
         if cost.may_be_quick:
-            largest = max(_QUICK_CHUNK_FITS // K, 1)
+            largest = max(_QUICK_CHUNK_FITS // (K * fits), 1)
             return cls(size, 1, largest, False, chunk_seconds=0.5, may_be_quick=True)
         if experiment.user_metrics or not cost.vectorized:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
-            return cls(size, 1, max(_CHUNK_FITS // K, 1), False, model_bytes=cost.model_bytes)
+            return cls(
+                size, 1, max(_CHUNK_FITS // (K * fits), 1), False, model_bytes=cost.model_bytes
+            )
         flops = 30 * own_rows * M * min(own_rows, M) + 4 * K * sites * (M + 4) + 10**5 + cost.flops
-        largest = max(_CHUNK_FLOPS // flops, 1)
+        largest = max(_CHUNK_FLOPS // (fits * flops), 1)
         return cls(size, min(max(largest // 4, 1), 2 * JACKKNIFE_GROUPS), largest)
 
     def times(self, fits: int) -> "Workload":

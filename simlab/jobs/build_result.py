@@ -167,7 +167,7 @@ def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
 
 
 def _can_integrate(experiment: Experiment) -> bool:
-    if not experiment.is_squared_simulation or experiment.user_metrics:
+    if not experiment.is_squared_simulation or experiment.user_metrics or experiment.criteria:
         return False
     return isinstance(experiment.learner, LinearInTargets) and experiment.simulated.family.is_known
 

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from simlab.bases.base import Basis
-from simlab.common.arrays import Array, squared_norm
+from simlab.common.arrays import Array
 from simlab.common.component import Component, Registry
 from simlab.common.errors import InputError
 from simlab.common.grid import NO_PARAMETER, Grid
@@ -19,7 +19,7 @@ from simlab.problems.points import Datasets
 from simlab.tables.table import Form
 
 # Closer to interpolation than this, 1 − leverage is rounding.
-_LEAST_LEFT = 1e-9
+LEAST_LEFT = 1e-9
 
 
 class Cost(NamedTuple):
@@ -109,16 +109,6 @@ class LinearInTargets(Protocol):
 
 
 @runtime_checkable
-class HasCriteria(Protocol):
-    """A learner that can score its grid values in closed form, by one of its `criteria`."""
-
-    criteria: ClassVar[tuple[str, ...]]
-
-    def score(self, fits: Fits, criterion: str) -> Array:
-        """Return a score (B, K) for each fit. The lowest is the best."""
-
-
-@runtime_checkable
 class RunsOnDevice(Protocol):
     """A learner that may need a GPU."""
 
@@ -129,16 +119,17 @@ class RunsOnDevice(Protocol):
         """Return what run.json says about the device."""
 
 
-class LeverageCriteria:
-    """The criteria of a learner whose leverages tell what leaving a point out would do."""
+class HasLeverageFormula:
+    """A learner for which leaving out row n turns its residual into residual/(1 − leverageₙ)."""
 
-    criteria: ClassVar[tuple[str, ...]] = ("loo", "gcv")
+    def has_residuals(self, task: Task) -> bool:
+        """Return False if the fits are known to pass through every point."""
+        return True
 
-    def score(self, fits: Fits, criterion: str) -> Array:
+    def residuals(self, fits: Fits, pooled: bool = False) -> tuple[Array, Array]:
+        """Return t − y (B, K, N), and 1 − leverage, or its mean over the rows if it is `pooled`."""
         assert isinstance(fits, HasLeverages)
-        residuals = fits.predict(fits.data)[0].y.minus(fits.data.t[:, None])
-        residuals *= fits.data.row_scale[:, None]
         left = 1 - fits.leverages().values()
-        left = left if criterion == "loo" else left.mean(axis=2, keepdims=True)
-        is_sound = left.min(axis=2) > _LEAST_LEFT
-        return np.where(is_sound, squared_norm(residuals / left), np.inf)
+        left = left.mean(axis=2, keepdims=True) if pooled else left
+        residuals = fits.data.t[:, None] - fits.predict(fits.data)[0].y.values()
+        return residuals, np.where(left > LEAST_LEFT, left, np.nan)

@@ -97,16 +97,21 @@ class Fit:
     classes: np.ndarray
     _predict: Callable[[Any], Any]
     weights: Array | None = None
-    estimator: Any = None
     estimates: Mapping[str, float] = field(default_factory=dict)
     dataset: int = 0
     truth: Mapping[str, Any] = field(default_factory=dict)
     # Most metrics use none of these, so each is computed when it is asked for.
+    _estimator: Callable[[], Any] | None = None
     _probabilities: Callable[[Any], Array] | None = None
     _test: Callable[[], TestPoints] | None = None
     _loss: Callable[[], float] | None = None
     _rng: Callable[[], np.random.Generator] | None = None
     _h: Callable[[Array], Array] | None = None
+
+    @cached_property
+    def estimator(self) -> Any:
+        """The fitted estimator, if the learner has one."""
+        return self._estimator() if self._estimator else None
 
     @property
     def h(self) -> Callable[[Any], Array] | None:

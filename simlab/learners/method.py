@@ -190,8 +190,8 @@ class MethodFits(Fits):
         if predictor is None and not np.isfinite([*estimates.values()]).any():
             return None
         fit = self._fit_of(row, k, partial(_predicted, predictor), estimates=estimates)
-        fit.estimator = predictor if hasattr(predictor, "predict") else None
-        if len(classes) and (fit.estimator or self.task.problem.loss.predicts == "probabilities"):
+        fit._estimator = (lambda: predictor) if hasattr(predictor, "predict") else None
+        if len(classes) and (fit._estimator or self.task.problem.loss.predicts == "probabilities"):
             fit._probabilities = partial(_probabilities, predictor, classes=classes)
         return fit
 

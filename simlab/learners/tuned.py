@@ -1,14 +1,13 @@
 """Any learner, with its grid value picked on each dataset."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, PrivateAttr
 
 from simlab.bases.base import Basis
-from simlab.common import plugins
+from simlab.common import limits, plugins
 from simlab.common.arrays import Array, Mask
 from simlab.common.component import Trait, Whole
 from simlab.common.curves import select
@@ -16,11 +15,11 @@ from simlab.common.errors import InputError, suggest
 from simlab.common.grid import NO_PARAMETER, Grid
 from simlab.common.keys import show
 from simlab.common.losses import Loss
-from simlab.common.notes import NOT_FINITE, Events, Note, events_where, join_events
+from simlab.common.notes import NOT_FINITE, Note, events_where, join_events
 from simlab.common.settings import Settings
-from simlab.learners.base import LEARNERS, Cost, HasCriteria, Learner
+from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
+from simlab.learners.criteria import CRITERIA, Criterion
 from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
-from simlab.learners.linear.ridge import Ridge
 from simlab.learners.method import Method
 from simlab.problems.base import mean_loss
 from simlab.problems.points import Datasets, Points
@@ -37,8 +36,10 @@ class Tuned(Learner):
     """The learner named by `of`, at the grid value with the lowest score on the training set."""
 
     of: Annotated[Any, Trait.ESTIMATOR]
-    by: Literal["loo", "gcv", "kfold", "evidence"] | None
+    by: Literal[*CRITERIA] | None  # type: ignore[valid-type]
+    rule: Literal["min", "one_se"]
     folds: Annotated[Whole, Field(ge=2)]
+    validation_size: Annotated[Whole, Field(ge=2, le=limits.TEST_POINTS)] | None
 
     _learner: Learner = PrivateAttr()
 
@@ -61,15 +62,27 @@ class Tuned(Learner):
                 else "Choose another learner."
             )
             raise InputError(f"learner.of: {name} has no grid to choose from. {fix}")
-        criteria = [*(learner.criteria if isinstance(learner, HasCriteria) else ()), "kfold"]
-        by = settings.values["learner.by"] = settings["learner.by"] or criteria[0]
+        # The leverages leave out one row, while others of its group or its time would stay in.
+        roles = getattr(settings.values.get("data.path"), "roles", {})  # of arrays from Python
+        given = (roles.get(key, settings.values.get(f"data.{key}")) for key in ("group", "time"))
+        is_dependent = any(each is not None for each in given)
+        usual = "loo" if isinstance(learner, HasLeverageFormula) and not is_dependent else "kfold"
+        by = settings.values["learner.by"] = settings["learner.by"] or usual
         tuned = settings.read(cls, "learner", but=type(learner).model_fields)
-        if by not in criteria:
-            raise InputError(f"learner.by: {by} is not for {name}. Choose {' or '.join(criteria)}.")
-        if by != "kfold":
-            settings.leave_unused("learner.folds", why=f"learner.by is {by}, not kfold")
+        if tuned.rule == "one_se" and not CRITERIA[by].has_error:
+            raise InputError(
+                f"learner.rule: one_se needs a standard error, and {by} has none. Set "
+                "learner.by=kfold, or learner.rule=min."
+            )
+        for key, owner in (("folds", "kfold"), ("validation_size", "validation")):
+            if by != owner:
+                settings.leave_unused(f"learner.{key}", why=f"learner.by is {by}, not {owner}")
         tuned._learner = learner
         return tuned
+
+    @property
+    def _criterion(self) -> Criterion:
+        return CRITERIA[self.by or ""]("learner.by", self.folds, self.validation_size)
 
     @property
     def parameter(self) -> str | None:  # type: ignore[override]
@@ -87,50 +100,32 @@ class Tuned(Learner):
     def bind(self, task: Task) -> Learner:
         if task.N < 2:
             raise InputError("N: one point leaves nothing to tune on. Set N=2 or more.")
-        if self.by == "kfold":
-            if self.folds > task.N:
-                raise InputError(f"learner.folds: {self.folds} is over N = {task.N}. Use fewer.")
-            self._learner.bind(replace(task, N=task.N + task.N // -self.folds))
-        elif isinstance(self._learner, Ridge):
-            task.require(task.grid > 0, f"{self.by} scores only λ above 0. Use a small one.")
         ready = self.model_copy()
         ready._learner = self._learner.bind(task)
         if isinstance(ready._learner, Method) and not ready._learner.trial.predicts:
             raise InputError("learner.of: gives no predictions to score. Let it give predict too.")
+        self._criterion.check(self._learner, task)
         return ready
 
     def fit(self, data: Datasets, task: Task) -> Fits:
-        candidates, events = self._learner.fit(data, task), Events()
-        if self.by == "kfold":
-            scores, events = self._cross_validate(candidates.data, task)
-        else:
-            assert self.by and isinstance(self._learner, HasCriteria)
-            scores = self._learner.score(candidates, self.by)
-        scores = np.where(np.isnan(scores), np.inf, scores)
-        best = scores.min(axis=1, keepdims=True)
+        candidates = self._learner.fit(data, task)
+        score = self._criterion.score(self._learner, candidates)
+        values = np.where(np.isnan(score.value), np.inf, score.value)
+        best = values.min(axis=1, keepdims=True)
         # Error rates that are equal may differ by the rounding of their sums.
-        is_best = scores <= best * (1 + 1e-12) if self.by == "kfold" else scores == best
-        fits = TunedFits(candidates, is_best.argmax(axis=1), is_scored=best[:, 0] < np.inf)
+        choice = (values <= best + 1e-12 * np.abs(best) * task.problem.loss.classifies).argmax(
+            axis=1
+        )
+        if self.rule == "one_se":
+            choice = _simplest(candidates, values <= best + select(np.nan_to_num(score.se), choice))
+        fits = TunedFits(candidates, choice, is_scored=best[:, 0] < np.inf)
         cause = f"{self.by} could score no grid value. Add values that smooth more"
-        unscored = events_where(~fits.is_scored, data.indices, kind=NOT_FINITE, detail=cause)
-        fits.events = join_events([candidates.events, events, unscored])
+        events = events_where(~fits.is_scored, data.indices, kind=NOT_FINITE, detail=cause)
+        if self._criterion.refits(self._learner, task):
+            is_partial = fits.is_scored & np.isinf(values).any(axis=1)
+            events |= events_where(is_partial, data.indices, _UNSCORED)
+        fits.events = join_events([candidates.events, score.events, events])
         return fits
-
-    def _cross_validate(self, data: Datasets, task: Task) -> tuple[Array, Events]:
-        """Return the mean loss (B, K) of each row under a fit to the other folds."""
-        rows, total, events = np.arange(data.t.shape[1]), np.zeros(1), []
-        for fold in range(min(self.folds, len(rows))):
-            # Interleaved, so that a fold of evenly spaced inputs is not one gap.
-            is_held = rows % self.folds == fold
-            fits = self._learner.fit(data.take(rows[~is_held]), task)
-            held = data.take(rows[is_held])
-            (prediction,) = fits.predict(held)
-            shares = data.shares[..., is_held]
-            total = total + mean_loss(task.problem, prediction.y, held.t, shares)
-            events += [fits.events, prediction.events]
-        is_partial = np.isnan(total.sum(axis=1)) & np.isfinite(np.fmin.reduce(total, axis=1))
-        events.append(events_where(is_partial, data.indices, _UNSCORED))
-        return total, join_events(events)
 
     def rows(self, grid: Array) -> Grid:
         return Grid(NO_PARAMETER, np.zeros(1))
@@ -139,12 +134,24 @@ class Tuned(Learner):
         return self._learner.form(basis, grid)
 
     def cost(self, task: Task, points: int) -> Cost:
-        cost, fits = self._learner.cost(task, points), 1 + self.folds * (self.by == "kfold")
-        residuals = 32 * task.N * len(task.grid)
+        cost, fits = (
+            self._learner.cost(task, points),
+            1 + self._criterion.refits(self._learner, task),
+        )
+        width = len(task.grid) + task.problem.domain.dim + (task.design.size if task.design else 0)
+        residuals = 32 * (task.N * len(task.grid) + (self.validation_size or 0) * width)
         return cost._replace(bytes=cost.bytes + residuals, flops=fits * cost.flops)
 
     def notes(self, task: Task) -> list[Note]:
         return self._learner.notes(task)
+
+
+def _simplest(candidates: Fits, is_good: Mask) -> np.ndarray:
+    """Return the good grid index (B,) that is nearest to the end with the larger training error."""
+    data, K = candidates.data, is_good.shape[1]
+    errors = mean_loss(candidates.task.problem, candidates.predict(data)[0].y, data.t, data.shares)
+    rises = np.nansum(np.diff(errors, axis=1), axis=1) > 0
+    return np.where(rises, K - 1 - is_good[:, ::-1].argmax(axis=1), is_good.argmax(axis=1))
 
 
 def untuned(learner: Learner) -> Learner:

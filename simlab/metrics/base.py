@@ -46,7 +46,7 @@ class Batch:
         self.test_set = fits.task.attach(test_set or experiment.nodes, fits.data.indices)
         self.shown = experiment.shown and fits.task.attach(experiment.shown, fits.data.indices)
         self._predictions: dict[Points, Prediction] = {}
-        self._scored: dict[int, tuple[Array, np.ndarray]] = {}
+        self._scored: dict[int, Datasets] = {}
 
     @cached_property
     def fresh(self) -> Datasets:
@@ -91,9 +91,9 @@ class Batch:
             places = rows.places[row, rows.weights[row] > 0]
             return TestPoints.of_rows(problem, problem.folds.tested[places])
         if row not in self._scored:
-            self._scored = {row: problem.new_points(self.fits.data.indices[row], _SCORED_POINTS)}
-        x, t = self._scored[row]
-        return TestPoints(x.copy(), t.copy(), None)
+            dataset = self.fits.data.indices[row : row + 1]
+            self._scored = {row: problem.new_points(dataset, _SCORED_POINTS)}
+        return TestPoints(self._scored[row].x[0].copy(), self._scored[row].t[0].copy(), None)
 
     def predict(self, *sets: Points) -> None:
         """Predict at several sets in one call, which is quicker than asking for each in turn."""

@@ -12,6 +12,7 @@ from simlab.common.arrays import Array, ratio
 from simlab.common.grid import Grid
 from simlab.common.losses import Squared
 from simlab.learners.base import Learner
+from simlab.learners.criteria import Criterion
 from simlab.learners.fits import Fit, Task
 from simlab.learners.method import Method
 from simlab.learners.tuned import untuned
@@ -34,6 +35,7 @@ class Experiment:
     learner: Learner
     task: Task
     user_metrics: UserMetrics = field(default_factory=dict)
+    criteria: Mapping[str, Criterion] = field(default_factory=dict)
     averages_noise: bool = False
 
     @property
@@ -72,6 +74,11 @@ class Experiment:
     def predicts(self) -> bool:
         """Whether the fits predict. The user's own method may only estimate."""
         return not isinstance(self.learner, Method) or self.learner.trial.predicts
+
+    @property
+    def fits_per_dataset(self) -> int:
+        """How often the learner is fitted to a dataset, with the refits of any criteria."""
+        return 1 + sum(each.refits(self.learner, self.task) for each in self.criteria.values())
 
     @property
     def fixed_basis(self) -> bool:

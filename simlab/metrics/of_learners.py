@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, ratio
+from simlab.common.curves import Curves
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
-from simlab.common.terms import in_order
+from simlab.common.terms import COVARIANCES, in_order
 from simlab.inference import constants
 from simlab.inference.constants import Z_95
 from simlab.inference.estimate import Bounds, Deviations
@@ -19,20 +20,32 @@ from simlab.metrics.squared import split_error
 from simlab.problems.base import codes_of
 from simlab.problems.families import GaussianNoise
 from simlab.problems.points import Points
+from simlab.problems.simulated import has_known_noise
 
 
 @METRICS.add("statistics")
 class FitStatistics(Metric):
-    """The numbers that fitting gives, such as the degrees of freedom."""
+    """The numbers that fitting gives, and the degrees of freedom Σ cov(yₙ, tₙ)/sdₙ².
+
+    A fit that is linear in t gives those as a trace. For any other, each dataset gives
+    Σ (yₙ − hₙ)(tₙ − hₙ)/sdₙ², which has the same mean.
+    """
 
     def measure(self, batch: Batch) -> Observations:
-        statistics = batch.fits.statistics
+        statistics, data = dict(batch.fits.statistics), batch.train
+        is_linear = "degrees_of_freedom" in statistics and not isinstance(batch.fits, TunedFits)
+        if not is_linear and has_known_noise(self.experiment.problem):
+            errors = Curves(batch.at(data).y.minus(data.h[:, None]))
+            statistics["degrees_of_freedom"] = errors.integral(ratio(data.t - data.h, data.sd**2))
+            statistics[COVARIANCES] = statistics["degrees_of_freedom"]
         return Observations({name: statistics[name] for name in in_order(statistics)})
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         design, N = self.experiment.design, self.experiment.task.N
         M = design.size if design else np.inf
-        most = {"nonzeros": M - 1, "degrees_of_freedom": min(M, N)}
+        most = {"nonzeros": M - 1}
+        # A search for the best fit can use more degrees of freedom than the fit has weights.
+        most |= {} if COVARIANCES in run.measures else {"degrees_of_freedom": min(M, N)}
         return {
             name: replace(estimates[name], bounds=Bounds(0, most[name]))
             for name in most.keys() & estimates.keys()

@@ -34,7 +34,7 @@ class Scorer:
     def __call__(self, fit: Fit) -> float:
         (x, t, weights), classes = fit.test, fit.classes
         responses = {"predict": lambda: _numbered(fit.predict(x), classes)}
-        if hasattr(fit.estimator, "decision_function") and len(classes) == 2:
+        if len(classes) == 2 and hasattr(fit.estimator, "decision_function"):
             responses["decision_function"] = lambda: fit.estimator.decision_function(x)
         if len(classes) and (fit.estimator is None or hasattr(fit.estimator, "predict_proba")):
             responses["predict_proba"] = lambda: fit.predict_proba(x)

@@ -108,8 +108,8 @@ class Problem(ABC):
     def rounding_level(self) -> float:
         """Losses under this come from rounding."""
 
-    def new_points(self, dataset: int, count: int) -> tuple[Array, np.ndarray]:
-        """Return about so many inputs (P, d) with targets (P,), to test the fit to a dataset on."""
+    def new_points(self, indices: range, count: int, to_validate: bool = False) -> Datasets:
+        """Return so many new points for each dataset: to test on, or from the training p(x)."""
         raise ValueError("this problem has no new points")
 
     def check(self) -> None:  # noqa: B027
@@ -134,7 +134,11 @@ def codes_of(loss: Loss, y: Curves) -> Array:
     return loss.encode(y.values() if loss.classifies else y.values()[..., None])
 
 
+def row_losses(problem: Problem, y: Curves, t: np.ndarray) -> Array:
+    """Return the loss (B, K, n) of predictions on each of the observed targets (B, n)."""
+    return problem.loss.of(codes_of(problem.loss, y), as_truth(t, problem.classes)[:, None])
+
+
 def mean_loss(problem: Problem, y: Curves, t: np.ndarray, shares: Array) -> Array:
     """Return the loss (B, K) of predictions on observed targets (B, n) with these `shares`."""
-    losses = problem.loss.of(codes_of(problem.loss, y), as_truth(t, problem.classes)[:, None])
-    return Curves(losses).integral(shares)
+    return Curves(row_losses(problem, y, t)).integral(shares)

@@ -119,12 +119,13 @@ class Generated(Problem):
         truths = [each.truth | {"h": each.h} if callable(each.h) else each.truth for each in drawn]
         return Datasets(x, indices=indices, t=t if self.loss.classifies else t * 1.0, truths=truths)
 
-    def new_points(self, dataset: int, count: int) -> tuple[Array, np.ndarray]:
-        sets = -(-count // self.N)
-        drawn = self._draw(self.streams, "new points", range(dataset * sets, (dataset + 1) * sets))
-        return np.concatenate([each.x for each in drawn]), np.concatenate(
-            [each.t for each in drawn]
-        )
+    def new_points(self, indices: range, count: int, to_validate: bool = False) -> Datasets:
+        sets, purpose = -(-count // self.N), "validation" if to_validate else "new points"
+        drawn = self._draw(self.streams, purpose, range(indices.start * sets, indices.stop * sets))
+        shape = len(indices), sets * self.N
+        x = np.reshape([each.x for each in drawn], (*shape, drawn[0].x.shape[1]))
+        t = np.reshape([each.t for each in drawn], shape)
+        return Datasets(x[:, :count], indices=indices, t=t[:, :count])
 
     def _draw(self, streams: Streams, purpose: str, indices: range) -> list[Drawn]:
         drawn = [_drawn(self.function, rng, self.n) for rng in streams.generators(purpose, indices)]

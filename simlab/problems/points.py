@@ -10,6 +10,8 @@ import numpy as np
 from simlab.common.arrays import Array, ratio, squared_norm, triangle_of
 from simlab.common.curves import Curves
 
+_BY_ROW = "x", "features", "t", "h", "sd", "row_weights", "units", "times"
+
 
 @dataclass(frozen=True, eq=False)
 class Points:
@@ -31,10 +33,10 @@ class Points:
 class Datasets(Points):
     """A batch of datasets with the numbers `indices`: inputs x (B, n, d) and targets t (B, n).
 
-    A simulation also knows h and the noise's sd (B, n) at the inputs, and a table may have
-    `row_weights` (B, n). The user's own datasets have `truths`, a mapping for each. A learner that
-    asks for a `batch_size` may get datasets with their own `sizes` (B,), after which the rows are
-    padding.
+    A simulation also knows h and the noise's sd (B, n) at the inputs. A table has the `units` that
+    its rows belong to, and may have `row_weights` and `times` (B, n). The user's own datasets have
+    `truths`, a mapping for each. A learner that asks for a `batch_size` may get datasets with their
+    own `sizes` (B,), after which the rows are padding.
     """
 
     indices: range
@@ -42,6 +44,8 @@ class Datasets(Points):
     h: Any = None
     sd: Any = None
     row_weights: Any = None
+    units: Any = None
+    times: Any = None
     truths: Sequence[Mapping[str, Any]] = ()
     sizes: np.ndarray | None = None
     batch_size: int = 1
@@ -58,19 +62,33 @@ class Datasets(Points):
                 return [frame.take(rows, axis=0) for frame in values]
             return None if values is None else values[:, rows]
 
-        names = "x", "features", "t", "h", "sd", "row_weights"
-        columns = {name: taken(getattr(self, name)) for name in names}
+        columns = {name: taken(getattr(self, name)) for name in _BY_ROW}
         sizes = None if self.sizes is None else np.searchsorted(rows, self.sizes)
         return replace(self, **columns, sizes=sizes)
+
+    def take_each(self, rows: np.ndarray, sizes: np.ndarray | None) -> "Datasets":
+        """Return each dataset's own rows (B, m). Those after its size (B,) are padding."""
+
+        def taken(values: Any) -> Any:
+            if isinstance(values, list):
+                return [frame.take(own, axis=0) for frame, own in zip(values, rows, strict=True)]
+            return None if values is None else values[np.arange(len(values))[:, None], rows]
+
+        is_padded = sizes is not None and sizes.min() < rows.shape[1]
+        columns = {name: taken(getattr(self, name)) for name in _BY_ROW}
+        return replace(self, **columns, sizes=sizes if is_padded else None)
+
+    @property
+    def weights(self) -> Array:
+        """The weight ([B,] n) of each row. Padding has the weight 0."""
+        n = self.t.shape[1]
+        weights = np.ones(n) if self.row_weights is None else self.row_weights
+        return weights if self.sizes is None else weights * (np.arange(n) < self.sizes[:, None])
 
     @property
     def shares(self) -> Array:
         """The weight ([B,] n) of each row in a mean over its dataset."""
-        n = self.t.shape[1]
-        weights = np.ones(n) if self.row_weights is None else self.row_weights
-        if self.sizes is not None:
-            weights = weights * (np.arange(n) < self.sizes[:, None])
-        return ratio(weights, weights.sum(axis=-1, keepdims=True))
+        return ratio(self.weights, self.weights.sum(axis=-1, keepdims=True))
 
     @property
     def row_scale(self) -> Array:
@@ -198,6 +216,12 @@ class TestRows(TestSet):
         for row, is_real in enumerate(self.weights > 0):
             whole[row][:, self.places[row, is_real]] = values[row][:, is_real]
         return whole
+
+
+def padded(sets: Sequence[np.ndarray], n: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Repeat each set's rows up to one length, of at least n. Return them with the true sizes."""
+    sizes = np.array([len(rows) for rows in sets])
+    return np.array([np.resize(rows, max(n, sizes.max())) for rows in sets]), sizes
 
 
 def contrasts_of(parts: np.ndarray, weights: Array) -> Array:

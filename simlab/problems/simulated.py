@@ -128,9 +128,11 @@ class Simulated(Problem):
         x = self.tested.fresh(self.streams, "test inputs", indices, size)
         return self.observed(indices, x, "test noise")
 
-    def new_points(self, dataset: int, count: int) -> tuple[Array, np.ndarray]:
-        fresh = self.fresh(range(dataset, dataset + 1), count)
-        return fresh.x[0], fresh.t[0]
+    def new_points(self, indices: range, count: int, to_validate: bool = False) -> Datasets:
+        if not to_validate:
+            return self.fresh(indices, count)
+        x = self.inputs.fresh(self.streams, "validation inputs", indices, count)
+        return self.observed(indices, x, "validation noise")
 
     def observed(self, indices: range, x: Array, purpose: str = "noise") -> Datasets:
         """Draw the targets of datasets with these inputs (B, n, d)."""

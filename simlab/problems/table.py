@@ -18,8 +18,8 @@ from simlab.inference.few_fits import fewest_fits
 from simlab.problems.base import PROBLEMS, Config, Description, Features, Problem, rounding_of
 from simlab.problems.descriptions import describe_table
 from simlab.problems.inputs import Domain
-from simlab.problems.points import Datasets, TestRows, TestSet, contrasts_of
-from simlab.tables.folds import Folds, RotatingFolds
+from simlab.problems.points import Datasets, TestRows, TestSet, contrasts_of, padded
+from simlab.tables.folds import Folds, ForwardFolds, RotatingFolds
 from simlab.tables.table import Form, SplitTable, TableRecord
 
 _LARGEST_ROUND = 15
@@ -144,23 +144,25 @@ class Table(Problem):
 
     def datasets_of(self, sets: Sequence[np.ndarray], first: int, n: int = 0) -> Datasets:
         """Return sets of rows as datasets numbered from `first`, padded to at least n rows."""
-        padded, sizes = _padded(sets, n)
+        rows, sizes = padded(sets, n)
         return Datasets(
-            self._inputs(padded),
+            self._inputs(rows),
             indices=range(first, first + len(sets)),
-            t=self.table.targets[padded],
-            row_weights=None if self.table.weights is None else self.table.weights[padded],
-            sizes=sizes if sizes.min() < padded.shape[1] else None,
+            t=self.table.targets[rows],
+            row_weights=None if self.table.weights is None else self.table.weights[rows],
+            units=self.folds.sampling.units(rows),
+            times=self.folds.times[rows] if isinstance(self.folds, ForwardFolds) else None,
+            sizes=sizes if sizes.min() < rows.shape[1] else None,
         )
 
     def test_rows(self, folds: Sequence[np.ndarray]) -> TestRows:
         """Return the test rows of each of several datasets."""
-        (padded, sizes), whole = _padded(folds, 0), self._tested
-        places = np.searchsorted(self.folds.tested, padded)
-        is_real = np.arange(padded.shape[1]) < sizes[:, None]
+        (rows, sizes), whole = padded(folds), self._tested
+        places = np.searchsorted(self.folds.tested, rows)
+        is_real = np.arange(rows.shape[1]) < sizes[:, None]
         assert whole.parts is not None
         return TestRows(
-            self._inputs(padded)[0] if len(folds) == 1 else self._inputs(padded),
+            self._inputs(rows)[0] if len(folds) == 1 else self._inputs(rows),
             weights=self.folds.count * whole.weights[places] * is_real,
             truth=whole.truth[places][:, None],
             parts=whole.parts[places],
@@ -195,12 +197,6 @@ class Table(Problem):
         return TestSet(
             self.inputs_at(rows), weights=weights, truth=truth, parts=parts, contrasts=contrasts
         )
-
-
-def _padded(sets: Sequence[np.ndarray], n: int) -> tuple[np.ndarray, np.ndarray]:
-    """Repeat each set's rows up to one length, of at least n. Return them with the true sizes."""
-    sizes = np.array([len(rows) for rows in sets])
-    return np.array([np.resize(rows, max(n, sizes.max())) for rows in sets]), sizes
 
 
 def learning_curve_sizes(settings: Settings, loss: Loss, form: Form) -> list[int]:

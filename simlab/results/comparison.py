@@ -93,7 +93,12 @@ def compare(
     is_short = [not by and _undercovers(run, k) for run, k in zip(runs, places, strict=True)]
     # A run with an unreliable mean, or with intervals that fail, wins only if all do.
     order = zip(
-        np.logical_not(is_sound), is_short, map(_least, costs), range(len(runs)), strict=True
+        np.logical_not(is_sound),
+        is_short,
+        map(_least, costs),
+        map(_miscoverage, runs, places),
+        range(len(runs)),
+        strict=True,
     )
     best = min(order)[-1]
 
@@ -134,12 +139,19 @@ def _least(cost: Estimate) -> float:
     return float(np.nan_to_num(cost.value[lowest(cost.value)], nan=np.inf))
 
 
-def _undercovers(run: Run, index: int) -> bool:
-    """Return whether the intervals of the run's first estimand surely cover too rarely."""
+def _coverage_terms(run: Run) -> list[str]:
+    """Return the coverage of the run's first estimand with a true value, if it has intervals."""
     terms = [f"{name}.coverage" for name in estimands_of(run.terms) if f"{name}.bias" in run.terms]
-    return any(
-        t in run.terms and run.column(t, "ci_high")[index] < LEAST_COVERAGE for t in terms[:1]
-    )
+    return [term for term in terms[:1] if term in run.terms]
+
+
+def _undercovers(run: Run, index: int) -> bool:
+    return any(run.column(t, "ci_high")[index] < LEAST_COVERAGE for t in _coverage_terms(run))
+
+
+def _miscoverage(run: Run, index: int) -> float:
+    """Methods with the same estimates are told apart by their intervals."""
+    return sum(abs(run.column(term)[index] - 0.95) for term in _coverage_terms(run))
 
 
 def _change_with_N(runs: list[Run], names: list[str], best: int) -> list[str]:

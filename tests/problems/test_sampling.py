@@ -12,8 +12,8 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
 
 import simlab
-from simlab.tables.sampling import Structured
 from simlab.tables.keys import InMemory
+from simlab.tables.sampling import Structured
 
 
 def firms(count, size=10, seed=0):
@@ -100,7 +100,9 @@ def test_few_groups_are_unreliable_and_fewer_are_refused():
 def test_each_fold_gets_a_group_however_few_and_uneven_they_are(groups):
     firm = np.repeat(np.arange(groups), 3 ** (np.arange(groups) % 4))
     for seed in range(20):
-        folds = Structured.of(firm, None).folds(np.arange(len(firm)), 4, np.random.default_rng(seed))
+        folds = Structured.of(firm, None).folds(
+            np.arange(len(firm)), 4, np.random.default_rng(seed)
+        )
         assert min(map(len, folds)) > 0
         assert sum(len(set(firm[fold])) for fold in folds) == groups
 

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import simlab
+from simlab.learners.criteria import LeaveOneOut
 from simlab.problems.points import Points
 from simlab.tables.keys import InMemory
 
@@ -58,7 +59,8 @@ def test_leaving_one_out_in_closed_form_takes_the_weights(learner):
         y = fits.predict(Points(problem.inputs_at([row])))[0].y.values()[0, :, 0]
         total += weights[row] * (y - problem.table.targets[row]) ** 2
     fits = fitted(engine, problem.datasets_of([rows], 0))
-    assert engine.experiment.learner.score(fits, "loo")[0] == pytest.approx(total)
+    score = LeaveOneOut("metrics").score(engine.experiment.learner, fits)
+    assert score.value[0] == pytest.approx(total / weights[rows].sum())
 
 
 @pytest.mark.parametrize(

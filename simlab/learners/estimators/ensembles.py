@@ -6,36 +6,38 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.learners.estimators.fits import EstimatorFits
-
-# By exact class, as a subclass may combine its members in another way.
-_ALIKE = ("BaggingRegressor", "RandomForestRegressor", "ExtraTreesRegressor")
-# Its members are different learners, each with a bias of its own.
-_UNALIKE = "VotingRegressor"
+from simlab.learners.estimators.paths import Average, Sizes
+from simlab.learners.estimators.templates import steps_of
 
 
 def averages(model: Any) -> bool:
-    """Whether the prediction is a weighted mean of members' predictions."""
-    kind = type(_steps(model)[-1])
-    return kind.__module__.startswith("sklearn.") and kind.__name__ in (*_ALIKE, _UNALIKE)
+    """Return whether the prediction is a weighted mean of members' predictions."""
+    last = steps_of(model)[-1]
+    return Sizes.serves(last, "n_estimators") or _is_voting(last)
+
+
+def _is_voting(estimator: Any) -> bool:
+    """Its members are different learners, each with a bias of its own."""
+    kind = type(estimator)
+    return kind.__module__.startswith("sklearn.") and kind.__name__ == "VotingRegressor"
 
 
 class EnsembleFits(EstimatorFits):
     """Ensembles. They predict with the variance `diversity`, and any unlike members' offsets."""
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
-        ensemble = _steps(self.templates[0].model)[-1]
-        if type(ensemble).__name__ in _ALIKE:
+        ensemble = steps_of(self.templates[0].model)[-1]
+        if not _is_voting(ensemble):
             return {"y": (), "diversity": ()}
         members = sum(member != "drop" for _, member in ensemble.estimators)
         return {"y": (), "diversity": (), "offsets": (members,)}
 
     def _outputs(self, model: Any, row: int, x: Any) -> dict[str, Array]:
-        *transformers, ensemble = _steps(model)
+        if isinstance(model, Average):
+            return dict(zip(("y", "diversity"), model.mean_and_variance(x), strict=True))
+        *transformers, ensemble = steps_of(model)
         for transformer in transformers:
             x = transformer.transform(x)
-        if type(ensemble).__name__ in _ALIKE:
-            members = _alike_members(ensemble, x)
-            return {"y": members.mean(axis=1), "diversity": members.var(axis=1)}
         members = ensemble.transform(x)
         weights = (
             np.ones(len(ensemble.estimators)) if ensemble.weights is None else ensemble.weights
@@ -44,23 +46,3 @@ class EnsembleFits(EstimatorFits):
         mean = np.average(members, axis=1, weights=shares)
         offsets = (np.asarray(members) - mean[:, None]) * np.sqrt(shares / shares.sum())
         return {"y": mean, "diversity": (offsets**2).sum(axis=1), "offsets": offsets}
-
-
-def _alike_members(ensemble: Any, x: Any) -> Array:
-    """The predictions (P, m). The members were fitted to plain arrays, whatever x was."""
-    from sklearn.utils import check_array
-
-    x = check_array(x, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-    members = ensemble.estimators_
-    columns = getattr(ensemble, "estimators_features_", [slice(None)] * len(members))
-    return np.column_stack(
-        [m.predict(x[:, used]) for m, used in zip(members, columns, strict=True)]
-    )
-
-
-def _steps(model: Any) -> list[Any]:
-    """The steps of a Pipeline and of those nested in it; any other model is its only step."""
-    if type(model).__module__ != "sklearn.pipeline" or not hasattr(model, "steps"):
-        return [model]
-    used = [step for _, step in model.steps if step not in (None, "passthrough")]
-    return [inner for step in used for inner in _steps(step)]

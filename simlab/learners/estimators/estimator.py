@@ -17,12 +17,15 @@ from simlab.common.losses import Loss
 from simlab.common.notes import Note
 from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Cost, Learner
-from simlab.learners.estimators import ensembles, libraries, templates
+from simlab.learners.estimators import ensembles, libraries, paths, templates
 from simlab.learners.estimators.fits import ClassifierFits, EstimatorFits
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fits, Task
 from simlab.problems.points import Datasets
 from simlab.tables.table import Form
+
+# Trees of this size in all are grown in a few milliseconds.
+_SMALL_MODEL_BYTES = 200_000
 
 
 @LEARNERS.add("tree", "bagging", "forest", "boosting", "mlp", "sklearn")
@@ -36,6 +39,7 @@ class Estimator(Learner):
     uses_basis, can_classify = False, True
 
     _templates: list[Template] = PrivateAttr(default_factory=list)
+    _path: type[paths.Path] | None = PrivateAttr(default=None)
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
@@ -80,6 +84,7 @@ class Estimator(Learner):
             templates.check_suits(model, task.problem.loss)
         ready = self.model_copy()
         ready._templates = [Template(model) for model in models]
+        ready._path = paths.path_for(models, self.param)
         if task.is_weighted and not ready._templates[0].weights_name:
             raise InputError(
                 f"data.weight: {type(models[0]).__name__} cannot be fitted with sample_weight. "
@@ -88,17 +93,22 @@ class Estimator(Learner):
         return ready
 
     def fit(self, data: Datasets, task: Task) -> Fits:
-        if task.problem.loss.classifies:
-            return ClassifierFits(data, task, self._templates)
-        averages = ensembles.averages(self._templates[0].model)
-        return (ensembles.EnsembleFits if averages else EstimatorFits)(data, task, self._templates)
+        kind = (
+            ensembles.EnsembleFits
+            if ensembles.averages(self._templates[0].model)
+            else EstimatorFits
+        )
+        kind = ClassifierFits if task.problem.loss.classifies else kind
+        return kind(data, task, self._templates, self._path)
 
     def form(self, basis: Basis, grid: Array) -> Form:
         return libraries.form_for(self._build(typed_values(grid)[0]))
 
     def cost(self, task: Task, points: int) -> Cost:
         flops, size = libraries.cost(self._templates[-1].model, task.N, task.problem.domain.dim)
-        return Cost(vectorized=False, model_bytes=len(task.grid) * size, flops=flops)
+        is_small_tree = self._path is paths.Depths and size < _SMALL_MODEL_BYTES
+        size *= 1 if self._path else len(task.grid)
+        return Cost(vectorized=False, model_bytes=size, flops=flops, may_be_quick=is_small_tree)
 
     def notes(self, task: Task) -> list[Note]:
         if not libraries.is_tree(self._templates[0].model):

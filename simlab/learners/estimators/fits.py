@@ -2,17 +2,21 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.curves import Curves
+from simlab.common.grid import typed_values
 from simlab.common.losses import indicators
 from simlab.common.notes import Events
 from simlab.learners.estimators.libraries import numbers_its_classes
+from simlab.learners.estimators.paths import Path, alone
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.guard import Guard
@@ -24,13 +28,19 @@ Outputs = Callable[[Any, int, Any], dict[str, Array]]
 
 
 class EstimatorFits(Fits):
-    """Regressors. Each has a seed of its own, and one that fails is left out of `models`."""
+    """Regressors. Each has a seed of its own, and one that fails is left out of `models`.
 
-    def __init__(self, data: Datasets, task: Task, templates: list[Template]) -> None:
+    With a `path`, each dataset has one model, which is filed under the last grid value.
+    """
+
+    def __init__(
+        self, data: Datasets, task: Task, templates: list[Template], path: type[Path] | None = None
+    ) -> None:
         super().__init__(data, task)
-        self.templates = templates
-        uniform = task.problem.streams.uniform("learner", data.indices, len(templates))
-        self._seeds = (uniform * 2**31).astype(int)
+        self.templates, self._path, K = templates, path, len(templates)
+        uniform = task.problem.streams.uniform("learner", data.indices, 1 if path else K)
+        self._seeds = np.broadcast_to((uniform * 2**31).astype(int), (len(uniform), K))
+        self._answered: tuple[Any, ...] = ()
         had_torch = "torch" in sys.modules
         self._fit_all()
         # An estimator that imports PyTorch as it fits has found its generator without a seed.
@@ -38,19 +48,22 @@ class EstimatorFits(Fits):
             self._fit_all()
 
     def _fit_all(self) -> None:
-        data, self.models = self.data, dict[tuple[int, int], Any]()
+        self.models, K = dict[tuple[int, int], Any](), len(self.templates)
+        values = typed_values(self.task.grid)
         with Guard() as guard, self.templates[0].configured():
-            for (row, k), seed in np.ndenumerate(self._seeds):
-                model = self.templates[k].fresh(int(seed))
-                with guard.watching(data.indices[row]):
-                    # Copies, as an estimator may write to its arguments.
-                    x, t, name = data.of_dataset(row), data.t[row], self.templates[k].weights_name
-                    weights = (
-                        {} if data.row_weights is None else {name: data.row_weights[row].copy()}
-                    )
-                    self._fit(model, x.copy(), t.copy(), weights)
-                    self.models[row, k] = model
+            for row, k in product(range(len(self._seeds)), [K - 1] if self._path else range(K)):
+                model = self.templates[k].fresh(int(self._seeds[row, k]))
+                model = self._path(model, values) if self._path else alone(model)
+                with guard.watching(self.data.indices[row]):
+                    self.models[row, k] = self._fitted(model, row)
         self.events = guard.events
+
+    def _fitted(self, model: Any, row: int) -> Any:
+        data, name = self.data, self.templates[0].weights_name
+        # Copies, as an estimator may write to its arguments.
+        weights = {} if data.row_weights is None else {name: data.row_weights[row].copy()}
+        self._fit(model, data.of_dataset(row).copy(), data.t[row].copy(), weights)
+        return model
 
     def _fit(self, model: Any, x: Any, t: Array, weights: dict[Any, Array]) -> None:
         model.fit(x, t, **weights)
@@ -60,7 +73,7 @@ class EstimatorFits(Fits):
         return {"y": ()}
 
     def _outputs(self, model: Any, row: int, x: Any) -> dict[str, Array]:
-        return {"y": np.asarray(model.predict(x), dtype=float).reshape(len(x))}
+        return {"y": np.asarray(model.predict(x), dtype=float).reshape(-1, len(x))}
 
     def predict(self, *sets: Points) -> list[Prediction]:
         outputs, events = self._evaluate(self._outputs, self._shapes(), sets)
@@ -84,7 +97,7 @@ class EstimatorFits(Fits):
                 self.templates[k].seed(self._seeds[row, k] + 2**31)
                 with guard.watching(self.data.indices[row]):
                     for name, values in function(model, row, self._joined(sets, row)).items():
-                        outputs[name][row, k] = values
+                        outputs[name][row, slice(None) if self._path else k] = values
         return outputs, guard.events
 
     def _joined(self, sets: Sequence[Points], row: int) -> Any:
@@ -96,17 +109,35 @@ class EstimatorFits(Fits):
         return problem.inputs_at(np.concatenate([frame.index.to_numpy() for frame in own]))
 
     def single(self, row: int, k: int) -> Fit | None:
-        if (model := self.models.get((row, k))) is None:
+        if self._model(row, k) is None:
             return None
+        predict = partial(self._ask, "_predict_one", row, k)
+        return self._fit_of(row, k, predict, _estimator=partial(self._estimator, row, k))
 
-        def predict(x: Any) -> Array:
+    def _model(self, row: int, k: int) -> Any:
+        return self.models.get((row, len(self.templates) - 1 if self._path else k))
+
+    def _ask(self, method: str, row: int, k: int, x: Any) -> Array:
+        """Call one of this class's methods for one fit. A path answers for its whole grid."""
+        model, known = self._model(row, k), self._answered
+        if not (self._path and known[:2] == (method, row) and np.array_equal(known[2], x)):
             with self.templates[k].configured():
-                return self._predict_one(model, row, x)
+                self._answered = method, row, copy(x), getattr(self, method)(model, row, x)
+        answers = self._answered[3]
+        return answers[k % len(answers)].copy()
 
-        return self._fit_of(row, k, predict, estimator=model)
+    def _estimator(self, row: int, k: int) -> Any:
+        def refit(place: int) -> Any:
+            place = place if self._path else k
+            with Guard(), self.templates[place].configured():
+                return self._fitted(self.templates[place].fresh(int(self._seeds[row, k])), row)
+
+        model = self._model(row, k)
+        return model.estimator(k if self._path else 0, refit) if isinstance(model, Path) else model
 
     def _predict_one(self, model: Any, row: int, x: Any) -> Array:
-        return model.predict(x)
+        """Return the predictions (1, P) of a model, or those (K, P) of a path."""
+        return np.asarray(model.predict(x)).reshape(-1, len(x))
 
 
 class ClassifierFits(EstimatorFits):
@@ -131,19 +162,20 @@ class ClassifierFits(EstimatorFits):
 
     def single(self, row: int, k: int) -> Fit | None:
         fit = super().single(row, k)
-        return fit and replace(fit, _probabilities=partial(self._probabilities, fit.estimator, row))
+        return fit and replace(fit, _probabilities=partial(self._ask, "_probabilities", row, k))
 
     def _probabilities(self, model: Any, row: int, x: Any) -> Array:
         classes, present = self.task.problem.classes, np.unique(self.data.t[row])
         if len(present) == 1:
             return indicators(self._predict_one(model, row, x), classes)
         labels = self._labels(getattr(model, "classes_", present), present)
-        return np.asarray(model.predict_proba(x)) @ indicators(labels, classes)
+        given = np.asarray(model.predict_proba(x)).reshape(-1, len(x), len(labels))
+        return given @ indicators(labels, classes)
 
     def _predict_one(self, model: Any, row: int, x: Any) -> Array:
         if len(present := np.unique(self.data.t[row])) == 1:
-            return np.repeat(present, len(x))
-        return self._labels(np.asarray(model.predict(x)).reshape(len(x)), present)
+            return np.repeat(present, len(x))[None]
+        return self._labels(np.asarray(model.predict(x)).reshape(-1, len(x)), present)
 
     def _labels(self, given: Any, present: Array) -> Array:
         return present[np.asarray(given, int)] if self._is_numbered else given

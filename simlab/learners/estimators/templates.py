@@ -139,6 +139,14 @@ def parts(model: Any) -> Iterator[Any]:
         yield from (part for part in nested if hasattr(part, "__dict__") and not callable(part))
 
 
+def steps_of(model: Any) -> list[Any]:
+    """Return the steps of a Pipeline and of those nested in it. Another model is one step."""
+    if type(model).__module__ != "sklearn.pipeline" or not hasattr(model, "steps"):
+        return [model]
+    used = [step for _, step in model.steps if step not in (None, "passthrough")]
+    return [inner for step in used for inner in steps_of(step)]
+
+
 def weights_name(model: Any) -> str | None:
     """Return the keyword by which the model's `fit` takes the weights of rows, if it has one."""
     if hasattr(model, "steps"):

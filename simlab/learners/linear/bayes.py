@@ -7,7 +7,7 @@ import numpy as np
 from simlab.common.arrays import Array, squared_norm, times_transpose
 from simlab.common.curves import Curves
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Learner, LeverageCriteria
+from simlab.learners.base import LEARNERS, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import shrinking_gains
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
@@ -17,7 +17,7 @@ from simlab.problems.simulated import has_known_noise
 
 
 @LEARNERS.add("bayes")
-class Bayes(LeverageCriteria, Shrinkage):
+class Bayes(HasLeverageFormula, Shrinkage):
     """The posterior mean S Φᵀβt, where S⁻¹ = αI + ΦᵀβΦ (eq. 3.53, 3.54); β may vary with x."""
 
     objective = "y(x) = wᵀφ(x), where w is the posterior mean under the prior N(0, I/α)"

@@ -4,7 +4,7 @@ import numpy as np
 
 from simlab.common.arrays import Array, ratio
 from simlab.common.notes import Note, events_where
-from simlab.learners.base import LEARNERS, Learner, LeverageCriteria
+from simlab.learners.base import LEARNERS, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
@@ -17,7 +17,7 @@ _TIED = (
 
 
 @LEARNERS.add("pcr")
-class PrincipalComponents(LeverageCriteria, Shrinkage):
+class PrincipalComponents(HasLeverageFormula, Shrinkage):
     """The gain is 1/s on the constant and on the largest modes of the centred Φ, and else 0."""
 
     objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² on the leading principal components"

@@ -1,13 +1,13 @@
 """Ridge regression, and least squares as its limit."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
 from simlab.common.arrays import Array, ratio, squared_norm
 from simlab.common.grid import Grid
 from simlab.common.notes import Note
-from simlab.learners.base import LEARNERS, Learner
+from simlab.learners.base import LEARNERS, LEAST_LEFT, HasLeverageFormula, Learner
 from simlab.learners.fits import Fits, Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
@@ -15,7 +15,7 @@ from simlab.problems.points import Datasets, TestSet
 from simlab.problems.simulated import has_known_noise
 
 
-class Penalised(Shrinkage):
+class Penalised(HasLeverageFormula, Shrinkage):
     """Minimises Σ(t − wᵀφ)² + penalty·‖w‖² (eq. 3.27): the gain is s/(s² + penalty)."""
 
     penalize_intercept: bool
@@ -33,6 +33,22 @@ class Penalised(Shrinkage):
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
         return shrinking_gains(spectrum, self.penalty(grid, N))
+
+    def has_residuals(self, task: Task) -> bool:
+        assert task.design is not None
+        return task.grid[0] > 0 or task.design.rank < task.N
+
+    def residuals(self, fits: Fits, pooled: bool = False) -> tuple[Array, Array]:
+        parts = self._residuals(fits)
+        left = parts.mean_left() if pooled else parts.left()
+        if fits.task.grid[0] == 0:
+            left[:, 0] = np.where(left[:, 0] > LEAST_LEFT, left[:, 0], np.nan)
+        return ratio(parts.values(), fits.data.row_scale[:, None]), left
+
+    def _residuals(self, fits: Fits) -> "_Residuals":
+        assert isinstance(fits, ShrunkFits)
+        t = fits.data.t * fits.scale
+        return _Residuals(fits.spectrum, self.penalty(fits.task.grid, t.shape[1]), t)
 
     def notes(self, task: Task) -> list[Note]:
         assert task.design is not None
@@ -67,16 +83,13 @@ class Ridge(Penalised):
 
     parameter = "lambda"
     objective = "y(x) = wᵀφ(x), where w minimises the squared errors plus λ‖w‖²"
-    criteria: ClassVar[tuple[str, ...]] = ("loo", "gcv", "evidence")
 
     def penalty(self, grid: Array, N: int) -> Array:
         return grid * N if self.scaling == "mean" else grid
 
-    def score(self, fits: Fits, criterion: str) -> Array:
-        assert isinstance(fits, ShrunkFits)
-        t = fits.data.t * fits.scale
-        residuals = _Residuals(fits.spectrum, self.penalty(fits.task.grid, t.shape[1]), t)
-        return getattr(residuals, criterion)()
+    def negated_evidence(self, fits: Fits) -> Array:
+        """Return −2 ln p(t | λ) (B, K), up to a constant."""
+        return self._residuals(fits).evidence()
 
 
 @LEARNERS.add("least_squares")
@@ -108,10 +121,10 @@ def shrinking_gains(spectrum: Spectrum, penalty: Array) -> Array:
 
 
 class _Residuals:
-    """Scores (B, K) from I − H, where H is ridge's hat matrix.
+    """I − H, where H is ridge's hat matrix.
 
     I − H is built from the share of each mode that the fit leaves, not by subtraction, so that
-    the scores hold their digits where a small λ nearly interpolates.
+    the criteria hold their digits where a small λ nearly interpolates.
     """
 
     def __init__(self, spectrum: Spectrum, penalty: Array, t: Array) -> None:
@@ -129,18 +142,17 @@ class _Residuals:
         self._outside_diagonal = diagonal * has_outside
         self._outside = (t[:, None] - self._coefficients @ self._modes) * has_outside
 
-    def _residuals(self) -> Array:
+    def values(self) -> Array:
+        """Return (I − H)t, as (B, K, N)."""
         return self._outside + (self._left_over * self._coefficients) @ self._modes
 
-    def loo(self) -> Array:
-        """Return Σ (residualₙ/(1 − Hₙₙ))²."""
-        left = self._outside_diagonal + self._left_over @ self._modes**2
-        return squared_norm(self._residuals() / left)
+    def left(self) -> Array:
+        """Return the diagonal (B, K, N) of I − H."""
+        return self._outside_diagonal + self._left_over @ self._modes**2
 
-    def gcv(self) -> Array:
-        """Return Σ residual²/tr(I − H)²."""
-        trace = self._unreached + self._left_over.sum(axis=2)
-        return squared_norm(self._residuals()) / trace**2
+    def mean_left(self) -> Array:
+        """Return the mean (B, K, 1) of that diagonal."""
+        return (self._unreached + self._left_over.sum(axis=2))[..., None] / self._N
 
     def evidence(self) -> Array:
         """Return −2 ln p(t | α = λβ, β) at its best β (eq. 3.86), up to a constant."""

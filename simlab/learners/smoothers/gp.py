@@ -7,7 +7,7 @@ import numpy as np
 from simlab.common.arrays import Array, squared_norm
 from simlab.common.component import Positive
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
+from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.learners.smoothers.kernels import Kernel, kernel_of
@@ -19,7 +19,7 @@ _LEAST_NOISE = 1.5e-6
 
 
 @LEARNERS.add("gp")
-class GaussianProcess(LeverageCriteria, Smoother):
+class GaussianProcess(HasLeverageFormula, Smoother):
     """The posterior under the prior amplitude²·kernel, and `noise_sd` or else the true noise."""
 
     kernel: Kernel

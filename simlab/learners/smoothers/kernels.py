@@ -9,7 +9,7 @@ from simlab.common.arrays import EPSILON, Array, ratio, squared_norm, times_tran
 from simlab.common.component import Positive
 from simlab.common.errors import InputError
 from simlab.common.notes import Note
-from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
+from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import LOST_RANK
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
@@ -100,7 +100,7 @@ class _KernelMatrix(SmootherMatrix):
         return self._trend(x) @ self._fitting if self._trend else np.zeros((1, 1, 1))
 
 
-class KernelSmoother(LeverageCriteria, Smoother):
+class KernelSmoother(HasLeverageFormula, Smoother):
     """A kernel method along λ, for which one eigendecomposition serves the whole grid."""
 
     parameter = "lambda"

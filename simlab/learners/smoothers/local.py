@@ -12,7 +12,7 @@ from pydantic import Field
 from simlab.common.arrays import Array
 from simlab.common.component import Whole
 from simlab.common.errors import InputError
-from simlab.learners.base import LEARNERS, Cost, Learner, LeverageCriteria
+from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.problems.points import Datasets
@@ -25,7 +25,7 @@ _LEAST_NEW = 1e-18
 
 
 @LEARNERS.add("local")
-class Local(LeverageCriteria, Smoother):
+class Local(HasLeverageFormula, Smoother):
     """The constant of a polynomial about x, fitted with the weights exp(−r²/2·bandwidth²)."""
 
     degree: Annotated[Whole, Field(ge=0, le=10)]

@@ -35,7 +35,7 @@ class _NeighbourFits(SmootherFits):
 
         model = KNeighborsRegressor(int(self.task.grid[k]))
         model.fit(self.data.of_dataset(row), self.data.t[row])
-        return self._fit_of(row, k, model.predict, estimator=model)
+        return self._fit_of(row, k, model.predict, _estimator=lambda: model)
 
 
 class _Nearest(SmootherMatrix):

@@ -1,0 +1,263 @@
+"""One fit that serves a whole grid, where each value still has the distribution of its own fit."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from simlab.common.arrays import Array
+from simlab.learners.estimators import trees
+from simlab.learners.estimators.templates import steps_of
+from simlab.learners.linear.lasso import lasso_path
+
+
+class Path(ABC):
+    """Stands in for an unfitted `model` at each of K rising `values` of one of its parameters.
+
+    The model is an estimator or a Pipeline, which is set to the last value.
+    """
+
+    def __init__(self, model: Any, values: Sequence[Any]) -> None:
+        self.model, self.values = model, values
+        *self._transformers, self.last = steps_of(model)
+
+    @classmethod
+    @abstractmethod
+    def serves(cls, estimator: Any, param: str) -> bool:
+        """Return whether one fit of this estimator gives every value of this parameter."""
+
+    @abstractmethod
+    def _stack(self, x: Any, method: str) -> Array:
+        """Return what a method of the last step gives at each value, along a new first axis."""
+
+    def fit(self, x: Any, t: Array, **weights: Array) -> None:
+        """Make the one fit."""
+        self.model.fit(x, t, **weights)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels that a classifier has seen."""
+        return self.last.classes_
+
+    def predict(self, x: Any) -> Array:
+        """Return the predictions (K, P)."""
+        return self._stack(self._transformed(x), "predict")
+
+    def predict_proba(self, x: Any) -> Array:
+        """Return the probabilities (K, P, C)."""
+        return self._stack(self._transformed(x), "predict_proba")
+
+    def estimator(self, k: int, refit: Callable[[int], Any]) -> Any:
+        """Return a real estimator for one value. `refit` fits at a value with the same seed."""
+        return refit(k)
+
+    def _transformed(self, x: Any) -> Any:
+        for transformer in self._transformers:
+            x = transformer.transform(x)
+        return x
+
+
+class Average(Path):
+    """An ensemble whose prediction is the mean of its members'. A single tree is one of one."""
+
+    def fit(self, x: Any, t: Array, **weights: Array) -> None:
+        grown = None if weights or self._transformers else trees.grow_quickly(self.last, x, t)
+        if grown is None:
+            super().fit(x, t, **weights)
+        self._classes = np.unique(t) if hasattr(self.last, "predict_proba") else None
+        self._members = grown or getattr(self.last, "estimators_", [self.last])
+
+    @property
+    def classes_(self) -> np.ndarray:
+        assert self._classes is not None
+        return self._classes
+
+    @abstractmethod
+    def _moments(self, x: Any) -> tuple[Array, Array]:
+        """Return the mean and the variance (K, P[, C]) of the members at a plain array."""
+
+    def mean_and_variance(self, x: Any) -> tuple[Array, Array]:
+        """Return the mean and the variance (K, P) of a regressor's members."""
+        return self._moments(self._transformed(x))
+
+    def _stack(self, x: Any, method: str) -> Array:
+        mean, _ = self._moments(x)
+        is_label = self._classes is not None and method == "predict"
+        return self.classes_[mean.argmax(axis=-1)] if is_label else mean
+
+
+class Depths(Average):
+    """A tree grows greedily, so its first levels are a tree of less depth."""
+
+    @classmethod
+    def serves(cls, estimator: Any, param: str) -> bool:
+        if param != "max_depth" or not _is_sklearns(estimator, *trees.TREES, *trees.FORESTS):
+            return False
+        # These look at the deeper nodes to shape the upper ones.
+        shaped = estimator.max_leaf_nodes, estimator.ccp_alpha, estimator.monotonic_cst
+        return not any(map(np.any, shaped))
+
+    def _moments(self, x: Any) -> tuple[Array, Array]:
+        x, depths = trees.as_inputs(x), np.array(self.values)
+        each = (trees.at_depths(member, x, depths) for member in self._members)
+        if len(self._members) == 1:
+            return next(each), np.zeros(1)
+        return next(_running_moments(each, [len(self._members)]))
+
+    def estimator(self, k: int, refit: Callable[[int], Any]) -> Any:
+        # A fit of less depth would break its ties in another way.
+        return trees.pruned(refit(len(self.values) - 1), self.values[k])
+
+
+class Sizes(Average):
+    """The members of a forest or a bag are independent, so the first few are a smaller one."""
+
+    @classmethod
+    def serves(cls, estimator: Any, param: str) -> bool:
+        return param == "n_estimators" and _is_sklearns(estimator, *trees.FORESTS, "Bagging")
+
+    def _moments(self, x: Any) -> tuple[Array, Array]:
+        means, variances = zip(*_running_moments(self._of_members(x), self.values), strict=True)
+        return np.stack(means), np.stack(variances)
+
+    def _of_members(self, x: Any) -> Iterator[Array]:
+        from sklearn.utils import check_array
+
+        if not hasattr(self.last, "estimators_features_"):
+            x = trees.as_inputs(x)
+            yield from (trees.at_depths(member, x, None) for member in self._members)
+            return
+        # The members were fitted to plain arrays, whatever x was.
+        x = check_array(x, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        for member, used in zip(self._members, self.last.estimators_features_, strict=True):
+            if self._classes is None:
+                yield member.predict(x[:, used])
+            elif hasattr(member, "predict_proba"):
+                yield member.predict_proba(x[:, used]) @ np.eye(len(self._classes))[member.classes_]
+            else:
+                yield np.eye(len(self._classes))[member.predict(x[:, used])]
+
+
+class Stages(Path):
+    """Boosting never changes an earlier stage. A fit that stops early has stopped for good."""
+
+    @classmethod
+    def serves(cls, estimator: Any, param: str) -> bool:
+        if _is_sklearns(estimator, "HistGradientBoosting"):
+            return param == "max_iter"
+        return param == "n_estimators" and _is_sklearns(estimator, "GradientBoosting", "AdaBoost")
+
+    def _stack(self, x: Any, method: str) -> Array:
+        stages, wanted = enumerate(getattr(self.last, f"staged_{method}")(x), 1), set(self.values)
+        found = [np.array(stage) for size, stage in stages if size in wanted]
+        missing = len(self.values) - len(found)
+        return np.stack(found + ([getattr(self.last, method)(x)] * missing if missing else []))
+
+
+class BoosterRounds(Path):
+    """The same for XGBoost and LightGBM, unless they drop trees or their rounds are set apart."""
+
+    @classmethod
+    def serves(cls, estimator: Any, param: str) -> bool:
+        library, name = type(estimator).__module__.partition(".")[0], type(estimator).__name__
+        if param != "n_estimators" or library not in ("xgboost", "lightgbm"):
+            return False
+        given = {key: v for key, v in estimator.get_params().items() if v is not None}
+        kinds = {given.get(key) for key in ("booster", "boosting_type", "boosting", "boost")}
+        others = ("drop", "early_stop", "no_change", "callbacks", "iter", "round", "num_tree")
+        return (
+            name in ("XGBRegressor", "XGBClassifier", "LGBMRegressor", "LGBMClassifier")
+            and kinds <= {None, "gbtree", "gbdt", "goss"}
+            and not any(word in key for key in given for word in others)
+        )
+
+    def _stack(self, x: Any, method: str) -> Array:
+        predict = getattr(self.last, method)
+        if hasattr(self.last, "get_booster"):
+            return np.stack([predict(x, iteration_range=(0, size)) for size in self.values])
+        return np.stack([predict(x, num_iteration=size) for size in self.values])
+
+
+class Penalties(Path):
+    """The lasso's weights are piecewise linear in its penalty."""
+
+    @classmethod
+    def serves(cls, estimator: Any, param: str) -> bool:
+        if param != "alpha" or type(estimator).__name__ != "Lasso" or estimator.alpha <= 0:
+            return False
+        # A looser solver stops early, and that is then part of the method.
+        is_exact = estimator.tol <= 1e-4 and estimator.max_iter >= 1000
+        return (
+            type(estimator).__module__.startswith("sklearn.")
+            and is_exact
+            and not estimator.positive
+        )
+
+    def fit(self, x: Any, t: Array, **weights: Array) -> None:
+        from sklearn.base import clone
+        from sklearn.utils import check_array
+
+        for transformer in self._transformers:
+            x = transformer.fit_transform(x, t)
+        x, row_weights = check_array(x, accept_sparse=True), next(iter(weights.values()), None)
+        if not isinstance(x, np.ndarray):  # a dense copy might not fit into memory
+            fits = (
+                clone(self.last).set_params(alpha=v).fit(x, t, row_weights) for v in self.values
+            )
+            self._weights = np.array([[fit.intercept_, *fit.coef_] for fit in fits])
+            return
+        scale = (
+            np.ones(len(t)) if row_weights is None else np.sqrt(row_weights / row_weights.mean())
+        )
+        features = np.column_stack([np.full(len(t), self.last.fit_intercept), x]) * scale[:, None]
+        self._weights = lasso_path(features, t * scale, 2 * len(t) * np.array(self.values, float))
+
+    def _stack(self, x: Any, method: str) -> Array:
+        from sklearn.utils import check_array
+
+        return (check_array(x, accept_sparse=True) @ self._weights[:, 1:].T + self._weights[:, 0]).T
+
+
+def path_for(models: Sequence[Any], param: str | None) -> type[Path] | None:
+    """Return the kind of path that serves these models, which differ in one parameter."""
+    if param is None:
+        return None
+    owner, _, name = param.rpartition("__")
+    last = steps_of(models[0])[-1]
+    if (models[0].get_params().get(owner) if owner else models[0]) is not last:
+        return None
+    kinds: list[type[Path]] = [Depths, Sizes, Stages, BoosterRounds]
+    # One penalty alone is left to the estimator's own solver.
+    kinds += [Penalties] * (len(models) > 1)
+    return next((kind for kind in kinds if kind.serves(last, name)), None)
+
+
+def alone(model: Any) -> Any:
+    """Return an averaging ensemble as a path of one value, and any other model as it is."""
+    last = steps_of(model)[-1]
+    return Sizes(model, [last.n_estimators]) if Sizes.serves(last, "n_estimators") else model
+
+
+def _is_sklearns(estimator: Any, *names: str) -> bool:
+    """By exact class, as a subclass may fit or predict in another way."""
+    kind = type(estimator)
+    name = kind.__name__.removesuffix("Regressor").removesuffix("Classifier")
+    return kind.__module__.startswith("sklearn.") and name in names
+
+
+def _running_moments(
+    members: Iterator[Array], sizes: Sequence[int]
+) -> Iterator[tuple[Array, Array]]:
+    """Yield the mean and the variance of the first so many members, for each of the sizes."""
+    first = next(members)
+    # Sums about the first member lose no digits to a large mean.
+    count, total, squares = 1, np.zeros(first.shape), np.zeros(first.shape)
+    for size in sizes:
+        for member in islice(members, size - count):
+            offset = member - first
+            total += offset
+            squares += offset**2
+        count, shift = size, total / size
+        yield first + shift, np.maximum(squares / size - shift**2, 0)

@@ -1,0 +1,89 @@
+"""scikit-learn's trees: grown without repeated checks, and read at any depth."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from simlab.common.arrays import Array
+from simlab.learners.estimators.templates import steps_of
+
+TREES, FORESTS = ("DecisionTree", "ExtraTree"), ("RandomForest", "ExtraTrees")
+_LEAF, _UNDEFINED = -1, -2
+
+
+def grow_quickly(model: Any, x: Any, t: Array) -> list[Any] | None:
+    """Return the trees that `model.fit` would grow, or None unless the case is a plain one.
+
+    For a small dataset, scikit-learn spends most of its time on checks, copies and new generators.
+    The same random numbers are drawn here from the global generator, which is quick to seed.
+    """
+    name = type(model).__name__
+    if not name.startswith((*TREES, *FORESTS)) or model.criterion == "poisson":
+        return None
+    unusual = ("class_weight", "max_samples", "monotonic_cst", "oob_score")
+    if any(np.any(getattr(model, each, None)) for each in unusual):
+        return None
+    if hasattr(x, "tocsr") or not np.isfinite(x := as_inputs(x)).all():
+        return None
+    if not hasattr(model, "n_estimators"):
+        return [_grown(model, model.random_state, x, t, None)]
+    tree = copy.copy(model.estimator)
+    vars(tree).update({each: getattr(model, each) for each in model.estimator_params})
+    np.random.seed(model.random_state)
+    grown = []
+    for seed in np.random.randint(np.iinfo(np.int32).max, size=model.n_estimators):
+        np.random.seed(seed)
+        counts = np.bincount(np.random.randint(len(t), size=len(t)), minlength=len(t))
+        grown.append(_grown(tree, seed, x, t, counts.astype(float) if model.bootstrap else None))
+    return grown
+
+
+def _grown(unfitted: Any, seed: int, x: Array, t: Array, weights: Array | None) -> Any:
+    tree = object.__new__(type(unfitted))
+    vars(tree).update(vars(unfitted), random_state=None)
+    np.random.seed(seed)
+    return tree.fit(x, t, weights, check_input=False)
+
+
+def as_inputs(x: Any) -> Any:
+    """Return x in the form in which a fitted tree takes it without a check."""
+    if hasattr(x, "tocsr"):
+        return x.tocsr().astype(np.float32)
+    return np.asarray(x, dtype=np.float32)
+
+
+def at_depths(tree: Any, x: Any, depths: np.ndarray | None) -> Array:
+    """Return the predictions (K, P) of a tree that is cut at each depth, or (P,) if it is whole.
+
+    Those of a classifier are probabilities, with a last axis C.
+    """
+    nodes = tree.tree_
+    values = nodes.value[:, 0] if hasattr(tree, "classes_") else nodes.value[:, 0, 0]
+    if depths is None:
+        return values[nodes.apply(x)]
+    # Nodes are numbered depth first, so a node's ancestor is the last one up to it that is as high.
+    is_kept = nodes.compute_node_depths() <= depths[:, None] + 1
+    ancestors = np.maximum.accumulate(is_kept * np.arange(nodes.node_count), axis=1)
+    return values[ancestors].take(nodes.apply(x), axis=1)
+
+
+def pruned(model: Any, depth: int) -> Any:
+    """Return a copy of a fitted tree or forest, or of its Pipeline, that is cut at a depth."""
+    model = copy.deepcopy(model)
+    last = steps_of(model)[-1]
+    last.max_depth = depth
+    # A classifier that saw a single class was never fitted.
+    for tree in (each for each in getattr(last, "estimators_", [last]) if hasattr(each, "tree_")):
+        kind, arguments, state = tree.tree_.__reduce__()
+        depths = tree.tree_.compute_node_depths() - 1
+        is_kept, nodes = depths <= depth, state["nodes"].copy()
+        is_leaf = (depths == depth) | (nodes["left_child"] == _LEAF)
+        for side in ("left_child", "right_child"):
+            nodes[side] = np.where(is_leaf, _LEAF, is_kept.cumsum()[nodes[side]] - 1)
+        nodes["feature"][is_leaf] = nodes["threshold"][is_leaf] = _UNDEFINED
+        kept = {"nodes": nodes[is_kept], "values": state["values"][is_kept]}
+        kept |= {"node_count": int(is_kept.sum()), "max_depth": int(depths[is_kept].max())}
+        tree.max_depth, tree.tree_ = depth, kind(*arguments)
+        tree.tree_.__setstate__(state | kept)
+    return model
