@@ -22,7 +22,13 @@ GRIDS = {
     "A forest at 4 depths": (partial(RandomForestRegressor, 20), "max_depth", [1, 2, 4, 8], 200, 6),
     "Bagging at 10 sizes": (BaggingRegressor, "n_estimators", range(1, 11), 100, 4),
     "Boosting at 20 sizes": (STUMPS, "n_estimators", range(5, 101, 5), 40, 8),
-    "XGBoost at 20 sizes": (partial(XGBRegressor, n_jobs=1), "n_estimators", range(5, 101, 5), 40, None),
+    "XGBoost at 20 sizes": (
+        partial(XGBRegressor, n_jobs=1),
+        "n_estimators",
+        range(5, 101, 5),
+        40,
+        None,
+    ),
     "LightGBM at 20 sizes": (
         partial(LGBMRegressor, n_jobs=1, verbose=-1, min_child_samples=3),
         *("n_estimators", range(5, 101, 5), 40, None),
@@ -34,7 +40,9 @@ def sine(count):
     """Datasets of the default problem."""
     rng = np.random.default_rng(0)
     x = rng.random((count, 25, 1))
-    return list(zip(x, np.sin(2 * np.pi * x[..., 0]) + 0.3 * rng.normal(size=(count, 25)), strict=True))
+    return list(
+        zip(x, np.sin(2 * np.pi * x[..., 0]) + 0.3 * rng.normal(size=(count, 25)), strict=True)
+    )
 
 
 def loop(estimator, param, grid, datasets):

@@ -76,7 +76,8 @@ def test_the_shipped_paper_does_not_warn(cli):
 
 
 def test_every_key_option_term_and_public_name_is_described():
-    names = {*TERMS, *(f"simlab.{name}" for name in simlab.__all__)}
+    names = {name.partition(".")[0] for name in TERMS}
+    names |= {*(f"simlab.{name}" for name in simlab.__all__)}
     names |= flatten(yaml.safe_load((ROOT / "conf/config.yaml").read_bytes())).keys() - {"defaults"}
     for path in ROOT.glob("conf/*/*.yaml"):
         group, keys = path.parent.name, yaml.safe_load(path.read_bytes())

@@ -36,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # Python would spend a third of a second collecting the imported modules on its way out.
         atexit.register(gc.freeze)
+        # It would also search them for garbage again and again, while they load and while it draws.
+        gc.set_threshold(50_000)
     try:
         status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()

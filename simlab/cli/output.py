@@ -1,5 +1,6 @@
 """What the commands share: warnings on standard error, and the folders that they read."""
 
+import importlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,17 @@ def warn(messages: Iterable[str]) -> None:
     sys.stdout.flush()
     for message in messages:
         print(f"simlab: warning: {message}", file=sys.stderr)
+
+
+def load_seaborn() -> None:
+    """Load seaborn without its optional parts of scipy, which take half a second and are not used."""
+    optional = {"scipy.stats", "scipy.cluster"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
+    try:
+        importlib.import_module("seaborn")
+    finally:
+        for name in optional:
+            del sys.modules[name]
 
 
 def newest() -> Path:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from simlab.cli.output import warn
+from simlab.cli.output import load_seaborn, warn
 from simlab.common.errors import InputError, Parser, RunError, suggest
 from simlab.common.keys import CONFIG_GROUPS, to_yaml
 from simlab.common.shell import command
@@ -50,6 +50,8 @@ def add_reuse_flags(parser: Parser) -> None:
 def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ()) -> int:
     """Carry out the plan in the folder, and report on it. A resume may bring `changes`."""
     resume = command("simlab", "resume", folder, *changes)
+    if plan.figures:
+        load_seaborn()
     try:
         result, notes = run_plan(plan, folder)
     except (KeyboardInterrupt, RunError):

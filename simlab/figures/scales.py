@@ -184,6 +184,8 @@ def loss_range(
         return None
     top = max(np.nanmax([*rows["estimate"], *rows["ci_high"][rows["reliable"]]]) for rows in curves)
     lowest = min(rows["estimate"].min() for rows in curves)
+    if lowest < -0.02 * top:  # a term with either sign, whose band must show too
+        lowest = min(np.nanmin([lowest, *rows.get("ci_low", [])]) for rows in curves)
     # The level that matters: the lowest point of the sum, or else of the highest curve.
     sums = [r["estimate"].min() for r in curves if r["term"].iloc[0] in _SUMS]
     level = min(sums) if sums else max(rows["estimate"].min() for rows in curves)

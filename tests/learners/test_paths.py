@@ -56,6 +56,7 @@ def scaled(model):
         (ens.AdaBoostRegressor(), "n_estimators"),
         (XGBRegressor(subsample=0.7), "n_estimators"),
         (LGBMRegressor(verbose=-1, n_jobs=1), "n_estimators"),
+        (LGBMRegressor(verbose=-1, n_jobs=1, reg_sqrt=True), "n_estimators"),
         (scaled(ens.RandomForestRegressor()), "randomforestregressor__n_estimators"),
         (scaled(XGBRegressor()), "xgbregressor__n_estimators"),
     ],

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -177,6 +178,18 @@ class BoosterRounds(Path):
         predict = getattr(self.last, method)
         if hasattr(self.last, "get_booster"):
             return np.stack([predict(x, iteration_range=(0, size)) for size in self.values])
+        # LightGBM can score each stretch of rounds once, if its link is one of the usual ones.
+        raw, ends = (
+            partial(self.last.booster_.predict, x, raw_score=True),
+            pairwise([0, *self.values]),
+        )
+        if self.last.booster_.current_iteration() == self.values[-1]:
+            scores = np.cumsum([raw(start, end - start) for start, end in ends], axis=0)
+            whole = getattr(self.last, "predict_proba", predict)(x)
+            for found in (link(scores) for link in _links(whole.ndim == 2, scores.ndim == 3)):
+                if np.allclose(found[-1], whole, rtol=1e-9, atol=0):
+                    is_label = whole.ndim == 2 and method == "predict"
+                    return self.classes_[found.argmax(axis=-1)] if is_label else found
         return np.stack([predict(x, num_iteration=size) for size in self.values])
 
 
@@ -238,6 +251,17 @@ def alone(model: Any) -> Any:
     """Return an averaging ensemble as a path of one value, and any other model as it is."""
     last = steps_of(model)[-1]
     return Sizes(model, [last.n_estimators]) if Sizes.serves(last, "n_estimators") else model
+
+
+def _links(classifies: bool, has_many_scores: bool) -> list[Callable[[Array], Array]]:
+    """Return the usual ways from a booster's scores to its predictions or its probabilities."""
+    from scipy.special import expit, softmax
+
+    if not classifies:
+        return [np.positive, np.exp]
+    return [
+        partial(softmax, axis=-1) if has_many_scores else lambda s: expit(np.stack([-s, s], -1))
+    ]
 
 
 def _is_sklearns(estimator: Any, *names: str) -> bool:

@@ -21,8 +21,10 @@ def grow_quickly(model: Any, x: Any, t: Array) -> list[Any] | None:
     name = type(model).__name__
     if not name.startswith((*TREES, *FORESTS)) or model.criterion == "poisson":
         return None
-    unusual = ("class_weight", "max_samples", "monotonic_cst", "oob_score")
-    if any(np.any(getattr(model, each, None)) for each in unusual):
+    unusual = (
+        getattr(model, each, None) for each in ("class_weight", "max_samples", "monotonic_cst")
+    )
+    if getattr(model, "oob_score", False) or any(each is not None for each in unusual):
         return None
     if hasattr(x, "tocsr") or not np.isfinite(x := as_inputs(x)).all():
         return None

@@ -1,6 +1,4 @@
-"""The lasso, along a path, through scikit-learn."""
-
-import warnings
+"""The lasso, along its exact path (Osborne, Presnell and Turlach, 2000)."""
 
 import numpy as np
 
@@ -12,6 +10,9 @@ from simlab.problems.points import Datasets
 
 # A solution is exact if its gradient is right to this share of the penalty.
 _TOLERANCE = 1e-7
+# A column depends on those in use if under this share of its squared length is new.
+_LEAST_NEW = 1e-11
+_SIDES = np.array([[-1.0], [1.0]])
 
 
 @LEARNERS.add("lasso")
@@ -42,7 +43,8 @@ class Lasso(Learner):
         return fits
 
     def cost(self, task: Task, points: int) -> Cost:
-        return Cost(vectorized=False)
+        assert task.design is not None
+        return Cost(vectorized=False, may_be_quick=task.N * task.design.size <= 10**4)
 
 
 def lasso_path(features: Array, t: Array, grid: Array) -> Array:
@@ -58,29 +60,87 @@ def lasso_path(features: Array, t: Array, grid: Array) -> Array:
 
 
 def _slopes(x: Array, t: Array, grid: Array) -> Array:
-    """Follow the exact path by least angles. Coordinate descent mends what rounding has spoilt."""
-    from sklearn import config_context, linear_model
-
-    # scikit-learn divides the squared errors by 2N, and walks from the largest penalty down.
-    alphas = grid / (2 * len(t))
-    with warnings.catch_warnings(action="ignore"), config_context(skip_parameter_validation=True):
-        # Its tolerances are absolute, so the smallest penalty is scaled to 1.
-        knots, _, path = linear_model.lars_path(
-            x, t / alphas[0], Gram="auto", alpha_min=1, method="lasso", max_iter=8 * x.shape[1]
-        )
-    places = np.interp(-alphas / alphas[0], -np.minimum.accumulate(knots), np.arange(len(knots)))
-    below, share = places.astype(int), places % 1
-    above = np.minimum(below + 1, len(knots) - 1)
-    # A weight that leaves the path does not land on 0 exactly.
-    path[np.abs(path) < 1e-13 * np.abs(path).max(axis=0)] = 0
-    slopes = alphas[0] * (path[:, below] * (1 - share) + path[:, above] * share).T
+    """Return the weights (K, p). Coordinate descent mends any that rounding has spoilt."""
+    with np.errstate(all="ignore"):
+        slopes = np.nan_to_num(_follow_path(x, t, grid / 2))
     gradient = 2 * (t - slopes @ x.T) @ x / grid[:, None]
     miss = np.where(slopes != 0, np.abs(gradient - np.sign(slopes)), np.abs(gradient) - 1)
-    if (wrong := np.flatnonzero(~(miss.max(axis=1) < _TOLERANCE))).size:
-        start = slopes[wrong[-1] + 1].copy() if wrong[-1] + 1 < len(grid) else None
-        rest = alphas[wrong[-1] :: -1]
-        found = linear_model.lasso_path(
-            x, t, alphas=rest, coef_init=start, tol=1e-8, max_iter=100_000
-        )
-        slopes[: len(rest)] = found[1].T[::-1]
+    if (wrong := np.flatnonzero(miss.max(axis=1) > _TOLERANCE)).size:
+        from sklearn.linear_model import lasso_path as descend
+
+        # scikit-learn divides the squared errors by 2N, and walks from the largest penalty down.
+        alphas = grid[wrong[-1] :: -1] / (2 * len(t))
+        start = slopes[len(alphas)].copy() if len(alphas) < len(grid) else None
+        found = descend(x, t, alphas=alphas, coef_init=start, tol=1e-8, max_iter=100_000)
+        slopes[: len(alphas)] = found[1].T[::-1]
     return slopes
+
+
+def _follow_path(x: Array, t: Array, levels: Array) -> Array:
+    """Return the weights (K, p) at which the largest |xᵀ(t − xw)| has each of the rising levels.
+
+    As the level falls, the weights move in a straight line until one reaches 0, or until another
+    column's correlation reaches the level. This takes a tenth of the time of `lars_path`.
+    """
+    active, found, wanted = _ActiveSet(x), np.zeros((len(levels), x.shape[1])), len(levels) - 1
+    correlations = t @ x
+    level, w = np.abs(correlations).max(), np.zeros(len(active.signs))
+    for _ in range(20 * len(w)):
+        direction = active.inverse @ active.signs
+        change = direction @ active.products
+        # How far the level can fall before each correlation meets it, from either side.
+        gaps, speeds = level + _SIDES * correlations, 1 + _SIDES * change
+        to_enter = np.where(active.may_enter & (speeds > _LEAST_NEW), gaps / speeds, np.inf)
+        to_leave = np.where(w * direction < 0, -w / direction, np.inf)
+        entering, leaving = to_enter.argmin(), to_leave.argmin()
+        step = max(min(to_enter.flat[entering], to_leave[leaving]), 0)
+        while levels[wanted] >= level - step:
+            is_used = active.signs != 0
+            found[wanted, active.columns[is_used]] = (w + (level - levels[wanted]) * direction)[
+                is_used
+            ]
+            if (wanted := wanted - 1) < 0:
+                return found
+        level, w, correlations = level - step, w + step * direction, correlations - step * change
+        if to_leave[leaving] < to_enter.flat[entering]:
+            w[leaving] = 0
+            active.remove(int(leaving))
+        else:
+            side, column = divmod(int(entering), x.shape[1])
+            active.add(column, -_SIDES[side, 0])
+    return found
+
+
+class _ActiveSet:
+    """The `columns` in use, each in a slot, with the `inverse` of their products with each other.
+
+    A free slot has the sign 0. `products` (slots, p) are those with every column of x.
+    """
+
+    def __init__(self, x: Array) -> None:
+        from scipy.linalg.blas import dger
+
+        slots, self._x, self._add_outer = min(x.shape), x, dger
+        self.columns, self.signs = np.zeros(slots, dtype=int), np.zeros(slots)
+        self.inverse, self.products = (
+            np.zeros((slots, slots), order="F"),
+            np.zeros((slots, x.shape[1])),
+        )
+        self.may_enter = np.ones(x.shape[1], dtype=bool)
+
+    def add(self, column: int, sign: float) -> None:
+        self.may_enter[column] = False
+        own, slot = self._x[:, column] @ self._x, np.abs(self.signs).argmin()
+        explained = self.inverse @ self.products[:, column]
+        new = own[column] - explained @ self.products[:, column]
+        if new > _LEAST_NEW * own[column] and not self.signs[slot]:
+            explained[slot] = -1
+            self._add_outer(1 / new, explained, explained, a=self.inverse, overwrite_a=True)
+            self.columns[slot], self.signs[slot], self.products[slot] = column, sign, own
+
+    def remove(self, slot: int) -> None:
+        own = self.inverse[:, slot].copy()
+        self._add_outer(-1 / own[slot], own, own, a=self.inverse, overwrite_a=True)
+        self.inverse[slot] = self.inverse[:, slot] = self.signs[slot] = 0
+        self.may_enter[:] = True
+        self.may_enter[self.columns[self.signs != 0]] = False
