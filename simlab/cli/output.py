@@ -20,7 +20,7 @@ def warn(messages: Iterable[str]) -> None:
 
 
 def load_seaborn() -> None:
-    """Load seaborn without its optional parts of scipy, which take half a second and are not used."""
+    """Load seaborn without the parts of scipy that it can do without, which take half a second."""
     optional = {"scipy.stats", "scipy.cluster"} - sys.modules.keys()
     sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
     try:

@@ -52,6 +52,8 @@ class StyledFigure(Figure):
         logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
         with style_context(self.settings):
             keywords.setdefault("metadata", _UNDATED.get(kind))
+            if kind == "png":  # a tenth larger than by default, and a tenth quicker
+                keywords.setdefault("pil_kwargs", {"compress_level": 3})
             super().savefig(fname, **keywords)
 
 
