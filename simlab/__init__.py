@@ -8,6 +8,7 @@ from simlab.common.errors import InputError, RunError, SimlabError, SimlabWarnin
 if TYPE_CHECKING:
     from simlab import plots
     from simlab.api.calls import compare, decompose, decompose_predictions, load, run
+    from simlab.api.playing import Playground, play
     from simlab.api.results import Result, Sweep
     from simlab.bases.base import Basis
 
@@ -15,6 +16,7 @@ __version__ = "0.3.0"
 __all__ = [
     "Basis",
     "InputError",
+    "Playground",
     "Result",
     "RunError",
     "SimlabError",
@@ -24,6 +26,7 @@ __all__ = [
     "decompose",
     "decompose_predictions",
     "load",
+    "play",
     "plots",
     "run",
 ]
@@ -33,6 +36,7 @@ _CALLS = ("compare", "decompose", "decompose_predictions", "load", "run")
 _HOMES = {
     **dict.fromkeys(_CALLS, "simlab.api.calls"),
     **dict.fromkeys(("Result", "Sweep"), "simlab.api.results"),
+    **dict.fromkeys(("Playground", "play"), "simlab.api.playing"),
     "Basis": "simlab.bases.base",
 }
 

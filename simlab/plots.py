@@ -106,6 +106,24 @@ def segments(result: Result, ax: Panels = None, **options: Any) -> Figure:
 
 
 @_with_options
+def map(result: Result, ax: Panels = None, **options: Any) -> Figure:
+    """Draw h, the mean fit, bias² and variance over two inputs, or a classifier's boundaries."""
+    return _figure("map", result, ax, options)
+
+
+@_with_options
+def objective(result: Result, ax: Panels = None, **options: Any) -> Figure:
+    """Draw one dataset's squared errors over two `weights`, its path, and all the solutions."""
+    return _figure("objective", result, ax, options)
+
+
+@_with_options
+def spectrum(result: Result, ax: Panels = None, **options: Any) -> Figure:
+    """Draw the eigenvalues of ΦᵀΦ with λ, and the share of each direction that the fit keeps."""
+    return _figure("spectrum", result, ax, options)
+
+
+@_with_options
 def curves(result: _Several, ax: Panels = None, **options: Any) -> Figure:
     """Draw a term along each run's grid, or at its best value along `x`. `by` means `hue`."""
     return _figure("curves", result, ax, options)

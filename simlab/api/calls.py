@@ -101,7 +101,7 @@ def run(
     line, flags = read_words([os.fspath(word) for word in overrides], given)
     if shown := shown_instead(flags):
         raise InputError(f"{shown}: is for the command line only. Remove it.")
-    return _carried_out(lambda: make_plan(line, flags), flags.verbose)
+    return carried_out(lambda: make_plan(line, flags), flags.verbose)
 
 
 def decompose(
@@ -149,7 +149,7 @@ def decompose(
         "data.missing": missing,
     }
     keywords = {key: value for key, value in own.items() if value is not None} | flatten(values)
-    return _carried_out(lambda: plan_of(**keywords))
+    return carried_out(lambda: plan_of(**keywords))
 
 
 def _models(estimator: Any) -> dict[str, Any]:
@@ -185,7 +185,7 @@ def decompose_predictions(
     config = {"name": str(name), "loss": loss, "data": problem.keys}
     config["plot"] = {"at": None, "terms": None}
     job = Job(config, PredictionEngine.of(problem), len(made))
-    return _carried_out(
+    return carried_out(
         lambda: Plan(config, [Entry(job.name, {}, job)], None if out is None else Path(out))
     )
 
@@ -216,11 +216,15 @@ def compare(
     return found.table
 
 
-def _carried_out(planned: Callable[[], Plan], verbose: bool = False) -> Any:
+def carried_out(
+    planned: Callable[[], Plan], verbose: bool = False, warns_of_runs: bool = True
+) -> Any:
+    """Make a plan and run it, and give its warnings to the caller."""
     with _ONE_RUN_AT_A_TIME:
         plan = planned()
         result, notes = run_plan(plan, plan.out)
-        _warn([*warnings_of(result), *notes], depth=4)
+        failures = [f"{name}: {cause}." for name, cause in result.failures.items()]
+        _warn([*(warnings_of(result) if warns_of_runs else failures), *notes], depth=4)
     return wrap(result, verbose)
 
 

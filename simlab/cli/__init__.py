@@ -21,6 +21,7 @@ COMMANDS = {
     "plot": "draw the figures again, in any style and format",
     "report": "write report.html, report.md and report.tex",
     "make": "compute, draw and tabulate what a paper file asks for",
+    "play": "write one page on which a class can move the settings",
     "list": "show the studies, functions, bases, learners and past runs",
 }
 

@@ -4,11 +4,13 @@ import sys
 from pathlib import Path
 
 from simlab.cli.output import warn
+from simlab.cli.plot import add_option_flags
 from simlab.cli.run import add_reuse_flags
 from simlab.common.errors import InputError, Parser
 from simlab.common.shell import command
 from simlab.config import catalog
 from simlab.engines.diagnostics import RESUME
+from simlab.figures.options import read_option
 from simlab.jobs.paper_jobs import PaperJobs
 from simlab.reports.paper.paper import Paper
 from simlab.storage import folders, store
@@ -21,12 +23,13 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: outputs/NAME beside FILE")
     parser.add_argument("--dry-run", action="store_true", help="check, and list what is missing")
     add_reuse_flags(parser)
+    add_option_flags(parser, ["lang"])
     arguments = parser.parse_intermixed_args(words)
     path, home = _find(arguments.file)
     folder = arguments.out or home / store.OUTPUTS / path.stem
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out: {folder} is a file. Name a folder.")
-    paper = Paper.read(path)
+    paper = Paper.read(path, arguments.lang and read_option("lang", arguments.lang))
     plans = {name: p.with_flags(arguments.keep, arguments.retry) for name, p in paper.plans.items()}
     warn(note for plan in plans.values() for note in plan.notes)
     if arguments.dry_run:

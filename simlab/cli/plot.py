@@ -14,7 +14,7 @@ def main(parser: Parser, words: list[str]) -> int:
     """Draw the figures of a stored run or sweep, or of several as one sweep."""
     parser.add_argument("folders", metavar="DIR", nargs="*", type=Path, help="default: the newest")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: DIR/figures")
-    parser.add_argument("--format", default="png", help="any of png,pdf,svg")
+    parser.add_argument("--format", default="png", help="any of png,pdf,svg,gif")
     parser.add_argument("--only", metavar="NAMES", default=[], help="such as fits")
     add_option_flags(parser, OPTIONS)
     parser.add_argument("--no-legend", dest="legend", action="store_const", const=False)

@@ -3,16 +3,20 @@
 from dataclasses import replace
 from pathlib import Path
 
+from simlab.common.component import Trait
 from simlab.common.errors import InputError
+from simlab.common.keys import CONFIG_GROUPS
 from simlab.config import catalog
 from simlab.config.command_line import read_words
 from simlab.config.job import Plan
+from simlab.config.layer import Layer
 from simlab.config.places import Part
 from simlab.config.plan import make_plan
+from simlab.config.schema import keys_with
 from simlab.config.study import find_study, layer_of
 
 
-def read_run(name: str, part: Part) -> Plan | Path:
+def read_run(name: str, part: Part, defaults: Part | None = None) -> Plan | Path:
     """Settings as in a study file, a `study` with changes, or a stored `folder`."""
     keys, beside = part.mapping(), part.file.parent
     content = part.value(as_text=False) or {}
@@ -31,9 +35,36 @@ def read_run(name: str, part: Part) -> Plan | Path:
             flags.study = str(find_study(str(path)))
         for key in content.keys() & {"out"}:
             raise InputError(f"{key}: make chooses the folders. Remove it, and use --out.")
-        plan = make_plan(layer_of({"name": name} | content, beside.resolve()), flags)
+        layer = layer_of({"name": name} | content, beside.resolve())
+        if defaults and defaults.mapping():
+            _add_defaults(layer, defaults)
+        plan = make_plan(layer, flags)
         if plan.launcher:
             raise InputError(
                 "hydra: make has no launcher. Run that sweep apart, and name its folder."
             )
     return replace(plan, notes=[f"{part.path}: {note}" for note in plan.notes])
+
+
+def _add_defaults(layer: Layer, defaults: Part) -> None:
+    """Add the file's defaults to a run, except for what the run sets or sweeps itself."""
+    with defaults.blamed():
+        usual = layer_of(defaults.value(as_text=False), layer.folder)
+        for key in {"name", "out", "study", "folder"} & usual.settings.keys():
+            raise InputError(f"{key}: belongs to a single run. Move it there.")
+        if usual.sweeps:
+            raise InputError("sweep: belongs to a single run. Move it there.")
+    own = [*layer.settings, *(key for product in layer.sweeps for key in product)]
+    # The keys of another option, and any other way to give the noise, would clash with the run's.
+    options = {
+        g
+        for g in CONFIG_GROUPS
+        if g in own and layer.settings.get(g) != usual.settings.get(g, layer.settings.get(g))
+    }
+    for key in [
+        *own,
+        *(keys_with(Trait.NOISE_LEVEL) if set(own) & set(keys_with(Trait.NOISE_LEVEL)) else ()),
+    ]:
+        if key not in CONFIG_GROUPS or key in options:
+            usual.remove(key)
+    layer.settings = {k: v for k, v in usual.settings.items() if k not in own} | layer.settings

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from simlab.common.errors import InputError, suggest
-from simlab.config.study import read_settings
+from simlab.config.study import pairs_of, read_settings
 
 
 class PlacedError(InputError):
@@ -56,7 +56,9 @@ class Part:
         if not isinstance(self.node, yaml.MappingNode):
             raise self.error("must hold 'name: value' pairs, each on its own indented line.")
         parts = {}
-        for name_node, node in self.node.value:
+        with self.blamed():
+            pairs = pairs_of(self.node)
+        for name_node, node in pairs:
             name = str(name_node.value).strip()
             if name in parts:
                 raise Part(self.file, name_node, self.path).error(

@@ -17,6 +17,8 @@ from simlab.config.layer import Layer
 from simlab.config.values import check_decimal_commas, read_choices, read_name, read_value, scalar
 
 _HYDRA_SWEEP = "hydra.sweeper.params."
+# Side by side, and inside each other.
+_MOST_MERGED = 5
 
 
 def find_study(name: str) -> Path:
@@ -118,6 +120,24 @@ def read_tree(path: Path) -> yaml.MappingNode:
     return root
 
 
+def pairs_of(node: yaml.MappingNode, within: tuple[yaml.Node, ...] = ()) -> list[Any]:
+    """Return a mapping's pairs of nodes, with any others that `<<: *name` brings in."""
+    pairs = [(name, value) for name, value in node.value if not name.tag.endswith(":merge")]
+    merged = [value for name, value in node.value if name.tag.endswith(":merge")]
+    others = [o for v in merged for o in (v.value if isinstance(v, yaml.SequenceNode) else [v])]
+    if max(len(others), len(within)) > _MOST_MERGED:
+        raise InputError(
+            f"<<: merges over {_MOST_MERGED} mappings, or holds itself. Write them out."
+        )
+    for other in others:
+        if not isinstance(other, yaml.MappingNode):
+            raise InputError("<<: must name a mapping, as in <<: *base.")
+        taken = {str(name.value) for name, _ in pairs}
+        brought = pairs_of(other, (*within, node))
+        pairs = [pair for pair in brought if str(pair[0].value) not in taken] + pairs
+    return pairs
+
+
 def read_settings(node: yaml.Node, as_text: bool = False) -> Any:
     """The values under a node. If `as_text`, none is taken for a number."""
     try:
@@ -167,7 +187,7 @@ class _Reader:
 
     def _mapping(self, node: yaml.MappingNode, parent: str) -> dict[Any, Any]:
         mapping = {}
-        for name_node, value in node.value:
+        for name_node, value in pairs_of(node):
             name = str(name_node.value)
             name = name if getattr(name_node, "style", None) else read_name(parent, name)
             key = f"{parent}.{name}".removeprefix(".")

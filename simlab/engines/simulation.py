@@ -19,6 +19,8 @@ from simlab.metrics.accumulator import KEPT_FITS, Accumulator, Observations
 from simlab.metrics.base import Batch, Decomposition
 from simlab.metrics.codes import SimulatedCodeDecomposition
 from simlab.metrics.experiment import Experiment
+from simlab.metrics.geometry import geometry_arrays
+from simlab.metrics.plane import Plane
 from simlab.metrics.samples import dataset_arrays, samples_of
 from simlab.problems.integration.quadrature import power_of_two
 from simlab.problems.points import Datasets
@@ -88,6 +90,7 @@ class MonteCarlo(Engine):
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         problem = self.experiment.simulated
         found = super().arrays(run, draws) | dataset_arrays(problem, self._first(draws))
+        found |= geometry_arrays(self.experiment, self._first(draws))
         if len(draws) == 1:  # a replay, where the whole dataset is what the user is after
             data = problem.datasets(draws)
             found |= {"train_x": data.x[0], "train_t": data.t[0]}
@@ -148,7 +151,9 @@ class Integrated(MonteCarlo):
         parts = []
         for start in range(0, len(first), size):
             data = experiment.problem.datasets(first[start : start + size])
-            samples = samples_of(Batch(experiment, experiment.learner.fit(data, experiment.task)))
+            batch = Batch(experiment, experiment.learner.fit(data, experiment.task))
+            samples, plane = samples_of(batch), Plane(experiment)
+            samples |= plane.samples(batch) if plane.applies() else {}
             parts.append({name: each.values() for name, each in samples.items()})
         fits = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return super().arrays(run, draws) | fits

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from simlab.common import limits
 from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.metrics.experiment import Experiment
+from simlab.metrics.plane import plane_axis
 from simlab.problems.inputs import FRESH_POINTS
 from simlab.problems.simulated import SHOWN_POINTS
 
@@ -53,6 +54,7 @@ class Workload:
         task, dim = experiment.task, experiment.problem.domain.dim
         N, K, M = task.N, len(task.grid), task.design.size if task.design else 0
         sites = N + FRESH_POINTS + SHOWN_POINTS + (M if nodes is None else nodes)
+        sites += len(plane_axis(experiment)) ** 2
         own_rows = N + FRESH_POINTS if nodes is None else sites
         modes, cost = (3 * M + SHOWN_POINTS) * min(N, M), experiment.learner.cost(task, sites)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))

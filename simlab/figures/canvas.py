@@ -18,6 +18,7 @@ from simlab.figures import layout
 from simlab.figures.options import FigureOptions
 from simlab.figures.style import GREY, LineStyle, rc_params
 from simlab.figures.text import add_fallback_fonts, figure_wording, wrapped
+from simlab.text.wording import Final
 
 Panels = Axes | Sequence[Axes] | np.ndarray | None
 
@@ -37,7 +38,10 @@ class Canvas:
         cell: SubplotSpec | None = None,
         style_indices: dict[str, dict[str, int]] | None = None,
     ) -> None:
-        self.options, self.words = options, figure_wording(options.labels, options.math)
+        self.options, self.words = (
+            options,
+            figure_wording(options.labels, options.math, options.lang),
+        )
         self.given: list[Axes] = [] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if not all(isinstance(panel, Axes) for panel in self.given):
             raise InputError("ax: must be matplotlib Axes. Give the options as keywords.")
@@ -81,6 +85,7 @@ class Canvas:
         columns: int | None = None,
         rows_of_text: int = 0,
         wide: bool = False,
+        squares: bool = False,
         **sharing: Any,
     ) -> list[Axes]:
         """Make `count` panels. With `rows_of_text`, the figure is tall enough for that many."""
@@ -94,6 +99,8 @@ class Canvas:
         rows = math.ceil(count / columns)
         if self._cell is None:
             width, height = layout.default_size(rows, columns, wide)
+            if squares:
+                width, height = layout.size_for_squares(rows, columns)
             if rows_of_text:
                 height = min(1.7 * mpl.rcParams["font.size"] / 72 * (rows_of_text + 5), 50)
             size = self.options.size or (width, height)
@@ -152,7 +159,7 @@ class Canvas:
 
     def _relabelled(self, text: str) -> str:
         found = self.words.replaced(text)
-        return text if found is None else found
+        return self.words.translated(text) if found is None else found
 
     def _finish(self) -> None:
         options, own = self.options, self.words.own
@@ -201,7 +208,7 @@ class Canvas:
             y = np.broadcast_to(formula.evaluate({"x": x}), x.shape)
             panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **style.line)
             panel.set_ylim(limits)
-            self.add_to_legend(self.words.own(label), style)
+            self.add_to_legend(Final(self.words.own(label)), style)
 
 
 def _limit(panel: Axes, axis: str, limits: Sequence[float | None] | None, scale: str) -> None:

@@ -13,13 +13,20 @@ import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 
 from simlab.figures.options import FigureOptions
 from simlab.figures.style import STYLES, LineStyle
-from simlab.figures.text import add_fallback_fonts, drawn_length, figure_wording, wrapped
+from simlab.figures.text import (
+    add_fallback_fonts,
+    drawn_length,
+    figure_wording,
+    has_minus_sign,
+    wrapped,
+)
 
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _MOST_COLUMNS = 3
@@ -71,6 +78,15 @@ def default_size(rows: int, columns: int, wide: bool = False) -> tuple[float, fl
     return width, min(height * (0.2 + 0.68 * rows) if rows * columns > 1 else height, 50)
 
 
+def size_for_squares(rows: int, columns: int) -> tuple[float, float]:
+    """Return a figure's size for square panels, with room for their titles and a legend."""
+    width, height = default_size(rows, columns)
+    text = mpl.rcParams["font.size"] / 72
+    side = (width - 4 * text) / columns - text
+    side = min(side, 1.15 * height - 6 * text) if columns < 3 else side
+    return width, rows * (side + 2 * text) + 8 * text
+
+
 def characters_in(inches: float) -> float:
     """Estimate how many characters of the current font size fit in a length."""
     return inches * 72 / (0.62 * mpl.rcParams["font.size"])
@@ -104,6 +120,11 @@ def finish_figure(
         # A size that the user chose, even through a style file, stays as it is.
         if options.size is None and options.style in STYLES:
             figure.set_figheight(figure.get_figheight() + extra)
+    for panel in [] if has_minus_sign(FontProperties()) else figure.axes:
+        # Ticks are set as mathematics, which takes no second font.
+        panel.tick_params(which="both", labelfontfamily="DejaVu Sans")
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.get_offset_text().set_fontfamily("DejaVu Sans")
     missing_glyphs = add_fallback_fonts(figure)
     _fit_labels(figure)
     return missing_glyphs

@@ -19,8 +19,10 @@ from simlab.common.grid import read_values
 from simlab.common.keys import show
 from simlab.common.terms import TERMS
 from simlab.config.values import scalar, split
+from simlab.text.catalogue import ENGLISH, LANGUAGES
 
-FORMATS = ("png", "pdf", "svg")
+FORMATS = ("png", "pdf", "svg", "gif")
+ANIMATED = ("dataset", "fits")
 _MOST_INCHES = 50
 _PLACES = ("inside", "below", "right")
 _YES_OR_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -73,6 +75,22 @@ def _whole_number(value: Any) -> int:
     if not (number := _number(value)).is_integer() or number < 0:
         raise ValueError(f"must be a whole number from 0, but is {value}")
     return int(number)
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if (choice := str(value).strip().lower()) not in choices:
+            raise ValueError(f"must be {' or '.join(choices)}, but is {str(value)[:40]}")
+        return choice
+
+    return parse
+
+
+def _two_weights(value: Any) -> list[int]:
+    pair = [*map(_whole_number, value.split(",") if isinstance(value, str) else np.ravel(value))]
+    if len(set(pair)) != 2 or len(pair) != 2:
+        raise ValueError("write the numbers of two different weights, as in 0,1")
+    return pair
 
 
 def _boolean(value: Any) -> bool:
@@ -170,7 +188,7 @@ class Option:
     metavar: The placeholder in `--help`. An option without one is a switch, as `--logx` is.
     figures: The figures that take the option. If none is named, every figure takes it.
     tables: The tables of a paper file that take the option.
-    whole_figure: The option cannot differ between panels. A report takes just these options.
+    whole_figure: The option cannot differ between panels. A report takes these options.
     repeatable: The flag may be given several times, and its values add up.
     may_be_negative: The flag's value may begin with a minus sign.
     """
@@ -212,6 +230,12 @@ class FigureOptions:
     )
     font: str | None = _option(_text, "FAMILY", "an installed font", whole_figure=True)
     font_size: float | None = _option(_font_size, "POINTS", "the size of text", whole_figure=True)
+    lang: str = _option(
+        _one_of(*LANGUAGES),
+        "CODE",
+        f"the language of simlab's own words: {' or '.join(LANGUAGES)}",
+        default=ENGLISH,
+    )
     title: str | None = _option(_text, "TEXT", "the title")
     xlabel: str | None = _option(_text, "TEXT", "the label of the x axis")
     ylabel: str | None = _option(_text, "TEXT", "the label of the y axis")
@@ -239,7 +263,7 @@ class FigureOptions:
     terms: Sequence[str] | None = _option(
         _terms,
         "NAMES",
-        "the terms to show, such as bias2,variance",
+        "the terms to show, such as bias2,variance, or formulas of terms",
         figures=(*_LINES, "tradeoff", "pointwise", "paths"),
         tables=("summary",),
     )
@@ -257,7 +281,7 @@ class FigureOptions:
         _grid_values,
         "VALUES",
         "the grid values to show, such as 0.1,1,best",
-        figures=(*_LINES, "fits", "dataset", "pointwise"),
+        figures=(*_LINES, "fits", "dataset", "pointwise", "map", "objective", "spectrum"),
         tables=("summary", "weights"),
         may_be_negative=True,
     )
@@ -265,10 +289,19 @@ class FigureOptions:
         _whole_number,
         "NUMBER",
         "which dataset",
-        figures=("dataset", "weights"),
+        figures=(*_LINES, "tradeoff", "dataset", "fits", "weights", "map", "objective"),
         tables=("weights",),
     )
     residuals: bool | None = _option(_boolean, None, "draw the residuals", figures=("dataset",))
+    weights: Sequence[int] | None = _option(
+        _two_weights, "J,K", "the two weights on the axes", figures=("objective",)
+    )
+    along: str | None = _option(
+        _one_of("dataset", "grid"),
+        "WHAT",
+        "a GIF has a frame for each dataset, or along the grid",
+        figures=ANIMATED,
+    )
     x: str | None = _option(
         _text,
         "KEY",

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from simlab.figures.animation import animate
 from simlab.figures.canvas import Canvas
 from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
-from simlab.figures.options import FigureOptions
+from simlab.figures.options import ANIMATED, FigureOptions
 from simlab.figures.style import size_notes
 from simlab.figures.text import missing_glyph_notes
 from simlab.results.run import Run, RunSet
@@ -17,6 +18,7 @@ from simlab.storage import outputs
 
 # To these figures, the options mean something else than to the other default figures.
 _ONLY_IF_NAMED = {"differences": ["by"], "heatmap": ["x"]}
+_ONLY_IF_NAMED |= {name: ["dataset"] for name in ("tradeoff", "curves", "best", "fits")}
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,24 @@ def save_figures(
 ) -> SavedFiles:
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
     options = options or FigureOptions()
-    figures = {kind.name: canvas for kind, canvas in draw_figures(result, options, only)}
-    paths = [folder / f"{name}.{suffix}" for name in figures for suffix in formats]
+    stills, gifs = [suffix for suffix in formats if suffix != "gif"], {}
+    drawn = draw_figures(result, options, only) if stills else []
+    figures = {kind.name: canvas for kind, canvas in drawn}
+    paths = [folder / f"{name}.{suffix}" for name in figures for suffix in stills]
+    for name in only or ANIMATED if "gif" in formats else []:
+        kind = kind_of("only", name, isinstance(result, RunSet))
+        gifs[folder / f"{name}.gif"], last = animate(kind, result, options)
+        figures.setdefault(name, last)
     notes = [note for path in paths for note in save(figures[path.stem].figure, path)]
+    notes += [note for path, gif in gifs.items() for note in outputs.write(path, gif)]
+    if options.along and not gifs:
+        notes.append("--along has no effect without --format gif.")
     unused = sorted(options.unused_by(*figures))
     notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
     findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
-    return SavedFiles(paths, notes + figure_notes(list(figures.values()), options), findings)
+    return SavedFiles(
+        [*paths, *gifs], notes + figure_notes(list(figures.values()), options), findings
+    )
 
 
 def figure_notes(canvases: Sequence[Canvas], options: FigureOptions) -> list[str]:

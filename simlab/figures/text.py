@@ -12,6 +12,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
 from simlab.common.errors import InputError
+from simlab.text.catalogue import ENGLISH
 from simlab.text.wording import Wording
 
 MATH = re.compile(r"(?<!\\)\$.+?(?<!\\)\$", re.DOTALL)
@@ -27,9 +28,9 @@ def with_math(text: str) -> str:
     return literal(text) if len(re.findall(r"(?<!\\)\$", text)) % 2 else text
 
 
-def figure_wording(labels: Mapping[str, str], math: bool) -> Wording:
+def figure_wording(labels: Mapping[str, str], math: bool, lang: str = ENGLISH) -> Wording:
     """Return the wording of a figure: the user's labels, escaped for matplotlib."""
-    return Wording(labels, literal, with_math if math else literal)
+    return Wording(labels, literal, with_math if math else literal, lang=lang)
 
 
 def check_math(key: str, texts: Iterable[str | None]) -> None:
@@ -112,6 +113,11 @@ def add_fallback_fonts(artist: Artist) -> set[str]:
 def _fallbacks(text: str, font: font_manager.FontProperties) -> tuple[list[str], set[str]]:
     own = _characters_in_font(font_manager.findfont(font))
     return families_for(set(filter(str.isprintable, text)) - own)
+
+
+def has_minus_sign(font: font_manager.FontProperties) -> bool:
+    """Return whether a font has the minus sign that matplotlib puts on ticks."""
+    return "−" in _characters_in_font(font_manager.findfont(font))
 
 
 def missing_glyph_notes(characters: set[str]) -> list[str]:

@@ -9,8 +9,8 @@ from simlab.common.errors import InputError
 from simlab.figures.aesthetics import AESTHETICS, numeric_keys
 from simlab.figures.options import OPTIONS, FigureOptions
 from simlab.figures.selection import grid_indices
-from simlab.results.formulas import with_formula
-from simlab.results.reindex import along_term, at_grid_values
+from simlab.results.formulas import NAME, with_formula
+from simlab.results.reindex import along_term, at_grid_values, for_dataset
 from simlab.results.run import Run, RunSet
 
 Shown = tuple[Run | RunSet, FigureOptions]
@@ -30,6 +30,22 @@ def with_y(figure: str, result: Run | RunSet, options: FigureOptions) -> Shown:
         result = _each(result, lambda run: [with_formula(run, "y", y)])
     takes_one = OPTIONS["term"].applies_to(figure)
     return result, replace(options, term=y) if takes_one else replace(options, terms=[y])
+
+
+def with_formulas(result: Run | RunSet, options: FigureOptions) -> Run | RunSet:
+    """Give the runs each of the `terms` that is a formula."""
+    for text in (text for text in options.terms or [] if not NAME.fullmatch(text)):
+        result = _each(result, lambda run, text=text: [with_formula(run, "terms", text)])  # type: ignore[misc]
+    return result
+
+
+def of_one_dataset(result: Run | RunSet, options: FigureOptions) -> Shown:
+    """If `dataset` is set, put its records in place of the means, and drop the other terms."""
+    if (dataset := options.dataset) is None:
+        return result, options
+    usual = None if options.y or options.term else ["train_error", "expected_loss"]
+    changed = _each(result, lambda run: [for_dataset(run, dataset)])
+    return changed, replace(options, terms=options.terms or usual)
 
 
 def with_term_on_x(result: Run | RunSet, options: FigureOptions) -> Shown:

@@ -13,6 +13,9 @@ from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values
 from simlab.metrics.squared import split_error
 from simlab.problems.simulated import Simulated
 
+# A small model keeps the weights of many datasets, which the figure `objective` shows as a cloud.
+_FEW_WEIGHTS, _KEPT_SOLUTIONS, _KEPT_NUMBERS = 6, 1_000, 100_000
+
 
 @METRICS.add("weights")
 class WeightTerms(Metric):
@@ -28,6 +31,10 @@ class WeightTerms(Metric):
         if not isinstance(self.experiment.problem, Simulated):
             return seen
         seen.spreads["weights"] = Curves(w)
+        if weights.variance is None and w.shape[2] <= _FEW_WEIGHTS:
+            count = min(_KEPT_NUMBERS // w[0].size, _KEPT_SOLUTIONS)
+            wanted = max(count - batch.fits.data.indices.start, 0)
+            seen.kept["solutions"] = w[:wanted].astype(np.float32)
         if weights.variance is not None:
             seen.curves["weights within"] = Curves(weights.variance)
         if weights.limit is not None:

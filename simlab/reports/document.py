@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from simlab.config.schema import defining_keys
 from simlab.figures import saving
 from simlab.figures.canvas import Canvas
 from simlab.figures.options import FigureOptions
+from simlab.reports.playground.content import content
 from simlab.results.comparison import compare
 from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
@@ -22,6 +24,7 @@ from simlab.text.repeat import Repeat
 from simlab.text.summary import warnings_of
 
 _GRID_ROWS = 13
+_PLAYGROUND_BYTES, _DRAWN = 1_500_000, 10
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class Section:
     prose: str = ""
     setup: dict[str, str] = field(default_factory=dict)
     repeat: Repeat | None = None
-    runs: list[Run] = field(default_factory=list)
+    playground: dict[str, Any] | None = None
 
 
 def sections(results: list[Run | RunSet], options: FigureOptions) -> list[Section]:
@@ -106,7 +109,7 @@ def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
         prose=description.prose(result),
         setup=description.formulas(result) | description.setup(result),
         repeat=Repeat.of(result),
-        runs=[result],
+        playground=_playground([result], options),
     )
 
 
@@ -136,7 +139,7 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
         f"The first is as follows. {description.prose(first)}",
         setup=setup,
         repeat=Repeat.of(sweep),
-        runs=sweep.runs,
+        playground=_playground(sweep.runs, options),
     )
 
 
@@ -153,6 +156,11 @@ def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> 
         ],
         pictures=_pictures(merge_results(results), options, "", ["differences"]),
     )
+
+
+def _playground(runs: list[Run], options: FigureOptions) -> dict[str, Any] | None:
+    has_control = len(runs) > 1 or len(runs[0].values) > 1
+    return content(runs, options, _PLAYGROUND_BYTES, _DRAWN) if has_control else None
 
 
 def _table(name: str, caption: str, cells: pd.DataFrame) -> ReportTable:

@@ -1,17 +1,12 @@
 """Reports in HTML, Markdown and LaTeX."""
 
-import base64
-import functools
 from pathlib import Path
 
-import jinja2
-
-import simlab
 from simlab.figures import saving
 from simlab.figures.options import FigureOptions
 from simlab.figures.text import families_for
 from simlab.reports import document, escaping
-from simlab.reports.explorer import explorer_data
+from simlab.reports.rendering import render
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.storage import outputs
@@ -78,35 +73,3 @@ def notebook_html(result: Run | RunSet) -> str:
         table=document.ReportTable(main, "", cells),
         picture=document.ReportFigure(main, kind.caption, canvas),
     )
-
-
-def render(template: str, **content: object) -> str:
-    """Fill in one of the files in templates/, and return the text."""
-    return _environment(template.endswith(".tex")).get_template(template).render(content)
-
-
-@functools.cache
-def _environment(for_latex: bool) -> jinja2.Environment:
-    # LaTeX needs its braces for itself.
-    marks = (
-        ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
-    )
-    environment = jinja2.Environment(
-        *marks,
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=jinja2.select_autoescape(["html"]),
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals["version"] = simlab.__version__
-    environment.filters |= {"tex": escaping.latex, "md": escaping.markdown}
-    environment.filters |= {"fenced": escaping.fenced}
-    environment.filters |= {"data_uri": _data_uri, "explorer": explorer_data}
-    environment.filters["code_point"] = lambda character: f"{ord(character):04X}"
-    return environment
-
-
-def _data_uri(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()

@@ -10,6 +10,7 @@ import pandas as pd
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError
 from simlab.inference.ranking import Best
+from simlab.results.arrays import Arrays
 from simlab.results.run import Run
 
 
@@ -40,3 +41,21 @@ def _with_rows(run: Run, table: pd.DataFrame, values: Array, best: int, reliable
     value = float(values[best])
     record = run.record.model_copy(update={"best": Best(value, value, value, reliable)})
     return replace(run, decomposition=table, record=record, arrays=arrays)
+
+
+def for_dataset(run: Run, dataset: int) -> Run:
+    """Return the run with one dataset's own numbers as its terms. They have no error."""
+    records = run.records.rename(columns={"loss": "expected_loss"})
+    own = records[records["dataset"] == dataset].dropna(axis=1, how="all")
+    if own.empty:
+        first, last = records["dataset"].min(), records["dataset"].max()
+        raise InputError(f"dataset: {dataset} is not stored. Choose from {first} to {last}.")
+    terms = {name: term for name, term in run.terms.items() if name in own}
+    table = run.decomposition[run.decomposition["term"].isin(terms)].reset_index(drop=True)
+    values = own[list(terms)].to_numpy().ravel()
+    table = table.assign(estimate=values, se=0.0, ci_low=values, ci_high=values, reliable=True)
+    # Other runs' errors are stored as deviations, of which one dataset has none.
+    stored = {name: v for name, v in run.arrays.stored.items() if name in ("values", "losses")}
+    stored["deviations"] = np.zeros((1, len(run.values)))
+    record = run.record.model_copy(update={"terms": terms})
+    return replace(run, decomposition=table, record=record, arrays=Arrays(stored, [], 1))

@@ -4,24 +4,35 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from simlab.common.keys import show
+from simlab.common.keys import CONFIG_GROUPS, show
+from simlab.common.plugins import is_reference
 from simlab.common.terms import TERMS, summands
 from simlab.config.sweeps import label
 from simlab.results.run import Run
+from simlab.text.catalogue import ENGLISH, catalogue
 from simlab.text.labels import key_label, loss_label, term_label, value_label
+
+
+class Final(str):
+    """Text that is the user's own or is translated already, and so is left as it is."""
 
 
 @dataclass(frozen=True)
 class Wording:
     """`literal` makes any text stay text in the medium, and `own` prepares what the user wrote.
 
-    `used` gathers the labels that were asked for.
+    `used` gathers the labels that were asked for. simlab's own words are in the language `lang`.
     """
 
     labels: Mapping[str, str]
     literal: Callable[[str], str]
     own: Callable[[str], str]
     used: set[str] = field(default_factory=set)
+    lang: str = ENGLISH
+
+    def translated(self, text: str) -> str:
+        """One of simlab's own phrases in the chosen language."""
+        return text if isinstance(text, Final) else Final(catalogue(self.lang).translate(text))
 
     def replaced(self, *names: str) -> str | None:
         """The user's label for the first of these names that has one."""
@@ -29,12 +40,12 @@ class Wording:
         if name is None:
             return None
         self.used.add(name)
-        return self.own(self.labels[name])
+        return Final(self.own(self.labels[name]))
 
     def say(self, usual: str, *names: str) -> str:
         """The label for one of the names or for the usual text, or else that text."""
         found = self.replaced(*names, usual)
-        return self.literal(usual) if found is None else found
+        return Final(self.literal(self.translated(usual))) if found is None else found
 
     def term(self, term: str, run: Run, beside: Collection[str] = ()) -> str:
         """A term of a run."""
@@ -42,13 +53,15 @@ class Wording:
         is_sum = term == "excess_loss" and usual != run.terms.get(term, TERMS[term]).label
         if is_sum and self.labels.keys() & parts and not self.labels.keys() & {term, usual}:
             return " + ".join(self.term(part, run) for part in parts if part != "noise")
-        return self.say(usual, term)
+        is_own_name = usual == term and term not in TERMS
+        return self.say(Final(usual) if is_own_name else usual, term)
 
     def unit(self, terms: Iterable[str], runs: Sequence[Run]) -> str:
         """What an axis with these terms shows."""
         terms = list(terms)
         if any(TERMS[term].is_loss for term in terms):
-            return " or ".join(self.say(unit) for unit in dict.fromkeys(map(loss_label, runs)))
+            units = (self.say(unit) for unit in dict.fromkeys(map(loss_label, runs)))
+            return self.translated(" or ".join(units))
         return ", ".join(self.term(term, runs[0]) for term in terms)
 
     def key(self, key: str, on_axis: bool = False) -> str:
@@ -57,19 +70,22 @@ class Wording:
 
     def value(self, key: str, value: Any, runs: Sequence[Run] = ()) -> str:
         """A setting's value alone."""
-        return self.say(value_label(key, value, runs), f"{key}={show(value)}", show(value))
+        text = value_label(key, value, runs)
+        is_option = key in (*CONFIG_GROUPS, "learner.by", "learner.of") and not is_reference(value)
+        is_ours = is_option or value is None or (value == "best" and key != "name")
+        return self.say(text if is_ours else Final(text), f"{key}={show(value)}", show(value))
 
     def setting(self, key: str, value: Any, runs: Sequence[Run] = ()) -> str:
         """`N = 25`, `spline` or `Laplace noise`."""
         if (whole := self.replaced(f"{key}={show(value)}")) is not None:
             return whole
         if value is None:
-            return f"no {self.key(key)}"
+            return self.translated(f"no {self.key(key)}")
         text = self.value(key, value, runs)
         is_named = isinstance(value, str) and show(value) in self.labels
         if is_named or key in ("basis", "learner", "learner.by", "learner.of", "data", "name"):
             return text
-        return (
+        return Final(
             f"{text} {self.key(key)}" if key in ("noise", "inputs") else f"{self.key(key)} = {text}"
         )
 
@@ -77,7 +93,8 @@ class Wording:
         """Return a run's name as text. A name that is made of settings is put in words."""
         name = name or run.name
         settings = settings_in_name(run) if name == run.name and name not in self.labels else {}
-        return ", ".join(self.setting(*each, [run]) for each in settings.items()) or self.say(name)
+        in_words = ", ".join(self.setting(*each, [run]) for each in settings.items())
+        return Final(in_words or self.say(Final(name)))
 
 
 def settings_in_name(run: Run) -> dict[str, Any]:

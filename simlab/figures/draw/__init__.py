@@ -11,7 +11,16 @@ from typing import Any
 from simlab.common.errors import InputError, suggest
 from simlab.figures import views
 from simlab.figures.canvas import Canvas
-from simlab.figures.draw import along_grid, along_x, anova, heatmap, segments, sweeps
+from simlab.figures.draw import (
+    along_grid,
+    along_x,
+    anova,
+    geometry,
+    heatmap,
+    plane,
+    segments,
+    sweeps,
+)
 from simlab.figures.options import OPTIONS, FigureOptions
 from simlab.results.rows import has_rows
 from simlab.results.run import Run, RunSet
@@ -39,6 +48,9 @@ class FigureKind:
     def draw(self, result: Run | RunSet, options: FigureOptions, **placement: Any) -> Canvas:
         """Draw the figure with the options that it takes. `placement` is passed to `Canvas`."""
         options = options.without(*options.unused_by(self.name))
+        if OPTIONS["y"].applies_to(self.name):
+            result, options = views.of_one_dataset(result, options)
+        result = views.with_formulas(result, options)
         result, options = views.with_y(self.name, result, options)
         if isinstance(result, RunSet) and OPTIONS["hue"].applies_to(self.name):
             result, options = views.with_grid_as_key(result, options)
@@ -86,6 +98,9 @@ RUN_FIGURES = _by_name(
     ),
     FigureKind(along_grid.weights, "The weights, and their spread.", _has("weight_mean"), True),
     _ANOVA,
+    FigureKind(plane.map, "The fits over the plane of the two inputs.", plane.has_plane),
+    FigureKind(geometry.objective, "One dataset's squared errors over two weights.", _never),
+    FigureKind(geometry.spectrum, "The eigenvalues of ΦᵀΦ, and the share that is kept.", _never),
     FigureKind(along_x.basis, "The basis functions.", along_x.has_basis),
     FigureKind(along_grid.choices, "How often each value was chosen.", _has("choice")),
     FigureKind(

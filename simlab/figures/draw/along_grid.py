@@ -38,7 +38,8 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
     draw_slopes(canvas, panel, axis, table, styles, names)
     marks.hatch_unreliable(canvas, panel, axis, table)
     marks.scale_losses(canvas, rows.values())
-    _mark_best(canvas, panel, axis, result)
+    if canvas.options.dataset is None:
+        _mark_best(canvas, panel, axis, result)
     canvas.label_axes(axis.label(canvas.words), canvas.words.unit(rows, [result]))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from simlab.common.arrays import Array
+from simlab.common.arrays import Array, ratio
 from simlab.common.errors import InputError, suggest
 from simlab.common.terms import POINTWISE, TERMS
 from simlab.figures import marks
@@ -22,7 +22,7 @@ from simlab.inference.constants import Z_95
 from simlab.problems.families import STANDARD_ERRORS
 from simlab.results.run import Run, RunSet
 
-_MOST_BASIS_FUNCTIONS = 64
+_MOST_BASIS_FUNCTIONS, _MOST_ROWS = 64, 16
 _POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
 FIT, MEAN_FIT, TRUTH = LineStyle(RED), LineStyle(BLUE), LineStyle(BLACK, (3, 1.5))
 SAMPLE_FIT, _RESIDUAL = LineStyle(ORANGE, width=0.4), LineStyle(GREY, width=0.55)
@@ -30,12 +30,23 @@ _SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0),
 
 
 def fits(canvas: Canvas, result: Run | RunSet) -> None:
-    """Draw sample fits and their mean against h, at a few grid values (PRML Figure 3.5)."""
+    """Draw sample fits and their mean against h, at a few grid values (PRML Figure 3.5).
+
+    With the option `dataset`, draw the fits up to that one, its points, and the mean of these.
+    """
     limits = []
     for panel, run, k in _fit_panels(canvas, result):
         arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
         x, samples, mean = x_positions(run), arrays["fits"][:, k].T, arrays["mean_fit"][k]
+        if canvas.options.dataset is not None:
+            samples = samples[:, : sample_index(run, canvas.options.dataset) + 1]
+            mean = samples.mean(axis=1)
+            _draw_points(canvas, panel, run, samples.shape[1] - 1)
+            if not has_several_inputs(run):
+                panel.plot(x, samples[:, -1], zorder=2.5, **FIT.line)
+                canvas.add_to_legend("this fit", FIT)
         name = f"fits to {samples.shape[1]} datasets" if samples.shape[1] > 1 else "fit"
+        name = name if canvas.options.dataset is None else "earlier fits"
         if has_several_inputs(run):
             dots = panel.plot(x, samples[:, :5], ".", color=ORANGE, ms=3 * thin, alpha=0.5)
             canvas.add_to_legend(canvas.words.say(f"fits to {len(dots)} datasets", "fits"), dots[0])
@@ -46,7 +57,7 @@ def fits(canvas: Canvas, result: Run | RunSet) -> None:
             canvas.add_to_legend(canvas.words.say(name, "fits"), SAMPLE_FIT)
             canvas.add_to_legend("mean fit", MEAN_FIT)
         _draw_truth(canvas, panel, run)
-        _mark_title_if_unreliable(canvas, panel, run, k)
+        mark_title_if_unreliable(canvas, panel, run, k)
         limits.append(fit_limits(arrays["h"], samples))
     _finish_fits(canvas, result, limits, "y")
 
@@ -68,7 +79,7 @@ def pointwise(canvas: Canvas, result: Run) -> None:
             canvas.add_to_legend(canvas.words.term(term, result, terms), handle)
             curve = {"estimate": y, "term": "", "reliable": False, "ci_high": np.nan}
             drawn.append(pd.DataFrame(curve))
-        _mark_title_if_unreliable(canvas, panel, result, k)
+        mark_title_if_unreliable(canvas, panel, result, k)
     # The scale follows the typical total, as every term may touch 0 somewhere.
     typical = np.median(arrays.along_x("expected_loss")[[k for *_, k in panels]], axis=1)
     top = max(rows["estimate"].max() for rows in drawn)
@@ -83,9 +94,20 @@ def basis(canvas: Canvas, result: Run) -> None:
         raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
     (panel,) = canvas.make_panels()
     x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:_MOST_BASIS_FUNCTIONS]
+    name = f"φⱼ(x), j = 1 … {functions.shape[1]}"
+    # Waves would hide each other, so each gets a row of its own.
+    if result.config["basis"]["kind"] in ("fourier", "wavelet", "random_fourier"):
+        functions = functions[:, :_MOST_ROWS]
+        rows = np.arange(1, functions.shape[1] + 1)
+        functions, name = rows + 0.45 * ratio(functions, np.abs(functions).max(axis=0)), "φⱼ(x)"
+        panel.set_yticks(
+            rows[:: 1 + len(rows) // 9], [f"j = {j}" for j in rows[:: 1 + len(rows) // 9]]
+        )
+        if len(rows) < result.arrays["basis"].shape[1] - 1:
+            canvas.notes.append(f"A figure shows only the first {len(rows)} basis functions.")
     for values, colour in zip(functions.T, sequential_colours(functions.shape[1]), strict=True):
         panel.plot(x, values, color=colour, linewidth=0.7 * mpl.rcParams["lines.linewidth"])
-    canvas.label_axes("x", f"φⱼ(x), j = 1 … {functions.shape[1]}")
+    canvas.label_axes("x", name)
 
 
 def has_basis(result: Run) -> bool:
@@ -169,7 +191,8 @@ def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Ru
             yield panel, run, k
 
 
-def _mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> None:
+def mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> None:
+    """Say in a panel's title if the variance at this grid index is unreliable."""
     if not run.column("variance", "reliable")[k]:
         panel.set_title(f"{panel.get_title()} ({canvas.words.say(marks.UNRELIABLE)})".strip())
 
@@ -181,9 +204,7 @@ def dataset(canvas: Canvas, result: Run | RunSet) -> None:
         index, arrays = sample_index(run, canvas.options.dataset), run.arrays
         several, (points, t) = has_several_inputs(run), dataset_points(run, index)
         x, y = x_positions(run), arrays["fits"][index, k]
-        size = mpl.rcParams["lines.markersize"] * min(1.1, 4 / len(t) ** 0.3)
-        circles = {"color": BLUE, "mfc": "none", "ms": size, "mew": size / 5, "zorder": 3}
-        canvas.plot(panel, canvas.words.say("data", "dataset"), points, t, "o", **circles)
+        size = _draw_points(canvas, panel, run, index)
         _draw_truth(canvas, panel, run)
         if several:
             canvas.plot(panel, "fit at new points", x, y, ".", color=RED, ms=0.6 * size)
@@ -208,6 +229,15 @@ def dataset(canvas: Canvas, result: Run | RunSet) -> None:
         _shade_targets(canvas, panel, run)
 
 
+def _draw_points(canvas: Canvas, panel: Axes, run: Run, index: int) -> float:
+    """Draw a stored dataset's points, and return their size."""
+    points, t = dataset_points(run, index)
+    size = mpl.rcParams["lines.markersize"] * min(1.1, 4 / len(t) ** 0.3)
+    circles = {"color": BLUE, "mfc": "none", "ms": size, "mew": size / 5, "zorder": 3}
+    canvas.plot(panel, canvas.words.say("data", "dataset"), points, t, "o", **circles)
+    return float(size)
+
+
 def _draw_residuals(
     canvas: Canvas, panel: Axes, run: Run, points: Array, t: Array, y: Array
 ) -> None:
@@ -223,6 +253,7 @@ def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
     shape, h, sd = run.arrays.get("noise_density"), run.arrays["h"], run.arrays["sd"]
     if shape is None or not sd.any() or has_several_inputs(run):
         return
+    panel.set_ylim(*canvas.options.ylim or panel.get_ylim())
     x, limits = x_positions(run), (panel.get_xlim(), panel.get_ylim())
     t = np.linspace(*limits[1], 400)[:, None]
     z = (t - h) / np.maximum(sd, 1e-6 * sd.max())

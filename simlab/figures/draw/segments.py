@@ -11,6 +11,7 @@ from simlab.figures.draw.along_grid import grid_title
 from simlab.figures.style import BLACK, LineStyle
 from simlab.results.rows import by_segment
 from simlab.results.run import Run
+from simlab.text.wording import Final
 
 
 def segments(canvas: Canvas, result: Run) -> None:
@@ -30,11 +31,11 @@ def segments(canvas: Canvas, result: Run) -> None:
         canvas.add_to_legend(words.term(term, result), bars[0])
         left = left + widths
     sizes = zip(total["segment"], total["rows"], strict=True)
-    labels = [f"{words.say(segment)} ({count:,})" for segment, count in sizes]
+    labels = [f"{words.say(Final(segment))} ({count:,})" for segment, count in sizes]
     marks.draw_intervals(canvas, panel, labels, total, [BLACK] * len(total))
     canvas.plot(panel, words.term("expected_loss", result), [], [], "o-", color=BLACK)
     panel.set_xlim(left=min(0, panel.dataLim.x0))
     panel.set_title(grid_title(canvas, result, result.best_index))
     canvas.label_axes(
-        words.unit(["expected_loss"], [result]), f"{words.say(column)} ({words.say('rows')})"
+        words.unit(["expected_loss"], [result]), f"{words.say(Final(column))} ({words.say('rows')})"
     )

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from simlab.common.errors import InputError
 from simlab.config.places import Part
 from simlab.figures.aesthetics import AESTHETICS, RUN, TERM
+from simlab.figures.animation import animate, check_animated
 from simlab.figures.canvas import Canvas
 from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
 from simlab.figures.multipanel import MOST_SUBFIGURES, draw_multipanel
@@ -85,8 +86,10 @@ def _options_of_panel(
         "differences": ["by"],
         "segments": ["by"],
         "heatmap": ["x"],
-        "curves": ["at"],
-        "best": ["at"],
+        "curves": ["at", "dataset"],
+        "best": ["at", "dataset"],
+        "tradeoff": ["dataset"],
+        "fits": ["dataset"],
     }
     inherited = [key for key in others.get(figure, []) if key not in own]
     return options.without(*unused, *not_swept, *inherited)
@@ -129,7 +132,18 @@ class PaperFigure:
                 if OPTIONS[key].whole_figure and len(parts) > 1:
                     raise each.error(f"{key}: is for the whole figure. Move it there.")
             panels.append(Panel.read(each, shared | own, options_in(each, own, of_panels), known))
+        if "gif" in formats:
+            with part.blamed():
+                check_animated(panels[0].kind.name, len(panels) == 1)
         return cls(panels, FigureOptions.read(given), formats, columns and int(columns))
+
+    def animation(self, results: Results) -> bytes:
+        """Return the figure as a GIF."""
+        (panel,) = self.panels
+        with panel.part.blamed():
+            return animate(
+                panel.kind, panel.selection.result(results, panel.as_run), panel.options
+            )[0]
 
     def draw(self, results: Results) -> tuple[Figure, list[Canvas]]:
         """Draw the figure, and return it with the canvas of each panel."""

@@ -19,7 +19,7 @@ from simlab.reports.document import ReportTable
 from simlab.reports.paper.figures import PaperFigure, options_in
 from simlab.reports.paper.runs import Results, RunsByName
 from simlab.reports.paper.tables import PaperTable
-from simlab.reports.report import render
+from simlab.reports.rendering import render
 from simlab.results.run import Run, RunSet
 from simlab.storage import outputs, store
 from simlab.text import tables
@@ -36,17 +36,18 @@ class Paper:
     tables: dict[str, PaperTable]
 
     @classmethod
-    def read(cls, path: Path) -> "Paper":
+    def read(cls, path: Path, lang: str | None = None) -> "Paper":
         """Read a paper file, and refuse every mistake that can be found without computing."""
         root = Part(path, read_tree(path))
         if "runs" not in root.mapping():
             raise root.error(f"runs: is missing. If this is a study, write: simlab run {path}")
-        keys = root.mapping([*_SECTIONS, "format", *OPTIONS])
+        keys = root.mapping([*_SECTIONS, "defaults", "format", *OPTIONS])
         runs, figures, tables = (keys[key].mapping() if key in keys else {} for key in _SECTIONS)
-        given = options_in(root, keys, {"math": True})
+        given = options_in(root, keys, {"math": True}) | ({"lang": lang} if lang else {})
         with root.blamed():
             formats = read_formats(keys["format"].value() if "format" in keys else "pdf")
-        known = {name: _planned_or_stored(name, part) for name, part in runs.items()}
+        defaults = keys.get("defaults")
+        known = {name: _planned_or_stored(name, part, defaults) for name, part in runs.items()}
         for named in (figures, tables):
             _check_file_names(named)
         return cls(
@@ -70,12 +71,20 @@ class Paper:
             for name, table in self.tables.items()
             for medium in ("tex", "md")
         }
+        gifs = {
+            n: each.animation(results) for n, each in self.figures.items() if "gif" in each.formats
+        }
         paths = []
         for name, (figure, canvases) in drawn.items():
             own = self.figures[name]
             for end in own.formats:
                 paths.append(folder / "figures" / f"{name}.{end}")
-                notes += saving.save(figure, paths[-1])
+                is_gif = end == "gif"
+                notes += (
+                    outputs.write(paths[-1], gifs[name])
+                    if is_gif
+                    else saving.save(figure, paths[-1])
+                )
             found = [note for canvas in canvases for note in canvas.notes] + size_notes(own.options)
             notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
         for name, table in self.tables.items():
@@ -94,8 +103,8 @@ class Paper:
         return saving.SavedFiles([*paths, *texts], notes)
 
 
-def _planned_or_stored(name: str, part: Part) -> Plan | Run | RunSet:
-    found = read_run(name, part)
+def _planned_or_stored(name: str, part: Part, defaults: Part | None) -> Plan | Run | RunSet:
+    found = read_run(name, part, defaults)
     if isinstance(found, Plan):
         return found
     with part.blamed():

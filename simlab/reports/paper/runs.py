@@ -15,8 +15,10 @@ from simlab.config.places import Part
 from simlab.figures.aesthetics import AESTHETICS, XVariable, checked_key, swept_keys
 from simlab.figures.options import FigureOptions
 from simlab.figures.selection import check_at
+from simlab.learners.base import LEARNERS
+from simlab.learners.linear.shrinkage import Shrinkage
 from simlab.metrics.accumulator import KEPT_FITS
-from simlab.results.formulas import names_in
+from simlab.results.formulas import NAME, names_in
 from simlab.results.merging import merge_results, points_of
 from simlab.results.run import Run, RunSet
 
@@ -28,6 +30,14 @@ _REQUIREMENTS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
     **dict.fromkeys(
         ("weights", "basis"),
         ("a simulation on a basis", lambda keys: {"h", "basis"} <= keys.keys()),
+    ),
+    "map": ("a simulation with two inputs", lambda keys: keys.get("inputs.dim") == 2),
+    "objective": ("a simulation on a basis", lambda keys: {"h", "basis"} <= keys.keys()),
+    "spectrum": (
+        "a simulation with ridge, least_squares, bayes, pcr or gradient_descent",
+        lambda keys: (
+            "h" in keys and issubclass(LEARNERS.classes.get(keys["learner"], object), Shrinkage)
+        ),
     ),
     "choices": ("a run of learner=tuned", lambda keys: keys["learner"] == "tuned"),
     "anova": ("a run of engine=crossed", lambda keys: keys.get("engine") == "crossed"),
@@ -73,7 +83,7 @@ class RunSelection:
     def check(self, shown: str, options: FigureOptions) -> None:
         """Refuse the figure or table `shown` if these runs cannot give it with these options."""
         for term in {*(options.terms or []), *filter(None, [options.term])} - TERMS.keys():
-            if not self._has_own_terms:
+            if not self._has_own_terms and NAME.fullmatch(term):
                 raise InputError(f"terms: there is no term {term}. {suggest(term, TERMS)}")
         for job in self.jobs:
             if shown in _REQUIREMENTS and not _REQUIREMENTS[shown][1](flatten(job.config)):

@@ -121,9 +121,10 @@ class PaperTable:
         keys = part.mapping([kind, *(name for name in of_tables if kind in OPTIONS[name].tables)])
         # The `terms` and `at` at the top of the file are meant for its figures.
         shared = {k: v for k, v in inherited.items() if k in of_tables and not OPTIONS[k].figures}
+        own = {key: each for key, each in keys.items() if key != kind}
         with part.blamed():
             selection = RunSelection.read(kind, keys[kind], known)
-            options = FigureOptions.read(options_in(part, keys, shared))
+            options = FigureOptions.read(options_in(part, own, shared))
             selection.check(kind, options)
         return cls(part, kind, selection, options)
 

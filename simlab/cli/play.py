@@ -1,0 +1,36 @@
+"""`simlab play`."""
+
+from pathlib import Path
+
+from simlab.api.playing import plan_to_play
+from simlab.cli.output import warn, with_results
+from simlab.cli.plot import add_option_flags, read_option_flags
+from simlab.common.errors import InputError, Parser
+from simlab.jobs.run_plan import run_plan
+from simlab.reports.playground.page import page
+from simlab.storage import outputs
+
+
+def main(parser: Parser, words: list[str]) -> int:
+    """Compute a sweep, or read a stored one, and write its page."""
+    parser.add_argument("words", metavar="STUDY | DIR | key=a,b", nargs="*", help="as for run -m")
+    parser.add_argument(
+        "--out", metavar="FILE", type=Path, default="play.html", help="default: play.html"
+    )
+    add_option_flags(parser, ["lang", "labels", "title"])
+    arguments = parser.parse_intermixed_args([word for word in words if word != "-m"])
+    options, path, notes = read_option_flags(arguments), arguments.out.expanduser(), list[str]()
+    if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out: {path} is no name for a page. Give a file, such as lesson.html.")
+    if len(arguments.words) == 1 and "=" not in arguments.words[0] and Path(arguments.words[0]).is_dir():
+        result = with_results(Path(arguments.words[0]))
+    else:
+        plan = plan_to_play(arguments.words)
+        result, notes = run_plan(plan, plan.out)
+    notes += outputs.write(path, page(result, options))
+    print(f"{path} ({path.stat().st_size / 1e6:.1f} MB). Open it in a browser; it works offline.")
+    # The page marks each unreliable mean, and a playground is meant to have some.
+    warn(
+        [*(f"The job {name} is left out: {why}." for name, why in result.failures.items()), *notes]
+    )
+    return 1 if result.failures else 0

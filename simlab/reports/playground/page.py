@@ -1,0 +1,58 @@
+"""The playground as one HTML page that works offline."""
+
+from simlab.common import limits
+from simlab.common.errors import InputError
+from simlab.config.job import Job, Plan
+from simlab.figures.options import FigureOptions
+from simlab.metrics.accumulator import KEPT_FITS
+from simlab.metrics.plane import plane_axis
+from simlab.reports.playground.content import BYTES_OF_A_STEP, content
+from simlab.reports.playground.pictures import BYTES_OF_A_VALUE, MOST_POINTS, POINTS_OF_A_CURVE
+from simlab.reports.rendering import render
+from simlab.results.run import Run, RunSet
+from simlab.text.catalogue import catalogue
+
+# What `simlab play` shows if it is given no settings.
+DEFAULT_WORDS = (
+    *("N=10,20,40,80", "noise.sd=0.1,0.3,0.6", "degree=range(10)", "basis=polynomial"),
+    *("lambda=[0,1e-6,1e-4,0.001,0.01,0.1,1,10]", "inputs=stratified", "L=500"),
+)
+
+
+def page(result: Run | RunSet, options: FigureOptions) -> str:
+    """Return the page for a run or a sweep."""
+    if not result.runs:
+        cause = next(iter(result.failures.values()), "it has no jobs")
+        raise InputError(f"play: no job has finished, so there is nothing to show ({cause}).")
+    is_named = result.name != "default"
+    title = result.name if is_named else catalogue(options.lang).translate("Bias and variance")
+    return render(
+        "play.html",
+        title=options.title or result.config.get("question") or title,
+        lang=options.lang,
+        playground=content(result.runs, options, limits.PAGE_BYTES, drawn=1),
+    )
+
+
+def check_size(plan: Plan) -> None:
+    """Refuse, before any work, a sweep that is too large for a page."""
+    size = sum(map(_bytes_of, plan.jobs))
+    if size <= limits.PAGE_BYTES:
+        return
+    share, jobs = limits.PAGE_BYTES / size, len(plan.jobs)
+    values = max(len(job.engine.experiment.grid.values) for job in plan.jobs)
+    fits = [f"{int(jobs * share):,} jobs"] * (jobs * share >= 1)
+    fits += [f"a grid of {int(values * share):,} values"] * (values * share >= 2)
+    raise InputError(
+        f"play: {jobs:,} jobs with {values:,} grid values would make a page of "
+        f"{size / 1e6:,.0f} MB, and the limit is {limits.PAGE_BYTES / 1e6:.0f} MB. There is "
+        f"room for {', or for '.join(fits) or 'only a few jobs'}."
+    )
+
+
+def _bytes_of(job: Job) -> int:
+    experiment = job.engine.experiment
+    per_fit = len(plane_axis(experiment)) ** 2 or POINTS_OF_A_CURVE
+    per_value = KEPT_FITS * BYTES_OF_A_VALUE * (experiment.shown is not None)
+    steps = len(experiment.grid.values) * (BYTES_OF_A_STEP + per_value * per_fit)
+    return steps + per_value * 2 * min(experiment.task.N, MOST_POINTS)
