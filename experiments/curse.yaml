@@ -1,4 +1,4 @@
-question: How far from the origin is the nearest of 1,000 points, as the inputs grow in number?
+question: Why does the nearest of 1,000 points fail as a prediction, as the inputs grow in number?
 h: exp(-8*norm(x)^2)
 inputs: {low: -1}
 test: {at: 0}

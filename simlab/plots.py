@@ -32,118 +32,213 @@ def _with_options(plot: _Plot) -> _Plot:
     """Show the figure's options in the function's signature and docstring, for `help`."""
     own = {name: option for name, option in OPTIONS.items() if option.applies_to(plot.__name__)}
     signature = inspect.signature(plot)
-    result, ax, _ = signature.parameters.values()
+    result, ax, *_options = signature.parameters.values()
     keywords = [inspect.Parameter(name, ax.KEYWORD_ONLY, default=None) for name in own]
     plot.__signature__ = signature.replace(parameters=[result, ax, *keywords])  # type: ignore[attr-defined]
-    plot.__doc__ = f"{plot.__doc__}\n\n" + "\n".join(f"{n:<10} {o.help}" for n, o in own.items())
+    summary, _, example = inspect.cleandoc(plot.__doc__ or "").partition("\n\n")
+    described = {result.name: "what to draw", "ax": "Axes to draw on, one for each panel"}
+    described |= {name: option.help for name, option in own.items()}
+    arguments = "".join(f"\n    {name}: {text}" for name, text in described.items())
+    plot.__doc__ = f"{summary}\n\nArgs:{arguments}\n\n{example}"
     return plot
 
 
 @_with_options
 def tradeoff(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw bias², variance, their sum, the noise and the test error along the grid."""
+    """Draw bias², variance, their sum, the noise and the test error along the grid.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.tradeoff(result, logy=True)
+    """
     return _figure("tradeoff", result, ax, options)
 
 
 @_with_options
 def fits(result: Result | _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw sample fits and their mean against h, at the grid values nearest to `at`."""
+    """Draw sample fits and their mean against h, at the grid values nearest to `at`.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.fits(result, at=1)
+    """
     return _figure("fits", result, ax, options)
 
 
 @_with_options
 def dataset(result: Result | _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw one dataset's points, h and its fit, at the grid values nearest to `at`."""
+    """Draw one dataset's points, h and its fit, at the grid values nearest to `at`.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.dataset(result, at=1, residuals=True)
+    """
     return _figure("dataset", result, ax, options)
 
 
 @_with_options
 def weights(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw each weight's mean and spread along the grid, or its value for one `dataset`."""
+    """Draw each weight's mean and spread along the grid, or its value for one `dataset`.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.weights(result, dataset=0)
+    """
     return _figure("weights", result, ax, options)
 
 
 @_with_options
 def pointwise(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the terms along x, at the grid values nearest to `at`."""
+    """Draw the terms along x, at the grid values nearest to `at`.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.pointwise(result, at=1)
+    """
     return _figure("pointwise", result, ax, options)
 
 
 @_with_options
 def losses(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the distribution of the loss over datasets."""
+    """Draw the distribution of the loss over datasets.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.losses(result)
+    """
     return _figure("losses", result, ax, options)
 
 
 @_with_options
 def paths(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw each dataset's test and training error along the grid, with their means."""
+    """Draw each dataset's test and training error along the grid, with their means.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.paths(result)
+    """
     return _figure("paths", result, ax, options)
 
 
 @_with_options
 def anova(result: Result | _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the variance of `engine=crossed`, stacked by its sources, along the grid or `x`."""
+    """Draw the variance of `engine=crossed`, stacked by its sources, along the grid or `x`.
+
+    Examples:
+        >>> result = simlab.run(engine="crossed", grid=[0.1, 1], L=160)
+        >>> figure = simlab.plots.anova(result)
+    """
     return _figure("anova", result, ax, options)
 
 
 @_with_options
 def basis(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the basis functions."""
+    """Draw the basis functions.
+
+    Examples:
+        >>> result = simlab.run(basis="spline", grid=1, L=50)
+        >>> figure = simlab.plots.basis(result)
+    """
     return _figure("basis", result, ax, options)
 
 
 @_with_options
 def choices(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the distribution of the λ that `learner=tuned` chose."""
+    """Draw the distribution of the λ that `learner=tuned` chose.
+
+    Examples:
+        >>> result = simlab.run(learner="tuned", L=50)
+        >>> figure = simlab.plots.choices(result)
+    """
     return _figure("choices", result, ax, options)
 
 
 @_with_options
 def segments(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw a table's loss and its parts by the categories or quantiles of the column `by`."""
+    """Draw a table's loss and its parts by the categories or quantiles of the column `by`.
+
+    Examples:
+        >>> from sklearn.datasets import load_diabetes
+        >>> result = simlab.decompose("ridge", *load_diabetes(return_X_y=True), grid=1, L=16)
+        >>> figure = simlab.plots.segments(result)
+    """
     return _figure("segments", result, ax, options)
 
 
 @_with_options
 def map(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw h, the mean fit, bias² and variance over two inputs, or a classifier's boundaries."""
+    """Draw h, the mean fit, bias² and variance over two inputs, or a classifier's boundaries.
+
+    Examples:
+        >>> result = simlab.run("inputs.dim=2", h="x1*x2", grid=1, L=50)
+        >>> figure = simlab.plots.map(result)
+    """
     return _figure("map", result, ax, options)
 
 
 @_with_options
 def objective(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw one dataset's squared errors over two `weights`, its path, and all the solutions."""
+    """Draw one dataset's squared errors over two `weights`, its path, and all the solutions.
+
+    Examples:
+        >>> result = simlab.run(basis="polynomial", degree=1, L=50)
+        >>> figure = simlab.plots.objective(result, weights=[0, 1])
+    """
     return _figure("objective", result, ax, options)
 
 
 @_with_options
 def spectrum(result: Result, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the eigenvalues of ΦᵀΦ with λ, and the share of each direction that the fit keeps."""
+    """Draw the eigenvalues of ΦᵀΦ with λ, and the share of each direction that the fit keeps.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.spectrum(result)
+    """
     return _figure("spectrum", result, ax, options)
 
 
 @_with_options
 def curves(result: _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw a term along each run's grid, or at its best value along `x`. `by` means `hue`."""
+    """Draw a term along each run's grid, or at its best value along `x`. `by` means `hue`.
+
+    Examples:
+        >>> result = simlab.run(N=[10, 20, 40], grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.curves(result, hue="N")
+    """
     return _figure("curves", result, ax, options)
 
 
 @_with_options
 def best(result: _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw the best loss and its parts against `x`, a swept key or a formula. `by` means `x`."""
+    """Draw the best loss and its parts against `x`, a swept key or a formula. `by` means `x`.
+
+    Examples:
+        >>> result = simlab.run(N=[10, 20, 40], grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.best(result, x="N")
+    """
     return _figure("best", result, ax, options)
 
 
 @_with_options
 def heatmap(result: _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw a term over the swept key `by`, and over the grid or the swept key `x`."""
+    """Draw a term over the swept key `by`, and over the grid or the swept key `x`.
+
+    Examples:
+        >>> result = simlab.run(N=[10, 20, 40], grid=[0.1, 1, 10], L=50)
+        >>> figure = simlab.plots.heatmap(result)
+    """
     return _figure("heatmap", result, ax, options)
 
 
 @_with_options
 def differences(results: _Several, ax: Panels = None, **options: Any) -> Figure:
-    """Draw each run's difference from the best run, with its interval."""
+    """Draw each run's difference from the best run, with its interval.
+
+    Examples:
+        >>> result = simlab.run(sweep={"basis": ["gaussian", "spline"]}, grid=1, L=50)
+        >>> figure = simlab.plots.differences(result)
+    """
     return _figure("differences", results, ax, options)
 
 

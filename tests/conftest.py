@@ -68,3 +68,32 @@ def program():
         return next(filter(None, map(shutil.which, names)), None) or helpers.lacking(names[0])
 
     return find
+
+
+@pytest.fixture
+def browser(program):
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Open pages in Chromium. An error in a page's script fails the test."""
+    errors = []
+
+    def new(**options):
+        page = browser.new_page(**options)
+        page.on("console", lambda message: errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        return page
+
+    yield new
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -29,7 +29,8 @@ OPTIONS = [f"{group}={name}" for group in GROUPS for name in catalog.options(gro
 
 # Counts have no noise level to set, and tests of their own.
 OPTIONS.remove("noise=poisson")
-NEEDS = {"learner=sklearn": ["learner.estimator=sklearn.svm.SVR"]}
+NEEDS = {"learner=best_subset": ["basis.M=9"]}
+NEEDS |= {"learner=sklearn": ["learner.estimator=sklearn.svm.SVR"]}
 
 
 def assert_test_error_agrees(result):
@@ -112,6 +113,7 @@ def test_contract(option, dim):
 SMALL = {
     "sklearn": "learner.estimator=sklearn.svm.SVR learner.param=C grid=[0.1,3]",
     "gp": "learner.noise_sd=0.3 grid=[0.2,1]",
+    "best_subset": "basis.M=4 grid=[1,2]",
     "forest": "learner.params.n_estimators=3 grid=[1,3]",
     "mlp": "learner.params.max_iter=20 grid=[0.01,1]",
     "network": "learner.width=4 grid=[2,30]",

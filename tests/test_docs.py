@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -13,15 +14,48 @@ from helpers import ROOT, need_torch, trains_networks
 from nbclient import NotebookClient
 
 import simlab
+from simlab.api.results import unwrap
 from simlab.common.keys import flatten
 from simlab.common.terms import TERMS
 from simlab.config import catalog
+from simlab.text import glossary
+from simlab.text.findings import Findings
 
 pytestmark = pytest.mark.system
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^```(sh|python|yaml|text)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MANUAL = "\n".join(PAGES.values())
+
+
+# What the first paragraph of each study's report must say, to answer its question.
+ANSWERS = {
+    "bagging": "“one tree” is worse by",
+    "bases": "The best run is basis=sigmoid",
+    "boundary": "For test.at=0, the run learner.degree=0 is worse by 0.01295, because its bias²",
+    "choosing_lambda": "for “leave-one-out”",
+    "convergence": "(about as N^-0.8",
+    "cross_validation": "leave-one-out has the bias",
+    "curse": "the bias² rises",
+    "default": "the bias² rises from",
+    "degree": "The best run is basis.M=4",
+    "double_descent": "to a peak of",
+    "early_stopping": "The best run is “early stopping”",
+    "extrapolation": "The best run is degree=2",
+    "forest_features": "the variance rises",
+    "intervals": "too rarely for learner.errors=classical",
+    "learning_curve": "(about as N^-",
+    "more_data": "at N = 40, which the best values avoid",
+    "optimism": "The training error would mislead",
+    "prml": "The best value is λ = 0.779",
+    "ridgeless": "to a peak of",
+    "smoothers": "The best run is learner=kernel_ridge",
+    "sources": "The largest source of the variance is the learner's seed",
+    "sparsity": "For h.w=j<=3 noise.snr=0.25, 1, 4 and 16, the best is learner=lasso",
+    "structure": "the structural error falls",
+    "subset_or_lasso": "For noise.snr=2, 4 and 8, the best is “best subset”",
+    "two_points": "The best run is “constant”",
+}
 
 
 def named(pages):
@@ -32,17 +66,23 @@ def named(pages):
 def test_examples(page, cli):
     if page.name == "networks.md":
         need_torch()
-    variables = {}
+    variables, out = {}, ""
     for language, code in BLOCK.findall(PAGES[page]):
         if file := re.match(r"# (\S+\.(py|yaml))\n", code):
             Path(file[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(file[1]).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(code, variables)
+        elif language == "text":
+            # The last digit of a number may depend on the processor.
+            shown, printed = (
+                " ".join(re.sub(r"[\d.]+", "0", each).split()) for each in (code, out)
+            )
+            assert shown in printed or page.name == "architecture.md"
         else:
             for line in code.replace("\\\n", "").splitlines():
                 program, *words = shlex.split(line)
-                status, _, err = cli(*words)
+                status, out, err = cli(*words)
                 assert (program, status) == ("simlab", 0), f"{line}\n{err}"
                 assert "no effect" not in err or "--dry-run" in words, f"{line}\n{err}"
     plt.close("all")
@@ -65,13 +105,17 @@ def test_the_gallery_shows_every_study(study):
 
 
 @pytest.mark.parametrize("study", sorted(s for s in catalog.studies() if not trains_networks(s)))
-def test_no_shipped_study_warns(study):
+def test_a_shipped_study_answers_its_question_and_does_not_warn(study):
     result = simlab.run(study)
+    answer = " ".join(Findings.of(unwrap(result)).answer)
+    assert 2 <= len(re.findall(r"\.(?: [A-Z]|$)", answer)) <= 5
+    assert ANSWERS[study] in answer
     assert [text for run in getattr(result, "runs", [result]) for text in run.warnings] == []
 
 
-def test_the_shipped_paper_does_not_warn(cli):
-    status, _, err = cli("make", "prml")
+@pytest.mark.parametrize("paper", sorted(catalog.papers()))
+def test_no_shipped_paper_warns(cli, paper):
+    status, _, err = cli("make", paper)
     assert (status, "warning" in err) == (0, False)
 
 
@@ -86,6 +130,12 @@ def test_every_key_option_term_and_public_name_is_described():
     assert {name for name in names if not re.search(rf"`{re.escape(name)}\b", MANUAL)} == set()
 
 
+def test_every_term_is_explained_in_reports():
+    run = unwrap(simlab.run(grid=1, L=2))
+    run = replace(run, record=run.record.model_copy(update={"terms": dict(TERMS)}))
+    assert [term for term in TERMS if "metric" in glossary.meaning(term, run)] == []
+
+
 def test_the_notebook_for_a_class_runs_and_shows_each_plot():
     notebook = nbformat.read(ROOT / "docs/class.ipynb", as_version=4)
     # The user's own plots must go on too, though simlab's came first.
@@ -94,5 +144,9 @@ def test_the_notebook_for_a_class_runs_and_shows_each_plot():
         env=os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
     )
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-        assert sum("image/png" in output.get("data", {}) for output in cell.outputs) == 1
+        shown = [output.get("data", {}) for output in cell.outputs]
+        assert (
+            sum("image/png" in data or "<iframe" in data.get("text/html", "") for data in shown)
+            == 1
+        )
         assert not any("Warning" in output.get("text", "") for output in cell.outputs)

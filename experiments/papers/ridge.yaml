@@ -25,8 +25,8 @@ runs:
   descent:
     <<: *two_inputs
     lambda: null
-    learner: gradient_descent
-    grid: [0, "unique(round(logspace(0,2.5,24)))"]
+    learner: {kind: gradient_descent, rate: 0.04}
+    grid: [0, "unique(round(logspace(0,3,28)))"]
   wide: {inputs: stratified, N: 15, basis.s: 0.08, lambda: "logspace(-5,2,29)"}
   early: {inputs: stratified, N: 15, basis.s: 0.08, learner: gradient_descent}
 figures:
@@ -39,7 +39,7 @@ figures:
   06-ridge-fits: {plot: fits, of: wide, at: "10, 0.3, 0.00001"}
   07-ridge-weights: {plot: weights, of: wide, dataset: 0}
   08-trade-off: {plot: tradeoff, of: wide}
-  09-descent: {plot: objective, of: descent, at: "1, 10, 300"}
+  09-descent: {plot: objective, of: descent, at: "4, 28, 1000"}
   10-early-stopping: {plot: tradeoff, of: early}
   11-ridge-animation: {plot: dataset, of: wide, along: grid, format: gif}
 tables:

@@ -60,34 +60,40 @@ def run(
 ) -> Any:
     """Simulate a study and return its `Result`, or a `Sweep` of them.
 
-    `overrides` are the words of `simlab run`, such as "prml" or "lambda=0.1". Keywords set keys,
-    and a group takes a name or a mapping: `basis={"kind": "spline", "M": 10}`.
+    Keywords set keys. A group takes a name or a mapping, as in `basis={"kind": "spline", "M": 10}`.
 
-    h          The true function: a formula, "linear" or a callable. Default: "sin(2*pi*x)".
-    N, L       The points in a dataset (25), and the number of datasets (1000).
-               A list sweeps N. On a table, "auto" gives the learning curve.
-    inputs     "uniform", "grid", "stratified" or "normal"; with `low`, `high` and `dim`.
-    test       Where the loss is taken, if not under `inputs`: `{"low": 1, "high": 2}`, `{"at": 0}`.
-    noise      "gaussian" or another family, with `sd` (0.3). `beta` gives its precision instead.
-    basis      "gaussian", "polynomial", "spline", ...; with `M`. `degree` is for polynomials.
-    learner    "ridge", "least_squares", "tree", ...; a scikit-learn estimator; or a function
-               of x and t, whose keyword arguments are keys: `learner={"kind": mine, "alpha": 2}`.
-    param      The estimator's or the function's parameter that the grid varies.
-    grid       The values of the learner's parameter. For λ, also "lambda=..." and `ln_lambda`.
-    sweep      A run for each combination: `{"N": [10, 25], "learner": [model_a, model_b]}`.
-    loss       "squared", "zero_one", "log", "brier" or "poisson".
-    data       A table in place of a simulation: `{"path": "rows.csv", "target": "y"}`. Or a
-               function of `rng` and `n` that draws a whole dataset.
-    let        Named numbers for the formulas in other keys: `{"rho": 0.5}`.
-    engine     "monte_carlo"; "integrated" averages the noise out; "crossed" splits the variance.
-    metrics    Functions of a fit, or names of scikit-learn's scorers. Their means become terms.
-    rtol       Stop at this relative error of the loss, with L as the cap.
-    seed       Runs with one seed share their datasets. `replay` fits one of them alone.
-    nodes      The number of nodes for the integrals.
-    n_jobs     Cores (all). `cluster` is the address of a Dask scheduler.
-    out        A folder for the results. Nothing is written without it. Work in it is reused.
-    figures    Whether to draw them there. `plot` says what they show.
-    name       The label in tables and figures. `question` is a line for reports.
+    Args:
+        *overrides: The words of `simlab run`, such as "prml" or "lambda=0.1".
+        h: The true function: a formula, "linear" or a callable. By default "sin(2*pi*x)".
+        N: The points in a dataset (25). A list sweeps N. On a table, "auto" is the learning curve.
+        L: The number of datasets (1000).
+        inputs: "uniform", "grid", "stratified" or "normal"; with `low`, `high` and `dim`.
+        noise: "gaussian" or another family, with `sd` (0.3) or the precision `beta`.
+        basis: "gaussian", "polynomial", "spline" and others; with `M`.
+        learner: "ridge", "least_squares", "tree" and others; a scikit-learn estimator; or a
+            function of x and t, whose keyword arguments are keys: `{"kind": mine, "alpha": 2}`.
+        param: The estimator's or the function's parameter that the grid varies.
+        grid: The values of the learner's parameter.
+        sweep: A run for each combination: `{"N": [10, 25], "learner": [model_a, model_b]}`.
+        loss: "squared", "zero_one", "log", "brier" or "poisson".
+        engine: "monte_carlo"; "integrated" averages the noise out; "crossed" splits the variance.
+        seed: Runs with one seed share their datasets.
+        n_jobs: The number of cores. By default all.
+        out: A folder for the results. Nothing is written without it. Work in it is reused.
+        **values: Any other key. `data` is a table or a function that draws a dataset. `test` says
+            where the loss is taken, and `degree` is for polynomials. `let` names numbers for
+            formulas, and `metrics` adds terms; `folds` is for the metric "kfold". `rtol` stops at
+            a relative error, `replay` fits one dataset, and `nodes` sets the integrals' precision.
+            `cluster` is the address of a Dask scheduler. `figures` and `plot` say what is drawn.
+            `name` and `question` are for reports.
+
+    Returns:
+        A `Result`, or a `Sweep` if any key has several values.
+
+    Examples:
+        >>> result = simlab.run(N=40, basis="spline", grid=[0.001, 0.1, 10], L=200)
+        >>> result.best.value
+        0.1
     """
     named = {"h": h, "N": N, "L": L, "inputs": inputs, "noise": noise, "basis": basis}
     named |= {"learner": learner, "param": param, "grid": grid, "sweep": sweep, "loss": loss}
@@ -122,15 +128,33 @@ def decompose(
 ) -> Any:
     """Split an estimator's loss on a table, by fitting it to subsamples of N rows.
 
-    X is an array or a DataFrame. The test rows rotate over four folds, unless `test_size`, or
-    `X_test` and `y_test`, give one fixed split. `groups`, `time` and `sample_weight` are each a
-    value for each row, or the name of a column. A group is never split. With `time`, a fit is
-    tested only on later rows. The weights count in the fit and in the loss.
-    `param` names the estimator's parameter that `grid` varies. `values` are top-level keys, such
-    as `loss`, `N`, `L`, `grid`, `seed`, `n_jobs` and `out`; `data` takes the other keys of a table.
+    The test rows rotate over four folds, unless you give one fixed split.
 
-    It gives a `Result`; or a `Sweep`, for a mapping of names to estimators, a list as `N`, or
-    `N="auto"`, which asks whether more rows would help.
+    Args:
+        estimator: An estimator, the name of a learner, or a mapping of names to several.
+        X: The inputs, as an array or a DataFrame.
+        y: The targets.
+        groups: A value for each row, or the name of a column. A group is never split.
+        time: The same. A fit is then tested only on later rows.
+        sample_weight: The same. The weights count in the fit and in the loss.
+        X_test: The inputs of your own test rows.
+        y_test: Their targets.
+        test_size: The share or the number of the rows in one fixed test set.
+        sampling: "disjoint", or "bootstrap", which understates the variance.
+        missing: What to do about gaps: "error", "drop" or "keep".
+        param: The estimator's parameter that `grid` varies.
+        **values: Top-level keys, such as `loss`, `N`, `L`, `grid`, `seed`, `n_jobs` and `out`.
+            `data` takes the other keys of a table.
+
+    Returns:
+        A `Result`. Several estimators, a list as `N`, or `N="auto"` give a `Sweep`.
+
+    Examples:
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.tree import DecisionTreeRegressor
+        >>> X, y = load_diabetes(return_X_y=True)
+        >>> simlab.decompose(DecisionTreeRegressor(), X, y, L=40, n_jobs=1).advice.kind
+        'less_variance'
     """
     if (X_test is None) != (y_test is None):
         raise InputError("X_test and y_test: only one is given. Give both, or neither.")
@@ -174,9 +198,23 @@ def decompose_predictions(
 ) -> Result:
     """Split the loss of predictions (fits, points) from fits to independent training sets.
 
-    For `log` and `brier` they are probabilities: (fits, points, classes), or (fits, points) for
-    the second of two classes. `classes` lists the labels in that order; by default, sorted. Set
-    `noisy` if `truth` holds observed targets: the bias then includes the noise, and is named so.
+    Args:
+        predictions: An array (fits, points). For "log" and "brier" it holds probabilities: (fits,
+            points, classes), or (fits, points) for the second of two classes.
+        truth: The true value at each point.
+        loss: "squared", "zero_one", "log", "brier" or "poisson".
+        noisy: Whether `truth` holds observed targets. The bias then includes the noise.
+        classes: The labels, in the order of the probabilities. By default they are sorted.
+        name: The label in tables and figures.
+        out: A folder for the results.
+
+    Returns:
+        The terms, with their errors.
+
+    Examples:
+        >>> result = simlab.decompose_predictions([[1.0], [3.0]] * 20, [0.0])
+        >>> result.decomposition.set_index("term")["estimate"]["expected_loss"].round(6).item()
+        5.0
     """
     if loss not in LOSSES:
         raise InputError(f"loss: there is no {loss}. {suggest(str(loss), LOSSES)}")
@@ -191,7 +229,19 @@ def decompose_predictions(
 
 
 def load(folder: str | os.PathLike[str]) -> Any:
-    """The `Result` or the `Sweep` in a folder. No code that the folder names is run."""
+    """Open a stored run or sweep. No code that the folder names is run.
+
+    Args:
+        folder: The folder that was given as `out`.
+
+    Returns:
+        A `Result` or a `Sweep`.
+
+    Examples:
+        >>> _ = simlab.run(grid=1, L=50, out="stored", figures=False)
+        >>> simlab.load("stored").config["L"]
+        50
+    """
     result = store.load(Path(folder).expanduser())
     _warn(f"The job {name} is left out: {cause}." for name, cause in result.failures.items())
     _warn(version_notes(result.runs))
@@ -201,10 +251,21 @@ def load(folder: str | os.PathLike[str]) -> Any:
 def compare(
     *results: Stored | list[Stored], by: str | None = None, maximize: bool = False
 ) -> pd.DataFrame:
-    """A row per run at its best grid value, with its difference from the best run and a verdict.
+    """Rank runs, each at its best grid value. Runs that share datasets are paired.
 
-    `by` names the term that ranks the runs. The lowest value wins, unless you set `maximize`. A
-    scorer and a power are maximised in any case, and a bias or a coverage is best at its target.
+    Args:
+        *results: Results, sweeps or folders, or lists of them.
+        by: The term that ranks the runs. By default it is their loss. A scorer and a power are
+            best when they are high, and a bias or a coverage is best at its target.
+        maximize: Whether the highest value of any other term wins.
+
+    Returns:
+        A row for each run, with its difference from the best run and a verdict.
+
+    Examples:
+        >>> sweep = simlab.run(sweep={"lambda": [0.5, 50]}, L=100)
+        >>> simlab.compare(sweep)["verdict"].tolist()
+        ['best', 'worse']
     """
     loaded = [
         unwrap(item) or store.load(Path(item).expanduser())  # type: ignore[arg-type]

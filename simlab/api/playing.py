@@ -85,6 +85,7 @@ def plan_to_play(words: list[str], keys: Mapping[str, Any] | None = None) -> Pla
     of_resources = line.settings.keys() <= {"n_jobs", "cluster", "out", "figures"}
     if of_resources and not (line.sweeps or flags.study):
         line, flags = read_words(["-m", *DEFAULT_WORDS, *words], keys)
+    flags.multirun = bool(line.sweeps)
     line.settings.setdefault("figures", False)
     plan = make_plan(line, flags)
     check_size(plan)

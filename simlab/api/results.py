@@ -46,11 +46,22 @@ class _Public:
 
 
 class Result(_Public):
-    """One run. `config` is config.yaml, `info` is run.json, and `path` is their folder, if any.
+    """One run, as `run`, `decompose` and `load` give it. Printing it shows its summary.
 
-    `best` is the grid value with the lowest loss, with the range that is tied with it. `warnings`
-    are the reasons to doubt the run. On a table, `advice` says what would lower the loss: it has a
-    `kind` and a `text`.
+    Attributes:
+        name: The label in tables and figures.
+        best: The grid `value` with the lowest loss, the range `low` to `high` that is tied with it,
+            and whether it is `reliable`.
+        warnings: The reasons to doubt the run.
+        advice: On a table, what would lower the loss. It has a `kind` and a `text`.
+        config: The content of config.yaml.
+        info: The content of run.json.
+        path: The folder of these files, if there is one.
+
+    Examples:
+        >>> result = simlab.run(grid=[0.5, 50], L=100)
+        >>> list(result.decomposition.columns)
+        ['param', 'value', 'term', 'estimate', 'se', 'ci_low', 'ci_high', 'reliable']
     """
 
     _inner: Run
@@ -82,7 +93,17 @@ class Result(_Public):
     def by(self, column: str | int) -> pd.DataFrame:
         """Return a table's terms at the best grid value, by a column's categories or quantiles.
 
-        The frame has the columns `segment, rows, term, estimate, se, ci_low, ci_high, reliable`.
+        Args:
+            column: The name of an input column, or of the target.
+
+        Returns:
+            The columns `segment, rows, term, estimate, se, ci_low, ci_high, reliable`.
+
+        Examples:
+            >>> from sklearn.datasets import load_diabetes
+            >>> X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+            >>> simlab.decompose("ridge", X, y, grid=1, L=16).by("sex")["segment"].nunique()
+            2
         """
         return by_segment(self._inner, str(column))
 
@@ -154,9 +175,19 @@ def _note_thinning(name: str, kept: int, total: int, what: str) -> None:
 
 
 class Sweep(_Public):
-    """The finished `runs` of a sweep, and the cause for each job in `failures`.
+    """Several runs, as `run`, `decompose` and `load` give them. Printing it shows its summary.
 
-    A sweep that is one learning curve on a table has `advice`. Otherwise each run has its own.
+    Attributes:
+        name: The label in tables and figures.
+        runs: The `Result` of each finished job.
+        failures: The cause for each other job, by its name.
+        advice: For one learning curve on a table, what would lower the loss.
+        path: The sweep's folder, if there is one.
+
+    Examples:
+        >>> sweep = simlab.run(N=[10, 40], grid=1, L=100)
+        >>> [result.name for result in sweep.runs]
+        ['N=10', 'N=40']
     """
 
     def __init__(self, sweep: RunSet, verbose: bool = False) -> None:

@@ -17,13 +17,31 @@ class Basis(Component):
     """φ₁ … φ_{M−1} of y = Σ wⱼφⱼ(x) (eq. 3.3). simlab adds the constant φ₀ = 1.
 
     A subclass defines `features`. Each annotated field becomes a key under `basis`.
+
+    Attributes:
+        M: The number of weights, with the constant's.
+
+    Examples:
+        >>> class Cosines(simlab.Basis):
+        ...     def features(self, x, domain):
+        ...         return np.cos(np.pi * x * np.arange(1, self.M))
+        >>> simlab.run(basis=Cosines(M=4), grid=0.1, L=50).weights["j"].tolist()
+        [0, 1, 2, 3]
     """
 
     M: Count
 
     @abstractmethod
     def features(self, x: Array, domain: Domain) -> Array:
-        """The values (n, M − 1) at the points x (n, d)."""
+        """Evaluate the functions.
+
+        Args:
+            x: The points (n, d).
+            domain: Where the inputs lie. It has `low`, `high` and `dim`.
+
+        Returns:
+            The values (n, M − 1).
+        """
 
     def _size(self, domain: Domain) -> int:
         """The number of weights."""

@@ -22,7 +22,11 @@ def main(parser: Parser, words: list[str]) -> int:
     options, path, notes = read_option_flags(arguments), arguments.out.expanduser(), list[str]()
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out: {path} is no name for a page. Give a file, such as lesson.html.")
-    if len(arguments.words) == 1 and "=" not in arguments.words[0] and Path(arguments.words[0]).is_dir():
+    if (
+        len(arguments.words) == 1
+        and "=" not in arguments.words[0]
+        and Path(arguments.words[0]).is_dir()
+    ):
         result = with_results(Path(arguments.words[0]))
     else:
         plan = plan_to_play(arguments.words)

@@ -10,7 +10,15 @@ FAILURES = (Exception, SystemExit)
 
 
 class SimlabError(Exception):
-    """A failure whose message says all that the user needs."""
+    """A failure whose message says all that the user needs.
+
+    Examples:
+        >>> try:
+        ...     simlab.load("nowhere")
+        ... except simlab.SimlabError:
+        ...     print("There is no such run.")
+        There is no such run.
+    """
 
     def _render_traceback_(self) -> list[str]:
         """IPython and Jupyter show this in place of a traceback."""
@@ -18,7 +26,15 @@ class SimlabError(Exception):
 
 
 class InputError(SimlabError, ValueError):
-    """Bad input. The message names the key, the cause and the fix."""
+    """Bad input. The message names the key, the cause and the fix.
+
+    Examples:
+        >>> try:
+        ...     simlab.run(N=-1)
+        ... except simlab.InputError as error:
+        ...     print(str(error).partition(":")[0])
+        N
+    """
 
 
 class FixableError(InputError):
@@ -30,7 +46,17 @@ class FixableError(InputError):
 
 
 class RunError(SimlabError):
-    """A run that started and could not finish."""
+    """A run that started and could not finish.
+
+    Examples:
+        >>> def broken(fit):
+        ...     return 1 / 0
+        >>> try:
+        ...     simlab.run(grid=1, L=2, metrics=[broken], n_jobs=1)
+        ... except simlab.RunError as error:
+        ...     print("failed on every fit" in str(error))
+        True
+    """
 
 
 class Interrupted(RunError):
@@ -38,7 +64,15 @@ class Interrupted(RunError):
 
 
 class SimlabWarning(UserWarning):
-    """A reason to doubt a result, or a setting that had no effect."""
+    """A reason to doubt a result, or a setting that had no effect.
+
+    Examples:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=simlab.SimlabWarning):
+        ...     result = simlab.run(grid=[10, 20], L=50)
+        >>> len(result.warnings)  # the best value is on the edge of the grid
+        1
+    """
 
 
 class Parser(argparse.ArgumentParser):

@@ -27,7 +27,7 @@ class Canvas:
     """The panels to draw on: the caller's Axes, a `cell` of a multi-panel figure, or a new figure.
 
     A `managed` figure belongs to pyplot, which shows it. Canvases that share `style_indices` give a
-    label the same line style.
+    label the same line style. A `stacked` figure has its panels in one column.
     """
 
     def __init__(
@@ -37,7 +37,9 @@ class Canvas:
         managed: bool = False,
         cell: SubplotSpec | None = None,
         style_indices: dict[str, dict[str, int]] | None = None,
+        stacked: bool = False,
     ) -> None:
+        self._stacked = stacked
         self.options, self.words = (
             options,
             figure_wording(options.labels, options.math, options.lang),
@@ -95,7 +97,7 @@ class Canvas:
                 raise InputError(f"ax: this figure has {count} panels. Pass as many Axes, or none.")
             self.panels = self.given[:count]
             return self.panels
-        self._columns = columns = columns or layout.default_columns(count)
+        self._columns = columns = 1 if self._stacked else columns or layout.default_columns(count)
         rows = math.ceil(count / columns)
         if self._cell is None:
             width, height = layout.default_size(rows, columns, wide)
@@ -103,7 +105,7 @@ class Canvas:
                 width, height = layout.size_for_squares(rows, columns)
             if rows_of_text:
                 height = min(1.7 * mpl.rcParams["font.size"] / 72 * (rows_of_text + 5), 50)
-            size = self.options.size or (width, height)
+            size = (not self._stacked and self.options.size) or (width, height)
             figure = layout.new_figure(size, self._settings, self._managed)
             panels = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
         elif count == 1:

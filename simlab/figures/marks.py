@@ -43,8 +43,10 @@ def draw_lines(
         style, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
         band = joined["x"], joined["ci_low"], joined["ci_high"]
         # On a log scale, a band that reaches an exact 0 would drop off the axis.
-        is_zero = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
-        panel.fill_between(*band, where=~is_zero, color=style.colour, alpha=opacity, linewidth=0)
+        is_bare = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
+        # The baseline is only a landmark, and its wide band would hide the other lines.
+        is_bare |= name == "baseline_loss"
+        panel.fill_between(*band, where=~is_bare, color=style.colour, alpha=opacity, linewidth=0)
         if len(apart):
             bars = apart["x"], apart["ci_low"], apart["ci_high"]
             panel.vlines(*bars, color=style.colour, alpha=0.5)

@@ -12,8 +12,8 @@ from simlab.figures.canvas import Canvas
 from simlab.figures.options import MOST_PANELS
 from simlab.results.comparison import shared_term
 from simlab.results.run import Run
-from simlab.text.findings import some
 from simlab.text.labels import SYMBOLS
+from simlab.text.phrases import some
 
 
 def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = True) -> list[str]:

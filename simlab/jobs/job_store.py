@@ -29,7 +29,7 @@ from simlab.results.records import JobRecord
 from simlab.results.run import Run
 from simlab.storage import checkpoint, files, folders, outputs, store
 from simlab.storage.formats import FORMAT
-from simlab.text.findings import some
+from simlab.text.phrases import some
 
 # Inside the staging folder: a copy of the run that will be replaced.
 _OLD = ".old"

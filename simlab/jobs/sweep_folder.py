@@ -9,7 +9,7 @@ from simlab.config.job import Plan, portable
 from simlab.jobs.job_store import JobStore, OtherConfiguration, change_notes, new_record
 from simlab.results.records import SweepJob, SweepRecord
 from simlab.storage import files, folders, store
-from simlab.text.findings import some
+from simlab.text.phrases import some
 
 
 def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:

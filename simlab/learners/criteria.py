@@ -105,7 +105,9 @@ class KFold(Criterion):
         if not losses:
             return Score(np.full((len(fits.data.t), len(learner.rows(task.grid).values)), np.nan))
         return Score.mean(
-            np.stack(losses, axis=-1), np.stack(weights, axis=-1), join_events(events)
+            np.stack(losses, axis=-1),
+            np.stack(np.broadcast_arrays(*weights), axis=-1),
+            join_events(events),
         )
 
 

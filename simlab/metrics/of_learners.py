@@ -19,7 +19,7 @@ from simlab.metrics.base import METRICS, Batch, Estimates, Metric, Values
 from simlab.metrics.squared import split_error
 from simlab.problems.base import codes_of
 from simlab.problems.families import GaussianNoise
-from simlab.problems.points import Points
+from simlab.problems.points import Datasets, Points
 from simlab.problems.simulated import has_known_noise
 
 
@@ -35,9 +35,15 @@ class FitStatistics(Metric):
         statistics, data = dict(batch.fits.statistics), batch.train
         is_linear = "degrees_of_freedom" in statistics and not isinstance(batch.fits, TunedFits)
         if not is_linear and has_known_noise(self.experiment.problem):
-            errors = Curves(batch.at(data).y.minus(data.h[:, None]))
-            statistics["degrees_of_freedom"] = errors.integral(ratio(data.t - data.h, data.sd**2))
-            statistics[COVARIANCES] = statistics["degrees_of_freedom"]
+            prediction = batch.at(data)
+            found = _covariances(prediction.y, data)
+            if isinstance(batch.fits, TunedFits) and "degrees_of_freedom" in statistics:
+                # The candidates' traces are known, so they show most of this dataset's luck.
+                traces = batch.fits.candidates.statistics["degrees_of_freedom"]
+                assert prediction.candidates
+                luck = _covariances(prediction.candidates, data) - traces
+                found -= np.nan_to_num(luck).mean(axis=1, keepdims=True)
+            statistics |= {"degrees_of_freedom": found, COVARIANCES: found}
         return Observations({name: statistics[name] for name in in_order(statistics)})
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
@@ -50,6 +56,10 @@ class FitStatistics(Metric):
             name: replace(estimates[name], bounds=Bounds(0, most[name]))
             for name in most.keys() & estimates.keys()
         }
+
+
+def _covariances(y: Curves, data: Datasets) -> Array:
+    return Curves(y.minus(data.h[:, None])).integral(ratio(data.t - data.h, data.sd**2))
 
 
 @METRICS.add("variances")

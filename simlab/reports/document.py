@@ -8,22 +8,31 @@ from typing import Any
 
 import pandas as pd
 
-from simlab.common.keys import differing, show
+from simlab.common.keys import differing
+from simlab.common.terms import EFFECTS, estimands_of
 from simlab.config.schema import defining_keys
 from simlab.figures import saving
 from simlab.figures.canvas import Canvas
+from simlab.figures.draw.anova import is_crossed
 from simlab.figures.options import FigureOptions
+from simlab.figures.selection import chosen_terms
 from simlab.reports.playground.content import content
 from simlab.results.comparison import compare
 from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
-from simlab.text import description, tables
-from simlab.text.findings import findings, remarks, rivals, sweep_findings, verdicts
+from simlab.text import description, glossary, tables
+from simlab.text.contests import rivals
+from simlab.text.findings import Findings, remarks
+from simlab.text.phrases import listed
 from simlab.text.repeat import Repeat
 from simlab.text.summary import warnings_of
 
-_GRID_ROWS = 13
+_GRID_ROWS, _PHONE_PIXELS = 13, 720
+_RANKING = (
+    "A tie means that chance could explain the difference. Paired runs saw the same datasets, "
+    "which makes their difference more precise."
+)
 _PLAYGROUND_BYTES, _DRAWN = 1_500_000, 10
 
 
@@ -55,29 +64,48 @@ class ReportFigure:
     name: str
     caption: str
     canvas: Canvas
+    # The same panels, one under the other, for a phone.
+    stacked: Canvas | None = None
 
     @cached_property
     def png(self) -> bytes:
         """The figure as a PNG image. It is made once, for both its file and the HTML page."""
-        image = io.BytesIO()
-        self.canvas.figure.savefig(image, format="png")
-        return image.getvalue()
+        return _png(self.canvas)
+
+    @property
+    def stacked_png(self) -> bytes | None:
+        """The stacked figure, with as many pixels as a phone has."""
+        if self.stacked is None:
+            return None
+        return _png(self.stacked, dpi=_PHONE_PIXELS / self.stacked.figure.get_figwidth())
+
+
+def _png(canvas: Canvas, **keywords: float) -> bytes:
+    image = io.BytesIO()
+    canvas.figure.savefig(image, format="png", **keywords)  # type: ignore[arg-type]
+    return image.getvalue()
 
 
 @dataclass(frozen=True)
 class Section:
-    """The part of a report on one run, on one sweep, or on the comparison of several."""
+    """The part of a report on one run, on one sweep, or on the comparison of several.
+
+    The first of the `pictures` is the main figure. `terms` explains each term in the tables.
+    """
 
     title: str
-    findings: list[str]
+    findings: Findings
     warnings: list[str]
     tables: list[ReportTable]
     pictures: list[ReportFigure]
+    terms: dict[str, str]
     question: str | None = None
     prose: str = ""
     setup: dict[str, str] = field(default_factory=dict)
     repeat: Repeat | None = None
     playground: dict[str, Any] | None = None
+
+    ERRORS = glossary.ERRORS
 
 
 def sections(results: list[Run | RunSet], options: FigureOptions) -> list[Section]:
@@ -96,15 +124,16 @@ def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
     shown = [
         _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
     ]
-    along_grid = tables.grid_table(result, _GRID_ROWS)
+    along_grid, (answer, details) = tables.grid_table(result, _GRID_ROWS), Findings.of(result)
     if len(along_grid) > 1 or not result.best.reliable:
         shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
     return Section(
-        title=result.name,
-        findings=findings(result) + remarks([result]),
+        title=description.title(result),
+        findings=Findings(answer, details + remarks([result])),
         warnings=warnings_of(result),
         tables=shown,
         pictures=_pictures(result, options, prefix),
+        terms=glossary.glossary(result.terms, [result]),
         question=result.config.get("question"),
         prose=description.prose(result),
         setup=description.formulas(result) | description.setup(result),
@@ -116,27 +145,29 @@ def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
 def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Section:
     ranking, first = SweepRanking.of(sweep), sweep.runs[0]
     setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
-    varying = differing(setups)
+    setup = {topic: text for topic, text in setups[0].items() if topic not in differing(setups)}
     swept = differing([defining_keys(run.config) for run in sweep.runs])
-    shared = {key: value for key, value in defining_keys(first.config).items() if key not in swept}
-    setup = {topic: text for topic, text in setups[0].items() if topic not in varying}
-    setup["in common"] = ", ".join(f"{k} = {show(v)}" for k, v in shared.items() if v is not None)
-    shown = [
-        _table(f"{prefix}runs", "Each run at its best grid value.", tables.sweep_table(ranking))
-    ]
-    if ranking.contests:
+    lost = [{"run": name, "verdict": failure.status} for name, failure in sweep.failures.items()]
+    runs = pd.concat([tables.sweep_table(ranking), pd.DataFrame(lost)]).fillna("")
+    shown = [_table(f"{prefix}runs", "Each run at its best grid value.", runs)]
+    if ranking.contests and len(sweep.runs) > 1:
         cells = pd.concat(map(tables.comparison_table, ranking.contests)).fillna("")
         among = f" with the same {rivals(ranking)}" if ranking.among else ""
-        shown.append(_table(f"{prefix}ranking", f"Differences from the best run{among}.", cells))
+        caption = f"Differences from the best run{among}. {_RANKING}"
+        shown.append(_table(f"{prefix}ranking", caption, cells))
+    (answer, details), prose = Findings.of(sweep, ranking), description.prose(first)
+    if swept:
+        prose = f"The runs differ in {listed(swept)}. This is the first of them. {prose}"
+    drawn = [*chosen_terms(first, None), *(EFFECTS if is_crossed(sweep) else ())]
     return Section(
-        title=sweep.name,
-        findings=sweep_findings(ranking) + remarks(sweep.runs),
+        title=description.title(sweep),
+        findings=Findings(answer, details + remarks(sweep.runs)),
         warnings=[*warnings_of(sweep), *ranking.notes],
         tables=shown,
         pictures=_pictures(sweep, options, prefix),
+        terms=glossary.glossary([*runs.columns, *drawn], sweep.runs),
         question=sweep.config.get("question"),
-        prose=f"{len(sweep.runs)} runs, which differ in {', '.join(swept) or 'nothing'}. "
-        f"The first is as follows. {description.prose(first)}",
+        prose=prose,
         setup=setup,
         repeat=Repeat.of(sweep),
         playground=_playground(sweep.runs, options),
@@ -148,13 +179,14 @@ def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> 
     ranking, settings = tables.comparison_table(comparison), tables.settings_table(comparison)
     return Section(
         title="Comparison",
-        findings=verdicts(comparison),
+        findings=Findings.of(comparison),
         warnings=comparison.notes,
         tables=[
-            _table("ranking", "Differences from the best run.", ranking),
+            _table("ranking", f"Differences from the best run. {_RANKING}", ranking),
             _table("settings", "The settings that differ.", settings),
         ],
         pictures=_pictures(merge_results(results), options, "", ["differences"]),
+        terms=glossary.glossary([comparison.criterion.term, *comparison.parts], comparison.runs),
     )
 
 
@@ -164,6 +196,9 @@ def _playground(runs: list[Run], options: FigureOptions) -> dict[str, Any] | Non
 
 
 def _table(name: str, caption: str, cells: pd.DataFrame) -> ReportTable:
+    # On a narrow screen, only the first columns are in sight.
+    first = [column for column in ("run", "verdict") if column in cells]
+    cells = cells[[*first, *(column for column in cells if column not in first)]]
     return ReportTable(name, " ".join([caption, *tables.notes(cells)]), cells)
 
 
@@ -173,5 +208,16 @@ def _pictures(
     pictures = []
     for kind, canvas in saving.draw_figures(result, options, only or []):
         caption = " ".join([kind.caption, *dict.fromkeys(canvas.notes)])
-        pictures.append(ReportFigure(prefix + kind.name, caption, canvas))
-    return pictures
+        is_wide = len(canvas.panels) > 1
+        stacked = kind.draw(result, canvas.options, stacked=True) if is_wide else None
+        pictures.append(ReportFigure(prefix + kind.name, caption, canvas, stacked))
+    main = _main_figure(result)
+    return sorted(pictures, key=lambda picture: picture.name != prefix + main)
+
+
+def _main_figure(result: Run | RunSet) -> str:
+    if is_crossed(result):
+        return "anova"
+    if isinstance(result, Run):
+        return "tradeoff"
+    return "heatmap" if estimands_of(result.runs[0].terms) else "best"

@@ -10,8 +10,8 @@ from simlab.reports.rendering import render
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.storage import outputs
-from simlab.text import tables
-from simlab.text.findings import findings, remarks, sweep_findings
+from simlab.text import description, tables
+from simlab.text.findings import Findings, remarks
 from simlab.text.summary import warnings_of
 
 FOLDER = "report_files"
@@ -35,7 +35,7 @@ def write_report(
         written += (source := render("table.tex", table=table))
         notes += outputs.write(folder / FOLDER / f"{table.name}.tex", source)
 
-    title = " · ".join(result.name for result in results[:3])
+    title = " · ".join(map(description.title, results[:3]))
     content = {"title": title, "sections": sections, "folder": FOLDER}
     foreign = escaping.unsupported_by_pdftex(
         written + render("report.tex", **content, foreign=[], font="")
@@ -56,20 +56,18 @@ def write_report(
 
 def notebook_html(result: Run | RunSet) -> str:
     """Return the HTML that a notebook shows for a result: findings, a table and one figure."""
-    if isinstance(result, Run):
-        sentences, cells = findings(result), tables.main_terms_table(result)
-    elif result.runs:
-        ranking = SweepRanking.of(result)
-        sentences, cells = sweep_findings(ranking), tables.sweep_table(ranking)
-    else:
-        return render("notebook.html", name=result.name, findings=[], warnings=warnings_of(result))
+    ranking = SweepRanking.of(result) if isinstance(result, RunSet) and result.runs else None
+    (answer, details), warnings = Findings.of(result, ranking), warnings_of(result)
+    shown = {"name": description.title(result), "answer": answer, "warnings": warnings}
+    if not result.runs:
+        return render("notebook.html", **shown)
+    cells = tables.sweep_table(ranking) if ranking else tables.main_terms_table(result.runs[0])
     main = "tradeoff" if isinstance(result, Run) else "best"
     kind, canvas = next(saving.draw_figures(result, FigureOptions(style="notebook"), [main]))
     return render(
         "notebook.html",
-        name=result.name,
-        findings=sentences + tables.notes(cells) + remarks(result.runs),
-        warnings=warnings_of(result),
+        **shown,
+        details=[*details, *tables.notes(cells), *remarks(result.runs), "± is one standard error."],
         table=document.ReportTable(main, "", cells),
         picture=document.ReportFigure(main, kind.caption, canvas),
     )

@@ -1,10 +1,50 @@
 """What was run, in words and in symbols."""
 
-from simlab.common.keys import differing, option_label
+from simlab.common.keys import CONFIG_GROUPS, differing, option_label, same
 from simlab.common.plugins import plainly, without_folder
 from simlab.common.terms import summands
-from simlab.results.run import Run
+from simlab.config import catalog
+from simlab.config.schema import defining_keys
+from simlab.config.sweeps import label
+from simlab.results.run import Run, RunSet
 from simlab.text.labels import loss_label, symbol, term_label
+from simlab.text.phrases import listed
+
+
+def title(result: Run | RunSet) -> str:
+    """Return a result's name. One without a name is called after what sets it apart."""
+    if result.name != "default" or not result.runs:
+        return result.name
+    if swept := differing([run.point for run in result.runs]):
+        return f"Sweep over {listed(swept)}"
+    run = result.runs[0]
+    settings = defining_keys(run.config)
+    if table := run.record.table:
+        learner = label(
+            {
+                "learner": settings.get("learner.estimator")
+                if settings["learner"] == "sklearn"
+                else settings["learner"]
+            }
+        )
+        return f"Predicting {table.target} with {learner}"
+    usual = catalog.defaults({})
+    options = {group: settings.get(group) for group in CONFIG_GROUPS}
+    chosen = {
+        g: option
+        for g, option in options.items()
+        if isinstance(option, str) and option in catalog.options(g)
+    }
+    usual = catalog.defaults(chosen) | {group: usual[group] for group in CONFIG_GROUPS}
+    own = {
+        k: v for k, v in settings.items() if usual.get(k) is not None and not same(k, v, usual[k])
+    }
+    named = [label({key: value}) for key, value in own.items()]
+    return (
+        f"Bias and variance with {listed(named, 3)}"
+        if named
+        else "Bias and variance of ridge on a sine"
+    )
 
 
 def setup(run: Run) -> dict[str, str]:

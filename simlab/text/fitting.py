@@ -9,10 +9,8 @@ import numpy as np
 from simlab.common.terms import summands
 from simlab.inference.constants import AS_GOOD, Z_95
 from simlab.results.run import Run
+from simlab.text.phrases import Model
 from simlab.text.rounding import short
-
-# A run, and an index into its grid.
-Model = tuple[Run, int]
 
 
 def by_problem(runs: Sequence[Run]) -> list[list[Run]]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from simlab.common import plugins, shell
+from simlab.common.component import Trait
 from simlab.common.errors import InputError
-from simlab.common.keys import same, show
+from simlab.common.keys import flatten, same, show
 from simlab.config.job import files_of
-from simlab.config.schema import defining_keys
+from simlab.config.schema import defining_keys, keys_with
 from simlab.config.sweeps import key_of
 from simlab.config.values import as_word, read_choices
 from simlab.results.run import Run, RunSet
@@ -26,7 +27,11 @@ class Repeat:
     def of(cls, result: Run | RunSet) -> "Repeat":
         """Build the command from the stored config alone."""
         settings = defining_keys(result.config)
-        sweep = settings.pop("sweep", [])
+        sweep, labels = settings.pop("sweep", []), keys_with(Trait.LABEL)
+        named = {
+            key: v for key, v in flatten(result.config).items() if key in labels and v is not None
+        }
+        settings |= {key: v for key, v in named.items() if (key, v) != ("name", "default")}
         given = [*settings.items(), *((k, v[0]) for point in sweep for k, v in point.items())]
         objects = dict.fromkeys(key for key, value in given if plugins.is_placeholder(value))
         if objects or not result.runs[0].problem.has_command:

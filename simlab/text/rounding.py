@@ -61,5 +61,7 @@ def _second_digit(value: float) -> int:
 def _to_place(value: float, place: int, size: float) -> str:
     if 1e-4 <= size < 1e6:
         return f"{round(value, -place):z.{max(-place, 0)}f}"
+    if round(value, -place) == 0:
+        return "0"
     exponent = math.floor(math.log10(size))
     return f"{value / 10.0**exponent:z.{max(exponent - place, 0)}f}e{exponent}"

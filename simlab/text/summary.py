@@ -7,13 +7,14 @@ import pandas as pd
 
 from simlab.inference.estimate import DRAWS
 from simlab.results.comparison import Comparison
-from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run, RunSet, version_notes
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.text import description, tables
-from simlab.text.findings import findings, reasons, remarks, some, sweep_findings, what_to_raise
+from simlab.text.findings import Findings, remarks, what_to_raise
+from simlab.text.phrases import some
 
 _GRID_ROWS, _VERBOSE_GRID_ROWS = 4, 7
+_ERRORS = "± is one standard error."
 
 
 def summary(result: Run | RunSet, verbose: bool = False) -> str:
@@ -29,15 +30,14 @@ def summary(result: Run | RunSet, verbose: bool = False) -> str:
 
 
 def comparison_summary(comparison: Comparison) -> str:
-    """The settings that differ, and the ranking."""
+    """The answer, the ranking, and the settings that differ."""
     differences = "The runs have the same settings."
     if comparison.keys:
         differences = f"Settings that differ:\n{_aligned(tables.settings_table(comparison))}"
-    parts = [
-        differences,
-        _aligned(tables.comparison_table(comparison)),
-        "\n".join(reasons(comparison)),
-    ]
+    answer, details = map("\n".join, Findings.of(comparison))
+    table = tables.comparison_table(comparison)
+    notes = "\n".join([*filter(None, [details]), *tables.notes(table), _ERRORS])
+    parts = [answer, _aligned(table), differences, notes]
     return "\n\n".join(filter(None, parts))
 
 
@@ -58,37 +58,35 @@ def warnings_of(result: Run | RunSet) -> list[str]:
 
 
 def _run_parts(result: Run, verbose: bool) -> list[str]:
-    parts = [result.name + _topics(description.setup(result))]
+    answer, details = Findings.of(result)
+    parts = [description.title(result), "\n".join(answer)]
     along_grid = tables.grid_table(result, _VERBOSE_GRID_ROWS if verbose else _GRID_ROWS)
     if len(along_grid) > 1 or not result.best.reliable:
         parts.append(_aligned(along_grid))
     at_best = tables.terms_table(result) if verbose else tables.main_terms_table(result)
-    parts += ["\n".join(findings(result)), _aligned(at_best)]
-    notes = tables.notes(along_grid, at_best) + remarks([result])
+    parts.append(_aligned(at_best))
+    notes = details + tables.notes(along_grid, at_best) + remarks([result])
     notes += result.problem.scope + what_to_raise([result])
     if not verbose:
-        notes.append("± is one standard error. --verbose shows every term.")
+        notes.append(f"{_ERRORS} --verbose shows every term.")
     elif result.record.could_integrate and result.record.main_error.source == DRAWS:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
-    return [*parts, "\n".join(notes)]
+    return [*parts, "\n".join(notes), "Setup:" + _topics(description.setup(result))]
 
 
 def _sweep_parts(sweep: RunSet, verbose: bool) -> list[str]:
-    parts = [
-        f"{sweep.name}: {len(sweep.runs)} of {len(sweep.runs) + len(sweep.failures)} jobs done"
-    ]
+    total = len(sweep.runs) + len(sweep.failures)
+    parts = [f"{description.title(sweep)}: {len(sweep.runs)} of {total} jobs done"]
     if sweep.runs:
-        parts[0] += _topics(description.shared_table(sweep.runs))
         ranking = SweepRanking.of(sweep)
-        table = tables.sweep_table(ranking)
-        notes = (
-            tables.notes(table) + ranking.notes + remarks(sweep.runs) + what_to_raise(sweep.runs)
-        )
-        found = ["\n".join(sweep_findings(ranking)), "\n".join(notes)]
-        # A learning curve ends in its conclusion.
-        parts += [_aligned(table), *(found[::-1] if learning_curves(sweep.runs) else found)]
+        (answer, details), table = Findings.of(sweep, ranking), tables.sweep_table(ranking)
+        notes = details + tables.notes(table) + ranking.notes + remarks(sweep.runs)
+        notes += [*what_to_raise(sweep.runs), _ERRORS]
+        parts += ["\n".join(answer), _aligned(table), "\n".join(notes)]
         for run in ranking.runs if verbose else []:
             parts.append(f"{run.name}\n{_aligned(tables.terms_table(run))}")
+        if setup := description.shared_table(sweep.runs):
+            parts.append("Setup:" + _topics(setup))
     parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts
 

@@ -101,12 +101,13 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
     for place, run in table.sort_values("diff", kind="stable").iterrows():
         own = comparison.runs[cast(int, place)]
         is_best = run["verdict"] == "best"
+        mark = "" if own.column(loss, "reliable")[own.values == run["value"]].all() else f" {MARK}"
         rows.append(
             {
                 "run": run["run"],
                 "best at": _best_at(own, run["value"]),
-                loss: with_error(run[loss], run["se"]),
-                "diff": "" if is_best else with_error(run["diff"], run["diff_se"]),
+                loss: with_error(run[loss], run["se"]) + mark,
+                "diff": "" if is_best else with_error(run["diff"], run["diff_se"]) + mark,
                 **{
                     f"{start} {term}": "" if is_best else _share(run, term)
                     for term in (comparison.parts if start else [])

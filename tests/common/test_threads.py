@@ -27,8 +27,8 @@ from simlab.learners.linear import lasso
 def threads():
     return {p["num_threads"] for p in threadpoolctl.threadpool_info() if p["user_api"] == "blas"}
 
-path, seen, before = lasso._path, set(), threads()
-lasso._path = lambda *arguments: (path(*arguments), seen.update(threads()))[0]
+path, seen, before = lasso.lasso_path, set(), threads()
+lasso.lasso_path = lambda *arguments: (path(*arguments), seen.update(threads()))[0]
 simlab.run("learner=lasso", "grid=1", "basis.M=5", L=4, n_jobs=1)
 assert seen <= {1} and threads() == before, (seen, threads())
 assert seen or not before

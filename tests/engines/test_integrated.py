@@ -12,8 +12,13 @@ from simlab.config import catalog
 @pytest.mark.parametrize(
     "words",
     [(f"basis={name}",) for name in catalog.options("basis")]
-    + [(f"noise={name}", "noise.sd=0.1+x/2") for name in catalog.options("noise")]
     + [
+        (f"noise={name}", "noise.sd=0.1+x/2")
+        for name in catalog.options("noise")
+        if name != "poisson"
+    ]
+    + [
+        ("noise=poisson", "h=3+2*x"),
         ("basis=random_fourier", "basis.redraw=true", "basis.M=8", "inputs=grid"),
         ("basis=wavelet", "basis.family=db3", "basis.M=8"),
         ("learner=gradient_descent", "noise.sd=0.1+x/2"),

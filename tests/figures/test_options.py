@@ -45,6 +45,12 @@ EXAMPLES = {
     "col": "N",
     "row": "N",
     "by": "N",
+    "y": "variance/noise",
+    "slope": True,
+    "maximize": True,
+    "lang": "ko",
+    "weights": "0,2",
+    "along": "grid",
 }
 
 

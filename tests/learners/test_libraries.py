@@ -59,7 +59,13 @@ def test_boosters_learn_from_text_columns_text_labels_and_a_rare_class(model, lo
 @pytest.mark.system
 def test_categories_reach_an_estimator_that_takes_them(model, monkeypatch):
     seen, fit = [], type(model).fit
-    monkeypatch.setattr(type(model), "fit", lambda s, x, t: seen.append(x.dtypes) or fit(s, x, t))
+
+    def spy(self, x, *rest):
+        # simlab's reference model is of one of these classes too, and gets an array.
+        seen.extend([x.dtypes] if hasattr(x, "dtypes") else [])
+        return fit(self, x, *rest)
+
+    monkeypatch.setattr(type(model), "fit", spy)
     frame = X[["age", "city"]].astype({"age": "category"})
     in_polars = pl.DataFrame(X[["age", "city"]].to_dict("list")).cast({"age": pl.Categorical})
     for given in (frame, in_polars):

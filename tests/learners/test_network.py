@@ -285,7 +285,7 @@ def rows(count=90):
 @pytest.mark.parametrize("groups", ["data.ignore=[firm]", "data.group=firm"])
 def test_a_round_on_a_table_equals_its_networks_trained_alone(groups):
     x, t = rows()
-    firms = np.arange(len(t)) // 3
+    firms = np.arange(len(t)) // 2
     pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "firm": firms, "t": t}).to_csv("t.csv", index=False)
     engine = engine_for("data=table", "data.path=t.csv", "data.target=t", groups, *SMALL[:3])
     result = simlab.run("data=table", "data.path=t.csv", "data.target=t", groups, *SMALL[:3], L=12)

@@ -143,7 +143,10 @@ def test_batched_neighbours_give_the_terms_of_the_estimator(engine, inputs):
         simlab.run("learner=knn", *words, **keys) for words in ([], ["learner.params.p=2"])
     )
     assert engine_for("learner=knn", **keys).workload().vectorized
-    for name in slow.info["terms"]:
+    # An outside estimator's degrees of freedom are estimated, unless the noise is averaged out.
+    for name in slow.info["terms"].keys() - (
+        {"degrees_of_freedom"} if engine == "monte_carlo" else set()
+    ):
         assert_allclose(term(quick, name), term(slow, name), atol=1e-12)
 
 
@@ -294,8 +297,8 @@ def test_unlike_learners_share_the_axis_of_their_degrees_of_freedom():
         ("learner=local learner.degree=3 inputs.dim=20 h=x1", "the limit is 66"),
         ("learner=local degree=2", "learner.degree"),
         ("learner=pcr grid=1.5", "whole numbers"),
-        ("learner=tuned learner.of=knn learner.by=loo", "not for knn. Choose kfold"),
-        ("learner=tuned learner.of=local learner.by=evidence", "Choose loo or gcv or kfold"),
+        ("learner=tuned learner.of=tree learner.by=gcv", "needs the number of parameters"),
+        ("learner=tuned learner.of=local learner.by=evidence", "evidence is only for ridge"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(refused, words, message):

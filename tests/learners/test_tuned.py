@@ -10,6 +10,8 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import simlab
+from simlab.learners.criteria import KFold
+from simlab.learners.tuned import untuned
 
 
 def hat(design, penalty):
@@ -189,5 +191,7 @@ def test_a_tie_between_error_rates_goes_to_the_smallest_value():
     words = ("learner=tuned", "learner.of=tree", "loss=zero_one", "h=x", "grid=[1,2,3,4]")
     engine = engine_for(*words)
     data, experiment = datasets(engine, range(150)), engine.experiment
-    errors = np.rint(25 * experiment.learner._cross_validate(data, experiment.task)[0])
-    assert (experiment.learner.fit(data, experiment.task).choice == errors.argmin(axis=1)).all()
+    fits = experiment.learner.fit(data, experiment.task)
+    score = KFold("learner.by").score(untuned(experiment.learner), fits.candidates)
+    errors = np.rint(25 * score.value)
+    assert (fits.choice == errors.argmin(axis=1)).all()

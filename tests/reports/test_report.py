@@ -1,5 +1,6 @@
 import csv
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 from unittest.mock import patch
@@ -10,6 +11,7 @@ from markdown_it import MarkdownIt
 
 import simlab
 from simlab.cli import main
+from simlab.reports import escaping
 
 pytestmark = pytest.mark.system
 
@@ -34,53 +36,47 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def page(program):
-    from playwright.sync_api import sync_playwright
-
-    browser_path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path)
-        yield browser.new_page()
-        browser.close()
-
-
-def test_the_slider_moves_the_fits_and_the_terms_offline(folder, page):
+def test_the_page_works_offline_and_keeps_names_as_text(folder, page):
     # The page is one file, so it must work away from the others.
     alone = Path("alone.html").resolve()
     alone.write_bytes((folder / "report.html").read_bytes())
-    requests, errors = [], []
+    requests = []
     page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
     page.goto(alone.as_uri())
-    explorer = page.locator(".explorer").first
+    playground = page.locator(".playground").first
 
     def state():
         return [
-            explorer.locator(part).inner_html()
-            for part in (".fits", ".terms", ".readouts", "output")
+            playground.locator(part).inner_html() for part in (".picture", ".curve", ".readouts")
         ]
 
-    explorer.locator("input").press("Home")
+    playground.locator("input").press("Home")
     before = state()
-    explorer.locator("input").press("End")
+    playground.locator("input").press("End")
     assert all(old != new for old, new in zip(before, state(), strict=True))
-    assert explorer.locator("output").inner_text().startswith("λ = 10 ")
+    assert playground.locator("input").get_attribute("aria-valuetext") == "λ = 10"
     assert page.locator("h1").nth(1).inner_text() == NAMES[0]
-    assert page.locator(".explorer select").last.locator("option").all_inner_texts() == NAMES
+    assert page.locator(".playground select").last.locator("option").all_inner_texts() == NAMES
     assert page.locator("b").count() == 0
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-    assert errors == []
 
 
-def test_a_long_axis_label_keeps_its_minus_sign(cli, page):
-    opened(cli, page, "h=-1.23e-5*x", "noise.sd=1e-7", "grid=[1,2]", "L=30")
-    panel = page.locator(".fits")
-    label = panel.locator("text", has_text="e−05").first
-    assert label.text_content().startswith("−")
-    assert label.bounding_box()["x"] >= panel.evaluate("svg => svg.getBoundingClientRect().x")
+def test_each_format_opens_with_the_answer_that_the_terminal_and_a_notebook_give(folder, page):
+    result = simlab.load(folder / "run")
+    answer = str(result).split("\n\n")[1].replace("\n", " ")
+    page.goto((folder / "report.html").as_uri())
+    section = page.locator("section").nth(1)
+    assert section.locator("p").first.inner_text() == answer
+    assert section.locator("h2").all_inner_texts()[-3:] == [
+        "What the terms mean",
+        "Setup",
+        "To repeat",
+    ]
+    assert {"bias2", "noise", "weight_norm2"} < set(section.locator("dt").all_inner_texts())
+    assert answer in result._repr_html_()
+    assert escaping.markdown(answer) in (folder / "report.md").read_text("utf-8")
+    assert escaping.latex(answer) in (folder / "report.tex").read_text("utf-8")
 
 
 def test_the_latex_compiles_and_keeps_names_as_text(folder, program):
@@ -133,6 +129,7 @@ def test_the_command_in_the_report_repeats_the_run(folder):
     command = next(t.content for t in tokens if t.type == "fence" and "simlab run" in t.content)
     again = simlab.run(*shlex.split(command)[2:])
     assert again.decomposition.equals(simlab.load(folder / "run").decomposition)
+    assert again.name == NAMES[0]
 
 
 @pytest.mark.parametrize("name", ["run", "sweep"])
@@ -142,49 +139,24 @@ def test_a_notebook_shows_a_result(folder, name):
     assert "<b>" not in html
 
 
-def opened(cli, page, *words):
-    simlab.run(*words, out="run", figures=False)
-    # These tests are of the slider, and the figures would take most of their time.
+def test_a_long_sweep_keeps_every_run_on_a_small_page(cli, page):
+    simlab.run("-m", "N=range(10,80)", "basis.M=5", "L=25", out="run", figures=False)
+    # The figures would take most of the time.
     with patch("simlab.reports.document._pictures", return_value=[]):
         assert cli("report", "run").status == 0
     page.goto(Path("run/report.html").resolve().as_uri())
+    assert page.locator("input").first.get_attribute("max") == "69"
+    assert Path("run/report.html").stat().st_size < 3e6
 
 
-def test_the_slider_moves_over_a_swept_number_and_opens_on_the_best(cli, page):
-    words = ("-m", "degree=range(12)", "basis=polynomial", "learner=least_squares", "L=100")
-    opened(cli, page, *words)
-    assert page.locator("output").inner_text() == "degree = 3"
-    page.locator("input").press("End")
-    assert page.locator("output").inner_text() == "degree = 11"
-    assert {"0", "2", "10", "degree"} < set(page.locator(".terms text").all_text_contents())
-    assert page.locator(".terms .unreliable").count() > 0
-    assert page.locator(".fits .points").get_attribute("d").count("M") == 25
-
-
-def test_a_long_sweep_keeps_its_best_run_and_states_the_cut(cli, page):
-    opened(cli, page, "-m", "N=range(10,80)", "grid=[0.1,1]", "basis.M=5", "L=25")
-    best = simlab.compare("run").query("verdict == 'best'")["run"].item()
-    assert int(best.removeprefix("N=")) >= 70
-    assert page.locator("select option:checked").inner_text() == best
-    assert "leaves out 11 more" in page.locator(".explorer").inner_text()
-
-
-def test_back_leaves_the_controls_and_the_numbers_in_agreement(folder, page):
-    page.goto((folder / "report.html").as_uri())
-    explorer = page.locator(".explorer").last
-
-    def shown():
-        controls = [explorer.locator(part).input_value() for part in ("select", "input")]
-        return controls, explorer.locator(".readouts").inner_text()
-
-    explorer.locator("select").select_option(index=0)
-    explorer.locator("input").press("End")
-    page.goto((folder / "report_files/1-tradeoff.png").as_uri())
-    page.go_back()
-    after = (name, step), _ = shown()
-    explorer.locator("select").select_option(name)
-    explorer.locator("input").fill(step)
-    assert shown() == after
+def test_a_failed_job_is_counted_and_has_a_row(cli):
+    simlab.run("-m", "N=10,15,30", "L=30", "grid=1", out="run", figures=False)
+    shutil.rmtree("run/2")
+    assert cli("report", "run").status == 0
+    text = Path("run/report.md").read_text("utf-8")
+    assert "Only 2 of the 3 jobs have finished." in text
+    assert "| N=30 | not started |" in text
+    assert text.startswith("# Sweep over N")
 
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
@@ -203,7 +175,11 @@ def test_the_page_reads_on_a_phone(folder, page):
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((folder / "report.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.locator(".terms text").first.bounding_box()["height"] >= 11
-    # The smallest text has 7 points, in images of 300 dots to the inch.
-    scales = page.evaluate("[...document.images].map(image => image.width / image.naturalWidth)")
-    assert min(scales) * 7 * 300 / 72 >= 10
+    assert page.locator(".curve text").first.bounding_box()["height"] >= 11
+    # Figures of several panels stack, and so need no scrolling.
+    stacked = page.evaluate(
+        "[...document.querySelectorAll('.stacks img')].map(i => [i.width, i.height])"
+    )
+    assert stacked
+    assert all(300 < width <= 390 < height for width, height in stacked)
+    assert page.locator("tr").first.locator("th").all_inner_texts()[:2] == ["run", "verdict"]

@@ -178,6 +178,6 @@ def test_the_order_of_the_rows_does_not_shrink_the_errors():
         for name, rows in (("shuffled", np.arange(4000)), ("sorted", np.argsort(t))):
             result = decompose("least_squares", x[rows], t[rows], L=20, seed=seed)
             errors[name].append(term(result, "all_rows_loss", "se")[0])
-    # The loss of a row is χ² with one degree of freedom, and there are 1,000 test rows.
+    # The loss of a row is χ² with one degree of freedom, and all 4,000 rows are tested.
     for found in errors.values():
-        assert np.mean(found) == pytest.approx(np.sqrt(2 / 1000), rel=0.2)
+        assert np.mean(found) == pytest.approx(np.sqrt(2 / 4000), rel=0.2)

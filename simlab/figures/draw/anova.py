@@ -77,13 +77,16 @@ def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataF
     (style,) = marks.draw_lines(panel, axis, total.assign(series=0), {0: LineStyle(BLACK)}).values()
     canvas.add_to_legend(canvas.words.term("variance", run), style)
     axis.apply(panel)
-    marks.cross_unreliable(canvas, panel, axis, total)
+    is_sound = rows.groupby("value")["reliable"].all()
+    marks.cross_unreliable(canvas, panel, axis, total.assign(reliable=total["value"].map(is_sound)))
 
 
 def _bars(canvas: Canvas, runs: list[Run]) -> None:
     runs = canvas.subsample(runs, 40, "runs")
     rows = pd.concat(run.at_best.assign(value=index) for index, run in enumerate(runs))
     table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
+    is_sound = rows[rows["term"].isin([*EFFECTS, "variance"])].groupby("value")["reliable"].all()
+    total = total.assign(reliable=total["value"].map(is_sound))
     (panel,), left = canvas.make_panels(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
     for name, widths in table.items():
         bars = panel.barh(table.index, widths, 0.7, left, **_effect_style(name))

@@ -11,12 +11,13 @@ from simlab.common.errors import InputError
 from simlab.common.losses import LOSSES
 from simlab.figures.canvas import Canvas
 from simlab.figures.draw.along_grid import grid_title
-from simlab.figures.draw.along_x import SAMPLE_FIT, TRUTH, mark_title_if_unreliable
+from simlab.figures.draw.along_x import TRUTH, mark_title_if_unreliable
 from simlab.figures.selection import grid_indices, sample_index
-from simlab.figures.style import BLUE, GREEN, RED, LineStyle
+from simlab.figures.style import BLUE, GREEN, GREY, RED, LineStyle
 from simlab.results.run import Run
 
 _CLASSES = ((BLUE, "o"), (RED, "^"))
+_SAMPLE, _MOST_BOUNDARIES = LineStyle(GREY, width=0.4), 8
 
 
 def has_plane(run: Run) -> bool:
@@ -83,13 +84,13 @@ def _boundaries(canvas: Canvas, run: Run) -> None:
         for label, (colour, marker) in enumerate(_CLASSES):
             look = {"color": colour, "ms": size, "mew": 0, "alpha": 0.75, "zorder": 3}
             canvas.plot(panel, f"class {label}", *x[t == label].T, marker, **look)
-        for fit in arrays["plane_fits"][:, k]:
-            _draw_boundary(panel, run, fit, SAMPLE_FIT, 0.6)
+        for fit in (fits := arrays["plane_fits"][:_MOST_BOUNDARIES, k]):
+            _draw_boundary(panel, run, fit, _SAMPLE, 0.6)
         mean = LineStyle(GREEN, width=1.3)
         _draw_boundary(panel, run, arrays["plane_mean"][k], mean)
         _draw_boundary(panel, run, arrays["plane_h"], TRUTH)
         canvas.add_to_legend("Bayes boundary", TRUTH)
-        canvas.add_to_legend(f"fits to {len(arrays['plane_fits'])} datasets", SAMPLE_FIT)
+        canvas.add_to_legend(f"fits to {len(fits)} datasets", _SAMPLE)
         canvas.add_to_legend("mean fit", mean)
         panel.set_title(grid_title(canvas, run, k))
 

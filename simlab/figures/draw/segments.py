@@ -1,5 +1,6 @@
 """The figure of a table's terms by the segments of a column."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,11 @@ from simlab.figures.style import BLACK, LineStyle
 from simlab.results.rows import by_segment
 from simlab.results.run import Run
 from simlab.text.wording import Final
+
+
+def _name(segment: str) -> str:
+    """A range of numbers is in simlab's words, and a category in the user's."""
+    return segment if re.fullmatch(r"[-\d.,e+]+ to [-\d.,e+]+", segment) else Final(segment)
 
 
 def segments(canvas: Canvas, result: Run) -> None:
@@ -31,7 +37,7 @@ def segments(canvas: Canvas, result: Run) -> None:
         canvas.add_to_legend(words.term(term, result), bars[0])
         left = left + widths
     sizes = zip(total["segment"], total["rows"], strict=True)
-    labels = [f"{words.say(Final(segment))} ({count:,})" for segment, count in sizes]
+    labels = [f"{words.say(_name(segment))} ({count:,})" for segment, count in sizes]
     marks.draw_intervals(canvas, panel, labels, total, [BLACK] * len(total))
     canvas.plot(panel, words.term("expected_loss", result), [], [], "o-", color=BLACK)
     panel.set_xlim(left=min(0, panel.dataLim.x0))

@@ -31,7 +31,7 @@ from simlab.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle
 from simlab.results.comparison import compare
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run, RunSet
-from simlab.text.findings import some
+from simlab.text.phrases import some
 from simlab.text.wording import settings_in_name
 
 _MOST_TICKS = 10

@@ -20,8 +20,9 @@ from simlab.figures.style import BLACK, LineStyle
 from simlab.metrics.accumulator import KEPT_FITS
 from simlab.reports.playground.pictures import BYTES_OF_A_VALUE, Pictures, values_of_a_fit
 from simlab.results.run import Run
-from simlab.text.fitting import Model, best_model, by_problem, fit_verdict
+from simlab.text.fitting import best_model, by_problem, fit_verdict
 from simlab.text.labels import SYMBOLS, has_grid
+from simlab.text.phrases import Model
 from simlab.text.rounding import short, with_error
 from simlab.text.wording import Wording
 

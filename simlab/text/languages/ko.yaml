@@ -222,6 +222,7 @@ weight (mean ± sd): 가중치 (평균 ± 표준편차)
 index of the weight: 가중치 번호
 least squares (off the scale): 최소제곱 (눈금 밖)
 rows: 행 수
+"{0} to {1}": "{0} ~ {1}"
 slope: 기울기
 class {0}: 클래스 {0}
 Bayes boundary: 베이즈 경계

@@ -1,0 +1,70 @@
+"""Small parts of sentences: lists, and numbers that differ by more than their errors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simlab.inference.constants import Z_95
+from simlab.results.run import Run
+from simlab.text.rounding import rounded, short
+
+# A run, and an index into its grid.
+Model = tuple[Run, int]
+# Two numbers that agree to this share differ only by rounding.
+_ROUNDING = 1e-9
+
+
+def some(names: list[str], most: int) -> str:
+    """Return the first few names, and how many more there are."""
+    listed = "; ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """Return "a, b and c", or the first few and how many more there are."""
+    items = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else items
+    comma = "; " if any(", " in item for item in items) else ", "
+    return " and ".join(filter(None, [comma.join(items[:-1]), *items[-1:]]))
+
+
+def the(term: str, run: Run) -> str:
+    """Return a term as the subject of a sentence, such as "the variance"."""
+    return f"the {run.terms[term].label}" + " estimate" * (term in ("kfold", "loo"))
+
+
+def quoted(name: str) -> str:
+    """Return a run's name for a sentence. One that is no list of settings gets quotes."""
+    return name if "=" in name else f"“{name}”"
+
+
+def amount(term: str, model: Model) -> str:
+    """Return a term's value in at most three digits, and no more than its error supports."""
+    run, k = model
+    value, se = run.column(term)[k], run.column(term, "se")[k]
+    kind = run.terms[term]
+    is_chance = abs(value) < Z_95 * se and (kind.signed or kind.squared_mean)
+    if is_chance or abs(value) <= rounding_of(term, run) or (value < 0 and not kind.signed):
+        return "about 0"
+    return min(short(value), rounded(value, se), key=len)
+
+
+def rounding_of(term: str, run: Run) -> float:
+    """Return the size under which a term's value is made of rounding."""
+    return run.record.rounding_level if run.terms[term].is_loss else 0.0
+
+
+def exceeds(term: str, one: Model, other: Model) -> bool:
+    """Return whether a term is larger for one model, beyond the errors of both and rounding."""
+    (a, b), errors = (
+        [run.column(term, column)[k] for run, k in (one, other)] for column in ("estimate", "se")
+    )
+    floor = max(rounding_of(term, one[0]), rounding_of(term, other[0]), _ROUNDING * abs(a))
+    return bool(a - b > Z_95 * np.hypot(*errors) + floor) and amount(term, one) != amount(
+        term, other
+    )
+
+
+def is_reliable(term: str, model: Model) -> bool:
+    """Return whether a model has the term, with a mean that can be trusted."""
+    run, k = model
+    return term in run.terms and bool(run.column(term, "reliable")[k])

@@ -1,0 +1,69 @@
+"""The sentences that open a summary say what the numbers show, and no more."""
+
+import numpy as np
+import pytest
+
+import simlab
+from simlab.api.results import unwrap
+from simlab.text.findings import Findings
+from simlab.text.fitting import best_model, fit_verdict
+
+EXACT = "inputs=grid", "engine=integrated", "learner=least_squares", "basis=polynomial"
+
+
+def answer(*words, **keys):
+    return " ".join(Findings.of(unwrap(simlab.run(*words, **keys))).answer)
+
+
+def test_no_reason_is_made_of_rounding():
+    # Both models hold h exactly, so their bias² differs only by rounding.
+    text = answer("-m", *EXACT, "h=x", "degree=1,4")
+    assert "its variance is higher" in text
+    assert "bias" not in text
+    assert "noise" not in text
+
+
+def test_a_sweep_over_a_model_and_a_size_names_the_winner_the_cause_and_the_trend():
+    text = answer("-m", "basis=gaussian,sigmoid", "N=15,50", "L=300")
+    assert "For every N, the best is basis=sigmoid." in text
+    assert "because its variance is higher" in text
+    assert "With basis=sigmoid, as N grows from 15 to 50, the expected loss falls" in text
+
+
+def test_a_sweep_over_two_numbers_of_the_problem_has_a_trend_for_each():
+    first, second = answer("-m", "N=15,50", "noise.sd=0.1,0.5", "L=100").split(". With ")
+    assert "noise.sd=0.1, as N grows from 15 to 50, the expected loss falls" in first
+    assert "as noise sd grows from 0.1 to 0.5, the expected loss rises" in second
+
+
+def test_a_term_that_does_not_move_is_not_said_to():
+    text = answer("-m", *EXACT, "degree=1", "noise.sd=0.1,0.2,0.4")
+    assert "the bias² does not change clearly" in text
+    assert "the variance rises" in text
+
+
+@pytest.mark.statistical
+def test_chance_alone_seldom_makes_a_trend_or_a_peak():
+    # The bias of an unbiased fit is 0 at every N, so any claim about it is false.
+    words = "-m", "h=x", "basis=linear", "learner=least_squares", "N=20,21,22,23,24,25", "L=60"
+    texts = [answer(*words, seed=seed, n_jobs=1) for seed in range(20)]
+    assert np.mean(["the bias² does not change clearly" in text for text in texts]) >= 0.9
+
+
+@pytest.mark.parametrize(("degree", "start"), [(0, "under"), (3, "neither"), (9, "over")])
+def test_a_model_is_judged_beside_the_best_one(degree, start):
+    runs = unwrap(simlab.run("-m", *EXACT, "degree=range(10)")).runs
+    assert fit_verdict((runs[degree], 0), best_model(runs), True).startswith(f"The model {start}")
+
+
+@pytest.mark.parametrize(
+    ("words", "title"),
+    [
+        ("", "Bias and variance with L=30"),
+        ("learner=gp", "Bias and variance with L=30 and learner=gp"),
+        ("-m N=10,20 seed=1,2", "Sweep over N and seed"),
+        ("name=mine", "mine"),
+    ],
+)
+def test_a_result_without_a_name_is_titled_by_what_differs(words, title):
+    assert str(simlab.run(*words.split(), L=30)).splitlines()[0].partition(":")[0] == title
