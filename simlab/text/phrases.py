@@ -45,7 +45,7 @@ def amount(term: str, model: Model) -> str:
     is_chance = abs(value) < Z_95 * se and (kind.signed or kind.squared_mean)
     if is_chance or abs(value) <= rounding_of(term, run) or (value < 0 and not kind.signed):
         return "about 0"
-    return min(short(value), rounded(value, se), key=len)
+    return min(rounded(value, se), short(value), key=len)
 
 
 def rounding_of(term: str, run: Run) -> float:

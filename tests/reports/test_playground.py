@@ -13,7 +13,8 @@ from simlab.cli import main
 pytestmark = pytest.mark.system
 
 WORDS = "N=10,40", "basis=gaussian,spline", "grid=[0.001,0.5,100]", "L=60"
-READ = "Object.fromEntries([...document.querySelectorAll('dd')].map(d => [d.dataset.term, +d.dataset.value]))"
+READ = """Object.fromEntries(
+    [...document.querySelectorAll('dd')].map(d => [d.dataset.term, +d.dataset.value]))"""
 TERMS = "bias2", "variance", "noise", "expected_loss"
 
 
@@ -147,7 +148,8 @@ def test_firefox_keeps_the_state_through_back_and_its_cache_of_pages(folder, add
         firefox.find_element("css selector", "select option:last-child").click()
         firefox.find_element("css selector", ".new").click()
         firefox.execute_script("document.body.dataset.kept = 'yes'")
-        firefox.navigate((folder / "runs/config.yaml").with_name("sweep.json").as_uri())
+        Path("other.html").write_text("<p>Another page</p>")
+        firefox.navigate(Path("other.html").resolve().as_uri())
         for again, kept in ((firefox.go_back, "yes"), (firefox.refresh, None)):
             again()
             assert firefox.execute_script("return document.body.dataset.kept") == kept

@@ -90,7 +90,7 @@ def _thinning(runs: list[Run], most_bytes: int) -> tuple[int, int]:
 
 def _keys(runs: list[Run]) -> list[str]:
     """Return the keys that get a control. If these cannot tell the runs apart, their names do."""
-    keys = list(swept_keys(runs))
+    keys = sorted(swept_keys(runs), key=lambda key: key != "name")
     for key in keys[::-1]:
         # A key that follows from the others needs no control of its own.
         others = [other for other in keys if other != key]
