@@ -137,7 +137,8 @@ def _wrong_verdicts(seed):
     for name, values in variants_of(COMPARISONS).items():
         with changed(values):
             verdicts = simlab.compare(sweep).set_index("run")["verdict"]
-            grid, loss = unwrap(sweep).runs[0].values, unwrap(sweep).runs[0].loss
+            first = unwrap(sweep).runs[0]
+            grid, loss = first.values, first.estimate("expected_loss")
             best = best_value(grid, loss, np.ones(len(grid), bool))
         found[name, "a far worse run is tied"] = verdicts["N=10"] != "worse"
         tied = loss.value[(best.low <= grid) & (grid <= best.high)]

@@ -46,7 +46,7 @@ def refreshed(page):
 
 for path in [DOCS / f"{name}.md" for name in sys.argv[1:]] or DOCS.glob("*.md"):
     text = path.read_text(encoding="utf-8")
-    if sys.argv[1:] or PICTURE.search(text):
+    if re.search("^```sh", text, re.MULTILINE) and ("```text" in text or PICTURE.search(text)):
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             path.write_text(refreshed(text), encoding="utf-8")
             for target, source in PICTURE.findall(text):

@@ -35,7 +35,7 @@ ANSWERS = {
     "boundary": "For test.at=0, the run learner.degree=0 is worse by 0.01295, because its bias²",
     "choosing_lambda": "for “leave-one-out”",
     "convergence": "(about as N^-0.8",
-    "cross_validation": "leave-one-out has the bias",
+    "cross_validation": "leave-one-out has a bias of",
     "curse": "the bias² rises",
     "default": "the bias² rises from",
     "degree": "The best run is basis.M=4",

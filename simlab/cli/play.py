@@ -32,7 +32,9 @@ def main(parser: Parser, words: list[str]) -> int:
         plan = plan_to_play(arguments.words)
         result, notes = run_plan(plan, plan.out)
     notes += outputs.write(path, page(result, options))
-    print(f"{path} ({path.stat().st_size / 1e6:.1f} MB). Open it in a browser; it works offline.")
+    print(
+        f"{path} ({max(path.stat().st_size / 1e6, 0.1):.1f} MB). Open it in a browser; it works offline."
+    )
     # The page marks each unreliable mean, and a playground is meant to have some.
     warn(
         [*(f"The job {name} is left out: {why}." for name, why in result.failures.items()), *notes]

@@ -37,7 +37,11 @@ def take(*layers: Layer) -> tuple[list[str], bool, list[str]]:
             overrides.append(f"{'++' * is_nested}{key}={text}")
         catalog.composed(*overrides)
     why = "simlab takes only a launcher and its settings from Hydra's own keys"
-    notes = [f"{key} has no effect: {why}." for key in given]
+    lacking = "no launcher is chosen. Add one, such as hydra/launcher=joblib"
+    notes = [
+        f"{key} has no effect: {lacking if key.startswith('hydra.launcher.') else why}."
+        for key in given
+    ]
     return overrides, multirun or bool(overrides), notes
 
 

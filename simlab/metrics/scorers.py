@@ -10,6 +10,7 @@ import numpy as np
 
 from simlab.common.errors import FAILURES, InputError, describe, suggest
 from simlab.common.losses import indicators
+from simlab.common.terms import ERROR_ESTIMATES
 from simlab.learners.fits import Fit, TestPoints
 
 
@@ -25,7 +26,11 @@ class Scorer:
         from sklearn.metrics import get_scorer, get_scorer_names
 
         if name not in (names := get_scorer_names()):
-            fix = f"Write neg_{name}." if f"neg_{name}" in names else suggest(name, names)
+            fix = (
+                f"Write neg_{name}."
+                if f"neg_{name}" in names
+                else suggest(name, [*ERROR_ESTIMATES, *names])
+            )
             raise InputError(
                 f"metrics: {name[:60]} is no scorer of scikit-learn, and no file.py:name. {fix}"
             )

@@ -207,7 +207,8 @@ def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list
     if different := list(dict.fromkeys(functions + aspects)):
         notes.append(
             f"These runs have different {' and '.join(different)}, so the ranking says which "
-            "problem is easier as much as which model is better."
+            "problem is easier as much as which model is better. The report of a sweep ranks "
+            "within each problem."
         )
     if keys == ["seed"]:
         notes.append("These runs differ only in their seed, so chance alone decides their order.")

@@ -55,7 +55,13 @@ def margins(comparison: Comparison) -> list[str]:
         f"{with_error(row['diff'], row['diff_se'])} for {quoted(row['run'])}"
         for _, row in worse.iterrows()
     ]
-    return [f"The gap to the best run is {listed(gaps, _MOST_MARGINS)}."]
+    target = comparison.criterion.target
+    start = (
+        "The gap to the best run is"
+        if target is None
+        else f"The distance from {target:g} is larger by"
+    )
+    return [f"{start} {listed(gaps, _MOST_MARGINS)}."]
 
 
 def repeats(runs: list[Run]) -> str:
@@ -176,7 +182,7 @@ def _failed_intervals(ranking: SweepRanking) -> list[str]:
         for name, own in coverages.items()
     ]
     return (
-        [f"The 95% intervals hold the truth too rarely for {listed(clauses, 3)}."]
+        [f"The 95% intervals surely hold the truth too rarely for {listed(clauses, 3)}."]
         if clauses
         else []
     )

@@ -74,7 +74,7 @@ def what_to_raise(runs: list[Run]) -> list[str]:
     lines = []
     for source, advice in _ADVICE.items():
         if limited := [run for run in runs if run.record.main_error.source == source]:
-            which = "" if len(runs) == 1 else f" of {some([run.name for run in limited], 3)}"
+            which = "" if len(runs) == 1 else f" for {some([run.name for run in limited], 3)}"
             points = max(run.record.main_error.points for run in limited)
-            lines.append(f"Most of the loss's error{which} comes from {advice.format(points)}")
+            lines.append(f"Most of the error in the loss{which} comes from {advice.format(points)}")
     return lines

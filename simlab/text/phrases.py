@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simlab.inference.constants import Z_95
+from simlab.inference.constants import NEGLIGIBLE_GAIN, Z_95
 from simlab.results.run import Run
-from simlab.text.rounding import rounded, short
+from simlab.text.rounding import rounded, short, with_error
 
 # A run, and an index into its grid.
 Model = tuple[Run, int]
@@ -42,9 +42,13 @@ def amount(term: str, model: Model) -> str:
     run, k = model
     value, se = run.column(term)[k], run.column(term, "se")[k]
     kind = run.terms[term]
-    is_chance = abs(value) < Z_95 * se and (kind.signed or kind.squared_mean)
-    if is_chance or abs(value) <= rounding_of(term, run) or (value < 0 and not kind.signed):
+    if abs(value) <= rounding_of(term, run):
         return "about 0"
+    if abs(value) < Z_95 * se or (value < 0 and not kind.signed):
+        loss = (
+            run.column("expected_loss")[k] if kind.is_loss and "expected_loss" in run.terms else 0
+        )
+        return "about 0" if value + Z_95 * se < NEGLIGIBLE_GAIN * loss else with_error(value, se)
     return min(rounded(value, se), short(value), key=len)
 
 

@@ -6,7 +6,15 @@ import numpy as np
 import pandas as pd
 
 from simlab.common.keys import show
-from simlab.common.terms import PARTS, TERMS, estimands_of, in_order, main_terms, summands
+from simlab.common.terms import (
+    ERROR_ESTIMATES,
+    PARTS,
+    TERMS,
+    estimands_of,
+    in_order,
+    main_terms,
+    summands,
+)
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking
@@ -28,7 +36,8 @@ def leading_terms(run: Run) -> list[str]:
     own = [name for name in shown if name not in TERMS]
     of_first = [name for name in own if estimands and name.startswith(f"{estimands[0]}.")]
     losses = ["expected_loss"] if of_first else _PARTS
-    metrics = [name for name in own if name.partition(".")[0] not in estimands]
+    metrics = [name for name in shown if name in ERROR_ESTIMATES]
+    metrics += [name for name in own if name.partition(".")[0] not in estimands]
     names = [*of_first, *losses, *metrics[:_MOST_OWN_COLUMNS], *(run.config["plot"]["terms"] or [])]
     return [name for name in dict.fromkeys(names) if name in run.terms]
 

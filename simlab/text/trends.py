@@ -141,6 +141,6 @@ def error_estimates(model: Model, where: str = "") -> list[str]:
     for name in (name for name in ERROR_ESTIMATES if is_reliable(f"{name}.bias", model)):
         measures = [m for m in ("bias", "correlation") if is_reliable(f"{name}.{m}", model)]
         rows = {m: run.row(f"{name}.{m}", k) for m in measures}
-        told = (f"the {m} {with_error(row['estimate'], row['se'])}" for m, row in rows.items())
+        told = (f"a {m} of {with_error(row['estimate'], row['se'])}" for m, row in rows.items())
         clauses.append(f"{run.terms[name].label} has {listed(list(told))}")
     return [f"Against each fit's own loss{where}, {'; '.join(clauses)}."] if clauses else []

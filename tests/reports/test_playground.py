@@ -1,7 +1,13 @@
 """The page of `simlab play`, in real browsers."""
 
+import json
 import re
+import subprocess
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from queue import Queue
+from threading import Thread
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -131,37 +137,53 @@ def test_the_address_keeps_the_state_and_another_run_keeps_lambda(folder, addres
     assert set(linked.evaluate(READ)) == set(TERMS)
 
 
-def test_firefox_keeps_the_state_through_back_and_its_cache_of_pages(folder, address, program):
-    from marionette_driver.keys import Keys
-    from marionette_driver.marionette import Marionette
+# Firefox needs no driver: this script moves the controls, leaves, comes Back, reloads, and reports.
+TOUR = """<script>
+addEventListener("pageshow", (event) => setTimeout(() => {
+  const controls = [...document.querySelectorAll("input, select")];
+  const seen = JSON.parse(sessionStorage.seen ?? "[]");
+  if (!seen.length) {
+    for (const control of controls) {
+      control.value = control.max ?? control.length - 1;
+      control.dispatchEvent(new Event("input"));
+    }
+    document.querySelector(".new").click();
+  }
+  const count = document.querySelector(".count").textContent;
+  seen.push([event.persisted, controls.map((control) => control.value), count, %s]);
+  sessionStorage.seen = JSON.stringify(seen);
+  if (seen.length === 2) location.reload();
+  else if (seen.length === 1) location = "back.html";
+  else location = "done?" + encodeURIComponent(sessionStorage.seen);
+}, 200));
+</script>"""
 
-    # Any free port will do, and the driver then finds it in the profile.
-    firefox = Marionette(
-        bin=program("firefox-esr", "firefox"), headless=True, port=0, gecko_log="log"
-    )
-    firefox.start_session()
-    try:
-        firefox.navigate(address)
-        for control in firefox.find_elements("css selector", "input"):
-            firefox.execute_script("arguments[0].focus()", [control])
-            firefox.actions.sequence("key", "keys").send_keys(Keys.END).perform()
-        firefox.find_element("css selector", "select option:last-child").click()
-        firefox.find_element("css selector", ".new").click()
-        firefox.execute_script("document.body.dataset.kept = 'yes'")
-        Path("other.html").write_text("<p>Another page</p>")
-        firefox.navigate(Path("other.html").resolve().as_uri())
-        for again, kept in ((firefox.go_back, "yes"), (firefox.refresh, None)):
-            again()
-            assert firefox.execute_script("return document.body.dataset.kept") == kept
-            assert firefox.execute_script(f"return {READ}") == stored(folder, 40, "spline", 100)
-            values = firefox.execute_script(
-                "return [...document.querySelectorAll('input, select')].map(c => c.value)"
-            )
-            assert values == ["1", "1", "2"]
-            assert "2 / 20" in firefox.find_element("css selector", ".count").text
-    finally:
-        firefox.quit(in_app=False, clean=True)
-        firefox.cleanup()
+
+def test_firefox_keeps_the_state_through_back_and_its_cache_of_pages(folder, program):
+    Path("tour.html").write_text((folder / "play.html").read_text("utf-8") + TOUR % READ, "utf-8")
+    Path("back.html").write_text("<script>setTimeout(() => history.back(), 300)</script>")
+    Path("profile").mkdir()
+    reports = Queue()
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            if self.path.startswith("/done?"):
+                reports.put(json.loads(unquote(self.path.removeprefix("/done?"))))
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        words = "--headless", "--no-remote", "--profile", "profile"
+        address = f"http://127.0.0.1:{server.server_port}/tour.html"
+        with subprocess.Popen([program("firefox-esr", "firefox"), *words, address]) as firefox:
+            try:
+                seen = reports.get(timeout=90)
+            finally:
+                firefox.terminate()
+                server.shutdown()
+    assert [from_cache for from_cache, *_ in seen] == [False, True, False]
+    for _, values, count, numbers in seen:
+        assert (values, count) == (["1", "1", "2"], "dataset 2 / 20")
+        assert numbers == stored(folder, 40, "spline", 100)
 
 
 @pytest.mark.parametrize(

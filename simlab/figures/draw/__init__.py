@@ -134,5 +134,6 @@ def kind_of(key: str, name: str, of_sweep: bool) -> FigureKind:
     kinds = SWEEP_FIGURES if of_sweep else RUN_FIGURES
     if name not in kinds:
         what = "a sweep" if of_sweep else "a single run"
-        raise InputError(f"{key}: {what} has no figure {name}. {suggest(name, kinds)}")
+        fix = "Name one of its jobs, as in DIR/0." if name in RUN_FIGURES else suggest(name, kinds)
+        raise InputError(f"{key}: {what} has no figure {name}. {fix}")
     return kinds[name]

@@ -16,8 +16,9 @@ from simlab.figures.text import MATH, with_math
 from simlab.reports import escaping
 from simlab.reports.paper.figures import options_in
 from simlab.reports.paper.runs import Results, RunsByName, RunSelection
-from simlab.results.comparison import compare
+from simlab.results.comparison import Comparison, compare
 from simlab.results.run import Run, RunSet
+from simlab.results.sweep_ranking import SweepRanking
 from simlab.text import labels, tables
 from simlab.text.rounding import with_error
 from simlab.text.wording import Wording
@@ -28,16 +29,31 @@ _MEDIA = {
 }
 
 
+def _comparisons(result: Run | RunSet, options: FigureOptions) -> list[Comparison]:
+    """Rank the runs. Those of a sweep over problems are ranked within each problem."""
+    contests = SweepRanking.of(result).contests if isinstance(result, RunSet) else []
+    groups = [contest.runs for contest in contests] or [result.runs]
+    is_whole = sum(map(len, groups)) == len(result.runs)
+    return [
+        compare(runs, options.by, bool(options.maximize))
+        for runs in (groups if is_whole else [result.runs])
+    ]
+
+
 def _comparison_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
-    comparison = compare([result], options.by, bool(options.maximize))
+    parts = [_ranking_cells(each, words) for each in _comparisons(result, options)]
+    return pd.concat(parts, ignore_index=True).fillna("")
+
+
+def _ranking_cells(comparison: Comparison, words: Wording) -> pd.DataFrame:
     cells = tables.comparison_table(comparison)
     cells = cells.drop(columns=["paired", "L to settle"], errors="ignore")
-    by_name = dict(zip(comparison.table["run"], result.runs, strict=True))
+    by_name = dict(zip(comparison.table["run"], comparison.runs, strict=True))
     runs = [by_name[name] for name in cells["run"]]
     if "best at" in cells:
         values = comparison.table.set_index("run")["value"][cells["run"]]
         cells["best at"] = [*map(_best_value, runs, values)]
-    return _with_labels(cells, words, result.runs[0], [words.run(run) for run in runs])
+    return _with_labels(cells, words, runs[0], [words.run(run) for run in runs])
 
 
 def _best_value(run: Run, value: float) -> str:
@@ -132,8 +148,8 @@ class PaperTable:
         """Return the notes on a comparison. Other kinds of tables have none."""
         if self.kind != "compare":
             return []
-        ranking = self.options.by, bool(self.options.maximize)
-        return compare([self.selection.result(results)], *ranking).notes
+        comparisons = _comparisons(self.selection.result(results), self.options)
+        return list(dict.fromkeys(note for each in comparisons for note in each.notes))
 
     def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
         """Return the cells as text for `tex` or `md`, and add the labels applied to `used`."""

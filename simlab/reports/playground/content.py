@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from simlab.common.keys import show
-from simlab.common.terms import summands
+from simlab.common.terms import estimands_of, summands
 from simlab.figures.aesthetics import (
     RUN,
     combinations,
@@ -24,7 +24,7 @@ from simlab.text.fitting import best_model, by_problem, fit_verdict
 from simlab.text.labels import SYMBOLS, has_grid
 from simlab.text.phrases import Model
 from simlab.text.rounding import short, with_error
-from simlab.text.wording import Wording
+from simlab.text.wording import Final, Wording, settings_in_name
 
 # What one grid value of one run takes for its terms and its sentence.
 BYTES_OF_A_STEP = 330
@@ -89,7 +89,9 @@ def _thinning(runs: list[Run], most_bytes: int) -> tuple[int, int]:
 
 
 def _keys(runs: list[Run]) -> list[str]:
-    """Return the keys that get a control. If these cannot tell the runs apart, their names do."""
+    """Return the keys that get a control. Runs that the user named are chosen by name."""
+    if len(runs) > 1 and "name" not in runs[0].point and not all(map(settings_in_name, runs)):
+        return [RUN]
     keys = sorted(swept_keys(runs), key=lambda key: key != "name")
     for key in keys[::-1]:
         # A key that follows from the others needs no control of its own.
@@ -123,7 +125,9 @@ def _control(runs: list[Run], key: str, words: Wording) -> dict[str, Any]:
         "key": key,
         "label": words.key(key, on_axis=True),
         "values": [*map(show, levels)],
-        "labels": [words.value(key, value, runs) for value in levels],
+        "labels": [
+            words.say(Final(v)) if key == RUN else words.value(key, v, runs) for v in levels
+        ],
         "slides": key in numeric_keys(runs) and None not in levels,
     }
 
@@ -131,12 +135,18 @@ def _control(runs: list[Run], key: str, words: Wording) -> dict[str, Any]:
 def _run_content(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:
     parts = summands(run.terms)
     terms = [*parts, "expected_loss"] if parts else chosen_terms(run, None)
+    terms += [
+        f"{name}.coverage"
+        for name in estimands_of(run.terms)[:1]
+        if f"{name}.coverage" in run.terms
+    ]
     note = f"The numbers come from {run.record.datasets:,} datasets, and ± is one standard error."
+    terms = list(dict.fromkeys(terms))
     is_exact = set(terms) <= set(run.record.exact_terms)
     return {
         "grid": _grid(run, steps, words) if has_grid(run) else None,
         "parts": parts,
-        "unit": words.unit(terms, [run]),
+        "unit": words.unit(terms, [run]) if "expected_loss" in terms else "",
         "terms": {term: _numbers(run, term, steps) for term in terms},
         "note": words.say("The numbers are exact." if is_exact else note),
     }

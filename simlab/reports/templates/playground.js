@@ -355,7 +355,7 @@ class Playground {
     const x = states.map((_, level) => (level + 0.3) / (states.length - 0.4));
     const names = Object.keys(this.run.terms);
     const series = names.map((term) => states.map(([run, step]) => run.terms[term]?.values[step] ?? NaN));
-    const [share, ticks] = scaleFor(series.flat(), this.run.parts.length ? series.at(-1) : []);
+    const [share, ticks] = scaleFor(series.flat(), series[names.indexOf("expected_loss")] ?? []);
     const frame = { axes: [control.label, this.run.unit], ticks: [x.map((at, i) => [at, control.labels[i]]), ticks] };
     const panel = new Panel(svg, frame, 0.62);
     const [level, width] = [this.level(along), panel.width / (states.length - 0.4)];
