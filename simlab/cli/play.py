@@ -32,9 +32,8 @@ def main(parser: Parser, words: list[str]) -> int:
         plan = plan_to_play(arguments.words)
         result, notes = run_plan(plan, plan.out)
     notes += outputs.write(path, page(result, options))
-    print(
-        f"{path} ({max(path.stat().st_size / 1e6, 0.1):.1f} MB). Open it in a browser; it works offline."
-    )
+    size = max(path.stat().st_size / 1e6, 0.1)
+    print(f"{path} ({size:.1f} MB). Open it in a browser; it works offline.")
     # The page marks each unreliable mean, and a playground is meant to have some.
     warn(
         [*(f"The job {name} is left out: {why}." for name, why in result.failures.items()), *notes]

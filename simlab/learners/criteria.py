@@ -14,7 +14,7 @@ from simlab.common.errors import InputError
 from simlab.common.losses import Squared
 from simlab.common.notes import Events, join_events
 from simlab.learners.base import HasLeverageFormula, Learner
-from simlab.learners.fits import Fits, Task
+from simlab.learners.fits import Fits, HasLeverages, Task
 from simlab.learners.linear.ridge import Ridge
 from simlab.problems.base import mean_loss, row_losses
 from simlab.problems.points import Datasets, padded
@@ -73,6 +73,15 @@ class Criterion(ABC):
     def score(self, learner: Learner, fits: Fits) -> Score:
         """Score the fits that this learner made."""
 
+    def _check_rows_are_independent(self, task: Task) -> None:
+        """A tuning that leaks is still scored truly, but an estimate that leaks would mislead."""
+        if (
+            self.key == "metrics"
+            and isinstance(task.problem, Table)
+            and task.problem.has_related_rows
+        ):
+            raise self._refusal("would read too low, as this table has groups, copies or a time.")
+
     def _refusal(self, reason: str) -> InputError:
         return InputError(f"{self.key}: {self.name} {reason} Use kfold.")
 
@@ -117,6 +126,7 @@ class LeaveOneOut(KFold):
     name = "loo"
 
     def check(self, learner: Learner, task: Task) -> None:
+        self._check_rows_are_independent(task)
         if self.refits(learner, task) > limits.LEAVE_ONE_OUT_FITS:
             raise self._refusal(
                 f"would fit this learner {task.N:,} times to each dataset, and the limit is "
@@ -169,6 +179,11 @@ class Bootstrap632(Criterion):
 
     name = "bootstrap632"
 
+    def check(self, learner: Learner, task: Task) -> None:
+        self._check_rows_are_independent(task)
+        if len(learner.rows(task.grid).values) < len(task.grid):
+            raise self._refusal("repeats rows, which would mislead the tuning inside the learner.")
+
     def refits(self, learner: Learner, task: Task) -> int:
         return _RESAMPLES
 
@@ -199,19 +214,18 @@ class _FromParameters(Criterion):
     def check(self, learner: Learner, task: Task) -> None:
         if not isinstance(task.problem.loss, Squared):
             raise self._refusal("is for the squared loss.")
-        with np.errstate(all="ignore"):
-            trial = learner.bind(task).fit(task.problem.datasets(range(1)), task)
-        if _parameters(trial) is None:
+        self._check_rows_are_independent(task)
+        if _parameters(_trial(learner, task)) is None:
             raise self._refusal("needs the number of parameters, which this learner does not have.")
 
     def score(self, learner: Learner, fits: Fits) -> Score:
         data, d = fits.data, _parameters(fits)
         error = mean_loss(fits.task.problem, fits.predict(data)[0].y, data.t, data.shares)
         assert d is not None
-        return Score(self._corrected(error, d, data))
+        return Score(self._corrected(error, d, fits))
 
     @abstractmethod
-    def _corrected(self, error: Array, d: Array, data: Datasets) -> Array: ...
+    def _corrected(self, error: Array, d: Array, fits: Fits) -> Array: ...
 
 
 class GeneralisedCrossValidation(_FromParameters):
@@ -226,12 +240,12 @@ class GeneralisedCrossValidation(_FromParameters):
         residuals, left = learner.residuals(fits, pooled=True)
         return Score(Curves((residuals / left) ** 2).integral(fits.data.shares))
 
-    def _corrected(self, error: Array, d: Array, data: Datasets) -> Array:
-        return _unless_interpolating(error / (1 - d / data.t.shape[1]) ** 2, d, data)
+    def _corrected(self, error: Array, d: Array, fits: Fits) -> Array:
+        return _unless_interpolating(error / (1 - d / fits.data.t.shape[1]) ** 2, d, fits.data)
 
 
 class MallowsCp(_FromParameters):
-    """The training error plus 2 d sd²/N, with the true noise."""
+    """The training error plus 2 d sd²/N, with the true noise. If it varies, leverages weigh it."""
 
     name = "cp"
 
@@ -239,9 +253,15 @@ class MallowsCp(_FromParameters):
         if not has_known_noise(task.problem):
             raise self._refusal("needs the true level of the noise, above 0 at every x.")
         super().check(learner, task)
+        if np.ptp((trial := _trial(learner, task)).data.sd) and not isinstance(trial, HasLeverages):
+            raise self._refusal("needs one level of noise, unless the fit is linear in t.")
 
-    def _corrected(self, error: Array, d: Array, data: Datasets) -> Array:
-        return error + 2 * d * np.mean(data.sd**2, axis=1, keepdims=True) / data.t.shape[1]
+    def _corrected(self, error: Array, d: Array, fits: Fits) -> Array:
+        noise = fits.data.sd**2
+        total = (
+            fits.leverages().integral(noise) if isinstance(fits, HasLeverages) else d * noise[:, :1]
+        )
+        return error + 2 * total / noise.shape[1]
 
 
 class Akaike(_FromParameters):
@@ -252,9 +272,9 @@ class Akaike(_FromParameters):
     def _price(self, N: int) -> float:
         return 2
 
-    def _corrected(self, error: Array, d: Array, data: Datasets) -> Array:
-        N = data.t.shape[1]
-        return _unless_interpolating(N * np.log(error + 1e-300) + self._price(N) * d, d, data)
+    def _corrected(self, error: Array, d: Array, fits: Fits) -> Array:
+        N = fits.data.t.shape[1]
+        return _unless_interpolating(N * np.log(error + 1e-300) + self._price(N) * d, d, fits.data)
 
 
 class Schwarz(Akaike):
@@ -288,6 +308,11 @@ CRITERIA: dict[str, type[Criterion]] = {
         *(GeneralisedCrossValidation, MallowsCp, Akaike, Schwarz, Evidence),
     )
 }
+
+
+def _trial(learner: Learner, task: Task) -> Fits:
+    with np.errstate(all="ignore"):
+        return learner.bind(task).fit(task.problem.datasets(range(1)), task)
 
 
 def _parameters(fits: Fits) -> Array | None:

@@ -62,11 +62,9 @@ class Tuned(Learner):
                 else "Choose another learner."
             )
             raise InputError(f"learner.of: {name} has no grid to choose from. {fix}")
-        # The leverages leave out one row, while others of its group or its time would stay in.
-        roles = getattr(settings.values.get("data.path"), "roles", {})  # of arrays from Python
-        given = (roles.get(key, settings.values.get(f"data.{key}")) for key in ("group", "time"))
-        is_dependent = any(each is not None for each in given)
-        usual = "loo" if isinstance(learner, HasLeverageFormula) and not is_dependent else "kfold"
+        # The leverages leave out one row, while a table may have copies of it, or its group.
+        is_closed = isinstance(learner, HasLeverageFormula) and settings["data"] != "table"
+        usual = "loo" if is_closed else "kfold"
         by = settings.values["learner.by"] = settings["learner.by"] or usual
         tuned = settings.read(cls, "learner", but=type(learner).model_fields)
         if tuned.rule == "one_se" and not CRITERIA[by].has_error:

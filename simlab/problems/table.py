@@ -84,6 +84,13 @@ class Table(Problem):
         return isinstance(self.folds, RotatingFolds)
 
     @property
+    def has_related_rows(self) -> bool:
+        """Whether a training set's rows belong together: in groups, as copies, or in time."""
+        rows = self.folds.trainable
+        is_grouped = self.folds.sampling.count(rows) < len(rows)
+        return is_grouped or self.bootstrap or isinstance(self.folds, ForwardFolds)
+
+    @property
     def classes(self) -> np.ndarray:
         return self.table.classes
 

@@ -35,7 +35,10 @@ class SweepRanking:
         # How the inputs are placed is a choice that runs can be ranked by.
         of_problem = [k for k in _varying(sweep) if _is_of_problem(sweep, k) and k != "inputs"]
         are_scenarios = "name" in _varying(sweep)
-        among = [k for k in of_problem if along or are_scenarios or k.startswith(("data", LET))]
+        has_numbers = any(type(run.point[k]) in (int, float) for run in runs for k in of_problem)
+        among = [
+            k for k in of_problem if has_numbers or are_scenarios or k.startswith(("data", LET))
+        ]
         implied = set_by_scenario([run.point for run in runs])
         among = list(dict.fromkeys("name" if key in implied else key for key in among))
         among += ["seed"] * ("seed" in _varying(sweep))

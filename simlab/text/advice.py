@@ -9,7 +9,7 @@ from simlab.text.rounding import rounded
 _FINDINGS: dict[Kind, str] = {
     "more_rows": "The last doubling of rows, from {half:,} to {rows:,}, lowered the loss by {}.",
     "less_variance": "Averaging fits to parts of the rows already lowers the loss by {}.",
-    "less_bias": "A reference model (linear, plus boosting) shows that there is bias: it does better by {}.",
+    "less_bias": "A reference model (linear, plus boosting) shows bias: it does better by {}.",
 }
 _REMEDIES: dict[Kind, str] = {
     "more_rows": "So more rows are the surest help, though the next doubling usually gains less.",
@@ -40,10 +40,10 @@ def advice_text(evidence: Evidence, rows: int) -> str:
             f"of rows, nor less variance, nor a reference model gains over {max(most, 0.01):.0%} "
             "of it. New columns may help."
         )
-    most = [f"{np.clip(a.high / loss, 0, 1):.0%} for {_AMOUNTS[k]}" for k, a in amounts.items()]
+    ends = [f"{np.clip(a.high / loss, 0, 1):.0%} for {_AMOUNTS[k]}" for k, a in amounts.items()]
     text = "This table cannot tell what would help, as every gain that it measures could be 0."
     return (
-        f"{text} As a share of the loss, the gain is at most {listed(most)}." if amounts else text
+        f"{text} As a share of the loss, the gain is at most {listed(ends)}." if amounts else text
     )
 
 

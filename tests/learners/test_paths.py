@@ -203,6 +203,11 @@ def test_on_a_table_with_weights_a_grid_equals_its_values_alone(model, param, gr
     assert_allclose(both, np.concatenate(alone), rtol=1e-6)
 
 
+def test_a_booster_with_no_rounds_is_a_constant():
+    _, y = fitted(XGBRegressor(), "n_estimators", [0, 3], datasets=1)
+    assert np.ptp(y[0], axis=1).astype(bool).tolist() == [False, True]
+
+
 def test_trees_still_take_missing_values():
     rng = np.random.default_rng(2)
     x, t = rng.random((200, 1)), np.repeat([0.0, 5.0], 100)

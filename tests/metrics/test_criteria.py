@@ -148,6 +148,15 @@ def test_folds_keep_groups_together_so_that_tuning_does_not_reward_memory():
     assert term(result, "kfold") > 0.6 * term(result, "expected_loss")
     assert "kfold.rmse" not in set(result.decomposition["term"])
     assert decompose("tuned", x, t, groups=firm, L=8).config["learner"]["by"] == "kfold"
+    for name in ("loo", "gcv", "bootstrap632"):
+        with pytest.raises(simlab.InputError, match="would read too low"):
+            decompose("ridge", x, t, groups=firm, metrics=[name])
+
+
+def test_cp_has_no_bias_at_the_training_inputs_when_the_noise_varies():
+    words = "noise.sd=0.02+x^6", "basis=polynomial", "degree=7", "grid=1e-9", "inputs=grid"
+    result = simlab.run(*words, "N=11", "test.at=linspace(0,1,11)", "metrics=[cp]", "L=4000")
+    assert is_near(result, "cp.bias", 0)
 
 
 def test_folds_in_time_test_only_later_rows():
@@ -179,6 +188,8 @@ def test_folds_in_time_test_only_later_rows():
         ("metrics=[kfold] folds=30", "folds: 30 is over N = 25"),
         ("learner=knn grid=24 metrics=[kfold]", "only N = 20 neighbours"),
         ("learner=tuned learner.by=gcv learner.rule=one_se", "needs a standard error"),
+        ("learner=tuned metrics=[bootstrap632]", "would mislead the tuning"),
+        ("learner=lasso noise.sd=0.1+x metrics=[cp]", "needs one level of noise"),
         ("metrics=[loo] engine=integrated", "need single fits"),
     ],
 )

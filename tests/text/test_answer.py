@@ -67,3 +67,7 @@ def test_a_model_is_judged_beside_the_best_one(degree, start):
 )
 def test_a_result_without_a_name_is_titled_by_what_differs(words, title):
     assert str(simlab.run(*words.split(), L=30)).splitlines()[0].partition(":")[0] == title
+
+
+def test_runs_with_different_problems_are_not_ranked():
+    assert "are not ranked" in answer(sweep=[{"N": [10, 20]}, {"noise.sd": [0.1, 0.2]}], L=30)

@@ -170,6 +170,7 @@ class BoosterRounds(Path):
         others = ("drop", "early_stop", "no_change", "callbacks", "iter", "round", "num_tree")
         return (
             name in ("XGBRegressor", "XGBClassifier", "LGBMRegressor", "LGBMClassifier")
+            and estimator.n_estimators > 0  # to both, no rounds mean all the rounds
             and kinds <= {None, "gbtree", "gbdt", "goss"}
             and not any(word in key for key in given for word in others)
         )

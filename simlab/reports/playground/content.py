@@ -64,7 +64,7 @@ def content(runs: list[Run], options: FigureOptions, most_bytes: int, drawn: int
                 "best": steps.index(run.best_index),
                 "usual": _bar_length(best),
             }
-    first, k = _opening(leaders, keys, runs)
+    first, k = _opening(leaders, levels)
     terms = {term: run for run in runs for term in entries[run]["terms"]}
     return {
         "words": {phrase: words.say(phrase) for phrase in _PHRASES},
@@ -100,23 +100,16 @@ def _keys(runs: list[Run]) -> list[str]:
     return keys if len(combinations(runs, keys)) == len(runs) else [RUN]
 
 
-def _opening(leaders: list[Model], keys: list[str], runs: list[Run]) -> Model:
+def _opening(leaders: list[Model], levels: dict[str, list[str]]) -> Model:
     """Return the best model for the problem that is nearest to the middle of the controls."""
-    levels = {key: [*map(show, levels_of(runs, key))] for key in keys}
-
-    def distance(model: Model) -> float:
-        places = (
-            (each.index(show(value_of(model[0], key))), len(each)) for key, each in levels.items()
-        )
-        return sum(abs(place - (count - 1) // 2) for place, count in places)
-
-    of_problem = {
-        key
-        for key in keys
-        if len({show(value_of(run, key)) for run, _ in leaders}) == len(levels[key])
+    places = {
+        key: [each.index(show(value_of(run, key))) for run, _ in leaders]
+        for key, each in levels.items()
     }
-    levels = {key: each for key, each in levels.items() if key in of_problem}
-    return min(leaders, key=distance)
+    # Each level of a key of the problem has a best model of its own.
+    of_problem = [key for key in levels if len(set(places[key])) == len(levels[key])]
+    gaps = (np.abs(np.subtract(places[key], (len(levels[key]) - 1) // 2)) for key in of_problem)
+    return leaders[int(np.argmin(sum(gaps, np.zeros(len(leaders)))))]
 
 
 def _control(runs: list[Run], key: str, words: Wording) -> dict[str, Any]:
@@ -148,7 +141,9 @@ def _run_content(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:
         "parts": parts,
         "unit": words.unit(terms, [run]) if "expected_loss" in terms else "",
         "terms": {term: _numbers(run, term, steps) for term in terms},
-        "note": words.say("The numbers are exact." if is_exact else note),
+        "note": words.say(
+            "The numbers are exact." if is_exact else note * (run.record.datasets > 1)
+        ),
     }
 
 
