@@ -113,7 +113,7 @@ def test_contract(option, dim):
 SMALL = {
     "sklearn": "learner.estimator=sklearn.svm.SVR learner.param=C grid=[0.1,3]",
     "gp": "learner.noise_sd=0.3 grid=[0.2,1]",
-    "best_subset": "basis.M=4 grid=[1,2]",
+    "best_subset": "basis.M=2 grid=[0,1]",
     "forest": "learner.params.n_estimators=3 grid=[1,3]",
     "mlp": "learner.params.max_iter=20 grid=[0.01,1]",
     "network": "learner.width=4 grid=[2,30]",

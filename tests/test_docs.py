@@ -73,13 +73,13 @@ def test_examples(page, cli):
             Path(file[1]).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(code, variables)
-        elif language == "text":
+        elif language == "text" and out:
             # The last digit of a number may depend on the processor.
             shown, printed = (
                 " ".join(re.sub(r"[\d.]+", "0", each).split()) for each in (code, out)
             )
-            assert shown in printed or page.name == "architecture.md"
-        else:
+            assert shown in printed
+        elif language == "sh":
             for line in code.replace("\\\n", "").splitlines():
                 program, *words = shlex.split(line)
                 status, out, err = cli(*words)

@@ -19,7 +19,8 @@ def test_the_default_run_from_a_shell():
     assert process.returncode == 0
     assert "warning" not in err.lower()
     assert all(
-        text in out for text in ("Best", "bias2", "variance", "noise", str(folder), "--verbose")
+        text in out
+        for text in ("The best value", "bias2", "variance", "noise", str(folder), "--verbose")
     )
     assert (folder / "figures/tradeoff.png").read_bytes().startswith(b"\x89PNG")
     assert len(pd.read_csv(folder / "decomposition.csv")["value"].unique()) == 61

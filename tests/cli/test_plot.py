@@ -38,7 +38,7 @@ def test_a_users_style_and_the_newest_run(cli):
     [
         ("--style papr", "Did you mean paper?"),
         ("--style bad.mplstyle", "font.sise"),
-        ("--format gif", "png, pdf, svg"),
+        ("--format jpg", "png, pdf, svg"),
         ("--font Nonesuch", "not installed"),
         ("--size 3,4x2,9", "3.4x2.9"),
         ("--size 900x900", "1 to 50"),

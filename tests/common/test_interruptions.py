@@ -15,7 +15,6 @@ from simlab.api.results import unwrap
 from simlab.figures.options import FigureOptions
 from simlab.figures.saving import draw_figures
 from simlab.jobs.job_store import JobStore
-from simlab.reports.explorer import explorer_data
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
 WORDS = ("learner=model.py:Model", "L=30", "n_jobs=1")
@@ -166,4 +165,4 @@ def test_numpys_warnings_do_not_leak(cli, words):
     with warnings.catch_warnings(action="error", category=RuntimeWarning):
         assert cli("run", *words, "L=30", *QUIET).status == 0
         assert len(list(draw_figures(unwrap(simlab.load("run")), FigureOptions()))) > 3
-        explorer_data([unwrap(simlab.load("run"))])
+        assert "NaN," not in simlab.play(simlab.load("run")).html.partition("</script>")[0]

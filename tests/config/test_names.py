@@ -61,7 +61,7 @@ def test_a_sweep_over_a_name_equals_its_jobs_and_grows_and_resumes(cli):
     assert cli("run", "-m", "let.rho=0,0.5", *words, "out=s", "figures=false").status == 0
     status, out, err = cli("resume", "s", "L=6")
     assert (status, "no effect" in err) == (0, False)
-    assert "as a curve along let.rho" in out
+    assert "As rho grows from 0 to 0.5" in out
     plain = [w.replace("rho", "0.5").replace("N/10", "2.5").replace("L=4", "L=6") for w in words]
     assert_same_numbers(simlab.load("s").runs[0], simlab.run(*plain), rtol=1e-9)
     assert_same_numbers(simlab.load("s").runs[0], simlab.run("s/0/config.yaml"), rtol=1e-9)
@@ -80,5 +80,5 @@ def test_scenarios_name_their_jobs_and_are_ranked_apart():
     assert jobs(file, "name=other")[1:3] == ["quiet basis=linear", "few points basis=gaussian"]
     sweep = simlab.run(file)
     assert sweep.decomposition["name"].unique().tolist() == ["quiet", "few points"]
-    assert "With quiet, the best is basis=gaussian." in str(sweep)
+    assert "For every scenario, the best is basis=gaussian." in str(sweep)
     assert jobs(study("sweep: [{name: alone, N: 10}]")) == ["alone"]

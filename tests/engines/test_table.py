@@ -96,7 +96,7 @@ def test_the_reference_losses_are_scikit_learns(loss, model, constant, score):
     assert term(whole, "expected_loss") == pytest.approx(scored(model, *test))
     assert term(small, "baseline_loss") == pytest.approx(scored(constant, *test))
     assert term(whole, "train_error") == pytest.approx(scored(model, *train))
-    root = f"Its root is {np.sqrt(term(small, 'expected_loss')[0]):.3g}, in the target's units"
+    root = f"The root of the loss is {np.sqrt(term(small, 'expected_loss')[0]):.3g}, in the"
     assert (root in str(small)) == (loss == "squared")
 
 

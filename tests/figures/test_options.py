@@ -82,7 +82,8 @@ def test_a_flag_a_keyword_and_a_key_give_the_same_option(name, folder, cli, monk
         raise Reached(options)
 
     monkeypatch.setattr(FigureKind, "draw", stop)
-    value, figure = EXAMPLES[name], next(filter(OPTIONS[name].applies_to, SWEEP_FIGURES))
+    value, figure = EXAMPLES[name], next(filter(OPTIONS[name].applies_to, SWEEP_FIGURES | FIGURES))
+    folder = folder if figure in SWEEP_FIGURES else folder / "0"
     words = {True: [flag(name)], False: [flag(f"no_{name}")]}.get(value, [flag(name), value])
     panel = {"plot": figure, "of": "sweep", "math": False, name: value}
     content = {"runs": {"sweep": {"folder": str(folder)}}, "figures": {"one": panel}}
@@ -103,7 +104,11 @@ def test_a_flag_a_keyword_and_a_key_give_the_same_option(name, folder, cli, monk
     ("command", "others", "names"),
     [
         ("plot", {"--help", "--out", "--format", "--only"}, OPTIONS),
-        ("report", {"--help", "--out"}, ["style", "size", "font", "font_size"]),
+        (
+            "report",
+            {"--help", "--out", "--lang", "--labels"},
+            ["style", "size", "font", "font_size"],
+        ),
     ],
 )
 @pytest.mark.system

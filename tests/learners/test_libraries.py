@@ -81,6 +81,6 @@ def test_a_pipeline_on_many_columns_takes_a_line():
         (OneHotEncoder(handle_unknown="ignore"), ["age", "city"]), remainder=StandardScaler()
     )
     result = decompose(make_pipeline(encode, Ridge()), pl.DataFrame(wide.to_dict("list")), Y, L=2)
-    setup = str(result).partition("\n\n")[0]
+    setup = str(result).partition("Setup:")[2]
     assert "Pipeline(ColumnTransformer, StandardScaler, OneHotEncoder, Ridge)" in setup
     assert max(map(len, setup.splitlines())) < 110

@@ -55,7 +55,7 @@ def test_a_run_and_a_learning_curve_give_the_right_advice(model, rows, kind):
     result, curve = (decompose(model, *rows, N=N, L=80) for N in (None, [pool // 2, pool]))
     assert (result.advice.kind, curve.advice.kind) == (kind, kind)
     assert result.advice.text in str(result)
-    assert str(curve).endswith(curve.advice.text)
+    assert curve.advice.text in str(curve).split("\n\n")[1]
     losses = [term(run, "expected_loss") for run in curve]
     assert term(result, "gain") == pytest.approx(losses[0] - losses[1])
 

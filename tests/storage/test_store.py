@@ -57,9 +57,11 @@ def test_a_stored_folder_opens_with_the_numbers_in_its_files(name):
         means = result.losses.groupby("value")["loss"].mean().to_numpy()
         assert term(result, record["dataset_loss"]) == pytest.approx(means)
         if "table" not in record:
-            assert len(result.fits) == 201 * len(means) * len(result.losses["dataset"].unique())
+            assert len(result.fits) == 201 * len(means) * min(
+                result.losses["dataset"].nunique(), 20
+            )
             assert {"bias2", "bias"} & set(result.pointwise["term"])
-        assert "expected loss" in str(result)
+        assert "expected_loss" in str(result)
     assert snapshot(STORED / name) == before
 
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from helpers import term
@@ -28,7 +30,7 @@ def test_least_squares_shows_no_lambda(cli):
 def test_a_sweep_over_N_is_a_curve():
     text = str(simlab.run("-m", "N=40,10,20", *SMALL))
     assert "verdict" not in text
-    assert "a curve along N" in text
+    assert "as N grows from 10 to 40" in text
     assert text.index("N=10") < text.index("N=20") < text.index("N=40")
 
 
@@ -48,7 +50,8 @@ def test_a_comparison_says_why(cli):
     assert row["bias2_diff"] + row["variance_diff"] + row["noise_diff"] == pytest.approx(
         row["diff"]
     )
-    assert "because of more bias², although it has less variance" in cli("compare", "s").out
+    reason = r"because its bias² is higher .*, although its variance is lower"
+    assert re.search(reason, cli("compare", "s").out)
 
 
 @pytest.mark.system
