@@ -48,7 +48,7 @@ def raise_any(error: BaseException | None = None) -> None:
         raise _raised_by_signals[0]
     if isinstance(error, Interrupted):
         raise error
-    if isinstance(error, SimlabError):
+    if error is None or isinstance(error, SimlabError):
         return
     for cause in _causes(error):
         is_memory = isinstance(cause, MemoryError) or (

@@ -65,7 +65,7 @@ def at_depths(tree: Any, x: Any, depths: np.ndarray | None) -> Array:
     if depths is None:
         return values[nodes.apply(x)]
     # Nodes are numbered depth first, so a node's ancestor is the last one up to it that is as high.
-    is_kept = nodes.compute_node_depths() <= depths[:, None] + 1
+    is_kept = nodes.compute_node_depths() - 1 <= depths[:, None]
     ancestors = np.maximum.accumulate(is_kept * np.arange(nodes.node_count), axis=1)
     return values[ancestors].take(nodes.apply(x), axis=1)
 

@@ -26,8 +26,9 @@ class _Scale:
 
     def encode(self, values: Array) -> str:
         """Return the positions of the values, as text."""
-        shares = (np.ravel(values) - self.low) / (self.high - self.low or 1)
-        codes = np.nan_to_num(np.clip((shares + 1.5) * 1023.5, 0, 4094), nan=4095).round()
+        span = self.high - self.low or 1
+        near = np.clip(np.ravel(values).astype(float), self.low - 1.5 * span, self.low + 2.5 * span)
+        codes = np.nan_to_num(((near - self.low) / span + 1.5) * 1023.5, nan=4095).round()
         return _DIGITS[np.column_stack(np.divmod(codes.astype(int), 64))].tobytes().decode()
 
     def ticks(self) -> list[tuple[float, str]]:
