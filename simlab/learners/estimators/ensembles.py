@@ -17,7 +17,7 @@ def averages(model: Any) -> bool:
 
 
 def _is_voting(estimator: Any) -> bool:
-    """Its members are different learners, each with a bias of its own."""
+    """A vote has different learners as members, each with a bias of its own."""
     kind = type(estimator)
     return kind.__module__.startswith("sklearn.") and kind.__name__ == "VotingRegressor"
 

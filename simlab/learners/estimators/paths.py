@@ -158,7 +158,7 @@ class Stages(Path):
 
 
 class BoosterRounds(Path):
-    """The same for XGBoost and LightGBM, unless they drop trees or their rounds are set apart."""
+    """The first rounds of XGBoost or LightGBM are a smaller model, unless trees are dropped."""
 
     @classmethod
     def serves(cls, estimator: Any, param: str) -> bool:
