@@ -164,6 +164,12 @@ def label(point: dict[str, Any], short: bool = True) -> str:
     return " ".join(text if key == "name" else f"{key}={text}" for key, text in texts.items())
 
 
+def telling_keys(points: list[dict[str, Any]]) -> list[str]:
+    """Return the keys that tell jobs apart, without those that a scenario's name stands for."""
+    implied = set_by_scenario(points)
+    return [key for key in differing(points) if key not in implied]
+
+
 def set_by_scenario(points: Sequence[dict[str, Any]]) -> list[str]:
     """Return the keys that a scenario's name stands for, as each has one value within it."""
     if not all(point.get("name") for point in points):

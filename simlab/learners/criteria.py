@@ -253,7 +253,8 @@ class MallowsCp(_FromParameters):
         if not has_known_noise(task.problem):
             raise self._refusal("needs the true level of the noise, above 0 at every x.")
         super().check(learner, task)
-        if np.ptp((trial := _trial(learner, task)).data.sd) and not isinstance(trial, HasLeverages):
+        noise_varies = np.ptp(task.problem.datasets(range(1)).sd) > 0
+        if noise_varies and not isinstance(_trial(learner, task), HasLeverages):
             raise self._refusal("needs one level of noise, unless the fit is linear in t.")
 
     def _corrected(self, error: Array, d: Array, fits: Fits) -> Array:

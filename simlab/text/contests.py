@@ -7,9 +7,8 @@ from typing import cast
 
 import numpy as np
 
-from simlab.common.keys import differing
 from simlab.common.terms import estimands_of, summands
-from simlab.config.sweeps import label, set_by_scenario
+from simlab.config.sweeps import label, telling_keys
 from simlab.inference.constants import Z_95
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
@@ -113,7 +112,7 @@ def rivals(ranking: SweepRanking) -> str:
 def _names(contest: Comparison) -> list[str]:
     """Name the runs of a contest by what differs among them."""
     points = [run.point for run in contest.runs]
-    keys = [key for key in differing(points) if key not in set_by_scenario(points)]
+    keys = telling_keys(points)
     return [quoted(label({key: point[key] for key in keys})) for point in points]
 
 

@@ -1,7 +1,7 @@
 """What a sweep found, in sentences."""
 
 from simlab.common.keys import differing
-from simlab.config.sweeps import label, set_by_scenario
+from simlab.config.sweeps import label, telling_keys
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking
@@ -36,7 +36,7 @@ def answer(ranking: SweepRanking) -> list[str]:
 def _one_contest(ranking: SweepRanking) -> list[str]:
     (contest,), runs, best = ranking.contests, ranking.runs, _leader(ranking)
     points = [run.point for run in runs]
-    keys = [key for key in differing(points) if key not in set_by_scenario(points)]
+    keys = telling_keys(points)
     numbers = [key for key in keys if all(type(point[key]) in (int, float) for point in points)]
     lines = contests.verdicts(contest)
     if best.record.advice:
@@ -68,7 +68,7 @@ def _trend(runs: list[Run], key: str, start: Run) -> tuple[Trend, str]:
     own = [run for run in runs if all(run.point[other] == v for other, v in held.items())]
     own.sort(key=lambda run: run.point[key])
     trend = Trend(key_label(key), [run.point[key] for run in own], [(r, r.best_index) for r in own])
-    named = {k: v for k, v in held.items() if k not in set_by_scenario(points)}
+    named = {other: held[other] for other in telling_keys(points) if other != key}
     return trend, f"With {label(named)}, as" if named else "As"
 
 
