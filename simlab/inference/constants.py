@@ -117,5 +117,7 @@ EDGE_SHARE = 0.2
 SMALL_GAIN = 0.1
 # Conventional: and if none surely gains this share.
 NEGLIGIBLE_GAIN = 0.02
+# Conventional: a correlation under this is too small to matter (Cohen, 1988).
+SMALL_CORRELATION = 0.1
 # Conventional: a model whose loss is within this share of the best one's is about as good.
 AS_GOOD = 0.05

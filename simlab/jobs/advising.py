@@ -29,7 +29,8 @@ def advise(experiment: Experiment, estimates: Estimates, notes: Collection[Note]
     evidence = Evidence.of(trusted, index)
     if evidence.loss <= experiment.problem.rounding_level:
         return Advice(kind="near_noise", text="The loss is 0, so there is nothing to gain.")
-    return Advice(kind=evidence.kind, text=advice_text(evidence, experiment.table.folds.pool_rows))
+    rows, is_tuned = experiment.table.folds.pool_rows, len(experiment.task.grid) > 1
+    return Advice(kind=evidence.kind, text=advice_text(evidence, rows, is_tuned))
 
 
 def table_remarks(experiment: Experiment, estimates: Estimates) -> Iterator[Note]:

@@ -13,10 +13,14 @@ _FINDINGS: dict[Kind, str] = {
 }
 _REMEDIES: dict[Kind, str] = {
     "more_rows": "So more rows are the surest help, though the next doubling usually gains less.",
-    "less_variance": "So less variance is the surest help: average several models, as bagging "
-    "does. A smoother model may help too.",
-    "less_bias": "So less bias is the surest help: try a model that is more flexible, or of "
-    "another kind.",
+    "less_variance": "So less variance is the surest help: average several models, as "
+    "bagging does.",
+    "less_bias": "So less bias is the surest help: try a model of another kind.",
+}
+# These are left out at the best value of a grid, which has tried them.
+_OTHER_COMPLEXITY: dict[Kind, str] = {
+    "less_variance": " A smoother model may help too.",
+    "less_bias": " A more flexible model may help too.",
 }
 _AMOUNTS: dict[Kind, str] = {
     "more_rows": "the last doubling of rows",
@@ -25,14 +29,15 @@ _AMOUNTS: dict[Kind, str] = {
 }
 
 
-def advice_text(evidence: Evidence, rows: int) -> str:
+def advice_text(evidence: Evidence, rows: int, is_tuned: bool) -> str:
     """Put the evidence into two or three sentences. A fit to all training rows has `rows` rows."""
     kind, loss, amounts = evidence.kind, evidence.loss, evidence.amounts
+    remedy = _REMEDIES.get(kind, "") + ("" if is_tuned else _OTHER_COMPLEXITY.get(kind, ""))
     if kind in amounts and evidence.variance and not evidence.is_sure(kind):
-        return f"Variance adds {_amount(evidence.variance, loss)}. {_REMEDIES[kind]}"
+        return f"Variance adds {_amount(evidence.variance, loss)}. {remedy}"
     if kind in amounts:
         finding = _FINDINGS[kind].format(_amount(amounts[kind], loss), half=rows // 2, rows=rows)
-        return f"{finding} {_REMEDIES[kind]}"
+        return f"{finding} {remedy}"
     if kind == "near_noise":
         most = max(0, *(each.high for each in amounts.values())) / loss
         return (

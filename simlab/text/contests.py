@@ -1,66 +1,44 @@
 """Which run wins a comparison, and why."""
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from simlab.common.terms import estimands_of, summands
-from simlab.config.sweeps import label, telling_keys
 from simlab.inference.constants import Z_95
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking
-from simlab.text.phrases import amount, listed, quoted, rounding_of
+from simlab.text.labels import key_label
+from simlab.text.names import condition, conditions, rival_names, run_names
+from simlab.text.phrases import amount, clauses, is_reliable, listed, rounding_of
 from simlab.text.rounding import short, with_error
 
 # The terms whose differences the parts of the loss explain.
 _EXPLAINED = ("expected_loss", "excess_loss", "all_rows_loss")
 _MOST_OUTCOMES, _MOST_MARGINS = 3, 5
+# A share is given in whole percent only if its error is under this.
+_SHARE_ERROR = 0.05
 
 
-def verdicts(comparison: Comparison) -> list[str]:
-    """Return a comparison's outcome: the best run, its ties, and what sets the others back."""
-    table, term = comparison.table, comparison.criterion.term
+def verdicts(comparison: Comparison) -> Iterator[str]:
+    """Yield a comparison's outcome: the best run, its ties, and the runs that are not ranked."""
     if comparison.are_repeats:
-        return [repeats(comparison.runs)]
-    names = {verdict: [*map(quoted, own["run"])] for verdict, own in table.groupby("verdict")}
-    lines, name = [], comparison.runs[0].terms[term].label
+        yield repeats(comparison.runs)
+        return
+    table, term = comparison.table.assign(run=run_names(comparison)), comparison.criterion.term
+    names = {verdict: list(own["run"]) for verdict, own in table.groupby("verdict")}
     for _, row in table[table["verdict"] == "best"].iterrows():
         ties = f", and it is tied with {listed(names['tie'], 3)}" if "tie" in names else ""
-        lines.append(
-            f"The best run is {quoted(row['run'])}, whose {name} is "
+        yield (
+            f"The best run is {row['run']}, whose {comparison.runs[0].terms[term].label} is "
             f"{with_error(row[term], row['se'])}{ties}."
         )
-    if "unreliable" in names:
-        lines.append(
-            f"No verdict is possible for {listed(names['unreliable'], 3)}, as a mean is unreliable."
-        )
-    if "undercovers" in names:
-        lines.append(
-            f"The intervals of {listed(names['undercovers'], 3)} miss the truth too often."
-        )
-    return lines
-
-
-def margins(comparison: Comparison) -> list[str]:
-    """Return a sentence on how far the worse runs are behind, if the reasons do not say it all."""
-    worse = comparison.table.query("verdict == 'worse'").sort_values("diff", kind="stable")
-    if comparison.are_repeats or len(worse) <= len(reasons(comparison, 1)):
-        return []
-    gaps = [
-        f"{with_error(row['diff'], row['diff_se'])} for {quoted(row['run'])}"
-        for _, row in worse.iterrows()
-    ]
-    target = comparison.criterion.target
-    start = (
-        "The gap to the best run is"
-        if target is None
-        else f"The distance from {target:g} is larger by"
-    )
-    return [f"{start} {listed(gaps, _MOST_MARGINS)}."]
+    if unreliable := names.get("unreliable"):
+        yield f"No verdict is possible for {listed(unreliable, 3)}, as a mean is unreliable."
+    if undercovering := names.get("undercovers"):
+        yield f"The intervals of {listed(undercovering, 3)} miss the truth too often."
 
 
 def repeats(runs: list[Run]) -> str:
@@ -74,89 +52,128 @@ def repeats(runs: list[Run]) -> str:
     )
 
 
-def reasons(comparison: Comparison, most: int = 3, names: Sequence[str] = ()) -> list[str]:
+def margins(comparison: Comparison) -> Iterator[str]:
+    """Yield a sentence on how far the worse runs are behind, if the reasons do not say it all."""
+    worse, names, table = _worse(comparison), run_names(comparison), comparison.table
+    if len(worse) <= len(list(reasons(comparison, 1))):
+        return
+    gaps = [f"{with_error(table['diff'][i], table['diff_se'][i])} for {names[i]}" for i in worse]
+    start = "The gap to the best run is"
+    if (target := comparison.criterion.target) is not None:
+        start = f"The distance from {target:g} is larger by"
+    yield f"{start} {listed(gaps, _MOST_MARGINS)}."
+
+
+def reasons(comparison: Comparison, most: int = 3, names: Sequence[str] = ()) -> Iterator[str]:
     """Say why the nearest of the worse runs lose. They go by their `names`, if any are given."""
-    table, lines = comparison.table, list[str]()
-    if comparison.are_repeats or comparison.criterion.term not in _EXPLAINED:
-        return lines
-    best = comparison.runs[int((table["verdict"] == "best").argmax())]
-    for place, row in table[table["verdict"] == "worse"].nsmallest(most, "diff").iterrows():
-        run, higher, lower = comparison.runs[cast(int, place)], list[str](), list[str]()
-        gaps = {term: row[f"{term}_diff"] for term in summands(run.terms)}
-        if not run.best.reliable or np.isnan(list(gaps.values())).any():
+    names, best = names or run_names(comparison), _best(comparison)
+    for place in _worse(comparison)[:most]:
+        run, row = comparison.runs[place], comparison.table.iloc[place]
+        gaps = _clear_gaps(comparison, place)
+        higher = [_against(term, run, best, "higher") for term in gaps if gaps[term] > 0]
+        lower = [_against(term, run, best, "lower") for term in gaps if gaps[term] < 0]
+        if not higher:
             continue
-        for term in sorted(gaps, key=lambda term: -gaps[term]):
-            floor = max(rounding_of(term, run), 1e-9 * row["expected_loss"])
-            own, theirs = (amount(term, (each, each.best_index)) for each in (run, best))
-            if abs(gaps[term]) > Z_95 * row[f"{term}_diff_se"] + floor:
-                numbers = f" ({own} against {theirs})" * (own != theirs)
-                side = "higher" if gaps[term] > 0 else "lower"
-                clause = f"its {run.terms[term].label} is {side}{numbers}"
-                (higher if gaps[term] > 0 else lower).append(clause)
-        if higher:
-            at = f" at N = {run.config['N']:,}" * (comparison.criterion.term == "all_rows_loss")
-            despite = f", although {' and '.join(lower)}" * bool(lower)
-            lines.append(
-                f"The run {names[cast(int, place)] if names else quoted(row['run'])} is worse by "
-                f"{with_error(row['diff'], row['diff_se'])}, because "
-                f"{' and '.join(higher)}{at}{despite}."
-            )
-    return lines
+        text = f"because {' and '.join(higher)}"
+        if comparison.criterion.term == "all_rows_loss":
+            text += f" at N = {run.config['N']:,}"
+        if lower:
+            text += f", although {' and '.join(lower)}"
+        gap = with_error(row["diff"], row["diff_se"])
+        yield f"The run {names[place]} is worse by {gap}, {text}."
+
+
+def saving(comparison: Comparison) -> Iterator[str]:
+    """For two runs, say what share the better one saves of the part that matters most."""
+    if len(comparison.runs) != 2 or comparison.criterion.term == "all_rows_loss":
+        return
+    for place in _worse(comparison):
+        gaps, row = _clear_gaps(comparison, place), comparison.table.iloc[place]
+        term = next((term for term in gaps if term != "noise" and gaps[term] > 0), None)
+        if term and row[f"{term}_diff_se"] < _SHARE_ERROR * row[term]:
+            share, name = gaps[term] / row[term], comparison.runs[place].terms[term].label
+            if 0.01 <= share <= 0.99:
+                yield f"So the best run removes about {share:.0%} of that {name}."
+
+
+def complexities(comparison: Comparison) -> Iterator[str]:
+    """Give the degrees of freedom of runs whose grids cannot be compared in any other way."""
+    term, best, worse = "degrees_of_freedom", _best(comparison), _worse(comparison)
+    models = [(run, run.best_index) for run in comparison.runs]
+    are_alike = len({run.param for run in comparison.runs}) == 1
+    if are_alike or not all(
+        len(run.values) > 1 and is_reliable(term, (run, k)) for run, k in models
+    ):
+        return
+    text = f"The best run has {amount(term, (best, best.best_index))} degrees of freedom"
+    if len(worse) == len(models) - 1:
+        theirs = listed([amount(term, models[place]) for place in worse])
+        text += f", and every other run is worse even at its own best number ({theirs})"
+    yield f"{text}."
+
+
+def _best(comparison: Comparison) -> Run:
+    return comparison.runs[int((comparison.table["verdict"] == "best").argmax())]
+
+
+def _worse(comparison: Comparison) -> list[int]:
+    """Return the places of the runs that are worse, the nearest first."""
+    worse = comparison.table.query("verdict == 'worse'").sort_values("diff", kind="stable")
+    return [] if comparison.are_repeats else list(worse.index)
+
+
+def _clear_gaps(comparison: Comparison, place: int) -> dict[str, float]:
+    """Return the parts in which a run differs from the best, beyond error and rounding."""
+    run, row = comparison.runs[place], comparison.table.iloc[place]
+    if comparison.criterion.term not in _EXPLAINED or not run.best.reliable:
+        return {}
+    gaps = {term: row[f"{term}_diff"] for term in summands(run.terms)}
+    if np.isnan(list(gaps.values())).any():
+        return {}
+
+    def is_clear(term: str) -> bool:
+        floor = max(rounding_of(term, run), 1e-9 * row["expected_loss"])
+        return abs(gaps[term]) > Z_95 * row[f"{term}_diff_se"] + floor
+
+    return {term: gaps[term] for term in sorted(gaps, key=lambda t: -gaps[t]) if is_clear(term)}
+
+
+def _against(term: str, run: Run, best: Run, side: str) -> str:
+    own, theirs = (amount(term, (each, each.best_index)) for each in (run, best))
+    text = f"its {run.terms[term].label} is {side}"
+    return text if own == theirs else f"{text} ({own} against {theirs})"
 
 
 def rivals(ranking: SweepRanking) -> str:
     """Name the keys on which the runs of each contest agree."""
-    return " and ".join("scenario" if key == "name" else key for key in ranking.among)
+    return " and ".join(map(key_label, ranking.among))
 
 
-def _names(contest: Comparison) -> list[str]:
-    """Name the runs of a contest by what differs among them."""
-    points = [run.point for run in contest.runs]
-    keys = telling_keys(points)
-    return [quoted(label({key: point[key] for key in keys})) for point in points]
-
-
-def _setting(ranking: SweepRanking, contest: Comparison) -> str:
-    return quoted(label({key: contest.runs[0].point[key] for key in ranking.among}))
-
-
-def _joined(settings: list[str]) -> str:
-    """List settings. Those that differ only in their last number share the rest."""
-    numbers = defaultdict(list)
-    for setting in settings:
-        start, number = re.fullmatch(r"(.*?)((?<==)[-+.\de]+)?", setting, re.DOTALL).groups("")  # type: ignore[union-attr]
-        numbers[start].append(number)
-    return listed([start + listed(own, 7) for start, own in numbers.items()], 3)
-
-
-def winners(ranking: SweepRanking) -> list[str]:
-    """Return who wins the contests of a sweep, and why the clearest of them is won."""
-    outcomes, total = defaultdict(list), len(ranking.contests)
+def winners(ranking: SweepRanking) -> Iterator[str]:
+    """Say who wins the contests of a sweep, and why the clearest of them is won."""
+    if not ranking.contests:
+        return
+    yield from _coverages(ranking)
+    outcomes = defaultdict(list)
     for contest in ranking.contests:
-        pairs = zip(_names(contest), contest.table["verdict"], strict=True)
-        leaders = tuple(name for name, verdict in pairs if verdict in ("best", "tie"))
-        outcomes[leaders].append(_setting(ranking, contest))
-    outcomes.pop((), None)
-    lines = []
-    for leaders in sorted(outcomes, key=lambda each: -len(outcomes[each]))[:_MOST_OUTCOMES]:
-        where = (
-            f"every {rivals(ranking)}"
-            if len(outcomes[leaders]) == total > 1
-            else _joined(outcomes[leaders])
-        )
-        outcome = (
-            f"the best is {leaders[0]}"
-            if len(leaders) == 1
-            else f"{listed(leaders, 3)} are tied for the best"
-        )
-        lines.append(f"For {where}, {outcome}.")
+        pairs = zip(rival_names(contest.runs), contest.table["verdict"], strict=True)
+        if leaders := tuple(name for name, verdict in pairs if verdict in ("best", "tie")):
+            outcomes[leaders].append(_condition(ranking, contest))
+    commonest = sorted(outcomes, key=lambda each: -len(outcomes[each]))[:_MOST_OUTCOMES]
+    for leaders in (each for each in outcomes if each in commonest):
+        is_always = len(outcomes[leaders]) == len(ranking.contests) > 1
+        where = f"every {rivals(ranking)}" if is_always else conditions(outcomes[leaders])
+        if len(leaders) == 1:
+            yield f"For {where}, the best is {leaders[0]}."
+        else:
+            yield f"For {where}, {listed(leaders, 3)} are tied for the best."
     clearest = max(ranking.contests, key=_relative_lead)
-    why = reasons(clearest, 1, _names(clearest))
-    return (
-        lines
-        + _failed_intervals(ranking)
-        + [f"For {_setting(ranking, clearest)}, t{each[1:]}" for each in why]
-    )
+    for reason in reasons(clearest, 1, rival_names(clearest.runs)):
+        yield f"For {_condition(ranking, clearest)}, {reason[0].lower()}{reason[1:]}"
+
+
+def _condition(ranking: SweepRanking, contest: Comparison) -> str:
+    return condition({key: contest.runs[0].point[key] for key in ranking.among}, ranking.runs)
 
 
 def _relative_lead(contest: Comparison) -> float:
@@ -165,23 +182,30 @@ def _relative_lead(contest: Comparison) -> float:
     return float(shares.min()) if len(worse) else 0.0
 
 
-def _failed_intervals(ranking: SweepRanking) -> list[str]:
-    coverages = defaultdict(list)
+def _coverages(ranking: SweepRanking) -> Iterator[str]:
+    """Say how often each method's intervals hold the truth, and where that is surely too rare."""
+    shares, failures = defaultdict(list), defaultdict[str, int](int)
     for contest in ranking.contests:
-        for name, run, verdict in zip(
-            _names(contest), contest.runs, contest.table["verdict"], strict=True
-        ):
-            if verdict == "undercovers":
-                terms = (f"{estimand}.coverage" for estimand in estimands_of(run.terms))
-                coverages[name].append(
-                    run.column(next(t for t in terms if t in run.terms))[run.best_index]
-                )
-    clauses = [
-        f"{name} in {len(own)} of {len(ranking.contests)} settings (down to {min(own):.0%})"
-        for name, own in coverages.items()
+        rows = zip(rival_names(contest.runs), contest.runs, contest.table["verdict"], strict=True)
+        for name, run, verdict in rows:
+            terms = (f"{estimand}.coverage" for estimand in estimands_of(run.terms))
+            if term := next((term for term in terms if term in run.terms), None):
+                shares[name].append(run.column(term)[run.best_index])
+                failures[name] += verdict == "undercovers"
+    if not shares:
+        return
+    ranges = [f"{_percent_range(own)} for {name}" for name, own in shares.items()]
+    yield f"The share of the 95% intervals that hold the truth is {listed(ranges)}."
+    failed = [
+        f"for {name} in {count} of {len(shares[name])} settings"
+        for name, count in failures.items()
+        if count
     ]
-    return (
-        [f"The 95% intervals surely hold the truth too rarely for {listed(clauses, 3)}."]
-        if clauses
-        else []
-    )
+    if failed:
+        sound = [name for name, count in failures.items() if not count]
+        choice = f", so the intervals of {listed(sound, 3)} hold best" if sound else ""
+        yield f"That is surely too low {clauses(failed)}{choice}."
+
+
+def _percent_range(shares: list[float]) -> str:
+    return " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))

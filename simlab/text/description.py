@@ -1,5 +1,7 @@
 """What was run, in words and in symbols."""
 
+from typing import Any
+
 from simlab.common.keys import CONFIG_GROUPS, differing, option_label, same
 from simlab.common.plugins import plainly, without_folder
 from simlab.common.terms import summands
@@ -20,31 +22,20 @@ def title(result: Run | RunSet) -> str:
     run = result.runs[0]
     settings = defining_keys(run.config)
     if table := run.record.table:
-        learner = label(
-            {
-                "learner": settings.get("learner.estimator")
-                if settings["learner"] == "sklearn"
-                else settings["learner"]
-            }
-        )
-        return f"Predicting {table.target} with {learner}"
-    usual = catalog.defaults({})
-    options = {group: settings.get(group) for group in CONFIG_GROUPS}
-    chosen = {
-        g: option
-        for g, option in options.items()
-        if isinstance(option, str) and option in catalog.options(g)
-    }
-    usual = catalog.defaults(chosen) | {group: usual[group] for group in CONFIG_GROUPS}
-    own = {
-        k: v for k, v in settings.items() if usual.get(k) is not None and not same(k, v, usual[k])
-    }
-    named = [label({key: value}) for key, value in own.items()]
-    return (
-        f"Bias and variance with {listed(named, 3)}"
-        if named
-        else "Bias and variance of ridge on a sine"
-    )
+        key = "learner.estimator" if settings["learner"] == "sklearn" else "learner"
+        return f"Predicting {table.target} with {label({'learner': settings.get(key)})}"
+    if named := [label({key: value}) for key, value in _unusual(settings).items()]:
+        return f"Bias and variance with {listed(named, 3)}"
+    return "Bias and variance of ridge on a sine"
+
+
+def _unusual(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that are not the default ones, and the keys that differ from theirs."""
+    options, usual = {group: settings.get(group) for group in CONFIG_GROUPS}, catalog.defaults({})
+    shipped = {g: v for g, v in options.items() if isinstance(v, str) and v in catalog.options(g)}
+    usual = catalog.defaults(shipped) | {group: usual[group] for group in CONFIG_GROUPS}
+    known = {key: value for key, value in settings.items() if usual.get(key) is not None}
+    return {key: value for key, value in known.items() if not same(key, value, usual[key])}
 
 
 def setup(run: Run) -> dict[str, str]:

@@ -31,18 +31,20 @@ class Findings(NamedTuple):
     ) -> "Findings":
         """Describe a result. A sweep's `ranking` is computed here, unless it is given."""
         if isinstance(result, Run):
-            return cls._cut(of_runs.answer(result), of_runs.details(result))
+            return cls._cut([*of_runs.answer(result)], [*of_runs.details(result)])
         if isinstance(result, Comparison):
-            lines = contests.verdicts(result) + contests.margins(result) + contests.reasons(result)
-            return cls._cut(lines, [])
+            told = (contests.verdicts, contests.margins, contests.reasons, contests.saving)
+            return cls._cut([line for sentences in told for line in sentences(result)], [])
         total = len(result.runs) + len(result.failures)
-        done = [f"Only {len(result.runs)} of the {total} jobs have finished."] * bool(
-            result.failures
+        done = (
+            [f"Only {len(result.runs)} of the {total} jobs have finished."]
+            if result.failures
+            else []
         )
         if not result.runs:
             return cls(done, [])
         ranking = ranking or SweepRanking.of(result)
-        return cls._cut(done + of_sweeps.answer(ranking), of_sweeps.details(ranking))
+        return cls._cut(done + of_sweeps.answer(ranking), [*of_sweeps.details(ranking)])
 
     @classmethod
     def _cut(cls, lines: list[str], details: list[str]) -> "Findings":

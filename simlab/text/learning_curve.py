@@ -1,9 +1,9 @@
 """The conclusion of a learning curve on a table."""
 
 from simlab.common.keys import differing
-from simlab.config.sweeps import label
 from simlab.inference.advice import Interval
 from simlab.results.learning_curve import LearningCurve
+from simlab.text.names import condition
 from simlab.text.rounding import rounded
 
 
@@ -12,12 +12,14 @@ def conclusions(learning_curves: list[LearningCurve]) -> list[str]:
     points = [curve.runs[-1].point for curve in learning_curves]
     apart, found = [key for key in differing(points) if key != "N"], []
     for curve, point in zip(learning_curves, points, strict=True):
-        own, advice = {key: point[key] for key in apart if point[key] is not None}, curve.advice
-        is_said = advice and advice.kind == "more_rows" and curve.doubles_to_all_rows
-        text = " ".join(
-            [*([] if is_said else [_last_step(curve)]), *([advice.text] if advice else [])]
-        )
-        found.append(f"{label(own)}: {text}" if own else text)
+        advice, sentences = curve.advice, []
+        # The advice to get more rows gives the last doubling itself.
+        if not (advice and advice.kind == "more_rows" and curve.doubles_to_all_rows):
+            sentences.append(_last_step(curve))
+        if advice:
+            sentences.append(advice.text)
+        own = condition({key: point[key] for key in apart}, curve.runs)
+        found.append(" ".join([f"For {own}:", *sentences] if own else sentences))
     return found
 
 

@@ -27,14 +27,15 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     return " and ".join(filter(None, [comma.join(items[:-1]), *items[-1:]]))
 
 
+def clauses(items: Sequence[str]) -> str:
+    """Join the clauses of a sentence, as in "a, b, and c"."""
+    return ", and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def the(term: str, run: Run) -> str:
     """Return a term as the subject of a sentence, such as "the variance"."""
-    return f"the {run.terms[term].label}" + " estimate" * (term in ("kfold", "loo"))
-
-
-def quoted(name: str) -> str:
-    """Return a run's name for a sentence. One that is no list of settings gets quotes."""
-    return name if "=" in name else f"“{name}”"
+    name = run.terms[term].label
+    return f"the {name} estimate" if term in ("kfold", "loo") else f"the {name}"
 
 
 def amount(term: str, model: Model) -> str:
@@ -45,9 +46,8 @@ def amount(term: str, model: Model) -> str:
     if abs(value) <= rounding_of(term, run):
         return "about 0"
     if abs(value) < Z_95 * se or (value < 0 and not kind.signed):
-        loss = (
-            run.column("expected_loss")[k] if kind.is_loss and "expected_loss" in run.terms else 0
-        )
+        is_part_of_loss = kind.is_loss and "expected_loss" in run.terms
+        loss = run.column("expected_loss")[k] if is_part_of_loss else 0
         return "about 0" if value + Z_95 * se < NEGLIGIBLE_GAIN * loss else with_error(value, se)
     return min(rounded(value, se), short(value), key=len)
 
@@ -59,13 +59,10 @@ def rounding_of(term: str, run: Run) -> float:
 
 def exceeds(term: str, one: Model, other: Model) -> bool:
     """Return whether a term is larger for one model, beyond the errors of both and rounding."""
-    (a, b), errors = (
-        [run.column(term, column)[k] for run, k in (one, other)] for column in ("estimate", "se")
-    )
+    a, b = (run.column(term)[k] for run, k in (one, other))
+    error = np.hypot(*(run.column(term, "se")[k] for run, k in (one, other)))
     floor = max(rounding_of(term, one[0]), rounding_of(term, other[0]), _ROUNDING * abs(a))
-    return bool(a - b > Z_95 * np.hypot(*errors) + floor) and amount(term, one) != amount(
-        term, other
-    )
+    return bool(a - b > Z_95 * error + floor) and amount(term, one) != amount(term, other)
 
 
 def is_reliable(term: str, model: Model) -> bool:

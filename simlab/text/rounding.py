@@ -1,6 +1,7 @@
 """Numbers written to the digits that their errors support."""
 
 import math
+import re
 
 _EXACT_DIGITS = 6
 
@@ -41,7 +42,10 @@ def short(value: float) -> str:
     """Three significant digits, or a whole number in full."""
     if not math.isfinite(value):
         return "–"
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e6 else f"{value:.3g}"
+    if 1000 <= abs(value) < 1e6:
+        return f"{value:.0f}"
+    # The exponent is written as `rounded` writes it: 2e-5 and 3e7.
+    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:.3g}")
 
 
 def _is_measured(value: float, se: float) -> bool:

@@ -1,27 +1,24 @@
 """What a growing number does to the terms, and which source of the variance is the largest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from simlab.common.arrays import Array
 from simlab.common.terms import EFFECTS, ERROR_ESTIMATES, estimands_of, summands
 from simlab.inference.slope import log_log_slope
 from simlab.results.run import Run
-from simlab.text.phrases import Model, amount, exceeds, is_reliable, listed, the
-from simlab.text.rounding import short, with_error
+from simlab.text.phrases import Model, amount, clauses, exceeds, is_reliable, the
+from simlab.text.rounding import short
 
 # A term follows a power of N if no value lies further than this factor from that line.
 _NEAR_A_POWER, _FEWEST_FOR_A_POWER = 1.25, 4
-_SOURCES = {
-    "anova_inputs": "the inputs",
-    "anova_noise": "the noise",
-    "anova_seed": "the learner's seed",
-    "anova_inputs_noise": "the inputs and the noise together",
-    "anova_inputs_seed": "the inputs and the seed together",
-    "anova_noise_seed": "the noise and the seed together",
-    "anova_all": "the inputs, the noise and the seed together",
-}
+# A loss that holds the noise tends to a floor, and follows no power.
+_WITH_NOISE = ("expected_loss", "all_rows_loss", "test_error", "train_error", *ERROR_ESTIMATES)
+_FACTORS = ("the inputs", "the noise", "the learner's seed")
+# A part is "most" of a change in the loss if it has over this share of it.
+_MOST = 2 / 3
 
 
 def usual_terms(run: Run) -> list[str]:
@@ -40,27 +37,40 @@ class Trend:
     values: Sequence[float]
     models: Sequence[Model]
 
-    def sentence(self, terms: Sequence[str], start: str = "As") -> list[str]:
-        """Return a sentence on the terms, over the values at which all of them are reliable."""
+    def reliable_for(self, terms: Sequence[str]) -> "Trend":
+        """Keep the values at which all these terms are reliable."""
+        kept = [i for i, m in enumerate(self.models) if all(is_reliable(t, m) for t in terms)]
+        return Trend(self.name, [self.values[i] for i in kept], [self.models[i] for i in kept])
+
+    def sentence(
+        self, terms: Sequence[str], start: str = "As", after: Sequence[str] = ()
+    ) -> Iterator[str]:
+        """Describe the course of the terms. `after` are the terms of an earlier such sentence."""
         terms = [term for term in terms if any(is_reliable(term, model) for model in self.models)]
-        kept = [
-            i for i, model in enumerate(self.models) if all(is_reliable(t, model) for t in terms)
-        ]
-        if len(kept) < 2 or not terms:
-            return []
-        sound = Trend(self.name, [self.values[i] for i in kept], [self.models[i] for i in kept])
-        clauses = [f"{the(term, sound.models[0][0])} {sound._course(term)}" for term in terms]
-        ends = f"from {short(sound.values[0])} to {short(sound.values[-1])}"
-        gaps = ", leaving out the unreliable means" * (len(kept) < len(self.models))
-        joined = ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
-        return [f"{start} {self.name} grows {ends}{gaps}, {joined}."]
+        sound = self.reliable_for(terms)
+        if len(sound.models) < 2 or not terms:
+            return
+        if after and self.reliable_for(after).values == sound.values:
+            start = f"Over that range of {self.name}"
+        else:
+            start += (
+                f" {self.name} grows from {short(sound.values[0])} to {short(sound.values[-1])}"
+            )
+            if len(sound.models) < len(self.models):
+                start += ", leaving out the unreliable means"
+        courses = [f"{the(term, sound.models[0][0])} {sound._course(term)}" for term in terms]
+        yield f"{start}, {clauses(courses)}."
+
+    def at(self, i: int) -> str:
+        """Name one of the values, as in "M = 38"."""
+        return f"{self.name} = {short(self.values[i])}"
 
     def peak(self, term: str) -> int | None:
         """Return the index of the highest value that stands clearly over others on both sides."""
         return self._turn(term, 1)
 
     def _turn(self, term: str, sign: int) -> int | None:
-        heights = sign * self._estimates(term)
+        heights = sign * self._column(term)
         for i in np.argsort(-heights[1:-1], kind="stable") + 1:
             sides = int(heights[:i].argmin()), int(i + 1 + heights[i + 1 :].argmin())
             pairs = ((self.models[i], self.models[side])[::sign] for side in sides)
@@ -71,53 +81,84 @@ class Trend:
                 return int(i)
         return None
 
-    def _estimates(self, term: str) -> np.ndarray:
-        return np.array([run.column(term)[k] for run, k in self.models])
+    def _column(self, term: str, column: str = "estimate") -> Array:
+        return np.array([run.column(term, column)[k] for run, k in self.models])
 
     def _course(self, term: str) -> str:
-        first, last, estimates = self.models[0], self.models[-1], self._estimates(term)
+        first, last = self.models[0], self.models[-1]
         start, end = amount(term, first), amount(term, last)
         if (i := self.peak(term)) is not None:
-            top = f"{amount(term, self.models[i])} at {self.name} = {short(self.values[i])}"
-            return f"goes from {start} to a peak of {top} and ends at {end}"
-        if (i := self._turn(term, -1)) is not None and i == estimates.argmin():
-            low = f"{amount(term, self.models[i])} at {self.name} = {short(self.values[i])}"
-            return f"falls from {start} to {low} and then rises to {end}"
+            top = amount(term, self.models[i])
+            return f"goes from {start} up to {top} at {self.at(i)} and ends at {end}"
+        if (i := self._turn(term, -1)) is not None and i == self._column(term).argmin():
+            low = amount(term, self.models[i])
+            return f"falls from {start} to {low} at {self.at(i)} and then rises to {end}"
         if exceeds(term, first, last):
             return f"falls from {start} to {end}{self._power(term)}"
         if exceeds(term, last, first):
             return f"rises from {start} to {end}"
-        return (
-            f"does not change clearly ({start})"
-            if start == end
-            else f"does not change clearly ({start} to {end})"
-        )
+        return f"does not change clearly ({start if start == end else f'{start} to {end}'})"
 
     def _power(self, term: str) -> str:
-        x, y = np.array(self.values, float), self._estimates(term)
-        # A loss that holds the noise tends to a floor, and follows no power.
-        holds_noise = (
-            term in ("expected_loss", "all_rows_loss", *ERROR_ESTIMATES)
-            or "noise" in term
-            or term.endswith("t_error")
-        )
+        x, y = np.array(self.values, float), self._column(term)
+        holds_noise = term in _WITH_NOISE or term.endswith("noise")
         if holds_noise or self.name != "N" or len(x) < _FEWEST_FOR_A_POWER or y.min() <= 0:
             return ""
-        line = log_log_slope(x, y, np.array([run.column(term, "se")[k] for run, k in self.models]))
+        line = log_log_slope(x, y, self._column(term, "se"))
         is_near = np.abs(np.log(line.factor * x**line.slope / y)).max() < np.log(_NEAR_A_POWER)
         return f" (about as N^{line.slope:.2f})" if is_near and line.slope < -0.25 else ""
 
-    def sources(self) -> list[str]:
-        """Return a sentence on the largest source of the variance at both ends, if it is split."""
-        ends = dict.fromkeys((0, len(self.models) - 1))
-        clauses = [
-            f"{text} at {self.name} = {short(self.values[i])}"
-            for i in ends
+    def cause(self) -> Iterator[str]:
+        """Name the part that makes a peak of the expected loss, or else most of its change."""
+        loss, parts = "expected_loss", summands(self.models[0][0].terms)
+        sound = self.reliable_for([loss])
+        if len(sound.models) < 2:
+            return
+        losses, peak = sound._column(loss), sound.peak(loss)
+        low, high = sorted((0, len(losses) - 1), key=losses.__getitem__)
+        if peak is not None:
+            low, high = int(losses[:peak].argmin()), peak
+        elif sound._turn(loss, -1) is not None:
+            return
+        top, bottom = sound.models[high], sound.models[low]
+        for part in parts if exceeds(loss, top, bottom) else []:
+            if not (is_reliable(part, top) and is_reliable(part, bottom)):
+                continue
+            change = top[0].column(part)[top[1]] - bottom[0].column(part)[bottom[1]]
+            if change > _MOST * (losses[high] - losses[low]) and exceeds(part, top, bottom):
+                what = "change" if peak is None else "peak"
+                why = sound._interpolation(peak) if peak and part == "variance" else ""
+                yield f"Most of that {what} comes from {the(part, top[0])}{why}."
+                return
+
+    def _interpolation(self, peak: int) -> str:
+        """Return a clause if, next to the peak, the number of weights passes that of the points."""
+        runs = [run for run, _ in self.models[peak - 1 : peak + 2]]
+        if not all("weight_mean" in run.arrays for run in runs):
+            return ""
+        spare = [np.sign(_weights(run) - run.config["N"]) for run in runs]
+        if spare[0] * spare[2] >= 0:
+            return ""
+        where = f"at {self.at(peak)}"
+        if spare[1]:
+            i = peak if spare[0] == spare[1] else peak - 1
+            where = f"between {self.at(i)} and {short(self.values[i + 1])}"
+        return f": {where}, the model has just enough weights to pass through every point"
+
+    def sources(self) -> Iterator[str]:
+        """Name the largest source of the variance at both ends, if the variance is split."""
+        told = [
+            f"{text} at {self.at(i)}"
+            for i in dict.fromkeys((0, len(self.models) - 1))
             if (text := largest_source(self.models[i]))
         ]
-        return (
-            [f"The largest source of the variance is {', and '.join(clauses)}."] if clauses else []
-        )
+        if told:
+            yield f"The largest source of the variance is {clauses(told)}."
+
+
+def _weights(run: Run) -> int:
+    """Without a constant, the first weight is stored but not used."""
+    return run.arrays["weight_mean"].shape[-1] - (not run.config["basis"].get("intercept", True))
 
 
 def largest_source(model: Model) -> str:
@@ -128,19 +169,12 @@ def largest_source(model: Model) -> str:
     first, second = sorted(EFFECTS, key=lambda name: -run.column(name)[k])[:2]
     is_clear = run.column(first, "ci_low")[k] > run.column(second)[k]
     shares = (
-        f"{_SOURCES[name]} ({min(run.column(name)[k] / run.column('variance')[k], 1):.0%})"
+        f"{_source(name)} ({min(run.column(name)[k] / run.column('variance')[k], 1):.0%})"
         for name in ([first] if is_clear else [first, second])
     )
     return " or ".join(shares)
 
 
-def error_estimates(model: Model, where: str = "") -> list[str]:
-    """Return a sentence on how the run's criteria compare with each fit's own loss."""
-    run, k = model
-    clauses = []
-    for name in (name for name in ERROR_ESTIMATES if is_reliable(f"{name}.bias", model)):
-        measures = [m for m in ("bias", "correlation") if is_reliable(f"{name}.{m}", model)]
-        rows = {m: run.row(f"{name}.{m}", k) for m in measures}
-        told = (f"a {m} of {with_error(row['estimate'], row['se'])}" for m, row in rows.items())
-        clauses.append(f"{run.terms[name].label} has {listed(list(told))}")
-    return [f"Against each fit's own loss{where}, {'; '.join(clauses)}."] if clauses else []
+def _source(effect: str) -> str:
+    *others, last = (_FACTORS[place] for place in EFFECTS[effect])
+    return f"{', '.join(others)} and {last} together" if others else last

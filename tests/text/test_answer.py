@@ -25,14 +25,14 @@ def test_no_reason_is_made_of_rounding():
 
 def test_a_sweep_over_a_model_and_a_size_names_the_winner_the_cause_and_the_trend():
     text = answer("-m", "basis=gaussian,sigmoid", "N=15,50", "L=300")
-    assert "For every N, the best is basis=sigmoid." in text
+    assert "For every N, the best is “sigmoid”." in text
     assert "because its variance is higher" in text
-    assert "With basis=sigmoid, as N grows from 15 to 50, the expected loss falls" in text
+    assert "For “sigmoid”, as N grows from 15 to 50, the expected loss falls" in text
 
 
 def test_a_sweep_over_two_numbers_of_the_problem_has_a_trend_for_each():
-    first, second = answer("-m", "N=15,50", "noise.sd=0.1,0.5", "L=100").split(". With ")
-    assert "noise.sd=0.1, as N grows from 15 to 50, the expected loss falls" in first
+    first, second = answer("-m", "N=15,50", "noise.sd=0.1,0.5", "L=100").split(". For ")
+    assert "noise sd = 0.1, as N grows from 15 to 50, the expected loss falls" in first
     assert "as noise sd grows from 0.1 to 0.5, the expected loss rises" in second
 
 
@@ -40,6 +40,44 @@ def test_a_term_that_does_not_move_is_not_said_to():
     text = answer("-m", *EXACT, "degree=1", "noise.sd=0.1,0.2,0.4")
     assert "the bias² does not change clearly" in text
     assert "the variance rises" in text
+
+
+def test_the_share_that_the_better_of_two_runs_removes():
+    # At the training points, the variance of least squares is sd² M/N. A fine grid comes close.
+    text = answer("-m", *EXACT, "h=x", "N=2000", "degree=1,3")
+    assert "So the best run removes about 50% of that variance." in text
+
+
+@pytest.mark.parametrize(
+    ("swept", "where"),
+    [
+        ("N=20 inputs.dim=4,10,20,40,100", "at d = 20"),
+        ("N=20 inputs.dim=4,10,19,24,100", "between d = 19 and 24"),
+        ("inputs.dim=20 N=4,14,21,40,100", "between N = 14 and 21"),
+    ],
+)
+def test_a_peak_is_placed_where_the_weights_match_the_points(swept, where):
+    words = "-m h=linear h.norm=1 inputs=normal noise.sd=1 basis=linear basis.intercept=false"
+    text = answer(*words.split(), *swept.split(), grid=0.1, L=100, engine="integrated")
+    assert f"that peak comes from the variance: {where}, the model has just enough" in text
+
+
+def test_a_change_that_the_noise_makes_is_put_down_to_the_noise():
+    text = answer("-m", *EXACT, "degree=3", "noise.sd=0.1,0.2,0.4")
+    assert "Most of that change comes from the noise." in text
+
+
+def test_after_a_grid_no_advice_goes_along_that_grid():
+    assert "which a more flexible model can lower" in answer(*EXACT, "degree=1")
+    text = answer("grid=[20,40]", L=50)
+    assert "most of what can be avoided is bias" in text
+    assert "more flexible" not in text
+
+
+def test_runs_whose_names_round_alike_go_by_what_was_typed():
+    text = answer("-m", *EXACT[:2], "grid=0.5", "basis.s=0.100001,0.100002")
+    assert "“basis.s=0.100001”" in text
+    assert "“basis.s=0.100002”" in text
 
 
 @pytest.mark.statistical
