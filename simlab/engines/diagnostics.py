@@ -10,6 +10,7 @@ from simlab.common.notes import FAILED, RAISED, Note, cause_of_failure
 from simlab.common.terms import TERMS
 from simlab.engines.base import Engine, constants_of
 from simlab.engines.tail_check import DrawMore, TailCheck
+from simlab.engines.tail_warnings import tail_warnings
 from simlab.inference import constants
 from simlab.inference.estimate import NODES, Estimate
 from simlab.metrics.accumulator import Accumulator
@@ -31,7 +32,7 @@ def diagnose(
     """Check a run. With `more`, the tail check may see datasets beyond the run's own."""
     drawn = [name for name in estimates if name not in constants_of(engine)]
     tails = TailCheck.of(engine, run, {name: estimates[name] for name in drawn}, more)
-    notes = [*_failures(engine, run, drawn), *tails.notes()]
+    notes = [*_failures(engine, run, drawn), *map(Note, tail_warnings(tails)), *tails.marks()]
     notes += _quadrature(engine, run, estimates, drawn, notes)
     notes += engine.notes(run, {name: estimate.value for name, estimate in estimates.items()})
     return Diagnosis(notes, {name: tails.missed_spread(name) for name in drawn})

@@ -69,7 +69,7 @@ class Tail:
         """The share (K,) of the squared distances from the mean that the few hold."""
         return ratio(((self.few - self.moments.mean[:, 0]) ** 2).sum(axis=0), self.moments.scatter)
 
-    @property
+    @cached_property
     def is_heavy(self) -> Mask:
         """Where (K,) the mean cannot be trusted.
 
