@@ -16,7 +16,7 @@ from simlab.common.grid import read_grid
 from simlab.common.keys import CONFIG_GROUPS, OPTIONAL_GROUPS, nest, show
 from simlab.common.losses import LOSSES, Loss
 from simlab.common.settings import Settings
-from simlab.common.terms import TERMS
+from simlab.common.terms import ERROR_ESTIMATES, TERMS
 from simlab.config import aliases
 from simlab.config.job import Job
 from simlab.config.own_code import is_own
@@ -92,14 +92,14 @@ def build_job(settings: Settings) -> Job:
 def _criteria(top: TopKeys, settings: Settings) -> dict[str, Criterion]:
     """Return the estimates of error that are named among the metrics."""
     names = [name for name in top.metrics or [] if isinstance(name, str) and name in CRITERIA]
-    for name in (name for name in names if not CRITERIA[name].estimates_loss):
+    for name in (name for name in names if name not in ERROR_ESTIMATES):
         raise InputError(
             f"metrics: {name} is no estimate of the loss. To choose by it, set learner=tuned "
             f"learner.by={name}."
         )
     if "kfold" not in names:
         settings.leave_unused("folds", why="metrics has no kfold")
-    return {name: CRITERIA[name]("metrics", top.folds) for name in names}
+    return {name: CRITERIA[name](folds=top.folds) for name in names}
 
 
 def _engine(experiment: Experiment, name: str) -> Engine:

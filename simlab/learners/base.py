@@ -119,6 +119,10 @@ class RunsOnDevice(Protocol):
         """Return what run.json says about the device."""
 
 
+class ChoosesGridValue:
+    """A learner that chooses among its grid values on each dataset, by fits to that dataset."""
+
+
 class HasLeverageFormula:
     """A learner for which leaving out row n turns its residual into residual/(1 − leverageₙ)."""
 

@@ -1,9 +1,9 @@
 """Criteria that score each fit from its own data. They tune a learner, and estimate its error."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from simlab.common.curves import Curves
 from simlab.common.errors import InputError
 from simlab.common.losses import Squared
 from simlab.common.notes import Events, join_events
-from simlab.learners.base import HasLeverageFormula, Learner
+from simlab.learners.base import ChoosesGridValue, HasLeverageFormula, Learner
 from simlab.learners.fits import Fits, HasLeverages, Task
+from simlab.learners.folds import cross_validation_folds
 from simlab.learners.linear.ridge import Ridge
 from simlab.problems.base import mean_loss, row_losses
-from simlab.problems.points import Datasets, padded
+from simlab.problems.points import Datasets
 from simlab.problems.simulated import has_known_noise
 from simlab.problems.table import Table
 
@@ -51,14 +52,13 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class Criterion(ABC):
-    """A way to score fits. `key` is the setting that asked for it, for messages."""
+    """A way to score fits. It either `tunes` a learner, or is reported as a metric."""
 
     name: ClassVar[str]
-    # Whether the score estimates the expected loss, and whether it has a standard error.
-    estimates_loss: ClassVar[bool] = True
+    # Whether the score has a standard error.
     has_error: ClassVar[bool] = True
 
-    key: str
+    tunes: bool = False
     folds: int = 5
     validation_size: int | None = None
 
@@ -74,16 +74,15 @@ class Criterion(ABC):
         """Score the fits that this learner made."""
 
     def _check_rows_are_independent(self, task: Task) -> None:
-        """A tuning that leaks is still scored truly, but an estimate that leaks would mislead."""
-        if (
-            self.key == "metrics"
-            and isinstance(task.problem, Table)
-            and task.problem.has_related_rows
-        ):
+        """Refuse a metric that would test a fit on rows that are related to its own."""
+        is_leaky = isinstance(task.problem, Table) and task.problem.has_related_rows
+        # A tuning that leaks is still scored truly, but an estimate that leaks would mislead.
+        if is_leaky and not self.tunes:
             raise self._refusal("would read too low, as this table has groups, copies or a time.")
 
     def _refusal(self, reason: str) -> InputError:
-        return InputError(f"{self.key}: {self.name} {reason} Use kfold.")
+        key = "learner.by" if self.tunes else "metrics"
+        return InputError(f"{key}: {self.name} {reason} Use kfold.")
 
 
 class KFold(Criterion):
@@ -92,20 +91,17 @@ class KFold(Criterion):
     name = "kfold"
 
     def check(self, learner: Learner, task: Task) -> None:
-        if (folds := self._count(task)) > task.N or task.N < 2:
-            key = "folds" if self.key == "metrics" else "learner.folds"
-            raise InputError(f"{key}: {folds} is over N = {task.N}. Use fewer.")
-        learner.bind(replace(task, N=task.N + task.N // -folds))
-
-    def _count(self, task: Task) -> int:
-        return self.folds
+        if self.folds > task.N:
+            key = "learner.folds" if self.tunes else "folds"
+            raise InputError(f"{key}: {self.folds} is over N = {task.N}. Use fewer.")
+        learner.bind(replace(task, N=task.N - math.ceil(task.N / self.folds)))
 
     def refits(self, learner: Learner, task: Task) -> int:
-        return self._count(task)
+        return self.folds
 
     def score(self, learner: Learner, fits: Fits) -> Score:
         task, losses, weights, events = fits.task, [], [], []
-        for train, held in _folds(fits.data, self.folds):
+        for train, held in cross_validation_folds(fits.data, self.folds):
             refits = learner.fit(train, task)
             (prediction,) = refits.predict(held)
             losses.append(mean_loss(task.problem, prediction.y, held.t, held.shares))
@@ -113,14 +109,11 @@ class KFold(Criterion):
             events += [refits.events, prediction.events]
         if not losses:
             return Score(np.full((len(fits.data.t), len(learner.rows(task.grid).values)), np.nan))
-        return Score.mean(
-            np.stack(losses, axis=-1),
-            np.stack(np.broadcast_arrays(*weights), axis=-1),
-            join_events(events),
-        )
+        of_folds = np.stack(np.broadcast_arrays(*weights), axis=-1)
+        return Score.mean(np.stack(losses, axis=-1), of_folds, join_events(events))
 
 
-class LeaveOneOut(KFold):
+class LeaveOneOut(Criterion):
     """Cross-validation with a fold for each row: from the leverages, or else by N more fits."""
 
     name = "loo"
@@ -135,20 +128,15 @@ class LeaveOneOut(KFold):
         if task.N < 2:
             raise InputError("N: one point leaves nothing to fit to. Set N=2 or more.")
         if self.refits(learner, task):
-            super().check(learner, task)
-
-    def _count(self, task: Task) -> int:
-        return task.N
+            learner.bind(replace(task, N=task.N - 1))
 
     def refits(self, learner: Learner, task: Task) -> int:
-        is_closed = isinstance(learner, HasLeverageFormula) and learner.has_residuals(task)
-        return 0 if is_closed else task.N
+        return 0 if _has_formula(learner, task) else task.N
 
     def score(self, learner: Learner, fits: Fits) -> Score:
         data, problem = fits.data, fits.task.problem
-        if self.refits(learner, fits.task):
-            return KFold(self.key, data.t.shape[1]).score(learner, fits)
-        assert isinstance(learner, HasLeverageFormula)
+        if not _has_formula(learner, fits.task):
+            return KFold(folds=data.t.shape[1]).score(learner, fits)
         residuals, left = learner.residuals(fits)
         errors = residuals / left
         if isinstance(problem.loss, Squared):
@@ -181,7 +169,7 @@ class Bootstrap632(Criterion):
 
     def check(self, learner: Learner, task: Task) -> None:
         self._check_rows_are_independent(task)
-        if len(learner.rows(task.grid).values) < len(task.grid):
+        if isinstance(learner, ChoosesGridValue) and len(task.grid) > 1:
             raise self._refusal("repeats rows, which would mislead the tuning inside the learner.")
 
     def refits(self, learner: Learner, task: Task) -> int:
@@ -219,10 +207,9 @@ class _FromParameters(Criterion):
             raise self._refusal("needs the number of parameters, which this learner does not have.")
 
     def score(self, learner: Learner, fits: Fits) -> Score:
-        data, d = fits.data, _parameters(fits)
-        error = mean_loss(fits.task.problem, fits.predict(data)[0].y, data.t, data.shares)
+        d = _parameters(fits)
         assert d is not None
-        return Score(self._corrected(error, d, fits))
+        return Score(self._corrected(training_error(fits), d, fits))
 
     @abstractmethod
     def _corrected(self, error: Array, d: Array, fits: Fits) -> Array: ...
@@ -234,7 +221,7 @@ class GeneralisedCrossValidation(_FromParameters):
     name = "gcv"
 
     def score(self, learner: Learner, fits: Fits) -> Score:
-        if not (isinstance(learner, HasLeverageFormula) and learner.has_residuals(fits.task)):
+        if not _has_formula(learner, fits.task):
             return super().score(learner, fits)
         # These keep their digits where a fit nearly interpolates.
         residuals, left = learner.residuals(fits, pooled=True)
@@ -259,16 +246,17 @@ class MallowsCp(_FromParameters):
 
     def _corrected(self, error: Array, d: Array, fits: Fits) -> Array:
         noise = fits.data.sd**2
-        total = (
-            fits.leverages().integral(noise) if isinstance(fits, HasLeverages) else d * noise[:, :1]
-        )
+        if isinstance(fits, HasLeverages):
+            total = fits.leverages().integral(noise)
+        else:
+            total = d * noise[:, :1]
         return error + 2 * total / noise.shape[1]
 
 
 class Akaike(_FromParameters):
     """N ln(training error) + 2d, which is for normal noise of an unknown level."""
 
-    name, estimates_loss = "aic", False
+    name = "aic"
 
     def _price(self, N: int) -> float:
         return 2
@@ -290,7 +278,7 @@ class Schwarz(Akaike):
 class Evidence(Criterion):
     """The marginal likelihood of ridge's λ (eq. 3.86), negated."""
 
-    name, estimates_loss, has_error = "evidence", False, False
+    name, has_error = "evidence", False
 
     def check(self, learner: Learner, task: Task) -> None:
         if not isinstance(learner, Ridge):
@@ -305,10 +293,28 @@ class Evidence(Criterion):
 CRITERIA: dict[str, type[Criterion]] = {
     kind.name: kind
     for kind in (
-        *(KFold, LeaveOneOut, Validation, Bootstrap632),
-        *(GeneralisedCrossValidation, MallowsCp, Akaike, Schwarz, Evidence),
+        KFold,
+        LeaveOneOut,
+        Validation,
+        Bootstrap632,
+        GeneralisedCrossValidation,
+        MallowsCp,
+        Akaike,
+        Schwarz,
+        Evidence,
     )
 }
+
+
+def training_error(fits: Fits) -> Array:
+    """Return the mean loss (B, K) of each fit on its own rows."""
+    data = fits.data
+    return mean_loss(fits.task.problem, fits.predict(data)[0].y, data.t, data.shares)
+
+
+def _has_formula(learner: Learner, task: Task) -> TypeGuard[HasLeverageFormula]:
+    """Return whether the leverages give the error of leaving out each row."""
+    return isinstance(learner, HasLeverageFormula) and learner.has_residuals(task)
 
 
 def _trial(learner: Learner, task: Task) -> Fits:
@@ -325,45 +331,3 @@ def _parameters(fits: Fits) -> Array | None:
 
 def _unless_interpolating(score: Array, d: Array, data: Datasets) -> Array:
     return np.where(d < data.t.shape[1] - 1e-6, score, np.nan)
-
-
-def _folds(data: Datasets, count: int) -> Iterator[tuple[Datasets, Datasets]]:
-    """Yield the rows to fit to, and the rows to test on.
-
-    The rows of a group stay in one fold, and rows in time are tested after those that are fitted.
-    """
-    B, n = data.t.shape
-    if data.times is None and (data.units is None or _are_distinct(data.units)):
-        for fold in range(min(count, n)):
-            # Interleaved, so that a fold of evenly spaced inputs is not one gap.
-            is_held = np.arange(n) % count == fold
-            yield data.take(np.flatnonzero(~is_held)), data.take(np.flatnonzero(is_held))
-        return
-    sizes = np.full(B, n) if data.sizes is None else data.sizes
-    keys = data.units if data.times is None else data.times
-    ranks = [
-        _ranks(key[:size], data.times is not None) for key, size in zip(keys, sizes, strict=True)
-    ]
-    for fold in range(count):
-        if data.times is None:
-            masks = [(rank % count != fold, rank % count == fold) for rank in ranks]
-        else:
-            periods = (rank * (count + 1) // len(rank) for rank in ranks)
-            masks = [(period <= fold, period == fold + 1) for period in periods]
-        if all(train.any() and held.any() for train, held in masks):
-            train, held = (
-                [np.flatnonzero(mask) for mask in side] for side in zip(*masks, strict=True)
-            )
-            yield data.take_each(*padded(train)), data.take_each(*padded(held))
-
-
-def _are_distinct(units: np.ndarray) -> bool:
-    return bool(np.diff(np.sort(units, axis=1), axis=1).all())
-
-
-def _ranks(keys: np.ndarray, by_value: bool) -> np.ndarray:
-    """Number the rows alike if their keys are equal: by value, or else as they first appear."""
-    if by_value:
-        return np.searchsorted(np.sort(keys), keys)
-    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[places]

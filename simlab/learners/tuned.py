@@ -17,11 +17,10 @@ from simlab.common.keys import show
 from simlab.common.losses import Loss
 from simlab.common.notes import NOT_FINITE, Note, events_where, join_events
 from simlab.common.settings import Settings
-from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
-from simlab.learners.criteria import CRITERIA, Criterion
+from simlab.learners.base import LEARNERS, ChoosesGridValue, Cost, HasLeverageFormula, Learner
+from simlab.learners.criteria import CRITERIA, Criterion, training_error
 from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
 from simlab.learners.method import Method
-from simlab.problems.base import mean_loss
 from simlab.problems.points import Datasets, Points
 from simlab.tables.table import Form
 
@@ -32,7 +31,7 @@ _UNSCORED = (
 
 
 @LEARNERS.add("tuned")
-class Tuned(Learner):
+class Tuned(ChoosesGridValue, Learner):
     """The learner named by `of`, at the grid value with the lowest score on the training set."""
 
     of: Annotated[Any, Trait.ESTIMATOR]
@@ -48,19 +47,13 @@ class Tuned(Learner):
         of, kinds = settings["learner.of"] or "ridge", dict(LEARNERS.classes)
         del kinds["tuned"]
         name = plugins.plainly(plugins.without_folder(show(plugins.storable(of))))
-        if not (
-            kind := Method
-            if "learner.param" in settings.values and name not in kinds
-            else kinds.get(name)
-        ):
+        has_param = "learner.param" in settings.values
+        kind = kinds.get(name, Method if has_param else None)
+        if kind is None:
             raise InputError(f"learner.of: there is no learner {name}. {suggest(name, kinds)}")
         learner = kind.read(settings, loss, but=cls.model_fields)
         if learner.parameter is None:
-            fix = (
-                "Set learner.param and grid."
-                if "learner.param" in settings.values
-                else "Choose another learner."
-            )
+            fix = "Set learner.param and grid." if has_param else "Choose another learner."
             raise InputError(f"learner.of: {name} has no grid to choose from. {fix}")
         # The leverages leave out one row, while a table may have copies of it, or its group.
         is_closed = isinstance(learner, HasLeverageFormula) and settings["data"] != "table"
@@ -80,7 +73,8 @@ class Tuned(Learner):
 
     @property
     def _criterion(self) -> Criterion:
-        return CRITERIA[self.by or ""]("learner.by", self.folds, self.validation_size)
+        kind = CRITERIA[self.by or ""]
+        return kind(tunes=True, folds=self.folds, validation_size=self.validation_size)
 
     @property
     def parameter(self) -> str | None:  # type: ignore[override]
@@ -111,9 +105,8 @@ class Tuned(Learner):
         values = np.where(np.isnan(score.value), np.inf, score.value)
         best = values.min(axis=1, keepdims=True)
         # Error rates that are equal may differ by the rounding of their sums.
-        choice = (values <= best + 1e-12 * np.abs(best) * task.problem.loss.classifies).argmax(
-            axis=1
-        )
+        rounding = 1e-12 if task.problem.loss.classifies else 0
+        choice = (values <= best + rounding * np.abs(best)).argmax(axis=1)
         if self.rule == "one_se":
             choice = _simplest(candidates, values <= best + select(np.nan_to_num(score.se), choice))
         fits = TunedFits(candidates, choice, is_scored=best[:, 0] < np.inf)
@@ -132,10 +125,8 @@ class Tuned(Learner):
         return self._learner.form(basis, grid)
 
     def cost(self, task: Task, points: int) -> Cost:
-        cost, fits = (
-            self._learner.cost(task, points),
-            1 + self._criterion.refits(self._learner, task),
-        )
+        cost = self._learner.cost(task, points)
+        fits = 1 + self._criterion.refits(self._learner, task)
         width = len(task.grid) + task.problem.domain.dim + (task.design.size if task.design else 0)
         residuals = 32 * (task.N * len(task.grid) + (self.validation_size or 0) * width)
         return cost._replace(bytes=cost.bytes + residuals, flops=fits * cost.flops)
@@ -146,8 +137,7 @@ class Tuned(Learner):
 
 def _simplest(candidates: Fits, is_good: Mask) -> np.ndarray:
     """Return the good grid index (B,) that is nearest to the end with the larger training error."""
-    data, K = candidates.data, is_good.shape[1]
-    errors = mean_loss(candidates.task.problem, candidates.predict(data)[0].y, data.t, data.shares)
+    errors, K = training_error(candidates), is_good.shape[1]
     rises = np.nansum(np.diff(errors, axis=1), axis=1) > 0
     return np.where(rises, K - 1 - is_good[:, ::-1].argmax(axis=1), is_good.argmax(axis=1))
 

@@ -192,6 +192,6 @@ def test_a_tie_between_error_rates_goes_to_the_smallest_value():
     engine = engine_for(*words)
     data, experiment = datasets(engine, range(150)), engine.experiment
     fits = experiment.learner.fit(data, experiment.task)
-    score = KFold("learner.by").score(untuned(experiment.learner), fits.candidates)
+    score = KFold(tunes=True).score(untuned(experiment.learner), fits.candidates)
     errors = np.rint(25 * score.value)
     assert (fits.choice == errors.argmin(axis=1)).all()

@@ -66,7 +66,7 @@ def test_cross_validation_is_that_of_scikit_learn(words, model, name):
     folds = -cross_val_score(
         model, fits.data.x[0], fits.data.t[0], cv=cv, scoring="neg_mean_squared_error"
     )
-    score = CRITERIA[name]("metrics", 4).score(learner, fits)
+    score = CRITERIA[name](folds=4).score(learner, fits)
     assert_allclose(score.value, folds.mean())
     assert_allclose(score.se, folds.std(ddof=1) / np.sqrt(len(folds)))
 
@@ -83,7 +83,7 @@ def test_the_632_bootstrap_is_that_of_a_plain_loop():
             own[rows] = np.nan
         train = np.mean((Ridge(3).fit(x, t).predict(x) - t) ** 2)
         expected.append(0.368 * train + 0.632 * np.nanmean(losses, axis=0).mean())
-    gaps = CRITERIA["bootstrap632"]("metrics").score(learner, fits).value[:, 0] - expected
+    gaps = CRITERIA["bootstrap632"]().score(learner, fits).value[:, 0] - expected
     assert abs(gaps.mean()) < 3.5 * gaps.std() / np.sqrt(60) < 0.05
 
 
@@ -103,7 +103,7 @@ def test_information_criteria_choose_as_their_formula_does(by, price):
 def test_the_one_se_rule_takes_the_simplest_value_within_an_error(of, side):
     words = "N=60", "learner=tuned", f"learner.of={of}", "learner.by=kfold"
     tuned, fits = fits_of(*words, "learner.rule=one_se", datasets=8)
-    score = CRITERIA["kfold"]("learner.by").score(tuned._learner, fits.candidates)
+    score = CRITERIA["kfold"](tunes=True).score(tuned._learner, fits.candidates)
     for values, errors, choice in zip(score.value, score.se, fits.choice, strict=True):
         assert choice == np.flatnonzero(values <= (values + errors)[values.argmin()])[side]
     assert (fits.choice != score.value.argmin(axis=1)).any()
@@ -133,9 +133,7 @@ def test_a_tuned_learner_is_cross_validated_with_its_tuning():
     for row in range(10):
         refit = learner.fit(data.take(np.delete(np.arange(10), row)), task)
         errors.append(refit.single(0, 0).predict(data.x[0, [row]])[0] - data.t[0, row])
-    assert_allclose(
-        CRITERIA["loo"]("metrics").score(learner, fits).value, np.mean(np.square(errors))
-    )
+    assert_allclose(CRITERIA["loo"]().score(learner, fits).value, np.mean(np.square(errors)))
 
 
 def test_folds_keep_groups_together_so_that_tuning_does_not_reward_memory():
@@ -170,7 +168,7 @@ def test_folds_in_time_test_only_later_rows():
     learner, fits = fits_of(
         "data.path=t.csv", "data.target=t", "data.time=day", learner=mean, datasets=1
     )
-    CRITERIA["kfold"]("metrics").score(learner, fits)
+    CRITERIA["kfold"]().score(learner, fits)
     assert len(gaps) == 5
     assert min(gaps) > 0
 

@@ -59,7 +59,7 @@ def test_leaving_one_out_in_closed_form_takes_the_weights(learner):
         y = fits.predict(Points(problem.inputs_at([row])))[0].y.values()[0, :, 0]
         total += weights[row] * (y - problem.table.targets[row]) ** 2
     fits = fitted(engine, problem.datasets_of([rows], 0))
-    score = LeaveOneOut("metrics").score(engine.experiment.learner, fits)
+    score = LeaveOneOut().score(engine.experiment.learner, fits)
     assert score.value[0] == pytest.approx(total / weights[rows].sum())
 
 
