@@ -47,10 +47,6 @@ class Loss(ABC):
         """Return where (..., C) a truth is one that the loss can score."""
         return (truth >= 0) & (truth <= 1) if self.classifies else np.isfinite(truth)
 
-    def spread_of_code(self, variance: Array, mean_code: Array) -> Array:
-        """Return about how much the code varies between fits whose loss has this `variance`."""
-        return variance
-
     def encode(self, prediction: Array) -> Array:
         """Return the code of a prediction (..., C)."""
         return prediction
@@ -139,9 +135,6 @@ class Deviance(Loss):
 
     def allows(self, truth: Array) -> Mask:
         return np.isfinite(truth) & (truth >= 0)
-
-    def spread_of_code(self, variance: Array, mean_code: Array) -> Array:
-        return variance / np.exp(mean_code[..., 0])
 
     def encode(self, prediction: Array) -> Array:
         return np.log(np.maximum(prediction, PROBABILITY_FLOOR))

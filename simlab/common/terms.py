@@ -50,8 +50,12 @@ class Term:
 
 # The effects of engine=crossed, each with the places of its factors among inputs, noise and seed.
 EFFECTS = {
-    **{"anova_inputs": (0,), "anova_noise": (1,), "anova_seed": (2,)},
-    **{"anova_inputs_noise": (0, 1), "anova_inputs_seed": (0, 2), "anova_noise_seed": (1, 2)},
+    "anova_inputs": (0,),
+    "anova_noise": (1,),
+    "anova_seed": (2,),
+    "anova_inputs_noise": (0, 1),
+    "anova_inputs_seed": (0, 2),
+    "anova_noise_seed": (1, 2),
     "anova_all": (0, 1, 2),
 }
 # The label, the colour and the meaning of each effect.
@@ -101,6 +105,7 @@ _OF_AN_ESTIMATE = {
         "power", ("pink", 5), "how often the interval leaves out 0", share=True, maximize=True
     ),
 }
+PERFORMANCE_MEASURES = tuple(_OF_AN_ESTIMATE)
 
 
 # The criteria that estimate the expected loss, each with its label and its pen.

@@ -16,10 +16,9 @@ from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import OWN, POINTWISE, TERMS
 from simlab.engines.workload import Workload
-from simlab.inference.constants import JACKKNIFE_GROUPS
 from simlab.inference.estimate import DRAWS, NODES, Bounds, Estimate
 from simlab.inference.intervals import jackknife
-from simlab.metrics.accumulator import Accumulator, Observations
+from simlab.metrics.accumulator import Accumulator, Observations, in_whole_groups
 from simlab.metrics.base import METRICS, Batch, Decomposition, Metric, Values
 from simlab.metrics.experiment import Experiment
 
@@ -100,8 +99,7 @@ class Engine(ABC):
         np.empty(30 * 2**20, dtype=np.uint8)
         with np.errstate(all="ignore"):
             while rest := draws[run.count :]:
-                size = min(len(rest), self._workload.batch)
-                batch = rest[: size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS]
+                batch = rest[: in_whole_groups(min(len(rest), self._workload.batch))]
                 seen = self._observe(batch)
                 run.absorb(Accumulator.of(seen, batch, position + run.count))
                 del seen  # before the next batch is fitted
@@ -126,8 +124,7 @@ class Engine(ABC):
         for name, estimate in found.items():
             if self.experiment.exact:
                 estimate = Estimate(estimate.value, {DRAWS: 0 * estimate.value[None]})
-            measure = name if name in TERMS else OWN + name
-            if measure in deviations:
+            if (measure := _measure_of(name)) in deviations:
                 estimate = estimate.with_source(self._test_set_error, deviations[measure])
             found[name] = self._bounded(name, estimate, run)
         for metric in self.metrics:
@@ -138,7 +135,7 @@ class Engine(ABC):
         """Give an estimate the bounds that its kind of term has."""
         term, problem = TERMS[name], self.experiment.problem
         if term.share and not self.experiment.exact:
-            return estimate.as_rate(run.pooled(name if name in TERMS else OWN + name), Bounds(0, 1))
+            return estimate.as_rate(run.pooled(_measure_of(name)), Bounds(0, 1))
         most = problem.loss.largest(len(problem.classes)) if term.is_loss else np.inf
         return replace(estimate, bounds=Bounds(-most if term.signed else 0, most))
 
@@ -196,6 +193,11 @@ def release(engine: Engine) -> None:
         for name in list(vars(owner)):
             if isinstance(getattr(type(owner), name, None), cached_property):
                 del vars(owner)[name]
+
+
+def _measure_of(term: str) -> str:
+    """Return the name of the measure whose mean is this term."""
+    return term if term in TERMS else OWN + term
 
 
 def _mean_deviations(run: Accumulator, sample: Accumulator) -> dict[str, Array]:

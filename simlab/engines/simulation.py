@@ -45,10 +45,6 @@ class MonteCarlo(Engine):
         what = f"a fit to {problem.N:,} points"
         limits.check_memory("N", size, what, "N, or the length of the grid")
 
-    def _require_squared(self, name: str) -> None:
-        if not self.experiment.is_squared_simulation:
-            raise InputError(f"engine: {name} needs a squared loss. Use engine=monte_carlo.")
-
     def workload(self, rough: bool = False) -> Workload:
         experiment = self.experiment
         if experiment.in_weight_space and (rough or experiment.nodes.parts is None):
@@ -118,7 +114,7 @@ class Integrated(MonteCarlo):
         return squared.IntegratedDecomposition(self.experiment)
 
     def check(self) -> None:
-        self._require_squared("integrated")
+        _require_squared(self.experiment, "integrated")
         if not isinstance(self.experiment.learner, LinearInTargets):
             raise InputError(
                 "engine: integrated needs a fit that is linear in t, as with ridge, bayes, knn or "
@@ -173,11 +169,11 @@ class Crossed(MonteCarlo):
         return squared.CROSSED_FITS
 
     @cached_property
-    def decomposition(self) -> Decomposition:
+    def decomposition(self) -> squared.CrossedDecomposition:
         return squared.CrossedDecomposition(self.experiment)
 
     def check(self) -> None:
-        self._require_squared("crossed")
+        _require_squared(self.experiment, "crossed")
         super().check()
         if self.experiment.method_gives:
             raise InputError(
@@ -201,3 +197,8 @@ class Crossed(MonteCarlo):
             for x, of_noise, of_seed in itertools.product(inputs, problems, tasks)
         ]
         return self.decomposition.combine(corners)
+
+
+def _require_squared(experiment: Experiment, engine: str) -> None:
+    if not experiment.is_squared_simulation:
+        raise InputError(f"engine: {engine} needs a squared loss. Use engine=monte_carlo.")

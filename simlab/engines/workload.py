@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from simlab.common import limits
 from simlab.inference.constants import JACKKNIFE_GROUPS
+from simlab.metrics.accumulator import in_whole_groups
 from simlab.metrics.experiment import Experiment
 from simlab.metrics.plane import plane_axis
 from simlab.problems.inputs import FRESH_POINTS
@@ -24,9 +25,8 @@ class Workload:
     """A batch is fitted in one go. A chunk is handed to a worker, and saved when it is back.
 
     `vectorized` work is done in numpy calls on whole batches, which threads can share. If the
-    learner asks for a `fixed_batch` of some size, a chunk is one batch.
-    Work `on_device` is done by a GPU,
-    which more processes would only crowd.
+    learner asks for a `fixed_batch` of some size, a chunk is one batch. Work `on_device` is done
+    by a GPU, which more processes would only crowd.
     """
 
     draw_bytes: int
@@ -44,8 +44,8 @@ class Workload:
     @classmethod
     def in_batches(cls, size: int, draw_bytes: int, seconds: float, on_device: bool) -> "Workload":
         """Return the workload of fixed batches of about `size` draws, of so many `seconds` each."""
-        asked, size = max(size, 1), max(min(size, _ASKED_BYTES // draw_bytes), 1)
-        size -= size % JACKKNIFE_GROUPS if size > JACKKNIFE_GROUPS else 0
+        asked = max(size, 1)
+        size = in_whole_groups(max(min(size, _ASKED_BYTES // draw_bytes), 1))
         return cls(draw_bytes, size, size, False, asked, on_device, size * seconds)
 
     @classmethod
@@ -58,10 +58,8 @@ class Workload:
         own_rows = N + FRESH_POINTS if nodes is None else sites
         modes, cost = (3 * M + SHOWN_POINTS) * min(N, M), experiment.learner.cost(task, sites)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
-        size, fits = (
-            size + cost.bytes + 32 * K * N * len(experiment.criteria),
-            experiment.fits_per_dataset,
-        )
+        size += cost.bytes + 32 * K * N * len(experiment.criteria)
+        fits = experiment.fits_per_dataset
         if cost.batch_size:
             return cls.in_batches(cost.batch_size, size, cost.flops / FLOPS, cost.on_device)
         if cost.may_be_quick:
@@ -69,9 +67,8 @@ class Workload:
             return cls(size, 1, largest, False, chunk_seconds=0.5, may_be_quick=True)
         if experiment.user_metrics or not cost.vectorized:
             # The cost of a fit is unknown, so chunks start at one dataset and grow with the run.
-            return cls(
-                size, 1, max(_CHUNK_FITS // (K * fits), 1), False, model_bytes=cost.model_bytes
-            )
+            largest = max(_CHUNK_FITS // (K * fits), 1)
+            return cls(size, 1, largest, False, model_bytes=cost.model_bytes)
         flops = 30 * own_rows * M * min(own_rows, M) + 4 * K * sites * (M + 4) + 10**5 + cost.flops
         largest = max(_CHUNK_FLOPS // (fits * flops), 1)
         return cls(size, min(max(largest // 4, 1), 2 * JACKKNIFE_GROUPS), largest)
@@ -110,14 +107,14 @@ class Workload:
     def chunks(self, done: int, total: int) -> Iterator[range]:
         """Yield the positions done … total − 1, cut at places that depend on neither."""
         start = 0
-        while done < total > start:
+        while max(done, start) < total:
             # Small at first, so that a short run is shared evenly.
             share = 8 if self.vectorized or self.may_be_quick else 32
             size = max(start // share, self.smallest_chunk)
             # Far into a run they grow again, so that one process can merge the work of many.
             growth = min(max(start // (32 * self.largest_chunk), 1), self.growth)
             size = min(size, self.largest_chunk * growth)
-            stop = start + (size if size < JACKKNIFE_GROUPS else size - size % JACKKNIFE_GROUPS)
+            stop = start + in_whole_groups(size)
             if stop > done:
                 yield range(max(start, done), min(stop, total))
             start = stop

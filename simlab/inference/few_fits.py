@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from simlab.common.arrays import Array
-from simlab.common.losses import Loss, ZeroOne
+from simlab.common.losses import Deviance, Loss, ZeroOne
 from simlab.inference import constants
 from simlab.inference.estimate import BiasBound
 
@@ -39,7 +39,10 @@ def bias_indicators(loss: Loss, codes: Array, truth: Array, split: dict[str, Arr
         return []
     if not isinstance(loss, ZeroOne):
         # The loss is quadratic only near the mean. A large variance v reads low by about v²/2n.
-        spread = loss.spread_of_code(split["variance"], mean)
+        spread = split["variance"]
+        if isinstance(loss, Deviance):
+            # A deviance is about the mean count times the squared change of its logarithm.
+            spread = spread / np.exp(mean[..., 0])
         return [split["variance"] * np.minimum(spread / 2, 1) / n]
     plain = loss.split(mean, loss.of(mean, truth), truth, n)
     # The jackknife fails where votes are like coin tosses. There, and nowhere else, the closest

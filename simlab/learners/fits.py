@@ -37,6 +37,10 @@ class Task:
         if not holds.all():
             raise InputError(f"grid: holds {self.grid[holds.argmin()]:g}, but {rule}")
 
+    def require_counts(self, rule: str) -> None:
+        """Refuse the grid unless its values are whole numbers from 0."""
+        self.require((self.grid >= 0) & (self.grid == np.round(self.grid)), rule)
+
     def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
         """Return the points with the basis there, if there is a basis."""
         return self.design.attach(points, datasets) if self.design else points

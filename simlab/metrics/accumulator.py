@@ -160,12 +160,17 @@ class Accumulator:
             found.first[RECORD + column] = kept[: max(KEPT_LOSSES - position, 0)]
         # Every number that the first draw gave, the loss first, to tell later if code has changed.
         numbers = [losses, *(v[..., 0] for v in values.values() if v.shape[2] == 1)]
-        found.first["first_draw"] = np.abs(
-            np.stack([v[: int(position == 0)] for v in numbers], axis=2)
-        )
+        of_first_draw = slice(1 if position == 0 else 0)
+        found.first["first_draw"] = np.abs(np.stack([v[of_first_draw] for v in numbers], axis=2))
         found.first |= {name: each.values(wanted).copy() for name, each in seen.samples.items()}
         found.events = seen.events | events_where(~np.all(valid, axis=1), draws, kind=FAILED)
         return found
+
+    @property
+    def fitted(self) -> Array:
+        """The number of draws (K,) whose fits did not fail."""
+        # The decomposition's measures come first, and the first of those is never optional.
+        return self.pooled(next(iter(self.measures))).count
 
     def pooled(self, name: str) -> Moments:
         """Return the moments (K, J) of a measure over all the groups."""
@@ -200,6 +205,11 @@ class Accumulator:
         self.smallest |= {n: np.fmin(self.smallest.get(n, v), v) for n, v in later.smallest.items()}
         self.events = merge_events([self.events, later.events])
         self.count = total
+
+
+def in_whole_groups(draws: int) -> int:
+    """Return the largest size of a batch, up to so many draws, that `Accumulator.of` takes."""
+    return draws if draws < JACKKNIFE_GROUPS else draws - draws % JACKKNIFE_GROUPS
 
 
 @cache

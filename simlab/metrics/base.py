@@ -1,6 +1,6 @@
 """What a metric is, and the batch of fits that it measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar
@@ -64,10 +64,8 @@ class Batch:
             problem, data = self._experiment.problem, self.fits.data
             fit.dataset, fit.truth = data.indices[row], data.truth_of(row)
             fit._h = problem.h if isinstance(problem, Simulated) else fit.truth.get("h")
-            fit._test, fit._loss = (
-                partial(self._test_points, row),
-                lambda: float(self.losses[row, k]),
-            )
+            fit._test = partial(self._test_points, row)
+            fit._loss = lambda: float(self.losses[row, k])
             fit._rng = partial(problem.streams.generator, "metric", fit.dataset)
         return fit
 
@@ -106,10 +104,9 @@ class Batch:
             self.predict(points)
         return self._predictions[points]
 
-    @property
-    def curve(self) -> Curves:
-        """The fits at the shown points. For two classes, the probability of class 1."""
-        y = self.at(self.shown).y
+    def curve(self, points: Points | None) -> Curves:
+        """Return the fits at a set of points. For two classes, it is the probability of class 1."""
+        y = self.at(points).y
         return Curves(y.values()[..., 1]) if self.fits.task.problem.loss.classifies else y
 
     @property
@@ -187,24 +184,19 @@ class Decomposition(Metric):
 
     loss_term: str = "excess_loss"
 
-    def combine(self, replicates: Sequence[Observations]) -> Observations:
-        """Return what a draw of several datasets gives, from the observations of each."""
-        return Observations.mean(replicates)
 
-
-def with_bias_bounds(estimates: Estimates, bounds: Mapping[str, BiasBound]) -> Estimates:
+def with_bias_bounds(estimates: Estimates, bounds: Mapping[str, BiasBound]) -> dict[str, Estimate]:
     """Return the estimates that have one of these bounds, each with its own."""
     return {name: replace(estimates[name], bias_bound=bound) for name, bound in bounds.items()}
 
 
-def at_least_noise(decomposition: Decomposition, estimates: Estimates) -> Estimates:
+def at_least_noise(decomposition: Decomposition, estimates: Estimates) -> dict[str, Estimate]:
     """Bound the expected loss from below by the noise, where that is known without error."""
     if "noise" not in decomposition.constants or estimates["noise"].se.any():
         return {}
     loss = estimates["expected_loss"]
-    return {
-        "expected_loss": replace(loss, bounds=loss.bounds._replace(low=estimates["noise"].value))
-    }
+    bounds = loss.bounds._replace(low=estimates["noise"].value)
+    return {"expected_loss": replace(loss, bounds=bounds)}
 
 
 # The metrics that every engine tries.

@@ -109,14 +109,11 @@ class KnownTruthDecomposition(CodeDecomposition):
         return parts | _losses(found["loss"], nodes.noise_deviations[:, None])
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
-        found, nodes = dict(at_least_noise(self, estimates)), self.experiment.nodes
+        found, nodes = at_least_noise(self, estimates), self.experiment.nodes
         if isinstance(self.experiment.problem.loss, Squared):
             groups, scale = run.measures["code"], nodes.scale
-            errors = Moments(
-                groups.count,
-                (groups.mean - nodes.truth[:, 0]) * scale,
-                groups.scatter * scale[0] ** 2,
-            )
+            mean = (groups.mean - nodes.truth[:, 0]) * scale
+            errors = Moments(groups.count, mean, groups.scatter * scale[0] ** 2)
             found["bias2"] = as_squared_length(estimates["bias2"], errors, None)
         if not self._has_votes:
             return found
@@ -129,7 +126,7 @@ class KnownTruthDecomposition(CodeDecomposition):
         problem = self.experiment.problem
         in_line = isinstance(problem, Simulated) and problem.node_rule(None).on_panels
         bounds_of_bias = self._undecided(run, estimates["bias"], in_line)
-        return found | dict(with_bias_bounds(estimates, bounds_of_bias))
+        return found | with_bias_bounds(estimates, bounds_of_bias)
 
 
 class NoisyTruthDecomposition(KnownTruthDecomposition):
@@ -162,7 +159,7 @@ class SimulatedCodeDecomposition(KnownTruthDecomposition):
         codes = codes_of(problem.loss, batch.at(batch.shown).y)
         losses = problem.loss.of(codes, problem.truth(problem.shown))
         seen.curves |= {"code": Curves(_flat(codes)), "loss": Curves(losses)}
-        seen.spreads["fit"] = batch.curve
+        seen.spreads["fit"] = batch.curve(batch.shown)
         return seen
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:

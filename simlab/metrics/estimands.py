@@ -9,7 +9,7 @@ import numpy as np
 from simlab.common.arrays import Array, ratio
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
-from simlab.common.terms import OWN, RECORD, TERMS
+from simlab.common.terms import OWN, PERFORMANCE_MEASURES, RECORD, TERMS
 from simlab.inference.constants import Z_95
 from simlab.inference.estimate import DRAWS, Estimate
 from simlab.learners.method import MethodFits
@@ -29,8 +29,6 @@ def estimands_among(names: Collection[str]) -> list[str]:
 class EstimateDecomposition(Decomposition):
     """For a method that does not predict, the loss is the squared error of its first estimand."""
 
-    needs_predictions = False
-
     @cached_property
     def _first(self) -> tuple[str, bool]:
         """The first estimate with a true value, or else the first; and whether it has one."""
@@ -46,9 +44,9 @@ class EstimateDecomposition(Decomposition):
     def measure(self, batch: Batch) -> Observations:
         assert isinstance(batch.fits, MethodFits)
         answered, (name, has_truth) = np.where(batch.fits.has_answer, 0, np.nan), self._first
-        error = (
-            batch.fits.estimates.get(name, np.nan) - _true_values(batch, name) if has_truth else 0
-        )
+        error: Array | float = 0
+        if has_truth:
+            error = batch.fits.estimates.get(name, np.nan) - _true_values(batch, name)
         return Observations({"answered": answered, "loss": answered + error**2}, optional={"loss"})
 
 
@@ -76,14 +74,18 @@ class Estimands(Metric):
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         terms, is_table = dict[str, Array](), isinstance(self.experiment.problem, Table)
         for name in _estimands_in(moments):
-            own = {m: moments[key] for m in _MEASURES if (key := f"{OWN}{name}.{m}") in moments}
+            own = {
+                m: moments[key]
+                for m in PERFORMANCE_MEASURES
+                if (key := f"{OWN}{name}.{m}") in moments
+            }
             found = {measure: each.average[..., 0] for measure, each in own.items()}
             if not is_table:
                 found["variance"] = own.get("bias", own["mean"]).variance
                 found["empirical_se"] = np.sqrt(found["variance"])
             if "model_se" in found:
                 found["model_se"] = np.sqrt(found["model_se"])
-            terms |= {f"{name}.{m}": found[m] for m in _MEASURES if m in found}
+            terms |= {f"{name}.{m}": found[m] for m in PERFORMANCE_MEASURES if m in found}
         return terms
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
@@ -97,13 +99,13 @@ class Estimands(Metric):
         return found
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
-        notes, answered = [], run.pooled(next(iter(run.measures))).count
+        notes, answered = [], run.fitted
         for name in _estimands_in(run.measures):
             for what, measures in _BY_CAUSE.items():
                 present = [m for m in measures if f"{OWN}{name}.{m}" in run.measures]
                 counts = [run.pooled(f"{OWN}{name}.{m}").count for m in present]
                 if present and (lost := answered - np.min(counts, axis=0)).any():
-                    marked = [f"{name}.{m}" for m in (measures if what else _MEASURES)]
+                    marked = [f"{name}.{m}" for m in (measures if what else PERFORMANCE_MEASURES)]
                     text = (
                         f"{what}{name} was NaN or missing on {lost.max():,.0f} of {run.count:,} "
                         f"datasets{self.experiment.grid.at(lost > 0)}. They are left out of its "
@@ -114,8 +116,6 @@ class Estimands(Metric):
         return notes
 
 
-# In the order of the tables.
-_MEASURES = ("mean", "bias", "variance", "empirical_se", "model_se", "mse", "coverage", "power")
 # The measures that are lost with an estimate, and with its interval, under the start of a warning.
 _BY_CAUSE = {"": ("mean",), "The interval of ": ("model_se", "coverage", "power")}
 
@@ -148,18 +148,23 @@ def _performance(name: str, given: Values, truth: Array) -> dict[str, Array]:
     known = np.where((low <= high) & np.isfinite(estimate), 1, np.nan)
     found["model_se"] = known * ((high - low) / (2 * Z_95) if se is None else se) ** 2
     found["power"] = known * ((low > 0) | (high < 0))
-    return found | ({"coverage": known * ((low <= truth) & (truth <= high))} if has_truth else {})
+    if has_truth:
+        found["coverage"] = known * ((low <= truth) & (truth <= high))
+    return found
 
 
 def _errors(run: Accumulator, name: str, estimates: Estimates) -> dict[str, Array]:
     """Return the Monte Carlo error (K,) of each measure of one estimate."""
-    own = {m: run.pooled(key) for m in _MEASURES if (key := f"{OWN}{name}.{m}") in run.measures}
+    own = {
+        m: run.pooled(key)
+        for m in PERFORMANCE_MEASURES
+        if (key := f"{OWN}{name}.{m}") in run.measures
+    }
     errors = {}
     for measure, each in own.items():
         is_rate = TERMS[f"{name}.{measure}"].share
-        errors[measure] = np.sqrt(
-            (each.scatter / each.count if is_rate else each.variance) / each.count
-        )
+        spread = each.scatter / each.count if is_rate else each.variance
+        errors[measure] = np.sqrt(spread / each.count)
     if "model_se" in own:
         errors["model_se"] = ratio(errors["model_se"], 2 * estimates[f"{name}.model_se"].value)
     variance, n = estimates[f"{name}.variance"].value, own["mean"].count
@@ -168,14 +173,11 @@ def _errors(run: Accumulator, name: str, estimates: Estimates) -> dict[str, Arra
         centred = np.ma.masked_invalid(run.first[RECORD + name] - own["mean"].mean[:, 0])
         kurtosis = ((centred**4).mean(axis=0) / (centred**2).mean(axis=0) ** 2).filled(3)
         relative = np.sqrt((kurtosis - (n - 3) / (n - 1)) / n)
-        errors |= {
-            "variance": variance * relative,
-            "empirical_se": np.sqrt(variance) * relative / 2,
-        }
+        errors["variance"] = variance * relative
+        errors["empirical_se"] = np.sqrt(variance) * relative / 2
     return errors
 
 
 def _with_error(estimate: Estimate, se: Array) -> Estimate:
-    return replace(
-        estimate, deviations={DRAWS: estimate.deviations[DRAWS] * ratio(se, estimate.se)}
-    )
+    deviations = estimate.deviations[DRAWS] * ratio(se, estimate.se)
+    return replace(estimate, deviations={DRAWS: deviations})

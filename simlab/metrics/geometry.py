@@ -36,10 +36,10 @@ def _spectrum(experiment: Experiment, first: range) -> dict[str, Array]:
     data = task.attach(experiment.problem.datasets(first), first)
     features = data.features * learner.row_scale(data)[:, :, None]
     spectrum = Spectrum.of(features, learner.free_intercept)
-    is_free = spectrum.constant is not None
-    singular = spectrum.singular[0, is_free:]
-    kept = learner.gains(spectrum, task.grid, task.N)[0, :, is_free:] * singular
-    order, lacking = np.argsort(-singular), task.design.free_weights - is_free - len(singular)
+    free = spectrum.free_modes
+    singular = spectrum.singular[0, free:]
+    kept = learner.gains(spectrum, task.grid, task.N)[0, :, free:] * singular
+    order, lacking = np.argsort(-singular), task.design.free_weights - free - len(singular)
     return {
         "eigenvalues": np.pad(singular[order] ** 2, (0, lacking)),
         "kept_share": np.pad(kept[:, order], [(0, 0), (0, lacking)]),

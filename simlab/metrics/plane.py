@@ -38,16 +38,13 @@ class Plane(Metric):
         axis = plane_axis(self.experiment)
         return Points(np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2))
 
-    def _fits(self, batch: Batch) -> Curves:
-        y = batch.at(self._points).y
-        return Curves(y.values()[..., 1]) if self.experiment.problem.loss.classifies else y
-
     def samples(self, batch: Batch) -> dict[str, Curves]:
         """Return the first fits of a batch."""
-        return {"plane_fits": Curves(self._fits(batch).values(KEPT_FITS).astype(np.float32))}
+        first = batch.curve(self._points).values(KEPT_FITS)
+        return {"plane_fits": Curves(first.astype(np.float32))}
 
     def measure(self, batch: Batch) -> Observations:
-        seen = Observations(spreads={"plane": self._fits(batch)})
+        seen = Observations(spreads={"plane": batch.curve(self._points)})
         if self.experiment.averages_noise:
             seen.curves["plane within"] = batch.at(self._points).variances["variance_noise"]()
         else:

@@ -110,7 +110,7 @@ class StructuralError(_OfRidge):
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         own = self._bound(estimates["structural_error"].value)
         bounds = {"structural_error": own, "estimation_error": BiasBound(own.above, own.below)}
-        found = dict(with_bias_bounds(estimates, bounds))
+        found = with_bias_bounds(estimates, bounds)
         if not self.experiment.simulated.is_shifted:
             # No fit in the basis is then closer to h than y∞ is.
             found["estimation_error"] = replace(found["estimation_error"], bounds=Bounds(0))

@@ -37,7 +37,7 @@ class Samples(Metric):
 
 def samples_of(batch: Batch) -> dict[str, Curves]:
     """Return the fits at the shown points, or their weights if these are fewer, and any bands."""
-    curve, weights, samples = batch.curve, batch.fits.weights, {}
+    curve, weights, samples = batch.curve(batch.shown), batch.fits.weights, {}
     if curve.shapes is not None and curve.shapes.ndim == 2 and len(curve.shapes) < SHOWN_POINTS:
         samples["weights"] = Curves(curve.coefficients)
     else:

@@ -51,7 +51,7 @@ class SquaredDecomposition(Decomposition):
         nodes = batch.test_set
         error = nodes.error(batch.at(nodes).y)
         seen = Observations({"error": error, "loss": nodes.squared_loss(error)})
-        seen.spreads["fit"] = batch.curve
+        seen.spreads["fit"] = batch.curve(batch.shown)
         if nodes.parts is not None:
             seen.deviations["squared error"] = nodes.error_deviations(error)
         return seen
@@ -90,7 +90,7 @@ class SquaredDecomposition(Decomposition):
         reach = self.experiment.within_reach(groups.pooled().mean, is_of_fits=True)
         biases = estimates.keys() & {"bias2", "bias2_plugin"}
         found = {name: as_squared_length(estimates[name], groups, reach) for name in biases}
-        return {**found, **at_least_noise(self, estimates)}
+        return found | at_least_noise(self, estimates)
 
     def _of_squares(self, error: Array) -> Array:
         """Return the deviations (K, D) of ∫(y − h)², from an error in weight space or at nodes."""
@@ -142,7 +142,8 @@ class CrossedDecomposition(SquaredDecomposition):
     _within = "error within"
 
     def combine(self, replicates: Sequence[Observations]) -> Observations:
-        seen, nodes = super().combine(replicates), self.experiment.nodes
+        """Return what a draw gives, from the observations of its eight fits."""
+        seen, nodes = Observations.mean(replicates), self.experiment.nodes
         for name, mean in seen.spreads.items():
             squares = ((each.spreads[name].values() - mean.values()) ** 2 for each in replicates)
             seen.curves[f"{name} within"] = Curves(mean_of(squares))

@@ -96,7 +96,7 @@ class UserTerms(Metric):
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         notes, by_function = [], _terms_by_function(run.measures)
-        fitted = run.pooled(next(iter(run.measures))).count
+        fitted = run.fitted
         for name in self.experiment.user_metrics:
             event = run.events.get(OWN + name)
             cause = event.detail.rstrip(".") if event else "it was not finite"

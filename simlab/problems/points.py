@@ -142,7 +142,7 @@ class TestSet(Points):
 
     @cached_property
     def _signed_weights(self) -> Array:
-        return self.contrasts[self.parts] * self.weights[:, None]
+        return self.contrasts[self.parts] * self.weights[..., None]
 
     def error(self, y: Curves) -> Array:
         """Return y − h (B, K, Q), in coordinates whose squared norm is the integral."""
@@ -205,10 +205,6 @@ class TestRows(TestSet):
 
     def integrate(self, values: Array) -> Array:
         return np.einsum("b...p,bp->b...", values, self.weights)
-
-    @cached_property
-    def _signed_weights(self) -> Array:
-        return self.contrasts[self.parts] * self.weights[..., None]
 
     def among_all(self, values: Array, tested: int) -> Array:
         """Put values (B, K, P, J) at their places (B, K, T, J) among all tested rows."""

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from simlab.common.component import Component, Positive, Trait, Whole
 from simlab.common.errors import InputError
+from simlab.common.plugins import is_placeholder
 from simlab.tables.copies import hashes
 from simlab.tables.header import Dialect, Wanted, same_name, unknown_column
 from simlab.tables.reading import read_file
@@ -88,7 +89,7 @@ class TableKeys(Component):
         origin = getattr(self, key)
         if isinstance(origin, InMemory):
             return origin.rows
-        if not isinstance(origin, str) or "<Python object" in origin:
+        if not isinstance(origin, str) or is_placeholder(origin):
             raise InputError(f"data.{key}: names no file. Give the path of a table.")
         if self.target is None:
             raise InputError("data.target: is not set. Name the column to predict.")

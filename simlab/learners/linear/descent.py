@@ -30,8 +30,7 @@ class GradientDescent(Shrinkage):
     parameter = "steps"
 
     def bind(self, task: Task) -> Learner:
-        whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
-        task.require(whole, "steps are whole numbers. Write 'grid=unique(round(...))'.")
+        task.require_counts("steps are whole numbers. Write 'grid=unique(round(...))'.")
         return self
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:

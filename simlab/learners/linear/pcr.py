@@ -28,8 +28,7 @@ class PrincipalComponents(HasLeverageFormula, Shrinkage):
         return True
 
     def bind(self, task: Task) -> Learner:
-        whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
-        task.require(whole, "components are whole numbers from 0. Write 'grid=range(9)'.")
+        task.require_counts("components are whole numbers from 0. Write 'grid=range(9)'.")
         return self
 
     def notes(self, task: Task) -> list[Note]:
@@ -40,16 +39,15 @@ class PrincipalComponents(HasLeverageFormula, Shrinkage):
 
     def fit(self, data: Datasets, task: Task) -> ShrunkFits:
         fits, grid = super().fit(data, task), task.grid
-        sizes = -np.sort(-fits.spectrum.singular[:, fits.spectrum.constant is not None :], axis=1)
+        sizes = -np.sort(-fits.spectrum.singular[:, fits.spectrum.free_modes :], axis=1)
         cuts = grid[(grid > 0) & (grid < sizes.shape[1])].astype(int)
         is_tied = np.any(sizes[:, cuts] > (1 - 1e-9) * sizes[:, cuts - 1], axis=1)
         fits.events |= events_where(is_tied, data.indices, _TIED)
         return fits
 
     def gains(self, spectrum: Spectrum, grid: Array, N: int) -> Array:
-        sizes, has_constant = spectrum.singular.copy(), spectrum.constant is not None
-        if has_constant:
-            sizes[:, 0] = np.inf
+        sizes = spectrum.singular.copy()
+        sizes[:, : spectrum.free_modes] = np.inf
         places = np.argsort(np.argsort(-sizes, axis=1, kind="stable"), axis=1)
-        kept = places[:, None] < grid[:, None] + has_constant
+        kept = places[:, None] < grid[:, None] + spectrum.free_modes
         return ratio(kept.astype(float), spectrum.singular[:, None])

@@ -131,7 +131,7 @@ class _Residuals:
         present = spectrum.singular[:, None] > 0
         penalties = spectrum.penalties(penalty)
         self._N = t.shape[1]
-        self._free = spectrum.constant is not None
+        self._free = spectrum.free_modes
         self._modes = (spectrum.left * present).swapaxes(1, 2)
         self._coefficients = spectrum.project(t) * present
         self._left_over = ratio(penalties, spectrum.singular[:, None] ** 2 + penalties) * present

@@ -70,11 +70,15 @@ class Spectrum:
         """The numerical rank (B,)."""
         return np.count_nonzero(self.singular, axis=1)
 
+    @property
+    def free_modes(self) -> int:
+        """The number of modes in front that have no penalty: 1 for a free intercept, or else 0."""
+        return 0 if self.constant is None else 1
+
     def penalties(self, penalty: Array) -> Array:
         """A penalty (K,) on each mode but a free intercept: (K, r)."""
         table = np.repeat(penalty[:, None], self.singular.shape[1], axis=1)
-        if self.constant is not None:
-            table[:, 0] = 0
+        table[:, : self.free_modes] = 0
         return table
 
     def project(self, t: Array) -> Array:

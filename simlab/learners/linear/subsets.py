@@ -28,8 +28,7 @@ class Selection(Learner):
         """Return the weights (B, K, p) of centred columns (B, N, p) of length 1, or of length 0."""
 
     def bind(self, task: Task) -> Learner:
-        whole = (task.grid >= 0) & (task.grid == np.round(task.grid))
-        task.require(whole, "sizes are whole numbers from 0. Write 'grid=range(9)'.")
+        task.require_counts("sizes are whole numbers from 0. Write 'grid=range(9)'.")
         return self
 
     def notes(self, task: Task) -> list[Note]:

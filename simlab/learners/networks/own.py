@@ -1,6 +1,5 @@
 """A user's own module as a batch of networks, through torch.func."""
 
-import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from torch import Tensor
 from simlab.common import interruptions
 from simlab.common.errors import FAILURES, InputError, describe
 from simlab.common.streams import Streams
-from simlab.learners.guard import Guard
+from simlab.learners.guard import Guard, seed_generators
 from simlab.learners.networks.architectures import Architecture, State
 
 
@@ -44,13 +43,10 @@ class OwnModule(Architecture):
 
     def _built(self, seed: int) -> Any:
         gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-        with Guard() as guard, torch.random.fork_rng(gpus, device_type="cuda"):
-            guard.callback(random.setstate, random.getstate())
-            random.seed(seed)
-            torch.default_generator.manual_seed(seed)
+        with Guard(), torch.random.fork_rng(gpus, device_type="cuda"):
+            seed_generators(seed)
             if gpus:
                 torch.cuda.manual_seed_all(seed)
-            np.random.seed(seed)
             try:
                 module = self.factory(self.dim)
             except FAILURES as error:
