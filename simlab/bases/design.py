@@ -29,7 +29,7 @@ class Design:
 
     @property
     def size(self) -> int:
-        """M."""
+        """The number of weights M, with that of the constant."""
         return self.basis._size(self.domain)
 
     @property
@@ -40,7 +40,7 @@ class Design:
     @property
     def free_weights(self) -> int:
         """How many of the weights a fit may set."""
-        return self.size - (not self.intercept)
+        return self.size if self.intercept else self.size - 1
 
     @property
     def is_linear(self) -> bool:

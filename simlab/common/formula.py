@@ -80,10 +80,9 @@ class Formula:
     def names_outside(self, *functions: str) -> set[str]:
         """Return the names that the formula mentions outside the calls of these functions."""
         nodes = list(ast.walk(self._tree()))
-        calls = (
-            n for n in nodes if isinstance(n, ast.Call) and getattr(n.func, "id", "") in functions
-        )
-        inside = {id(node) for call in calls for node in ast.walk(call)}
+        calls = (node for node in nodes if isinstance(node, ast.Call))
+        named = (call for call in calls if getattr(call.func, "id", "") in functions)
+        inside = {id(node) for call in named for node in ast.walk(call)}
         return {node.id for node in nodes if isinstance(node, ast.Name) and id(node) not in inside}
 
     def evaluate(self, variables: Mapping[str, Array], functions: Functions = FUNCTIONS) -> Array:

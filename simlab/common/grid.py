@@ -75,11 +75,12 @@ def is_numeric(part: Any) -> bool:
 
 def _read_part(part: Any, key: str, most: int) -> Array:
     if not is_numeric(part):
-        fix = " Sweep an estimator's other values: -m learner.params.NAME=a,b learner.param=null"
-        raise InputError(
-            f"{key}: {show(part)} is no number. Give a number, a list or a formula."
-            + fix * (key == "grid")
-        )
+        fix = "Give a number, a list or a formula."
+        if key == "grid":
+            fix += (
+                " Sweep an estimator's other values: -m learner.params.NAME=a,b learner.param=null"
+            )
+        raise InputError(f"{key}: {show(part)} is no number. {fix}")
     if isinstance(part, float):
         return np.array(part)
     return Formula(key, str(part)).evaluate({}, _functions(most))

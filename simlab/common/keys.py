@@ -74,7 +74,7 @@ def show(value: Any, quoted: bool = False) -> str:
         return f"[{','.join(show(item, quoted) for item in value)}]"
     if kind := sequence_kind(value):
         items = show(value[kind], quoted)
-        comma = "," * (len(value[kind]) == 1)
+        comma = "," if len(value[kind]) == 1 else ""
         return f"array({items})" if kind == "array" else f"({items[1:-1]}{comma})"
     if isinstance(value, dict):
         names = (show(name, quoted and not _is_bare(name)) for name in value)

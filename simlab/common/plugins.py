@@ -55,9 +55,9 @@ def without_folder(value: Any) -> Any:
     """A reference to a file by the file's name alone; anything else as it is."""
     if isinstance(value, list):
         return [without_folder(item) for item in value]
-    return (
-        re.sub(r"^.*[/\\](?=[^/\\]+\.py:[\w.]+$)", "", value) if isinstance(value, str) else value
-    )
+    if isinstance(value, str):
+        return re.sub(r"^.*[/\\](?=[^/\\]+\.py:[\w.]+$)", "", value)
+    return value
 
 
 def storable(value: Any) -> Any:
@@ -79,9 +79,9 @@ def is_placeholder(value: Any) -> bool:
 
 def plainly(text: str) -> str:
     """A placeholder as the object's own name, for labels."""
-    return (
-        text.removeprefix(_LIVE_OBJECT).removesuffix(">") if text.startswith(_LIVE_OBJECT) else text
-    )
+    if text.startswith(_LIVE_OBJECT):
+        return text.removeprefix(_LIVE_OBJECT).removesuffix(">")
+    return text
 
 
 def briefly(text: str) -> str:

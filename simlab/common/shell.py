@@ -12,7 +12,7 @@ def command(*words: object) -> str:
 
 
 def _for_windows(word: str) -> str:
-    """cmd.exe knows only double quotes, and a backslash is special only in front of one."""
+    """Quote for cmd.exe, which knows only double quotes. A backslash is special before one."""
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
     return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'

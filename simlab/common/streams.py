@@ -3,6 +3,7 @@
 import math
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,8 @@ class Streams:
         return [np.random.Generator(np.random.PCG64(_Seed(each))) for each in words]  # type: ignore[arg-type]
 
     def _bits(self, purpose: str, *key: int) -> np.random.PCG64:
-        spawn_key = (zlib.crc32(purpose.encode() + b" again" * self.is_second), *key)
+        name = f"{purpose} again" if self.is_second else purpose
+        spawn_key = (zlib.crc32(name.encode()), *key)
         return np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=spawn_key))
 
 
@@ -52,14 +54,17 @@ class _Seed(ISpawnableSeedSequence):
     """Four random words, which need none of the mixing that takes SeedSequence its time."""
 
     def __init__(self, words: np.ndarray) -> None:
-        self._words, self._parent = words, list[np.random.SeedSequence]()
+        self._words = words
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
         return self._words.view(dtype)[:n_words]
 
     def spawn(self, n_children: int) -> Any:
-        self._parent = self._parent or [np.random.SeedSequence(self._words.tolist())]
-        return self._parent[0].spawn(n_children)
+        return self._parent.spawn(n_children)
+
+    @cached_property
+    def _parent(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self._words.tolist())
 
 
 def standard_normal(uniform: Array) -> Array:

@@ -1,5 +1,6 @@
 """What an engine is."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from copy import copy
@@ -58,7 +59,7 @@ class Engine(ABC):
 
     def draws_for(self, L: int) -> int:
         """Return how many draws a run of L datasets has."""
-        return 1 if self.experiment.exact else -(-L // self.datasets_per_draw)
+        return 1 if self.experiment.exact else math.ceil(L / self.datasets_per_draw)
 
     @property
     @abstractmethod

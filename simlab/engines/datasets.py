@@ -29,10 +29,8 @@ class DatasetEngine(Engine):
         experiment, N = self.experiment, self.experiment.task.N
         # Each of the jackknife's groups has the mean prediction at every test point.
         moments = 2_000 * len(experiment.task.grid) * experiment.test_set.truth.size
-        lower = "N, nodes or the length of the grid"
-        limits.check_memory(
-            "N", bytes_of_fit(experiment, N) + moments, f"a fit to {N:,} points", lower
-        )
+        size, lower = bytes_of_fit(experiment, N) + moments, "N, nodes or the length of the grid"
+        limits.check_memory("N", size, f"a fit to {N:,} points", lower)
 
     def workload(self, rough: bool = False) -> Workload:
         return Workload.simulated(self.experiment, self.experiment.test_set.truth.size)

@@ -100,7 +100,10 @@ def _quadrature(
 
 
 def _coarse(engine: Engine, estimates: Mapping[str, Estimate]) -> dict[str, Mask]:
-    """A large error from the nodes means that a few hold the integral, and that it is skewed."""
+    """Return where (K,) the nodes are too few for each term.
+
+    A large error from the nodes means that a few hold the integral, and that it is skewed.
+    """
     problem = engine.experiment.problem
     by_nodes = [name for name, each in estimates.items() if NODES in each.deviations]
     if not by_nodes or problem.loss.bounded:

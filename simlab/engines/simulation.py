@@ -149,7 +149,8 @@ class Integrated(MonteCarlo):
             data = experiment.problem.datasets(first[start : start + size])
             batch = Batch(experiment, experiment.learner.fit(data, experiment.task))
             samples, plane = samples_of(batch), Plane(experiment)
-            samples |= plane.samples(batch) if plane.applies() else {}
+            if plane.applies():
+                samples |= plane.samples(batch)
             parts.append({name: each.values() for name, each in samples.items()})
         fits = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return super().arrays(run, draws) | fits

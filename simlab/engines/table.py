@@ -1,5 +1,6 @@
 """The engine of a table: rounds of disjoint subsamples, whose test rows rotate over folds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -44,7 +45,7 @@ class TableEngine(Engine):
     def draws_for(self, L: int) -> int:
         problem, folds = self.experiment.table, self.experiment.table.folds.count
         # Only whole repeats test every row equally often.
-        rounds = -(-super().draws_for(L) // folds) * folds
+        rounds = math.ceil(super().draws_for(L) / folds) * folds
         return min(rounds, most_fits_to_all_rows(folds)) if problem.is_pool_cut_in(1) else rounds
 
     @cached_property
@@ -62,8 +63,9 @@ class TableEngine(Engine):
             raise InputError(
                 "learner: gives no predictions, which a table needs. Let it give predict."
             )
-        what, lower = f"a round with N = {experiment.task.N:,}", "N, the test rows"
-        limits.check_memory("N", self._bytes_of_round, what, f"{lower} or the length of the grid")
+        what = f"a round with N = {experiment.task.N:,}"
+        lower = "N, the test rows or the length of the grid"
+        limits.check_memory("N", self._bytes_of_round, what, lower)
         if experiment.design:
             experiment.design.checked(experiment.test_set.x)
 
@@ -136,15 +138,14 @@ class TableEngine(Engine):
         return {name: found[name] for name in in_order(found)}
 
     def _bias(self, found: Estimates) -> Estimates:
-        """No model beats the noise, so the bias is at least what the reference model saves."""
+        """Return a lower bound on the bias. It holds as no reference model beats the noise."""
         name = next((name for name in found if name.endswith("_plus_noise")), None)
         if name is None:
             return {}
-        rows, losses = self.experiment.test_set, reference_losses(self.experiment.table)[None]
+        bias, rows = found[name], self.experiment.test_set
+        losses = reference_losses(self.experiment.table)[None]
         reference = Estimate(rows.integrate(losses), {TEST_ROWS: rows.deviations(losses).T})
-        bound = replace(
-            found[name].minus(reference, [TEST_ROWS]), bias_bound=found[name].bias_bound
-        )
+        bound = replace(bias.minus(reference, [TEST_ROWS]), bias_bound=bias.bias_bound)
         return {name.replace("_plus_noise", "_at_least"): bound}
 
     def _table_deviations(self, run: Accumulator, terms: Values) -> dict[str, Array]:
@@ -154,9 +155,8 @@ class TableEngine(Engine):
         if in_halves:
             of_constant = self._relative_error(baseline_losses(problem))
             # Few test rows understate the spread of the losses, so the larger of two is taken.
-            of_fits = np.fmax(
-                of_constant, self._relative_error(row_means(run)["expected_loss"][..., 0])
-            )
+            by_row = row_means(run)["expected_loss"][..., 0]
+            of_fits = np.fmax(of_constant, self._relative_error(by_row))
             found["train_error"] = train_deviations(terms, in_halves.pop("train_error"), of_fits)
             found |= table_deviations(terms, in_halves, float(of_constant))
         # The halves miss that a row with a large loss also raises the loss of its neighbours.

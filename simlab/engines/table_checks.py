@@ -38,12 +38,12 @@ def table_notes(experiment: Experiment, run: Accumulator, terms: Values) -> Iter
 
 
 def _near_interpolation(experiment: Experiment, terms: Values, names: list[str]) -> Iterator[Note]:
-    """There a linear fit's loss varies wildly between tables, which no single table shows."""
-    learner, N, pool = (
-        untuned(experiment.learner),
-        experiment.task.N,
-        experiment.table.folds.pool_rows,
-    )
+    """Warn if a linear fit has about as many rows as weights.
+
+    Its loss then varies wildly between tables, which no single table shows.
+    """
+    learner = untuned(experiment.learner)
+    N, pool = experiment.task.N, experiment.table.folds.pool_rows
     weights = experiment.design.size if experiment.design else 0
     if isinstance(learner, Estimator) and learner.is_linear:
         weights = experiment.problem.domain.dim + 1
@@ -79,7 +79,8 @@ def _influential(
         return
     suffix = " and its group" if found.whole_groups else ""
     listed = ", ".join(name + suffix for name in problem.table.test_row_names(found.places))
-    finding = f"{found.share:.0%} of the loss is in row{'s' * (len(found.places) > 1)} {listed}."
+    rows = "rows" if len(found.places) > 1 else "row"
+    finding = f"{found.share:.0%} of the loss is in {rows} {listed}."
     if not is_extreme:
         yield Note(f"{finding} The intervals allow for such rows.", "remark")
         return

@@ -44,11 +44,11 @@ class Evidence:
         """Gather the evidence from those terms of a run that can be trusted."""
         all_rows, amounts = terms["all_rows_loss"], dict[Kind, Interval]()
         for kind, name in _TERMS.items():
-            amounts |= {kind: Interval.of(terms[name], index)} if name in terms else {}
+            if name in terms:
+                amounts[kind] = Interval.of(terms[name], index)
         for bias in ("bias", "bias2"):
-            if (bound := terms.get(f"{bias}_at_least")) and (
-                whole := terms.get(f"{bias}_plus_noise")
-            ):
+            bound, whole = terms.get(f"{bias}_at_least"), terms.get(f"{bias}_plus_noise")
+            if bound and whole:
                 # A small training set may have a bias that all the rows remove.
                 reference = whole.minus(bound, shared=whole.deviations)
                 both = bound, all_rows.minus(reference, shared=reference.deviations)

@@ -88,9 +88,8 @@ def contrast(
     more_data, limit = float(needed[considered].max()), None
     if lead[own] > 0:
         others = {source: error[own] for source, error in gap.errors.items() if source != DRAWS}
-        limit = (
-            DRAWS if math.isfinite(more_data) else max(others, key=others.__getitem__, default=None)
-        )
+        largest = max(others, key=others.__getitem__, default=None)
+        limit = DRAWS if math.isfinite(more_data) else largest
     whole = float(margin[own] + gap.value[own] - lead[own])
     diff, se = float(gap.value[own]), float(gap.se[own])
     return Contrast(diff, se, whole, worse, far_behind, limit, more_data)

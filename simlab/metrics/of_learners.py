@@ -51,7 +51,8 @@ class FitStatistics(Metric):
         M = design.size if design else np.inf
         most = {"nonzeros": M - 1}
         # A search for the best fit can use more degrees of freedom than the fit has weights.
-        most |= {} if COVARIANCES in run.measures else {"degrees_of_freedom": min(M, N)}
+        if COVARIANCES not in run.measures:
+            most["degrees_of_freedom"] = min(M, N)
         return {
             name: replace(estimates[name], bounds=Bounds(0, most[name]))
             for name in most.keys() & estimates.keys()
@@ -89,11 +90,13 @@ class Coverage(Metric):
         if "posterior_variance" not in batch.at(batch.test_set).variances or not self._is_defined:
             return Observations()
         # Fresh points put all of the error into the draws, where nodes would miss the jumps.
-        points = Points(experiment.test_set.x) if experiment.exact else batch.fresh
-        weights = experiment.test_set.weights if experiment.exact else batch.fresh.shares
-        prediction = batch.at(points)
-        h = experiment.simulated.h(points.x) if experiment.exact else batch.fresh.h
-        error = (prediction.y if experiment.exact else batch.at_fresh).minus(h[..., None, :])
+        if experiment.exact:
+            points, weights = Points(experiment.test_set.x), experiment.test_set.weights
+            y, h = batch.at(points).y, experiment.simulated.h(points.x)
+        else:
+            points, weights = batch.fresh, batch.fresh.shares
+            y, h = batch.at_fresh, batch.fresh.h
+        prediction, error = batch.at(points), y.minus(h[..., None, :])
         band = prediction.variances["posterior_variance"]().values()
         if not experiment.averages_noise:
             error /= Z_95
@@ -108,7 +111,10 @@ class Coverage(Metric):
 
     @property
     def _is_defined(self) -> bool:
-        """Only normal noise gives a normal fit, and a single fit needs nodes without an error."""
+        """Whether this engine can give the coverage.
+
+        An average over the noise needs normal noise, and an exact run needs nodes without an error.
+        """
         experiment, nodes = self.experiment, self.experiment.test_set
         has_points = not experiment.exact or (len(nodes.x) > 0 and nodes.parts is None)
         is_normal = isinstance(experiment.simulated.family, GaussianNoise)

@@ -37,9 +37,8 @@ class Baseline(Metric):
 
     @cached_property
     def _by_row(self) -> Array:
-        return np.tile(
-            baseline_losses(self.experiment.table), (len(self.experiment.grid.values), 1)
-        )
+        losses = baseline_losses(self.experiment.table)
+        return np.tile(losses, (len(self.experiment.grid.values), 1))
 
     @cached_property
     def constants(self) -> dict[str, Array]:
@@ -99,7 +98,8 @@ def _reference(problem: Table, split: Split) -> Array:
         y, residuals = fitted[n:].copy(), truth - fitted[:n]
         is_boosted = n >= _FEWEST_TO_BOOST and C <= _MOST_BOOSTED_CLASSES
         # The residuals of two classes differ only in their sign.
-        for column in range(C == 2, C) if is_boosted else []:
+        columns = [1] if C == 2 else range(C)
+        for column in columns if is_boosted else []:
             scale, trees = residuals[:, column].std(), HistGradientBoostingRegressor(random_state=0)
             trees.set_params(learning_rate=0.2, max_leaf_nodes=8, min_samples_leaf=10)
             trees.set_params(early_stopping=True, n_iter_no_change=5, validation_fraction=0.2)

@@ -39,9 +39,8 @@ class RoundDecomposition(Decomposition):
         if np.any(is_floored := floored(batch)):
             lacks = np.array([len(np.unique(t)) < len(problem.classes) for t in data.t])
             seen.events |= events_where(is_floored & lacks, data.indices, _LACKED)
-            seen.events |= events_where(
-                is_floored & ~lacks, data.indices, floor_warning(problem.loss)
-            )
+            warning = floor_warning(problem.loss)
+            seen.events |= events_where(is_floored & ~lacks, data.indices, warning)
         return seen
 
     def split(self, fits: Sequence[Observations], rows: TestRows) -> Observations:
@@ -61,10 +60,7 @@ class RoundDecomposition(Decomposition):
         seen.deviations |= {name: rows.deviations(by_row) for name, by_row in measured.items()}
         # The bias is the rest of the loss, and is not stored.
         by_row = {name: v[..., None] for name, v in terms.items() if not name.startswith("bias")}
-        by_row |= {
-            "code": code,
-            "count": np.ones_like(losses[0], np.int32)[..., None],
-        }
+        by_row |= {"code": code, "count": np.ones_like(losses[0], np.int32)[..., None]}
         size = self.experiment.test_set.size
         seen.sums = {name: rows.among_all(values, size) for name, values in by_row.items()}
         return seen

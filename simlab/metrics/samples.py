@@ -1,5 +1,7 @@
 """What is kept of a simulation for figures along x: its first few datasets and their fits."""
 
+import math
+
 import numpy as np
 
 from simlab.common.arrays import Array
@@ -16,7 +18,7 @@ _FEWEST_POINTS = 4
 
 @METRICS.add("samples")
 class Samples(Metric):
-    """Single fits. An engine that averages the noise out has none, and fits a few afterwards."""
+    """Keeps the first few fits. An engine that averages the noise out makes these afterwards."""
 
     def applies(self) -> bool:
         return isinstance(self.experiment.problem, Simulated)
@@ -57,7 +59,7 @@ def samples_of(batch: Batch) -> dict[str, Curves]:
 def dataset_arrays(problem: Simulated, draws: range) -> dict[str, Array]:
     """Return the inputs (n, N, d), the targets and h (n, N). A large N keeps every k-th point."""
     N, dim = problem.N, problem.domain.dim
-    step = -(-N // max(_KEPT_NUMBERS // (len(draws) * (dim + 2)), _FEWEST_POINTS))
+    step = math.ceil(N / max(_KEPT_NUMBERS // (len(draws) * (dim + 2)), _FEWEST_POINTS))
     batches = [draws] if step == 1 else [range(draw, draw + 1) for draw in draws]
     parts: dict[str, list[Array]] = {"x": [], "t": [], "h": []}
     for batch in batches:

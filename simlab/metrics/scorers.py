@@ -26,24 +26,23 @@ class Scorer:
         from sklearn.metrics import get_scorer, get_scorer_names
 
         if name not in (names := get_scorer_names()):
-            fix = (
-                f"Write neg_{name}."
-                if f"neg_{name}" in names
-                else suggest(name, [*ERROR_ESTIMATES, *names])
-            )
+            fix = suggest(name, [*ERROR_ESTIMATES, *names])
+            if f"neg_{name}" in names:
+                fix = f"Write neg_{name}."
             raise InputError(
                 f"metrics: {name[:60]} is no scorer of scikit-learn, and no file.py:name. {fix}"
             )
         return cls(get_scorer(name))
 
     def __call__(self, fit: Fit) -> float:
-        (x, t, weights), classes = fit.test, fit.classes
+        test, classes = fit.test, fit.classes
+        x = test.x
         responses = {"predict": lambda: _numbered(fit.predict(x), classes)}
         if len(classes) == 2 and hasattr(fit.estimator, "decision_function"):
             responses["decision_function"] = lambda: fit.estimator.decision_function(x)
         if len(classes) and (fit.estimator is None or hasattr(fit.estimator, "predict_proba")):
             responses["predict_proba"] = lambda: fit.predict_proba(x)
-        return self._score(responses, TestPoints(x, t, weights), classes)
+        return self._score(responses, test, classes)
 
     def check(self, name: str, classes: np.ndarray, is_weighted: bool) -> None:
         """Refuse a scorer that cannot score even perfect predictions of such targets."""
@@ -51,11 +50,10 @@ class Scorer:
         responses = {"predict": lambda: _numbered(t, classes)}
         if len(classes):
             responses["predict_proba"] = lambda: indicators(t, classes)
+        test = TestPoints(t, t, np.ones(len(t)) if is_weighted else None)
         try:
             with warnings.catch_warnings(action="ignore"):
-                self._score(
-                    responses, TestPoints(t, t, np.ones(len(t)) if is_weighted else None), classes
-                )
+                self._score(responses, test, classes)
         except FAILURES as error:
             kind = f"{len(classes)} classes" if len(classes) else "a target that is a number"
             raise InputError(

@@ -134,8 +134,9 @@ def _evaluate(name: str, function: Callable[[Fit], Any], fit: Fit) -> dict[str, 
     """Return what a function gives under the name of each term."""
     if not hasattr(answer := function(fit), "items"):
         return {name: as_number(name, answer)}
-    for term in (term for term, _ in answer.items() if term in TERMS or term in RECORD_COLUMNS):
-        raise ValueError(f"the name {term} is taken by a term of simlab's")
+    for term, _ in answer.items():
+        if term in TERMS or term in RECORD_COLUMNS:
+            raise ValueError(f"the name {term} is taken by a term of simlab's")
     return {term: as_number(term, value) for term, value in answer.items()}
 
 
@@ -164,9 +165,9 @@ def _without_each_part(
         whole = numbers_on(test)
         # Many metrics never look at the test rows.
         fewer = [numbers_on(test[parts != part]) for part in np.unique(parts)] if asked else []
-    changes = {
-        term: [v - each.get(term, v) for each in fewer] for term, v in whole.items() if fewer
-    }
+    if not fewer:
+        return {}
+    changes = {term: [v - each.get(term, v) for each in fewer] for term, v in whole.items()}
     return {t: np.nan_to_num(v) * np.sqrt(1 - 1 / len(fewer)) for t, v in changes.items()}
 
 
@@ -175,8 +176,10 @@ def read_metrics(settings: list[Any]) -> UserMetrics:
     metrics: dict[str, Callable[[Fit], Any]] = {}
     for setting in settings:
         function = plugins.resolve("metrics", setting) if plugins.is_reference(setting) else setting
-        if isinstance(function, str) or is_scorer(function):
-            function = Scorer.named(function) if isinstance(function, str) else Scorer(function)
+        if isinstance(function, str):
+            function = Scorer.named(function)
+        elif is_scorer(function):
+            function = Scorer(function)
         if not callable(function):
             raise InputError(f"metrics: {show(setting)[:60]} is no function. Write file.py:name.")
         name = name_of(setting)

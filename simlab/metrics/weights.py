@@ -19,7 +19,10 @@ _FEW_WEIGHTS, _KEPT_SOLUTIONS, _KEPT_NUMBERS = 6, 1_000, 100_000
 
 @METRICS.add("weights")
 class WeightTerms(Metric):
-    """On a table only ‖w‖² is measured, as subsamples that overlap would understate a spread."""
+    """The size of the weights and, in a simulation, their mean, their spread and their bias.
+
+    On a table only ‖w‖² is measured, as subsamples that overlap would understate a spread.
+    """
 
     def measure(self, batch: Batch) -> Observations:
         if (weights := batch.fits.weights) is None:

@@ -81,12 +81,8 @@ def read_covariance(key: str, setting: Any, dim: int) -> Covariance:
 def _read(key: str, setting: Any, dim: int) -> Covariance:
     matrix = _matrix(key, setting, dim)
     if matrix.shape != (dim, dim):
-        fix = (
-            f"Set inputs.dim={len(matrix)}."
-            if matrix.shape[0] == matrix.shape[1]
-            else "Make it square."
-        )
         rows, columns = matrix.shape
+        fix = f"Set inputs.dim={rows}." if rows == columns else "Make it square."
         raise InputError(f"{key}: has {rows} × {columns} numbers, but inputs.dim is {dim}. {fix}")
     size = np.abs(matrix).max()
     if not 0 < size < limits.MAGNITUDE:
@@ -109,7 +105,10 @@ def _read(key: str, setting: Any, dim: int) -> Covariance:
 
 
 def _root(key: str, matrix: Array) -> Array:
-    """Both kinds of root are unique, so every processor draws the same points."""
+    """Return the Cholesky factor, or the symmetric root of a matrix that is nearly singular.
+
+    Each is unique, so every processor draws the same points.
+    """
     try:
         root = np.asarray(np.linalg.cholesky(matrix), dtype=float)
         if (root.diagonal() ** 2 > 1e-8 * matrix.diagonal()).all():

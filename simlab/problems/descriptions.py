@@ -100,13 +100,12 @@ def describe_table(config: Config, table: TableRecord, has_halves: bool = True) 
     dealt = [rows, bool(data.get("stratify")), table.folds, table.test_rows]
     is_random = not (data["test_path"] or table.in_time)
     split = [dealt, config["seed"]] if is_random else dealt
+    of_round = f"mean loss of a round of {table.round} fits"
     return Description(
         setup=_table_setup(table, data),
         method="resampling",
         prose=f"The loss is the {loss.label}.",
-        draw_loss=f"mean loss of a round of {table.round} fits"
-        if table.round > 1
-        else "loss of a fit",
+        draw_loss=of_round if table.round > 1 else "loss of a fit",
         aspects={
             SAME_ROWS: rows,
             "groups": data.get("group"),
@@ -133,21 +132,23 @@ def _table_setup(table: TableRecord, data: Config) -> dict[str, str]:
     if table.classes:
         setup["target"] += f", classes {', '.join(table.classes[:10])}"
     setup |= _columns(table.columns)
-    pool, test = (
-        f"{rows:,} rows" + (f" in {groups:,} groups" if groups else "")
-        for rows, groups in (
-            (table.pool_rows, table.pool_groups),
-            (table.test_rows, table.test_groups),
-        )
-    )
-    how = [f"N = {table.N:,} of {pool}", *(["stratified"] if data.get("stratify") else [])]
+    pool = _rows_in_groups(table.pool_rows, table.pool_groups)
+    test = _rows_in_groups(table.test_rows, table.test_groups)
+    how = [f"N = {table.N:,} of {pool}"]
+    if data.get("stratify"):
+        how.append("stratified")
     if table.round > 1:
         how += [data["sampling"], f"in rounds of {table.round}"]
     origin = "given" if data["test_path"] else "held out"
     if table.folds > 1:
         origin = f"in {table.folds} {'periods' if table.in_time else 'rotating folds'}"
-    origin += ", each later than its training rows" * table.in_time
+    if table.in_time:
+        origin += ", each later than its training rows"
     return setup | {"training": ", ".join(how), "test": f"{test}, {origin}"}
+
+
+def _rows_in_groups(rows: int, groups: int | None) -> str:
+    return f"{rows:,} rows in {groups:,} groups" if groups else f"{rows:,} rows"
 
 
 def _columns(columns: dict[str, str]) -> dict[str, str]:
@@ -220,7 +221,7 @@ def describe_generated(config: Config, truth: Mapping[str, float], knows_h: bool
     data, drawn = config["data"], [config["seed"], config["N"]]
     setup = {"data": f"N = {config['N']}, {option_label(config, 'data')}"}
     if truth or knows_h:
-        setup["truth"] = ", ".join([*truth, *["h"] * knows_h])
+        setup["truth"] = ", ".join([*truth, "h"] if knows_h else truth)
     return Description(
         setup=setup,
         method="monte_carlo",

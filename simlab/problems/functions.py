@@ -99,7 +99,7 @@ class Function:
 
 
 def _evaluate(formula: Formula, x: Array) -> Array:
-    """`x` has the coordinates along its first axis, over which `sum` and `norm` run."""
+    """Evaluate a formula at points (..., d). Its `sum` and `norm` run over the coordinates."""
     coordinates = np.moveaxis(x, -1, 0)
 
     def total(values: Array) -> Array:

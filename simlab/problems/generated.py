@@ -1,5 +1,6 @@
 """Datasets from the user's own function, which draws a whole dataset and may state its truth."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -120,7 +121,7 @@ class Generated(Problem):
         return Datasets(x, indices=indices, t=t if self.loss.classifies else t * 1.0, truths=truths)
 
     def new_points(self, indices: range, count: int, to_validate: bool = False) -> Datasets:
-        sets, purpose = -(-count // self.N), "validation" if to_validate else "new points"
+        sets, purpose = math.ceil(count / self.N), "validation" if to_validate else "new points"
         drawn = self._draw(self.streams, purpose, range(indices.start * sets, indices.stop * sets))
         shape = len(indices), sets * self.N
         x = np.reshape([each.x for each in drawn], (*shape, drawn[0].x.shape[1]))
@@ -156,13 +157,11 @@ class Generated(Problem):
     def _test_points(self) -> TestSet:
         """Take equally many rows from each of several datasets, whose rows may be dependent."""
         self._check_one_population()
-        count = max(-(-self.nodes // self.N), _TEST_PARTS)
-        size, rng, taken = -(-self.nodes // count), self.streams.generator("test rows", 0), []
+        count = max(math.ceil(self.nodes / self.N), _TEST_PARTS)
+        size, rng, taken = math.ceil(self.nodes / count), self.streams.generator("test rows", 0), []
         for index in range(count):
-            (each,), rows = (
-                self._draw(self.streams, "nodes", range(index, index + 1)),
-                rng.permutation(self.N)[:size],
-            )
+            (each,) = self._draw(self.streams, "nodes", range(index, index + 1))
+            rows = rng.permutation(self.N)[:size]
             h = each.h(each.x) if callable(each.h) else each.h
             taken.append((each.x[rows], each.t[rows], each.t[rows] if h is None else h[rows]))
         x, t, h = map(np.concatenate, zip(*taken, strict=True))
@@ -185,9 +184,9 @@ class Generated(Problem):
                 "data: h must be the mean of t, or for two classes the probability of the second. "
                 "Mend it, or leave it out."
             )
-        return truth, loss.least(truth) if loss.classifies else loss.of(
-            loss.encode(truth), observed
-        )
+        if loss.classifies:
+            return truth, loss.least(truth)
+        return truth, loss.of(loss.encode(truth), observed)
 
     def _check_one_population(self) -> None:
         x = self._trial[0].x
@@ -206,7 +205,8 @@ def _drawn(function: Callable[..., Any], rng: np.random.Generator, n: int) -> Dr
             raise TypeError(f"it gave {answer!r:.30}")
         t, truth = np.asarray(answer[1]), dict(answer[2]) if len(answer) == 3 else {}
         given = np.empty((len(t), 0)) if answer[0] is None else np.asarray(answer[0], dtype=float)
-        x, t = given[:, None] if given.ndim == 1 else given, t[:, 0] if t.shape[1:] == (1,) else t
+        x = given[:, None] if given.ndim == 1 else given
+        t = t[:, 0] if t.shape[1:] == (1,) else t
         if x.ndim != 2 or t.shape != x.shape[:1] or not len(t):
             raise ValueError(f"x has the shape {given.shape}, and t has {t.shape}")
         h = _true_mean(truth.pop("h"), given.ndim == 1, len(t)) if "h" in truth else None
@@ -224,9 +224,8 @@ def _true_mean(h: Any, is_flat: bool, n: int) -> Callable[[Array], Array] | Arra
 
     def at(x: Array) -> Array:
         try:
-            return (
-                np.broadcast_to(np.ravel(h(x[:, 0].copy() if is_flat else x.copy())), len(x)) * 1.0
-            )
+            values = h(x[:, 0].copy() if is_flat else x.copy())
+            return np.broadcast_to(np.ravel(values), len(x)) * 1.0
         except FAILURES as error:
             raise InputError(
                 f"data: its h failed ({describe(error)}). It must take x, and give a value for "

@@ -33,7 +33,7 @@ class GivenPredictions(Problem):
 
     @property
     def classes(self) -> np.ndarray:
-        return np.arange(self.truth.shape[1] * self.loss.classifies)
+        return np.arange(self.truth.shape[1] if self.loss.classifies else 0)
 
     @property
     def rounding_level(self) -> float:
@@ -77,7 +77,8 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
         return made[..., None], true[:, None]
 
     are_labels = made.ndim == 2 and loss.predicts == "label"
-    for name, labels in {"truth": true, **({"predictions": made} if are_labels else {})}.items():
+    labelled = {"truth": true, "predictions": made} if are_labels else {"truth": true}
+    for name, labels in labelled.items():
         if labels.dtype.kind == "f" and (_numbers(name, labels) % 1).any():
             raise InputError(
                 f"{name}: is continuous, and this loss takes labels. For numbers use "

@@ -1,5 +1,6 @@
 """The user's own inputs and noise. Each dataset has a generator of its own."""
 
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -74,7 +75,7 @@ class OwnInputs(Distribution):
 
     @classmethod
     def read(cls, group: str, setting: Any, keys: dict[str, Any], N: int) -> "OwnInputs":
-        """Keys that are None come from a trial: the interval holds nearly all of its points."""
+        """Check the user's function. A trial of it gives the value of any key that is None."""
         rule = "It must take (rng, n) and give an array (n, d)."
         sampler, rng = _Sampler(group, setting, rule), Streams(0).generator("trial", 1)
         sampler.check_seeded(N, N)
@@ -84,7 +85,7 @@ class OwnInputs(Distribution):
                 f"{group}: the function gives {dim} inputs, but inputs.dim is {keys['dim']}. "
                 "Make them agree."
             )
-        trial, again = (sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim) for _ in "12")
+        trial, again = (sampler(rng, _TRIAL_POINTS, _TRIAL_POINTS, dim) for _ in range(2))
         # A balanced design, such as 0, 1, 0, 1, …, is the same p(x) for any number of points.
         few = sampler(rng, FRESH_POINTS, FRESH_POINTS, dim)
         gaps = np.abs([few.mean(axis=0) - trial.mean(axis=0), few.std(axis=0) - trial.std(axis=0)])
@@ -132,7 +133,7 @@ class OwnNoise(Family):
 
     def spread(self, x: Array, h: Array) -> Array:
         # From a trial, so it is only for figures.
-        filled = np.resize(x, (-(-len(x) // self.N), self.N, x.shape[1]))
+        filled = np.resize(x, (math.ceil(len(x) / self.N), self.N, x.shape[1]))
         squares = [np.mean(self._trial(points[None]) ** 2, axis=0) for points in filled]
         return np.sqrt(np.concatenate(squares)[: len(x)])
 
@@ -140,9 +141,8 @@ class OwnNoise(Family):
         x = inputs.training(Streams(0), range(1), N)
         self.sampler.check_seeded(x[0].copy(), self.N)
         trial = self._trial(x)
-        # The mean must be 0 over all the points, and at each.
-        # The last parts are for errors that are mostly small,
-        # with a rare large one to balance them.
+        # The mean must be 0 over all the points, and at each. The slack is for errors that are
+        # mostly small, with a rare large one to balance them.
         for errors, slack in ((trial.mean(axis=1, keepdims=True), 0.01), (trial, 0.3)):
             means, allowed = errors.mean(axis=0), 8 * errors.std(axis=0) / np.sqrt(len(errors))
             if (excess := np.abs(means) - allowed - slack * trial.std()).max() > 0:

@@ -63,14 +63,15 @@ def _read(settings: Settings, inputs: Distribution) -> Distribution:
     if kind is None and not given:
         return inputs
     if "at" in given:
-        for other in ["test"] * (kind is not None) + [
-            f"test.{key}" for key in given if key != "at"
-        ]:
+        others = [f"test.{key}" for key in given if key != "at"]
+        if kind is not None or others:
+            other = others[0] if kind is None else "test"
             raise InputError(f"test.at and {other}: both say where to test. Keep one.")
         return AtPoints(dim=inputs.dim, x=_points(given["at"], inputs.dim))
     if is_own(kind):
-        for key in (key for key in given if f"test.{key}" not in settings.keywords):
-            raise InputError(f"test.{key}: does not go with a function of your own. Remove it.")
+        for key in given:
+            if f"test.{key}" not in settings.keywords:
+                raise InputError(f"test.{key}: does not go with a function of your own. Remove it.")
         return OwnInputs.read("test", settings.function("test"), {"dim": inputs.dim}, settings["N"])
     tested = _shifted(kind, inputs, given)
     tested.check(1, "test")
@@ -91,7 +92,7 @@ def _shifted(kind: Any, inputs: Distribution, given: dict[str, Any]) -> Distribu
     if is_normal:
         usual = {"mean": 0.0, "sd": 1.0, "cov": None}
         keys = {key: getattr(inputs, key, value) for key, value in usual.items()}
-    for key in given.keys() - keys.keys():
+    if key := next((key for key in given if key not in keys), None):
         this, other = ("normal", "uniform") if is_normal else ("uniform", "normal")
         raise InputError(
             f"test.{key}: the test points are {this}, and have no {key}. Set test={other}."
@@ -103,13 +104,9 @@ def _shifted(kind: Any, inputs: Distribution, given: dict[str, Any]) -> Distribu
 
 
 def _points(at: Any, dim: int) -> Array:
+    is_formula = isinstance(at, str)
     try:
-        is_formula = isinstance(at, str)
-        x = (
-            read_values(at, "test.at", limits.TEST_POINTS)
-            if is_formula
-            else np.array(at, dtype=float)
-        )
+        x = read_values(at, "test.at", limits.TEST_POINTS) if is_formula else np.array(at, float)
     except InputError:
         raise
     except (ValueError, TypeError):

@@ -197,7 +197,8 @@ class Simulated(Problem):
         functions = self.h, *(level.function for level in levels)
         are_formulas = all(isinstance(each.rule, Formula) for each in functions)
         # The jobs of a sweep over N or the seed have this check in common.
-        (_check_poles_once if are_formulas else _check_poles)(self.tested, self.h, *levels)
+        check_poles = _check_poles_once if are_formulas else _check_poles
+        check_poles(self.tested, self.h, *levels)
 
 
 def has_known_noise(problem: Problem) -> bool:

@@ -38,7 +38,7 @@ class Cleaned:
 
 
 def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where: str) -> Cleaned:
-    """What has a problem is noted and left out, so that the other defects are found too."""
+    """Interpret the cells. A defect is noted and passed over, so that the others are found too."""
     if rows.inputs.empty:
         raise InputError("data: the table has no rows or no columns. Check the file.")
     asked = {role: name for role in ROLES if (name := getattr(keys, role)) is not None}
@@ -92,7 +92,8 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     if not (usable := ~(unusable | blank | weightless)).all():
         inputs, targets = inputs[usable], targets[usable]
         roles = {role: cells[usable] for role, cells in roles.items()}
-    warnings += [] if defects.found else suspicious.about(inputs, targets, where)
+    if not defects.found:
+        warnings += suspicious.about(inputs, targets, where)
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
     notes = [Note(text) for text in warnings]
     if count := weightless.sum():

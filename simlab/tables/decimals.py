@@ -46,9 +46,8 @@ def pattern(decimal: str | None) -> str:
 def parse(cells: pd.Series, decimal: str | None) -> pd.Series:
     """Text as numbers, and NaN where it is none."""
     numbers = cells.where(cells.str.fullmatch(pattern(decimal), na=False))
-    plain = numbers.str.replace("." if decimal == "," else ",", "").str.replace(
-        _SPACES, "", regex=True
-    )
+    thousands = "." if decimal == "," else ","
+    plain = numbers.str.replace(thousands, "").str.replace(_SPACES, "", regex=True)
     return plain.str.replace(",", ".").str.replace("−", "-").astype(float)
 
 

@@ -10,7 +10,10 @@ _MOST_LISTED = 8
 
 
 class Defect(Exception):
-    """The `advice` goes with it where it is the only one. `settings` would get round it."""
+    """A fault of a table, which the `settings` would get round.
+
+    Its `advice` is shown only if the table has no other fault.
+    """
 
     def __init__(
         self, cause: str, advice: str, key: str = "data", settings: dict[str, Any] | None = None
@@ -28,7 +31,7 @@ class Defects:
 
     @contextmanager
     def noted(self, where: str = "", column: object = None) -> Iterator[None]:
-        """A problem ends the block, and not the search. Ignoring its `column` would avoid it."""
+        """Note a defect that the block raises, and go on. Ignoring its `column` would avoid it."""
         try:
             yield
         except Defect as problem:

@@ -29,7 +29,7 @@ _CHAOS = 3.5
 
 
 def read_text(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
-    """A column is of numbers if every cell is plainly one or blank, and else text as written."""
+    """Read a text file. A column stays text unless every cell is plainly a number, or blank."""
     given = wanted.dialect
     try:
         encoding = _encoding(path, wanted)
@@ -67,7 +67,7 @@ def _encoding(path: Path, wanted: Wanted) -> str:
 
 
 def _header(text: str, wanted: Wanted, encoding: str) -> Header:
-    """The header is the row that names the target, which settles the separator."""
+    """Find the header, which is the row that names the target. That settles the separator."""
     given = wanted.dialect.separator
     readings = {separator: _records(text, separator) for separator in given or _SEPARATORS}
     if wanted.header is False:
@@ -105,7 +105,7 @@ def _records(text: str, separator: str) -> list[Record]:
 
 
 def _aligns(found: Header) -> bool:
-    """Spaces separate cells only where nothing else does, as names and cells hold spaces too."""
+    """Whether spaces, and no other sign, separate the cells. A cell may hold spaces too."""
     has_other = found.names[0] != "1" and any(set(name) & set(";,|") for name in found.names)
     return not has_other and (found.fits() or found.fits(extra=1))
 

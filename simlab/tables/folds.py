@@ -1,5 +1,6 @@
 """Which rows of a table are tested in each round, and which are left to train on."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -99,7 +100,7 @@ class RotatingFolds(Folds):
 
     @property
     def pool_rows(self) -> int:
-        return self.rows + len(self.tested) // -self.count
+        return self.rows - math.ceil(len(self.tested) / self.count)
 
     def largest_sets(self, sets: int) -> int:
         return self.sampling.largest_sets(self.trainable, sets, self.rows - self.pool_rows)

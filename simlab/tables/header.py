@@ -13,7 +13,7 @@ from simlab.tables.decimals import is_number
 
 @dataclass(frozen=True)
 class Dialect:
-    """What is None is found from the file, or does not apply to it."""
+    """How a file is written. A field that is None is found from the file, or does not apply."""
 
     separator: str | None = None
     decimal: str | None = None
@@ -68,7 +68,7 @@ class Header:
 
     @property
     def merit(self) -> tuple[bool, int, int]:
-        """A title may name the target too, but it is shorter than the header."""
+        """A rank among possible headers. A title may name the target too, but it is shorter."""
         as_long = bool(self.rows) and len(self.rows[0]) == len(self.names)
         return as_long, len(_filled(self.names)), -self.start
 
@@ -91,7 +91,7 @@ class Header:
 
     @property
     def lacks_row_names(self) -> bool:
-        """R starts each row with its name, and gives that column none."""
+        """Whether each row starts with its own name, in a column without one, as R writes it."""
         if not self.rows or any(len(row) != len(self.names) + 1 for row in self.rows):
             return False
         firsts = [row[0].strip() for row in self.rows]

@@ -55,7 +55,7 @@ class InMemory:
 
     @functools.cached_property
     def rows(self) -> RawTable:
-        """Read once for all the jobs of a sweep."""
+        """The cells, which are read once for all the jobs of a sweep."""
         return _from_memory(self)
 
 
@@ -93,10 +93,8 @@ class TableKeys(Component):
             raise InputError(f"data.{key}: names no file. Give the path of a table.")
         if self.target is None:
             raise InputError("data.target: is not set. Name the column to predict.")
-        path, dialect = (
-            Path(origin),
-            Dialect(self.separator, self.decimal, self.encoding, self.sheet),
-        )
+        path = Path(origin)
+        dialect = Dialect(self.separator, self.decimal, self.encoding, self.sheet)
         stamp = (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
         not_numbers = frozenset(
             map(same_name, [*self.ignore, *self.categorical, self.group, self.time])
@@ -145,7 +143,7 @@ def _from_memory(given: InMemory) -> RawTable:
 
 
 def _from_polars(X: Any) -> Any:
-    """Column by column, as its own `to_pandas` needs pyarrow."""
+    """Convert any polars frame to pandas by columns, as its own `to_pandas` needs pyarrow."""
     if (type(X).__module__.partition(".")[0], type(X).__name__) != ("polars", "DataFrame"):
         return X
     typed = [name for name, kind in X.schema.items() if str(kind).startswith(("Categ", "Enum"))]

@@ -50,7 +50,8 @@ def _prepared(
     times = _times(cleaned)
     if groups is None and times is None:
         groups = _copies(inputs, all_targets, len(first.inputs), notes)
-    notes += [] if loss.classifies else suspicious.exact_sum(inputs, all_targets)
+    if not loss.classifies:
+        notes += suspicious.exact_sum(inputs, all_targets)
     sampling = Structured.of(groups, targets if keys.stratify and loss.classifies else None)
     folds = _folds(cleaned, times, keys, sampling, streams)
 

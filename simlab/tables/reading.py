@@ -15,10 +15,21 @@ from simlab.tables.header import Dialect, Wanted
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".parq", ".pq")
 _OTHER_FORMATS = {
-    **{".arff": "an ARFF", ".json": "a JSON", ".jsonl": "a JSON Lines", ".feather": "a Feather"},
-    **{".sav": "an SPSS", ".dta": "a Stata", ".sas7bdat": "a SAS", ".mat": "a MATLAB"},
-    **{".rds": "an R", ".rdata": "an R", ".npy": "a NumPy", ".npz": "a NumPy"},
-    **{".h5": "an HDF5", ".pkl": "a pickle", ".sqlite": "an SQLite"},
+    ".arff": "an ARFF",
+    ".json": "a JSON",
+    ".jsonl": "a JSON Lines",
+    ".feather": "a Feather",
+    ".sav": "an SPSS",
+    ".dta": "a Stata",
+    ".sas7bdat": "a SAS",
+    ".mat": "a MATLAB",
+    ".rds": "an R",
+    ".rdata": "an R",
+    ".npy": "a NumPy",
+    ".npz": "a NumPy",
+    ".h5": "an HDF5",
+    ".pkl": "a pickle",
+    ".sqlite": "an SQLite",
 }
 _HEAD_ROWS = 2100
 

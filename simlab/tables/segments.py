@@ -11,7 +11,7 @@ from simlab.tables import columns
 from simlab.tables.defects import Defect
 
 _QUANTILES, _MOST_NUMBERS, _MOST_CATEGORIES = 5, 12, 24
-MOST_COLUMNS = 1_000
+_MOST_COLUMNS = 1_000
 
 
 class Segments(NamedTuple):
@@ -26,7 +26,7 @@ class Segments(NamedTuple):
         """Cut each column. Of several with one name, the first counts."""
         found: dict[str, tuple[np.ndarray, list[str]]] = {}
         for cells in table:
-            if str(cells.name) not in found and len(found) < MOST_COLUMNS:
+            if str(cells.name) not in found and len(found) < _MOST_COLUMNS:
                 found[str(cells.name)] = _cut(_interpreted(cells, decimal))
         codes, labels = zip(*found.values(), strict=True)
         padded = [each + [""] * (max(map(len, labels)) - len(each)) for each in labels]
@@ -34,7 +34,7 @@ class Segments(NamedTuple):
 
 
 def _interpreted(cells: pd.Series, decimal: str | None) -> pd.Series:
-    """A column that is no input has not been interpreted, and may be anything."""
+    """Return a column as numbers, dates or text. One that is no input may hold anything."""
     if cells.dtype.kind in "iufM":
         return cells
     with suppress(Defect):
@@ -48,16 +48,15 @@ def _cut(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     known, labels = (_ranges if is_ordered else _categories)(cells[is_known])
     codes = np.full(len(cells), len(labels))
     codes[is_known] = known
-    return codes, labels + ["(missing)"] * (not is_known.all())
+    return codes, labels if is_known.all() else [*labels, "(missing)"]
 
 
 def _ranges(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     values = cells.to_numpy()
     ends = distinct = np.unique(values)
     if len(distinct) > _MOST_NUMBERS:
-        ends = np.unique(
-            np.sort(values)[np.arange(1, _QUANTILES + 1) * len(values) // _QUANTILES - 1]
-        )
+        places = np.arange(1, _QUANTILES + 1) * len(values) // _QUANTILES - 1
+        ends = np.unique(np.sort(values)[places])
     starts = distinct[np.append(0, np.searchsorted(distinct, ends[:-1], "right"))[: len(ends)]]
     texts = _texts(np.concatenate([starts, ends]))
     pairs = zip(texts[: len(ends)], texts[len(ends) :], strict=True)
@@ -81,5 +80,7 @@ def _categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     counts = cells.value_counts(sort=False).sort_values(ascending=False, kind="stable")
     named = sorted(counts.index[:_MOST_CATEGORIES])
     codes = pd.Index(named).get_indexer(cells)
-    labels = [name[:60] for name in named] + ["(other)"] * (len(counts) > len(named))
+    labels = [name[:60] for name in named]
+    if len(counts) > len(named):
+        labels.append("(other)")
     return np.where(codes < 0, len(named), codes), labels

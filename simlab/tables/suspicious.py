@@ -1,5 +1,6 @@
 """Warnings about a table that can be fitted, but may hold what its owner did not mean to."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECAS
 
 
 def about(inputs: pd.DataFrame, targets: pd.Series, where: str) -> list[str]:
-    """Each starts with `where`, if that is not empty."""
+    """Warn of totals, spellings and markers among the cells. Each warning starts with `where`."""
     if len(targets) < _FEWEST_ROWS:
         return []
     every = [*(cells for _, cells in inputs.items()), targets]
@@ -44,7 +45,7 @@ def row_numbers(inputs: pd.DataFrame) -> list[str]:
 
 def exact_sum(inputs: pd.DataFrame, targets: pd.Series) -> list[Note]:
     """Remark on a target that is a weighted sum of a few inputs, but for its rounding."""
-    step = -(-len(inputs) // _MOST_CHECKED_ROWS)
+    step = math.ceil(len(inputs) / _MOST_CHECKED_ROWS)
     numbers = inputs.iloc[::step].select_dtypes("number").astype(float).dropna(axis=1)
     x, t = numbers.to_numpy() - numbers.mean().to_numpy(), targets.to_numpy(float)[::step]
     if not (t.std() > 0 and 0 < x.shape[1] < len(t) / 2 and np.isfinite(x).all()):

@@ -81,5 +81,5 @@ class SplitTable:
 
     def test_row_names(self, places: np.ndarray) -> list[str]:
         """Name the tested rows at these places as the user would find them in the file."""
-        suffix = " of the test table" * self.own_test
+        suffix = " of the test table" if self.own_test else ""
         return [f"{number}{suffix}" for number in self.numbers[self.folds.tested[places]]]

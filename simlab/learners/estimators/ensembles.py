@@ -17,7 +17,7 @@ def averages(model: Any) -> bool:
 
 
 def _is_voting(estimator: Any) -> bool:
-    """A vote has different learners as members, each with a bias of its own."""
+    """Return whether the members are different learners, each with a bias of its own."""
     kind = type(estimator)
     return kind.__module__.startswith("sklearn.") and kind.__name__ == "VotingRegressor"
 
@@ -39,10 +39,9 @@ class EnsembleFits(EstimatorFits):
         for transformer in transformers:
             x = transformer.transform(x)
         members = ensemble.transform(x)
-        weights = (
-            np.ones(len(ensemble.estimators)) if ensemble.weights is None else ensemble.weights
-        )
-        shares = np.asarray(weights)[[member != "drop" for _, member in ensemble.estimators]]
+        is_used = np.array([member != "drop" for _, member in ensemble.estimators])
+        weights = np.ones(len(is_used)) if ensemble.weights is None else ensemble.weights
+        shares = np.asarray(weights)[is_used]
         mean = np.average(members, axis=1, weights=shares)
         offsets = (np.asarray(members) - mean[:, None]) * np.sqrt(shares / shares.sum())
         return {"y": mean, "diversity": (offsets**2).sum(axis=1), "offsets": offsets}

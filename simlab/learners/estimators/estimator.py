@@ -93,12 +93,11 @@ class Estimator(Learner):
         return ready
 
     def fit(self, data: Datasets, task: Task) -> Fits:
-        kind = (
-            ensembles.EnsembleFits
-            if ensembles.averages(self._templates[0].model)
-            else EstimatorFits
-        )
-        kind = ClassifierFits if task.problem.loss.classifies else kind
+        kind = EstimatorFits
+        if task.problem.loss.classifies:
+            kind = ClassifierFits
+        elif ensembles.averages(self._templates[0].model):
+            kind = ensembles.EnsembleFits
         return kind(data, task, self._templates, self._path)
 
     def form(self, basis: Basis, grid: Array) -> Form:
@@ -123,13 +122,13 @@ class Estimator(Learner):
 def _check_numbers(grid: Any, param: str, is_tuned: bool) -> None:
     """Refuse a grid with other values than numbers, and say how to run those."""
     parts = grid if isinstance(grid, list) else [grid]
-    for part in (part for part in parts if not is_numeric(part)):
+    if others := [part for part in parts if not is_numeric(part)]:
         values = (typed_values(read_values(p, "grid")) if is_numeric(p) else [p] for p in parts)
         word = f"learner.params.{param}=" + ",".join(show(v) for some in values for v in some)
         fix = f"Remove grid and learner.param, and write: -m {shlex.quote(word)} learner.param=null"
         if is_tuned:
             fix = "Remove it, or tune with scikit-learn's GridSearchCV as the learner."
-        raise InputError(f"grid: {show(part)} is no number. {fix}")
+        raise InputError(f"grid: {show(others[0])} is no number. {fix}")
 
 
 def _as_classifier(preset: Any) -> Any:

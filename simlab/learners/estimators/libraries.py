@@ -13,9 +13,17 @@ _TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "x
 _BOOSTERS = ("xgboost", "lightgbm")
 # Parameters that say something about each column, or about some by their numbers.
 _PER_COLUMN = (
-    *("categorical_features", "monotonic_cst", "interaction_cst", "categorical_feature"),
-    *("monotone_constraints", "interaction_constraints", "feature_weights", "feature_types"),
-    *("monotone_constraint", "feature_contri", "max_bin_by_feature"),
+    "categorical_features",
+    "monotonic_cst",
+    "interaction_cst",
+    "categorical_feature",
+    "monotone_constraints",
+    "interaction_constraints",
+    "feature_weights",
+    "feature_types",
+    "monotone_constraint",
+    "feature_contri",
+    "max_bin_by_feature",
 )
 _SMALLEST_SPLIT = 1e-7
 _KERNEL_METHODS = ("sklearn.svm", "sklearn.gaussian_process", "sklearn.kernel_ridge")
@@ -80,7 +88,7 @@ def is_linear(model: Any) -> bool:
 
 
 def numbers_its_classes(model: Any) -> bool:
-    """XGBoost takes only the labels 0 … C − 1, and all of them must occur."""
+    """Return whether the labels must be 0 … C − 1 with none missing, as for XGBoost."""
     return any(is_from(part, "xgboost") for part in parts(model))
 
 

@@ -180,11 +180,9 @@ class BoosterRounds(Path):
         if hasattr(self.last, "get_booster"):
             return np.stack([predict(x, iteration_range=(0, size)) for size in self.values])
         # LightGBM can score each stretch of rounds once, if its link is one of the usual ones.
-        raw, ends = (
-            partial(self.last.booster_.predict, x, raw_score=True),
-            pairwise([0, *self.values]),
-        )
+        raw = partial(self.last.booster_.predict, x, raw_score=True)
         if self.last.booster_.current_iteration() == self.values[-1]:
+            ends = pairwise([0, *self.values])
             scores = np.cumsum([raw(start, end - start) for start, end in ends], axis=0)
             whole = getattr(self.last, "predict_proba", predict)(x)
             for found in (link(scores) for link in _links(whole.ndim == 2, scores.ndim == 3)):
@@ -199,15 +197,11 @@ class Penalties(Path):
 
     @classmethod
     def serves(cls, estimator: Any, param: str) -> bool:
-        if param != "alpha" or type(estimator).__name__ != "Lasso" or estimator.alpha <= 0:
+        if param != "alpha" or not _is_sklearns(estimator, "Lasso") or estimator.alpha <= 0:
             return False
         # A looser solver stops early, and that is then part of the method.
         is_exact = estimator.tol <= 1e-4 and estimator.max_iter >= 1000
-        return (
-            type(estimator).__module__.startswith("sklearn.")
-            and is_exact
-            and not estimator.positive
-        )
+        return is_exact and not estimator.positive
 
     def fit(self, x: Any, t: Array, **weights: Array) -> None:
         from sklearn.base import clone
@@ -244,7 +238,8 @@ def path_for(models: Sequence[Any], param: str | None) -> type[Path] | None:
         return None
     kinds: list[type[Path]] = [Depths, Sizes, Stages, BoosterRounds]
     # One penalty alone is left to the estimator's own solver.
-    kinds += [Penalties] * (len(models) > 1)
+    if len(models) > 1:
+        kinds.append(Penalties)
     return next((kind for kind in kinds if kind.serves(last, name)), None)
 
 
@@ -260,13 +255,13 @@ def _links(classifies: bool, has_many_scores: bool) -> list[Callable[[Array], Ar
 
     if not classifies:
         return [np.positive, np.exp]
-    return [
-        partial(softmax, axis=-1) if has_many_scores else lambda s: expit(np.stack([-s, s], -1))
-    ]
+    if has_many_scores:
+        return [partial(softmax, axis=-1)]
+    return [lambda score: expit(np.stack([-score, score], axis=-1))]
 
 
 def _is_sklearns(estimator: Any, *names: str) -> bool:
-    """By exact class, as a subclass may fit or predict in another way."""
+    """Return whether an estimator has exactly such a class. A subclass may fit differently."""
     kind = type(estimator)
     name = kind.__name__.removesuffix("Regressor").removesuffix("Classifier")
     return kind.__module__.startswith("sklearn.") and name in names

@@ -28,11 +28,9 @@ class Lasso(Learner):
 
     def fit(self, data: Datasets, task: Task) -> Fits:
         fits = LinearFits(data, task)
-        B, M = len(data.t), fits.data.features.shape[2]
-        features = np.broadcast_to(
-            fits.data.features * data.row_scale[..., None], (*data.t.shape, M)
-        )
-        t = data.t * data.row_scale
+        scaled, t = fits.data.features * data.row_scale[..., None], data.t * data.row_scale
+        B, M = len(t), scaled.shape[2]
+        features = np.broadcast_to(scaled, (*t.shape, M))
         weights = np.full((B, len(task.grid), M), np.nan)
         with Guard() as guard:
             for row, dataset in enumerate(data.indices):
@@ -96,9 +94,8 @@ def _follow_path(x: Array, t: Array, levels: Array) -> Array:
         step = max(min(to_enter.flat[entering], to_leave[leaving]), 0)
         while levels[wanted] >= level - step:
             is_used = active.signs != 0
-            found[wanted, active.columns[is_used]] = (w + (level - levels[wanted]) * direction)[
-                is_used
-            ]
+            at_level = w + (level - levels[wanted]) * direction
+            found[wanted, active.columns[is_used]] = at_level[is_used]
             if (wanted := wanted - 1) < 0:
                 return found
         level, w, correlations = level - step, w + step * direction, correlations - step * change
@@ -122,10 +119,8 @@ class _ActiveSet:
 
         slots, self._x, self._add_outer = min(x.shape), x, dger
         self.columns, self.signs = np.zeros(slots, dtype=int), np.zeros(slots)
-        self.inverse, self.products = (
-            np.zeros((slots, slots), order="F"),
-            np.zeros((slots, x.shape[1])),
-        )
+        self.inverse = np.zeros((slots, slots), order="F")
+        self.products = np.zeros((slots, x.shape[1]))
         self.may_enter = np.ones(x.shape[1], dtype=bool)
 
     def add(self, column: int, sign: float) -> None:

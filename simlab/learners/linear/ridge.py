@@ -55,11 +55,9 @@ class Penalised(HasLeverageFormula, Shrinkage):
         M, N = task.design.free_weights, task.N
         if task.grid[0] > 0 or min(N, task.design.rank) >= M:
             return []
-        cause = (
-            "there are more weights than points"
-            if N < M
-            else "the basis functions depend on each other"
-        )
+        cause = "the basis functions depend on each other"
+        if N < M:
+            cause = "there are more weights than points"
         text = (
             f"Least squares has no unique solution{' at λ = 0' if self.parameter else ''}, as "
             f"{cause}. simlab takes the solution with the smallest weights."

@@ -70,7 +70,8 @@ class Perceptron(Architecture):
 
     def start(self, streams: Streams, datasets: range) -> State:
         # As torch.nn.Linear starts. Without hidden units there is no symmetry to break.
-        bounds = [(len(self._layers) > 1) / math.sqrt(a) for a, _ in self._layers for _ in "wb"]
+        scale = 1 if len(self._layers) > 1 else 0
+        bounds = np.repeat([scale / math.sqrt(inputs) for inputs, _ in self._layers], 2)
         uniform = 2 * streams.uniform("network", datasets, self.size) - 1
         return State(torch.from_numpy(uniform * np.repeat(bounds, self._sizes)), {})
 

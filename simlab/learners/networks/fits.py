@@ -133,7 +133,7 @@ class NetworkFits(Fits):
 
 @contextmanager
 def _session(device: str) -> Iterator[None]:
-    """One thread, as the last bits of a sum vary with their number."""
+    """Run PyTorch on one thread, as the last bits of a sum vary with the number of threads."""
     check_device(device)
     with _ONE_THREAD:
         threads = torch.get_num_threads()

@@ -17,7 +17,7 @@ _DIVERGED = 1e6
 
 
 class _Adam:
-    """Written out, as torch.optim takes seconds to start in each worker."""
+    """Adam's update. It is written out, as torch.optim takes seconds to start in each worker."""
 
     def __init__(self, weights: Tensor) -> None:
         self._mean, self._square = torch.zeros_like(weights), torch.zeros_like(weights)

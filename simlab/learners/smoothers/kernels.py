@@ -84,9 +84,8 @@ class _KernelMatrix(SmootherMatrix):
     def leverages(self) -> Array:
         own = times_transpose(self._gains * self._eigenvalues, self._modes**2)
         if self._trend:
-            own += np.einsum(
-                "bnj,bjn->bn", self._trend(self.x) * self.row_scale[:, :, None], self._fitting
-            )[:, None]
+            columns = self._trend(self.x) * self.row_scale[:, :, None]
+            own += np.einsum("bnj,bjn->bn", columns, self._fitting)[:, None]
         return own
 
     def _kernels(self, x: Array) -> Array:

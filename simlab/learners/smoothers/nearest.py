@@ -97,9 +97,7 @@ class _Nearest(SmootherMatrix):
             from sklearn.neighbors import NearestNeighbors
 
             points = np.flatnonzero(is_tied[row, :, place])
-            search = NearestNeighbors(n_neighbors=self._counts[place]).fit(
-                self.x[row] - self._offset[row]
-            )
-            asked = x[row, points] - self._offset[row]
+            inputs, asked = self.x[row] - self._offset[row], x[row, points] - self._offset[row]
+            search = NearestNeighbors(n_neighbors=self._counts[place]).fit(inputs)
             tied[row, place] = points, search.kneighbors(asked, return_distance=False)
         return nearest, tied

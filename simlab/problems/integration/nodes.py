@@ -23,7 +23,7 @@ _BUDGET = 2**23
 
 @dataclass(frozen=True)
 class NodeRule:
-    """Nodes are nearly free for a fixed basis; elsewhere every fit pays for each."""
+    """Chooses the nodes. A fixed basis gets many, as they add nothing to the cost of a fit."""
 
     problem: "Simulated"
     basis: Features | None
@@ -50,11 +50,9 @@ class NodeRule:
             count = dim + 1 if self.is_linear else len(problem.tested.nodes(problem.streams, 0))
             return Effort(count, count)
         if basis and basis.fixed:
-            cheap = (
-                min(_BUDGET // basis.size, 32768)
-                if self.on_panels
-                else _BUDGET // (basis.size + dim)
-            )
+            cheap = _BUDGET // (basis.size + dim)
+            if self.on_panels:
+                cheap = min(_BUDGET // basis.size, 32768)
             most = given or max(cheap, USUAL_NODES)
             return Effort(min(512, most), most)
         most = given or (32768 if self.exact else USUAL_NODES)

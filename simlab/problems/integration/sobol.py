@@ -34,9 +34,8 @@ def _directions(dim: int, count: int) -> list[np.ndarray]:
     """The direction numbers (d,) of Sobol's sequence, whose XORs are its first `count` points."""
     from scipy.stats import qmc
 
-    plain = (qmc.Sobol(dim, scramble=False, bits=_LEADING_BITS).random(count) * 2**_BITS).astype(
-        np.uint64
-    )
+    points = qmc.Sobol(dim, scramble=False, bits=_LEADING_BITS).random(count)
+    plain = (points * 2**_BITS).astype(np.uint64)
     # scipy goes through the points in Gray-code order.
     return [plain[2 ** (k + 1) - 1] for k in range(count.bit_length() - 1)]
 
