@@ -55,11 +55,9 @@ class Penalised(HasLeverageFormula, Shrinkage):
         M, N = task.design.free_weights, task.N
         if task.grid[0] > 0 or min(N, task.design.rank) >= M:
             return []
-        cause = (
-            "there are more weights than points"
-            if N < M
-            else "the basis functions depend on each other"
-        )
+        cause = "the basis functions depend on each other"
+        if N < M:
+            cause = "there are more weights than points"
         text = (
             f"Least squares has no unique solution{' at λ = 0' if self.parameter else ''}, as "
             f"{cause}. simlab takes the solution with the smallest weights."
@@ -131,7 +129,7 @@ class _Residuals:
         present = spectrum.singular[:, None] > 0
         penalties = spectrum.penalties(penalty)
         self._N = t.shape[1]
-        self._free = spectrum.constant is not None
+        self._free = spectrum.free_modes
         self._modes = (spectrum.left * present).swapaxes(1, 2)
         self._coefficients = spectrum.project(t) * present
         self._left_over = ratio(penalties, spectrum.singular[:, None] ** 2 + penalties) * present
