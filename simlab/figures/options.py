@@ -23,6 +23,8 @@ from simlab.text.catalogue import ENGLISH, LANGUAGES
 
 FORMATS = ("png", "pdf", "svg", "gif")
 ANIMATED = ("dataset", "fits")
+# The kinds of tables in a paper file.
+TABLES = ("compare", "summary", "weights")
 _MOST_INCHES = 50
 _PLACES = ("inside", "below", "right")
 _YES_OR_NO = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -215,7 +217,6 @@ def _option(*description: Any, default: Any = None, **traits: Any) -> Any:
 
 _LINES = ("curves", "best")
 _FACETED = (*_LINES, "heatmap", "anova", "fits", "dataset")
-_TABLES = ("compare", "summary", "weights")
 
 
 @dataclass(frozen=True)
@@ -244,10 +245,10 @@ class FigureOptions:
         "PAIRS",
         "text for terms, keys, values or runs: bias2=bias,N=size",
         default={},
-        tables=_TABLES,
+        tables=TABLES,
         repeatable=True,
     )
-    math: bool = _option(_boolean, None, "read $...$ as mathematics", default=False, tables=_TABLES)
+    math: bool = _option(_boolean, None, "read $...$ as mathematics", default=False, tables=TABLES)
     legend: bool | str = _option(_legend, "PLACE", "inside, below, right or false", default=True)
     xlim: Sequence[float | None] | None = _option(
         _limits, "LOW,HIGH", "the range of x", may_be_negative=True

@@ -15,14 +15,11 @@ from simlab.figures.options import OPTIONS, read_formats
 from simlab.figures.style import size_notes
 from simlab.figures.text import missing_glyph_notes
 from simlab.reports import escaping
-from simlab.reports.document import ReportTable
 from simlab.reports.paper.figures import PaperFigure, options_in
 from simlab.reports.paper.runs import Results, RunsByName
 from simlab.reports.paper.tables import PaperTable
-from simlab.reports.rendering import render
 from simlab.results.run import Run, RunSet
 from simlab.storage import outputs, store
-from simlab.text import tables
 
 _SECTIONS = ("runs", "figures", "tables")
 
@@ -64,43 +61,35 @@ class Paper:
     def write(self, computed: Results, folder: Path) -> saving.SavedFiles:
         """Write the figures and tables. All are made first, so a mistake changes no file."""
         stored = {name: each for name, each in self.runs.items() if not isinstance(each, Plan)}
-        results, used, notes = {**stored, **computed}, set[str](), []
+        results, used = {**stored, **computed}, set[str]()
         drawn = {name: figure.draw(results) for name, figure in self.figures.items()}
-        texts = {
-            folder / "tables" / f"{name}.{medium}": _text(table, results, medium, used)
-            for name, table in self.tables.items()
-            for medium in ("tex", "md")
-        }
-        gifs = {
-            n: each.animation(results) for n, each in self.figures.items() if "gif" in each.formats
-        }
-        paths = []
+        tables = {name: table.texts(results, used) for name, table in self.tables.items()}
+        animated = {name: each for name, each in self.figures.items() if "gif" in each.formats}
+        gifs = {name: figure.animation(results) for name, figure in animated.items()}
+
+        paths, notes = [], []
         for name, (figure, canvases) in drawn.items():
             own = self.figures[name]
             for end in own.formats:
-                paths.append(folder / "figures" / f"{name}.{end}")
-                is_gif = end == "gif"
-                notes += (
-                    outputs.write(paths[-1], gifs[name])
-                    if is_gif
-                    else saving.save(figure, paths[-1])
-                )
+                paths.append(path := folder / "figures" / f"{name}.{end}")
+                if end == "gif":
+                    notes += outputs.write(path, gifs[name])
+                else:
+                    notes += saving.save(figure, path)
             found = [note for canvas in canvases for note in canvas.notes] + size_notes(own.options)
             notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
-        for name, table in self.tables.items():
-            notes += [f"tables.{name}: {note}" for note in table.notes(results)]
-        for path, text in texts.items():
-            notes += outputs.write(path, text)
-            if path.suffix == ".tex" and (foreign := escaping.unsupported_by_pdftex(text)):
-                notes.append(
-                    f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex."
-                )
+        notes += [f"tables.{name}: {note}" for name, (_, found) in tables.items() for note in found]
+        for name, (texts, _) in tables.items():
+            for medium, text in texts.items():
+                paths.append(path := folder / "tables" / f"{name}.{medium}")
+                notes += _write_table(path, text)
+
         canvases = [canvas for _, each in drawn.values() for canvas in each]
         used = used.union(*(canvas.words.used for canvas in canvases))
         labels = [name for canvas in canvases for name in canvas.options.labels]
         notes += saving.unused_label_notes(labels, used)
         notes += missing_glyph_notes(set().union(*(canvas.missing_glyphs for canvas in canvases)))
-        return saving.SavedFiles([*paths, *texts], notes)
+        return saving.SavedFiles(paths, notes)
 
 
 def _planned_or_stored(name: str, part: Part, defaults: Part | None) -> Plan | Run | RunSet:
@@ -127,7 +116,8 @@ def _check_file_names(named: dict[str, Part]) -> None:
         seen.add(name.lower())
 
 
-def _text(table: PaperTable, results: Results, medium: str, used: set[str]) -> str:
-    cells = table.cells(results, medium, used)
-    notes = tables.notes(cells)
-    return render(f"table.{medium}", table=ReportTable("", "", cells), escaped=True, notes=notes)
+def _write_table(path: Path, text: str) -> list[str]:
+    notes = outputs.write(path, text)
+    if path.suffix == ".tex" and (foreign := escaping.unsupported_by_pdftex(text)):
+        notes.append(f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex.")
+    return notes

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,12 +11,14 @@ import pandas as pd
 from simlab.common.errors import InputError
 from simlab.common.terms import TERMS
 from simlab.config.places import Part
-from simlab.figures.options import OPTIONS, FigureOptions
+from simlab.figures.options import OPTIONS, TABLES, FigureOptions
 from simlab.figures.selection import grid_indices_in_sweep, sample_index
 from simlab.figures.text import MATH, with_math
 from simlab.reports import escaping
+from simlab.reports.document import ReportTable
 from simlab.reports.paper.figures import options_in
 from simlab.reports.paper.runs import Results, RunsByName, RunSelection
+from simlab.reports.rendering import render
 from simlab.results.comparison import Comparison, compare
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
@@ -32,16 +35,17 @@ _MEDIA = {
 def _comparisons(result: Run | RunSet, options: FigureOptions) -> list[Comparison]:
     """Rank the runs. Those of a sweep over problems are ranked within each problem."""
     contests = SweepRanking.of(result).contests if isinstance(result, RunSet) else []
-    groups = [contest.runs for contest in contests] or [result.runs]
-    is_whole = sum(map(len, groups)) == len(result.runs)
-    return [
-        compare(runs, options.by, bool(options.maximize))
-        for runs in (groups if is_whole else [result.runs])
-    ]
+    if sum(len(contest.runs) for contest in contests) < len(result.runs):
+        groups = [result.runs]
+    elif options.by or options.maximize:
+        groups = [contest.runs for contest in contests]
+    else:
+        return contests
+    return [compare(runs, options.by, bool(options.maximize)) for runs in groups]
 
 
-def _comparison_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
-    parts = [_ranking_cells(each, words) for each in _comparisons(result, options)]
+def _comparison_cells(comparisons: list[Comparison], words: Wording) -> pd.DataFrame:
+    parts = [_ranking_cells(each, words) for each in comparisons]
     return pd.concat(parts, ignore_index=True).fillna("")
 
 
@@ -61,7 +65,7 @@ def _best_value(run: Run, value: float) -> str:
     return labels.short_grid_value(run, index) if labels.has_grid(run) else ""
 
 
-def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
+def _summary_cells(result: Run | RunSet, options: FigureOptions, words: Wording) -> pd.DataFrame:
     rows = []
     for run in result.runs:
         terms = options.terms or tables.main_terms_table(run)["term"]
@@ -75,7 +79,7 @@ def _summary_cells(result: Run | RunSet, words: Wording, options: FigureOptions)
     return _with_labels(cells, words, result.runs[0], list(cells["run"]))
 
 
-def _weight_cells(result: Run | RunSet, words: Wording, options: FigureOptions) -> pd.DataFrame:
+def _weight_cells(result: Run | RunSet, options: FigureOptions, words: Wording) -> pd.DataFrame:
     """Tabulate the weights, with a column for each run or grid value (PRML Table 1.1)."""
     columns = {}
     for run in result.runs:
@@ -98,8 +102,10 @@ def _weight_cells(result: Run | RunSet, words: Wording, options: FigureOptions) 
 
 
 def _fit_label(run: Run, k: int, words: Wording, named: bool) -> str:
-    value = [words.literal(labels.short_grid_value(run, k))] if len(run.values) > 1 else []
-    return ", ".join([words.run(run)] * (named or not value) + value)
+    if len(run.values) == 1:
+        return words.run(run)
+    value = words.literal(labels.short_grid_value(run, k))
+    return f"{words.run(run)}, {value}" if named else value
 
 
 def _with_labels(cells: pd.DataFrame, words: Wording, run: Run, names: list[str]) -> pd.DataFrame:
@@ -112,9 +118,6 @@ def _with_labels(cells: pd.DataFrame, words: Wording, run: Run, names: list[str]
         return f"{words.say(start)} {words.term(term, run)}".strip()
 
     return cells.map(words.say).rename(columns=heading).assign(**{words.say("run"): names})
-
-
-_KINDS = {"compare": _comparison_cells, "summary": _summary_cells, "weights": _weight_cells}
 
 
 @dataclass(frozen=True)
@@ -130,9 +133,9 @@ class PaperTable:
     def read(cls, part: Part, inherited: dict[str, Any], known: RunsByName) -> "PaperTable":
         """Read and check a table. One of its keys names the kind, and has the runs as value."""
         of_tables = [name for name, option in OPTIONS.items() if option.tables]
-        kinds = [key for key in part.mapping([*_KINDS, *of_tables]) if key in _KINDS]
+        kinds = [key for key in part.mapping([*TABLES, *of_tables]) if key in TABLES]
         if len(kinds) != 1:
-            raise part.error(f"needs one of {', '.join(_KINDS)}, as in {{compare: [NAME]}}.")
+            raise part.error(f"needs one of {', '.join(TABLES)}, as in {{compare: [NAME]}}.")
         (kind,) = kinds
         keys = part.mapping([kind, *(name for name in of_tables if kind in OPTIONS[name].tables)])
         # The `terms` and `at` at the top of the file are meant for its figures.
@@ -144,23 +147,37 @@ class PaperTable:
             selection.check(kind, options)
         return cls(part, kind, selection, options)
 
-    def notes(self, results: Results) -> list[str]:
-        """Return the notes on a comparison. Other kinds of tables have none."""
-        if self.kind != "compare":
-            return []
-        comparisons = _comparisons(self.selection.result(results), self.options)
-        return list(dict.fromkeys(note for each in comparisons for note in each.notes))
+    def texts(self, results: Results, used: set[str]) -> tuple[dict[str, str], list[str]]:
+        """Return the table's text for `tex` and for `md`, and the notes on any comparison.
 
-    def cells(self, results: Results, medium: str, used: set[str]) -> pd.DataFrame:
-        """Return the cells as text for `tex` or `md`, and add the labels applied to `used`."""
+        The names of the labels that were applied are added to `used`.
+        """
+        notes: list[str] = []
+        with self.part.blamed():
+            result = self.selection.result(results)
+            if self.kind == "compare":
+                comparisons = _comparisons(result, self.options)
+                notes += dict.fromkeys(note for each in comparisons for note in each.notes)
+                cells = partial(_comparison_cells, comparisons)
+            elif self.kind == "summary":
+                cells = partial(_summary_cells, result, self.options)
+            else:
+                cells = partial(_weight_cells, result, self.options)
+            texts = {medium: _text(cells(self._words(medium, used)), medium) for medium in _MEDIA}
+        return texts, notes
+
+    def _words(self, medium: str, used: set[str]) -> Wording:
         literal, math = _MEDIA[medium]
 
         def own(text: str) -> str:
             return _with_formulas(text, literal, math) if self.options.math else literal(text)
 
-        words = Wording(self.options.labels, literal, own, used)
-        with self.part.blamed():
-            return _KINDS[self.kind](self.selection.result(results), words, self.options)
+        return Wording(self.options.labels, literal, own, used)
+
+
+def _text(cells: pd.DataFrame, medium: str) -> str:
+    notes = tables.notes(cells)
+    return render(f"table.{medium}", table=ReportTable("", "", cells), escaped=True, notes=notes)
 
 
 def _with_formulas(text: str, literal: Callable[[str], str], math: Callable[[str], str]) -> str:
