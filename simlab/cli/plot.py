@@ -6,7 +6,8 @@ from pathlib import Path
 
 from simlab.cli.output import destination, newest, warn, with_results
 from simlab.common.errors import Parser
-from simlab.figures.options import OPTIONS, FigureOptions, read_formats, split_names
+from simlab.figures import parse
+from simlab.figures.options import OPTIONS, FigureOptions, read_formats
 from simlab.results.merging import merge_results
 
 
@@ -28,7 +29,7 @@ def main(parser: Parser, words: list[str]) -> int:
     result = merge_results(results) if len(results) > 1 else results[0]
     with destination(arguments.out, sources, "figures") as folder:
         folder = arguments.out or folder / "figures"
-        saved = save_figures(result, folder, formats, options, split_names(arguments.only))
+        saved = save_figures(result, folder, formats, options, parse.names(arguments.only))
     print(*saved.paths, *saved.findings, sep="\n")
     warn(f"The job {name} is left out: {why}." for name, why in result.failures.items())
     warn(saved.notes)

@@ -20,6 +20,7 @@ TABLE_BYTES = 2 * 10**9
 CATEGORIES = 1_000
 NAME_LENGTH = 200
 LABEL_LENGTH = 2_000
+PANELS = 12
 
 # Larger values of h, of the noise or of a fit would overflow once their squares are squared.
 MAGNITUDE = 1e60

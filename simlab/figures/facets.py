@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from simlab.common import limits
 from simlab.common.keys import show
 from simlab.figures.aesthetics import RUN, TERM, Aesthetics, levels_of, numeric_keys, value_of
 from simlab.figures.canvas import Canvas
-from simlab.figures.options import MOST_PANELS
 from simlab.figures.style import BLACK, COLOURS, LineStyle, sequential_colours
 from simlab.results.run import Run
 
@@ -28,11 +28,11 @@ def facet_panels(
     places, columns = sorted(groups), None
     if aesthetics.row:
         down, across = sorted({p[:1] for p in places}), sorted({p[1:] for p in places})
-        across = canvas.subsample(across, MOST_PANELS // 2, "columns")
-        down = canvas.subsample(down, 2 * MOST_PANELS // max(len(across), 2), "rows")
+        across = canvas.subsample(across, limits.PANELS // 2, "columns")
+        down = canvas.subsample(down, 2 * limits.PANELS // max(len(across), 2), "rows")
         places, columns = [first + rest for first in down for rest in across], len(across)
     else:
-        places = canvas.subsample(places, MOST_PANELS, "panels")
+        places = canvas.subsample(places, limits.PANELS, "panels")
     panels = canvas.make_panels(len(places), columns, **sharing)
     for panel, place in zip(panels, places, strict=True):
         titles = (each.labels[code] for each, code in zip(levels, place, strict=True))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from simlab.common import limits
 from simlab.common.arrays import Array
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import read_values
 from simlab.common.terms import PARTS, TERMS
 from simlab.figures.canvas import Canvas
-from simlab.figures.options import MOST_PANELS
 from simlab.results.comparison import shared_term
 from simlab.results.run import Run
 from simlab.text.labels import SYMBOLS
@@ -88,7 +88,7 @@ def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> li
         middle = best if 0 < best < len(values) - 1 else len(values) // 2
         # From the simplest fit to the most flexible, as in the book.
         return sorted({0, middle, len(values) - 1}, reverse=by_factor)
-    asked = read_values(from_study, "at")[:MOST_PANELS] if at is None else np.array(at)
+    asked = read_values(from_study, "at")[: limits.PANELS] if at is None else np.array(at)
     check_at(result.param, values, asked, must_be_near=at is not None)
     position = (lambda v: np.log(v + 1e-300)) if by_factor else np.asarray
     nearest = (int(np.abs(position(values) - position(value)).argmin()) for value in asked)
