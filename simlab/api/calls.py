@@ -20,7 +20,7 @@ from simlab.engines.predictions import PredictionEngine
 from simlab.jobs.run_plan import run_plan
 from simlab.problems.predictions import GivenPredictions, read_predictions
 from simlab.results import comparison
-from simlab.results.run import version_notes
+from simlab.results.run import failure_notes, version_notes
 from simlab.storage import store
 from simlab.tables.keys import ROLES, InMemory
 from simlab.text.summary import warnings_of
@@ -243,8 +243,7 @@ def load(folder: str | os.PathLike[str]) -> Any:
         50
     """
     result = store.load(Path(folder).expanduser())
-    _warn(f"The job {name} is left out: {cause}." for name, cause in result.failures.items())
-    _warn(version_notes(result.runs))
+    _warn(failure_notes(result) + version_notes(result.runs))
     return wrap(result)
 
 

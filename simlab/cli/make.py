@@ -3,9 +3,8 @@
 import sys
 from pathlib import Path
 
-from simlab.cli.output import warn
-from simlab.cli.plot import add_option_flags
-from simlab.cli.run import add_reuse_flags
+from simlab.cli.flags import add_option_flags, add_reuse_flags
+from simlab.cli.output import check_out_folder, warn
 from simlab.common.errors import InputError, Parser
 from simlab.common.shell import command
 from simlab.config import catalog
@@ -27,14 +26,14 @@ def main(parser: Parser, words: list[str]) -> int:
     arguments = parser.parse_intermixed_args(words)
     path, home = _find(arguments.file)
     folder = arguments.out or home / store.OUTPUTS / path.stem
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"--out: {folder} is a file. Name a folder.")
+    check_out_folder(folder)
     paper = Paper.read(path, arguments.lang and read_option("lang", arguments.lang))
     plans = {name: p.with_flags(arguments.keep, arguments.retry) for name, p in paper.plans.items()}
     warn(note for plan in plans.values() for note in plan.notes)
     if arguments.dry_run:
         jobs = PaperJobs(plans, folder / "jobs")
-        print(*(f"  {job.name}\n" for job in jobs.missing), sep="", end="")
+        for job in jobs.missing:
+            print(f"  {job.name}")
         count = f"{len(jobs.missing)} of {len(jobs.jobs)}"
         print(f"Jobs to compute: {count}. The file is valid; nothing was run.")
         return 0
@@ -54,7 +53,7 @@ def main(parser: Parser, words: list[str]) -> int:
 
 
 def _find(name: str) -> tuple[Path, Path]:
-    """The file, and the folder that its outputs go under."""
+    """Return the paper file of this name, and the folder that its outputs go under."""
     path = Path(name).expanduser()
     for candidate in (path, Path(f"{path}.yaml"), Path(f"{path}.yml")):
         if candidate.is_file():

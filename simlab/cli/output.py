@@ -1,6 +1,5 @@
-"""What the commands share: warnings on standard error, and the folders that they read."""
+"""What the commands share: warnings on standard error, and the folders that they use."""
 
-import importlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,21 +12,10 @@ from simlab.storage import folders, store
 
 
 def warn(messages: Iterable[str]) -> None:
-    """Print each on standard error."""
+    """Print each message as a warning, on standard error."""
     sys.stdout.flush()
     for message in messages:
         print(f"simlab: warning: {message}", file=sys.stderr)
-
-
-def load_seaborn() -> None:
-    """Load seaborn without the parts of scipy that it can do without, which take half a second."""
-    optional = {"scipy.stats", "scipy.cluster"} - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
-    try:
-        importlib.import_module("seaborn")
-    finally:
-        for name in optional:
-            del sys.modules[name]
 
 
 def newest() -> Path:
@@ -47,12 +35,17 @@ def with_results(folder: Path) -> Run | RunSet:
     return result
 
 
+def check_out_folder(out: Path) -> None:
+    """Refuse an `--out` that names a file."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"--out: {out} is a file. Name a folder.")
+
+
 @contextmanager
 def destination(out: Path | None, sources: list[Path], label: str) -> Iterator[Path]:
-    """`out` if it is given; else a lone source's own folder, locked; else a new folder."""
+    """Yield the folder to write into: `out`, or else a lone source, locked, or else a new one."""
     if out is not None:
-        if out.exists() and not out.is_dir():
-            raise InputError(f"--out: {out} is a file. Name a folder.")
+        check_out_folder(out)
         yield out
     elif len(sources) == 1:
         with folders.locked(sources[0]):

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from simlab.api.playing import plan_to_play
+from simlab.cli.flags import add_option_flags, read_option_flags
 from simlab.cli.output import warn, with_results
-from simlab.cli.plot import add_option_flags, read_option_flags
 from simlab.common.errors import InputError, Parser
 from simlab.jobs.run_plan import run_plan
 from simlab.reports.playground.page import page
+from simlab.results.run import failure_notes
 from simlab.storage import outputs
 
 
@@ -22,20 +23,15 @@ def main(parser: Parser, words: list[str]) -> int:
     options, path, notes = read_option_flags(arguments), arguments.out.expanduser(), list[str]()
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out: {path} is no name for a page. Give a file, such as lesson.html.")
-    if (
-        len(arguments.words) == 1
-        and "=" not in arguments.words[0]
-        and Path(arguments.words[0]).is_dir()
-    ):
-        result = with_results(Path(arguments.words[0]))
+    given = arguments.words
+    if len(given) == 1 and "=" not in given[0] and Path(given[0]).is_dir():
+        result = with_results(Path(given[0]))
     else:
-        plan = plan_to_play(arguments.words)
+        plan = plan_to_play(given)
         result, notes = run_plan(plan, plan.out)
     notes += outputs.write(path, page(result, options))
     size = max(path.stat().st_size / 1e6, 0.1)
     print(f"{path} ({size:.1f} MB). Open it in a browser; it works offline.")
     # The page marks each unreliable mean, and a playground is meant to have some.
-    warn(
-        [*(f"The job {name} is left out: {why}." for name, why in result.failures.items()), *notes]
-    )
+    warn(failure_notes(result) + notes)
     return 1 if result.failures else 0

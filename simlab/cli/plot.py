@@ -1,14 +1,14 @@
 """`simlab plot`."""
 
-from argparse import BooleanOptionalAction, Namespace
-from collections.abc import Iterable
 from pathlib import Path
 
+from simlab.cli.flags import add_option_flags, attach_negative_values, read_option_flags
 from simlab.cli.output import destination, newest, warn, with_results
 from simlab.common.errors import Parser
 from simlab.figures import parse
-from simlab.figures.options import OPTIONS, FigureOptions, read_formats
+from simlab.figures.options import OPTIONS, read_formats
 from simlab.results.merging import merge_results
+from simlab.results.run import failure_notes
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -19,7 +19,7 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--only", metavar="NAMES", default=[], help="such as fits")
     add_option_flags(parser, OPTIONS)
     parser.add_argument("--no-legend", dest="legend", action="store_const", const=False)
-    arguments = parser.parse_intermixed_args(_attach_negative_values(words))
+    arguments = parser.parse_intermixed_args(attach_negative_values(words))
     sources = arguments.folders or [newest()]
     formats, options = read_formats(arguments.format), read_option_flags(arguments)
 
@@ -31,41 +31,5 @@ def main(parser: Parser, words: list[str]) -> int:
         folder = arguments.out or folder / "figures"
         saved = save_figures(result, folder, formats, options, parse.names(arguments.only))
     print(*saved.paths, *saved.findings, sep="\n")
-    warn(f"The job {name} is left out: {why}." for name, why in result.failures.items())
-    warn(saved.notes)
+    warn(failure_notes(result) + saved.notes)
     return 0
-
-
-def add_option_flags(parser: Parser, names: Iterable[str]) -> None:
-    """Add a flag for each of the named figure options."""
-    for name in names:
-        option = OPTIONS[name]
-        if option.metavar is None:
-            parser.add_argument(_flag(name), action=BooleanOptionalAction, help=option.help)
-        else:
-            action = "append" if option.repeatable else "store"
-            parser.add_argument(
-                _flag(name), action=action, metavar=option.metavar, help=option.help
-            )
-
-
-def read_option_flags(arguments: Namespace) -> FigureOptions:
-    """Return the figure options among the parsed arguments."""
-    given = {k: v for k, v in vars(arguments).items() if k in OPTIONS and v is not None}
-    repeated = {name: ",".join(given[name]) for name in given if OPTIONS[name].repeatable}
-    return FigureOptions.read(given | repeated)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
-def _attach_negative_values(words: list[str]) -> list[str]:
-    """Rewrite `--xlim -3,3` as `--xlim=-3,3`, because argparse would take -3,3 for a flag."""
-    flags = [_flag(name) for name, option in OPTIONS.items() if option.may_be_negative]
-    joined: list[str] = []
-    for word in words:
-        if joined and joined[-1] in flags:
-            word = f"{joined.pop()}={word}"
-        joined.append(word)
-    return joined

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from simlab.cli.flags import add_option_flags, read_option_flags
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.cli.plot import add_option_flags, read_option_flags
 from simlab.common.errors import Parser
 from simlab.figures.options import OPTIONS
 
@@ -12,9 +12,8 @@ def main(parser: Parser, words: list[str]) -> int:
     """Write the reports on stored runs and sweeps."""
     parser.add_argument("folders", metavar="DIR", nargs="*", type=Path, help="default: the newest")
     parser.add_argument("--out", metavar="DIR", type=Path, help="default: a lone DIR, or a new one")
-    add_option_flags(
-        parser, [*(name for name, each in OPTIONS.items() if each.whole_figure), "lang", "labels"]
-    )
+    of_whole_figures = [name for name, option in OPTIONS.items() if option.whole_figure]
+    add_option_flags(parser, [*of_whole_figures, "lang", "labels"])
     arguments = parser.parse_intermixed_args(words)
     sources = arguments.folders or [newest()]
     results = [with_results(source) for source in sources]

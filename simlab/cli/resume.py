@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from simlab.cli.run import add_reuse_flags, finish
+from simlab.cli.flags import add_reuse_flags
+from simlab.cli.run import finish
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, Parser
 from simlab.common.shell import command

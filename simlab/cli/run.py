@@ -1,11 +1,13 @@
 """`simlab run`."""
 
+import importlib
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from simlab.cli.output import load_seaborn, warn
+from simlab.cli.output import warn
 from simlab.common.errors import InputError, Parser, RunError, suggest
 from simlab.common.keys import CONFIG_GROUPS, to_yaml
 from simlab.common.shell import command
@@ -39,19 +41,11 @@ def main(_: Parser, words: list[str]) -> int:
     return 0
 
 
-def add_reuse_flags(parser: Parser) -> None:
-    """Add the flags that say what becomes of stored jobs."""
-    parser.add_argument("--retry", action="store_true", help="fit again where datasets failed")
-    parser.add_argument(
-        "--keep", action="store_true", help="keep finished jobs that are out of date"
-    )
-
-
 def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ()) -> int:
     """Carry out the plan in the folder, and report on it. A resume may bring `changes`."""
     resume = command("simlab", "resume", folder, *changes)
     if plan.figures:
-        load_seaborn()
+        _load_seaborn_quickly()
     try:
         result, notes = run_plan(plan, folder)
     except (KeyboardInterrupt, RunError):
@@ -64,6 +58,24 @@ def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ())
     if result.failures:
         print(f"simlab: to try the failed jobs again: {resume}", file=sys.stderr)
     return 1 if result.failures else 0
+
+
+def _load_seaborn_quickly() -> None:
+    """Import seaborn without scipy.stats and scipy.cluster, which take half a second to load.
+
+    seaborn wants them only for densities and cluster maps, which simlab never draws. It does
+    without them if their import fails, and None in `sys.modules` makes an import fail. Only the
+    command does this: in a Python program, the user may want the whole of seaborn.
+    """
+    hidden = {"scipy.stats", "scipy.cluster"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        # If a later seaborn needs them, the figures import it in the usual way.
+        with suppress(ImportError):
+            importlib.import_module("seaborn")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _list_jobs(plan: Plan) -> None:

@@ -231,6 +231,11 @@ class RunSet:
         return pd.concat([labels.reset_index(drop=True), rows], axis=1)
 
 
+def failure_notes(result: Run | RunSet) -> list[str]:
+    """Return a note on each job that has no result."""
+    return [f"The job {name} is left out: {cause}." for name, cause in result.failures.items()]
+
+
 def version_notes(runs: list[Run]) -> list[str]:
     """Warn if runs with one setting of a key ran other code for it, or ran with other libraries."""
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)

@@ -45,6 +45,18 @@ def test_a_run_without_figures_and_a_worker_import_little():
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
+@pytest.mark.system
+def test_the_figures_of_a_run_need_no_scipy_stats_and_leave_it_importable():
+    script = (
+        "import sys; from simlab.cli import main\n"
+        "assert main(['run', 'grid=1', 'L=30', 'n_jobs=1']) == 0\n"
+        "assert 'seaborn' in sys.modules\n"
+        "assert not {'scipy.stats', 'scipy.cluster'} & set(sys.modules)\n"
+        "import scipy.cluster, scipy.stats"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
 def test_warnings_go_to_standard_error(cli):
     _, out, err = cli("run", "grid=[5,10]", "figures=false")
     assert "lower edge" in err
