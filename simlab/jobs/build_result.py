@@ -35,6 +35,7 @@ from simlab.metrics.base import Estimates
 from simlab.metrics.experiment import Experiment
 from simlab.metrics.scorers import Scorer
 from simlab.results.arrays import Arrays
+from simlab.results.comparison import datasets_needed
 from simlab.results.deviations import pack
 from simlab.results.records import FailedDatasets, JobRecord, MainError, Precision, RunRecord
 from simlab.results.run import BIAS_BOUND, DEVIATIONS, Run
@@ -137,7 +138,8 @@ def _deviations(engine: Engine, estimates: Estimates, best: int) -> dict[str, Ar
     for name in (name for name in PARTS if name in estimates):
         estimate = estimates[name]
         bound = [np.broadcast_to(end, estimate.value.shape)[best] for end in estimate.bias_bound]
-        found |= {BIAS_BOUND + name: np.array(bound)} if any(bound) else {}
+        if any(bound):
+            found[BIAS_BOUND + name] = np.array(bound)
     return found
 
 
@@ -155,14 +157,13 @@ def _quantiles(run: Accumulator) -> dict[str, Array]:
 
 def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
     """Return the terms that need no draws, and on which the nodes make no error."""
+    experiment, constants = engine.experiment, constants_of(engine)
     return [
         name
         for name, estimate in estimates.items()
-        if (engine.experiment.exact or name in constants_of(engine))
+        if (experiment.exact or name in constants)
         and not TERMS[name].theory
-        and not (
-            np.ptp(interval(estimate), axis=0) > engine.experiment.problem.rounding_level
-        ).any()
+        and not (np.ptp(interval(estimate), axis=0) > experiment.problem.rounding_level).any()
     ]
 
 
@@ -187,7 +188,7 @@ def _precision(job: Job, run: Accumulator, loss: Estimate) -> Precision | None:
         return None
     error = RelativeError.of(loss)
     factor, datasets = error.more_draws(job.rtol), job.datasets(run.count)
-    needed = None if factor is None else int(float(f"{datasets * factor * 1.05:.2g}"))
+    needed = None if factor is None else int(datasets_needed(datasets, factor))
     return Precision(
         reached=error.largest < job.rtol, relative_error=error.largest, datasets_needed=needed
     )

@@ -130,7 +130,7 @@ class JobStore:
         return []
 
     def _first_draw_agrees(self) -> bool:
-        """No checksum sees a file that the user's code reads, so one draw is computed again."""
+        """Compute the first draw again, as no checksum sees a file that the user's code reads."""
         path, engine = store.current(self.folder) / checkpoint.SAMPLES, self.job.engine
         learner = untuned(engine.experiment.learner)
         try:
@@ -168,7 +168,7 @@ class JobStore:
         return replace(run, config=job.config)
 
     def _is_retried(self) -> bool:
-        """Moments cannot replace just the datasets that failed, so such a job starts again."""
+        """Return whether `--retry` starts the job again. Moments cannot replace single datasets."""
         if not self.job.retry:
             return False
         events = checkpoint.load(store.current(self.folder)).accumulator.events
@@ -190,10 +190,8 @@ class JobStore:
 
     def _can_go_on_in_staging(self, starts_again: bool) -> bool:
         staged = self._staged
+        is_of_this_kind = staged.folder.exists() and (staged.folder / _OLD).exists() == starts_again
         with suppress(InputError):
-            is_of_this_kind = (
-                staged.folder.exists() and (staged.folder / _OLD).exists() == starts_again
-            )
             return is_of_this_kind and not staged.examined().changes
         return False
 
@@ -255,8 +253,7 @@ class JobStore:
         """Take the files of a job that was computed elsewhere, into a folder that has no run."""
         self._registered(None)
         for name in sorted(written, key=lambda name: (name == store.RUN, name == checkpoint.FILE)):
-            with files.replacing(self.folder / name) as file:
-                file.write(written[name])
+            files.write_bytes(self.folder / name, written[name])
 
     def settle(self) -> None:
         """Put a complete run from the staging folder in place. Any run it replaces is kept.

@@ -20,7 +20,7 @@ from simlab.results.run import Run, RunSet, version_notes
 
 
 @dataclass(frozen=True)
-class Criterion:
+class RankingRule:
     """The `term` that ranks runs. Its best value is the lowest, the highest, or a `target`."""
 
     term: str
@@ -28,8 +28,8 @@ class Criterion:
     target: float | None = None
 
     @classmethod
-    def of(cls, runs: list[Run], by: str | None = None, maximize: bool = False) -> "Criterion":
-        """Return the criterion for the term `by`, or else for the term that these runs share."""
+    def of(cls, runs: list[Run], by: str | None = None, maximize: bool = False) -> "RankingRule":
+        """Return the rule for the term `by`, or else for the term that these runs share."""
         term = by or shared_term(runs)
         if term is None:
             raise InputError("compare: these runs share no loss. Name a term of all with --by.")
@@ -57,8 +57,9 @@ def shared_term(runs: list[Run]) -> str | None:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`table` is comparison.csv. `keys` are the settings that differ, which are columns of it.
+    """The ranking of some runs, whose `table` is comparison.csv.
 
+    `keys` are the settings that differ, which are columns of the table.
     `parts` are the terms that add up to the runs' losses, and `criterion` is what ranks them.
     """
 
@@ -67,7 +68,7 @@ class Comparison:
     notes: list[str]
     runs: list[Run]
     parts: list[str]
-    criterion: Criterion
+    criterion: RankingRule
 
     @property
     def are_repeats(self) -> bool:
@@ -83,30 +84,29 @@ def compare(
     runs = [run for item in results for run in item.runs]
     if not runs:
         raise InputError("compare: there is no finished run. Name at least one.")
-    settings, criterion = (
-        [defining_keys(run.config) for run in runs],
-        Criterion.of(runs, by, maximize),
-    )
-    keys, term, costs = differing(settings), criterion.term, [criterion.cost(run) for run in runs]
+    settings = [defining_keys(run.config) for run in runs]
+    keys, criterion = differing(settings), RankingRule.of(runs, by, maximize)
+    term, costs = criterion.term, [criterion.cost(run) for run in runs]
     places = [lowest(cost.value) for cost in costs]
     is_sound = [run.column(term, "reliable")[k] for run, k in zip(runs, places, strict=True)]
     is_short = [not by and _undercovers(run, k) for run, k in zip(runs, places, strict=True)]
     # A run with an unreliable mean, or with intervals that fail, wins only if all do.
-    order = zip(
-        np.logical_not(is_sound),
-        is_short,
-        map(_least, costs),
-        map(_miscoverage, runs, places),
+    best = min(
         range(len(runs)),
-        strict=True,
+        key=lambda i: (
+            not is_sound[i],
+            is_short[i],
+            _least(costs[i]),
+            _miscoverage(runs[i], places[i]),
+        ),
     )
-    best = min(order)[-1]
 
     parts = in_order({part for run in runs for part in summands(run.terms)})
     selection, rows = selection_bias(costs[best]), []
     for index, (run, name, own) in enumerate(zip(runs, distinct_names(runs), places, strict=True)):
         shared, reliable = run.problem.shared_with(runs[best].problem), run.column(term, "reliable")
-        rounding = max(r.record.rounding_level for r in (run, runs[best])) * run.terms[term].is_loss
+        level = max(run.record.rounding_level, runs[best].record.rounding_level)
+        rounding = level if run.terms[term].is_loss else 0.0
         found = contrast(
             costs[index], reliable, costs[best], shared, len(runs), selection, rounding
         )
@@ -117,7 +117,7 @@ def compare(
             verdict = "unreliable"
         limit = found.limit if verdict == "tie" and keys != ["seed"] else None
         datasets = max(run.record.datasets, runs[best].record.datasets)
-        settling = _settling(datasets, found.more_data) if limit == DRAWS else np.nan
+        settling = datasets_needed(datasets, found.more_data) if limit == DRAWS else np.nan
         rows.append(
             {"run": name, "value": run.values[own]}
             | {each: run.column(each)[own] for each in ("expected_loss", term) if each in run.terms}
@@ -150,7 +150,7 @@ def _undercovers(run: Run, index: int) -> bool:
 
 
 def _miscoverage(run: Run, index: int) -> float:
-    """Methods with the same estimates are told apart by their intervals."""
+    """Return how far the coverage is from 95%. It tells apart methods with equal estimates."""
     return sum(abs(run.column(term)[index] - 0.95) for term in _coverage_terms(run))
 
 
@@ -185,8 +185,8 @@ def _why(run: Run, index: int, best: Run, best_index: int, parts: list[str]) -> 
     return columns
 
 
-def _settling(datasets: int, factor: float) -> float:
-    """About the L at which a difference of the measured size would be significant."""
+def datasets_needed(datasets: int, factor: float) -> float:
+    """Return a round L that is about `factor` times so many datasets, with a little to spare."""
     return float(f"{datasets * factor * 1.05:.2g}")
 
 
@@ -198,10 +198,8 @@ def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list
     notes = version_notes(runs)
     aspects = differing([{"losses": run.config["loss"]} | run.problem.aspects for run in runs])
     # One file is one table, whichever of its rows and columns a run has used.
-    if (
-        len({run.record.table and (run.record.table.sha256, run.record.table.rows) for run in runs})
-        == 1
-    ):
+    tables = (run.record.table for run in runs)
+    if len({each and (each.sha256, each.rows) for each in tables}) == 1:
         aspects = [name for name in aspects if name != SAME_ROWS]
     functions = [name for run in runs for name in _other_functions(runs[0], run)]
     if different := list(dict.fromkeys(functions + aspects)):
@@ -231,7 +229,10 @@ def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list
 
 
 def _other_functions(one: Run, other: Run) -> Iterator[str]:
-    """Compare by the values where they can tell: one function has many names, and one name many."""
+    """Yield the names of the problem's functions, such as h, that differ between two runs.
+
+    Their values decide where both runs have them, as one function can be written in many ways.
+    """
     for name in dict.fromkeys([*one.problem.functions, *other.problem.functions]):
         mine, theirs = (run.problem.functions.get(name) for run in (one, other))
         if mine and theirs and np.array_equal(one.arrays["x"], other.arrays["x"]):
@@ -247,8 +248,7 @@ def tie_notes(table: pd.DataFrame) -> list[str]:
     notes = []
     for remedy, names in table.groupby("to_settle")["run"]:
         if remedy != REMEDIES[DRAWS]:
-            which = (
-                f"the tie of {names.iloc[0]}" if len(names) == 1 else f"{len(names)} of the ties"
-            )
+            count = len(names)
+            which = f"the tie of {names.iloc[0]}" if count == 1 else f"{count} of the ties"
             notes.append(f"No L would settle {which}: only {remedy} would.")
     return notes

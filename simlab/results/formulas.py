@@ -10,8 +10,9 @@ import pandas as pd
 from simlab.common.arrays import Array, ratio
 from simlab.common.errors import InputError, suggest
 from simlab.common.formula import CONSTANTS, FUNCTIONS, Formula
-from simlab.common.keys import LET, flatten
+from simlab.common.keys import LET
 from simlab.common.terms import TERMS
+from simlab.results.merging import settings_of
 from simlab.results.run import Run
 
 NAME = re.compile(r"(?<![\w.])[^\W\d][\w.]*")
@@ -40,7 +41,7 @@ def with_formula(run: Run, option: str, text: str) -> Run:
     """Return the run with the formula as its last term. Its errors follow by the delta method."""
     if text in run.terms:
         return run
-    keys = flatten(run.config) | {key: v for key, v in run.point.items() if v is not None}
+    keys = settings_of(run)
     keys |= {key.removeprefix(LET): v for key, v in keys.items() if key.startswith(LET)}
     numbers = {key: np.array(float(v)) for key, v in keys.items() if type(v) in (int, float)}
     known = numbers | {run.param: run.values} | {term: run.column(term) for term in run.terms}
@@ -58,9 +59,9 @@ def with_formula(run: Run, option: str, text: str) -> Run:
         numbers = {"estimate": at(), **_errors(run, terms, at)}
     reliable = np.all([np.isfinite(at()), *(run.column(t, "reliable") for t in terms)], axis=0)
     rows = pd.DataFrame({"param": run.param, "value": run.values, "term": text, **numbers})
-    rows = rows.assign(reliable=reliable).set_axis(
-        np.arange(1, len(rows) + 1) * len(run.terms) - 0.5
-    )
+    # Sorted by these places, each new row follows the other terms of its grid value.
+    places = np.arange(1, len(rows) + 1) * len(run.terms) - 0.5
+    rows = rows.assign(reliable=reliable).set_axis(places)
     table = pd.concat([run.decomposition, rows]).sort_index(ignore_index=True)
     record = run.record.model_copy(update={"terms": run.terms | {text: TERMS[text]}})
     return replace(run, decomposition=table, record=record)
@@ -73,15 +74,14 @@ def _errors(run: Run, terms: list[str], at: Callable[..., Array]) -> dict[str, A
     datasets partly cancel, so the sum of those moves shrinks as the sum of their errors does.
     """
     value, zero = at(), np.zeros(len(run.values))
-    by_source, apart, below, above = dict[str, Array](), zero, zero, zero
+    by_source, apart, below, above = dict[tuple[str, int], Array](), zero, zero, zero
     for term in terms:
         estimate = run.estimate(term)
         step = _STEP * estimate.se
         slope = ratio(at(**{term: estimate.value + step}) - value, step)
         for source, deviations in estimate.deviations.items():
-            by_source[f"{source} {len(deviations)}"] = (
-                by_source.get(f"{source} {len(deviations)}", 0) + slope * deviations
-            )
+            key = source, len(deviations)
+            by_source[key] = by_source.get(key, 0) + slope * deviations
         ends = [run.column(term, end) for end in ("ci_low", "ci_high")]
         moves = [at(**{term: end}) - value for end in ends]
         # Where an end lies outside the formula's domain, its tangent stands in.
@@ -89,10 +89,8 @@ def _errors(run: Run, terms: list[str], at: Callable[..., Array]) -> dict[str, A
             np.where(np.isfinite(m), m, slope * (e - estimate.value))
             for m, e in zip(moves, ends, strict=True)
         ]
-        below, above = (
-            below - np.min([zero, *moves], axis=0),
-            above + np.max([zero, *moves], axis=0),
-        )
+        below = below - np.min([zero, *moves], axis=0)
+        above = above + np.max([zero, *moves], axis=0)
         apart = apart + np.abs(slope) * estimate.se
     se = np.linalg.norm(np.concatenate([zero[None], *by_source.values()]), axis=0)
     share = np.where(apart > 0, se / apart, 1)

@@ -10,7 +10,7 @@ from simlab.results.run import Run, RunSet
 
 
 class Member(Protocol):
-    """A run or a job among others."""
+    """What tells a run from the others of a sweep, whether it is finished or only planned."""
 
     @property
     def name(self) -> str: ...
@@ -20,6 +20,11 @@ class Member(Protocol):
 
     @property
     def point(self) -> dict[str, Any]: ...
+
+
+def settings_of(run: Member) -> dict[str, Any]:
+    """Return a run's dotted settings, with its swept keys as they were written."""
+    return flatten(run.config) | {key: v for key, v in run.point.items() if v is not None}
 
 
 def merge_results(results: Sequence[Run | RunSet]) -> RunSet:
@@ -33,15 +38,12 @@ def merge_results(results: Sequence[Run | RunSet]) -> RunSet:
 
 
 def points_of(runs: Sequence[Member]) -> list[dict[str, Any]]:
-    """Each one's value of the keys that any sweeps, and of the others on which they differ."""
+    """Return each run's value of every key that is swept, or on which the runs differ."""
     swept = list(dict.fromkeys(key for run in runs for key in run.point))
     apart = _main_keys(differing([defining_keys(run.config) for run in runs]))
     # How far a run goes tells runs apart only if nothing else does.
     keys = dict.fromkeys([*swept, *(key for key in apart if key not in ("L", "rtol"))] or apart)
-    settings = (
-        flatten(run.config) | {k: v for k, v in run.point.items() if v is not None} for run in runs
-    )
-    return [{key: own.get(key) for key in keys} for own in settings]
+    return [{key: own.get(key) for key in keys} for own in map(settings_of, runs)]
 
 
 def distinct_names(runs: Sequence[Member]) -> list[str]:
@@ -58,6 +60,6 @@ def distinct_names(runs: Sequence[Member]) -> list[str]:
 
 
 def _main_keys(keys: list[str]) -> list[str]:
-    """A different option brings keys of its own, which would only lengthen a label."""
+    """Leave out the keys of a group whose option differs, as they would only lengthen a label."""
     owners = {key: "learner" if key == "grid" else key.rpartition(".")[0] for key in keys}
     return [key for key in keys if owners[key].partition(".")[0] not in keys]

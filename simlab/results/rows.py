@@ -53,11 +53,10 @@ def by_segment(run: Run, column: str) -> pd.DataFrame:
         for term, values in terms.items():
             estimate = _in_segment(run, term, values, within, terms["expected_loss"])
             numbers = np.concatenate([estimate.value, estimate.se, *interval(estimate)])
-            is_reliable = is_large and run.column(term, "reliable")[run.best_index]
+            has_error = is_large and np.isfinite(estimate.se[0])
+            is_reliable = has_error and run.column(term, "reliable")[run.best_index]
             label = str(run.arrays["tested.labels"][place, code])
-            rows.append(
-                [label, within.sum(), term, *numbers, is_reliable and np.isfinite(numbers[1])]
-            )
+            rows.append([label, within.sum(), term, *numbers, is_reliable])
     return pd.DataFrame(rows, columns=["segment", "rows", *COLUMNS[2:]])
 
 
@@ -84,18 +83,15 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
     _, parts = np.unique(run.arrays["tested.part"][within], return_inverse=True)
     with np.errstate(all="ignore"):
         of_rows = (values[within] * weights) @ contrasts_of(parts, weights)[parts]
+    whole = run.estimate(term).at(run.best_index)
+    bound = run.arrays.get(BIAS_BOUND + term, np.zeros(2))
     # The other errors grow with the loss of the segment, and as its rows get fewer.
-    whole, bound = (
-        run.estimate(term).at(run.best_index),
-        run.arrays.get(BIAS_BOUND + term, np.zeros(2)),
-    )
     size = ratio(losses[within] @ weights, run.column("expected_loss")[run.best_index])
     others = {
         s: d * size / np.sqrt(share) for s, d in whole.deviations.items() if s in (DRAWS, TABLE)
     }
-    estimate = Estimate(
-        np.array([values[within] @ weights]), others | {TEST_ROWS: of_rows[:, None]}
-    )
+    mean = np.array([values[within] @ weights])
+    estimate = Estimate(mean, others | {TEST_ROWS: of_rows[:, None]})
     loss, (below, above) = LOSSES[run.config["loss"]], bound * size
     assert run.record.table is not None
     most = loss.largest(len(run.record.table.classes))

@@ -132,9 +132,8 @@ class Run:
         """records.csv: what each of the first datasets gave, at each grid value."""
         losses, is_excess = self.arrays["losses"], self.record.dataset_loss == "excess_loss"
         losses = losses + self.column("noise") if is_excess else losses
-        frame = self.tidy(
-            "loss", losses.T, {"dataset": self.first_dataset + np.arange(len(losses))}
-        )
+        numbers = self.first_dataset + np.arange(len(losses))
+        frame = self.tidy("loss", losses.T, {"dataset": numbers})
         frame["train_error"] = np.nan
         for name, values in self._named(RECORD).items():
             whole = np.pad(values, [(0, len(losses) - len(values)), (0, 0)], constant_values=np.nan)
@@ -147,7 +146,10 @@ class Run:
         return int(self.config.get("replay") or 0)
 
     def sample(self, name: str, what: str) -> Array | None:
-        """An array that format 1 does not store. None if this kind of run never has it."""
+        """Return an array of the first datasets or of the weights, or None if the run has none.
+
+        Format 1 did not store these arrays. The error for such a run names `what` was asked for.
+        """
         if name in self.arrays:
             return self.arrays[name]
         has_some = "x" in self.arrays and (name.startswith("dataset") or "basis" in self.config)

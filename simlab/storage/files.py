@@ -97,10 +97,15 @@ def reading(path: Path) -> Iterator[Path]:
         raise InputError(f"{path}: is damaged ({cause}). Restore it, or repeat the run.") from None
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a whole file."""
+    with replacing(path) as file:
+        file.write(content)
+
+
 def write_text(path: Path, text: str) -> None:
     """Write text as UTF-8."""
-    with replacing(path) as file:
-        file.write(text.encode("utf-8", "replace"))
+    write_bytes(path, text.encode("utf-8", "replace"))
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -67,10 +67,9 @@ def holds(folder: Path, record: str) -> bool:
     if not present:
         return False
     if record not in present:
-        other = {store.RUN: "a run", store.SWEEP: "a sweep"}
-        held = next(
-            (other[name] for name in present if name in other), "files that are not simlab's"
-        )
+        kinds = {store.RUN: "a run", store.SWEEP: "a sweep"}
+        found = (kinds[name] for name in present if name in kinds)
+        held = next(found, "files that are not simlab's")
         grow = ", or add -m to add to it" if store.SWEEP in present else ""
         raise InputError(f"out: {folder} holds {held}. Choose a new or empty folder{grow}.")
     store.read_record(folder / record)

@@ -60,7 +60,8 @@ def upgrade_description(
     if family := FAMILIES.classes.get(noise.pop("kind", None)):
         density = family.model_construct(**noise).density(STANDARD_ERRORS)  # type: ignore[attr-defined]
         arrays = ChainMap({"noise_density": density}, arrays)  # type: ignore[arg-type]
-    groups = ["basis"] * ("basis" in config) + ["data"] * ("table" in record)
+    groups = ["basis"] if "basis" in config else []
+    groups += ["data"] if "table" in record else []
     return record | added, config | {g: _UNWRITTEN[g] | config[g] for g in groups}, arrays
 
 

@@ -23,8 +23,7 @@ def write(path: Path, content: bytes | str) -> list[str]:
     if path.is_file() and _checksum(path.read_bytes()) not in expected:
         notes.append(write_with_backup(path, content))
     else:
-        with files.replacing(path) as file:
-            file.write(content)
+        files.write_bytes(path, content)
     files.write_text(record, _checksum(content))
     return notes
 

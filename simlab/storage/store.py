@@ -133,20 +133,18 @@ def true_config(folder: Path, record: JobRecord) -> dict[str, Any]:
 def current(folder: Path) -> Path:
     """Return where a job's latest run is: in its folder, or complete in the staging folder."""
     staging = folder / STAGING
-    return (
-        staging if (staging / RUN).exists() and read_job(staging).status == "complete" else folder
-    )
+    is_complete = (staging / RUN).exists() and read_job(staging).status == "complete"
+    return staging if is_complete else folder
 
 
 def copy_run(source: Path, target: Path, names: Iterable[str] = RUN_FILES) -> None:
-    """Copy those of these files of a run that it has."""
+    """Copy the named files of a run. Any that the run lacks are passed over."""
     for name, content in contents_of(source, names).items():
-        with files.replacing(target / name) as file:
-            file.write(content)
+        files.write_bytes(target / name, content)
 
 
 def contents_of(folder: Path, names: Iterable[str] = RUN_FILES) -> dict[str, bytes]:
-    """Return the content of those of these files of a run that it has."""
+    """Return the content of each of the named files that the folder has."""
     return {name: (folder / name).read_bytes() for name in names if (folder / name).exists()}
 
 
@@ -240,9 +238,9 @@ def _failure(record: JobRecord) -> Failure:
 
 
 def _check_shapes(arrays: Arrays, lazy: bool) -> None:
-    shapes = _SHAPES | {
-        name: f"{i}K" for i, name in enumerate(n for n in arrays if DEVIATIONS in n)
-    }
+    # Each source of error has its own number of groups, so each gets its own letter.
+    of_sources = (name for name in arrays if DEVIATIONS in name)
+    shapes = _SHAPES | {name: f"{i}K" for i, name in enumerate(of_sources)}
     if not lazy:
         shapes |= {"losses": "lK"} | (_SIMULATED_SHAPES if "x" in arrays else {})
     lengths: dict[str, int] = {}
