@@ -135,10 +135,10 @@ def decompose(
         X: The inputs, as an array or a DataFrame.
         y: The targets.
         groups: A value for each row, or the name of a column. A group is never split.
-        time: The same. A fit is then tested only on later rows.
-        sample_weight: The same. The weights count in the fit and in the loss.
+        time: Each row's time, or the name of a column. A fit is then tested only on later rows.
+        sample_weight: Each row's weight in the fit and in the loss, or the name of a column.
         X_test: The inputs of your own test rows.
-        y_test: Their targets.
+        y_test: The targets of your own test rows.
         test_size: The share or the number of the rows in one fixed test set.
         sampling: "disjoint", or "bootstrap", which understates the variance.
         missing: What to do about gaps: "error", "drop" or "keep".

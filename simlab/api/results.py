@@ -125,7 +125,7 @@ class Result(_Public):
 
     @cached_property
     def datasets(self) -> pd.DataFrame:
-        """The points of those datasets: `dataset, x, t`. Empty for a table."""
+        """The points of the first 20 datasets: `dataset, x, t`. Empty for a table."""
         if (x := self._inner.sample("dataset_x", "datasets")) is None:
             return pd.DataFrame(columns=["dataset", "x", "t"])
         count, kept, dim = x.shape

@@ -50,7 +50,7 @@ def has_lambda(values: dict[str, Any]) -> bool:
 
 
 def no_lambda(values: dict[str, Any]) -> str:
-    """The cause and the fix, for a learner that has none."""
+    """Return the cause and the fix for a λ that was given to a learner without one."""
     fix = "For a penalty, use learner=ridge."
     if "learner.estimator" in values:
         fix = "Give its own parameter, as in learner.param=alpha grid=0.1."
@@ -61,9 +61,11 @@ def target_value(alias: str, value: Any) -> Any:
     """The value of the key that the word stands for. A degree's is for one input."""
     if alias == "degree":
         if type(value) is not int or not 0 <= value <= _HIGHEST_DEGREE:
-            fix = " For a run per value, add -m and write degree=1,3,9." * isinstance(value, list)
             rule = f"must be a whole number from 0 to {_HIGHEST_DEGREE:,}"
-            raise InputError(f"degree: {rule}, but is {show(value)}.{fix}")
+            message = f"degree: {rule}, but is {show(value)}."
+            if isinstance(value, list):
+                message += " For a run per value, add -m and write degree=1,3,9."
+            raise InputError(message)
         return value + 1
     read_grid(value, alias)
     return value if alias == "lambda" else f"exp({show(value)})"

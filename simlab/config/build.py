@@ -3,6 +3,7 @@
 import inspect
 from dataclasses import replace
 from importlib import metadata
+from typing import Any
 
 import numpy as np
 
@@ -53,9 +54,10 @@ def build_job(settings: Settings) -> Job:
         read_grid(plot.at, "plot.at")
     loss, learner, basis, grid = _model(settings)
     # Only a run shows what the user's own functions name their numbers.
-    for term in [] if metrics or isinstance(untuned(learner), Method) else plot.terms or []:
-        if term not in TERMS:
-            raise InputError(f"plot.terms: there is no {term}. {suggest(term, TERMS)}")
+    if not (metrics or isinstance(untuned(learner), Method)):
+        for term in plot.terms or []:
+            if term not in TERMS:
+                raise InputError(f"plot.terms: there is no {term}. {suggest(term, TERMS)}")
     provenance = Provenance.of(settings.values)
     versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
     is_generated = is_own("data", settings["data"])
@@ -72,21 +74,24 @@ def build_job(settings: Settings) -> Job:
             metric.check(name, problem.classes, experiment.task.is_weighted)
     engine = _engine(experiment, top.engine)
     _note_unused(settings, learner, experiment.exact)
-    stored = {
-        key: plugins.storable(value)
-        for key, value in settings.values.items()
-        # `h` and `test` stay plain values, unless one of their keys is set.
-        if key not in settings.unused
-        and not (
-            value is None and key.split(".")[0] in OPTIONAL_GROUPS and key not in settings.keywords
-        )
-    }
+    stored = _stored_settings(settings)
     used = {key: digest for key, digest in provenance.code.items() if key in stored}
     provenance = replace(provenance, code=used, versions=provenance.versions | versions)
     # A repeat picks its own folder and machines.
     config = nest(stored | {"out": None, "cluster": None})
     defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
     return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
+
+
+def _stored_settings(settings: Settings) -> dict[str, Any]:
+    """Return the dotted settings that have an effect, as plain data."""
+    stored = {}
+    for key, value in settings.values.items():
+        # `h` and `test` stay plain values, unless one of their keys is set.
+        is_optional = key.split(".")[0] in OPTIONAL_GROUPS and key not in settings.keywords
+        if key not in settings.unused and not (is_optional and value is None):
+            stored[key] = plugins.storable(value)
+    return stored
 
 
 def _criteria(top: TopKeys, settings: Settings) -> dict[str, Criterion]:

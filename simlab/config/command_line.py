@@ -19,6 +19,10 @@ from simlab.config.study import read_sweep
 from simlab.config.values import read_choices, read_value
 
 _SETTING = re.compile(r"\+{0,2}(?P<key>[\w.]+|hydra[./][\w.-]+)\s*=(?P<text>.*)", re.DOTALL)
+_SWITCHES = (
+    *("--multirun -m", "--dry-run", "--keep", "--verbose -v", "--help -h"),
+    *("--hydra-help", "--resolve", "--run -r"),
+)
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 
@@ -77,23 +81,14 @@ def shown_instead(flags: argparse.Namespace) -> str | None:
 def _parser() -> Parser:
     parser = Parser(prog="simlab run", add_help=False, allow_abbrev=False)
     parser.add_argument("words", nargs="*")
-    parser.add_argument("--multirun", "-m", action="store_true")
-    parser.add_argument("--dry-run", action="store_true")
     parser.add_argument("--config-dir", "-cd", type=lambda path: Path(path).resolve())
     parser.add_argument("--config-name", "-cn")
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
     parser.add_argument("--info", "-i", nargs="?", const="all")
-    parser.add_argument("--keep", action="store_true")
     parser.set_defaults(resuming=False, retry=False)
-    for flag in (
-        ["--verbose", "-v"],
-        ["--help", "-h"],
-        ["--hydra-help"],
-        ["--resolve"],
-        ["--run", "-r"],
-    ):
-        parser.add_argument(*flag, action="store_true")
+    for flag in _SWITCHES:
+        parser.add_argument(*flag.split(), action="store_true")
     return parser
 
 
@@ -125,7 +120,7 @@ def _needs_multirun(key: str, text: str) -> InputError:
 
 
 def _plain_sweep(sweep: Any) -> Any:
-    """The outermost sequence of each key holds its values."""
+    """Return a sweep from Python as YAML would hold it. A key's sequence holds its values."""
     if isinstance(sweep, list | tuple):
         return [_plain_sweep(product) for product in sweep]
     if not isinstance(sweep, Mapping):
@@ -149,9 +144,9 @@ def _plain(key: str, value: Any) -> Any:
         if type(value) is tuple:
             return {"tuple": _plain(key, list(value))}
         is_array = type(value) is np.ndarray and value.ndim and value.size
-        return (
-            {"array": value.tolist()} if is_array and value.dtype in (float, int, bool) else value
-        )
+        if is_array and value.dtype in (float, int, bool):
+            return {"array": value.tolist()}
+        return value
     if hasattr(value, "tolist") and not callable(value):
         return value.tolist()
     if isinstance(value, list | tuple | range):

@@ -21,9 +21,14 @@ from simlab.config import catalog
 
 
 def run_hydra(
-    arguments: list[str], task: Callable[[Any], Any] = id, waiting: Callable[[], Any] = int
+    arguments: list[str],
+    task: Callable[[Any], Any] = lambda _: None,
+    waiting: Callable[[], Any] = lambda: None,
 ) -> str:
-    """What the application of conf/ prints. `waiting` is called every two seconds."""
+    """Run Hydra on conf/ with these arguments, and return what it prints.
+
+    Hydra calls `task` with the config of each job. Meanwhile `waiting` is called every two seconds.
+    """
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     environment = os.environ | {"PYTHONPATH": path, "PYTHONUTF8": "1", "HYDRA_FULL_ERROR": "1"}
     pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

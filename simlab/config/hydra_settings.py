@@ -12,7 +12,7 @@ _VARIABLE = re.compile(r"\\\$\{|\$\{(?=[A-Z])")
 
 
 def take(*layers: Layer) -> tuple[list[str], bool, list[str]]:
-    """Remove the keys from the layers, and check them.
+    """Remove Hydra's own keys from the layers, and check them.
 
     Gives the overrides that set up a launcher, whether a sweep is asked for, and any notes.
     """
@@ -34,7 +34,7 @@ def take(*layers: Layer) -> tuple[list[str], bool, list[str]]:
             # Only the launcher's own mappings may gain keys; anything else new is a slip.
             is_nested = key.count(".") > 2
             text = catalog.for_hydra(_with_shell_variables(given.pop(key), is_nested))
-            overrides.append(f"{'++' * is_nested}{key}={text}")
+            overrides.append(f"++{key}={text}" if is_nested else f"{key}={text}")
         catalog.composed(*overrides)
     why = "simlab takes only a launcher and its settings from Hydra's own keys"
     lacking = "no launcher is chosen. Add one, such as hydra/launcher=joblib"

@@ -59,8 +59,9 @@ def code_files(config: Mapping[str, Any]) -> list[str]:
 
 @dataclass(frozen=True)
 class Job:
-    """`config` is the plain data that is stored with the results and repeats them.
+    """Checked settings, with the engine that runs them.
 
+    `config` is the plain data that is stored with the results and repeats them.
     `defaults` has the default of each dotted key. `changes` says why the job's stored work is out
     of date. With `keep`, a finished run stands all the same. With `retry`, a job in which
     datasets failed starts again.
@@ -105,9 +106,8 @@ class Job:
         checks, count = [], FEWEST_FOR_A_STEADY_ERROR
         while self.rtol and count < len(self.draws):
             checks.append(count)
-            count += (
-                max(count // 8, FEWEST_FOR_A_STEADY_ERROR) // JACKKNIFE_GROUPS * JACKKNIFE_GROUPS
-            )
+            step = max(count // 8, FEWEST_FOR_A_STEADY_ERROR)
+            count += step - step % JACKKNIFE_GROUPS
         return checks
 
     def chunks(self, done: int) -> Iterator[tuple[range, int]]:

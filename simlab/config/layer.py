@@ -85,6 +85,7 @@ class Layer:
         ]
 
     def _anchored(self, key: str, value: Any) -> Any:
+        """Return a value in which the paths of files start from the layer's folder."""
         if type(value) is list and (
             is_argument(key) or has_trait(key, Trait.ESTIMATOR, Trait.CODE)
         ):
@@ -104,7 +105,7 @@ class Layer:
         return plugins.anchor(value, self.folder) if is_path else value
 
     def _found(self, path: Path) -> Path:
-        """A file that is gone, if some folder above the layer has the end of its path."""
+        """Return the path of a file. If it is gone, look for it in the folders above the layer."""
         if not self.moved:
             return path
         ends = (Path(*path.parts[start:]) for start in range(1, len(path.parts)))

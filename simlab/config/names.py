@@ -49,11 +49,9 @@ class Names:
             return self._value(key.removeprefix(LET), key)
         if isinstance(value, list):
             return [self.filled(key, item, default, is_keyword) for item in value]
-        if (
-            not isinstance(value, str)
-            or plugins.is_reference(value)
-            or (key, value) == ("N", "auto")
-        ):
+        if not isinstance(value, str) or plugins.is_reference(value):
+            return value
+        if (key, value) == ("N", "auto"):
             return value
         names = set(_NAME.findall(value))
         has_names = bool(names & self._typed.keys())
@@ -65,12 +63,11 @@ class Names:
         if takes_numbers and (has_names or is_formula or is_misspelt):
             return self._value("N", key) if key == "N" else self._number(key, value)
         # Other keys may hold text, which is a formula only if it has one of the names.
-        is_free = is_keyword or is_argument(key) or key.startswith("test.")
-        return (
-            self._number(key, value)
-            if is_free and (has_names or (key.startswith("test.") and is_formula))
-            else value
-        )
+        is_of_test = key.startswith("test.")
+        is_free = is_keyword or is_argument(key) or is_of_test
+        if (is_free and has_names) or (is_of_test and is_formula):
+            return self._number(key, value)
+        return value
 
     def _value(self, name: str, asked_by: str) -> float:
         key, typed = name if name == "N" else LET + name, self._typed[name]

@@ -33,8 +33,8 @@ def read_run(name: str, part: Part, defaults: Part | None = None) -> Plan | Path
             is_shipped = study in catalog.studies() and not (beside / study).is_file()
             path = catalog.studies()[study] if is_shipped else beside / Path(study).expanduser()
             flags.study = str(find_study(str(path)))
-        for key in content.keys() & {"out"}:
-            raise InputError(f"{key}: make chooses the folders. Remove it, and use --out.")
+        if "out" in content:
+            raise InputError("out: make chooses the folders. Remove it, and use --out.")
         layer = layer_of({"name": name} | content, beside.resolve())
         if defaults and defaults.mapping():
             _add_defaults(layer, defaults)
@@ -56,15 +56,11 @@ def _add_defaults(layer: Layer, defaults: Part) -> None:
             raise InputError("sweep: belongs to a single run. Move it there.")
     own = [*layer.settings, *(key for product in layer.sweeps for key in product)]
     # The keys of another option, and any other way to give the noise, would clash with the run's.
-    options = {
-        g
-        for g in CONFIG_GROUPS
-        if g in own and layer.settings.get(g) != usual.settings.get(g, layer.settings.get(g))
-    }
-    for key in [
-        *own,
-        *(keys_with(Trait.NOISE_LEVEL) if set(own) & set(keys_with(Trait.NOISE_LEVEL)) else ()),
-    ]:
+    both = [group for group in CONFIG_GROUPS if group in own and group in usual.settings]
+    options = {group for group in both if layer.settings.get(group) != usual.settings[group]}
+    noise_keys = keys_with(Trait.NOISE_LEVEL)
+    has_noise = any(key in noise_keys for key in own)
+    for key in [*own, *noise_keys] if has_noise else own:
         if key not in CONFIG_GROUPS or key in options:
             usual.remove(key)
     layer.settings = {k: v for k, v in usual.settings.items() if k not in own} | layer.settings

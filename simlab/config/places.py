@@ -25,7 +25,7 @@ class Part:
     path: str = ""
 
     def error(self, message: str) -> PlacedError:
-        """A message that opens with one of this part's keys gets that key's line."""
+        """Return an error with this part's line, or that of the key that the message opens with."""
         key, node = message.partition(":")[0], self.node
         if isinstance(node, yaml.MappingNode):
             node = next(

@@ -77,21 +77,19 @@ class _Planner:
             assert job is not None
             config = job.config | {"name": first["name"] or self._name}
             entries = [Entry(config["name"], {}, replace(job, config=config, notes=notes))]
-        # Stored jobs may be finished, and then need no device.
-        is_elsewhere = first["cluster"] or self._launcher
-        may_be_stored = self._resuming or (
-            first["out"] and Path(first["out"]).expanduser().exists()
-        )
-        for entry in [] if is_elsewhere or may_be_stored else entries:
-            learner = entry.job and untuned(entry.job.engine.experiment.learner)
-            if isinstance(learner, RunsOnDevice):
-                learner.check_device()
         out = None if first["out"] is None else Path(first["out"]).expanduser()
+        # Stored jobs may be finished, and then need no device.
+        may_be_stored = self._resuming or (first["out"] and out and out.exists())
+        if not (first["cluster"] or self._launcher or may_be_stored):
+            _check_devices(entries)
         resources = first["n_jobs"], first["cluster"], self._launcher
         return Plan(config, entries, out, first["figures"], *resources, notes, grown=self._grown)
 
     def _grown(self, config: dict[str, Any], folder: Path) -> Plan:
-        """A stored job is built from today's settings at its own point, so the two must agree."""
+        """Return the plan of the sweep that is stored in a folder, and then of the new jobs.
+
+        A stored job is built from today's settings at its own point, so the two must agree.
+        """
         shared, stored = flatten(config), Layer(folder.resolve(), moved=True)
         for key in (key for key in ("learner", "learner.of") if shared.get(key) == "sklearn"):
             shared[key] = shared.get("learner.estimator", "sklearn")
@@ -194,6 +192,13 @@ class _Planner:
         overridden = self._line.settings.keys() - on_line.keys() - {"name"}
         keys = [key for key in point if key in applied and key not in overridden]
         return Candidate({key: point[key] for key in keys}, job, settings)
+
+
+def _check_devices(entries: list[Entry]) -> None:
+    for entry in entries:
+        learner = entry.job and untuned(entry.job.engine.experiment.learner)
+        if isinstance(learner, RunsOnDevice):
+            learner.check_device()
 
 
 def _check_size(jobs: int) -> None:

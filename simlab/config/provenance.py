@@ -39,8 +39,9 @@ def base_versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Provenance:
-    """`code` has a checksum for each key that holds code, an object, or the name of a matrix file.
+    """The user's code and the libraries that one job calls.
 
+    `code` has a checksum for each key that holds code, an object, or the name of a matrix file.
     `versions` has those of the libraries that the job calls, and `modules` names the modules of
     the user's own that it calls. `notes` warn of what would make its numbers hard to repeat.
     """
@@ -61,7 +62,8 @@ class Provenance:
             for each in found:
                 versions |= {n: v for n, v in each.libraries.items() if n != "sklearn"}
                 modules |= each.modules
-                notes += [_GLOBAL_GENERATOR.format(key=key)] * each.has_global_generator
+                if each.has_global_generator:
+                    notes.append(_GLOBAL_GENERATOR.format(key=key))
         notes += [_NOT_RELOADED.format(m) for m in sorted(modules) if plugins.is_behind_its_file(m)]
         return cls(code, versions, frozenset(modules), tuple(notes))
 

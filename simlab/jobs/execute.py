@@ -77,9 +77,8 @@ class _Writer:
         self, job: Job, stored: JobStore | None, record: JobRecord, run: Accumulator
     ) -> None:
         self._job, self._store, self._run = job, stored, run
-        self._fields: dict[str, Any] = record.model_dump(exclude_unset=True, exclude={"error"}) | {
-            "status": "running"
-        }
+        self._fields = record.model_dump(exclude_unset=True, exclude={"error"})
+        self._fields["status"] = "running"
         self._zero = time.monotonic() - record.seconds
         self._next_save = time.monotonic() + CHECKPOINT_SECONDS
         self._saved_count, self._merging = run.count, False
@@ -103,7 +102,7 @@ class _Writer:
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
-        """An interruption passes through, and leaves the run unfinished."""
+        """Record an error of the block as the job's failure. An interruption is no failure."""
         try:
             yield
         except FAILURES as error:

@@ -32,14 +32,16 @@ def serve_parent(*_: str) -> None:
 
 
 def in_process(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call the function."""
+    """Make one call in a worker process."""
     _freeze_imports()
     return function(*arguments)
 
 
 @functools.cache
 def _freeze_imports() -> None:
-    """Without psutil, a loky worker collects garbage every second, at 7% of its time if it has to
-    walk all of scikit-learn and pandas.
+    """Hide the imported modules from the garbage collector.
+
+    Without psutil, a loky worker collects garbage every second. That takes 7% of its time if it
+    has to walk all of scikit-learn and pandas.
     """
     gc.freeze()

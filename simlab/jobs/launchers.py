@@ -26,6 +26,8 @@ def launch(
     left: dict[int, Job], launcher: list[str], workers: Workers, folder: Path, progress: Progress
 ) -> dict[int, Outcome]:
     """Run the jobs, and gather their outcomes from disk, whatever became of the launcher."""
+    if not left:
+        return {}
     places = {index: store.job_folder(folder.resolve(), index) for index in left}
     for index, job in left.items():
         # So that a job which the launcher never starts does not pass for finished at an old L.
@@ -54,15 +56,13 @@ def launch(
             progress(done - reported)
             reported = done
 
-    if left:
-        try:
-            run_hydra(
-                arguments, functools.partial(_job, parcels, len(left), replace(workers)), follow
-            )
-            # After trouble or an interruption they stay, as jobs may still be in a queue.
-            shutil.rmtree(parcels, ignore_errors=True)
-        except RunError as error:
-            trouble = f"the launcher reported {error}"
+    task = functools.partial(_job, parcels, len(left), replace(workers))
+    try:
+        run_hydra(arguments, task, follow)
+        # After trouble or an interruption they stay, as jobs may still be in a queue.
+        shutil.rmtree(parcels, ignore_errors=True)
+    except RunError as error:
+        trouble = f"the launcher reported {error}"
     return {index: _outcome(store.job_folder(folder, index), trouble) for index in left}
 
 

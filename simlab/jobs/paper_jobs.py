@@ -1,7 +1,7 @@
 """The jobs of a paper file, kept by what they compute, so that any plan finds its own again."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from simlab.common.errors import RunError
@@ -13,14 +13,11 @@ from simlab.results.run import Run, RunSet
 from simlab.storage import files, store
 
 
-@dataclass
 class PaperJobs:
     """The distinct `jobs` of some `plans`, each by its folder under `home`."""
 
-    plans: Mapping[str, Plan]
-    home: Path
-
-    def __post_init__(self) -> None:
+    def __init__(self, plans: Mapping[str, Plan], home: Path) -> None:
+        self.plans, self.home = plans, home
         self.jobs: dict[Path, Job] = {}
         for job in (job for plan in self.plans.values() for job in plan.jobs):
             if (place := self._place(job)) not in self.jobs:
@@ -28,7 +25,7 @@ class PaperJobs:
         own = dict.fromkeys(note for job in self.jobs.values() for note in job.provenance.notes)
         self.notes = [*change_notes(self.jobs), *own]
         self.missing = [
-            job for at, job in self.jobs.items() if not JobStore(job, at).finished(True)
+            job for at, job in self.jobs.items() if not JobStore(job, at).finished(lazy=True)
         ]
 
     def _place(self, job: Job) -> Path:
@@ -43,11 +40,10 @@ class PaperJobs:
             _start_from_shorter(job, place)
         jobs = list(self.jobs.values())
         chosen = min(self.plans.values(), key=lambda plan: (plan.cluster is None, plan.n_jobs < 0))
+        numbered, places = dict(enumerate(jobs)), dict(enumerate(self.jobs))
         with workers_for(chosen) as workers, sending_code(jobs), progress_bar("make", jobs) as bar:
-            found = outcomes_of(
-                dict(enumerate(jobs)), dict(enumerate(self.jobs)), workers, bar.update
-            )
-        outcomes = {place: found[index] for index, place in enumerate(self.jobs)}
+            found = outcomes_of(numbered, places, workers, bar.update)
+        outcomes = {place: found[index] for index, place in places.items()}
         results: dict[str, Run | RunSet] = {}
         for name, plan in self.plans.items():
             runs = []
@@ -56,9 +52,8 @@ class PaperJobs:
                     verb = "" if run.status == "failed" else "is "
                     raise RunError(f"runs.{name}: the job {entry.name} {verb}{run}.")
                 runs.append(replace(run, config=job.config, point=entry.point))
-            results[name] = (
-                RunSet(plan.name, runs, config=plan.config) if plan.is_sweep else runs[0]
-            )
+            sweep = RunSet(plan.name, runs, config=plan.config)
+            results[name] = sweep if plan.is_sweep else runs[0]
         return results
 
 
@@ -69,11 +64,9 @@ def _start_from_shorter(job: Job, place: Path) -> None:
         return
     counts = (other.name.removeprefix(f"{key}-") for other in place.parent.glob(f"{key}-*"))
     shorter = [int(count) for count in counts if count.isdigit() and int(count) < int(extent)]
-    source = place.with_name(f"{key}-{max(shorter, default=0)}")
-    if (
-        shorter
-        and (source / store.CONFIG).exists()
-        and not JobStore(job, source).examined().changes
-    ):
+    if not shorter:
+        return
+    source = place.with_name(f"{key}-{max(shorter)}")
+    if (source / store.CONFIG).exists() and not JobStore(job, source).examined().changes:
         with files.new_folder(place) as copy:
             store.copy_run(store.current(source), copy)

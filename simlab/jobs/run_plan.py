@@ -15,8 +15,8 @@ from simlab.jobs.cluster import Cluster
 from simlab.jobs.execute import Outcome, Progress, execute, failure_of, reuse
 from simlab.jobs.job_store import JobStore
 from simlab.jobs.launchers import launch
+from simlab.jobs.plan_folder import examined_plan, register_sweep
 from simlab.jobs.scheduling import run_jobs
-from simlab.jobs.sweep_folder import examined_plan, register_sweep
 from simlab.jobs.workers import Workers, sending_code
 from simlab.results.run import Run, RunSet
 from simlab.storage import folders, outputs, store

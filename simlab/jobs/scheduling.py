@@ -58,11 +58,10 @@ def _side_by_side(
         for index, outcome, written in finished:
             if written and (place := places[index]):
                 yield index, _saved(jobs[index], written, place)
+            elif isinstance(outcome, Run):
+                yield index, replace(outcome, path=places[index])
             else:
-                yield (
-                    index,
-                    replace(outcome, path=places[index]) if isinstance(outcome, Run) else outcome,
-                )
+                yield index, outcome
 
 
 def _small(jobs: dict[int, Job], workers: int) -> list[int]:
@@ -73,14 +72,12 @@ def _small(jobs: dict[int, Job], workers: int) -> list[int]:
     is_quick = total < _FEWEST_SECONDS and all(load.vectorized for load in loads.values())
     if workers == 1 or is_quick:
         return []
-    # An estimator's cost is only a guess, so it takes more jobs to be sure of even shares.
-    small = [
-        index
-        for index, load in loads.items()
-        if seconds[index]
-        <= min(_LONGEST_WHOLE_SECONDS, total / workers / (0.8 if load.vectorized else 4))
-        and is_light(jobs[index])
-    ]
+    small = []
+    for index, load in loads.items():
+        # An estimator's cost is only a guess, so it takes more jobs to be sure of even shares.
+        share = total / workers / (0.8 if load.vectorized else 4)
+        if seconds[index] <= min(_LONGEST_WHOLE_SECONDS, share) and is_light(jobs[index]):
+            small.append(index)
     return sorted(small, key=lambda index: -seconds[index])
 
 

@@ -45,7 +45,8 @@ class Workers(AbstractContextManager["Workers"]):
 
     def count(self, jobs: Iterable[Job]) -> int:
         """How many can work on these jobs at once."""
-        cores, loads = joblib.effective_n_jobs(self.n_jobs), [j.engine.workload(True) for j in jobs]
+        cores = joblib.effective_n_jobs(self.n_jobs)
+        loads = [job.engine.workload(rough=True) for job in jobs]
         if any(load.on_device for load in loads):
             return 1
         if self.n_jobs > 0:
