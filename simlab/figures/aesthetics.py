@@ -61,10 +61,8 @@ class Aesthetics:
             if len(combinations(runs, [*known, key])) == len(combinations(runs, known)):
                 continue
             count = len(levels[key])
-            few = (
-                count <= _MOST_DASHES
-                and count * len(levels.get(self.hue or "", "1")) <= _MOST_LINES
-            )
+            colours = len(levels[self.hue]) if self.hue in levels else 1
+            few = count <= _MOST_DASHES and count * colours <= _MOST_LINES
             if "hue" in lines and self.hue is None:
                 self.hue = key
             elif "dash" in lines and self.dash is None and few:
@@ -122,7 +120,10 @@ def are_best_shown_by_name(runs: Sequence[Member]) -> bool:
 
 def checked_key(runs: Sequence[Member], option: str, key: str) -> str:
     """Return the key that an option names, or raise an InputError if it is not swept."""
-    key = "noise.beta" if key == "beta" else LET + key if LET + key in runs[0].point else key
+    if key == "beta":
+        key = "noise.beta"
+    elif LET + key in runs[0].point:
+        key = LET + key
     known = [*runs[0].point, RUN, *([TERM] if option != "by" else [])]
     if key not in known:
         raise InputError(f"{option}: {key} is not swept. {suggest(key, known)}")
@@ -170,5 +171,6 @@ def _number_of(run: Member, name: str) -> float:
     """Return a run's value of a key, or that of a term at its best grid value, or NaN."""
     if type(value := value_of(run, name)) in (int, float):
         return float(value)
-    is_term = isinstance(run, Run) and name in run.terms
-    return float(run.column(name)[run.best_index]) if isinstance(run, Run) and is_term else np.nan
+    if isinstance(run, Run) and name in run.terms:
+        return float(run.column(name)[run.best_index])
+    return np.nan

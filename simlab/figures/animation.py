@@ -1,6 +1,7 @@
 """The figures `dataset` and `fits` as a GIF, with a frame for each dataset or each grid value."""
 
 import io
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -33,24 +34,25 @@ def animate(kind: FigureKind, result: Run | RunSet, options: FigureOptions) -> t
     check_animated(kind.name)
     sample_index(result.runs[0], options.dataset)
     frames = _grid_frames(result, options) if options.along == "grid" else _dataset_frames(result)
-    options, images, places = replace(options, ylim=_limits(result, options)), [], None
+    options, images, first = replace(options, ylim=_limits(result, options)), [], None
     for changes in frames:
         canvas, image = kind.draw(result, replace(options, **changes)), io.BytesIO()
-        # Every frame has the size and the layout of the first, so that only the fits move.
-        if places:
-            canvas.figure.set_layout_engine("none")
-            canvas.figure.set_size_inches(*places[0])
-            for panel, place in zip(canvas.panels, places[1], strict=True):
-                panel.set_position(place)
+        if first is not None:
+            _lay_out_as(canvas, first)
         canvas.figure.savefig(image, format="png", dpi=_DPI)
-        places = places or (
-            canvas.figure.get_size_inches(),
-            [p.get_position() for p in canvas.panels],
-        )
+        first = first or canvas
         images.append(Image.open(image).convert("RGB").quantize(dither=Image.Dither.NONE))
     gif, waits = io.BytesIO(), [_FRAME_MILLISECONDS] * (len(images) - 1) + [_LAST_MILLISECONDS]
     images[0].save(gif, "gif", save_all=True, append_images=images[1:], duration=waits, loop=0)
     return gif.getvalue(), canvas
+
+
+def _lay_out_as(canvas: Canvas, first: Canvas) -> None:
+    """Give a frame the size and the layout of the first, so that only the fits move."""
+    canvas.figure.set_layout_engine("none")
+    canvas.figure.set_size_inches(*first.figure.get_size_inches())
+    for panel, model in zip(canvas.panels, first.panels, strict=True):
+        panel.set_position(model.get_position())
 
 
 def _dataset_frames(result: Run | RunSet) -> list[dict[str, Any]]:
@@ -66,7 +68,7 @@ def _grid_frames(result: Run | RunSet, options: FigureOptions) -> list[dict[str,
         )
     # From the simplest fit to the most flexible.
     values = run.values[:: -1 if run.param in SYMBOLS else 1]
-    values = values[:: -(-len(values) // _MOST_FRAMES)]
+    values = values[:: math.ceil(len(values) / _MOST_FRAMES)]
     return [{"at": [value]} for value in options.at or values.tolist()]
 
 
@@ -74,7 +76,8 @@ def _limits(result: Run | RunSet, options: FigureOptions) -> tuple[float, float]
     """Return one range of y that suits all the frames, as far as the user has set none."""
     ends = []
     for run in result.runs:
-        places = slice(None) if options.along == "grid" else grid_indices(run, None, False)
+        is_along_grid = options.along == "grid"
+        places = slice(None) if is_along_grid else grid_indices(run, None, only_best=False)
         ends += [*fit_limits(run.arrays["h"], run.arrays["fits"][:, places])]
         ends += [run.arrays["dataset_t"].min(), run.arrays["dataset_t"].max()]
     margin, (low, high) = 0.03 * np.ptp(ends), options.ylim or (None, None)

@@ -39,11 +39,8 @@ class Canvas:
         style_indices: dict[str, dict[str, int]] | None = None,
         stacked: bool = False,
     ) -> None:
-        self._stacked = stacked
-        self.options, self.words = (
-            options,
-            figure_wording(options.labels, options.math, options.lang),
-        )
+        self.options, self._stacked = options, stacked
+        self.words = figure_wording(options.labels, options.math, options.lang)
         self.given: list[Axes] = [] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if not all(isinstance(panel, Axes) for panel in self.given):
             raise InputError("ax: must be matplotlib Axes. Give the options as keywords.")
@@ -149,7 +146,7 @@ class Canvas:
 
     def subsample(self, items: list[Any], most: int, what: str) -> list[Any]:
         """Return at most `most` evenly spaced items, and add a note if any are left out."""
-        kept = items[:: -(-len(items) // most)]
+        kept = items[:: math.ceil(len(items) / most)]
         if len(kept) < len(items):
             self.notes.append(f"A figure shows only {len(kept)} of its {len(items)} {what}.")
         return kept

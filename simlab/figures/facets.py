@@ -1,5 +1,6 @@
 """Split the rows of a sweep by its swept keys, into panels (facets), colours and dashes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -95,6 +96,6 @@ class Levels:
         if self._key is None:
             return
         is_subsampled = self._is_number or len(styles) > 3 * _MOST_NAMED
-        step = -(-len(styles) // _MOST_NAMED) if is_subsampled else 1
+        step = math.ceil(len(styles) / _MOST_NAMED) if is_subsampled else 1
         for label, style in zip(self.labels[::step], styles[::step], strict=True):
             self._canvas.add_to_legend(label, style if has_markers else replace(style, marker=""))

@@ -110,9 +110,8 @@ def finish_figure(
     """Add the title and the legend, and return the characters that no installed font has."""
     across = characters_in(figure.get_figwidth())
     if options.title:
-        figure.suptitle(
-            wrapped(figure_wording({}, options.math).own(options.title), across * 5 / 6)
-        )
+        title = figure_wording({}, options.math).own(options.title)
+        figure.suptitle(wrapped(title, across * 5 / 6))
     if entries and inside:
         add_axes_legend(inside, entries, "inside")
     elif entries and options.legend:
@@ -120,11 +119,12 @@ def finish_figure(
         # A size that the user chose, even through a style file, stays as it is.
         if options.size is None and options.style in STYLES:
             figure.set_figheight(figure.get_figheight() + extra)
-    for panel in [] if has_minus_sign(FontProperties()) else figure.axes:
-        # Ticks are set as mathematics, which takes no second font.
-        panel.tick_params(which="both", labelfontfamily="DejaVu Sans")
-        for axis in (panel.xaxis, panel.yaxis):
-            axis.get_offset_text().set_fontfamily("DejaVu Sans")
+    # Ticks are set as mathematics, which takes no second font.
+    if not has_minus_sign(FontProperties()):
+        for panel in figure.axes:
+            panel.tick_params(which="both", labelfontfamily="DejaVu Sans")
+            for axis in (panel.xaxis, panel.yaxis):
+                axis.get_offset_text().set_fontfamily("DejaVu Sans")
     missing_glyphs = add_fallback_fonts(figure)
     _fit_labels(figure)
     return missing_glyphs

@@ -138,6 +138,11 @@ def draw_intervals(
         (point,) = panel.plot(row["estimate"], place, "o", color=colour, markerfacecolor=fill)
         if not row["reliable"]:
             canvas.add_to_legend(UNRELIABLE, point)
+    label_rows(canvas, panel, labels)
+
+
+def label_rows(canvas: Canvas, panel: Axes, labels: list[str]) -> None:
+    """Give a panel a row for each label, from the top down."""
     width = min(60, 0.6 * canvas.size_in_characters(panel)[0])
     panel.set_yticks(range(len(labels)), [wrapped(label, width) for label in labels])
     panel.set_ylim(len(labels) - 0.5, -0.5)

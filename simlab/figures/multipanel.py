@@ -29,9 +29,8 @@ def draw_multipanel(
     columns = min(columns or layout.default_columns(len(panels)), len(panels))
     rows = math.ceil(len(panels) / columns)
     with layout.style_context(settings):
-        figure = layout.new_figure(
-            options.size or layout.default_size(rows, columns), settings, managed=False
-        )
+        size = options.size or layout.default_size(rows, columns)
+        figure = layout.new_figure(size, settings, managed=False)
         grid = figure.add_gridspec(rows, columns)
         canvases = [
             draw(cell=grid[divmod(i, columns)], style_indices=style_indices)
@@ -40,7 +39,7 @@ def draw_multipanel(
         entries, shown = {}, []
         for letter, canvas in zip(ascii_lowercase, canvases, strict=False):
             for index, panel in enumerate(canvas.panels):
-                title = f"({letter}) " * (index == 0) + panel.get_title()
+                title = f"({letter}) {panel.get_title()}" if index == 0 else panel.get_title()
                 panel.set_title("")
                 panel.set_title(title.strip(), loc="left")
             entries[letter] = canvas.legend_entries

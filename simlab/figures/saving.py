@@ -16,9 +16,10 @@ from simlab.figures.text import missing_glyph_notes
 from simlab.results.run import Run, RunSet
 from simlab.storage import outputs
 
-# To these figures, the options mean something else than to the other default figures.
-_ONLY_IF_NAMED = {"differences": ["by"], "heatmap": ["x"]}
-_ONLY_IF_NAMED |= {name: ["dataset"] for name in ("tradeoff", "curves", "best", "fits")}
+# In these figures, these options mean something else than in the others. So they count only where
+# the user has named the figure.
+ONLY_IF_NAMED = {"differences": ["by"], "heatmap": ["x"]}
+ONLY_IF_NAMED |= {name: ["dataset"] for name in ("tradeoff", "curves", "best", "fits")}
 
 
 @dataclass(frozen=True)
@@ -38,19 +39,16 @@ def draw_figures(
     named = [kind_of("only", name, of_sweep) for name in dict.fromkeys(only)]
     if not result.runs:
         return
+    if named:
+        yield from ((kind, kind.draw(result, options)) for kind in named)
+        return
     every = SWEEP_FIGURES if of_sweep else RUN_FIGURES
-    for kind in named or [kind for kind in every.values() if kind.is_default(result)]:
+    for kind in [kind for kind in every.values() if kind.is_default(result)]:
+        own = options.without(*ONLY_IF_NAMED.get(kind.name, ()))
         # A term that only the other default figures have is no mistake.
-        lacks_terms = (
-            kind.name == "pointwise"
-            and not only
-            and set(options.terms or []) - set(result.runs[0].record.pointwise)
-        )
-        own = options.without("terms") if lacks_terms else options
-        yield (
-            kind,
-            kind.draw(result, own if only else own.without(*_ONLY_IF_NAMED.get(kind.name, ()))),
-        )
+        if kind.name == "pointwise" and set(own.terms or []) - set(result.runs[0].record.pointwise):
+            own = own.without("terms")
+        yield kind, kind.draw(result, own)
 
 
 def save_figures(
@@ -66,10 +64,11 @@ def save_figures(
     drawn = draw_figures(result, options, only) if stills else []
     figures = {kind.name: canvas for kind, canvas in drawn}
     paths = [folder / f"{name}.{suffix}" for name in figures for suffix in stills]
-    for name in only or ANIMATED if "gif" in formats else []:
-        kind = kind_of("only", name, isinstance(result, RunSet))
-        gifs[folder / f"{name}.gif"], last = animate(kind, result, options)
-        figures.setdefault(name, last)
+    if "gif" in formats:
+        for name in only or ANIMATED:
+            kind = kind_of("only", name, isinstance(result, RunSet))
+            gifs[folder / f"{name}.gif"], last = animate(kind, result, options)
+            figures.setdefault(name, last)
     notes = [note for path in paths for note in save(figures[path.stem].figure, path)]
     notes += [note for path, gif in gifs.items() for note in outputs.write(path, gif)]
     if options.along and not gifs:
@@ -77,9 +76,8 @@ def save_figures(
     unused = sorted(options.unused_by(*figures))
     notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
     findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
-    return SavedFiles(
-        [*paths, *gifs], notes + figure_notes(list(figures.values()), options), findings
-    )
+    notes += figure_notes(list(figures.values()), options)
+    return SavedFiles([*paths, *gifs], notes, findings)
 
 
 def figure_notes(canvases: Sequence[Canvas], options: FigureOptions) -> list[str]:

@@ -162,8 +162,9 @@ def set_symlog_scale(panel: Axes, name: str, threshold: float, low: float, high:
     """Make the axis `x` or `y` linear up to ±`threshold`, and logarithmic beyond it."""
     decades = np.log10(np.maximum([-low / threshold, high / threshold], 1)).sum()
     # Few ticks, evenly spaced: matplotlib's own crowd together around 0.
-    stride = max(np.ceil(decades / (3 if name == "x" and low > -threshold * 1.2 else 2)), 1)
-    stride = max(np.ceil(decades / 5), 1) if name == "y" else stride
+    is_one_sided = low > -threshold * 1.2
+    steps = 5 if name == "y" else 3 if is_one_sided else 2
+    stride = max(np.ceil(decades / steps), 1)
     ticks = threshold * 10 ** np.arange(0, decades + 1, stride)
     getattr(panel, f"set_{name}scale")("symlog", linthresh=threshold, linscale=stride)
     axis = getattr(panel, f"{name}axis")

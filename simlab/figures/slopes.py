@@ -41,9 +41,10 @@ def draw_slopes(
         text = f"{canvas.words.say('slope')} {with_error(line.slope, line.se)}{mark}"
         # The free corner is on the left: under falling lines, and over rising ones.
         is_falling = series[0][1].sort_values("value")["estimate"].diff().sum() < 0
-        corner, lines = (
-            ((0.03, 0.03), len(series) - 1 - place) if is_falling else ((0.03, 0.97), -1 - place)
-        )
+        if is_falling:
+            corner, lines = (0.03, 0.03), len(series) - 1 - place
+        else:
+            corner, lines = (0.03, 0.97), -1 - place
         offset: Any = {"xytext": (0, 1.3 * lines), "textcoords": "offset fontsize", "color": colour}
         panel.annotate(
             text.replace("-", "−"), corner, xycoords="axes fraction", va="bottom", **offset

@@ -65,11 +65,9 @@ class LineStyle:
     def of_term(cls, term: str) -> "LineStyle":
         """Return the style that a term has in every figure."""
         colour, index = TERMS[term].pen
-        return (
-            cls(_NAMED[colour], width=0.5)
-            if TERMS[term].theory
-            else cls.numbered(_NAMED[colour], index)
-        )
+        if TERMS[term].theory:
+            return cls(_NAMED[colour], width=0.5)
+        return cls.numbered(_NAMED[colour], index)
 
     @property
     def line(self) -> dict[str, Any]:

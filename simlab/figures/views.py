@@ -8,7 +8,7 @@ import numpy as np
 from simlab.common.errors import InputError
 from simlab.figures.aesthetics import AESTHETICS, numeric_keys
 from simlab.figures.options import OPTIONS, FigureOptions
-from simlab.figures.selection import grid_indices
+from simlab.figures.selection import grid_indices_in_sweep
 from simlab.results.formulas import NAME, with_formula
 from simlab.results.reindex import along_term, at_grid_values, for_dataset
 from simlab.results.run import Run, RunSet
@@ -73,7 +73,7 @@ def with_grid_as_key(sweep: RunSet, options: FigureOptions) -> Shown:
     wanted = options.at or longest[spread].tolist()
 
     def split(run: Run) -> list[Run]:
-        places = [grid_indices(run, [v], True)[0] if len(run.values) > 1 else 0 for v in wanted]
+        places = [grid_indices_in_sweep(run, [value])[0] for value in wanted]
         # A line is named after the value that is shown, which is the nearest one.
         named = longest[places].tolist() if np.array_equal(run.values, longest) else wanted
         values = ["best" if np.isnan(v) else name for v, name in zip(wanted, named, strict=True)]

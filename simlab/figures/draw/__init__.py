@@ -80,7 +80,9 @@ def _by_name(*kinds: FigureKind) -> dict[str, FigureKind]:
 
 _FITS = "Fits to single datasets, their mean, and the true function."
 _DATASET = "One dataset and its fit."
-_ANOVA = FigureKind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed, True)
+_ANOVA = FigureKind(
+    anova.anova, "The variance, stacked by its sources.", anova.is_crossed, along_grid=True
+)
 
 RUN_FIGURES = _by_name(
     FigureKind(along_grid.tradeoff, "The loss and its parts, with 95% intervals.", along_grid=True),
@@ -94,9 +96,14 @@ RUN_FIGURES = _by_name(
         along_grid=True,
     ),
     FigureKind(
-        along_grid.paths, "Each dataset's losses along the grid, and their means.", _never, True
+        along_grid.paths,
+        "Each dataset's losses along the grid, and their means.",
+        _never,
+        along_grid=True,
     ),
-    FigureKind(along_grid.weights, "The weights, and their spread.", _has("weight_mean"), True),
+    FigureKind(
+        along_grid.weights, "The weights, and their spread.", _has("weight_mean"), along_grid=True
+    ),
     _ANOVA,
     FigureKind(plane.map, "The fits over the plane of the two inputs.", plane.has_plane),
     FigureKind(geometry.objective, "One dataset's squared errors over two weights.", _never),

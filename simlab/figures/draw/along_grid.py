@@ -1,5 +1,6 @@
 """The figures of one run along its grid."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -74,11 +75,8 @@ def losses(canvas: Canvas, result: Run) -> None:
 
 def paths(canvas: Canvas, result: Run) -> None:
     """Draw a thin line along the grid for each dataset, and the mean of all as a thick one."""
-    records, words, K = (
-        result.records.rename(columns={"loss": "expected_loss"}),
-        canvas.words,
-        len(result.values),
-    )
+    records = result.records.rename(columns={"loss": "expected_loss"})
+    words, K = canvas.words, len(result.values)
     present = [name for name in records.dropna(axis=1, how="all") if name in result.terms]
     terms = canvas.options.terms or present[:2]
     for term in set(terms) - set(present):
@@ -117,9 +115,10 @@ def choices(canvas: Canvas, result: Run) -> None:
     (panel,) = canvas.make_panels()
     axis = GridAxis.choose(result.record.tuned, table["lambda"].to_numpy(), canvas.options.logx)
     x, name = axis.position(axis.values), canvas.words.key(axis.key)
-    edges = (
-        scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else x * [0.9, 1.1] + [-0.1, 0.1]
-    )
+    if len(x) > 1:
+        edges = scales.cell_edges(x, axis.scale == "log")
+    else:
+        edges = x * [0.9, 1.1] + [-0.1, 0.1]
     bars = panel.bar(
         edges[:-1], table["share"], np.diff(edges), align="edge", color=BLUE, ec="white", lw=0.3
     )
@@ -195,7 +194,7 @@ def weights(canvas: Canvas, result: Run) -> None:
     reliable, unit = result.column("weight_norm2", "reliable"), "weight (mean ± sd)"
     if canvas.options.dataset is not None:
         index = sample_index(result, canvas.options.dataset)
-        mean, reliable, unit = result.arrays["weights"][index], reliable | True, "weight"
+        mean, reliable, unit = result.arrays["weights"][index], np.ones_like(reliable), "weight"
         sd, limit = 0 * mean, None if limit is None else result.arrays["limits"][index, 0]
     (panel,) = canvas.make_panels()
     if len(result.values) == 1:
@@ -211,7 +210,8 @@ def weights(canvas: Canvas, result: Run) -> None:
     colours = COLOURS if few else sequential_colours(len(shown))
     styles = {j: LineStyle.numbered(colours[i], i if few else i % 3) for i, j in enumerate(shown)}
     drawn = marks.draw_lines(panel, axis, rows, styles, opacity=0.15 if few else 0.05)
-    for j in shown[:: 1 if len(shown) <= _MOST_NAMED else -(-len(shown) // 5)]:
+    step = 1 if len(shown) <= _MOST_NAMED else math.ceil(len(shown) / 5)
+    for j in shown[::step]:
         canvas.add_to_legend(weight_name(j), drawn[j])
     axis.apply(panel)
     reliability = pd.DataFrame({"value": result.values, "reliable": reliable})

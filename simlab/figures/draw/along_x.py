@@ -100,9 +100,8 @@ def basis(canvas: Canvas, result: Run) -> None:
         functions = functions[:, :_MOST_ROWS]
         rows = np.arange(1, functions.shape[1] + 1)
         functions, name = rows + 0.45 * ratio(functions, np.abs(functions).max(axis=0)), "φⱼ(x)"
-        panel.set_yticks(
-            rows[:: 1 + len(rows) // 9], [f"j = {j}" for j in rows[:: 1 + len(rows) // 9]]
-        )
+        named = rows[:: 1 + len(rows) // 9]
+        panel.set_yticks(named, [f"j = {j}" for j in named])
         if len(rows) < result.arrays["basis"].shape[1] - 1:
             canvas.notes.append(f"A figure shows only the first {len(rows)} basis functions.")
     for values, colour in zip(functions.T, sequential_colours(functions.shape[1]), strict=True):

@@ -62,13 +62,20 @@ def _nonzero_effects(rows: pd.DataFrame) -> pd.DataFrame:
     return table[[name for name in EFFECTS if table[name].max() > 1e-9 * table["variance"].max()]]
 
 
+def _variance(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows of the variance, as reliable only where each of its sources is too."""
+    total = rows[rows["term"] == "variance"]
+    is_sound = rows[rows["term"].isin([*EFFECTS, "variance"])].groupby("value")["reliable"].all()
+    return total.assign(reliable=total["value"].map(is_sound))
+
+
 def _effect_style(name: str) -> dict[str, Any]:
     colour = LineStyle.of_term(name).colour
     return {"facecolor": colour, "edgecolor": "white", "linewidth": 0, "hatch": _HATCHES[name]}
 
 
 def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
-    table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
+    table, total = _nonzero_effects(rows), _variance(rows)
     x, bottom = axis.position(table.index.to_numpy()), np.zeros(len(table))
     for name, heights in table.items():
         area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_effect_style(name))
@@ -77,16 +84,13 @@ def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataF
     (style,) = marks.draw_lines(panel, axis, total.assign(series=0), {0: LineStyle(BLACK)}).values()
     canvas.add_to_legend(canvas.words.term("variance", run), style)
     axis.apply(panel)
-    is_sound = rows.groupby("value")["reliable"].all()
-    marks.cross_unreliable(canvas, panel, axis, total.assign(reliable=total["value"].map(is_sound)))
+    marks.cross_unreliable(canvas, panel, axis, total)
 
 
 def _bars(canvas: Canvas, runs: list[Run]) -> None:
     runs = canvas.subsample(runs, 40, "runs")
     rows = pd.concat(run.at_best.assign(value=index) for index, run in enumerate(runs))
-    table, total = _nonzero_effects(rows), rows[rows["term"] == "variance"]
-    is_sound = rows[rows["term"].isin([*EFFECTS, "variance"])].groupby("value")["reliable"].all()
-    total = total.assign(reliable=total["value"].map(is_sound))
+    table, total = _nonzero_effects(rows), _variance(rows)
     (panel,), left = canvas.make_panels(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
     for name, widths in table.items():
         bars = panel.barh(table.index, widths, 0.7, left, **_effect_style(name))

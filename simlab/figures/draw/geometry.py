@@ -137,7 +137,8 @@ def spectrum(canvas: Canvas, result: Run) -> None:
             "spectrum: needs a simulation with ridge, least_squares, bayes, pcr or "
             "gradient_descent. Choose one of these learners."
         )
-    places, penalties = grid_indices(result, canvas.options.at, False), result.arrays["penalty"]
+    places = grid_indices(result, canvas.options.at, only_best=False)
+    penalties = result.arrays["penalty"]
     left, right = canvas.make_panels(2, 2, sharex=True)
     j, is_zero = np.arange(1, len(eigenvalues) + 1), eigenvalues == 0
     levels = np.append(eigenvalues, penalties[places])
@@ -147,15 +148,9 @@ def spectrum(canvas: Canvas, result: Run) -> None:
         left, "eigenvalue", j[~is_zero], eigenvalues[~is_zero], "o", color=BLACK, ms=size, zorder=3
     )
     if is_zero.any():
-        edge: Any = {
-            "transform": left.get_xaxis_transform(),
-            "mfc": "white",
-            "mew": 0.7,
-            "ms": size,
-        }
-        canvas.plot(
-            left, "eigenvalue 0", j[is_zero], 0.025 + 0 * j[is_zero], "v", color=BLACK, **edge
-        )
+        hollow: Any = {"color": BLACK, "mfc": "white", "mew": 0.7, "ms": size}
+        heights, edge = np.full(is_zero.sum(), 0.025), left.get_xaxis_transform()
+        canvas.plot(left, "eigenvalue 0", j[is_zero], heights, "v", transform=edge, **hollow)
     for number, k in enumerate(places):
         style = LineStyle.numbered(COLOURS[number % len(COLOURS)], number)
         if penalties[k] > 0:

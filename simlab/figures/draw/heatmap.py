@@ -31,6 +31,9 @@ from simlab.results.run import Run, RunSet
 from simlab.text.rounding import rounded
 
 _MOST_TICKS, _MOST_IN_PIXELS, _MOST_WRITTEN = 10, 4, 6
+NO_TWO_AXES = (
+    "heatmap: needs several runs with one grid, or two swept keys. Ask for curves or best."
+)
 
 
 def heatmap(canvas: Canvas, sweep: RunSet) -> None:
@@ -43,10 +46,7 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
     free = [key for key in keys if key not in (*aesthetics.keys, x, by)]
     if not (x or shares_grid(sweep)):
         if len(free) < (1 if by else 2):
-            raise InputError(
-                "heatmap: needs several runs with one grid, or two swept keys. Ask for curves or "
-                "best."
-            )
+            raise InputError(NO_TWO_AXES)
         x = free.pop(0 if by else 1)
     by, term = by or next(iter(free), RUN), options.term or _usual_term(runs)
     aesthetics.assign_remaining_keys(runs, [by, x] if x else [by], [])
@@ -138,10 +138,8 @@ def _over_two_keys(
     shading: dict[str, Any],
 ) -> Any:
     across, down = ([*map(show, levels_of(runs, key))] for key in keys)
-    cells, is_small = (
-        np.full((len(down), len(across)), np.nan),
-        max(len(across), len(down)) <= _MOST_WRITTEN,
-    )
+    cells = np.full((len(down), len(across)), np.nan)
+    is_small = max(cells.shape) <= _MOST_WRITTEN
     for row in rows.to_dict("records"):
         run = runs[row[RUN]]
         x, y = across.index(show(value_of(run, keys[0]))), down.index(show(value_of(run, keys[1])))
@@ -154,7 +152,8 @@ def _over_two_keys(
         if not row["reliable"]:
             canvas.plot(panel, marks.UNRELIABLE, x + 0.35, y + 0.3, "x", color="0.5", ms=3)
     edges = (np.arange(len(levels) + 1) - 0.5 for levels in (across, down))
-    mesh = panel.pcolormesh(*edges, cells, **shading, edgecolors="white", linewidth=0.5 * is_small)
+    gap = 0.5 if is_small else 0.0
+    mesh = panel.pcolormesh(*edges, cells, **shading, edgecolors="white", linewidth=gap)
     (width, height), words = canvas.size_in_characters(panel), canvas.words
     of_x, of_y = ([words.value(key, v, runs) for v in levels_of(runs, key)] for key in keys)
     panel.set_xticks(*_ticks(of_x, width / 6, max(0.7 * width / len(of_x), 8)))

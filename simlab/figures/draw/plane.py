@@ -46,7 +46,8 @@ def _square(values: Array) -> Array:
 
 
 def _surfaces(canvas: Canvas, run: Run) -> None:
-    arrays, words, places = run.arrays, canvas.words, grid_indices(run, canvas.options.at, True)
+    arrays, words = run.arrays, canvas.words
+    places = grid_indices(run, canvas.options.at, only_best=True)
     panels = canvas.make_panels(4 * len(places), 4, sharex=True, sharey=True, squares=True)
     rows = np.reshape(np.array(panels, dtype=object), (-1, 4))
     h, errors = arrays["plane_h"], [arrays[f"plane_{n}"][places] for n in ("bias2", "variance")]

@@ -16,7 +16,7 @@ from simlab.text.wording import Final
 
 
 def _name(segment: str) -> str:
-    """A range of numbers is in simlab's words, and a category in the user's."""
+    """Return a segment's name. A range is simlab's wording, but a category is never translated."""
     return segment if re.fullmatch(r"[-\d.,e+]+ to [-\d.,e+]+", segment) else Final(segment)
 
 

@@ -157,9 +157,10 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
     panel.axvline(0, color=GREY, linewidth=0.6, zorder=0)
     _scale_rows(canvas, panel, rows["estimate"].abs(), rows["estimate"].min())
     criterion = comparison.criterion
-    start = (
-        "lost" if criterion.maximize else "extra" if criterion.target is None else "extra error in"
-    )
+    if criterion.maximize:
+        start = "lost"
+    else:
+        start = "extra" if criterion.target is None else "extra error in"
     canvas.label_axes(f"{start} {sweep.runs[0].terms[criterion.term].label}", "")
 
 
@@ -170,7 +171,7 @@ def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     labels = [words.run(run) for run in runs]
     panel = _row_panel(canvas, sweep, labels, has_terms=True)
     table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
-    marks.draw_intervals(canvas, panel, labels, table[:0], [])
+    marks.label_rows(canvas, panel, labels)
     for index, term in enumerate(terms):
         rows, dots = table[table["term"] == term], LineStyle.of_term(term).points
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
@@ -239,7 +240,8 @@ def _draw_sweep_lines(
     shown, labels = dict[int, LineStyle](), []
     for panel, own in panels:
         axis = axes[own[PARAM].iloc[0] if len(own) else next(iter(axes))]
-        shown |= marks.draw_lines(panel, axis, own, styles) if len(own) else {}
+        if len(own):
+            shown |= marks.draw_lines(panel, axis, own, styles)
         axis.apply(panel)
         if len(own):
             draw_slopes(canvas, panel, axis, own, styles, names)

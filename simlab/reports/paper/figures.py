@@ -15,8 +15,12 @@ from simlab.figures.canvas import Canvas
 from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
 from simlab.figures.multipanel import MOST_SUBFIGURES, draw_multipanel
 from simlab.figures.options import OPTIONS, FigureOptions, read_formats, read_option
+from simlab.figures.saving import ONLY_IF_NAMED
 from simlab.figures.style import STYLES, rc_params
 from simlab.reports.paper.runs import Results, RunsByName, RunSelection
+
+# As with `ONLY_IF_NAMED`, a whole file or figure sets these options for other kinds of panels.
+_NOT_INHERITED = {"segments": ["by"], "curves": ["at"], "best": ["at"]}
 
 
 def options_in(part: Part, keys: dict[str, Part], inherited: dict[str, Any]) -> dict[str, Any]:
@@ -81,17 +85,8 @@ def _options_of_panel(
         raise InputError(f"{key}: is no option of {figure}. Remove it.")
     swept = {*selection.jobs[0].point, TERM, RUN, "grid", selection.jobs[0].param}
     not_swept = [key for key in AESTHETICS if key not in own and getattr(options, key) not in swept]
-    # These have another meaning in the figures for which a whole file sets them.
-    others = {
-        "differences": ["by"],
-        "segments": ["by"],
-        "heatmap": ["x"],
-        "curves": ["at", "dataset"],
-        "best": ["at", "dataset"],
-        "tradeoff": ["dataset"],
-        "fits": ["dataset"],
-    }
-    inherited = [key for key in others.get(figure, []) if key not in own]
+    other_meaning = [*ONLY_IF_NAMED.get(figure, []), *_NOT_INHERITED.get(figure, [])]
+    inherited = [key for key in other_meaning if key not in own]
     return options.without(*unused, *not_swept, *inherited)
 
 
@@ -141,9 +136,9 @@ class PaperFigure:
         """Return the figure as a GIF."""
         (panel,) = self.panels
         with panel.part.blamed():
-            return animate(
-                panel.kind, panel.selection.result(results, panel.as_run), panel.options
-            )[0]
+            result = panel.selection.result(results, panel.as_run)
+            gif, _ = animate(panel.kind, result, panel.options)
+        return gif
 
     def draw(self, results: Results) -> tuple[Figure, list[Canvas]]:
         """Draw the figure, and return it with the canvas of each panel."""

@@ -13,6 +13,7 @@ from simlab.common.terms import TERMS
 from simlab.config.job import Plan
 from simlab.config.places import Part
 from simlab.figures.aesthetics import AESTHETICS, XVariable, checked_key, swept_keys
+from simlab.figures.draw.heatmap import NO_TWO_AXES
 from simlab.figures.options import FigureOptions
 from simlab.figures.selection import check_at
 from simlab.learners.base import LEARNERS
@@ -28,11 +29,10 @@ Results = Mapping[str, Run | RunSet]
 _REQUIREMENTS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
     **dict.fromkeys(("fits", "dataset", "pointwise"), ("a simulation", lambda keys: "h" in keys)),
     **dict.fromkeys(
-        ("weights", "basis"),
+        ("weights", "basis", "objective"),
         ("a simulation on a basis", lambda keys: {"h", "basis"} <= keys.keys()),
     ),
     "map": ("a simulation with two inputs", lambda keys: keys.get("inputs.dim") == 2),
-    "objective": ("a simulation on a basis", lambda keys: {"h", "basis"} <= keys.keys()),
     "spectrum": (
         "a simulation with ridge, least_squares, bayes, pcr or gradient_descent",
         lambda keys: (
@@ -100,11 +100,8 @@ class RunSelection:
                     f"dataset: only 0 to {KEPT_FITS - 1} are stored. Choose one of them."
                 )
         grids = {(job.param, job.values.tobytes()) for job in self.jobs}
-        if shown == "heatmap" and len(grids) > 1 > len(swept_keys(self.jobs)) - 1:
-            raise InputError(
-                "heatmap: needs several runs with one grid, or two swept keys. Ask for curves or "
-                "best."
-            )
+        if shown == "heatmap" and len(grids) > 1 and len(swept_keys(self.jobs)) < 2:
+            raise InputError(NO_TWO_AXES)
 
     @property
     def _has_own_terms(self) -> bool:

@@ -1,5 +1,6 @@
 """All that the playground shows, as plain data. The page only draws it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -44,19 +45,15 @@ def content(runs: list[Run], options: FigureOptions, most_bytes: int, drawn: int
     """
     words = Wording(options.labels, str, str, lang=options.lang)
     datasets, stride = _thinning(runs, most_bytes)
-    pictures, keys, problems = (
-        Pictures(runs if datasets else [], datasets),
-        _keys(runs),
-        by_problem(runs),
-    )
+    pictures = Pictures(runs if datasets else [], datasets)
+    keys, problems = _keys(runs), by_problem(runs)
     levels = {key: [*map(show, levels_of(runs, key))] for key in keys}
     leaders = [best_model(group) for group in problems]
     entries, kept = dict[Run, dict[str, Any]](), dict[Run, list[int]]()
     for group, best in zip(problems, leaders, strict=True):
         for run in group:
-            steps = kept[run] = sorted(
-                {*range(0, len(run.values), stride), run.best_index, best[1] * (run is best[0])}
-            )
+            needed = {run.best_index, best[1]} if run is best[0] else {run.best_index}
+            steps = kept[run] = sorted({*range(0, len(run.values), stride), *needed})
             entries[run] = _run_content(run, steps, words) | {
                 "place": [levels[key].index(show(value_of(run, key))) for key in keys],
                 "picture": pictures.of(run, steps),
@@ -82,9 +79,9 @@ def _thinning(runs: list[Run], most_bytes: int) -> tuple[int, int]:
     steps = sum(len(run.values) for run in runs) * BYTES_OF_A_STEP
     fits = sum(len(run.values) * values_of_a_fit(run) for run in runs) * BYTES_OF_A_VALUE
     datasets = int(np.clip((most_bytes - steps) // max(fits, 1), _FEWEST_DATASETS, KEPT_FITS))
-    stride = -(-(steps + datasets * fits) // most_bytes)
+    stride = math.ceil((steps + datasets * fits) / most_bytes)
     if stride > max(len(run.values) for run in runs):
-        return 0, -(-steps // most_bytes)
+        return 0, math.ceil(steps / most_bytes)
     return datasets, stride
 
 
@@ -128,23 +125,23 @@ def _control(runs: list[Run], key: str, words: Wording) -> dict[str, Any]:
 def _run_content(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:
     parts = summands(run.terms)
     terms = [*parts, "expected_loss"] if parts else chosen_terms(run, None)
-    terms += [
-        f"{name}.coverage"
-        for name in estimands_of(run.terms)[:1]
-        if f"{name}.coverage" in run.terms
-    ]
-    note = f"The numbers come from {run.record.datasets:,} datasets, and ± is one standard error."
-    terms = list(dict.fromkeys(terms))
-    is_exact = set(terms) <= set(run.record.exact_terms)
+    coverage = [f"{name}.coverage" for name in estimands_of(run.terms)[:1]]
+    terms = list(dict.fromkeys([*terms, *(term for term in coverage if term in run.terms)]))
     return {
         "grid": _grid(run, steps, words) if has_grid(run) else None,
         "parts": parts,
         "unit": words.unit(terms, [run]) if "expected_loss" in terms else "",
         "terms": {term: _numbers(run, term, steps) for term in terms},
-        "note": words.say(
-            "The numbers are exact." if is_exact else note * (run.record.datasets > 1)
-        ),
+        "note": words.say(_note(run, terms)),
     }
+
+
+def _note(run: Run, terms: list[str]) -> str:
+    if set(terms) <= set(run.record.exact_terms):
+        return "The numbers are exact."
+    if run.record.datasets <= 1:
+        return ""
+    return f"The numbers come from {run.record.datasets:,} datasets, and ± is one standard error."
 
 
 def _grid(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:

@@ -41,8 +41,11 @@ def check_size(plan: Plan) -> None:
         return
     share, jobs = limits.PAGE_BYTES / size, len(plan.jobs)
     values = max(len(job.engine.experiment.grid.values) for job in plan.jobs)
-    fits = [f"{int(jobs * share):,} jobs"] * (jobs * share >= 1)
-    fits += [f"a grid of {int(values * share):,} values"] * (values * share >= 2)
+    fits = []
+    if jobs * share >= 1:
+        fits.append(f"{int(jobs * share):,} jobs")
+    if values * share >= 2:
+        fits.append(f"a grid of {int(values * share):,} values")
     raise InputError(
         f"play: {jobs:,} jobs with {values:,} grid values would make a page of "
         f"{size / 1e6:,.0f} MB, and the limit is {limits.PAGE_BYTES / 1e6:.0f} MB. There is "
@@ -53,6 +56,6 @@ def check_size(plan: Plan) -> None:
 def _bytes_of(job: Job) -> int:
     experiment = job.engine.experiment
     per_fit = len(plane_axis(experiment)) ** 2 or POINTS_OF_A_CURVE
-    per_value = KEPT_FITS * BYTES_OF_A_VALUE * (experiment.shown is not None)
+    per_value = 0 if experiment.shown is None else KEPT_FITS * BYTES_OF_A_VALUE
     steps = len(experiment.grid.values) * (BYTES_OF_A_STEP + per_value * per_fit)
     return steps + per_value * 2 * min(experiment.task.N, MOST_POINTS)

@@ -1,5 +1,6 @@
 """The stored datasets and fits of runs, as positions in a picture."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -33,9 +34,8 @@ class _Scale:
 
     def ticks(self) -> list[tuple[float, str]]:
         """Return the share and the label of each tick."""
-        values = np.asarray(
-            ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
-        )
+        locator = ticker.MaxNLocator(5, steps=[1, 2, 5, 10])
+        values = np.asarray(locator.tick_values(self.low, self.high))
         ticks = zip((values - self.low) / (self.high - self.low or 1), values, strict=True)
         return [
             (round(at, 4), f"{v:z.10g}".replace("-", "−"))
@@ -52,8 +52,9 @@ def values_of_a_fit(run: Run) -> int:
 
 
 class Pictures:
-    """Runs with the same h share one of the `frames`, so that the axes stay as a control moves.
+    """The pictures of some runs, each with its first datasets and its fits to them.
 
+    Runs with the same h share one of the `frames`, so that the axes stay as a control moves.
     Runs with the same data share one entry of `points`.
     """
 
@@ -77,7 +78,7 @@ class Pictures:
         across = arrays["dataset_x"][: len(t)]
         if along_x.has_several_inputs(run) and not has_plane(run):
             across = arrays["dataset_h"][: len(t), :, None]
-        kept = slice(None, None, -(-t.shape[1] // MOST_POINTS))
+        kept = slice(None, None, math.ceil(t.shape[1] / MOST_POINTS))
         points = x.encode(across[:, kept]) + y.encode(t[:, kept])
         return {
             "frame": place,
