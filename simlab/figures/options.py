@@ -59,6 +59,11 @@ def _option(*description: Any, default: Any = None, **traits: Any) -> Any:
     return field(default_factory=lambda: default, metadata=metadata)
 
 
+def _switch(help: str, **traits: Any) -> Any:
+    """Declare a field of `FigureOptions` that is either on or off."""
+    return _option(parse.boolean, None, help, **traits)
+
+
 _LINES = ("curves", "best")
 _FACETED = (*_LINES, "heatmap", "anova", "fits", "dataset")
 
@@ -94,9 +99,7 @@ class FigureOptions:
         tables=TABLES,
         repeatable=True,
     )
-    math: bool = _option(
-        parse.boolean, None, "read $...$ as mathematics", default=False, tables=TABLES
-    )
+    math: bool = _switch("read $...$ as mathematics", default=False, tables=TABLES)
     legend: bool | str = _option(
         parse.legend, "PLACE", "inside, below, right or false", default=True
     )
@@ -106,8 +109,8 @@ class FigureOptions:
     ylim: Sequence[float | None] | None = _option(
         parse.axis_limits, "LOW,HIGH", "the range of y", may_be_negative=True
     )
-    logx: bool | None = _option(parse.boolean, None, "a log scale for x")
-    logy: bool | None = _option(parse.boolean, None, "a log scale for y")
+    logx: bool | None = _switch("a log scale for x")
+    logy: bool | None = _switch("a log scale for y")
     curves: Mapping[str, Formula] = _option(
         parse.curves, "PAIRS", "reference curves: theory=0.09/x", default={}, repeatable=True
     )
@@ -127,11 +130,8 @@ class FigureOptions:
         "a term, or a formula of terms and keys",
         figures=(*_LINES, "tradeoff", "heatmap"),
     )
-    slope: bool | None = _option(
-        parse.boolean,
-        None,
-        "fit a line on log axes, and give its slope",
-        figures=(*_LINES, "tradeoff"),
+    slope: bool | None = _switch(
+        "fit a line on log axes, and give its slope", figures=(*_LINES, "tradeoff")
     )
     at: Sequence[float] | None = _option(
         parse.grid_values,
@@ -148,9 +148,7 @@ class FigureOptions:
         figures=(*_LINES, "tradeoff", "dataset", "fits", "weights", "map", "objective"),
         tables=("weights",),
     )
-    residuals: bool | None = _option(
-        parse.boolean, None, "draw the residuals", figures=("dataset",)
-    )
+    residuals: bool | None = _switch("draw the residuals", figures=("dataset",))
     weights: Sequence[int] | None = _option(
         parse.two_weights, "J,K", "the two weights on the axes", figures=("objective",)
     )
@@ -181,12 +179,8 @@ class FigureOptions:
         figures=(*_LINES, "heatmap", "segments", "differences"),
         tables=("compare",),
     )
-    maximize: bool | None = _option(
-        parse.boolean,
-        None,
-        "the highest value of `by` ranks first",
-        figures=("differences",),
-        tables=("compare",),
+    maximize: bool | None = _switch(
+        "the highest value of `by` ranks first", figures=("differences",), tables=("compare",)
     )
 
     @classmethod
