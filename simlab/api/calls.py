@@ -20,7 +20,7 @@ from simlab.engines.predictions import PredictionEngine
 from simlab.jobs.run_plan import run_plan
 from simlab.problems.predictions import GivenPredictions, read_predictions
 from simlab.results import comparison
-from simlab.results.run import version_notes
+from simlab.results.run import failure_notes, version_notes
 from simlab.storage import store
 from simlab.tables.keys import ROLES, InMemory
 from simlab.text.summary import warnings_of
@@ -135,10 +135,10 @@ def decompose(
         X: The inputs, as an array or a DataFrame.
         y: The targets.
         groups: A value for each row, or the name of a column. A group is never split.
-        time: The same. A fit is then tested only on later rows.
-        sample_weight: The same. The weights count in the fit and in the loss.
+        time: Each row's time, or the name of a column. A fit is then tested only on later rows.
+        sample_weight: Each row's weight in the fit and in the loss, or the name of a column.
         X_test: The inputs of your own test rows.
-        y_test: Their targets.
+        y_test: The targets of your own test rows.
         test_size: The share or the number of the rows in one fixed test set.
         sampling: "disjoint", or "bootstrap", which understates the variance.
         missing: What to do about gaps: "error", "drop" or "keep".
@@ -243,8 +243,7 @@ def load(folder: str | os.PathLike[str]) -> Any:
         50
     """
     result = store.load(Path(folder).expanduser())
-    _warn(f"The job {name} is left out: {cause}." for name, cause in result.failures.items())
-    _warn(version_notes(result.runs))
+    _warn(failure_notes(result) + version_notes(result.runs))
     return wrap(result)
 
 

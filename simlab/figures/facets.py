@@ -1,5 +1,6 @@
 """Split the rows of a sweep by its swept keys, into panels (facets), colours and dashes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,10 +8,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from simlab.common import limits
 from simlab.common.keys import show
 from simlab.figures.aesthetics import RUN, TERM, Aesthetics, levels_of, numeric_keys, value_of
 from simlab.figures.canvas import Canvas
-from simlab.figures.options import MOST_PANELS
 from simlab.figures.style import BLACK, COLOURS, LineStyle, sequential_colours
 from simlab.results.run import Run
 
@@ -28,11 +29,11 @@ def facet_panels(
     places, columns = sorted(groups), None
     if aesthetics.row:
         down, across = sorted({p[:1] for p in places}), sorted({p[1:] for p in places})
-        across = canvas.subsample(across, MOST_PANELS // 2, "columns")
-        down = canvas.subsample(down, 2 * MOST_PANELS // max(len(across), 2), "rows")
+        across = canvas.subsample(across, limits.PANELS // 2, "columns")
+        down = canvas.subsample(down, 2 * limits.PANELS // max(len(across), 2), "rows")
         places, columns = [first + rest for first in down for rest in across], len(across)
     else:
-        places = canvas.subsample(places, MOST_PANELS, "panels")
+        places = canvas.subsample(places, limits.PANELS, "panels")
     panels = canvas.make_panels(len(places), columns, **sharing)
     for panel, place in zip(panels, places, strict=True):
         titles = (each.labels[code] for each, code in zip(levels, place, strict=True))
@@ -95,6 +96,6 @@ class Levels:
         if self._key is None:
             return
         is_subsampled = self._is_number or len(styles) > 3 * _MOST_NAMED
-        step = -(-len(styles) // _MOST_NAMED) if is_subsampled else 1
+        step = math.ceil(len(styles) / _MOST_NAMED) if is_subsampled else 1
         for label, style in zip(self.labels[::step], styles[::step], strict=True):
             self._canvas.add_to_legend(label, style if has_markers else replace(style, marker=""))
