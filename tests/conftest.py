@@ -1,16 +1,20 @@
+import gc
+import os
 import shutil
 import sys
 from collections import namedtuple
 
-import matplotlib
 import pytest
 
-from simlab.cli import main
-
-matplotlib.use("agg")
+# pytest runs a process on each core, so further threads and processes would only wait for each
+# other. A test that needs several sets n_jobs. The libraries read these as they load.
+ONE_CORE = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
+os.environ |= dict.fromkeys(ONE_CORE, "1") | {"MPLBACKEND": "agg"}
 pytest.register_assert_rewrite("helpers", "legibility")
 
-import helpers  # noqa: E402 (after the line above)
+import helpers  # noqa: E402 (after the lines above)
+
+from simlab.cli import main  # noqa: E402
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -20,6 +24,19 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if not {"statistical", "system"} & {mark.name for mark in item.iter_markers()}:
             item.add_marker("everyday")
+
+
+def pytest_collection_finish():
+    # The garbage collector would search every imported library, many times in each test.
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
+@pytest.fixture
+def all_cores(monkeypatch):
+    """Let a run choose its number of workers, as it does for a user."""
+    for name in ONE_CORE:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +77,7 @@ def refused(cli):
     return run
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def program():
     """The path of an outside program."""
 
@@ -70,7 +87,7 @@ def program():
     return find
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser(program):
     from playwright.sync_api import sync_playwright
 
@@ -82,15 +99,17 @@ def browser(program):
 @pytest.fixture
 def new_page(browser):
     """Open pages in Chromium. An error in a page's script fails the test."""
-    errors = []
+    errors, pages = [], []
 
     def new(**options):
-        page = browser.new_page(**options)
+        pages.append(page := browser.new_page(**options))
         page.on("console", lambda message: errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
         return page
 
     yield new
+    for page in pages:
+        page.close()
     assert errors == []
 
 

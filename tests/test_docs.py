@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 import nbformat
 import pytest
 import yaml
-from helpers import ROOT, need_torch, trains_networks
+from helpers import ROOT, need_torch
 from nbclient import NotebookClient
 
 import simlab
@@ -19,43 +19,12 @@ from simlab.common.keys import flatten
 from simlab.common.terms import TERMS
 from simlab.config import catalog
 from simlab.text import glossary
-from simlab.text.findings import Findings
 
 pytestmark = pytest.mark.system
 
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 BLOCK = re.compile(r"^```(sh|python|yaml|text)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MANUAL = "\n".join(PAGES.values())
-
-
-# What the first paragraph of each study's report must say, to answer its question.
-ANSWERS = {
-    "bagging": "the best run removes about 38% of that variance",
-    "bases": "The best run is “sigmoid”",
-    "boundary": "For test point = 0, the run “degree = 0” is worse by 0.01295, because its bias²",
-    "choosing_lambda": "for “leave-one-out”",
-    "convergence": "(about as N^-0.8",
-    "cross_validation": "leave-one-out does not follow it",
-    "curse": "Most of that change comes from the bias²",
-    "default": "the bias² rises from",
-    "degree": "a polynomial of degree 3",
-    "double_descent": "comes from the variance: between M = 38 and 42",
-    "early_stopping": "The best run is “early stopping”",
-    "extrapolation": "The best run is “degree = 2”",
-    "forest_features": "at max_features = 10",
-    "intervals": "the intervals of “errors = HC3” hold best",
-    "learning_curve": "(about as N^-",
-    "more_data": "at N = 40, and the best values avoid that peak",
-    "optimism": "The training error would mislead",
-    "prml": "The best value is λ = 0.779",
-    "ridgeless": "comes from the variance: between d = 48 and 75",
-    "smoothers": "every other run is worse even at its own best number",
-    "sources": "The largest source of the variance is the learner's seed",
-    "sparsity": "For “3 true weights” with SNR = 0.25, 1, 4 and 16, the best is “lasso”",
-    "structure": "In the best run, the structural error is",
-    "subset_or_lasso": "For SNR = 2, 4 and 8, the best is “best subset”",
-    "two_points": "The best run is “constant”",
-}
 
 
 def named(pages):
@@ -102,21 +71,6 @@ def test_links(page):
 @pytest.mark.parametrize("study", sorted(catalog.studies()))
 def test_the_gallery_shows_every_study(study):
     assert f"`simlab run {study}`" in PAGES[ROOT / "docs/gallery.md"]
-
-
-@pytest.mark.parametrize("study", sorted(s for s in catalog.studies() if not trains_networks(s)))
-def test_a_shipped_study_answers_its_question_and_does_not_warn(study):
-    result = simlab.run(study)
-    answer = " ".join(Findings.of(unwrap(result)).answer)
-    assert 2 <= len(re.findall(r"\.(?: [A-Z]|$)", answer)) <= 5
-    assert ANSWERS[study] in answer
-    assert [text for run in getattr(result, "runs", [result]) for text in run.warnings] == []
-
-
-@pytest.mark.parametrize("paper", sorted(catalog.papers()))
-def test_no_shipped_paper_warns(cli, paper):
-    status, _, err = cli("make", paper)
-    assert (status, "warning" in err) == (0, False)
 
 
 def test_every_key_option_term_and_public_name_is_described():

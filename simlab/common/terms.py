@@ -232,6 +232,12 @@ def estimands_of(present: Collection[str]) -> list[str]:
     return [name.removesuffix(".mean") for name in present if name.endswith(".mean")]
 
 
+def coverage_terms(present: Collection[str]) -> list[str]:
+    """Return the coverage of the first estimand that has one, or nothing."""
+    terms = (f"{name}.coverage" for name in estimands_of(present))
+    return [term for term in terms if term in present][:1]
+
+
 def main_terms(present: Collection[str]) -> list[str]:
     """Return the terms of a run that its summary shows. Those of any estimands come first."""
     spare = {f"{name}.variance" for name in estimands_of(present)}

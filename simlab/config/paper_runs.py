@@ -22,7 +22,7 @@ def read_run(name: str, part: Part, defaults: Part | None = None) -> Plan | Path
     content = part.value(as_text=False) or {}
     with part.blamed():
         if "folder" in keys:
-            for other in keys.keys() - {"folder"}:
+            for other in sorted(keys.keys() - {"folder"}):
                 raise InputError(
                     f"{other}: a folder is only read. For changes, write study: FOLDER."
                 )

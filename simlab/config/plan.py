@@ -130,7 +130,7 @@ class _Planner:
 
     def _built(self, points: list[tuple[Point, Point]]) -> list[Candidate]:
         swept = {key for a, b in points for key in a | b}
-        for key in swept.intersection(keys_with(Trait.LABEL, Trait.RESOURCE)) - {"name"}:
+        for key in sorted(swept.intersection(keys_with(Trait.LABEL, Trait.RESOURCE)) - {"name"}):
             raise InputError(f"{key}: changes no result, so it cannot be swept. Give it one value.")
         composed = [self._composed(a, b) for a, b in points]
         # A key that only some of the swept options have is meant for those.

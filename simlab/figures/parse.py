@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from simlab.common import limits
-from simlab.common.errors import InputError
 from simlab.common.formula import Formula
 from simlab.common.grid import read_values
 from simlab.common.keys import show
@@ -106,7 +105,7 @@ def size(value: Any) -> tuple[float, float]:
 def font_size(value: Any) -> float:
     """Parse a size of text, in points."""
     if not 1 <= (points := _number(value)) <= 100:
-        raise InputError("font-size: must be 1 to 100 points.")
+        raise ValueError("give 1 to 100 points")
     return points
 
 

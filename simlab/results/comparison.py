@@ -9,9 +9,9 @@ import pandas as pd
 
 from simlab.common.errors import InputError, suggest
 from simlab.common.keys import differing, show
-from simlab.common.terms import estimands_of, in_order, summands
+from simlab.common.terms import coverage_terms, in_order, summands
 from simlab.config.schema import defining_keys
-from simlab.inference.constants import LEAST_COVERAGE
+from simlab.inference.constants import LEAST_COVERAGE, LEVEL
 from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.inference.ranking import contrast, lowest, selection_bias
 from simlab.problems.descriptions import SAME_ROWS
@@ -139,19 +139,13 @@ def _least(cost: Estimate) -> float:
     return float(np.nan_to_num(cost.value[lowest(cost.value)], nan=np.inf))
 
 
-def _coverage_terms(run: Run) -> list[str]:
-    """Return the coverage of the run's first estimand with a true value, if it has intervals."""
-    terms = [f"{name}.coverage" for name in estimands_of(run.terms) if f"{name}.bias" in run.terms]
-    return [term for term in terms[:1] if term in run.terms]
-
-
 def _undercovers(run: Run, index: int) -> bool:
-    return any(run.column(t, "ci_high")[index] < LEAST_COVERAGE for t in _coverage_terms(run))
+    return any(run.column(t, "ci_high")[index] < LEAST_COVERAGE for t in coverage_terms(run.terms))
 
 
 def _miscoverage(run: Run, index: int) -> float:
     """Return how far the coverage is from 95%. It tells apart methods with equal estimates."""
-    return sum(abs(run.column(term)[index] - 0.95) for term in _coverage_terms(run))
+    return sum(abs(run.column(term)[index] - LEVEL) for term in coverage_terms(run.terms))
 
 
 def _change_with_N(runs: list[Run], names: list[str], best: int) -> list[str]:

@@ -41,7 +41,8 @@ class SweepRanking:
         ]
         implied = set_by_scenario([run.point for run in runs])
         among = list(dict.fromkeys("name" if key in implied else key for key in among))
-        among += ["seed"] * ("seed" in _varying(sweep))
+        if "seed" in _varying(sweep):
+            among.append("seed")
         groups = defaultdict(list)
         for run in runs:
             groups[show([run.point[key] for key in among])].append(run)

@@ -30,7 +30,7 @@ _IN_USE: WeakValueDictionary[tuple[Any, ...], SplitTable] = WeakValueDictionary(
 def prepare(keys: TableKeys, loss: Loss, wanted: Form, streams: Streams) -> SplitTable:
     """Interpret the columns, deal with missing values, and deal the rows into folds."""
     parts = [keys.read("path"), *([keys.read("test_path")] if keys.test_path else [])]
-    identity = (repr(keys), *(rows.identity for rows in parts), loss.classifies, wanted, streams)
+    identity = (repr(keys), *(rows.identity for rows in parts), loss.label, wanted, streams)
     if (table := _IN_USE.get(identity)) is None:
         table = _IN_USE[identity] = _prepared(parts, keys, loss, wanted, streams)
     return table

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from simlab.common.terms import estimands_of, summands
+from simlab.common.terms import coverage_terms, summands
 from simlab.inference.constants import Z_95
 from simlab.results.comparison import Comparison
 from simlab.results.run import Run
@@ -188,8 +188,7 @@ def _coverages(ranking: SweepRanking) -> Iterator[str]:
     for contest in ranking.contests:
         rows = zip(rival_names(contest.runs), contest.runs, contest.table["verdict"], strict=True)
         for name, run, verdict in rows:
-            terms = (f"{estimand}.coverage" for estimand in estimands_of(run.terms))
-            if term := next((term for term in terms if term in run.terms), None):
+            for term in coverage_terms(run.terms):
                 shares[name].append(run.column(term)[run.best_index])
                 failures[name] += verdict == "undercovers"
     if not shares:

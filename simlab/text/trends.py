@@ -16,6 +16,7 @@ from simlab.text.rounding import short
 _NEAR_A_POWER, _FEWEST_FOR_A_POWER = 1.25, 4
 # A loss that holds the noise tends to a floor, and follows no power.
 _WITH_NOISE = ("expected_loss", "all_rows_loss", "test_error", "train_error", *ERROR_ESTIMATES)
+_PLURALS = ("steps", "members", "components")
 _FACTORS = ("the inputs", "the noise", "the learner's seed")
 # A part is "most" of a change in the loss if it has over this share of it.
 _MOST = 2 / 3
@@ -53,9 +54,9 @@ class Trend:
         if after and self.reliable_for(after).values == sound.values:
             start = f"Over that range of {self.name}"
         else:
-            start += (
-                f" {self.name} grows from {short(sound.values[0])} to {short(sound.values[-1])}"
-            )
+            verb = "grow" if self.name in _PLURALS else "grows"
+            first, last = short(sound.values[0]), short(sound.values[-1])
+            start += f" {self.name} {verb} from {first} to {last}"
             if len(sound.models) < len(self.models):
                 start += ", leaving out the unreliable means"
         courses = [f"{the(term, sound.models[0][0])} {sound._course(term)}" for term in terms]
@@ -88,8 +89,12 @@ class Trend:
         first, last = self.models[0], self.models[-1]
         start, end = amount(term, first), amount(term, last)
         if (i := self.peak(term)) is not None:
-            top = amount(term, self.models[i])
-            return f"goes from {start} up to {top} at {self.at(i)} and ends at {end}"
+            rise = f"up to {amount(term, self.models[i])} at {self.at(i)} and ends at {end}"
+            if exceeds(term, self.models[i], first):
+                return f"goes from {start} {rise}"
+            dip = int(self._column(term)[:i].argmin())
+            low = f"{amount(term, self.models[dip])} at {self.at(dip)}"
+            return f"goes from {start} down to {low}, then {rise}"
         if (i := self._turn(term, -1)) is not None and i == self._column(term).argmin():
             low = amount(term, self.models[i])
             return f"falls from {start} to {low} at {self.at(i)} and then rises to {end}"

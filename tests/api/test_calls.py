@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import simlab
 from simlab.config import catalog
@@ -21,6 +21,7 @@ def test_the_public_names():
 
 
 @pytest.mark.system
+@threadpool_limits.wrap(2)
 def test_runs_from_several_threads_give_the_serial_numbers_and_leave_no_state():
     def state():
         threads = [library["num_threads"] for library in threadpool_info()]

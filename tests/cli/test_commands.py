@@ -11,7 +11,7 @@ from helpers import start
 
 
 @pytest.mark.system
-def test_the_default_run_from_a_shell():
+def test_the_default_run_from_a_shell(all_cores):
     # A terminal that cannot write λ must not be what stops a run.
     with start("run", env=os.environ | {"PYTHONIOENCODING": "ascii"}) as process:
         out, err = process.communicate()

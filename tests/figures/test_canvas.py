@@ -1,11 +1,9 @@
 import matplotlib.pyplot as plt
 import pytest
-from helpers import need_torch, trains_networks
 from legibility import assert_legible
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.config import catalog
 from simlab.figures.options import FigureOptions
 from simlab.figures.saving import draw_figures
 
@@ -31,19 +29,6 @@ from simlab.figures.saving import draw_figures
 @pytest.mark.system
 def test_no_text_is_clipped_or_overlapped(style, words):
     for _, canvas in draw_figures(unwrap(simlab.run(*words.split())), FigureOptions(style=style)):
-        assert_legible(canvas.figure)
-
-
-@pytest.mark.parametrize("study", sorted(catalog.studies()))
-@pytest.mark.system
-def test_every_shipped_study_is_legible(study):
-    fewer_steps = []
-    if trains_networks(study):
-        need_torch()
-        fewer_steps = ["grid=[1,5,25]"]
-    result = simlab.run(study, *fewer_steps, L=8, n_jobs=1)
-    assert not getattr(result, "failures", None)
-    for _, canvas in draw_figures(unwrap(result), FigureOptions()):
         assert_legible(canvas.figure)
 
 

@@ -1,5 +1,7 @@
 """Poisson counts, and their deviance."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import assert_adds_up, assert_within_errors, decompose, term, warned
@@ -51,6 +53,14 @@ def test_the_deviance_on_a_table_is_scikit_learns():
     assert_adds_up(result)
     with pytest.raises(simlab.InputError, match="which is no count"):
         decompose(model, x, t - 1, loss="poisson")
+
+
+def test_a_sweep_over_losses_checks_the_targets_for_each(cli):
+    Path("t.csv").write_text("x,t\n" + "".join(f"{i % 7},{i % 5 - 1}\n" for i in range(35)))
+    words = "data.path=t.csv data.target=t loss=squared,poisson grid=1 L=8 figures=false"
+    status, out, err = cli("run", "-m", *words.split())
+    assert status != 0
+    assert "which is no count" in out + err
 
 
 def test_what_is_no_count_is_named(refused):

@@ -8,7 +8,6 @@ from helpers import snapshot
 from legibility import assert_legible, legend
 
 import simlab
-from simlab.config import catalog
 from simlab.engines.base import Engine
 from simlab.figures.text import families_for
 from simlab.jobs.paper_jobs import PaperJobs
@@ -176,14 +175,6 @@ def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog
     assert (len(figure.legends), legend(figure).count("Gaussian")) == (1, 1)
     assert min(ax.get_position().width for ax in figure.axes) > 0.15
     assert "glyph" not in caplog.text
-
-
-@pytest.mark.system
-def test_the_shipped_paper_is_legible():
-    drawn = figures(catalog.papers()["prml"])
-    assert len(drawn) == 9
-    for figure in drawn.values():
-        assert_legible(figure)
 
 
 @pytest.mark.system

@@ -62,6 +62,13 @@ def test_a_peak_is_placed_where_the_weights_match_the_points(swept, where):
     assert f"that peak comes from the variance: {where}, the model has just enough" in text
 
 
+def test_a_peak_that_is_lower_than_the_start_is_told_with_the_dip_before_it():
+    sd = "noise.sd=where(k==1,1,where(k==3,0.7,0.1))"
+    text = answer("-m", *EXACT, "h=0", "degree=0", "let.k=1,2,3,4", sd)
+    # The variance of a mean is sd²/25.
+    assert "variance goes from 0.04 down to 0.0004 at k = 2, then up to 0.0196 at k = 3" in text
+
+
 def test_a_change_that_the_noise_makes_is_put_down_to_the_noise():
     text = answer("-m", *EXACT, "degree=3", "noise.sd=0.1,0.2,0.4")
     assert "Most of that change comes from the noise." in text

@@ -79,7 +79,7 @@ def paths(canvas: Canvas, result: Run) -> None:
     words, K = canvas.words, len(result.values)
     present = [name for name in records.dropna(axis=1, how="all") if name in result.terms]
     terms = canvas.options.terms or present[:2]
-    for term in set(terms) - set(present):
+    for term in sorted(set(terms) - set(present)):
         raise InputError(f"terms: the records have no {term}. {suggest(term, present)}")
     if K == 1 or not terms:
         raise InputError("paths: needs a grid of several values, and a loss. Ask for losses.")

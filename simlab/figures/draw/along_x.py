@@ -66,7 +66,7 @@ def pointwise(canvas: Canvas, result: Run) -> None:
     """Draw the terms along x, at a few grid values. With several inputs, x is the first."""
     panels, arrays = list(_fit_panels(canvas, result)), result.arrays
     terms = canvas.options.terms
-    for term in set(terms or []) - set(present := result.record.pointwise):
+    for term in sorted(set(terms or []) - set(present := result.record.pointwise)):
         raise InputError(f"terms: this run has no {term} along x. {suggest(term, present)}")
     terms = terms or [t for t in _POINTWISE if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
     x, several, drawn = arrays["x"][:, 0], has_several_inputs(result), []

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from simlab.common.errors import InputError
 from simlab.common.keys import show
-from simlab.common.terms import TERMS, estimands_of
+from simlab.common.terms import TERMS, coverage_terms, estimands_of
 from simlab.figures import marks, scales
 from simlab.figures.aesthetics import (
     RUN,
@@ -85,7 +85,7 @@ def shares_grid(sweep: RunSet) -> bool:
 
 
 def _usual_term(runs: list[Run]) -> str:
-    coverage = [f"{name}.coverage" for name in estimands_of(runs[0].terms)][:1]
+    coverage = coverage_terms(runs[0].terms)
     return next((t for t in coverage if all(t in run.terms for run in runs)), shared_loss(runs))
 
 

@@ -81,7 +81,7 @@ def _options_of_panel(
 ) -> FigureOptions:
     """Drop the inherited options that do not apply to a panel. Its `own` options must apply."""
     unused = options.unused_by(figure)
-    for key in set(unused) & set(own):
+    for key in sorted(set(unused) & set(own)):
         raise InputError(f"{key}: is no option of {figure}. Remove it.")
     swept = {*selection.jobs[0].point, TERM, RUN, "grid", selection.jobs[0].param}
     not_swept = [key for key in AESTHETICS if key not in own and getattr(options, key) not in swept]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simlab.common.keys import show
-from simlab.common.terms import estimands_of, summands
+from simlab.common.terms import coverage_terms, summands
 from simlab.figures.aesthetics import (
     RUN,
     combinations,
@@ -125,8 +125,7 @@ def _control(runs: list[Run], key: str, words: Wording) -> dict[str, Any]:
 def _run_content(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:
     parts = summands(run.terms)
     terms = [*parts, "expected_loss"] if parts else chosen_terms(run, None)
-    coverage = [f"{name}.coverage" for name in estimands_of(run.terms)[:1]]
-    terms = list(dict.fromkeys([*terms, *(term for term in coverage if term in run.terms)]))
+    terms = list(dict.fromkeys([*terms, *coverage_terms(run.terms)]))
     return {
         "grid": _grid(run, steps, words) if has_grid(run) else None,
         "parts": parts,
