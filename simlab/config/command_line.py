@@ -65,8 +65,8 @@ def read_words(
     products = read_sweep(_plain_sweep(values.pop("sweep", None) or []))
     for key, value in values.items():
         layer.set(key, _plain(key, value))
-    swept = {key for product in products for key in product}
-    for key in sorted(swept & layer.settings.keys() - {"name"}):
+    varied = {key for product in products for key in product}
+    for key in sorted(varied & layer.settings.keys() - {"name"}):
         raise InputError(f"{key}: is given twice. Keep one.")
     layer.add_sweeps(products, swept)
     flags.study = _study(others, flags)
