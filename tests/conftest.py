@@ -15,6 +15,7 @@ pytest.register_assert_rewrite("helpers", "legibility")
 import helpers  # noqa: E402 (after the lines above)
 
 from simlab.cli import main  # noqa: E402
+from simlab.inference import constants  # noqa: E402
 
 Outcome = namedtuple("Outcome", "status out err")
 
@@ -42,6 +43,19 @@ def all_cores(monkeypatch):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def not_waiting_for_the_disk(monkeypatch):
+    """Only a power cut would show the difference."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+
+
+@pytest.fixture
+def short_tail_check(monkeypatch):
+    """For tests of other things. The check's further datasets are most of a small run's work."""
+    monkeypatch.setattr(constants, "FIRST_LOOK", 100)
+    monkeypatch.setattr(constants, "SECOND_LOOK", 100)
 
 
 @pytest.fixture(autouse=True)

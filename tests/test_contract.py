@@ -21,6 +21,8 @@ from simlab.common.terms import TERMS
 from simlab.config import catalog
 from simlab.problems.points import TestSet
 
+pytestmark = pytest.mark.usefixtures("short_tail_check")
+
 GROUPS = ("inputs", "noise", "basis", "learner")
 
 

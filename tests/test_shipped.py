@@ -45,20 +45,23 @@ ANSWERS = {
     "two_points": "The best run is “constant”",
     "width": "As width grows from 1 to 64, the bias² falls",
 }
-# In full, each of these trains networks for half a minute.
-SHORTER = {"training": ["grid=[1,5,25]", "L=400"], "width": ["grid=25", "L=40"]}
+# In full, each of these trains networks for half a minute. So short a run may warn.
+NETWORKS = {"training": ["grid=[1,5,25]", "L=400"], "width": ["grid=25", "L=40"]}
+# Of these long sweeps, only some jobs are run.
+SOME_JOBS = {"curse": "inputs.dim=1,3,10", "double_descent": "basis.M=8,23,34,38,42,46,100"}
 
 
 @pytest.mark.parametrize("study", sorted(catalog.studies()))
 def test_a_study(study):
-    if study in SHORTER:
+    if study in NETWORKS:
         need_torch()
-    result = unwrap(simlab.run(study, *SHORTER.get(study, [])))
+    words = ["-m", SOME_JOBS[study]] if study in SOME_JOBS else NETWORKS.get(study, [])
+    result = unwrap(simlab.run(study, *words))
     answer = " ".join(Findings.of(result).answer)
     assert 2 <= len(re.findall(r"\.(?: [A-Z]|$)", answer)) <= 5
     assert ANSWERS[study] in answer
     assert not getattr(result, "failures", None)
-    assert study in SHORTER or [text for run in result.runs for text in run.record.warnings] == []
+    assert study in NETWORKS or [text for run in result.runs for text in run.record.warnings] == []
     for _, canvas in saving.draw_figures(result, FigureOptions()):
         assert_legible(canvas.figure)
 

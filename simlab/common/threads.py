@@ -1,10 +1,11 @@
 """The threads of the numerical libraries. The last bits of a result vary with their number."""
 
+import functools
 import importlib
 import sys
 from contextlib import ExitStack
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 
 def one_thread() -> ExitStack:
@@ -15,5 +16,11 @@ def one_thread() -> ExitStack:
     if torch := sys.modules.get("torch"):
         # PyTorch copies the limit to its own MKL, which threadpoolctl cannot see or put back.
         undo.callback(torch.set_num_threads, torch.get_num_threads())
-    undo.enter_context(threadpool_limits(1))
+    undo.enter_context(_libraries(frozenset(sys.modules)).limit(limits=1))
     return undo
+
+
+@functools.lru_cache(maxsize=1)
+def _libraries(modules: frozenset[str]) -> ThreadpoolController:
+    """Finding the loaded libraries takes as long as a small run, and only an import adds one."""
+    return ThreadpoolController()

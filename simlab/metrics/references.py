@@ -93,6 +93,8 @@ def _reference(problem: Table, split: Split) -> Array:
     x, n = _standardised(problem.inputs_at(np.append(train, split.test)), len(train)), len(train)
     truth, weights = problem.truth(train), problem.table.weights_of(train)
     weights, C = weights / weights.mean(), truth.shape[1]
+    # With weights, even equal ones, boosting takes several times as long to bin its inputs.
+    unequal = weights if np.ptp(weights) else None
     with one_thread(), warnings.catch_warnings(action="ignore"):
         fitted = _linear_fit(x, truth, weights)
         y, residuals = fitted[n:].copy(), truth - fitted[:n]
@@ -103,7 +105,7 @@ def _reference(problem: Table, split: Split) -> Array:
             scale, trees = residuals[:, column].std(), HistGradientBoostingRegressor(random_state=0)
             trees.set_params(learning_rate=0.2, max_leaf_nodes=8, min_samples_leaf=10)
             trees.set_params(early_stopping=True, n_iter_no_change=5, validation_fraction=0.2)
-            trees.fit(x[:n], ratio(residuals[:, column], scale), weights)
+            trees.fit(x[:n], ratio(residuals[:, column], scale), unequal)
             y[:, column] += scale * trees.predict(x[n:])
     if not problem.loss.classifies:
         # A mean count near 0 would be punished without limit.

@@ -10,6 +10,8 @@ from sklearn.neighbors import KNeighborsRegressor
 import simlab
 from simlab import plots
 
+pytestmark = pytest.mark.usefixtures("short_tail_check")
+
 NAME = "<b>50% & $x_1$ #1</b>"
 
 

@@ -21,6 +21,8 @@ from simlab.config.provenance import Provenance
 from simlab.engines.base import Engine
 from simlab.jobs import execute
 
+pytestmark = pytest.mark.usefixtures("short_tail_check")
+
 SMALL = {"grid": 0.3, "n_jobs": 1, "figures": False, "nodes": 64}
 H = "def f(x):\n    return x ** {}\n"
 METRIC = "import numpy as np\ndef f(fit):\n    return np.quantile(fit.t, {} / 10)\n"

@@ -13,6 +13,8 @@ from simlab.figures.text import families_for
 from simlab.jobs.paper_jobs import PaperJobs
 from simlab.reports.paper.paper import Paper
 
+pytestmark = pytest.mark.usefixtures("short_tail_check")
+
 PAPER = r"""
 labels: {bias2: bias$^2$}
 runs:
