@@ -23,7 +23,9 @@ Outcome = namedtuple("Outcome", "status out err")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if not {"statistical", "system"} & {mark.name for mark in item.iter_markers()}:
+        if not {"statistical", "system", "exhaustive"} & {
+            mark.name for mark in item.iter_markers()
+        }:
             item.add_marker("everyday")
 
 

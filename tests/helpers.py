@@ -32,6 +32,10 @@ def need_torch():
     return importlib.import_module("torch") if find_spec("torch") else lacking("PyTorch")
 
 
+def trains_networks(study):
+    return "network" in (ROOT / f"experiments/{study}.yaml").read_text("utf-8")
+
+
 def term(result, name, column="estimate"):
     frame = result.decomposition
     return frame[frame["term"] == name][column].to_numpy()

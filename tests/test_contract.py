@@ -51,7 +51,7 @@ def test_the_independent_check_can_fail(monkeypatch, words):
 
 @pytest.mark.parametrize("dim", [1, 2])
 @pytest.mark.parametrize("option", OPTIONS)
-@pytest.mark.system
+@pytest.mark.exhaustive
 def test_contract(option, dim):
     words = [
         option,
@@ -154,7 +154,7 @@ def own_mean(fit):
 @pytest.mark.parametrize("mode", ["plain", "tuned"])
 @pytest.mark.parametrize("data", ["simulation", "table"])
 @pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.system
+@pytest.mark.exhaustive
 def test_every_learner_on_every_problem(learner, data, mode):
     words = [*words_for(learner, data, mode), "L=6"]
     if message := REFUSED.get((learner, mode)) or REFUSED.get((learner, data)):

@@ -13,7 +13,7 @@ from simlab.figures import saving
 from simlab.figures.options import FigureOptions
 from simlab.text.findings import Findings
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.exhaustive
 
 # What the first paragraph of each study's report must say, to answer its question.
 ANSWERS = {

@@ -29,6 +29,7 @@ def width(runs, name):
         "learner=tuned basis.M=12 grid=exp(linspace(-5,2,15))",
     ],
 )
+@pytest.mark.exhaustive
 def test_a_steady_mean_gets_no_alarm_and_a_tight_interval(words):
     runs = [simlab.run(*words.split(), seed=seed, n_jobs=1) for seed in range(30)]
     assert np.mean([not term(run, "expected_loss", "reliable").all() for run in runs]) <= 0.15
@@ -50,6 +51,7 @@ def usual(fit):
     return fit.t.mean() < stats.norm.ppf(0.99) / 2
 
 
+@pytest.mark.exhaustive
 def test_a_normal_metric_has_arms_of_about_two_errors():
     runs = [
         simlab.run(*NOISE_ALONE.split(), metrics=[mean_target], L=30, seed=i) for i in range(40)

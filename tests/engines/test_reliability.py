@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from helpers import engine_for, term
@@ -17,12 +19,17 @@ def independent_runs(engine, L, count):
         yield {name: rows.to_records() for name, rows in table.groupby("term")}
 
 
+@functools.cache
+def long_run(words):
+    return simlab.run(*words, engine="integrated", L=100_000, seed=1)
+
+
 @pytest.mark.parametrize("engine", ["monte_carlo", "integrated"])
-@pytest.mark.statistical
+@pytest.mark.exhaustive
 def test_intervals_cover(engine):
     """The quick form of benchmarks/calibration.py."""
     words = ("basis.M=8", "grid=[0.3,5]")
-    truth = simlab.run(*words, engine="integrated", L=100_000, seed=1)
+    truth = long_run(words)
     runs = list(independent_runs(engine_for(*words, engine=engine), 100, 400))
     for name in ("bias2", "variance", "excess_loss", "test_error", "train_error"):
         covered = np.array(
@@ -80,7 +87,7 @@ def test_an_unreliable_best_is_named_as_such():
     assert any("rests on an unreliable mean" in warning for warning in result.warnings)
 
 
-@pytest.mark.statistical
+@pytest.mark.exhaustive
 def test_the_bias_of_an_estimator_that_cannot_get_closer_is_covered():
     """The mean fit's error is then all of second order, which a jackknife does not see."""
     words = ("h=x", "learner=sklearn.dummy.DummyRegressor", "nodes=64", "L=25", "n_jobs=1")

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsRegressor
 import simlab
 
 
-@pytest.mark.statistical
+@pytest.mark.exhaustive
 def test_the_variance_is_that_of_fresh_data():
     """The hardest case of benchmarks/calibration.py: fits that shared rows would show half."""
     model = KNeighborsRegressor(1)

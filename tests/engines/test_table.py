@@ -21,7 +21,7 @@ def linear(seed, rows=400):
     return x, x.sum(axis=1) + rng.normal(size=rows)
 
 
-@pytest.mark.statistical
+@pytest.mark.exhaustive
 def test_the_variances_error_is_its_spread_over_tables():
     runs = [
         decompose("least_squares", *linear(seed), N=150, L=120, seed=seed) for seed in range(30)

@@ -26,7 +26,7 @@ from simlab.figures.saving import draw_figures
         ("slides", "-m h=sin(2*pi*x)+x^2/(1+x^4),x noise=gaussian,student_t grid=[0.1,1] L=30"),
     ],
 )
-@pytest.mark.system
+@pytest.mark.exhaustive
 def test_no_text_is_clipped_or_overlapped(style, words):
     for _, canvas in draw_figures(unwrap(simlab.run(*words.split())), FigureOptions(style=style)):
         assert_legible(canvas.figure)

@@ -7,7 +7,7 @@ from simlab.inference.estimate import Estimate
 from simlab.inference.ranking import contrast, selection_bias
 
 
-@pytest.mark.statistical
+@pytest.mark.exhaustive
 def test_the_range_of_the_best_holds_the_true_best_and_narrows():
     words = ("inputs=grid", "grid=exp(linspace(-1,1,101))")
     truth = simlab.run(*words, engine="integrated").best
@@ -19,7 +19,7 @@ def test_the_range_of_the_best_holds_the_true_best_and_narrows():
 
 
 @pytest.mark.parametrize("runs", [2, 8])
-@pytest.mark.statistical
+@pytest.mark.exhaustive
 def test_one_config_under_several_seeds_is_a_tie(runs):
     engine, trials = engine_for("basis.M=6", "grid=exp(linspace(-3,1,21))"), 400 // runs
     losses = [

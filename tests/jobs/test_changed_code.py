@@ -122,7 +122,7 @@ def runs_of(result):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("is_sweep", [False, True])
-@pytest.mark.system
+@pytest.mark.exhaustive
 def test_any_sequence_of_steps_gives_a_fresh_runs_numbers(kind, is_sweep, monkeypatch):
     rng = np.random.default_rng([list(KINDS).index(kind), is_sweep])
     monkeypatch.setattr(execute, "CHECKPOINT_SECONDS", 0)

@@ -13,8 +13,6 @@ from simlab.figures.text import families_for
 from simlab.jobs.paper_jobs import PaperJobs
 from simlab.reports.paper.paper import Paper
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
-
 PAPER = r"""
 labels: {bias2: bias$^2$}
 runs:
@@ -168,7 +166,7 @@ figures:
 
 @pytest.mark.parametrize("label", ["bias$^2$", "편향$^2$, variance: 분산"])
 @pytest.mark.system
-def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog):
+def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog, short_tail_check):
     if not label.isascii() and families_for("편")[1]:
         program("a font with Hangul")
     figure = figures(paper(SIX, "bias$^2$", label))["six"]

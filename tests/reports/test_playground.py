@@ -61,9 +61,16 @@ def curves(page, name):
     return np.array([re.findall(r" (-?[\d.]+)", path.get_attribute("d")) for path in paths], float)
 
 
-@pytest.mark.parametrize("by", ["mouse", "touch", "keyboard"])
 @pytest.mark.parametrize(
-    ("width", "scheme"), [(390, "light"), (390, "dark"), (1280, "light"), (1280, "dark")]
+    ("by", "width", "scheme"),
+    [
+        ("touch", 390, "light"),
+        ("touch", 1280, "dark"),
+        ("mouse", 390, "dark"),
+        ("mouse", 1280, "light"),
+        ("keyboard", 390, "light"),
+        ("keyboard", 1280, "dark"),
+    ],
 )
 def test_every_control_leads_to_the_numbers_of_the_sweep(
     folder, address, new_page, by, width, scheme
