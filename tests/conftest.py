@@ -17,15 +17,14 @@ import helpers  # noqa: E402 (after the lines above)
 from simlab.cli import main  # noqa: E402
 from simlab.inference import constants  # noqa: E402
 
+OTHER_TIERS = {"statistical", "system", "exhaustive"}
 Outcome = namedtuple("Outcome", "status out err")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if not {"statistical", "system", "exhaustive"} & {
-            mark.name for mark in item.iter_markers()
-        }:
+        if OTHER_TIERS.isdisjoint(mark.name for mark in item.iter_markers()):
             item.add_marker("everyday")
 
 

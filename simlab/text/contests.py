@@ -100,16 +100,14 @@ def complexities(comparison: Comparison) -> Iterator[str]:
     """Give the degrees of freedom of runs whose grids cannot be compared in any other way."""
     term, best, worse = "degrees_of_freedom", _best(comparison), _worse(comparison)
     models = [(run, run.best_index) for run in comparison.runs]
-    are_alike = len({run.param for run in comparison.runs}) == 1
-    if are_alike or not all(
-        len(run.values) > 1 and is_reliable(term, (run, k)) for run, k in models
-    ):
-        return
-    text = f"The best run has {amount(term, (best, best.best_index))} degrees of freedom"
-    if len(worse) == len(models) - 1:
+    has_numbers = all(len(run.values) > 1 and is_reliable(term, (run, k)) for run, k in models)
+    are_unlike = len({run.param for run in comparison.runs}) > 1
+    if has_numbers and are_unlike and len(worse) == len(models) - 1:
         theirs = listed([amount(term, models[place]) for place in worse])
-        text += f", and every other run is worse even at its own best number ({theirs})"
-    yield f"{text}."
+        yield (
+            f"The best run has {amount(term, (best, best.best_index))} degrees of freedom, and "
+            f"every other run is worse even at its own best number ({theirs})."
+        )
 
 
 def _best(comparison: Comparison) -> Run:
