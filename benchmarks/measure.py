@@ -41,9 +41,14 @@ def seconds(work):
     return time.perf_counter() - start
 
 
+def repeated(usual):
+    """The range of repeats. Set REPEATS for fewer, and so for quicker and noisier figures."""
+    return range(min(usual, int(os.environ.get("REPEATS", usual))))
+
+
 def time_ratio(work, baseline, repeats=9):
     """The median over back-to-back pairs, so that a machine's drift falls on both alike."""
-    return statistics.median(seconds(work) / seconds(baseline) for _ in range(repeats))
+    return statistics.median(seconds(work) / seconds(baseline) for _ in repeated(repeats))
 
 
 def command(*words):

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import SIMLAB, Figure, command, main, seconds, time_ratio
+from measure import SIMLAB, Figure, command, main, repeated, seconds, time_ratio
 from mlxtend.evaluate import bias_variance_decomp
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingRegressor
@@ -187,7 +187,7 @@ def cores():
         ("Less boosting, L = 100", "learner=boosting grid=[100,200,500] L=100"),
     ):
         run = partial(command, *SIMLAB, "run", "figures=false", *words.split())
-        pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in range(5)]
+        pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in repeated(5)]
         alone = statistics.median(one for one, _ in pairs)
         ratio = statistics.median(one / two for one, two in pairs)
         yield Figure(f"{what}: one core ({alone:.0f} s), against two", ratio, least=1.7)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import simlab
 from simlab.common.errors import InputError, Parser, RunError, suggest
-from simlab.common.interruptions import forgive_output
+from simlab.common.output import forgive_output
 from simlab.common.shell import command
 
 COMMANDS = {

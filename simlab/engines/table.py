@@ -19,7 +19,7 @@ from simlab.engines.rounds import RoundFitter
 from simlab.engines.table_checks import table_notes
 from simlab.engines.workload import FLOPS, Workload, bytes_of_fit
 from simlab.inference import constants
-from simlab.inference.estimate import TABLE, TEST_ROWS, BiasBound, Estimate
+from simlab.inference.estimate import TABLE, TEST_ROWS, Estimate
 from simlab.inference.folds import with_level_of_noise
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.metrics.accumulator import Accumulator, Observations
@@ -128,13 +128,9 @@ class TableEngine(Engine):
         for name in (name for name in found if TERMS[name].is_loss):
             found[name] = with_level_of_noise(found[name], loss, name in ("variance", "gain"))
         if problem.loss.bounded:
-            # No mistake in n independent cases still leaves room for a rate of 3/n.
             cases = problem.folds.sampling.count(problem.folds.tested)
-            room = min(constants.RULE_OF_THREE / cases, 1)
             for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
-                below, above = found[name].bias_bound
-                bound = BiasBound(below, np.maximum(room - np.abs(found[name].value), above))
-                found[name] = replace(found[name], bias_bound=bound)
+                found[name] = found[name].with_rule_of_three(cases)
         return {name: found[name] for name in in_order(found)}
 
     def _bias(self, found: Estimates) -> Estimates:

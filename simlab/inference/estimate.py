@@ -105,6 +105,12 @@ class Estimate:
         at_bounds = gap <= 1e-12 * (bounds.high - bounds.low) ** 2
         return replace(self, bounds=bounds, trials=np.where(at_bounds, draws.count, 0))
 
+    def with_rule_of_three(self, cases: int) -> "Estimate":
+        """Widen a bounded loss: no mistake in n independent cases leaves room for a rate of 3/n."""
+        room = min(constants.RULE_OF_THREE / cases, 1) - np.abs(self.value)
+        below, above = self.bias_bound
+        return replace(self, bias_bound=BiasBound(below, np.maximum(room, above)))
+
     def at(self, index: int) -> "Estimate":
         """Return the estimate and its deviations at one grid value."""
         deviations = {source: each[:, [index]] for source, each in self.deviations.items()}

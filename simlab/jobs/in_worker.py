@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from simlab.common.interruptions import forgive_output
+from simlab.common.output import forgive_output
 
 
 def serve_parent(*_: str) -> None:

@@ -1,6 +1,5 @@
 """The terms of a run on a table, by row and by segment."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ def by_segment(run: Run, column: str) -> pd.DataFrame:
     is_tested = np.isfinite(terms["expected_loss"])
     for code in np.unique(codes[is_tested]):
         within = is_tested & (codes == code)
-        is_large = len(np.unique(run.arrays["tested.unit"][within])) >= constants.FEWEST_GROUPS
+        is_large = _independent_rows(run, within) >= constants.FEWEST_GROUPS
         for term, values in terms.items():
             estimate = _in_segment(run, term, values, within, terms["expected_loss"])
             numbers = np.concatenate([estimate.value, estimate.se, *interval(estimate)])
@@ -90,12 +89,18 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
     others = {
         s: d * size / np.sqrt(share) for s, d in whole.deviations.items() if s in (DRAWS, TABLE)
     }
-    mean = np.array([values[within] @ weights])
-    estimate = Estimate(mean, others | {TEST_ROWS: of_rows[:, None]})
-    loss, (below, above) = LOSSES[run.config["loss"]], bound * size
     assert run.record.table is not None
+    loss = LOSSES[run.config["loss"]]
     most = loss.largest(len(run.record.table.classes))
-    if loss.bounded:
-        above = np.maximum(above, constants.RULE_OF_THREE / within.sum() - np.abs(estimate.value))
-    bounds = Bounds(-most if run.terms[term].signed else 0, most)
-    return replace(estimate, bias_bound=BiasBound(below, above), bounds=bounds)
+    estimate = Estimate(
+        np.array([values[within] @ weights]),
+        others | {TEST_ROWS: of_rows[:, None]},
+        BiasBound(*(bound * size)),
+        Bounds(-most if run.terms[term].signed else 0, most),
+    )
+    return estimate.with_rule_of_three(_independent_rows(run, within)) if loss.bounded else estimate
+
+
+def _independent_rows(run: Run, within: np.ndarray) -> int:
+    """Count the tested rows that a mask marks. The rows of a group count as one."""
+    return len(np.unique(run.arrays["tested.unit"][within]))

@@ -41,8 +41,8 @@ class Repeat:
         shared = [as_word(key, value) for key, value in settings.items() if key not in swept]
         words = [*shared, *_sweep_words(sweep)]
         files = dict.fromkeys(name for run in result.runs for name in files_of(run.config))
-        note = f"It needs {', '.join(files)}. Change the path if that lies elsewhere." * bool(files)
-        return cls(shell.command("simlab", "run", *words), note)
+        note = f"It needs {', '.join(files)}. Change the path if that lies elsewhere."
+        return cls(shell.command("simlab", "run", *words), note if files else "")
 
 
 def _sweep_words(sweep: list[dict[str, list[Any]]]) -> list[str]:

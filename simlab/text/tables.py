@@ -24,6 +24,8 @@ from simlab.text.rounding import between, short, with_error
 MARK = "!"
 _PARTS = (*PARTS, "expected_loss")
 _MOST_OWN_COLUMNS = 6
+# The parts add up to the difference in the expected loss, and to no other.
+_BEFORE_A_PART = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss": "at N, more"}
 
 
 def leading_terms(run: Run) -> list[str]:
@@ -103,29 +105,18 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
 def comparison_table(comparison: Comparison) -> pd.DataFrame:
     """The runs from best to worst."""
     rows, loss, table = [], comparison.criterion.term, comparison.table
-    # The parts add up to the difference in the expected loss, and to no other.
-    start = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss": "at N, more"}.get(
-        loss
-    )
+    start = _BEFORE_A_PART.get(loss)
     for place, run in table.sort_values("diff", kind="stable").iterrows():
         own = comparison.runs[cast(int, place)]
-        is_best = run["verdict"] == "best"
         mark = "" if own.column(loss, "reliable")[own.values == run["value"]].all() else f" {MARK}"
-        rows.append(
-            {
-                "run": run["run"],
-                "best at": _best_at(own, run["value"]),
-                loss: with_error(run[loss], run["se"]) + mark,
-                "diff": "" if is_best else with_error(run["diff"], run["diff_se"]) + mark,
-                **{
-                    f"{start} {term}": "" if is_best else _share(run, term)
-                    for term in (comparison.parts if start else [])
-                },
-                "paired": "" if is_best else "yes" if run["paired"] else "no",
-                "verdict": run["verdict"],
-                "L to settle": _settling(run),
-            }
-        )
+        gaps = {"diff": with_error(run["diff"], run["diff_se"]) + mark}
+        if start:
+            gaps |= {f"{start} {term}": _share(run, term) for term in comparison.parts}
+        gaps["paired"] = "yes" if run["paired"] else "no"
+        row = {"run": run["run"], "best at": _best_at(own, run["value"])}
+        row[loss] = with_error(run[loss], run["se"]) + mark
+        row |= dict.fromkeys(gaps, "") if run["verdict"] == "best" else gaps
+        rows.append(row | {"verdict": run["verdict"], "L to settle": _settling(run)})
     return _without_empty_columns(pd.DataFrame(rows))
 
 

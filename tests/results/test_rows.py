@@ -87,3 +87,13 @@ def test_runs_without_rows_say_why():
     assert old.advice is None
     with pytest.raises(simlab.InputError, match="Run it again"):
         old.by("x")
+
+
+def test_a_segment_without_a_mistake_counts_its_groups_and_not_its_rows():
+    patient = np.repeat(np.arange(40), 10)
+    x = patient % 2 + np.random.default_rng(0).random(400) / 10
+    X = pd.DataFrame({"x": x, "ward": np.where(patient < 20, "a", "b")})
+    result = decompose("tree", X, patient % 2, groups=patient, loss="zero_one", grid=1, L=40, N=90)
+    losses = result.by("ward").query("term == 'expected_loss'")
+    assert (losses["estimate"] < 0.01).all()
+    assert (losses["ci_high"] >= 3 / 20 - 1e-12).all()
