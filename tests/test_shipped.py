@@ -22,7 +22,7 @@ ANSWERS = {
     "boundary": "For test point = 0, the run “degree = 0” is worse by 0.01295, because its bias²",
     "choosing_lambda": "for “leave-one-out”",
     "convergence": "(about as N^-0.8",
-    "cross_validation": "leave-one-out does not follow it",
+    "cross_validation": "leave-one-out cannot tell whether one fit was lucky",
     "curse": "Most of that change comes from the bias²",
     "default": "the bias² rises from",
     "degree": "a polynomial of degree 3",

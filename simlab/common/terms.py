@@ -124,13 +124,20 @@ def _of_an_error_estimate(name: str) -> dict[str, Term]:
     return {
         name: _Error(label, pen, "estimates the expected loss", tails=(name,)),
         f"{name}.bias": Term(
-            f"bias of {label}", pen, "less each fit's own loss", signed=True, tails=tails, target=0
+            f"bias of {label}",
+            pen,
+            "the estimate less a fit's true loss",
+            signed=True,
+            tails=tails,
+            target=0,
         ),
-        f"{name}.rmse": _Error(f"RMSE of {label}", pen, "how far from that loss", tails=tails),
+        f"{name}.rmse": _Error(
+            f"RMSE of {label}", pen, "its distance from a fit's true loss", tails=tails
+        ),
         f"{name}.correlation": _Property(
             f"correlation of {label}",
             pen,
-            "with that loss",
+            "how well it follows a fit's true loss",
             signed=True,
             maximize=True,
             tails=tails,
@@ -177,7 +184,9 @@ TERMS = _Terms(
         "loss with all rows", ("green", 4), "of a fit to all training rows", tails=()
     ),
     gain=_Difference("gain", ("brown", 6), "what the last doubling of rows gained"),
-    averaging_gain=_Difference("gain from averaging", ("pink", 7)),
+    averaging_gain=_Difference(
+        "gain from averaging", ("pink", 7), "what averaging smaller fits gains"
+    ),
     bias2_at_least=_Difference("bias², at least", ("sky", 7), "a lower bound on the bias²"),
     bias_at_least=_Difference("bias, at least", ("sky", 7), "a lower bound on the bias"),
     baseline_loss=Term("best constant", ("grey", 3), "of the best constant", tails=()),
@@ -249,7 +258,7 @@ def main_terms(present: Collection[str]) -> list[str]:
     if "variance_noise" not in present:  # else no targets were drawn, and the test error is a copy
         names.append("test_error")
     if "baseline_loss" in present:
-        names += ["all_rows_loss", "gain", "bias2_at_least", "bias_at_least"]
+        names += ["all_rows_loss", "gain", "averaging_gain", "bias2_at_least", "bias_at_least"]
         names += ["baseline_loss", "train_error"]
     # What the user chose an engine or a metric for.
     names += [name for name in present if name.partition(".")[0] in ERROR_ESTIMATES]

@@ -48,9 +48,11 @@ def table_remarks(experiment: Experiment, estimates: Estimates) -> Iterator[Note
         )
         yield Note(text, "remark")
     saved = estimates["baseline_loss"].minus(whole, whole.deviations)
-    if Interval.of(saved, lowest(whole.value)).low > 0:
+    gap = Interval.of(saved, lowest(whole.value))
+    if gap.low > 0:
         return
-    text = "The model is not clearly better than the best constant, which ignores the inputs."
+    verdict = "worse" if gap.high < 0 else "not clearly better"
+    text = f"The model is {verdict} than the best constant, which ignores the inputs."
     rarest = experiment.test_set.truth.mean(axis=0).min()
     if problem.loss.predicts == "label" and rarest < _RARE:
         text += (

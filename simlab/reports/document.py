@@ -145,7 +145,10 @@ def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
 def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Section:
     ranking, first = SweepRanking.of(sweep), sweep.runs[0]
     setups = [description.formulas(run) | description.setup(run) for run in sweep.runs]
-    setup = {topic: text for topic, text in setups[0].items() if topic not in differing(setups)}
+    varying = differing(setups)
+    setup = {
+        t: f"{text}, in the first run" if t in varying else text for t, text in setups[0].items()
+    }
     swept = differing([defining_keys(run.config) for run in sweep.runs])
     lost = [{"run": name, "verdict": failure.status} for name, failure in sweep.failures.items()]
     runs = pd.concat([tables.sweep_table(ranking), pd.DataFrame(lost)]).fillna("")

@@ -1,7 +1,5 @@
 """What would lower a model's loss on a table, in words and numbers."""
 
-import numpy as np
-
 from simlab.inference.advice import Evidence, Interval, Kind
 from simlab.text.phrases import listed
 from simlab.text.rounding import rounded
@@ -45,11 +43,13 @@ def advice_text(evidence: Evidence, rows: int, is_tuned: bool) -> str:
             f"of rows, nor less variance, nor a reference model gains over {max(most, 0.01):.0%} "
             "of it. New columns may help."
         )
-    ends = [f"{np.clip(a.high / loss, 0, 1):.0%} for {_AMOUNTS[k]}" for k, a in amounts.items()]
     text = "This table cannot tell what would help, as every gain that it measures could be 0."
-    return (
-        f"{text} As a share of the loss, the gain is at most {listed(ends)}." if amounts else text
-    )
+    shares = {_AMOUNTS[name]: max(each.high / loss, 0) for name, each in amounts.items()}
+    # A limit of the whole loss says nothing.
+    limits = [f"{share:.0%} for {name}" for name, share in shares.items() if share < 1]
+    if limits:
+        text += f" As a share of the loss, the gain is at most {listed(limits)}."
+    return text
 
 
 def _amount(amount: Interval, loss: float) -> str:

@@ -29,14 +29,21 @@ def verdicts(comparison: Comparison) -> Iterator[str]:
         return
     table, term = comparison.table.assign(run=run_names(comparison)), comparison.criterion.term
     names = {verdict: list(own["run"]) for verdict, own in table.groupby("verdict")}
+    label, lower = comparison.runs[0].terms[term].label, _lower_but_unreliable(comparison)
+    start = "Of the reliable runs, the best is" if lower else "The best run is"
     for _, row in table[table["verdict"] == "best"].iterrows():
         ties = f", and it is tied with {listed(names['tie'], 3)}" if "tie" in names else ""
+        value = with_error(row[term], row["se"])
+        yield f"{start} {row['run']}, whose {label} is {value}{ties}."
+    if lower:
+        told = [f"{table['run'][i]} ({short(table[term][i])})" for i in lower]
         yield (
-            f"The best run is {row['run']}, whose {comparison.runs[0].terms[term].label} is "
-            f"{with_error(row[term], row['se'])}{ties}."
+            f"The {label} looks better for {listed(told, 3)}, but such a mean is unreliable, so "
+            "read the warnings before you choose."
         )
-    if unreliable := names.get("unreliable"):
-        yield f"No verdict is possible for {listed(unreliable, 3)}, as a mean is unreliable."
+    others = table[table["verdict"] == "unreliable"].drop(index=lower)
+    if len(others):
+        yield f"No verdict is possible for {listed([*others['run']], 3)}, as a mean is unreliable."
     if undercovering := names.get("undercovers"):
         yield f"The intervals of {listed(undercovering, 3)} miss the truth too often."
 
@@ -114,6 +121,12 @@ def _best(comparison: Comparison) -> Run:
     return comparison.runs[int((comparison.table["verdict"] == "best").argmax())]
 
 
+def _lower_but_unreliable(comparison: Comparison) -> list[int]:
+    """Return the places of the unreliable runs that would win by their estimates."""
+    table = comparison.table.query("verdict == 'unreliable' and diff < 0")
+    return list(table.sort_values("diff", kind="stable").index)
+
+
 def _worse(comparison: Comparison) -> list[int]:
     """Return the places of the runs that are worse, the nearest first."""
     worse = comparison.table.query("verdict == 'worse'").sort_values("diff", kind="stable")
@@ -155,16 +168,17 @@ def winners(ranking: SweepRanking) -> Iterator[str]:
     outcomes = defaultdict(list)
     for contest in ranking.contests:
         pairs = zip(rival_names(contest.runs), contest.table["verdict"], strict=True)
-        if leaders := tuple(name for name, verdict in pairs if verdict in ("best", "tie")):
-            outcomes[leaders].append(_condition(ranking, contest))
+        if leaders := [name for name, verdict in pairs if verdict in ("best", "tie")]:
+            best = "best reliable run" if _lower_but_unreliable(contest) else "best"
+            outcome = f"the {best} is {leaders[0]}"
+            if len(leaders) > 1:
+                outcome = f"{listed(leaders, 3)} are tied for the {best}"
+            outcomes[outcome].append(_condition(ranking, contest))
     commonest = sorted(outcomes, key=lambda each: -len(outcomes[each]))[:_MOST_OUTCOMES]
-    for leaders in (each for each in outcomes if each in commonest):
-        is_always = len(outcomes[leaders]) == len(ranking.contests) > 1
-        where = f"every {rivals(ranking)}" if is_always else conditions(outcomes[leaders])
-        if len(leaders) == 1:
-            yield f"For {where}, the best is {leaders[0]}."
-        else:
-            yield f"For {where}, {listed(leaders, 3)} are tied for the best."
+    for outcome in (each for each in outcomes if each in commonest):
+        is_always = len(outcomes[outcome]) == len(ranking.contests) > 1
+        where = f"every {rivals(ranking)}" if is_always else conditions(outcomes[outcome])
+        yield f"For {where}, {outcome}."
     clearest = max(ranking.contests, key=_relative_lead)
     for reason in reasons(clearest, 1, rival_names(clearest.runs)):
         yield f"For {_condition(ranking, clearest)}, {reason[0].lower()}{reason[1:]}"

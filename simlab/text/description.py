@@ -69,9 +69,12 @@ def prose(run: Run) -> str:
             f" on the basis {option_label(run.config, 'basis')}" if "basis" in run.config else ""
         )
         along = f" at {len(run.values)} values of {symbol(run)}" if len(run.values) > 1 else ""
-        kinds = (learner[key] for key in ("kind", "of") if learner.get(key))
-        name = " ".join(plainly(without_folder(kind)) for kind in kinds)
-        sentences.append(f"The learner {name} is fitted{basis}{along}.")
+        is_tuned = learner["kind"] == "tuned"
+        name = plainly(
+            without_folder((learner.get("of") or "ridge") if is_tuned else learner["kind"])
+        )
+        tuned = ", and is tuned on each dataset" if is_tuned else ""
+        sentences.append(f"The learner {name} is fitted{basis}{along}{tuned}.")
     return " ".join(sentences + run.problem.scope)
 
 

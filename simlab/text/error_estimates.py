@@ -5,24 +5,30 @@ from typing import Any
 
 from simlab.common.terms import ERROR_ESTIMATES
 from simlab.inference.constants import SMALL_CORRELATION
-from simlab.text.phrases import Model, clauses, is_reliable
+from simlab.text.phrases import Model, clauses, is_reliable, listed
 from simlab.text.rounding import with_error
 
 
 def error_estimates(model: Model, where: str = "") -> Iterator[str]:
     """Say whether each criterion is right on average, and whether it follows the single fit."""
     run, k = model
-    for measure, start, verdict in (
-        ("bias", f"As an estimate of the mean loss{where}", _bias),
-        ("correlation", "As for the loss of each single fit", _correlation),
-    ):
-        told = [
-            f"{run.terms[name].label} {verdict(run.row(f'{name}.{measure}', k))}"
+    biases, correlations = (
+        {
+            run.terms[name].label: run.row(f"{name}.{measure}", k)
             for name in ERROR_ESTIMATES
             if is_reliable(f"{name}.{measure}", model)
-        ]
-        if told:
-            yield f"{start}, {clauses(told)}."
+        }
+        for measure in ("bias", "correlation")
+    )
+    if biases:
+        told = [f"{name} {_bias(row)}" for name, row in biases.items()]
+        yield f"As an estimate of the mean loss{where}, {clauses(told)}."
+    if correlations:
+        told = [f"{with_error(r['estimate'], r['se'])} for {n}" for n, r in correlations.items()]
+        text = f"The correlation with the true loss of each single fit is {listed(told)}"
+        if blind := [n for n, row in correlations.items() if row["ci_high"] < SMALL_CORRELATION]:
+            text += f", so {listed(blind)} cannot tell whether one fit was lucky or unlucky"
+        yield f"{text}."
 
 
 def _bias(row: Any) -> str:
@@ -30,12 +36,3 @@ def _bias(row: Any) -> str:
         return f"shows no bias ({with_error(row['estimate'], row['se'])})"
     side = "high" if row["estimate"] > 0 else "low"
     return f"is too {side} by {with_error(abs(row['estimate']), row['se'])}"
-
-
-def _correlation(row: Any) -> str:
-    verb = "may or may not follow"
-    if row["ci_high"] < SMALL_CORRELATION:
-        verb = "does not follow"
-    elif row["ci_low"] > 0:
-        verb = "follows"
-    return f"{verb} it (correlation {with_error(row['estimate'], row['se'])})"

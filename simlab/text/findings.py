@@ -13,9 +13,9 @@ from simlab.text.phrases import some
 
 _MOST_SENTENCES = 5
 _ADVICE = {
-    NODES: "the nodes of the integrals. To lower it, raise nodes above {:,}.",
-    TEST_ROWS: "the {:,} test rows. Only more test rows would lower it.",
-    TABLE: "the table being one sample. Only more rows would lower it.",
+    NODES: "the nodes of the integrals. To narrow it, raise nodes above {:,}.",
+    TEST_ROWS: "the {:,} test rows. Only more test rows would narrow it.",
+    TABLE: "the table being one sample. Only more rows would narrow it.",
 }
 
 
@@ -78,5 +78,5 @@ def what_to_raise(runs: list[Run]) -> list[str]:
         if limited := [run for run in runs if run.record.main_error.source == source]:
             which = "" if len(runs) == 1 else f" for {some([run.name for run in limited], 3)}"
             points = max(run.record.main_error.points for run in limited)
-            lines.append(f"Most of the error in the loss{which} comes from {advice.format(points)}")
+            lines.append(f"Most of the ± of the loss{which} comes from {advice.format(points)}")
     return lines

@@ -137,6 +137,7 @@ def _other_sizes(run: Run, pool: int) -> str:
     ((term, other),) = sizes.items()
     root = f" (root {short(np.sqrt(run.column(term)[index]))})" if has_root(run) else ""
     return (
-        f"The loss above is for {own}. With {other} the loss is {cell(run.row(term, index))}"
-        f"{root}; the best constant has {cell(run.row('baseline_loss', index))}."
+        f"The answer gives the loss with {own}. With {other} the loss is "
+        f"{cell(run.row(term, index))}{root}; the best constant has "
+        f"{cell(run.row('baseline_loss', index))}."
     )

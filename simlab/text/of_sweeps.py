@@ -99,22 +99,26 @@ def _trend(runs: list[Run], key: str, start: Run) -> tuple[Trend, str]:
     own = [run for run in runs if all(run.point[other] == v for other, v in held.items())]
     own.sort(key=lambda run: run.point[key])
     trend = Trend(key_label(key), [run.point[key] for run in own], [(r, r.best_index) for r in own])
-    named = condition({k: held[k] for k in telling_keys(points) if k != key}, runs)
-    return trend, f"For {named}, as" if named else "As"
+    words = []
+    if named := condition({k: held[k] for k in telling_keys(points) if k != key}, runs):
+        words.append(f"for {named}")
+    if len(start.values) > 1:
+        words.append(f"with the best {key_label(start.param)} for each run")
+    text = ", ".join([*words, "as"])
+    return trend, text[0].upper() + text[1:]
 
 
 def _curve(trend: Trend, start: str) -> Iterator[str]:
     """Describe at length the course along the one swept number of the problem."""
     first = trend.models[0][0]
     loss = first.record.ranked_by
-    tuned = f"With the best {key_label(first.param)} for each run, as"
-    yield from trend.sentence([loss], tuned if len(first.values) > 1 else start)
+    yield from trend.sentence([loss], start)
     if loss == "expected_loss":
         yield from trend.cause()
-    yield from trend.sources()
-    yield from error_estimates(trend.models[-1], f" at {trend.at(-1)}")
     yield from trend.sentence(usual_terms(first), start, after=[loss])
     yield from _hidden_peak(trend, loss)
+    yield from trend.sources()
+    yield from error_estimates(trend.models[0], f" at {trend.at(0)}")
 
 
 def _hidden_peak(trend: Trend, loss: str) -> Iterator[str]:

@@ -92,6 +92,7 @@ def test_the_latex_compiles_and_keeps_names_as_text(folder, program):
             errors="replace",
         )
         assert done.returncode == 0, done.stdout[-2000:]
+        assert "Overfull \\hbox" not in done.stdout
     text = subprocess.check_output(
         [program("pdftotext"), "-layout", folder / "report.pdf", "-"], encoding="utf-8"
     )

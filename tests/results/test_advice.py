@@ -130,6 +130,8 @@ def test_a_leak_and_a_model_that_learns_nothing_get_a_remark():
     text = str(decompose(LogisticRegression(), x, rare, loss="zero_one", L=8))
     assert "not clearly better than the best constant" in text
     assert "One class has only 4.0% of the rows" in text
+    text = str(decompose("tree", *problem(lambda x: 0, 1, 200, 3), grid=20, L=8))
+    assert "is worse than the best constant" in text
 
 
 def test_a_local_polynomial_on_many_columns_is_refused():

@@ -6,7 +6,7 @@ import pytest
 import simlab
 from simlab.api.results import unwrap
 from simlab.text.findings import Findings
-from simlab.text.fitting import best_model, fit_verdict
+from simlab.text.fitting import Leaders, fit_verdict
 
 EXACT = "inputs=grid", "engine=integrated", "learner=least_squares", "basis=polynomial"
 
@@ -27,12 +27,18 @@ def test_a_sweep_over_a_model_and_a_size_names_the_winner_the_cause_and_the_tren
     text = answer("-m", "basis=gaussian,sigmoid", "N=15,50", "L=300")
     assert "For every N, the best is “sigmoid”." in text
     assert "because its variance is higher" in text
-    assert "For “sigmoid”, as N grows from 15 to 50, the expected loss falls" in text
+    assert (
+        "“sigmoid”, with the best λ for each run, as N grows from 15 to 50, the expected loss falls"
+        in text
+    )
 
 
 def test_a_sweep_over_two_numbers_of_the_problem_has_a_trend_for_each():
     first, second = answer("-m", "N=15,50", "noise.sd=0.1,0.5", "L=100").split(". For ")
-    assert "noise sd = 0.1, as N grows from 15 to 50, the expected loss falls" in first
+    assert (
+        "sd = 0.1, with the best λ for each run, as N grows from 15 to 50, the expected loss falls"
+        in first
+    )
     assert "as noise sd grows from 0.1 to 0.5, the expected loss rises" in second
 
 
@@ -69,6 +75,19 @@ def test_a_peak_that_is_lower_than_the_start_is_told_with_the_dip_before_it():
     assert "variance goes from 0.04 down to 0.0004 at k = 2, then up to 0.0196 at k = 3" in text
 
 
+WILD = "h=3*abs(x-0.4)+cos(9*x)/2", "basis=polynomial", "learner=least_squares", "L=100"
+
+
+def test_a_lower_but_unreliable_loss_is_named_beside_the_winner():
+    sweep = unwrap(simlab.run("-m", *WILD, "degree=1,5", "N=30"))
+    first, second, *_ = Findings.of(sweep).answer
+    assert first.startswith("Of the reliable runs, the best is “degree = 1”")
+    assert second.startswith("The expected loss looks better for “degree = 5”")
+    verdict = fit_verdict((sweep.runs[0], 0), Leaders.of(sweep.runs), True)
+    assert verdict.startswith("The model probably underfits")
+    assert "N = 30, the best reliable run is" in answer("-m", *WILD, "degree=1,5", "N=30,300")
+
+
 def test_a_change_that_the_noise_makes_is_put_down_to_the_noise():
     text = answer("-m", *EXACT, "degree=3", "noise.sd=0.1,0.2,0.4")
     assert "Most of that change comes from the noise." in text
@@ -98,7 +117,7 @@ def test_chance_alone_seldom_makes_a_trend_or_a_peak():
 @pytest.mark.parametrize(("degree", "start"), [(0, "under"), (3, "neither"), (9, "over")])
 def test_a_model_is_judged_beside_the_best_one(degree, start):
     runs = unwrap(simlab.run("-m", *EXACT, "degree=range(10)")).runs
-    assert fit_verdict((runs[degree], 0), best_model(runs), True).startswith(f"The model {start}")
+    assert fit_verdict((runs[degree], 0), Leaders.of(runs), True).startswith(f"The model {start}")
 
 
 @pytest.mark.parametrize(

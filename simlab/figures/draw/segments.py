@@ -28,7 +28,7 @@ def segments(canvas: Canvas, result: Run) -> None:
     total = rows[rows["term"] == "expected_loss"]
     (panel,) = canvas.make_panels(rows_of_text=int(1.5 * len(total)) + 2)
     places, left, parts = np.arange(len(total)), np.zeros(len(total)), summands(result.terms)
-    for term, hatch in zip(parts, ("", "///"), strict=False):
+    for term, hatch in zip(parts, ("", "..."), strict=False):
         widths = rows["estimate"][rows["term"] == term].to_numpy()
         style: Any = {"color": LineStyle.of_term(term).colour, "alpha": 0.55, "hatch": hatch}
         # A negative part lies over the end of the other, and is thinner so that both show.

@@ -21,7 +21,7 @@ from simlab.figures.style import BLACK, LineStyle
 from simlab.metrics.accumulator import KEPT_FITS
 from simlab.reports.playground.pictures import BYTES_OF_A_VALUE, Pictures, values_of_a_fit
 from simlab.results.run import Run
-from simlab.text.fitting import best_model, by_problem, fit_verdict
+from simlab.text.fitting import Leaders, by_problem, fit_verdict
 from simlab.text.labels import SYMBOLS, has_grid
 from simlab.text.phrases import Model
 from simlab.text.rounding import short, with_error
@@ -48,20 +48,21 @@ def content(runs: list[Run], options: FigureOptions, most_bytes: int, drawn: int
     pictures = Pictures(runs if datasets else [], datasets)
     keys, problems = _keys(runs), by_problem(runs)
     levels = {key: [*map(show, levels_of(runs, key))] for key in keys}
-    leaders = [best_model(group) for group in problems]
+    leaders = [Leaders.of(group) for group in problems]
     entries, kept = dict[Run, dict[str, Any]](), dict[Run, list[int]]()
-    for group, best in zip(problems, leaders, strict=True):
+    for group, own in zip(problems, leaders, strict=True):
+        best = own.best
         for run in group:
             needed = {run.best_index, best[1]} if run is best[0] else {run.best_index}
             steps = kept[run] = sorted({*range(0, len(run.values), stride), *needed})
             entries[run] = _run_content(run, steps, words) | {
                 "place": [levels[key].index(show(value_of(run, key))) for key in keys],
                 "picture": pictures.of(run, steps),
-                "verdicts": [_verdict((run, k), best, group, words) for k in steps],
+                "verdicts": [_verdict((run, k), own, group, words) for k in steps],
                 "best": steps.index(run.best_index),
                 "usual": _bar_length(best),
             }
-    first, k = _opening(leaders, levels)
+    first, k = _opening([each.best for each in leaders], levels)
     terms = {term: run for run in runs for term in entries[run]["terms"]}
     return {
         "words": {phrase: words.say(phrase) for phrase in _PHRASES},
@@ -170,9 +171,9 @@ def _bar_length(best: Model) -> float:
     return float(np.nan_to_num(3 * run.column("expected_loss")[k : k + 1].sum()))
 
 
-def _verdict(model: Model, best: Model, group: list[Run], words: Wording) -> str:
+def _verdict(model: Model, leaders: Leaders, group: list[Run], words: Wording) -> str:
     has_rivals = len(group) > 1 or len(group[0].values) > 1
-    return words.say(fit_verdict(model, best, has_rivals))
+    return words.say(fit_verdict(model, leaders, has_rivals))
 
 
 def _look(term: str, run: Run, words: Wording) -> dict[str, Any]:

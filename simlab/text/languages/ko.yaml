@@ -257,6 +257,8 @@ The numbers come from {0} datasets, and ± is one standard error.: 수치는 데
 The numbers are exact.: 수치는 정확한 값입니다.
 "The model underfits: its {0} is {1}, against {2} for the best model here.": "과소적합입니다. {0} 값이 {1}인데, 여기서 가장 좋은 모델은 {2}입니다."
 "The model overfits: its {0} is {1}, against {2} for the best model here.": "과대적합입니다. {0} 값이 {1}인데, 여기서 가장 좋은 모델은 {2}입니다."
+"The model probably underfits: its {0} is {1}, against {2} for a model whose mean loss is lower but unreliable.": "과소적합으로 보입니다. {0} 값이 {1}인데, 평균 손실이 더 낮지만 신뢰할 수 없는 모델은 {2}입니다."
+"The model probably overfits: its {0} is {1}, against {2} for a model whose mean loss is lower but unreliable.": "과대적합으로 보입니다. {0} 값이 {1}인데, 평균 손실이 더 낮지만 신뢰할 수 없는 모델은 {2}입니다."
 "The model overfits: a few datasets give such wild fits that its mean loss is unreliable.": 과대적합입니다. 일부 데이터셋에서 적합이 크게 흔들려 평균 손실을 신뢰할 수 없습니다.
 "The model neither underfits nor overfits: it is about as good as the best model here.": 과소적합도 과대적합도 아닙니다. 여기서 가장 좋은 모델과 비슷한 수준입니다.
 "The model underfits: it is among the best here, but most of its loss is {0}.": "과소적합입니다. 여기서는 가장 좋은 편이지만, 손실의 대부분은 {0}입니다."
