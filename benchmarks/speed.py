@@ -182,7 +182,7 @@ def cores():
     """Whole commands, so that the workers' start counts."""
     for what, words in (
         ("Ridge, L = 400,000", "L=400000"),
-        ("Trees, L = 16,000", "learner=tree L=16000"),
+        ("Trees, L = 100,000", "learner=tree L=100000"),
         ("Boosting, L = 100", "learner=boosting grid=[300,700,1500] L=100"),
         ("Less boosting, L = 100", "learner=boosting grid=[100,200,500] L=100"),
     ):
