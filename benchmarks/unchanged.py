@@ -47,7 +47,8 @@ def studies():
         for inputs in options("inputs"):
             yield f"{common} inputs={inputs} grid=[0,1] basis.M=6"
         for noise in options("noise"):
-            yield f"{common} noise={noise} noise.sd=0.1+x/2 grid=[0.1,1]"
+            spread = "h=2+x" if noise == "poisson" else "noise.sd=0.1+x/2"
+            yield f"{common} noise={noise} {spread} grid=[0.1,1]"
         for learner in ("least_squares", "gradient_descent", "bayes"):
             yield f"{common} learner={learner} basis.M=8"
             yield f"{common} learner={learner} noise.beta=5+50*x N=10"
