@@ -139,7 +139,9 @@ def true_terms(population, learner, n):
     """The true terms on tables of n rows, and the loss with all rows after each remedy."""
     model, found, remedies = model_for(population, learner), [], []
     folds = PERIODS if population is trend else [WHOLE_TIME]
-    for trial in range(4 * max(60_000 // n, 25)):
+    # A model with few weights has errors that vary most from trial to trial.
+    trials = 4 * max(60_000 // n, 25) * (8 if learner == "least squares" else 1)
+    for trial in range(trials):
         rng, period = np.random.default_rng([n, trial]), folds[trial % len(folds)]
         span = (0, period[0]) if population is trend else WHOLE_TIME
         pool = round(n * period[0]) if population is trend else 3 * n // 4
@@ -149,8 +151,13 @@ def true_terms(population, learner, n):
             rows = population(rng, size, span)
             return _predicted(model, rows.x, rows.t, test.x) - test.h
 
-        a, b, whole = error(N), error(N), error(pool)
-        half = (a**2 + b**2) / 2 if pool // 2 == N else error(pool // 2) ** 2
+        # The pool is made of the two halves, so that much of the chance cancels in the gain.
+        halves = population(rng, pool // 2, span), population(rng, pool - pool // 2, span)
+        both = Rows(*map(np.concatenate, zip(*halves, strict=True)))
+        a, b, whole = (_predicted(model, s.x, s.t, test.x) - test.h for s in (*halves, both))
+        half = (a**2 + b**2) / 2
+        if pool // 2 != N:
+            a, b = error(N), error(N)
         found.append([test.noise, a * b, (a - b) ** 2 / 2, whole**2, half - whole**2])
         found[-1] = np.mean(found[-1], axis=1)
         if trial < 40:

@@ -112,7 +112,16 @@ def scored(runs, fixed):
 def intervals():
     truth, fewer = truths(), {rows: count // 8 for rows, count in TABLES.items()}
     runs, fixed = runs_of(FIRST_REPORTED_SEED), runs_of(FIRST_REPORTED_SEED, fewer, test_size=0.25)
-    return scored(with_truth(runs, truth), with_truth(fixed, truth))
+    yield from scored(with_truth(runs, truth), with_truth(fixed, truth))
+    gaps = [truth["Normal", "least squares", n, "gain"] / _gain(3 * n // 4) - 1 for n in TABLES]
+    what = "The simulated true `gain` of least squares: largest gap to the closed form"
+    yield Figure(what, 100 * np.abs(gaps).max(), "%", most=5)
+
+
+def _gain(rows, d=4):
+    """The closed form for least squares with an intercept, on d normal inputs with noise 1."""
+    half, whole = ((1 + 1 / N) * (N - 2) / (N - d - 2) for N in (rows // 2, rows))
+    return half - whole
 
 
 class OnOneInput:
