@@ -18,7 +18,7 @@ from simlab.common.errors import InputError, SimlabWarning
 from simlab.figures.canvas import Panels
 from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES
 from simlab.figures.options import OPTIONS, FigureOptions
-from simlab.figures.saving import figure_notes
+from simlab.figures.saving import FigureNotes, figure_notes
 from simlab.results.merging import merge_results
 from simlab.results.run import Run, RunSet
 
@@ -258,7 +258,7 @@ def _figure(name: str, given: Any, ax: Panels, keywords: dict[str, Any]) -> Figu
     canvas = kind.draw(result, options, ax=ax, managed=True)
     unused = [key for key in OPTIONS if key in keywords and OPTIONS[key].whole_figure]
     ignored = [f"{key} has no effect on given Axes." for key in unused if ax is not None]
-    for note in ignored + figure_notes([canvas], options):
+    for note in ignored + figure_notes([FigureNotes.of(canvas)], options):
         warnings.warn(note, SimlabWarning, stacklevel=3)
     return canvas.figure
 

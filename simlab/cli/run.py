@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from simlab.cli.output import warn
 from simlab.common.errors import InputError, Parser, RunError, suggest
 from simlab.common.keys import CONFIG_GROUPS, to_yaml
 from simlab.common.shell import command
-from simlab.config.command_line import read_words, shown_instead
+from simlab.config.command_line import Flags, read_words, shown_instead
 from simlab.config.hydra_app import run_hydra
 from simlab.config.job import Plan
 from simlab.config.plan import make_plan
@@ -86,7 +85,7 @@ def _list_jobs(plan: Plan) -> None:
     print(f"{jobs}, {datasets:,} datasets in all. Every setting is valid; nothing was run.")
 
 
-def _show_config(flags: Namespace, plan: Plan) -> None:
+def _show_config(flags: Flags, plan: Plan) -> None:
     if flags.cfg != "job":
         package = ["--package", flags.package] if flags.package else []
         resolve = ["--resolve"] if flags.resolve else []

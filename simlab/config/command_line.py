@@ -26,11 +26,31 @@ _SWITCHES = (
 _QUOTE_IT = "Quote a value with spaces: 'h=x^2 + 1'."
 
 
+class Flags(argparse.Namespace):
+    """All that the words of `simlab run` say besides the settings."""
+
+    words: list[str]
+    study: str | None
+    multirun: bool
+    verbose: bool
+    # These say what to do with stored work.
+    keep: bool
+    retry: bool = False
+    resuming: bool = False
+    # These are Hydra's.
+    config_dir: Path | None
+    config_name: str | None
+    cfg: str | None
+    package: str | None
+    info: str | None
+    resolve: bool
+
+
 def read_words(
     words: Sequence[str], keywords: Mapping[str, Any] | None = None
-) -> tuple[Layer, argparse.Namespace]:
+) -> tuple[Layer, Flags]:
     """Sort words, in any order, into the settings and the flags, which include the `study`."""
-    flags = _parser().parse_intermixed_args(words)
+    flags = _parser().parse_intermixed_args(words, Flags())
     if flags.config_dir is not None and not flags.config_dir.is_dir():
         raise InputError(f"--config-dir: {flags.config_dir} is no folder. Check the path.")
     layer, swept, others = Layer(Path.cwd()), {}, []
@@ -73,7 +93,7 @@ def read_words(
     return layer, flags
 
 
-def shown_instead(flags: argparse.Namespace) -> str | None:
+def shown_instead(flags: Flags) -> str | None:
     """The flag, if any, that asks to be shown something in place of a run."""
     names = ("help", "hydra_help", "info", "cfg", "dry_run")
     return next((f"--{name.replace('_', '-')}" for name in names if getattr(flags, name)), None)
@@ -87,13 +107,12 @@ def _parser() -> Parser:
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
     parser.add_argument("--info", "-i", nargs="?", const="all")
-    parser.set_defaults(resuming=False, retry=False)
     for flag in _SWITCHES:
         parser.add_argument(*flag.split(), action="store_true")
     return parser
 
 
-def _study(others: list[str], flags: argparse.Namespace) -> str | None:
+def _study(others: list[str], flags: Flags) -> str | None:
     if flags.config_name not in (None, "config"):
         file = (flags.config_dir or Path()) / flags.config_name
         file = file if file.suffix else file.with_suffix(".yaml")

@@ -1,7 +1,6 @@
 """What the user asked for, as a plan whose jobs are all checked before any starts."""
 
 import itertools
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -15,7 +14,7 @@ from simlab.common.keys import LET, flatten, show
 from simlab.common.settings import Settings
 from simlab.config import aliases, hydra_settings, sweeps
 from simlab.config.build import auto_sizes, build_job
-from simlab.config.command_line import read_words
+from simlab.config.command_line import Flags, read_words
 from simlab.config.compose import compose
 from simlab.config.hints import settings_as_advice, unknown_key
 from simlab.config.job import Entry, Plan
@@ -34,7 +33,7 @@ _NEEDED_SIZES = 2
 _AUTO_L = 100
 
 
-def make_plan(line: Layer, flags: Namespace) -> Plan:
+def make_plan(line: Layer, flags: Flags) -> Plan:
     """Lay the command line over its study, expand the sweeps, and check every job."""
     plugins.begin_plan()
     return _Planner(line, flags).plan().with_flags(flags.keep, flags.retry)
@@ -46,7 +45,7 @@ def plan_of(*words: str, **keywords: Any) -> Plan:
 
 
 class _Planner:
-    def __init__(self, line: Layer, flags: Namespace) -> None:
+    def __init__(self, line: Layer, flags: Flags) -> None:
         path = find_study(flags.study) if flags.study else Path("default")
         study = read_study(path, flags.resuming) if flags.study else Layer(Path.cwd())
         self._study, self._line, self._config_dir = study, line, flags.config_dir

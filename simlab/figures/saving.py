@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -29,6 +30,20 @@ class SavedFiles:
     paths: list[Path]
     notes: list[str]
     findings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FigureNotes:
+    """What drawing a figure has shown: its notes, the labels it used, and the glyphs it lacks."""
+
+    notes: list[str]
+    used_labels: set[str]
+    missing_glyphs: set[str]
+
+    @classmethod
+    def of(cls, canvas: Canvas) -> "FigureNotes":
+        """Take them from a canvas that has been drawn on."""
+        return cls(canvas.notes, canvas.words.used, canvas.missing_glyphs)
 
 
 def draw_figures(
@@ -76,16 +91,16 @@ def save_figures(
     unused = sorted(options.unused_by(*figures))
     notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
     findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
-    notes += figure_notes(list(figures.values()), options)
+    notes += figure_notes([*map(FigureNotes.of, figures.values())], options)
     return SavedFiles([*paths, *gifs], notes, findings)
 
 
-def figure_notes(canvases: Sequence[Canvas], options: FigureOptions) -> list[str]:
+def figure_notes(figures: Sequence[FigureNotes], options: FigureOptions) -> list[str]:
     """Return what the user should know about figures that were drawn with these options."""
-    notes = list(dict.fromkeys(note for canvas in canvases for note in canvas.notes))
-    used = {name for canvas in canvases for name in canvas.words.used}
+    notes = list(dict.fromkeys(note for each in figures for note in each.notes))
+    used = {name for each in figures for name in each.used_labels}
     notes += unused_label_notes(options.labels, used)
-    missing_glyphs = set().union(*(canvas.missing_glyphs for canvas in canvases))
+    missing_glyphs = set().union(*(each.missing_glyphs for each in figures))
     return notes + size_notes(options) + missing_glyph_notes(missing_glyphs)
 
 
@@ -97,6 +112,11 @@ def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:
 
 def save(figure: Figure, path: Path) -> list[str]:
     """Write one figure in the format that the path's ending names. Return a note on any backup."""
-    image = io.BytesIO()
-    figure.savefig(image, format=path.suffix[1:])
-    return outputs.write(path, image.getvalue())
+    return outputs.write(path, image(figure, path.suffix[1:]))
+
+
+def image(figure: Figure, format_: str, **keywords: Any) -> bytes:
+    """Return the content of a figure's file. The `keywords` go to `savefig`."""
+    file = io.BytesIO()
+    figure.savefig(file, format=format_, **keywords)
+    return file.getvalue()

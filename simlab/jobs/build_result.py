@@ -178,8 +178,9 @@ def _best_notes(grid: Grid, best: Best) -> Iterator[Note]:
     if len(grid.values) > 1 and not best.reliable:
         yield Note(f"{start} rests on an unreliable mean.")
     if len(grid.values) > 1 and best.value in (grid.values[0], grid.values[-1]):
-        side = "lower" if best.value == grid.values[0] else "upper"
-        fix = "Add smaller values above 0." if best.value == 0 else "Extend it, if it can be."
+        side, more = ("lower", "smaller") if best.value == grid.values[0] else ("upper", "larger")
+        values = "values nearer to 0" if best.value == 0 else f"{more} values"
+        fix = f"If the learner allows {values}, add some to the grid."
         yield Note(f"{start} is on the grid's {side} edge. {fix}")
 
 

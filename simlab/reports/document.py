@@ -1,9 +1,7 @@
 """The content of a report, independent of its format."""
 
-import io
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -13,8 +11,10 @@ from simlab.common.terms import EFFECTS, estimands_of
 from simlab.config.schema import defining_keys
 from simlab.figures import saving
 from simlab.figures.canvas import Canvas
+from simlab.figures.draw import FigureKind
 from simlab.figures.draw.anova import is_crossed
 from simlab.figures.options import FigureOptions
+from simlab.figures.saving import FigureNotes
 from simlab.figures.selection import chosen_terms
 from simlab.reports.playground.content import content
 from simlab.results.comparison import compare
@@ -59,31 +59,16 @@ class ReportTable:
 
 @dataclass(frozen=True)
 class ReportFigure:
-    """A drawn figure, with its caption and the `name` of its own file."""
+    """A figure's images, with its caption and the `name` of its own files."""
 
     name: str
     caption: str
-    canvas: Canvas
+    inches: float
+    png: bytes
+    pdf: bytes
     # The same panels, one under the other, for a phone.
-    stacked: Canvas | None = None
-
-    @cached_property
-    def png(self) -> bytes:
-        """The figure as a PNG image. It is made once, for both its file and the HTML page."""
-        return _png(self.canvas)
-
-    @property
-    def stacked_png(self) -> bytes | None:
-        """The stacked figure, with as many pixels as a phone has."""
-        if self.stacked is None:
-            return None
-        return _png(self.stacked, dpi=_PHONE_PIXELS / self.stacked.figure.get_figwidth())
-
-
-def _png(canvas: Canvas, **keywords: float) -> bytes:
-    image = io.BytesIO()
-    canvas.figure.savefig(image, format="png", **keywords)  # type: ignore[arg-type]
-    return image.getvalue()
+    stacked_png: bytes | None
+    notes: FigureNotes
 
 
 @dataclass(frozen=True)
@@ -208,14 +193,24 @@ def _table(name: str, caption: str, cells: pd.DataFrame) -> ReportTable:
 def _pictures(
     result: Run | RunSet, options: FigureOptions, prefix: str, only: list[str] | None = None
 ) -> list[ReportFigure]:
-    pictures = []
-    for kind, canvas in saving.draw_figures(result, options, only or []):
-        caption = " ".join([kind.caption, *dict.fromkeys(canvas.notes)])
-        is_wide = len(canvas.panels) > 1
-        stacked = kind.draw(result, canvas.options, stacked=True) if is_wide else None
-        pictures.append(ReportFigure(prefix + kind.name, caption, canvas, stacked))
+    drawn = saving.draw_figures(result, options, only or [])
+    pictures = [_picture(result, kind, canvas, prefix) for kind, canvas in drawn]
     main = _main_figure(result)
     return sorted(pictures, key=lambda picture: picture.name != prefix + main)
+
+
+def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas, prefix: str) -> ReportFigure:
+    figure, stacked_png = canvas.figure, None
+    png, pdf = saving.image(figure, "png"), saving.image(figure, "pdf")
+    # A figure of a large sweep takes much memory, so only its images are kept.
+    figure.clear()
+    if len(canvas.panels) > 1:
+        stacked = kind.draw(result, canvas.options, stacked=True).figure
+        stacked_png = saving.image(stacked, "png", dpi=_PHONE_PIXELS / stacked.get_figwidth())
+        stacked.clear()
+    caption = " ".join([kind.caption, *dict.fromkeys(canvas.notes)])
+    inches, notes = figure.get_figwidth(), FigureNotes.of(canvas)
+    return ReportFigure(prefix + kind.name, caption, inches, png, pdf, stacked_png, notes)
 
 
 def _main_figure(result: Run | RunSet) -> str:

@@ -26,7 +26,7 @@ def write_report(
     notes = []
     for picture in pictures:
         notes += outputs.write(folder / FOLDER / f"{picture.name}.png", picture.png)
-        notes += saving.save(picture.canvas.figure, folder / FOLDER / f"{picture.name}.pdf")
+        notes += outputs.write(folder / FOLDER / f"{picture.name}.pdf", picture.pdf)
     written = ""
     for table in (table for section in sections for table in section.tables):
         notes += outputs.write(
@@ -45,7 +45,7 @@ def write_report(
     for path in paths:
         notes += outputs.write(path, render(path.name, **content, foreign=foreign, font=font))
 
-    notes += saving.figure_notes([picture.canvas for picture in pictures], options)
+    notes += saving.figure_notes([picture.notes for picture in pictures], options)
     if foreign:
         notes.append(
             f"pdflatex cannot write {' '.join(foreign[:8])}, and shows their code points. "
@@ -69,5 +69,6 @@ def notebook_html(result: Run | RunSet) -> str:
         **shown,
         details=[*details, *tables.notes(cells), *remarks(result.runs), "± is one standard error."],
         table=document.ReportTable(main, "", cells),
-        picture=document.ReportFigure(main, kind.caption, canvas),
+        png=saving.image(canvas.figure, "png"),
+        caption=kind.caption,
     )

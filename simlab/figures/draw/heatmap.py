@@ -52,8 +52,8 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
     aesthetics.assign_remaining_keys(runs, [by, x] if x else [by], [])
     for run in runs:
         chosen_terms(run, [term])
-    frames = ((run.at_best if x else run.decomposition).assign(run=i) for i, run in enumerate(runs))
-    rows = pd.concat(frames, ignore_index=True).query("term == @term")
+    frames = (run.term(term).iloc[[run.best_index]] if x else run.term(term) for run in runs)
+    rows = pd.concat((own.assign(run=i) for i, own in enumerate(frames)), ignore_index=True)
     shading = _shading(rows, term)
     for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharex=True):
         if x:

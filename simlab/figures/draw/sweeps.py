@@ -116,8 +116,8 @@ def _along_grid(runs: Sequence[Run], terms: list[str]) -> pd.DataFrame:
 
     The rows of a run without a grid are repeated at the ends of the other runs' grids.
     """
-    frames = [run.decomposition.assign(run=index) for index, run in enumerate(runs)]
-    frames = [rows[rows["term"].isin(terms)] for rows in frames]
+    tables = (run.decomposition for run in runs)
+    frames = [rows[rows["term"].isin(terms)].assign(run=i) for i, rows in enumerate(tables)]
     if runs[0].param in runs[0].terms:
         return pd.concat(frames, ignore_index=True)
     lines = pd.concat(rows for rows, run in zip(frames, runs, strict=True) if len(run.values) > 1)

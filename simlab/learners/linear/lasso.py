@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio
+from simlab.common.arrays import Array
 from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.guard import Guard
+from simlab.learners.linear.centring import Centred
 from simlab.problems.points import Datasets
 
 # A solution is exact if its gradient is right to this share of the penalty.
@@ -47,14 +48,10 @@ class Lasso(Learner):
 
 def lasso_path(features: Array, t: Array, grid: Array) -> Array:
     """Return the weights (K, M) for one dataset, with w₀ free."""
-    # φ₀ is 1 times each row's scale, or 0 if w₀ is held there.
-    constant, features = features[:, 0], features[:, 1:]
-    shares = ratio(constant, constant @ constant)
-    means, level = shares @ features, shares @ t
-    slopes = np.zeros((len(grid), 0))
-    if len(means):
-        slopes = _slopes(features - np.outer(constant, means), t - level * constant, grid)
-    return np.column_stack([level - slopes @ means, slopes])
+    centred, slopes = Centred.of(features, t), np.zeros((len(grid), 0))
+    if centred.features.size:
+        slopes = _slopes(centred.features, centred.t, grid)
+    return centred.weights(slopes)
 
 
 def _slopes(x: Array, t: Array, grid: Array) -> Array:

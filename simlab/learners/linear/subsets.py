@@ -10,6 +10,7 @@ from simlab.common.errors import InputError
 from simlab.common.notes import Note
 from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
+from simlab.learners.linear.centring import Centred
 from simlab.problems.points import Datasets
 
 # A function depends on those before it if under this share of its length is new.
@@ -41,17 +42,12 @@ class Selection(Learner):
         fits = LinearFits(data, task)
         scaled, t = fits.data.features * data.row_scale[..., None], data.t * data.row_scale
         scaled = np.broadcast_to(scaled, (*t.shape, scaled.shape[2]))
-        # φ₀ is 1 times each row's scale, or 0 if w₀ is held there.
-        constant, features = scaled[:, :, 0], scaled[:, :, 1:]
-        shares = ratio(constant, squared_norm(constant)[:, None])
-        means, level = shares[:, None] @ features, (shares * t).sum(axis=1, keepdims=True)
-        centred = features - constant[:, :, None] * means
-        lengths = np.linalg.norm(centred, axis=1, keepdims=True)
-        lengths *= lengths > 1e-13 * np.linalg.norm(features, axis=1, keepdims=True)
-        sizes = np.minimum(task.grid, min(features.shape[1:])).astype(int)
-        slopes = ratio(self.slopes(ratio(centred, lengths), t - level * constant, sizes), lengths)
-        intercepts = level[:, None] - slopes @ means.swapaxes(1, 2)
-        fits.weights = Weights(np.concatenate([intercepts, slopes], axis=2))
+        centred = Centred.of(scaled, t)
+        lengths = np.linalg.norm(centred.features, axis=1, keepdims=True)
+        lengths *= lengths > 1e-13 * np.linalg.norm(scaled[:, :, 1:], axis=1, keepdims=True)
+        sizes = np.minimum(task.grid, min(centred.features.shape[1:])).astype(int)
+        slopes = ratio(self.slopes(ratio(centred.features, lengths), centred.t, sizes), lengths)
+        fits.weights = Weights(centred.weights(slopes))
         fits.statistics["nonzeros"] = np.count_nonzero(slopes, axis=2).astype(float)
         return fits
 
