@@ -16,8 +16,11 @@ from nbclient import NotebookClient
 import simlab
 from simlab.api.results import unwrap
 from simlab.common.keys import flatten
+from simlab.common.losses import LOSSES
 from simlab.common.terms import TERMS
 from simlab.config import catalog
+from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES
+from simlab.learners.criteria import CRITERIA
 from simlab.text import glossary
 
 pytestmark = pytest.mark.system
@@ -75,6 +78,7 @@ def test_the_gallery_shows_every_study(study):
 
 def test_every_key_option_term_and_public_name_is_described():
     names = {name.partition(".")[0] for name in TERMS}
+    names |= {*LOSSES, *CRITERIA, *RUN_FIGURES, *SWEEP_FIGURES}
     names |= {*(f"simlab.{name}" for name in simlab.__all__)}
     names |= flatten(yaml.safe_load((ROOT / "conf/config.yaml").read_bytes())).keys() - {"defaults"}
     for path in ROOT.glob("conf/*/*.yaml"):

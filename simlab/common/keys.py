@@ -87,11 +87,16 @@ def show(value: Any, quoted: bool = False) -> str:
     return str(value)
 
 
+def short_name(value: Any) -> str:
+    """A value for a label: an object by its own name, and a file without its folder."""
+    return plainly(without_folder(show(value)))
+
+
 def option_label(config: Mapping[str, Any], group: str) -> str:
     """`gaussian (M = 25)`: a group's option with the keys that it has set."""
     keys = flatten({group: config[group]})
     kind = keys.pop(group, None)
-    kind = "as the inputs" if kind is None else plainly(without_folder(show(kind)))
+    kind = "as the inputs" if kind is None else short_name(kind)
     texts = {key.rpartition(".")[2]: briefly(show(v)) for key, v in keys.items() if v is not None}
     given = [f"{key} = {text}" for key, text in texts.items()]
     return f"{kind} ({', '.join(given)})" if given else kind

@@ -37,6 +37,11 @@ def is_import_path(text: str) -> bool:
     return bool(_IMPORT_PATH.fullmatch(text))
 
 
+def is_code(setting: Any) -> bool:
+    """Whether a setting is the user's function or object, or points to one."""
+    return callable(setting) or is_reference(setting)
+
+
 def is_reference(text: object) -> bool:
     """Whether a setting that could be a formula or a name points to code instead."""
     return isinstance(text, str) and bool(

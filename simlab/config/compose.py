@@ -144,7 +144,7 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
             raise InputError(f"{group}: there is no option {show(option)}. {fix}")
     values = catalog.defaults(choices, config_dir)
     for group, option in choices.items() if config_dir else []:
-        values |= _inherited(group, option, values, config_dir)
+        values |= _inherited(group, option, values)
     tuned = show(given.get("learner.of") or values.get("learner.of") or "ridge")
     if "learner.of" in values and tuned in catalog.options("learner"):
         theirs = catalog.defaults({"learner": tuned})
@@ -164,9 +164,7 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
     return values
 
 
-def _inherited(
-    group: str, option: str, values: dict[str, Any], config_dir: Path | None
-) -> dict[str, Any]:
+def _inherited(group: str, option: str, values: dict[str, Any]) -> dict[str, Any]:
     """What a user's option file leaves out comes from the shipped option of its `kind`."""
     kind = values.get(group)
     if kind == option or kind not in catalog.options(group):

@@ -15,7 +15,7 @@ def is_own(group: str, setting: Any) -> bool:
     """Return whether a group is set to the user's own function or basis, and not to an option."""
     if group == "learner":
         return is_method(_imported(group, setting))
-    return callable(setting) or plugins.is_reference(setting)
+    return plugins.is_code(setting)
 
 
 def own_keys(group: str, code: Any) -> dict[str, Any]:

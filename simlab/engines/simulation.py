@@ -86,11 +86,7 @@ class MonteCarlo(Engine):
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         problem = self.experiment.simulated
         found = super().arrays(run, draws) | dataset_arrays(problem, self._first(draws))
-        found |= geometry_arrays(self.experiment, self._first(draws))
-        if len(draws) == 1:  # a replay, where the whole dataset is what the user is after
-            data = problem.datasets(draws)
-            found |= {"train_x": data.x[0], "train_t": data.t[0]}
-        return found
+        return found | geometry_arrays(self.experiment, self._first(draws))
 
     def _first(self, draws: range) -> range:
         """Return the draws that figures show one by one."""
@@ -113,23 +109,28 @@ class Integrated(MonteCarlo):
     def decomposition(self) -> Decomposition:
         return squared.IntegratedDecomposition(self.experiment)
 
-    def check(self) -> None:
-        _require_squared(self.experiment, "integrated")
-        if not isinstance(self.experiment.learner, LinearInTargets):
+    @staticmethod
+    def check_applies(experiment: Experiment) -> None:
+        """Refuse an experiment whose noise cannot be averaged over exactly."""
+        _require_squared(experiment, "integrated")
+        if not isinstance(experiment.learner, LinearInTargets):
             raise InputError(
                 "engine: integrated needs a fit that is linear in t, as with ridge, bayes, knn or "
                 "kernel_ridge. Use engine=monte_carlo."
             )
-        if self.experiment.user_metrics or self.experiment.criteria:
+        if experiment.user_metrics or experiment.criteria:
             raise InputError(
                 "metrics: need single fits, and engine=integrated has only their means over the "
                 "noise. Use engine=monte_carlo."
             )
-        if not self.experiment.simulated.family.is_known:
+        if not experiment.simulated.family.is_known:
             raise InputError(
                 "engine: integrated needs independent errors of a known size, and your own noise "
                 "may be correlated. Use engine=monte_carlo."
             )
+
+    def check(self) -> None:
+        self.check_applies(self.experiment)
         super().check()
 
     def _observe(self, draws: range) -> Observations:

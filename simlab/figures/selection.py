@@ -13,7 +13,7 @@ from simlab.figures.canvas import Canvas
 from simlab.results.comparison import shared_term
 from simlab.results.run import Run
 from simlab.text.labels import SYMBOLS
-from simlab.text.phrases import some
+from simlab.text.phrases import listed
 
 
 def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = True) -> list[str]:
@@ -62,7 +62,7 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
         if len(lacking) == len(runs):
             chosen_terms(runs[0], [term])
         if lacking:
-            names = some([run.name for run in lacking], 3)
+            names = listed([run.name for run in lacking], 3)
             canvas.notes.append(f"A figure leaves out {term} for {names}, which has no such term.")
     return list(terms)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from simlab.common.arrays import Array
-from simlab.common.errors import RunError
+from simlab.common.errors import InputError, RunError
 from simlab.common.grid import Grid
 from simlab.common.notes import FAILED, Note, cause_of_failure
 from simlab.common.terms import (
@@ -24,11 +24,11 @@ from simlab.common.terms import (
 from simlab.config.job import Job
 from simlab.engines.base import Engine, constants_of, without_user_metrics
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
+from simlab.engines.simulation import Integrated
 from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.inference.intervals import RelativeError, interval
 from simlab.inference.ranking import Best, best_value, lowest
 from simlab.jobs.advising import advise, table_remarks
-from simlab.learners.base import LinearInTargets
 from simlab.learners.tuned import Tuned
 from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.base import Estimates
@@ -168,9 +168,11 @@ def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
 
 
 def _can_integrate(experiment: Experiment) -> bool:
-    if not experiment.is_squared_simulation or experiment.user_metrics or experiment.criteria:
+    try:
+        Integrated.check_applies(experiment)
+    except InputError:
         return False
-    return isinstance(experiment.learner, LinearInTargets) and experiment.simulated.family.is_known
+    return True
 
 
 def _best_notes(grid: Grid, best: Best) -> Iterator[Note]:

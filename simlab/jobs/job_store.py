@@ -29,7 +29,7 @@ from simlab.results.records import JobRecord
 from simlab.results.run import Run
 from simlab.storage import checkpoint, files, folders, outputs, store
 from simlab.storage.formats import FORMAT
-from simlab.text.phrases import some
+from simlab.text.phrases import listed
 
 # Inside the staging folder: a copy of the run that will be replaced.
 _OLD = ".old"
@@ -279,7 +279,7 @@ def change_notes(jobs: Mapping[Path, Job]) -> list[str]:
             names.setdefault((job.changes, is_kept), []).append(job.name)
     notes = []
     for (changes, is_kept), each in names.items():
-        which = some(each, 3)
+        which = listed(each, 3)
         outcome = "It was computed again. Any earlier result is kept in the job's replaced/ folder."
         if is_kept:
             outcome = "It is left as it was. To compute it again, leave out --keep."

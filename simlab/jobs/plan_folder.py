@@ -9,7 +9,7 @@ from simlab.config.job import Plan, portable
 from simlab.jobs.job_store import JobStore, OtherConfiguration, change_notes, new_record
 from simlab.results.records import SweepJob, SweepRecord
 from simlab.storage import files, folders, store
-from simlab.text.phrases import some
+from simlab.text.phrases import listed
 
 
 def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
@@ -32,7 +32,7 @@ def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
 def _unchecked(plan: Plan) -> list[str]:
     names = [entry.name for entry in plan.entries if entry.job is None]
     note = (
-        f"This call does not have the Python objects of {some(names, 3)}, so the stored results "
+        f"This call does not have the Python objects of {listed(names, 3)}, so the stored results "
         "are shown. If their code has changed, pass them again."
     )
     return [note] if names else []

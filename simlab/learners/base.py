@@ -23,7 +23,7 @@ LEAST_LEFT = 1e-9
 
 
 class Cost(NamedTuple):
-    """A guess at what one dataset costs beyond its basis. It decides only how work is shared."""
+    """A guess at what one dataset costs beyond its basis. It shares out work, and sets limits."""
 
     # Whether the work is numpy calls on whole batches, which threads can share.
     vectorized: bool = True

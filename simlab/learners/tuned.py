@@ -13,7 +13,7 @@ from simlab.common.component import Trait, Whole
 from simlab.common.curves import select
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import NO_PARAMETER, Grid
-from simlab.common.keys import show
+from simlab.common.keys import short_name
 from simlab.common.losses import Loss
 from simlab.common.notes import NOT_FINITE, Note, events_where, join_events
 from simlab.common.settings import Settings
@@ -46,7 +46,7 @@ class Tuned(ChoosesGridValue, Learner):
     def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
         of, kinds = settings["learner.of"] or "ridge", dict(LEARNERS.classes)
         del kinds["tuned"]
-        name = plugins.plainly(plugins.without_folder(show(plugins.storable(of))))
+        name = short_name(plugins.storable(of))
         has_param = "learner.param" in settings.values
         kind = kinds.get(name, Method if has_param else None)
         if kind is None:

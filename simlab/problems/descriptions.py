@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from simlab.common.keys import flatten, option_label, show
+from simlab.common.keys import flatten, option_label, short_name, show
 from simlab.common.losses import LOSSES, Loss
 from simlab.common.plugins import plainly, without_folder
 from simlab.inference.constants import FULL_SIZE_REPEATS
@@ -50,8 +50,8 @@ def describe_simulation(config: Config, family: type[Family], files: list[str]) 
     return Description(
         setup=setup,
         method=engine,
-        prose=f"A dataset has {config['N']:,} points with {_name(keys['inputs'])} inputs. "
-        f"{family.sentence.format(name=_name(keys.get('noise', '')))}. "
+        prose=f"A dataset has {config['N']:,} points with {short_name(keys['inputs'])} inputs. "
+        f"{family.sentence.format(name=short_name(keys.get('noise', '')))}. "
         f"Every integral is over {over}.",
         draw_loss=f"excess loss of {'eight crossed fits' if engine == 'crossed' else 'a dataset'}",
         functions={"true functions": ("h", config["h"]), "noise": ("sd", _given(noise))},
@@ -68,10 +68,6 @@ def describe_simulation(config: Config, family: type[Family], files: list[str]) 
         scope=scope,
         formulas=_FORMULAS if noise and config["loss"] == "squared" else {},
     )
-
-
-def _name(kind: str) -> str:
-    return plainly(without_folder(kind))
 
 
 def _given(keys: Config) -> dict[str, Any]:
@@ -225,7 +221,8 @@ def describe_generated(config: Config, truth: Mapping[str, float], knows_h: bool
     return Description(
         setup=setup,
         method="monte_carlo",
-        prose=f"The function {_name(data['kind'])} draws each dataset, with n = {config['N']:,}.",
+        prose=f"The function {short_name(data['kind'])} draws each dataset, "
+        f"with n = {config['N']:,}.",
         draw_loss="loss of a dataset",
         aspects={"data generators": data},
         # Any two functions get the same random numbers, and mostly make like use of them.

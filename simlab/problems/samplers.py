@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from simlab.common import interruptions, limits, plugins
+from simlab.common import interruptions, limits
 from simlab.common.arrays import Array
 from simlab.common.component import Number
 from simlab.common.errors import FAILURES, InputError, describe
@@ -21,11 +21,6 @@ from simlab.problems.integration import sobol
 from simlab.problems.points import Datasets
 
 _TRIAL_POINTS, _TRIAL_DATASETS = 2048, 200
-
-
-def is_own(setting: Any) -> bool:
-    """Whether a group's setting is the user's code, and no option's name."""
-    return callable(setting) or plugins.is_reference(setting)
 
 
 @dataclass(frozen=True)

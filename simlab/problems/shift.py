@@ -10,10 +10,11 @@ from simlab.common.component import Component, Trait
 from simlab.common.errors import InputError, suggest
 from simlab.common.grid import read_values
 from simlab.common.keys import show
+from simlab.common.plugins import is_code
 from simlab.common.settings import Settings, validated
 from simlab.common.streams import Streams
 from simlab.problems.inputs import INPUTS, Distribution, Domain, Normal, Uniform
-from simlab.problems.samplers import OwnInputs, is_own
+from simlab.problems.samplers import OwnInputs
 
 
 class ShiftKeys(Component):
@@ -68,7 +69,7 @@ def _read(settings: Settings, inputs: Distribution) -> Distribution:
             other = others[0] if kind is None else "test"
             raise InputError(f"test.at and {other}: both say where to test. Keep one.")
         return AtPoints(dim=inputs.dim, x=_points(given["at"], inputs.dim))
-    if is_own(kind):
+    if is_code(kind):
         for key in given:
             if f"test.{key}" not in settings.keywords:
                 raise InputError(f"test.{key}: does not go with a function of your own. Remove it.")

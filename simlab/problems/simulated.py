@@ -12,6 +12,7 @@ from simlab.common.component import Component, Trait
 from simlab.common.errors import InputError
 from simlab.common.formula import Formula
 from simlab.common.losses import Loss, Squared
+from simlab.common.plugins import is_code
 from simlab.common.settings import Settings
 from simlab.common.streams import Streams
 from simlab.problems.base import PROBLEMS, Config, Description, Features, Problem, rounding_of
@@ -24,7 +25,7 @@ from simlab.problems.integration import quadrature
 from simlab.problems.integration.nodes import USUAL_NODES, NodeRule
 from simlab.problems.linear import LinearModel, WeightSpace
 from simlab.problems.points import Datasets, TestSet
-from simlab.problems.samplers import OwnInputs, OwnNoise, is_own
+from simlab.problems.samplers import OwnInputs, OwnNoise
 from simlab.problems.shift import read_test
 from simlab.tables.table import Form
 
@@ -210,7 +211,7 @@ def has_known_noise(problem: Problem) -> bool:
 
 def _read_inputs(settings: Settings) -> Distribution:
     inputs: Distribution
-    if is_own(settings["inputs"]):
+    if is_code(settings["inputs"]):
         keys = {key: settings[f"inputs.{key}"] for key in ("dim", "low", "high")}
         inputs = OwnInputs.read("inputs", settings.function("inputs"), keys, settings["N"])
         settings.values["inputs.dim"] = inputs.dim
@@ -226,7 +227,7 @@ def _read_family(settings: Settings, loss: Loss) -> Family:
         return Bernoulli()
     if not isinstance(loss, Squared) and settings["noise"] != "poisson":
         raise InputError(f"noise: the {loss.label} is for counts. Set noise=poisson.")
-    if is_own(settings["noise"]):
+    if is_code(settings["noise"]):
         return OwnNoise.read(settings.function("noise"), settings["N"])
     return settings.read(settings.choose("noise", FAMILIES.classes), "noise")
 

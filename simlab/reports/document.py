@@ -11,7 +11,7 @@ from simlab.common.terms import EFFECTS, estimands_of
 from simlab.config.schema import defining_keys
 from simlab.figures import saving
 from simlab.figures.canvas import Canvas
-from simlab.figures.draw import FigureKind
+from simlab.figures.draw import FigureKind, heatmap
 from simlab.figures.draw.anova import is_crossed
 from simlab.figures.options import FigureOptions
 from simlab.figures.saving import FigureNotes
@@ -195,7 +195,7 @@ def _pictures(
 ) -> list[ReportFigure]:
     drawn = saving.draw_figures(result, options, only or [])
     pictures = [_picture(result, kind, canvas, prefix) for kind, canvas in drawn]
-    main = _main_figure(result)
+    main = main_figure(result)
     return sorted(pictures, key=lambda picture: picture.name != prefix + main)
 
 
@@ -213,9 +213,10 @@ def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas, prefix: str
     return ReportFigure(prefix + kind.name, caption, inches, png, pdf, stacked_png, notes)
 
 
-def _main_figure(result: Run | RunSet) -> str:
+def main_figure(result: Run | RunSet) -> str:
+    """Return the name of the figure that stands beside the answer."""
     if is_crossed(result):
         return "anova"
     if isinstance(result, Run):
         return "tradeoff"
-    return "heatmap" if estimands_of(result.runs[0].terms) else "best"
+    return "heatmap" if estimands_of(result.runs[0].terms) and heatmap.suits(result) else "best"

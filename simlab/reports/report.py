@@ -62,7 +62,7 @@ def notebook_html(result: Run | RunSet) -> str:
     if not result.runs:
         return render("notebook.html", **shown)
     cells = tables.sweep_table(ranking) if ranking else tables.main_terms_table(result.runs[0])
-    main = "tradeoff" if isinstance(result, Run) else "best"
+    main = document.main_figure(result)
     kind, canvas = next(saving.draw_figures(result, FigureOptions(style="notebook"), [main]))
     return render(
         "notebook.html",

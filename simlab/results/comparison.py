@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simlab.common.errors import InputError, suggest
-from simlab.common.keys import differing, show
+from simlab.common.keys import differing
 from simlab.common.terms import coverage_terms, in_order, summands
 from simlab.config.schema import defining_keys
 from simlab.inference.constants import LEAST_COVERAGE, LEVEL
@@ -16,7 +15,7 @@ from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.inference.ranking import contrast, lowest, selection_bias
 from simlab.problems.descriptions import SAME_ROWS
 from simlab.results.merging import distinct_names
-from simlab.results.run import Run, RunSet, version_notes
+from simlab.results.run import Run, RunSet, setting_cell, version_notes
 
 
 @dataclass(frozen=True)
@@ -126,7 +125,7 @@ def compare(
             | {"margin": 0.0 if index == best else found.margin, "L_to_settle": settling}
             | {"to_settle": REMEDIES.get(limit or "", np.nan), "ranked_by": term}
             | _why(run, own, runs[best], places[best], parts)
-            | {key: _cell(settings[index].get(key)) for key in keys if key != term}
+            | {key: setting_cell(settings[index].get(key)) for key in keys if key != term}
         )
     table = pd.DataFrame(rows)
     notes = _notes(table, keys, runs, [name for item in results for name in item.failures])
@@ -182,10 +181,6 @@ def _why(run: Run, index: int, best: Run, best_index: int, parts: list[str]) -> 
 def datasets_needed(datasets: int, factor: float) -> float:
     """Return a round L that is about `factor` times so many datasets, with a little to spare."""
     return float(f"{datasets * factor * 1.05:.2g}")
-
-
-def _cell(value: Any) -> Any:
-    return value if isinstance(value, int | float | None) else show(value)
 
 
 def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list[str]) -> list[str]:

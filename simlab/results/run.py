@@ -209,7 +209,8 @@ class RunSet:
     def labels(self) -> pd.DataFrame:
         """A row for each run, with `run` and a column per swept key."""
         rows = [
-            {"run": run.name} | {k: _cell(v) for k, v in run.point.items()} for run in self.runs
+            {"run": run.name} | {k: setting_cell(v) for k, v in run.point.items()}
+            for run in self.runs
         ]
         return pd.DataFrame(rows or {"run": []})
 
@@ -252,7 +253,8 @@ def version_notes(runs: list[Run]) -> list[str]:
     return [text] if names or libraries else []
 
 
-def _cell(value: Any) -> Any:
+def setting_cell(value: Any) -> Any:
+    """Return a setting as a cell of a table: a number, NaN for none, or else text."""
     if value is None:
         return np.nan
     return value if isinstance(value, int | float) else plainly(show(value))

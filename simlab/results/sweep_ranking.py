@@ -8,7 +8,7 @@ import pandas as pd
 from simlab.common.component import Trait
 from simlab.common.keys import LET, differing, show
 from simlab.config.schema import defining_keys, keys_with
-from simlab.config.sweeps import set_by_scenario
+from simlab.config.sweeps import set_by_scenario, telling_keys
 from simlab.results.comparison import Comparison, compare, shared_term, tie_notes
 from simlab.results.run import Run, RunSet
 
@@ -29,7 +29,7 @@ class SweepRanking:
     @classmethod
     def of(cls, sweep: RunSet) -> "SweepRanking":
         """Rank a sweep that has at least one run."""
-        along, numbers, runs = _problem_numbers(sweep), _numbers(sweep), list(sweep.runs)
+        along, numbers, runs = _problem_numbers(sweep), swept_numbers(sweep.runs), list(sweep.runs)
         order = numbers if numbers == _varying(sweep) else []
         runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
         # How the inputs are placed is a choice that runs can be ranked by.
@@ -78,9 +78,15 @@ def is_one_contest(sweep: RunSet) -> bool:
     return len(sweep.runs) > 1 and bool(ranking.contests) and not ranking.among
 
 
+def swept_numbers(runs: list[Run]) -> list[str]:
+    """Return the keys that tell the runs apart and are a number in each."""
+    points = [run.point for run in runs]
+    return [k for k in telling_keys(points) if all(type(p[k]) in (int, float) for p in points)]
+
+
 def _problem_numbers(sweep: RunSet) -> list[str]:
     """The swept numbers that change the problem and not the model."""
-    return [key for key in _numbers(sweep) if _is_of_problem(sweep, key)]
+    return [key for key in swept_numbers(sweep.runs) if _is_of_problem(sweep, key)]
 
 
 def _is_of_problem(sweep: RunSet, key: str) -> bool:
@@ -95,15 +101,6 @@ def _is_of_problem(sweep: RunSet, key: str) -> bool:
     moved = (differing([defining_keys(run.config) for run in runs]) for runs in alike.values())
     others = {other for keys in moved for other in keys if not other.startswith(LET)}
     return not others or any(_is_of_problem(sweep, other) for other in others)
-
-
-def _numbers(sweep: RunSet) -> list[str]:
-    implied = set_by_scenario([run.point for run in sweep.runs])
-    return [
-        key
-        for key in _varying(sweep)
-        if key not in implied and all(type(run.point[key]) in (int, float) for run in sweep.runs)
-    ]
 
 
 def _varying(sweep: RunSet) -> list[str]:

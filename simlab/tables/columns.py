@@ -11,7 +11,9 @@ MISSING = ("na", "n/a", "#n/a", "nan", "null", "?")
 # Categories such as none, 1, 2 and 3 have no more different numbers than this.
 _MOST_NUMBERED_CATEGORIES = 5
 _SPACING = "[\\s\u00a0\u202f]+"
-_WITH_UNIT = r"[-+(]?\s?[$€£¥₩]\s?-?[\d.,\s]+\)?|[-+]?[\d.,\s]+(?:%|[$€£¥₩])|\([\d.,]+\)"
+_WITH_UNIT = (
+    rf"[-+−(]?\s?{decimals.UNIT}\s?[-−]?[\d.,\s]+\)?|[-+−]?[\d.,\s]+{decimals.UNIT}|\([\d.,]+\)"
+)
 _DAY = r"\d{1,4}([-/.])\d{1,2}\1\d{2,4}([ T].*)?"
 _DATE = _DAY + r"|\d{1,2}:\d\d(:\d\d)?"
 

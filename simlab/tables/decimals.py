@@ -13,8 +13,10 @@ _SPACES = "[ \u00a0\u202f'’]"
 _GROUPED = {mark: re.compile(rf"[-+−]?[1-9]\d{{0,2}}{re.escape(mark)}\d{{3}}") for mark in ".,"}
 # With either mark.
 NUMBER = r"[-+−]?[\d.,]*\d[\d.,]*(?:[eE][-+]?\d+)?"
-# A currency or a percent sign, before a number (and after its sign) or after the number.
-_UNIT = r"\s?([$€£¥₩₹%‰])\s?"
+# A percent sign or a currency. The range is Unicode's block of currencies, with €, ₩, ₹ and ₽.
+UNIT = "[%‰$¢£¥฿\u20a0-\u20c0￥￦]"
+# It stands before a number (and after its sign), or after the number.
+_UNIT = rf"\s?({UNIT})\s?"
 _WITH_UNIT = re.compile(rf"([-+−]?){_UNIT}([-+−]?[\d.,].*)|(.*[\d.,]){_UNIT}")
 
 

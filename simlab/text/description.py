@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from simlab.common.keys import CONFIG_GROUPS, differing, option_label, same
-from simlab.common.plugins import plainly, without_folder
+from simlab.common.keys import CONFIG_GROUPS, differing, option_label, same, short_name
 from simlab.common.terms import summands
 from simlab.config import catalog
 from simlab.config.schema import defining_keys
@@ -70,9 +69,7 @@ def prose(run: Run) -> str:
         )
         along = f" at {len(run.values)} values of {symbol(run)}" if len(run.values) > 1 else ""
         is_tuned = learner["kind"] == "tuned"
-        name = plainly(
-            without_folder((learner.get("of") or "ridge") if is_tuned else learner["kind"])
-        )
+        name = short_name((learner.get("of") or "ridge") if is_tuned else learner["kind"])
         tuned = ", and is tuned on each dataset" if is_tuned else ""
         sentences.append(f"The learner {name} is fitted{basis}{along}{tuned}.")
     return " ".join(sentences + run.problem.scope)

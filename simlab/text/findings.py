@@ -9,7 +9,7 @@ from simlab.results.comparison import Comparison
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.text import contests, of_runs, of_sweeps
-from simlab.text.phrases import some
+from simlab.text.phrases import listed
 
 _MOST_SENTENCES = 5
 _ADVICE = {
@@ -66,7 +66,7 @@ def remarks(runs: list[Run]) -> list[str]:
         for remark in run.record.remarks:
             named[remark].append(run.name)
     return [
-        text if len(names) == len(runs) else f"{some(names, 3)}: {text}"
+        text if len(names) == len(runs) else f"{listed(names, 3)}: {text}"
         for text, names in named.items()
     ]
 
@@ -76,7 +76,7 @@ def what_to_raise(runs: list[Run]) -> list[str]:
     lines = []
     for source, advice in _ADVICE.items():
         if limited := [run for run in runs if run.record.main_error.source == source]:
-            which = "" if len(runs) == 1 else f" for {some([run.name for run in limited], 3)}"
+            which = "" if len(runs) == 1 else f" for {listed([run.name for run in limited], 3)}"
             points = max(run.record.main_error.points for run in limited)
             lines.append(f"Most of the ± of the loss{which} comes from {advice.format(points)}")
     return lines

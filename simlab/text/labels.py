@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from simlab.common.grid import NO_PARAMETER
-from simlab.common.keys import CONFIG_GROUPS, LET, show
+from simlab.common.keys import CONFIG_GROUPS, LET, short_name
 from simlab.common.losses import LOSSES
-from simlab.common.plugins import is_reference, plainly, without_folder
+from simlab.common.plugins import is_reference
 from simlab.common.terms import TERMS, summands
 from simlab.results.run import Run
 from simlab.text.rounding import short
@@ -62,7 +62,7 @@ def value_label(key: str, value: Any, runs: Sequence[Run] = ()) -> str:
         return "none"
     if type(value) in (int, float):
         return (f"{value:.4g}" if isinstance(value, float) else str(value)).replace("-", "−")
-    text = plainly(without_folder(show(value)))
+    text = short_name(value)
     if is_reference(value):
         # A function goes by its name alone, unless another of the runs has one of that name.
         name = text.rpartition(":")[2]

@@ -6,7 +6,7 @@ from simlab.common.keys import differing
 from simlab.config.sweeps import telling_keys
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run
-from simlab.results.sweep_ranking import SweepRanking
+from simlab.results.sweep_ranking import SweepRanking, swept_numbers
 from simlab.text import contests, of_runs
 from simlab.text.error_estimates import error_estimates
 from simlab.text.labels import key_label
@@ -41,8 +41,7 @@ def answer(ranking: SweepRanking) -> list[str]:
 
 def _one_contest(ranking: SweepRanking) -> Iterator[str]:
     (contest,), runs, best = ranking.contests, ranking.runs, _leader(ranking)
-    points = [run.point for run in runs]
-    numbers = [k for k in telling_keys(points) if all(type(p[k]) in (int, float) for p in points)]
+    numbers = swept_numbers(runs)
     if best.record.advice:
         yield from contests.verdicts(contest)
         yield from contests.reasons(contest, 1)

@@ -14,12 +14,6 @@ Model = tuple[Run, int]
 _ROUNDING = 1e-9
 
 
-def some(names: list[str], most: int) -> str:
-    """Return the first few names, and how many more there are."""
-    listed = "; ".join(names[:most])
-    return f"{listed} and {len(names) - most} more" if len(names) > most else listed
-
-
 def listed(items: Sequence[str], most: int = 5) -> str:
     """Return "a, b and c", or the first few and how many more there are."""
     items = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else items

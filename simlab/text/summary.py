@@ -11,7 +11,7 @@ from simlab.results.run import Run, RunSet, version_notes
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.text import description, tables
 from simlab.text.findings import Findings, remarks, what_to_raise
-from simlab.text.phrases import some
+from simlab.text.phrases import listed
 
 _GRID_ROWS, _VERBOSE_GRID_ROWS = 4, 7
 _ERRORS = "± is one standard error."
@@ -52,7 +52,7 @@ def warnings_of(result: Run | RunSet) -> list[str]:
     found = [f"{name}: {cause}." for name, cause in result.failures.items()]
     found += version_notes(result.runs)
     for (name, warning), *others in alike.values():
-        likewise = f" (Likewise {some([other for other, _ in others], 3)}.)" if others else ""
+        likewise = f" (Likewise {listed([other for other, _ in others], 3)}.)" if others else ""
         found.append(f"{name}: {warning}{likewise}")
     return found
 

@@ -8,9 +8,11 @@ from unittest.mock import patch
 import pytest
 import yaml
 from markdown_it import MarkdownIt
+from markupsafe import escape
 
 import simlab
 from simlab.cli import main
+from simlab.figures.draw import RUN_FIGURES
 from simlab.reports import escaping
 
 pytestmark = pytest.mark.system
@@ -60,6 +62,11 @@ def test_the_page_works_offline_and_keeps_names_as_text(folder, page):
     assert page.locator("b").count() == 0
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
+
+
+def test_a_notebook_shows_the_main_figure_of_the_report():
+    result = simlab.run(engine="crossed", grid=1, L=40)
+    assert f'alt="{escape(RUN_FIGURES["anova"].caption)}"' in result._repr_html_()
 
 
 def test_each_format_opens_with_the_answer_that_the_terminal_and_a_notebook_give(folder, page):

@@ -1,5 +1,6 @@
 """Cells and columns as people really write them."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 import pytest
 from helpers import assert_same_numbers, decompose, term, warned
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 
 import simlab
@@ -53,6 +55,7 @@ def test_korean_and_japanese_code_pages_are_read(encoding, words):
         ("${:,.2f}".format, ","),
         (lambda v: "-" * (v < 0) + f"£{abs(v):,.2f}", ","),
         ("{}%".format, ","),
+        ("{} ₽".format, ","),
         (lambda v: f"{v:_.2f} €".replace(".", ",").replace("_", "."), ";"),
     ],
 )
@@ -66,6 +69,12 @@ def test_numbers_that_all_have_one_unit_are_numbers(write, separator):
 def test_numbers_with_different_units_are_refused(other):
     cells = [("${}" if row % 4 else other).format(v) for row, v in enumerate(PLAIN["p"].abs())]
     assert "column p" in refusal(PLAIN.assign(p=cells))
+
+
+@pytest.mark.parametrize("usual", ["${}", "₹{}", "−₹{}", "{} ₽", "{}‰"])
+def test_a_few_amounts_with_different_units_are_not_taken_for_categories(usual):
+    cells = [(usual if row else "€{}").format(row % 6) for row in ROWS]
+    assert "different units" in refusal(PLAIN.assign(p=cells))
 
 
 @pytest.mark.parametrize("marker", ["-", "--", "missing"])
@@ -157,6 +166,14 @@ def test_a_pipeline_takes_a_list_of_texts():
     model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=100))
     result = decompose(model, texts, ROWS % 2, loss="zero_one", N=20, L=6)
     assert term(result, "expected_loss") == 0
+
+
+@pytest.mark.parametrize("search", [GridSearchCV, partial(RandomizedSearchCV, n_iter=1)])
+def test_a_search_over_a_pipeline_takes_a_list_of_texts(search):
+    texts = [f"{'good' if row % 2 else 'bad'} film" for row in ROWS]
+    model = search(make_pipeline(TfidfVectorizer(), Ridge()), {"ridge__alpha": [1e-9]}, cv=2)
+    result = decompose(model, texts, ROWS % 2, N=30, L=2, test_size=0.25)
+    assert term(result, "expected_loss") < 1e-6
 
 
 @pytest.mark.parametrize("keys", [{"grid": 0}, {"grid": 0.05}])

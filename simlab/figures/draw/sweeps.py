@@ -31,7 +31,7 @@ from simlab.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle
 from simlab.results.comparison import compare
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run, RunSet
-from simlab.text.phrases import some
+from simlab.text.phrases import listed
 from simlab.text.wording import settings_in_name
 
 _MOST_TICKS = 10
@@ -135,7 +135,7 @@ def _along_x(canvas: Canvas, runs: Sequence[Run], x: XVariable, terms: list[str]
     """Return the terms' rows at each run's best grid value, with the run's x as their `value`."""
     with_x = [i for i, value in enumerate(x.values) if np.isfinite(value)]
     if lacking := [run.name for i, run in enumerate(runs) if i not in with_x]:
-        canvas.notes.append(f"A figure leaves out {some(lacking, 3)}, which has no {x.text}.")
+        canvas.notes.append(f"A figure leaves out {listed(lacking, 3)}, which has no {x.text}.")
     rows = pd.concat(runs[i].at_best.assign(run=i, param=x.text, value=x.values[i]) for i in with_x)
     return pd.concat([rows[rows["term"] == term] for term in terms], ignore_index=True)
 

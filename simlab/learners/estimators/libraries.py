@@ -36,9 +36,7 @@ def is_from(model: Any, *modules: str) -> bool:
 
 def form_for(model: Any) -> Form:
     """Return the form in which the model wants a table."""
-    first = model
-    while hasattr(first, "steps") or hasattr(first, "param_grid"):
-        first = first.steps[0][1] if hasattr(first, "steps") else first.estimator
+    first = _first_step(model)
     if is_from(first, "sklearn.feature_extraction.text"):
         return Form("documents")
     encodes = any(type(part).__name__ in _ENCODERS for part in parts(model))
@@ -46,7 +44,7 @@ def form_for(model: Any) -> Form:
     listed = (getattr(part, "categorical_features", ()) for part in parts(model))
     return Form(
         "text" if encodes else "frame",
-        _takes_categories(model),
+        _takes_categories(first),
         is_picky and not encodes,
         next(filter(None, map(_by_position, parts(model))), None),
         tuple(str(name) for names in listed if np.ndim(names) == 1 for name in names),
@@ -72,11 +70,14 @@ def _are_names(value: Any) -> bool:
     return isinstance(value, str) or (np.iterable(value) and all(map(_are_names, value)))
 
 
+def _first_step(model: Any) -> Any:
+    """Return the part of a pipeline or of a search that gets the table."""
+    if type(model).__name__.endswith("SearchCV") or hasattr(model, "param_grid"):
+        return _first_step(model.estimator)
+    return _first_step(model.steps[0][1]) if hasattr(model, "steps") else model
+
+
 def _takes_categories(model: Any) -> bool:
-    if type(model).__name__.endswith("SearchCV"):
-        return _takes_categories(model.estimator)
-    if hasattr(model, "steps"):
-        return _takes_categories(model.steps[0][1])
     if is_from(model, "sklearn.ensemble._hist"):
         return model.categorical_features is not None
     return is_from(model, "lightgbm") or (is_from(model, "xgboost") and model.enable_categorical)
