@@ -119,6 +119,31 @@ def tables():
         yield from cell(f"Table, logistic, {loss}", truth, class_table, loss)
 
 
+class Shrunk(RegressorMixin, BaseEstimator):
+    """Predicts a tenth of the least-squares line, for one input with the variance 1."""
+
+    def fit(self, x, t):
+        self.slope_ = 0.1 * np.mean(x[:, 0] * t)
+        return self
+
+    def predict(self, x):
+        return self.slope_ * x[:, 0]
+
+
+def sign_table(seed):
+    x = np.random.default_rng(seed).normal(size=(800, 1))
+    return simlab.decompose(Shrunk(), x, np.sign(x[:, 0]), L=40, seed=seed, n_jobs=1).decomposition
+
+
+def regularised():
+    """Here a row moves the loss as much through the fits as through its own test."""
+    square = 2 / np.pi
+    bias, variance = 1 - 0.2 * square + 0.01 * square, 0.01 * (1 - square)
+    truth = {"bias2_plus_noise": bias, "expected_loss": bias + variance / 300}
+    truth["all_rows_loss"] = bias + variance / 600
+    yield from cell("Table, a shrunk line", truth, sign_table)
+
+
 def large_table(seed, loss):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(5_500, 10))
@@ -223,4 +248,5 @@ def samplers():
 
 
 if __name__ == "__main__":
-    main(basis, estimator, classes, tables, many_test_rows, hard, routes, crossed, samplers)
+    of_tables = tables, regularised, many_test_rows
+    main(basis, estimator, classes, *of_tables, hard, routes, crossed, samplers)

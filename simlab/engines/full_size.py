@@ -88,9 +88,13 @@ class FullSize:
         averaging = average.minus(whole).negated()
         return {"all_rows_loss": all_rows, "gain": gain, "averaging_gain": averaging}
 
+    def one_fit(self, run: Accumulator) -> FoldLosses | None:
+        """Return the loss of the first fit of each of the first rounds, if they fill a repeat."""
+        return self._kept(run, 0, ONE_FIT)
+
     def table_error(self, run: Accumulator) -> Array | None:
         """Return the deviations that the training rows give to the loss over rotating folds."""
-        problem, one_fit = self.experiment.table, self._kept(run, 0, ONE_FIT)
+        problem, one_fit = self.experiment.table, self.one_fit(run)
         if one_fit is None or not problem.rotates:
             return None
         unseen = len(problem.table.targets) - min(problem.N, problem.folds.pool_rows)

@@ -13,6 +13,7 @@ from simlab.common.errors import InputError
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS, in_order
+from simlab.engines import both_roles
 from simlab.engines.base import Engine
 from simlab.engines.full_size import FullSize
 from simlab.engines.rounds import RoundFitter
@@ -122,9 +123,11 @@ class TableEngine(Engine):
         terms = {name: estimate.value for name, estimate in found.items()}
         for name, deviations in self._table_deviations(run, terms).items():
             found[name] = found[name].with_source(TABLE, deviations)
-        added = {**self._full_size.estimates(run, found["expected_loss"]), **self._bias(found)}
-        found |= {name: self._bounded(name, estimate, run) for name, estimate in added.items()}
         loss = found["expected_loss"]
+        added = self._full_size.estimates(run, loss)
+        found |= {name: self._bounded(name, estimate, run) for name, estimate in added.items()}
+        found |= self._in_both_roles(run, found)
+        found |= {name: self._bounded(name, each, run) for name, each in self._bias(found).items()}
         for name in (name for name in found if TERMS[name].is_loss):
             found[name] = with_level_of_noise(found[name], loss, name in ("variance", "gain"))
         if problem.loss.bounded:
@@ -132,6 +135,21 @@ class TableEngine(Engine):
             for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
                 found[name] = found[name].with_rule_of_three(cases)
         return {name: found[name] for name in in_order(found)}
+
+    def _in_both_roles(self, run: Accumulator, found: Estimates) -> Estimates:
+        """Return the losses with the error of rows that are both tested and trained on."""
+        one_fit = self._full_size.one_fit(run)
+        if one_fit is None or not self.experiment.table.rotates:
+            return {}
+        by_row = row_means(run)["expected_loss"][..., 0]
+        slope = both_roles.training_slope(self.experiment, by_row, np.vstack([*one_fit.values]))
+        losses = {name: found[name] for name in ("expected_loss", "all_rows_loss") if name in found}
+        # The slope is that of the whole loss, so the bias takes the factor of the whole loss.
+        losses |= {name: losses["expected_loss"] for name in found if name.endswith("_plus_noise")}
+        return {
+            name: found[name].scaled(TEST_ROWS, both_roles.widening(loss, slope))
+            for name, loss in losses.items()
+        }
 
     def _bias(self, found: Estimates) -> Estimates:
         """Return a lower bound on the bias. It holds as no reference model beats the noise."""

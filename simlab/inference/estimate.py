@@ -97,6 +97,10 @@ class Estimate:
         added = {source: np.where(is_real, deviations, 0)}
         return replace(self, deviations={**self.deviations, **added})
 
+    def scaled(self, source: str, factor: Array) -> "Estimate":
+        """Multiply the error from one source by a factor (K,)."""
+        return self.with_source(source, factor * self.deviations[source])
+
     def as_rate(self, draws: Moments, bounds: Bounds) -> "Estimate":
         """Bound a mean. Where all its `draws` (K, 1) lie at the bounds, it is a binomial rate."""
         # Only then is the variance as large as the bounds allow.

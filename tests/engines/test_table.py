@@ -147,3 +147,41 @@ def test_a_group_that_stands_out_is_named_wherever_it_falls(group):
     result = decompose("least_squares", x, t + 30 * (groups == group), groups=groups, L=26)
     assert warned(result, f"is in row {20 * group} and its group.")
     assert not term(result, "expected_loss", "reliable").any()
+
+
+class Shrunk:
+    """Predicts a tenth of the least-squares line, for one input with the variance 1."""
+
+    def __init__(self, column=0):
+        self.column = column
+
+    def fit(self, x, t):
+        self.slope = 0.1 * np.mean(x[:, self.column] * t)
+
+    def predict(self, x):
+        return self.slope * x[:, self.column]
+
+
+def influence_on_shrunk(x, t):
+    """How each row moves the loss 1 − 2w·E[xt] + w²·E[x²], in which w = E[xt]/10."""
+    w = 0.1 * np.mean(x * t)
+    return -2 * w * x * t + w**2 * x**2 + (-2 * np.mean(x * t) + 2 * w) * 0.1 * x * t
+
+
+@pytest.mark.parametrize("keys", [{}, {"N": 3000}, {"groups": np.arange(4000) // 2}])
+def test_the_error_of_a_strongly_regularised_loss_holds_both_roles_of_a_row(keys):
+    x = np.random.default_rng(0).normal(size=(4000, 1))
+    t = np.sign(x[:, 0])
+    result = decompose(Shrunk(), x, t, L=80, **keys)
+    # The test rows alone give half of this. An error from 50 parts is itself uncertain by 10%.
+    error = influence_on_shrunk(x[:, 0], t).std() / np.sqrt(4000)
+    for name in ("expected_loss", "all_rows_loss"):
+        assert term(result, name, "se") == pytest.approx(error, rel=0.3)
+
+
+def test_the_error_of_a_difference_holds_both_roles_too():
+    x = np.random.default_rng(0).normal(size=(4000, 2))
+    t = np.sign(x.sum(axis=1))
+    table = simlab.compare(decompose({"a": Shrunk(0), "b": Shrunk(1)}, x, t, L=80))
+    influence = influence_on_shrunk(x[:, 0], t) - influence_on_shrunk(x[:, 1], t)
+    assert table["diff_se"].max() == pytest.approx(influence.std() / np.sqrt(4000), rel=0.3)
