@@ -79,10 +79,11 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
     """Return the mean of a term over some rows, with their error and their share of the others."""
     weights = run.arrays["tested.weight"][within]
     share, weights = weights.sum(), weights / weights.sum()
-    _, parts = np.unique(run.arrays["tested.part"][within], return_inverse=True)
-    with np.errstate(all="ignore"):
-        of_rows = (values[within] * weights) @ contrasts_of(parts, weights)[parts]
     whole = run.estimate(term).at(run.best_index)
+    # What the rows add to their error as training rows does not grow as the segment gets smaller.
+    as_tests = np.linalg.norm(_deviations(run, values, np.isfinite(losses)), keepdims=True)
+    both_roles = np.fmax(ratio(whole.errors.get(TEST_ROWS, np.zeros(1)), as_tests), 1)
+    of_rows = _deviations(run, values, within) * np.sqrt(1 + share * (both_roles**2 - 1))
     bound = run.arrays.get(BIAS_BOUND + term, np.zeros(2))
     # The other errors grow with the loss of the segment, and as its rows get fewer.
     size = ratio(losses[within] @ weights, run.column("expected_loss")[run.best_index])
@@ -99,6 +100,15 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
         Bounds(-most if run.terms[term].signed else 0, most),
     )
     return estimate.with_rule_of_three(_independent_rows(run, within)) if loss.bounded else estimate
+
+
+def _deviations(run: Run, values: Array, within: np.ndarray) -> Array:
+    """Return how far each part of some test rows moves the mean of their values."""
+    weights = run.arrays["tested.weight"][within]
+    weights = weights / weights.sum()
+    _, parts = np.unique(run.arrays["tested.part"][within], return_inverse=True)
+    with np.errstate(all="ignore"):
+        return (values[within] * weights) @ contrasts_of(parts, weights)[parts]
 
 
 def _independent_rows(run: Run, within: np.ndarray) -> int:

@@ -179,6 +179,16 @@ def test_the_error_of_a_strongly_regularised_loss_holds_both_roles_of_a_row(keys
         assert term(result, name, "se") == pytest.approx(error, rel=0.3)
 
 
+def test_the_error_of_a_segment_holds_both_roles_too():
+    x = np.random.default_rng(0).normal(size=4000)
+    t, within = np.sign(x), np.arange(4000) % 5 > 0
+    result = decompose(Shrunk(), np.c_[x, within], t, L=80)
+    segment = result.by("1").query("rows == 3200 and term == 'expected_loss'")
+    as_test = (t - 0.1 * np.mean(x * t) * x) ** 2
+    influence = influence_on_shrunk(x, t) + (as_test - as_test.mean()) * (within / 0.8 - 1)
+    assert segment["se"].item() == pytest.approx(influence.std() / np.sqrt(4000), rel=0.3)
+
+
 def test_the_error_of_a_difference_holds_both_roles_too():
     x = np.random.default_rng(0).normal(size=(4000, 2))
     t = np.sign(x.sum(axis=1))
