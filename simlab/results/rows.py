@@ -81,7 +81,7 @@ def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: 
     share, weights = weights.sum(), weights / weights.sum()
     whole = run.estimate(term).at(run.best_index)
     # What the rows add to their error as training rows does not grow as the segment gets smaller.
-    as_tests = np.linalg.norm(_deviations(run, values, np.isfinite(losses)), keepdims=True)
+    as_tests = np.linalg.norm(_deviations(run, values, np.isfinite(losses)), axis=0)
     both_roles = np.fmax(ratio(whole.errors.get(TEST_ROWS, np.zeros(1)), as_tests), 1)
     of_rows = _deviations(run, values, within) * np.sqrt(1 + share * (both_roles**2 - 1))
     bound = run.arrays.get(BIAS_BOUND + term, np.zeros(2))
