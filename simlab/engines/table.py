@@ -121,12 +121,13 @@ class TableEngine(Engine):
     def estimates(self, run: Accumulator) -> dict[str, Estimate]:
         found, problem = super().estimates(run), self.experiment.table
         terms = {name: estimate.value for name, estimate in found.items()}
-        for name, deviations in self._table_deviations(run, terms).items():
+        by_row = row_means(run)["expected_loss"][..., 0]
+        for name, deviations in self._table_deviations(run, terms, by_row).items():
             found[name] = found[name].with_source(TABLE, deviations)
         loss = found["expected_loss"]
         added = self._full_size.estimates(run, loss)
         found |= {name: self._bounded(name, estimate, run) for name, estimate in added.items()}
-        found |= self._in_both_roles(run, found)
+        found |= self._in_both_roles(run, found, by_row)
         found |= {name: self._bounded(name, each, run) for name, each in self._bias(found).items()}
         for name in (name for name in found if TERMS[name].is_loss):
             found[name] = with_level_of_noise(found[name], loss, name in ("variance", "gain"))
@@ -136,12 +137,11 @@ class TableEngine(Engine):
                 found[name] = found[name].with_rule_of_three(cases)
         return {name: found[name] for name in in_order(found)}
 
-    def _in_both_roles(self, run: Accumulator, found: Estimates) -> Estimates:
+    def _in_both_roles(self, run: Accumulator, found: Estimates, by_row: Array) -> Estimates:
         """Return the losses with the error of rows that are both tested and trained on."""
         one_fit = self._full_size.one_fit(run)
         if one_fit is None or not self.experiment.table.rotates:
             return {}
-        by_row = row_means(run)["expected_loss"][..., 0]
         slope = both_roles.training_slope(self.experiment, by_row, np.vstack([*one_fit.values]))
         losses = {name: found[name] for name in ("expected_loss", "all_rows_loss") if name in found}
         # The slope is that of the whole loss, so the bias takes the factor of the whole loss.
@@ -162,14 +162,13 @@ class TableEngine(Engine):
         bound = replace(bias.minus(reference, [TEST_ROWS]), bias_bound=bias.bias_bound)
         return {name.replace("_plus_noise", "_at_least"): bound}
 
-    def _table_deviations(self, run: Accumulator, terms: Values) -> dict[str, Array]:
+    def _table_deviations(self, run: Accumulator, terms: Values, by_row: Array) -> dict[str, Array]:
         """Return how much each term owes to the training rows being one sample."""
         problem, found = self.experiment.table, {}
         in_halves = {name: run.first[HALVES + name] for name in terms if HALVES + name in run.first}
         if in_halves:
             of_constant = self._relative_error(baseline_losses(problem))
             # Few test rows understate the spread of the losses, so the larger of two is taken.
-            by_row = row_means(run)["expected_loss"][..., 0]
             of_fits = np.fmax(of_constant, self._relative_error(by_row))
             found["train_error"] = train_deviations(terms, in_halves.pop("train_error"), of_fits)
             found |= table_deviations(terms, in_halves, float(of_constant))

@@ -46,11 +46,12 @@ def by_segment(run: Run, column: str) -> pd.DataFrame:
     place = names.index(column) if column in names else alike[0]
     codes, terms, rows = run.arrays["tested.codes"][:, place], _terms_by_row(run), []
     is_tested = np.isfinite(terms["expected_loss"])
+    factors = {term: _both_roles(run, term, values, is_tested) for term, values in terms.items()}
     for code in np.unique(codes[is_tested]):
         within = is_tested & (codes == code)
         is_large = _independent_rows(run, within) >= constants.FEWEST_GROUPS
         for term, values in terms.items():
-            estimate = _in_segment(run, term, values, within, terms["expected_loss"])
+            estimate = _in_segment(run, term, values, within, terms["expected_loss"], factors[term])
             numbers = np.concatenate([estimate.value, estimate.se, *interval(estimate)])
             has_error = is_large and np.isfinite(estimate.se[0])
             is_reliable = has_error and run.column(term, "reliable")[run.best_index]
@@ -75,14 +76,21 @@ def _terms_by_row(run: Run) -> dict[str, Array]:
     return {parts[0]: stored["expected_loss"] - stored[parts[1]]} | stored
 
 
-def _in_segment(run: Run, term: str, values: Array, within: np.ndarray, losses: Array) -> Estimate:
+def _both_roles(run: Run, term: str, values: Array, is_tested: np.ndarray) -> Array:
+    """Return the factor by which the rows' role in training has widened a term's error."""
+    errors = run.estimate(term).at(run.best_index).errors
+    as_tests = np.linalg.norm(_deviations(run, values, is_tested), axis=0)
+    return np.fmax(ratio(errors.get(TEST_ROWS, np.zeros(1)), as_tests), 1)
+
+
+def _in_segment(
+    run: Run, term: str, values: Array, within: np.ndarray, losses: Array, both_roles: Array
+) -> Estimate:
     """Return the mean of a term over some rows, with their error and their share of the others."""
     weights = run.arrays["tested.weight"][within]
     share, weights = weights.sum(), weights / weights.sum()
     whole = run.estimate(term).at(run.best_index)
     # What the rows add to their error as training rows does not grow as the segment gets smaller.
-    as_tests = np.linalg.norm(_deviations(run, values, np.isfinite(losses)), axis=0)
-    both_roles = np.fmax(ratio(whole.errors.get(TEST_ROWS, np.zeros(1)), as_tests), 1)
     of_rows = _deviations(run, values, within) * np.sqrt(1 + share * (both_roles**2 - 1))
     bound = run.arrays.get(BIAS_BOUND + term, np.zeros(2))
     # The other errors grow with the loss of the segment, and as its rows get fewer.
