@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from simlab.api.results import Result, Sweep
     from simlab.bases.base import Basis
 
-__version__ = "0.3.2"
+__version__ = "0.4.0"
 __all__ = [
     "Basis",
     "InputError",

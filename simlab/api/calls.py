@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from simlab.api.results import Result, Sweep, unwrap, wrap
+from simlab.common import importing
 from simlab.common.errors import InputError, SimlabWarning, suggest
 from simlab.common.keys import flatten
 from simlab.common.losses import LOSSES
@@ -281,8 +282,12 @@ def carried_out(
 ) -> Any:
     """Make a plan and run it, and give its warnings to the caller."""
     with _ONE_RUN_AT_A_TIME:
-        plan = planned()
-        result, notes = run_plan(plan, plan.out)
+        try:
+            plan = planned()
+            result, notes = run_plan(plan, plan.out)
+        finally:
+            # The caller's own imports must not get the modules that were read for this call.
+            importing.forget()
         failures = [f"{name}: {cause}." for name, cause in result.failures.items()]
         _warn([*(warnings_of(result) if warns_of_runs else failures), *notes], depth=4)
     return wrap(result, verbose)

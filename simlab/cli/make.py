@@ -31,7 +31,7 @@ def main(parser: Parser, words: list[str]) -> int:
     plans = {name: p.with_flags(arguments.keep, arguments.retry) for name, p in paper.plans.items()}
     warn(note for plan in plans.values() for note in plan.notes)
     if arguments.dry_run:
-        jobs = PaperJobs(plans, folder / "jobs")
+        jobs = PaperJobs(plans, folder / "jobs", path.parent)
         for job in jobs.missing:
             print(f"  {job.name}")
         count = f"{len(jobs.missing)} of {len(jobs.jobs)}"
@@ -39,7 +39,7 @@ def main(parser: Parser, words: list[str]) -> int:
         return 0
     again = command("simlab", "make", *(word for word in words if word != "--retry"))
     with folders.locked(folder / "jobs"):
-        jobs = PaperJobs(plans, folder / "jobs")
+        jobs = PaperJobs(plans, folder / "jobs", path.parent)
         try:
             results = jobs.results()
         except KeyboardInterrupt:

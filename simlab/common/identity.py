@@ -5,6 +5,7 @@ uses, through all of the user's own modules. So a comment, or an edit to another
 file, changes nothing.
 """
 
+import copy
 import dis
 import gc
 import hashlib
@@ -13,8 +14,9 @@ import os
 import random
 import re
 import sys
-from collections.abc import Iterator, MappingView
-from contextlib import suppress
+from collections import ChainMap
+from collections.abc import Iterator, MappingView, MutableMapping
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from importlib.util import resolve_name
 from pathlib import Path, PurePath
@@ -24,16 +26,27 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from simlab.common import plugins
+from simlab.common.importing import FOLDER, FROM_FILE, Folder
+from simlab.common.origins import is_own_module, place_of
 
 _PLAIN = (type(None), bool, int, float, complex, bytes)
-_NAME_FROM_FILE = re.compile(rf"{plugins.FROM_FILE}\w+")
+_NAME_FROM_FILE = re.compile(rf"{FROM_FILE}\w+")
 _PADDING = ("EXTENDED_ARG", "PUSH_NULL")
+# Since Python 3.14, a class has functions that compute its annotations, and hold its namespace.
+_ANNOTATING = ("__annotate__", "__annotate_func__")
 _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
+class _Import(list[ModuleType]):
+    """The module that a function imports when it runs, and the top package of that module."""
+
+
 class Checksum:
-    """Reads values with `add`. It notes the user's own `modules` and the `libraries` on the way.
+    """Reads values with `add`.
+
+    On the way, it notes the user's own `modules` with their `folders`, the `libraries` with the
+    `library_modules` that were met, and the `caches` of the user's functions. `imported_later` are
+    the modules that functions import when they run, if no `Folder` does that for them.
 
     >>> def digest(value):
     ...     return Checksum().add(value).digest
@@ -43,12 +56,16 @@ class Checksum:
 
     def __init__(self) -> None:
         self.modules: set[str] = set()
+        self.imported_later: set[str] = set()
+        self.folders: set[str] = set()
         self.libraries: dict[str, str] = {}
+        self.library_modules: set[str] = set()
+        self.caches: list[Any] = []
         self.has_global_generator = False
-        self._folders: set[str] = set()
         self._hash = hashlib.sha256()
         # The objects are kept, so that no other takes the place of one in memory.
-        self._seen: dict[int, tuple[int, Any]] = {}
+        self._seen: MutableMapping[int, tuple[int, Any]] = {}
+        self._count = 0
 
     @property
     def digest(self) -> str:
@@ -71,31 +88,32 @@ class Checksum:
             else:
                 # Whether equal tuples are one object depends on how the code was loaded.
                 if not isinstance(value, tuple | frozenset):
-                    self._seen[id(value)] = len(self._seen), value
+                    self._seen[id(value)] = self._count, value
+                    self._count += 1
                 parts = self._parts(value)
                 waiting += [*parts, f"{len(parts)} parts"]
         return self
 
     def _without_place(self, text: str) -> str:
         """Remove what depends on where the user's files lie, as `__file__` and `__name__` do."""
-        folders = (folder for folder in self._folders if text.startswith(folder))
+        folders = (folder for folder in self.folders if text.startswith(folder))
         return _NAME_FROM_FILE.sub("", text.removeprefix(max(folders, key=len, default="")))
 
     def _parts(self, value: Any) -> list[Any]:
-        if type(value) in (list, tuple):
+        if type(value) in (list, tuple, _Import):
             return [type(value).__name__, *value]
         if type(value) is dict:
             return list(value.items())
         if isinstance(value, PurePath):
             return [str(value)]
-        if value is os.environ or isinstance(value, WeakKeyDictionary):  # neither is code
+        if value is os.environ or isinstance(value, WeakKeyDictionary | Folder):  # none is code
             return []
         if isinstance(value, MappingProxyType | MappingView):
             return gc.get_referents(value)
         if isinstance(value, np.ufunc):  # `frompyfunc` holds a function
             return [value.__name__, *filter(callable, gc.get_referents(value))]
         if isinstance(value, set | frozenset):
-            return sorted(Checksum().add(each).digest for each in value)
+            return sorted(map(self._digest_alone, value))
         if isinstance(value, CodeType):
             return [value.co_code, value.co_consts, value.co_names, value.co_varnames]
         if isinstance(value, ModuleType):
@@ -108,7 +126,19 @@ class Checksum:
             return [*value.__bases__, *_members(value)] if is_own else [repr(value)]
         if isinstance(value, property | cached_property | staticmethod | classmethod):
             return [getattr(value, name, None) for name in ("fget", "fset", "func", "__func__")]
-        return [type(value), inspect.getattr_static(value, "__wrapped__", None), *_state(value)]
+        wrapped = inspect.getattr_static(value, "__wrapped__", None)
+        if hasattr(type(value), "cache_clear") and isinstance(wrapped, FunctionType):
+            self.caches += [value] if self._is_own(wrapped.__globals__) else []
+        return [type(value), wrapped, *_state(value)]
+
+    def _digest_alone(self, member: Any) -> str:
+        """Read a member of a set, so that the order of the members makes no difference."""
+        alone = copy.copy(self)
+        alone._hash = hashlib.sha256()
+        alone._seen = ChainMap({}, self._seen)
+        digest = alone.add(member).digest
+        self.has_global_generator |= alone.has_global_generator
+        return digest
 
     def _function(self, function: FunctionType) -> list[Any]:
         cells = []
@@ -119,32 +149,37 @@ class Checksum:
             return [function.__module__, function.__qualname__, *cells]
         used = list(_used(function.__code__, function.__globals__))
         self.has_global_generator |= any(isinstance(value, _GENERATORS) for value in used)
+        if FOLDER not in function.__globals__:
+            imports = (each for each in used if isinstance(each, _Import))
+            self.imported_later.update(module.__name__ for each in imports for module in each)
         defaults = function.__defaults__, function.__kwdefaults__
         return [function.__code__, *defaults, vars(function), *cells, *used]
 
     def _is_own(self, namespace: dict[str, Any]) -> bool:
         name = str(namespace.get("__name__"))
-        if plugins.is_own_module(name, namespace.get("__file__")):
+        if is_own_module(name, place_of(namespace)):
             self.modules.add(name)
             if file := namespace.get("__file__"):
-                self._folders.add(str(Path(file).resolve().parent))
+                self.folders.add(str(Path(file).resolve().parent))
             return True
         top = name.partition(".")[0]
         if top not in sys.stdlib_module_names and top != "simlab":
             self.libraries[top] = str(getattr(sys.modules.get(top), "__version__", ""))
+            self.library_modules.add(name)
         return False
 
 
 def _members(owner: ModuleType | type) -> list[Any]:
     """Return what a module or a class defines, without what Python itself keeps there."""
-    return [
-        (name, member)
-        for name, member in vars(owner).items()
-        if isinstance(member, staticmethod | classmethod)
-        or callable(member)
-        or name == "__pydantic_fields__"
-        or not name.startswith(("__", "_abc_"))
-    ]
+    return [(name, member) for name, member in vars(owner).items() if _is_defined(name, member)]
+
+
+def _is_defined(name: str, member: Any) -> bool:
+    if name in _ANNOTATING:
+        return False
+    if isinstance(member, staticmethod | classmethod) or callable(member):
+        return True
+    return name == "__pydantic_fields__" or not name.startswith(("__", "_abc_"))
 
 
 def _used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
@@ -157,19 +192,22 @@ def _used(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
             yield namespace.get(step.argval)
         elif step.opname == "IMPORT_NAME":
             level, names = (each.argval for each in steps[place - 2 : place])
-            yield _imported("." * level + step.argval, names or (), namespace.get("__package__"))
+            yield _imported("." * level + step.argval, names or (), namespace)
         elif step.opname == "LOAD_CONST" and steps[place - 1].argval == "import_module":
-            yield _imported(step.argval)
+            yield _imported(step.argval, (), namespace)
         elif isinstance(step.argval, CodeType):
             yield from _used(step.argval, namespace)
 
 
-def _imported(name: str, names: tuple[str, ...] = (), package: str | None = None) -> Any:
+def _imported(name: str, names: tuple[str, ...], namespace: dict[str, Any]) -> _Import:
+    """Return what code with these globals gets by an import."""
     # The code itself fails, or does without, if there is no such module.
-    with suppress(Exception), plugins.importing():
-        __import__(name := resolve_name(name, package), fromlist=names)
-        return sys.modules[name]
-    return None
+    with suppress(Exception):
+        name = resolve_name(name, namespace.get("__package__"))
+        with namespace[FOLDER].importing(name) if FOLDER in namespace else nullcontext():
+            __import__(name, fromlist=names)
+            return _Import([sys.modules[name], sys.modules[name.partition(".")[0]]])
+    return _Import()
 
 
 def _state(value: Any) -> list[Any]:

@@ -1,34 +1,24 @@
 """Users' own code, named as `file.py:name`, `package.module:name` or `package.module.name`."""
 
-import hashlib
-import importlib
 import pkgutil
 import re
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
 import cloudpickle
 
+from simlab.common import importing
 from simlab.common.errors import FAILURES, InputError, describe, suggest
 
 _REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
 _IMPORT_PATH = re.compile(r"[A-Za-z_]\w*(\.\w+)+(:[A-Za-z_][\w.]*)?|.+\.py:[\w.]+")
 _LIVE_OBJECT = "<Python object "
-# The start of the name of a module that was named as file.py.
-FROM_FILE = "simlab_user_"
 _LONG_NAME = 60
-_STANDARD = sysconfig.get_path("stdlib")
 Value = TypeVar("Value")
 
-# The file and the text of each module of the user's that simlab has imported.
-_imported: dict[str, tuple[Path, bytes]] = {}
-# For each module that a job has used: what tells one import of it from the next, and its text then.
-_first_seen: dict[str, tuple[object, bytes]] = {}
 _of_this_plan: dict[object, Any] = {}
 
 
@@ -109,9 +99,10 @@ def resolve(key: str, reference: str) -> Any:
     file, _, name = reference.rpartition(":")
     try:
         if not file.endswith(".py"):
-            with importing():
+            with _folder(None).importing(reference.partition(":")[0]):
                 return pkgutil.resolve_name(reference)
-        defined = vars(once_per_plan(Path(file), lambda: _import_file(Path(file))))
+        path = Path(file)
+        defined = vars(once_per_plan(path, lambda: _folder(path.resolve().parent).run_file(path)))
     except FAILURES as error:
         fix = "Check the name, written as package.module.name or file.py:name."
         if file.endswith(".py") and Path(file).is_file():
@@ -124,30 +115,10 @@ def resolve(key: str, reference: str) -> Any:
     return defined[name]
 
 
-def is_own_module(name: str, file: str | None) -> bool:
-    """Return whether a module is the user's own, and no part of Python, simlab or a library."""
-    if file is None:
-        return name == "__main__" or name not in sys.modules
-    is_installed = bool({"site-packages", "dist-packages"} & set(Path(file).parts))
-    return not (is_installed or file.startswith(_STANDARD) or name.partition(".")[0] == "simlab")
-
-
 def begin_plan() -> None:
     """Read the user's files anew from now on, as they may have been edited since the last call."""
     _of_this_plan.clear()
-    if any(not file.exists() or file.read_bytes() != text for file, text in _imported.values()):
-        _forget(list(_imported))
-
-
-def is_behind_its_file(name: str) -> bool:
-    """Return whether a module's file was edited since a job used it, with no reload since."""
-    spec = getattr(sys.modules.get(name), "__spec__", None)
-    if name == "__main__" or spec is None or not Path(spec.origin or "").is_file():
-        return False
-    text = Path(spec.origin).read_bytes()
-    if name not in _first_seen or _first_seen[name][0] is not spec:
-        _first_seen[name] = spec, text
-    return _first_seen[name][1] != text
+    importing.forget()
 
 
 def once_per_plan(name: object, compute: Callable[[], Value]) -> Value:
@@ -155,23 +126,6 @@ def once_per_plan(name: object, compute: Callable[[], Value]) -> Value:
     if name not in _of_this_plan:
         _of_this_plan[name] = compute()
     return _of_this_plan[name]
-
-
-@contextmanager
-def importing() -> Iterator[None]:
-    """Note the user's modules that the block imports, so that an edit to them is noticed."""
-    before, writes_no_cache = set(sys.modules), sys.dont_write_bytecode
-    importlib.invalidate_caches()
-    # Python would take a cached file for current after an edit within the same second.
-    sys.dont_write_bytecode = True
-    try:
-        yield
-    finally:
-        sys.dont_write_bytecode = writes_no_cache
-        for name in sys.modules.keys() - before:
-            file = getattr(sys.modules[name], "__file__", None)
-            if file and file.endswith(".py") and is_own_module(name, file):
-                _imported[name] = Path(file), Path(file).read_bytes()
 
 
 @contextmanager
@@ -188,28 +142,5 @@ def sent_by_value(modules: Iterable[str]) -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _forget(names: list[str]) -> None:
-    for name in names:
-        sys.modules.pop(name, None)
-        del _imported[name]
-
-
-def _import_file(path: Path) -> ModuleType:
-    """Run a file as a module. As in a script, it may import the modules in its own folder."""
-    folder, source = path.resolve().parent, path.read_bytes()
-    # Another folder may have had a module of the same name as one in this folder.
-    beside = {each.stem for each in folder.iterdir()} if _imported else set()
-    elsewhere = (name for name, (file, _) in _imported.items() if not file.is_relative_to(folder))
-    _forget([name for name in elsewhere if name.partition(".")[0] in beside])
-    name = f"{FROM_FILE}{hashlib.sha256(bytes(path)).hexdigest()[:16]}"
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = str(path)
-    sys.path.insert(0, str(folder))
-    try:
-        with importing():
-            exec(compile(source, path, "exec"), vars(module))
-    finally:
-        sys.path.remove(str(folder))
-    if str(folder) not in sys.path:  # for what its functions import when they run
-        sys.path.append(str(folder))
-    return module
+def _folder(path: Path | None) -> importing.Folder:
+    return once_per_plan(("folder", path), lambda: importing.Folder(path))

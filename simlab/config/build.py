@@ -9,7 +9,7 @@ import numpy as np
 
 from simlab.bases.base import BASES, Basis, FunctionBasis
 from simlab.bases.design import Design
-from simlab.common import plugins
+from simlab.common import opened_files, plugins
 from simlab.common.arrays import Array
 from simlab.common.component import Trait
 from simlab.common.errors import InputError, suggest
@@ -19,7 +19,7 @@ from simlab.common.losses import LOSSES, Loss
 from simlab.common.settings import Settings
 from simlab.common.terms import ERROR_ESTIMATES, TERMS
 from simlab.config import aliases
-from simlab.config.job import Job
+from simlab.config.job import Job, files_of
 from simlab.config.own_code import is_own
 from simlab.config.provenance import Provenance
 from simlab.config.schema import PlotKeys, TopKeys, keys_with
@@ -60,6 +60,25 @@ def build_job(settings: Settings) -> Job:
                 raise InputError(f"plot.terms: there is no {term}. {suggest(term, TERMS)}")
     provenance = Provenance.of(settings.values)
     versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
+    with opened_files.watching(provenance.outside_code) as opened:
+        problem, design = _problem(settings, loss, learner, basis, grid)
+        task = Task(problem, problem.N, grid, design)
+        engine = _engine(Experiment(learner, task, metrics, criteria), top.engine)
+    _note_unused(settings, learner, engine.experiment.exact)
+    stored = _stored_settings(settings)
+    # A repeat picks its own folder and machines.
+    config = nest(stored | {"out": None, "cluster": None})
+    used = {key: digest for key, digest in provenance.code.items() if key not in settings.unused}
+    provenance = replace(provenance, code=used, versions=provenance.versions | versions)
+    provenance = provenance.with_files(opened, not_data=files_of(config))
+    defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
+    return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
+
+
+def _problem(
+    settings: Settings, loss: Loss, learner: Learner, basis: Basis, grid: Array
+) -> tuple[Problem, Design | None]:
+    """Return the problem, and the basis on its inputs if the learner uses one."""
     is_generated = is_own("data", settings["data"])
     kind = Generated if is_generated else settings.choose("data", PROBLEMS.classes)
     problem = kind.read(settings, loss, learner.form(basis, grid))
@@ -67,20 +86,7 @@ def build_job(settings: Settings) -> Job:
         degree, dim = settings["basis.M"] - 1, problem.domain.dim
         settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
         basis = _basis(settings)
-    design = _design(settings, basis, problem) if learner.uses_basis else None
-    experiment = Experiment(learner, Task(problem, problem.N, grid, design), metrics, criteria)
-    for name, metric in metrics.items():
-        if isinstance(metric, Scorer):
-            metric.check(name, problem.classes, experiment.task.is_weighted)
-    engine = _engine(experiment, top.engine)
-    _note_unused(settings, learner, experiment.exact)
-    stored = _stored_settings(settings)
-    used = {key: digest for key, digest in provenance.code.items() if key in stored}
-    provenance = replace(provenance, code=used, versions=provenance.versions | versions)
-    # A repeat picks its own folder and machines.
-    config = nest(stored | {"out": None, "cluster": None})
-    defaults = {key: v for key, v in settings.defaults.items() if key not in CONFIG_GROUPS}
-    return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
+    return problem, _design(settings, basis, problem) if learner.uses_basis else None
 
 
 def _stored_settings(settings: Settings) -> dict[str, Any]:
@@ -110,6 +116,9 @@ def _criteria(top: TopKeys, settings: Settings) -> dict[str, Criterion]:
 def _engine(experiment: Experiment, name: str) -> Engine:
     """Return the checked engine. That of a method depends on what the method gives."""
     problem, kind = experiment.problem, ENGINES.classes[name]
+    for key, metric in experiment.user_metrics.items():
+        if isinstance(metric, Scorer):
+            metric.check(key, problem.classes, experiment.task.is_weighted)
     if isinstance(problem, Simulated):
         check_memory(experiment)
     problem.check()

@@ -1,6 +1,5 @@
 """The settings from one source: a study file, or the command line with Python's keywords."""
 
-import filecmp
 import itertools
 import math
 from dataclasses import dataclass, field
@@ -14,22 +13,22 @@ from simlab.common.keys import ESTIMATOR_ARGUMENTS, is_argument
 from simlab.config import aliases
 from simlab.config.aliases import has_trait
 from simlab.config.job import names_data_file
+from simlab.config.moving import StoredFolder
 
 
 @dataclass
 class Layer:
     """Dotted `settings`, and `sweeps`: products of values, whose jobs are taken together.
 
-    `removed` are the keys that go back to their defaults. If the layer's folder may have `moved`
-    with the files that it names, these are looked for beside it.
+    `removed` are the keys that go back to their defaults. The config of a `stored` run may have
+    moved with the files that it names.
     """
 
     folder: Path
     settings: dict[str, Any] = field(default_factory=dict)
     sweeps: list[dict[str, list[Any]]] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    moved: bool = False
-    notes: list[str] = field(default_factory=list)
+    stored: StoredFolder | None = None
 
     def set(self, key: str, value: Any) -> None:
         """Add a setting."""
@@ -100,27 +99,12 @@ class Layer:
         is_path = is_code or has_trait(key, Trait.ESTIMATOR)
         is_path |= is_argument(key) and (".py:" in value or key.endswith(ESTIMATOR_ARGUMENTS))
         file, _, name = value.rpartition(":")
-        if is_path and self.moved and file.endswith(".py"):
+        if is_path and self.stored and file.endswith(".py"):
             value = f"{self._found(Path(file))}:{name}"
         return plugins.anchor(value, self.folder) if is_path else value
 
     def _found(self, path: Path) -> Path:
-        """Return the path of a file. If it is gone, look for it in the folders above the layer."""
-        if not self.moved:
-            return path
-        ends = (Path(*path.parts[start:]) for start in range(1, len(path.parts)))
-        places = (folder / end for end in ends for folder in (self.folder, *self.folder.parents))
-        if not path.is_file():
-            return next((place for place in places if place.is_file()), path)
-        # In a copy of a project, the stored path still leads to the original.
-        nearer = (place for place in places if not path.is_relative_to(place.parent))
-        copy = next((place for place in nearer if place.is_file()), path)
-        if not filecmp.cmp(copy, path, shallow=False):
-            self.notes.append(
-                f"The config names {path}, which differs from {copy}. To use that one, give it "
-                "in a run command."
-            )
-        return path
+        return self.stored.find(path) if self.stored and path.is_absolute() else path
 
 
 def _with_type(value: Any) -> str | int:

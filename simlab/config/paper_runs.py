@@ -11,7 +11,7 @@ from simlab.config.command_line import read_words
 from simlab.config.job import Plan
 from simlab.config.layer import Layer
 from simlab.config.places import Part
-from simlab.config.plan import make_plan
+from simlab.config.plan import add_plan
 from simlab.config.schema import keys_with
 from simlab.config.study import find_study, layer_of
 
@@ -38,7 +38,7 @@ def read_run(name: str, part: Part, defaults: Part | None = None) -> Plan | Path
         layer = layer_of({"name": name} | content, beside.resolve())
         if defaults and defaults.mapping():
             _add_defaults(layer, defaults)
-        plan = make_plan(layer, flags)
+        plan = add_plan(layer, flags)
         if plan.launcher:
             raise InputError(
                 "hydra: make has no launcher. Run that sweep apart, and name its folder."

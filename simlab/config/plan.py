@@ -19,6 +19,7 @@ from simlab.config.compose import compose
 from simlab.config.hints import settings_as_advice, unknown_key
 from simlab.config.job import Entry, Plan
 from simlab.config.layer import Layer
+from simlab.config.moving import StoredFolder
 from simlab.config.schema import keys_with
 from simlab.config.study import find_study, read_study, read_sweep
 from simlab.config.sweeps import Candidate
@@ -36,6 +37,11 @@ _AUTO_L = 100
 def make_plan(line: Layer, flags: Flags) -> Plan:
     """Lay the command line over its study, expand the sweeps, and check every job."""
     plugins.begin_plan()
+    return add_plan(line, flags)
+
+
+def add_plan(line: Layer, flags: Flags) -> Plan:
+    """Make a further plan of the same call, from the user's files as they were read for it."""
     return _Planner(line, flags).plan().with_flags(flags.keep, flags.retry)
 
 
@@ -47,7 +53,7 @@ def plan_of(*words: str, **keywords: Any) -> Plan:
 class _Planner:
     def __init__(self, line: Layer, flags: Flags) -> None:
         path = find_study(flags.study) if flags.study else Path("default")
-        study = read_study(path, flags.resuming) if flags.study else Layer(Path.cwd())
+        study = read_study(path) if flags.study else Layer(Path.cwd())
         self._study, self._line, self._config_dir = study, line, flags.config_dir
         self._launcher, multirun, self._hydra_notes = hydra_settings.take(study, line)
         self._remove(line.removed)
@@ -64,7 +70,6 @@ class _Planner:
         """The plan of the jobs asked for, after any earlier ones."""
         settings = [each.settings for each in sweeps.distinct(self._candidates) if each.settings]
         first, notes = settings[0], [*_unused_notes(settings), *self._hydra_notes]
-        notes += dict.fromkeys(self._study.notes)
         if self._is_sweep:
             name = show((self._study.settings | self._line.settings).get("name") or self._name)
             candidates = sweeps.distinct(self._candidates, earlier or [])
@@ -89,7 +94,8 @@ class _Planner:
 
         A stored job is built from today's settings at its own point, so the two must agree.
         """
-        shared, stored = flatten(config), Layer(folder.resolve(), moved=True)
+        shared = flatten(config)
+        stored = Layer(folder.resolve(), stored=StoredFolder.at(folder))
         for key in (key for key in ("learner", "learner.of") if shared.get(key) == "sklearn"):
             shared[key] = shared.get("learner.estimator", "sklearn")
         for product in read_sweep(config["sweep"]):

@@ -14,6 +14,7 @@ from simlab.common.keys import CONFIG_GROUPS, flatten, is_argument, show
 from simlab.config import catalog
 from simlab.config.aliases import has_trait
 from simlab.config.layer import Layer
+from simlab.config.moving import CONFIG, StoredFolder
 from simlab.config.values import check_decimal_commas, read_choices, read_name, read_value, scalar
 
 _HYDRA_SWEEP = "hydra.sweeper.params."
@@ -35,17 +36,18 @@ def find_study(name: str) -> Path:
     )
 
 
-def read_study(path: Path, moved: bool = False) -> Layer:
+def read_study(path: Path) -> Layer:
     """The settings and sweeps in a file."""
     content = read_settings(read_tree(path))
     if "runs" in content:
         raise InputError(f"{path}: has runs, as a paper file does. Write: simlab make {path}")
-    return layer_of(content, path.resolve().parent, moved)
+    folder = path.resolve().parent
+    return layer_of(content, folder, StoredFolder.at(folder) if path.name == CONFIG else None)
 
 
-def layer_of(content: dict[str, Any], folder: Path, moved: bool = False) -> Layer:
+def layer_of(content: dict[str, Any], folder: Path, stored: StoredFolder | None = None) -> Layer:
     """Return the settings and sweeps in the content of a study file."""
-    layer, content = Layer(folder, moved=moved), dict(content)
+    layer, content = Layer(folder, stored=stored), dict(content)
     for key, option in _group_choices(content.pop("defaults", None) or []).items():
         if isinstance(section := content.get(key, {}), dict):
             content[key] = {"kind": option} | section if key in CONFIG_GROUPS else option

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -94,6 +94,15 @@ class Engine(ABC):
 
     def accumulate(self, draws: range, position: int = 0) -> Accumulator:
         """Observe consecutive draws, which start at `position` in their run, a batch at a time."""
+        return self._accumulate(self._observe, draws, position)
+
+    def repeat(self, draws: range, position: int) -> Accumulator:
+        """Observe draws again, without any further fits that only the first draws of a run make."""
+        return self._accumulate(self._observe, draws, position)
+
+    def _accumulate(
+        self, observe: Callable[[range], Observations], draws: range, position: int
+    ) -> Accumulator:
         run = Accumulator()
         # Freeing one large block tells glibc to keep such blocks for reuse. Without it, each batch
         # pays for fresh pages from the kernel: a sixth of the time on the default problem.
@@ -101,7 +110,7 @@ class Engine(ABC):
         with np.errstate(all="ignore"):
             while rest := draws[run.count :]:
                 batch = rest[: in_whole_groups(min(len(rest), self._workload.batch))]
-                seen = self._observe(batch)
+                seen = observe(batch)
                 run.absorb(Accumulator.of(seen, batch, position + run.count))
                 del seen  # before the next batch is fitted
         return run
@@ -185,7 +194,9 @@ def without_user_metrics(engine: AnyEngine) -> AnyEngine:
 
 def prepare(engine: Engine) -> None:
     """Compute now what every worker needs."""
-    _ = engine.experiment.nodes, engine.experiment.shown, engine.metrics
+    experiment = engine.experiment
+    experiment.learner.prepare(experiment.task)
+    _ = experiment.nodes, experiment.shown, engine.metrics
 
 
 def release(engine: Engine) -> None:

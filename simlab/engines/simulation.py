@@ -41,9 +41,9 @@ class MonteCarlo(Engine):
         if experiment.design:
             experiment.design.checked(problem.shown)
         super().check()
-        size = experiment.learner.cost(experiment.task, 0).bytes
+        size = experiment.learner.cost(experiment.task, 0).all_bytes
         what = f"a fit to {problem.N:,} points"
-        limits.check_memory("N", size, what, "N, or the length of the grid")
+        limits.check_memory("N", size, what, "N, the size of the model or the length of the grid")
 
     def workload(self, rough: bool = False) -> Workload:
         experiment = self.experiment
@@ -115,8 +115,8 @@ class Integrated(MonteCarlo):
         _require_squared(experiment, "integrated")
         if not isinstance(experiment.learner, LinearInTargets):
             raise InputError(
-                "engine: integrated needs a fit that is linear in t, as with ridge, bayes, knn or "
-                "kernel_ridge. Use engine=monte_carlo."
+                "engine: integrated needs a fit that is known to be linear in t, as with ridge, "
+                "bayes, kernel_ridge or plain knn. Use engine=monte_carlo."
             )
         if experiment.user_metrics or experiment.criteria:
             raise InputError(
@@ -132,6 +132,8 @@ class Integrated(MonteCarlo):
     def check(self) -> None:
         self.check_applies(self.experiment)
         super().check()
+        # Only an estimator that is ready has shown whether it is linear in t.
+        self.check_applies(self.experiment)
 
     def _observe(self, draws: range) -> Observations:
         experiment = self.experiment

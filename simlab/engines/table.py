@@ -65,7 +65,7 @@ class TableEngine(Engine):
                 "learner: gives no predictions, which a table needs. Let it give predict."
             )
         what = f"a round with N = {experiment.task.N:,}"
-        lower = "N, the test rows or the length of the grid"
+        lower = "N, the size of the model, the test rows or the length of the grid"
         limits.check_memory("N", self._bytes_of_round, what, lower)
         if experiment.design:
             experiment.design.checked(experiment.test_set.x)
@@ -92,13 +92,23 @@ class TableEngine(Engine):
         is_vectorized = cost.vectorized and not experiment.user_metrics
         return Workload(max(size, self._full_size.bytes), 1, largest, is_vectorized)
 
-    def _observe(self, draws: range) -> Observations:
-        problem, load = self.experiment.table, self._workload
-        losses_only = RoundFitter(self.decomposition, load.batch if load.fixed_batch else 0)
-        fitter = replace(losses_only, measure=self._measure)
+    def repeat(self, draws: range, position: int) -> Accumulator:
+        return self._accumulate(self._observe_rounds, draws, position)
+
+    @property
+    def _fitter(self) -> RoundFitter:
+        load = self._workload
+        return RoundFitter(self.decomposition, load.batch if load.fixed_batch else 0, self._measure)
+
+    def _observe_rounds(self, draws: range) -> Observations:
+        problem = self.experiment.table
         most_rows = len(problem.folds.trainable) if problem.is_pool_cut_in(1) else problem.N
-        seen = fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
-        seen.add(self._full_size.observe(losses_only, draws, seen))
+        return self._fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
+
+    def _observe(self, draws: range) -> Observations:
+        problem, fitter = self.experiment.table, self._fitter
+        seen = self._observe_rounds(draws)
+        seen.add(self._full_size.observe(replace(fitter, measure=None), draws, seen))
         last = max(constants.HALVED_FITS // self.datasets_per_draw, 2 * constants.SPLITS)
         if not problem.bootstrap and draws.start < last:
             halved = zip(*(problem.in_halves(i) for i in draws if i < last), strict=True)

@@ -123,7 +123,7 @@ class Workload:
 def bytes_of_fit(experiment: Experiment, N: int) -> int:
     """Return the memory that a fit to N rows of a table needs."""
     width = experiment.design.size if experiment.design else experiment.problem.domain.dim
-    return 48 * N * width + experiment.learner.cost(replace(experiment.task, N=N), 0).bytes
+    return 48 * N * width + experiment.learner.cost(replace(experiment.task, N=N), 0).all_bytes
 
 
 def check_memory(experiment: Experiment) -> None:

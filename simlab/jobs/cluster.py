@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -21,8 +22,8 @@ from simlab.common.errors import FAILURES, InputError, Interrupted, RunError, Si
 from simlab.common.threads import one_thread
 from simlab.config.job import Job
 from simlab.engines.base import Engine, prepare
+from simlab.jobs.chunks import Chunk, compute_chunk
 from simlab.jobs.workers import Call, Workers
-from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.experiment import fingerprints_match
 
 CONNECT_SECONDS = 10
@@ -53,21 +54,23 @@ class Cluster(Workers):
         with self._answering():
             return max(sum(self._threads().values()), 1)
 
-    def accumulate(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
+    def accumulate(self, job: Job, done: int) -> Generator[Chunk, None, None]:
         prepare(job.engine)
-        pickled = cloudpickle.dumps((job.engine, job.engine.experiment.stream_fingerprint()))
+        pickled = _pickled((job.engine, job.engine.experiment.stream_fingerprint()), [job])
         on_device = job.engine.workload(rough=True).on_device
         with self._answering():
             # A task and not scattered data, so that the scheduler can restore it on a new worker.
             payload = self._client.submit(bytes, pickled, pure=False)
-            calls = ((_accumulate, payload, *chunk) for chunk in job.chunks(done))
+            watches = job.provenance.outside_code
+            calls = ((_accumulate, payload, watches, *chunk) for chunk in job.chunks(done))
             yield from self._results(calls, on_device)
 
     def side_by_side(
         self, calls: Iterable[Call], count: int, jobs: Iterable[Job]
     ) -> Generator[Any, None, None]:
         with self._answering():
-            yield from self._results((_unpickled, cloudpickle.dumps(call)) for call in calls)
+            every = list(jobs)
+            yield from self._results((_call, _pickled(call, every)) for call in calls)
 
     @cached_property
     def _client(self) -> Any:
@@ -173,19 +176,32 @@ def _checked(version: str, function: Callable[..., Any], *arguments: Any) -> Any
         raise RunError(f"the run failed on a worker: {describe(error)}") from error
 
 
-def _unpickled(call: bytes) -> Any:
-    function, *arguments = cloudpickle.loads(call)
+def _pickled(work: object, jobs: Iterable[Job]) -> bytes:
+    """Pickle work with the modules that Python objects of the user's import when they run."""
+    names = {name for job in jobs for name in job.provenance.imported_later}
+    sent = names & cloudpickle.list_registry_pickle_by_value()
+    return cloudpickle.dumps((work, {name: sys.modules[name] for name in sent}))
+
+
+def _unpickled(payload: bytes) -> Any:
+    work, modules = cloudpickle.loads(payload)
+    sys.modules.update(modules)
+    return work
+
+
+def _call(payload: bytes) -> Any:
+    function, *arguments = _unpickled(payload)
     # Not restored afterwards: another thread of this worker may still be fitting.
     one_thread()
     return function(*arguments)
 
 
-def _accumulate(payload: bytes, datasets: range, position: int) -> Accumulator:
+def _accumulate(payload: bytes, watches_files: bool, draws: range, position: int) -> Chunk:
     engine = _engines.get(hash(payload))
     if engine is None:
-        engine, fingerprint = cloudpickle.loads(payload)
+        engine, fingerprint = _unpickled(payload)
         check_draws(engine, fingerprint)
         _engines.clear()
         _engines[hash(payload)] = engine
         one_thread()
-    return engine.accumulate(datasets, position)
+    return compute_chunk(engine, watches_files, draws, position)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common import interruptions
+from simlab.common import interruptions, opened_files
 from simlab.common.errors import FAILURES, Interrupted, RunError, SimlabError, describe
 from simlab.common.threads import one_thread
 from simlab.config.job import Job
@@ -117,8 +117,10 @@ class _Writer:
         progress(job.datasets(run.count))
         if run.count < len(job.draws) and not self._is_precise():
             with closing(workers.accumulate(job, run.count)) as chunks:
-                for chunk in chunks:
+                for chunk, files in chunks:
                     interruptions.raise_any()
+                    self._note_files(files)
+                    self._refuse_a_blend()
                     self._merging = True
                     run.absorb(chunk)
                     self._merging = False
@@ -128,6 +130,18 @@ class _Writer:
                     if time.monotonic() > self._next_save:
                         self._save()
         progress(job.datasets() - job.datasets(run.count))
+
+    def _note_files(self, opened: opened_files.Files) -> None:
+        if named := self._job.provenance.named(opened):
+            self._fields["files"] = opened_files.merged(self._fields.get("files", {}), named)
+
+    def _refuse_a_blend(self) -> None:
+        for name, checksum in self._fields.get("files", {}).items():
+            if checksum == opened_files.CHANGED_DURING_THE_RUN:
+                raise RunError(
+                    f"{name}: changed while your code was reading it for this job, so the results "
+                    "would mix two versions. Run the job again, and leave the file as it is."
+                )
 
     def _is_precise(self) -> bool:
         """Return whether the run may stop here, because its loss has reached `rtol`."""

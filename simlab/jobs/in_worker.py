@@ -13,7 +13,7 @@ from typing import Any
 from simlab.common.output import forgive_output
 
 
-def serve_parent(*_: str) -> None:
+def serve_parent(*_: object) -> None:
     """Leave Ctrl-C to the parent process, and do not outlive it: a worker may hold a job's lock."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     forgive_output()

@@ -1,8 +1,6 @@
 """A job's folder: whether it is this job's, what of its work can be built on, and saving more."""
 
-import hashlib
 import itertools
-import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -10,17 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from simlab.common import interruptions
-from simlab.common.errors import FAILURES, InputError
-from simlab.common.keys import differing, same, show, to_yaml
+from simlab.common.errors import InputError
+from simlab.common.keys import differing, show, to_yaml
 from simlab.common.notes import FAILED
 from simlab.common.terms import OWN
-from simlab.config.job import Job, code_files, extent_of, portable
+from simlab.config.job import Job, extent_of, portable
 from simlab.config.provenance import base_versions
-from simlab.config.sweeps import key_of
-from simlab.engines.base import release
+from simlab.jobs.verification import changes_by_running
 from simlab.learners.base import RunsOnDevice
 from simlab.learners.tuned import untuned
 from simlab.metrics.accumulator import Accumulator
@@ -54,21 +48,10 @@ def job_record(job: Job) -> JobRecord:
     """Return the record of a job that has not begun."""
     learner, fields = untuned(job.engine.experiment.learner), new_record()
     fields |= {"versions": job.provenance.versions, "code": job.provenance.code}
+    fields |= {"files": job.provenance.files} if job.provenance.files else {}
     fields |= {"table": job.table} if job.table else {}
     fields |= learner.device_record() if isinstance(learner, RunsOnDevice) else {}
     return JobRecord(**fields, config=to_yaml(job.config), datasets=0, seconds=0, warnings=[])
-
-
-def job_key(job: Job, home: Path) -> str:
-    """Hash the table, the settings that are no defaults, and the way from `home` to the code."""
-    paths = [os.path.relpath(p, home) for p in code_files(job.config) if Path(p).is_absolute()]
-
-    def is_default(key: str, value: Any) -> bool:
-        return key in job.defaults and same(key, value, job.defaults[key])
-
-    settings = {k: v for k, v in portable(job.config).items() if not is_default(k, v)}
-    identity = repr([key_of(settings), job.table and job.table.sha256, paths])
-    return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -125,34 +108,9 @@ class JobStore:
             return [f"an earlier simlab stored it in format {record.format}"]
         if found := self.job.provenance.changes_since(record.code, record.versions):
             return found
-        if self.job.provenance.modules and not self._first_draw_agrees():
-            return ["your code now gives other numbers for the first dataset"]
+        if self.job.provenance.outside_code:
+            return changes_by_running(self.job, store.current(self.folder), record)
         return []
-
-    def _first_draw_agrees(self) -> bool:
-        """Compute the first draw again, as no checksum sees a file that the user's code reads."""
-        path, engine = store.current(self.folder) / checkpoint.SAMPLES, self.job.engine
-        learner = untuned(engine.experiment.learner)
-        try:
-            if isinstance(learner, RunsOnDevice):
-                learner.check_device()
-        except InputError:
-            return True
-        if not path.exists():
-            return True
-        with files.reading(path):
-            old = files.LazyArrays([path], 0)["first_draw"]
-        try:
-            new = engine.accumulate(self.job.draws[:1]).first["first_draw"]
-        except FAILURES as error:
-            interruptions.raise_any(error)
-            return False
-        finally:
-            release(engine)
-        # A fit that failed then may work now, which is what --retry is for.
-        known = np.isfinite(old)
-        rounding = 1e-20 + 1e-12 * np.nanmax(old[..., 0], initial=0)
-        return new.shape == old.shape and np.allclose(new[known], old[known], 1e-6, rounding)
 
     def finished(self, lazy: bool = False) -> Run | None:
         """Return the stored run, if it is whole and nothing is to be computed."""
@@ -171,7 +129,7 @@ class JobStore:
         """Return whether `--retry` starts the job again. Moments cannot replace single datasets."""
         if not self.job.retry:
             return False
-        events = checkpoint.load(store.current(self.folder)).accumulator.events
+        events = checkpoint.events(store.current(self.folder))
         return any(kind == FAILED or kind.startswith(OWN) for kind in events)
 
     def workplace(self) -> "JobStore":
@@ -254,6 +212,8 @@ class JobStore:
         self._registered(None)
         for name in sorted(written, key=lambda name: (name == store.RUN, name == checkpoint.FILE)):
             files.write_bytes(self.folder / name, written[name])
+        # The record names the folder on the other machine.
+        store.replace_config(self.folder, to_yaml(self.job.config))
 
     def settle(self) -> None:
         """Put a complete run from the staging folder in place. Any run it replaces is kept.

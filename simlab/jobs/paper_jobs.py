@@ -1,12 +1,16 @@
 """The jobs of a paper file, kept by what they compute, so that any plan finds its own again."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from simlab.common.errors import RunError
-from simlab.config.job import Job, Plan
-from simlab.jobs.job_store import JobStore, change_notes, job_key
+from simlab.common.keys import same
+from simlab.config.job import Job, Plan, code_files, portable
+from simlab.config.sweeps import key_of
+from simlab.jobs.job_store import JobStore, change_notes
 from simlab.jobs.run_plan import outcomes_of, progress_bar, workers_for
 from simlab.jobs.workers import sending_code
 from simlab.results.run import Run, RunSet
@@ -14,10 +18,16 @@ from simlab.storage import files, store
 
 
 class PaperJobs:
-    """The distinct `jobs` of some `plans`, each by its folder under `home`."""
+    """The distinct `jobs` of some `plans`, each by its folder under `home`.
 
-    def __init__(self, plans: Mapping[str, Plan], home: Path) -> None:
+    The paper file lies in the folder `project`.
+    """
+
+    def __init__(self, plans: Mapping[str, Plan], home: Path, project: Path) -> None:
         self.plans, self.home = plans, home
+        named = (path for p in plans.values() for job in p.jobs for path in code_files(job.config))
+        paths = {Path(path) for path in named if Path(path).is_absolute()}
+        self._names = {path: _name_of(path, project.resolve(), paths) for path in paths}
         self.jobs: dict[Path, Job] = {}
         for job in (job for plan in self.plans.values() for job in plan.jobs):
             if (place := self._place(job)) not in self.jobs:
@@ -30,7 +40,19 @@ class PaperJobs:
 
     def _place(self, job: Job) -> Path:
         extent = f"{len(job.draws)}" + (f"-rtol{job.rtol}" if job.rtol else "")
-        return self.home / f"{job_key(job, self.home)}-{extent}"
+        return self.home / f"{self._key(job)}-{extent}"
+
+    def _key(self, job: Job) -> str:
+        """Hash the table, the settings that are no defaults, and the names of the job's files."""
+
+        def is_default(key: str, value: Any) -> bool:
+            return key in job.defaults and same(key, value, job.defaults[key])
+
+        settings = {k: v for k, v in portable(job.config).items() if not is_default(k, v)}
+        paths = map(Path, code_files(job.config))
+        names = [self._names[path] for path in paths if path in self._names]
+        identity = repr([key_of(settings), job.table and job.table.sha256, names])
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     def results(self) -> dict[str, Run | RunSet]:
         """Compute what is missing, and return each plan's results. The caller holds the lock."""
@@ -55,6 +77,17 @@ class PaperJobs:
             sweep = RunSet(plan.name, runs, config=plan.config)
             results[name] = sweep if plan.is_sweep else runs[0]
         return results
+
+
+def _name_of(path: Path, project: Path, paths: Collection[Path]) -> str:
+    """Tell a file from the others by a name that stays the same when the project moves."""
+    if path.is_relative_to(project):
+        return path.relative_to(project).as_posix()
+    others = [other.parts for other in paths if other != path]
+    length = 1
+    while any(parts[-length:] == path.parts[-length:] for parts in others):
+        length += 1
+    return "/".join(["..", *path.parts[-length:]])
 
 
 def _start_from_shorter(job: Job, place: Path) -> None:

@@ -1,23 +1,26 @@
 """The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
 
+import os
 import pickle
+import sys
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import cloudpickle
 import joblib
 
-from simlab.common import plugins
+from simlab.common import importing, plugins
 from simlab.common.errors import Interrupted
 from simlab.config.job import Job
 from simlab.engines.base import prepare
+from simlab.jobs.chunks import Chunk, compute_chunk
 from simlab.jobs.in_worker import in_process, serve_parent
-from simlab.metrics.accumulator import Accumulator
 
 # Unless n_jobs names a number, workers are added only while their batches fit in this.
 _WORKING_BYTES = 12 * 10**8
@@ -54,11 +57,12 @@ class Workers(AbstractContextManager["Workers"]):
         largest = max(load.batch_bytes for load in loads)
         return min(cores, max(_WORKING_BYTES // largest, 1))
 
-    def accumulate(self, job: Job, done: int) -> Generator[Accumulator, None, None]:
-        """Yield the accumulator of each chunk of draws after the first `done`, in order."""
+    def accumulate(self, job: Job, done: int) -> Generator[Chunk, None, None]:
+        """Yield each chunk of draws after the first `done`, in order."""
         engine, count = job.engine, self.count([job])
         prepare(engine)
-        calls = ((engine.accumulate, *chunk) for chunk in job.chunks(done))
+        watches = job.provenance.outside_code
+        calls = ((compute_chunk, engine, watches, *chunk) for chunk in job.chunks(done))
         load, left = engine.workload(), len(job.draws) - done
         is_long = load.seconds(left) > _WORTH_PROCESSES_SECONDS
         # Each process would have to import PyTorch first.
@@ -86,12 +90,14 @@ def sending_code(jobs: list[Job]) -> Iterator[None]:
     A module that cannot be pickled is left for the workers to import.
     """
     own = {tuple(job.provenance.code.values()): job for job in jobs if job.provenance.modules}
-    modules = {name for job in own.values() for name in job.provenance.modules}
+    modules = {name for job in jobs for name in job.provenance.modules}
     with plugins.sent_by_value(modules):
         if all(_size(job) is not None for job in own.values()):
             yield
             return
-    with plugins.sent_by_value(name for name in modules if name.startswith(plugins.FROM_FILE)):
+    # A worker cannot import these by their names.
+    from_files = {name for name in modules if name.startswith(importing.FROM_FILE)}
+    with plugins.sent_by_value(from_files | importing.shared_names):
         yield
 
 
@@ -111,12 +117,12 @@ def _size(work: object) -> int | None:
 
 def _here_if_quick(
     count: int, calls: Iterator[Call], draws: int, job: Job
-) -> Generator[Accumulator, None, None]:
+) -> Generator[Chunk, None, None]:
     """Work in this process, until the clock shows that other processes would end sooner."""
     start, done = time.monotonic(), 0
     for function, *arguments in calls:
         yield (chunk := function(*arguments))
-        spent, done = time.monotonic() - start, done + chunk.count
+        spent, done = time.monotonic() - start, done + chunk.accumulator.count
         if spent > _TIMED_SECONDS and spent * (draws / done - 1) > _STARTING_SECONDS:
             yield from _in_processes(count, calls, "generator", [job])
 
@@ -124,10 +130,12 @@ def _here_if_quick(
 def _in_processes(
     count: int, calls: Iterable[Call], order: str, jobs: Iterable[Job]
 ) -> Generator[Any, None, None]:
-    # joblib keeps its processes, with any modules that they imported, until their set-up changes.
-    own = [job.provenance for job in jobs if job.provenance.modules]
-    code = sorted({digest for each in own for digest in each.code.values()})
-    setup = {"initializer": serve_parent, "initargs": tuple(code)}
+    # joblib keeps its processes until their set-up changes, and with them their imported modules,
+    # their environment variables and their working folder.
+    own = [job.provenance for job in jobs if job.provenance.outside_code]
+    checksums = {digest for each in own for digest in (*each.code.values(), *each.files.values())}
+    surroundings = [*os.environ.items(), Path.cwd(), *sys.path] if own else []
+    setup = {"initializer": serve_parent, "initargs": (hash((*sorted(checksums), *surroundings)),)}
     with joblib.parallel_config("loky", inner_max_num_threads=1, **setup):
         parallel = joblib.Parallel(count, return_as=order)
     return _results(parallel, ((in_process, *call) for call in calls))

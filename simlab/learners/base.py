@@ -37,6 +37,11 @@ class Cost(NamedTuple):
     # Whether a fit may take only microseconds, so that a run is over before a process has started.
     may_be_quick: bool = False
 
+    @property
+    def all_bytes(self) -> int:
+        """The memory that one dataset needs."""
+        return self.bytes + self.model_bytes
+
 
 class Learner(Component):
     """Fits a batch of datasets at every value of a grid. Its fields are the keys under `learner`.
@@ -70,6 +75,9 @@ class Learner(Component):
     def bind(self, task: Task) -> "Learner":
         """Refuse a task that cannot be fitted. Return a learner that is ready for it."""
         return self
+
+    def prepare(self, task: Task) -> None:
+        """Do once, at the start of a run, the trial fits that each worker would else repeat."""
 
     @abstractmethod
     def fit(self, data: Datasets, task: Task) -> Fits:

@@ -17,6 +17,8 @@ from simlab.problems.base import Problem
 from simlab.problems.points import Datasets, Points
 from simlab.problems.table import Table
 
+_TRIAL_POINTS = 200
+
 
 @dataclass(frozen=True)
 class Task:
@@ -40,6 +42,13 @@ class Task:
     def require_counts(self, rule: str) -> None:
         """Refuse the grid unless its values are whole numbers from 0."""
         self.require((self.grid >= 0) & (self.grid == np.round(self.grid)), rule)
+
+    def trial_points(self) -> Points:
+        """Return up to a few hundred of the test points, on which fits can be compared."""
+        x = self.problem.test_set(None).x
+        # An odd step, as neighbouring nodes may belong to different sets.
+        step = len(x) // _TRIAL_POINTS | 1
+        return Points(x.take(np.arange(0, len(x), step), axis=0))
 
     def attach(self, points: AnyPoints, datasets: range) -> AnyPoints:
         """Return the points with the basis there, if there is a basis."""

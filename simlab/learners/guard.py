@@ -1,5 +1,6 @@
 """Running other people's fits: their errors and warnings are counted, not let loose."""
 
+import functools
 import random
 import re
 import sys
@@ -7,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,12 +23,33 @@ _WARNED = "{count:,} fits warned, {first}: {detail}"
 
 
 def seed_generators(seed: int | tuple[int, ...], only_numpy: bool = False) -> None:
-    """Seed the global generators of numpy, of Python, and of PyTorch if that is loaded."""
+    """Seed the global generators of numpy, of Python, and of PyTorch on every device."""
     np.random.seed(seed)
     if not only_numpy:
         random.seed(hash(seed))
         if torch := sys.modules.get("torch"):
             torch.default_generator.manual_seed(hash(seed))
+            has_cuda, has_mps = _gpus(torch)
+            # PyTorch keeps the seed for a GPU that has not started yet.
+            if has_cuda or torch.cuda.is_initialized():
+                torch.cuda.manual_seed_all(hash(seed))
+            if has_mps:
+                torch.mps.manual_seed(hash(seed))
+
+
+def generator_states() -> list[Any]:
+    """Return the states of the global generators, in a form that can be compared."""
+    _, key, *position = np.random.get_state()
+    states = [np.asarray(key).tobytes(), *position, random.getstate()]
+    if torch := sys.modules.get("torch"):
+        of_gpus = torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else []
+        states += [state.numpy().tobytes() for state in (torch.get_rng_state(), *of_gpus)]
+    return states
+
+
+@functools.cache
+def _gpus(torch: Any) -> tuple[bool, bool]:
+    return torch.cuda.is_available(), torch.backends.mps.is_available()
 
 
 class Guard(ExitStack):
@@ -41,6 +63,8 @@ class Guard(ExitStack):
         self.callback(random.setstate, random.getstate())
         if torch := sys.modules.get("torch"):
             self.callback(torch.set_rng_state, torch.get_rng_state())
+            if torch.cuda.is_initialized():
+                self.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
         return self
 
     @contextmanager

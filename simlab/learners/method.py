@@ -1,25 +1,27 @@
 """The user's own method: a plain function of x and t, which predicts or estimates."""
 
-import random
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import PrivateAttr
 
+from simlab.common import limits
 from simlab.common.arrays import Array, Mask, as_number
 from simlab.common.curves import Curves
 from simlab.common.errors import InputError
 from simlab.common.grid import typed_values
 from simlab.common.losses import Loss, indicators
-from simlab.common.notes import NOT_FINITE, cause_of_failure, events_where
+from simlab.common.notes import NOT_FINITE, Events, cause_of_failure, events_where
 from simlab.common.settings import Settings
 from simlab.common.signatures import PASSED_TO_A_METHOD, keywords_of
 from simlab.learners.base import Cost, Learner
 from simlab.learners.fits import Fit, Fits, Prediction, Task
-from simlab.learners.guard import Guard, seed_generators
+from simlab.learners.guard import Guard, generator_states, seed_generators
+from simlab.learners.memory import MemoryGrowth
 from simlab.problems.points import Datasets, Points
 
 # A method may fail now and then, so its trial has several datasets to succeed on.
@@ -50,6 +52,7 @@ class Method(Learner):
     uses_basis, can_classify = False, True
 
     _trial: Trial | None = PrivateAttr(default=None)
+    _memory: MemoryGrowth = PrivateAttr(default=MemoryGrowth())
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
@@ -83,12 +86,15 @@ class Method(Learner):
             raise InputError("data.weight: the function has no argument sample_weight. Add one.")
         if self._trial:
             return self
+        memory = MemoryGrowth.of(lambda data: MethodFits(self, data, task).predict(data), task)
+        limits.check_memory("N", memory.bytes(task.N), f"a fit to {task.N:,} points", "N")
         for dataset in range(_TRIAL_DATASETS):
-            fits = MethodFits(self, task.problem.datasets(range(dataset, dataset + 1)), task, True)
+            fits = MethodFits(self, task.problem.datasets(range(dataset, dataset + 1)), task)
             given = [name for name, values in fits.estimates.items() if np.isfinite(values).any()]
             if given or fits.predictors:
                 ready = self.model_copy()
-                ready._trial = Trial(bool(fits.predictors), given, fits.drew_globally)
+                ready._trial = Trial(bool(fits.predictors), given, fits.draws_globally)
+                ready._memory = memory
                 return ready
         raise InputError(
             f"learner: the function failed on each of {_TRIAL_DATASETS} datasets "
@@ -99,30 +105,26 @@ class Method(Learner):
         return MethodFits(self, data, task, self.trial.draws_globally)
 
     def cost(self, task: Task, points: int) -> Cost:
-        return Cost(vectorized=False, may_be_quick=True)
+        return Cost(vectorized=False, bytes=self._memory.bytes(task.N), may_be_quick=True)
 
 
 class MethodFits(Fits):
     """A method's answers: its `estimates`, and its `predictors` by dataset and grid value.
 
-    Seeding the global generators takes as long as a small fit. So that is done for `each_fit` only
-    if the method uses them, and else once for the batch.
+    `draws_globally` says whether the method has used a global random generator.
     """
 
-    def __init__(self, method: Method, data: Datasets, task: Task, each_fit: bool) -> None:
+    def __init__(
+        self, method: Method, data: Datasets, task: Task, draws_globally: bool = False
+    ) -> None:
         super().__init__(data, task)
-        shape, self._seed = (len(data.t), len(task.grid)), task.problem.streams.seed % 2**32
+        shape = len(data.t), len(task.grid)
         self.estimates = defaultdict(lambda: np.full(shape, np.nan))
         self.predictors: dict[tuple[int, int], Any] = {}
-        self.drew_globally = False
-        calls = _calls(method, task.grid)
-        with Guard() as guard:
-            seed_generators((self._seed, data.indices.start))
-            for row, dataset in enumerate(data.indices):
-                for places, keywords in calls:
-                    with guard.watching(dataset):
-                        self._call(method, row, places, keywords, each_fit)
-        self.estimates, self.events = dict(self.estimates), guard.events
+        self.draws_globally = draws_globally
+        calls = list(product(range(shape[0]), _calls(method, task.grid)))
+        self.events = self._call_each(partial(self._call, method), calls, purpose=0)
+        self.estimates = dict(self.estimates)
         nothing = ~np.all(self.has_answer, axis=1)
         self.events |= events_where(nothing, data.indices, kind=NOT_FINITE, detail="it gave NaN")
 
@@ -134,25 +136,49 @@ class MethodFits(Fits):
             found[place] = True
         return found | np.isfinite([*self.estimates.values()]).any(axis=0)
 
-    def _call(
-        self, method: Method, row: int, places: range, keywords: dict[str, Any], is_seeded: bool
-    ) -> None:
+    def _call_each(
+        self, function: Callable[[int, Any], None], calls: list[tuple[int, Any]], purpose: int
+    ) -> Events:
+        """Call a function with each row of the batch and its argument.
+
+        Seeding the global generators takes as long as a small fit. So the calls are first made
+        without seeds, and are made again with them if any call has drawn from those generators.
+        """
+        seed, indices = self.task.problem.streams.seed % 2**32, self.data.indices
+        with Guard() as guard:
+            before = generator_states()
+            for row, argument in calls:
+                if self.draws_globally:
+                    seed_generators((seed, indices[row], purpose))
+                with guard.watching(indices[row]):
+                    function(row, argument)
+            if self.draws_globally or generator_states() == before:
+                return guard.events
+        self.draws_globally = True
+        return self._call_each(function, calls, purpose)
+
+    def _call(self, method: Method, row: int, call: tuple[range, dict[str, Any]]) -> None:
+        places, keywords = call
+        for k in places if self.draws_globally else ():
+            self._drop(row, k)
         data, dataset = self.data, self.data.indices[row]
         if "rng" in method.asks_for:
             keywords = keywords | {"rng": self.task.problem.streams.generator("learner", dataset)}
         if data.row_weights is not None:
             keywords = keywords | {"sample_weight": data.row_weights[row].copy()}
-        if is_seeded:
-            seed_generators((self._seed, dataset))
-            before = _global_state()
         # Copies, as a function may write to its arguments.
         answer = method.function(data.of_dataset(row).copy(), data.t[row].copy(), **keywords)
-        self.drew_globally |= is_seeded and _global_state() != before
         answers = answer if "grid" in keywords else [answer]
         if not isinstance(answers, Sequence) or len(answers) != len(places):
             raise TypeError(f"it must give a list with an answer for each of {len(places)} values")
         for k, each in zip(places, answers, strict=True):
             self._keep(each, row, k)
+
+    def _drop(self, row: int, k: int) -> None:
+        """Forget an answer that was given without a seed."""
+        self.predictors.pop((row, k), None)
+        for values in self.estimates.values():
+            values[row, k] = np.nan
 
     def _keep(self, answer: Any, row: int, k: int) -> None:
         if type(answer) is not dict:
@@ -167,14 +193,15 @@ class MethodFits(Fits):
         sizes, classes = [len(points.of_dataset(0)) for points in sets], self.task.problem.classes
         shape = len(self.data.t), len(self.task.grid), sum(sizes)
         y = np.full((*shape, len(classes)) if len(classes) else shape, np.nan)
-        with Guard() as guard:
-            seed_generators((self._seed, self.data.indices.start, 1))
-            for (row, k), predictor in self.predictors.items():
-                with guard.watching(self.data.indices[row]):
-                    x = np.concatenate([points.of_dataset(row) for points in sets])
-                    y[row, k] = self._values(predictor, x)
+
+        def predict_one(row: int, k: int) -> None:
+            y[row, k] = np.nan
+            x = np.concatenate([points.of_dataset(row) for points in sets])
+            y[row, k] = self._values(self.predictors[row, k], x)
+
+        events = self._call_each(predict_one, list(self.predictors), purpose=1)
         first, *others = map(Curves, np.split(y, np.cumsum(sizes)[:-1], axis=2))
-        return [Prediction(first, events=guard.events), *map(Prediction, others)]
+        return [Prediction(first, events=events), *map(Prediction, others)]
 
     def _values(self, predictor: Any, x: Array) -> Array:
         """Return numbers (P,), or the probabilities (P, C) of the classes, as the loss takes."""
@@ -203,11 +230,6 @@ def _calls(method: Method, grid: Array) -> list[tuple[range, dict[str, Any]]]:
         return [(range(len(values)), {"grid": values})]
     keywords = ({method.param: value} if method.param else {} for value in values)
     return [(range(k, k + 1), each) for k, each in enumerate(keywords)]
-
-
-def _global_state() -> tuple[Any, ...]:
-    _, key, *position = np.random.get_state()
-    return np.asarray(key).tobytes(), *position, random.getstate()
 
 
 def _as_mapping(answer: Any) -> dict[str, Any]:

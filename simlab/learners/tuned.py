@@ -24,6 +24,7 @@ from simlab.learners.method import Method
 from simlab.problems.points import Datasets, Points
 from simlab.tables.table import Form
 
+_TRIAL_DATASETS = 6
 _UNSCORED = (
     "On {share}, {first}, a grid value could not be fitted to the folds, and so was not chosen. "
     "Run the learner without tuning to see why."
@@ -41,6 +42,8 @@ class Tuned(ChoosesGridValue, Learner):
     validation_size: Annotated[Whole, Field(ge=2, le=limits.TEST_POINTS)] | None
 
     _learner: Learner = PrivateAttr()
+    # Whether the variance of the fits falls along the grid. None until that has been measured.
+    _variance_falls: bool | None = PrivateAttr(default=None)
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
@@ -99,6 +102,11 @@ class Tuned(ChoosesGridValue, Learner):
         self._criterion.check(self._learner, task)
         return ready
 
+    def prepare(self, task: Task) -> None:
+        self._learner.prepare(task)
+        if self.rule == "one_se" and self._variance_falls is None:
+            self._variance_falls = _variance_falls(self._learner, task)
+
     def fit(self, data: Datasets, task: Task) -> Fits:
         candidates = self._learner.fit(data, task)
         score = self._criterion.score(self._learner, candidates)
@@ -108,7 +116,9 @@ class Tuned(ChoosesGridValue, Learner):
         rounding = 1e-12 if task.problem.loss.classifies else 0
         choice = (values <= best + rounding * np.abs(best)).argmax(axis=1)
         if self.rule == "one_se":
-            choice = _simplest(candidates, values <= best + select(np.nan_to_num(score.se), choice))
+            self.prepare(task)
+            is_good = values <= best + select(np.nan_to_num(score.se), choice)
+            choice = _simplest(candidates, is_good, bool(self._variance_falls))
         fits = TunedFits(candidates, choice, is_scored=best[:, 0] < np.inf)
         cause = f"{self.by} could score no grid value. Add values that smooth more"
         events = events_where(~fits.is_scored, data.indices, kind=NOT_FINITE, detail=cause)
@@ -135,11 +145,28 @@ class Tuned(ChoosesGridValue, Learner):
         return self._learner.notes(task)
 
 
-def _simplest(candidates: Fits, is_good: Mask) -> np.ndarray:
-    """Return the good grid index (B,) that is nearest to the end with the larger training error."""
+def _simplest(candidates: Fits, is_good: Mask, variance_falls: bool) -> np.ndarray:
+    """Return the good grid index (B,) that is nearest to the end with the larger training error.
+
+    If both ends fit the training points equally well, the end with less variance is the simpler.
+    """
     errors, K = training_error(candidates), is_good.shape[1]
-    rises = np.nansum(np.diff(errors, axis=1), axis=1) > 0
-    return np.where(rises, K - 1 - is_good[:, ::-1].argmax(axis=1), is_good.argmax(axis=1))
+    rise = np.nansum(np.diff(errors, axis=1), axis=1)
+    is_level = np.abs(rise) <= candidates.task.problem.rounding_level
+    last_is_simplest = np.where(is_level, variance_falls, rise > 0)
+    first, last = is_good.argmax(axis=1), K - 1 - is_good[:, ::-1].argmax(axis=1)
+    return np.where(last_is_simplest, last, first)
+
+
+def _variance_falls(learner: Learner, task: Task) -> bool:
+    """Return whether the fits to the run's first datasets vary less at the end of the grid."""
+    points = task.trial_points()
+    datasets = (task.problem.datasets(range(i, i + 1)) for i in range(_TRIAL_DATASETS))
+    with np.errstate(all="ignore"):
+        y = np.concatenate([learner.fit(d, task).predict(points)[0].y.values() for d in datasets])
+        variances = np.ma.masked_invalid(y).var(axis=0).reshape(len(task.grid), -1).mean(axis=1)
+    known = variances.compressed()
+    return bool(known.size and known[-1] < known[0])
 
 
 def untuned(learner: Learner) -> Learner:

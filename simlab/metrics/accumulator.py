@@ -158,10 +158,6 @@ class Accumulator:
         for column, name in seen.records.items():
             kept = np.where(valid, values[name][..., 0], np.nan)
             found.first[RECORD + column] = kept[: max(KEPT_LOSSES - position, 0)]
-        # Every number that the first draw gave, the loss first, to tell later if code has changed.
-        numbers = [losses, *(v[..., 0] for v in values.values() if v.shape[2] == 1)]
-        of_first_draw = slice(1 if position == 0 else 0)
-        found.first["first_draw"] = np.abs(np.stack([v[of_first_draw] for v in numbers], axis=2))
         found.first |= {name: each.values(wanted).copy() for name, each in seen.samples.items()}
         found.events = seen.events | events_where(~np.all(valid, axis=1), draws, kind=FAILED)
         return found

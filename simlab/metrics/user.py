@@ -46,7 +46,7 @@ class UserTerms(Metric):
             with Guard() as guard:
                 for row, k in np.ndindex(shape):
                     # A function that draws from a global generator must give the same again.
-                    seed_generators((seed, indices[row], k))
+                    seed_generators((seed, indices[row]))
                     if fit := batch.single(row, k):
                         with guard.watching(indices[row]):
                             for term, number in _evaluate(name, function, fit).items():

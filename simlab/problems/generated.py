@@ -19,6 +19,7 @@ from simlab.problems.descriptions import describe_generated
 from simlab.problems.inputs import Domain
 from simlab.problems.integration.nodes import USUAL_NODES
 from simlab.problems.points import Datasets, TestSet, contrasts_of
+from simlab.problems.samplers import check_random, check_repeatable
 from simlab.tables.table import Form
 
 _RULE = "It must take (rng, n), and give x (n, d), t (n,) and perhaps a mapping of true values."
@@ -64,12 +65,14 @@ class Generated(Problem):
         settings.leave_unused("h", "inputs", "test", "noise", "engine", why=why)
         limits.check_memory("N", 48 * n, f"a dataset of {n:,} points", "N")
         nodes, function = settings["nodes"] or USUAL_NODES, settings.function("data")
-        first, again = (_drawn(function, Streams(0).generator("trial", 0), n) for _ in range(2))
-        if first.x.tobytes() != again.x.tobytes() or first.t.tobytes() != again.t.tobytes():
-            raise InputError(
-                "data: the function gave two results for one generator, so a run could not be "
-                "repeated. Draw all its random numbers from rng."
-            )
+
+        def content(rng: np.random.Generator) -> bytes:
+            drawn = _drawn(function, rng, n)
+            return drawn.x.tobytes() + drawn.t.tobytes()
+
+        check_repeatable("data", content)
+        check_random("data", content, "dataset")
+        first = _drawn(function, Streams(0).generator("trial", 0), n)
         if first.t.dtype.kind not in "fiub" and not loss.classifies:
             raise InputError("data: the targets are text. Set loss=zero_one, log or brier.")
         return cls(loss, len(first.t), Streams(settings["seed"]), function, n, nodes)

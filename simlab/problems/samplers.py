@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
@@ -21,6 +22,37 @@ from simlab.problems.integration import sobol
 from simlab.problems.points import Datasets
 
 _TRIAL_POINTS, _TRIAL_DATASETS = 2048, 200
+# A small dataset of rare events may be the same many times by chance.
+_MOST_EQUAL_DRAWS = 2_000
+
+# What the user's function gives for a generator, as bytes.
+Content = Callable[[np.random.Generator], bytes]
+
+
+def check_repeatable(key: str, content: Content) -> None:
+    """Refuse a function that takes random numbers from elsewhere than its generator."""
+    first, second = (content(Streams(0).generator("trial", 0)) for _ in range(2))
+    if first != second:
+        raise InputError(
+            f"{key}: the function gave two results for one generator, so a run could not be "
+            "repeated. Draw all its random numbers from rng."
+        )
+
+
+def check_random(key: str, content: Content, what: str) -> None:
+    """Refuse a function that gives the same for every generator."""
+    first = content(Streams(0).generator("trial", 0))
+    for index in range(1, _MOST_EQUAL_DRAWS):
+        rng = Streams(0).generator("trial", index)
+        unused = rng.bit_generator.state
+        if content(rng) != first:
+            return
+        if rng.bit_generator.state == unused:
+            break
+    raise InputError(
+        f"{key}: the function gives the same {what} every time, so the results would show no "
+        "variance. Draw its random numbers from its argument rng, and set no seed inside it."
+    )
 
 
 @dataclass(frozen=True)
@@ -45,15 +77,8 @@ class _Sampler:
             raise self.error("gave a value that is not finite")
         return columns
 
-    def check_seeded(self, argument: Any, n: int) -> None:
-        first, second = (
-            self(Streams(0).generator("trial", 0), argument, n, None) for _ in range(2)
-        )
-        if not np.array_equal(first, second):
-            raise InputError(
-                f"{self.key}: the function gave two results for one generator, so a run could not "
-                "be repeated. Draw all its random numbers from rng."
-            )
+    def content(self, argument: Any, n: int) -> Content:
+        return lambda rng: self(rng, copy(argument), n, None).tobytes()
 
     def error(self, fault: str) -> InputError:
         return InputError(f"{self.key}: the function {fault}. {self.rule}")
@@ -73,7 +98,7 @@ class OwnInputs(Distribution):
         """Check the user's function. A trial of it gives the value of any key that is None."""
         rule = "It must take (rng, n) and give an array (n, d)."
         sampler, rng = _Sampler(group, setting, rule), Streams(0).generator("trial", 1)
-        sampler.check_seeded(N, N)
+        check_repeatable(group, sampler.content(N, N))
         dim = sampler(rng, N, N, None).shape[1]
         if keys["dim"] not in (None, dim):
             raise InputError(
@@ -134,8 +159,9 @@ class OwnNoise(Family):
 
     def bind(self, h: Function, inputs: Distribution, N: int) -> Self:
         x = inputs.training(Streams(0), range(1), N)
-        self.sampler.check_seeded(x[0].copy(), self.N)
-        trial = self._trial(x)
+        check_repeatable("noise", content := self.sampler.content(x[0], self.N))
+        if (trial := self._trial(x)).any():
+            check_random("noise", content, "errors")
         # The mean must be 0 over all the points, and at each. The slack is for errors that are
         # mostly small, with a rare large one to balance them.
         for errors, slack in ((trial.mean(axis=1, keepdims=True), 0.01), (trial, 0.3)):

@@ -19,12 +19,16 @@ class _Part(BaseModel, frozen=True, defer_build=True):
 
 
 class Record(_Part, frozen=True):
-    """What every record says: its `format`, how far the work is, and what started it."""
+    """What every record says: its `format`, how far the work is, and what started it.
+
+    `folder` is where it lay when its config was written, which shows if it has moved since.
+    """
 
     format: int
     status: Status
     versions: dict[str, str]
     started: str
+    folder: str | None = None
 
     def as_json(self) -> dict[str, Any]:
         """Return the record as the plain data of its file."""
@@ -51,6 +55,8 @@ class JobRecord(Record, frozen=True):
     # The text of config.yaml as simlab wrote it, and a checksum for each key that holds code.
     config: str = ""
     code: dict[str, str] = {}
+    # A checksum for each data file that the user's code has opened.
+    files: dict[str, str] = {}
     seconds: float = 0.0
     warnings: list[str] = []
     error: str | None = None

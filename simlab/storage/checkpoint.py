@@ -4,6 +4,7 @@ What it keeps of the first few datasets is a file of its own, which the results 
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from simlab.common.arrays import Array
 from simlab.common.moments import Moments
-from simlab.common.notes import Event
+from simlab.common.notes import Event, Events
 from simlab.common.terms import RECORD
 from simlab.inference.tails import largest_of
 from simlab.metrics.accumulator import Accumulator
@@ -66,7 +67,7 @@ def load(folder: Path) -> Checkpoint:
         run.smallest, run.sums = _section(arrays, "smallest"), _section(arrays, "sums")
         for section in _SECTIONS:
             setattr(run, section, _moments(_section(arrays, section)))
-        run.events = {kind: Event(*v) for kind, v in json.loads(str(arrays["events"])).items()}
+        run.events = _events(arrays)
         checkpoint = Checkpoint(run, arrays["fingerprint"], _section(arrays, "coordinates"))
     with files.reading(folder / SAMPLES) as path:
         run.first = {name: rows[: run.count] for name, rows in files.read_arrays(path).items()}
@@ -75,6 +76,18 @@ def load(folder: Path) -> Checkpoint:
     for name, values in kept.items():
         run.largest.setdefault(name, np.where(np.isnan(values), -np.inf, values))
     return checkpoint
+
+
+def events(folder: Path) -> Events:
+    """Return the events of the folder's checkpoint, without reading the rest of it."""
+    if not (folder / FILE).exists():
+        return {}
+    with files.reading(folder / FILE) as path:
+        return _events(files.LazyArrays([path], 0))
+
+
+def _events(arrays: Mapping[str, Array]) -> Events:
+    return {kind: Event(*fields) for kind, fields in json.loads(str(arrays["events"])).items()}
 
 
 def discard(folder: Path) -> None:

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -16,6 +16,7 @@ from simlab.common.errors import InputError
 from simlab.common.keys import differing, from_yaml
 from simlab.common.shell import command
 from simlab.common.terms import TERMS
+from simlab.config import moving
 from simlab.config.job import extent_of, portable
 from simlab.results.arrays import Arrays
 from simlab.results.records import Failure, JobRecord, Record, RunRecord, SweepRecord
@@ -24,7 +25,7 @@ from simlab.storage import checkpoint, files, formats
 from simlab.storage.formats import FORMAT
 
 OUTPUTS = Path("outputs")
-CONFIG, RUN, SWEEP = "config.yaml", "run.json", "sweep.json"
+CONFIG, RUN, SWEEP = moving.CONFIG, moving.RUN, moving.SWEEP
 TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
 _QUANTILES, _CHOICES, RECORDS = "quantiles.csv", "choices.csv", "records.csv"
@@ -48,6 +49,8 @@ def save_run(run: Run, samples: Mapping[str, Array], folder: Path) -> Run:
     files.write_arrays(folder / _ARRAYS, own)
     files.write_csv(folder / TABLE, run.decomposition)
     files.write_csv(folder / _QUANTILES, run.quantiles)
+    for name in (_CHOICES, RECORDS):
+        (folder / name).unlink(missing_ok=True)
     if len(run.choices):
         files.write_csv(folder / _CHOICES, run.choices)
     if any(name not in TERMS for name in run.terms):
@@ -89,7 +92,15 @@ def read_sweep(folder: Path) -> SweepRecord:
 
 def write_record(record: Record, folder: Path) -> None:
     """Write run.json or sweep.json."""
-    files.write_json(folder / (SWEEP if isinstance(record, SweepRecord) else RUN), record.as_json())
+    name = SWEEP if isinstance(record, SweepRecord) else RUN
+    files.write_json(folder / name, record.as_json() | _place(folder))
+
+
+def _place(folder: Path) -> dict[str, str]:
+    """Return the field that says where a record lies. A staged run is for the folder above it."""
+    parts = folder.resolve().parts
+    is_staged = parts[-1].removesuffix(files.PARTIAL) == STAGING
+    return {"folder": str(Path(*parts[:-1] if is_staged else parts))}
 
 
 def _content(path: Path) -> dict[str, Any]:
@@ -115,7 +126,7 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def replace_config(folder: Path, text: str) -> None:
     """Give a job this config.yaml, and the same text in its record."""
-    files.write_json(folder / RUN, _content(folder / RUN) | {"config": text})
+    files.write_json(folder / RUN, _content(folder / RUN) | {"config": text} | _place(folder))
     files.write_text(folder / CONFIG, text)
 
 
@@ -137,10 +148,14 @@ def current(folder: Path) -> Path:
     return staging if is_complete else folder
 
 
-def copy_run(source: Path, target: Path, names: Iterable[str] = RUN_FILES) -> None:
-    """Copy the named files of a run. Any that the run lacks are passed over."""
-    for name, content in contents_of(source, names).items():
-        files.write_bytes(target / name, content)
+def copy_run(source: Path, target: Path, names: Sequence[str] = RUN_FILES) -> None:
+    """Copy the named files of a run. The target loses those that the run lacks."""
+    contents = contents_of(source, names)
+    for name in names:
+        if name in contents:
+            files.write_bytes(target / name, contents[name])
+        else:
+            (target / name).unlink(missing_ok=True)
 
 
 def contents_of(folder: Path, names: Iterable[str] = RUN_FILES) -> dict[str, bytes]:

@@ -4,7 +4,6 @@ import importlib
 import itertools
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -258,17 +257,6 @@ def test_a_global_generator_is_named(cli):
         "import numpy as np\nrng = np.random.default_rng(0)\ndef f(fit): return rng.normal()"
     )
     assert "global random generator" in cli("run", "metrics=[m.py:f]", "L=10", "grid=1", *QUIET).err
-
-
-def test_a_copy_of_a_project_says_whose_code_it_runs(cli):
-    Path("p").mkdir()
-    Path("p/m.py").write_text(H.format(1))
-    cli("run", "h=p/m.py:f", "L=10", "grid=1", "figures=false", "out=p/run")
-    shutil.copytree("p", "copy")
-    assert "differs from" not in cli("resume", "copy/run").err
-    Path("copy/m.py").write_text(H.format(2))
-    assert f"differs from {Path('copy/m.py').resolve()}" in cli("resume", "copy/run").err
-    assert "differs from" not in cli("resume", "p/run").err
 
 
 def test_keep_leaves_a_finished_job_and_says_that_it_is_out_of_date(cli):

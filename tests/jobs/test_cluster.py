@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -12,10 +13,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import assert_same_numbers, plan
+from helpers import assert_same_numbers, plan, term
 
 import simlab
 from simlab.jobs import cluster, scheduling
+from simlab.jobs.run_plan import run_plan
 
 pytestmark = pytest.mark.system
 
@@ -60,6 +62,36 @@ def test_a_slow_download_is_waited_for(workers_and_address, monkeypatch):
     monkeypatch.setattr(cluster, "_CHECK_SECONDS", 0.05)
     with cluster.Cluster(1, workers_and_address[1]) as workers:
         assert list(workers.side_by_side([(Slow,)], 1, [])) == ["arrived"]
+
+
+@pytest.mark.parametrize("seeds", [1, 8])
+def test_each_job_takes_its_own_modules_to_workers_that_lack_them(workers_and_address, seeds):
+    for level in (1, 2):
+        Path(f"v{level}").mkdir()
+        Path(f"v{level}/utils.py").write_text(f"LEVEL = {level * seeds}\n")
+        Path(f"v{level}/m.py").write_text(
+            "def f(x, t):\n import utils\n return dict(a=utils.LEVEL)"
+        )
+    sweep = {"learner": ["v1/m.py:f", "v2/m.py:f"], "seed": [*range(seeds)]}
+    ready = plan(sweep=sweep, L=4, cluster=workers_and_address[1])
+    for level in (1, 2):
+        shutil.rmtree(f"v{level}")
+    runs = run_plan(ready, None)[0].runs
+    assert [term(run, "a.mean").item() for run in runs] == [seeds] * seeds + [2 * seeds] * seeds
+
+
+def test_a_python_object_takes_the_modules_that_it_imports(workers_and_address, monkeypatch):
+    def method(x, t):
+        import level_of_a_test
+
+        return {"a": level_of_a_test.LEVEL}
+
+    monkeypatch.syspath_prepend(Path.cwd())
+    for level in (1, 22):
+        Path("level_of_a_test.py").write_text(f"LEVEL = {level}\n")
+        result = simlab.run(learner=method, L=4, cluster=workers_and_address[1])
+        assert term(result, "a.mean") == level
+        del sys.modules["level_of_a_test"]
 
 
 @pytest.mark.parametrize("raised", [OSError, TimeoutError])

@@ -6,7 +6,7 @@ import pytest
 from helpers import QUIET, assert_same_numbers, plan, snapshot
 
 import simlab
-from simlab.jobs.job_store import job_key
+from simlab.jobs.paper_jobs import PaperJobs
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,9 @@ def test_a_run_from_before_a_key_existed_matches_its_default(cli, refused, key, 
 def test_a_new_key_with_a_default_leaves_a_papers_jobs_where_they_are():
     (job,) = plan("grid=1").jobs
     later = replace(job, config=job.config | {"new": 5}, defaults=job.defaults | {"new": 5})
-    assert job_key(later, Path()) == job_key(job, Path())
-    assert job_key(replace(later, config=job.config | {"new": 6}), Path()) != job_key(job, Path())
+    other = replace(later, config=job.config | {"new": 6})
+
+    def folders(each):
+        return list(PaperJobs({"a": plan("grid=1").with_jobs([each])}, Path("jobs"), Path()).jobs)
+
+    assert folders(later) == folders(job) != folders(other)

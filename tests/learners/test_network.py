@@ -371,18 +371,41 @@ def test_your_own_module_is_checked_on_its_device(monkeypatch):
         engine_for(learner=learner | {"device": "cuda"})
 
 
-def test_a_module_that_is_built_on_a_gpu_is_seeded_there(monkeypatch):
+@pytest.fixture
+def generator(monkeypatch):
+    """It stands in for the generator of a GPU."""
     generator = torch.Generator()
     stand_ins = {
         "is_initialized": lambda: True,
         "device_count": lambda: 1,
-        "get_rng_state": lambda _: generator.get_state(),
-        "set_rng_state": lambda state, _: generator.set_state(state),
+        "get_rng_state_all": lambda: [generator.get_state()],
+        "set_rng_state_all": lambda states: generator.set_state(*states),
         "manual_seed_all": generator.manual_seed,
     }
     for name, stand_in in stand_ins.items():
         monkeypatch.setattr(torch.cuda, name, stand_in)
+    return generator
 
+
+def test_outside_code_that_draws_on_a_gpu_is_seeded_there(generator):
+    def draw():
+        return torch.randn(1, generator=generator).item()
+
+    class Noisy:
+        def fit(self, x, t):
+            self.level = draw()
+
+        def predict(self, x):
+            return np.full(len(x), self.level)
+
+    for learner, name in ((Noisy(), "variance"), (lambda x, t: {"a": draw()}, "a.variance")):
+        first = simlab.run(learner=learner, L=200, n_jobs=1)
+        draw()
+        assert_same_numbers(simlab.run(learner=learner, L=200, n_jobs=1), first)
+        assert_within_errors(first, name, 1)
+
+
+def test_a_module_that_is_built_on_a_gpu_is_seeded_there(generator):
     def factory(dim):
         module = nn.Linear(dim, 1, bias=False)
         nn.init.normal_(module.weight, generator=generator)

@@ -9,7 +9,7 @@ from sklearn import ensemble as ens
 from sklearn.base import clone
 from sklearn.linear_model import Lasso
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeRegressor
 from xgboost import XGBClassifier, XGBRegressor
@@ -35,7 +35,7 @@ def separately(model, param, value, fits, row):
     """The library's own fit, with the seed that simlab gave to this dataset."""
     own = clone(model).set_params(**{param: value})
     last = own[-1] if hasattr(own, "steps") else own
-    last.set_params(random_state=int(fits._seeds[row, 0]))
+    last.set_params(random_state=int(fits._seeds[row]))
     return own.fit(fits.data.x[row], fits.data.t[row])
 
 
@@ -113,7 +113,7 @@ def test_each_size_of_a_classifier_is_the_fit_of_that_size(model, loss):
 def test_with_one_input_each_depth_is_the_fit_of_that_depth(model, param, loss):
     depths, x = [1, 2, 4, 30], X[:, :1]
     fits, y = fitted(model, param, depths, loss, dim=1)
-    assert len(fits.models) == 2
+    assert [part for row, part in fits.models if row == 0] == [range(3), range(3, 4)]
     for row, k in np.ndindex(2, 4):
         own, pruned = separately(model, param, depths[k], fits, row), fits.single(row, k).estimator
         method = "predict" if loss == "squared" else "predict_proba"
@@ -160,27 +160,14 @@ class Shifted(DecisionTreeRegressor):
         (DecisionTreeRegressor(monotonic_cst=[1, 0, 0]), "max_depth"),
         (Shifted(), "max_depth"),
         (ens.GradientBoostingRegressor(n_estimators=2), "max_depth"),
-        (XGBRegressor(booster="dart", rate_drop=0.5), "n_estimators"),
+        (XGBRegressor(rate_drop=0.5), "n_estimators"),
         (LGBMRegressor(boosting_type="dart"), "n_estimators"),
-        (Lasso(tol=0.1), "alpha"),
+        (Lasso(), "alpha"),
     ],
     ids=repr,
 )
 def test_where_one_fit_would_differ_each_value_is_fitted_separately(model, param):
     assert len(fitted(model, param, SIZES, datasets=1)[0].models) == 3
-
-
-@pytest.mark.parametrize("intercept", [True, False])
-def test_the_lasso_as_an_estimator_follows_its_path(intercept):
-    model = make_pipeline(PolynomialFeatures(2), Lasso(fit_intercept=intercept))
-    alphas = [0.001, 0.01, 0.1, 10]
-    fits, y = fitted(model, "lasso__alpha", alphas, datasets=1)
-    assert len(fits.models) == 1
-    exact = clone(model).set_params(lasso__tol=1e-12, lasso__max_iter=10**6)
-    for k, alpha in enumerate(alphas):
-        assert_allclose(
-            y[0, k], separately(exact, "lasso__alpha", alpha, fits, 0).predict(X), atol=1e-7
-        )
 
 
 @pytest.mark.parametrize(

@@ -136,3 +136,33 @@ def test_what_cannot_work_is_refused_before_any_work(refused, words, message):
 def test_a_fixed_design_of_ones_own_is_a_grid():
     own = simlab.run(*LINE, "inputs=mine.py:even", "test=uniform", "test.low=0", "test.high=1", L=9)
     assert_allclose(term(own, "variance"), term(simlab.run(*LINE, "inputs=grid", L=9), "variance"))
+
+
+def seeded_inside(rng, n):
+    return None, np.random.default_rng(42).normal(size=n)
+
+
+def seeded_after_a_draw(rng, n):
+    rng.random()
+    return seeded_inside(rng, n)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"data": seeded_inside},
+        {"data": seeded_after_a_draw},
+        {"noise": lambda rng, x: np.random.default_rng(42).normal(size=len(x))},
+    ],
+)
+def test_a_function_that_gives_the_same_every_time_is_refused(keys):
+    with pytest.raises(simlab.InputError, match=r"gives the same .* every time.* rng"):
+        simlab.run(**keys, learner=lambda x, t: {"a": t.mean()}, L=4)
+
+
+def test_datasets_that_are_often_equal_by_chance_are_not_refused():
+    def rare(rng, n):
+        return None, 1.0 * (rng.random(n) < 0.005)
+
+    result = simlab.run(data=rare, learner=lambda x, t: {"a": t.mean()}, N=2, L=2_000, n_jobs=1)
+    assert_within_errors(result, "a.mean", 0.005)

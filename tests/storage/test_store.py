@@ -106,7 +106,7 @@ def test_the_estimates_of_a_stored_run_still_come_out_and_pair_with_it(name):
         table = simlab.compare(stored, fresh)
     assert table["paired"].all()
     assert list(table)[-1].endswith("_diff_se")  # no setting differs
-    assert not [each for each in caught if "different" in str(each.message)]
+    assert not [each for each in caught if "runs have different" in str(each.message)]
 
 
 def test_a_fixed_quarter_gives_the_estimates_of_an_earlier_release():

@@ -3,8 +3,10 @@
 import shlex
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import Field, PrivateAttr
 
 from simlab.bases.base import Basis
@@ -17,15 +19,22 @@ from simlab.common.losses import Loss
 from simlab.common.notes import Note
 from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Cost, Learner
-from simlab.learners.estimators import ensembles, libraries, paths, templates
+from simlab.learners.estimators import ensembles, libraries, paths, shortcuts, templates
 from simlab.learners.estimators.fits import ClassifierFits, EstimatorFits
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fits, Task
+from simlab.learners.memory import MemoryGrowth
 from simlab.problems.points import Datasets
 from simlab.tables.table import Form
 
-# Trees of this size in all are grown in a few milliseconds.
-_SMALL_MODEL_BYTES = 200_000
+# Trees with so many rows in all are grown in a few milliseconds.
+_FEW_ROWS_OF_TREES = 1_000
+# So many rows show whether an estimator does the same without validating its parameters.
+_ROWS_FOR_VALIDATION = 200
+_FITTED_PLAINLY = (
+    "A quicker way of fitting did not give the predictions of this estimator's own fit and "
+    "predict. So each fit was made in the plain way, which is right but slower."
+)
 
 
 @LEARNERS.add("tree", "bagging", "forest", "boosting", "mlp", "sklearn")
@@ -40,6 +49,9 @@ class Estimator(Learner):
 
     _templates: list[Template] = PrivateAttr(default_factory=list)
     _path: type[paths.Path] | None = PrivateAttr(default=None)
+    # None until the shortcuts have been checked.
+    _shortcuts_hold: bool | None = PrivateAttr(default=None)
+    _memory: MemoryGrowth = PrivateAttr(default=MemoryGrowth())
 
     @classmethod
     def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
@@ -73,7 +85,19 @@ class Estimator(Learner):
         return libraries.is_linear(self._templates[0].model)
 
     def bind(self, task: Task) -> Learner:
-        return self._with_templates(task)
+        ready = self._with_templates(task)
+        template = ready._templates[-1]
+        if not libraries.has_known_cost(template.model):
+            last = replace(task, grid=task.grid[-1:])
+
+            def fit(data: Datasets) -> None:
+                fits = _fits(data, last, [template], None)
+                # scikit-learn predicts in blocks, whose size has a limit of its own.
+                if not template.is_sklearns:
+                    fits.predict(data)
+
+            ready._memory = MemoryGrowth.of(fit, task)
+        return ready
 
     def _with_templates(self, task: Task) -> Self:
         values = typed_values(task.grid)
@@ -85,6 +109,7 @@ class Estimator(Learner):
         ready = self.model_copy()
         ready._templates = [Template(model) for model in models]
         ready._path = paths.path_for(models, self.param)
+        ready._shortcuts_hold = None
         if task.is_weighted and not ready._templates[0].weights_name:
             raise InputError(
                 f"data.weight: {type(models[0]).__name__} cannot be fitted with sample_weight. "
@@ -92,31 +117,70 @@ class Estimator(Learner):
             )
         return ready
 
+    def prepare(self, task: Task) -> None:
+        if self._shortcuts_hold is not None:
+            return
+        self._shortcuts_hold = self._check_shortcuts(task)
+        if not self._shortcuts_hold:
+            self._templates = [each.plainly() for each in self._templates]
+            self._path = None
+
+    def _check_shortcuts(self, task: Task) -> bool:
+        first, values, most_rows = self._templates[0], typed_values(task.grid), None
+        if self._path:
+            values = self._path.checked_values(values)
+        elif ensembles.averages(first.model):
+            values = values[:1]
+        elif first.skips_validation:
+            values, most_rows = values[:1], _ROWS_FOR_VALIDATION
+        else:
+            return True
+        quick = [first.with_model(self._build(value)) for value in values]
+        plain = [each.plainly() for each in quick]
+        return shortcuts.agrees(
+            lambda data, task: _fits(data, task, quick, self._path),
+            lambda data, task: _fits(data, task, plain, None),
+            replace(task, grid=np.array(values, dtype=float)),
+            most_rows,
+        )
+
     def fit(self, data: Datasets, task: Task) -> Fits:
-        kind = EstimatorFits
-        if task.problem.loss.classifies:
-            kind = ClassifierFits
-        elif ensembles.averages(self._templates[0].model):
-            kind = ensembles.EnsembleFits
-        return kind(data, task, self._templates, self._path)
+        self.prepare(task)
+        return _fits(data, task, self._templates, self._path)
 
     def form(self, basis: Basis, grid: Array) -> Form:
         return libraries.form_for(self._build(typed_values(grid)[0]))
 
     def cost(self, task: Task, points: int) -> Cost:
-        flops, size = libraries.cost(self._templates[-1].model, task.N, task.problem.domain.dim)
-        is_small_tree = self._path is paths.Depths and size < _SMALL_MODEL_BYTES
-        size *= 1 if self._path else len(task.grid)
-        return Cost(vectorized=False, model_bytes=size, flops=flops, may_be_quick=is_small_tree)
+        model, N = self._templates[-1].model, task.N
+        flops, working, size = libraries.cost(model, N, task.problem.domain.dim)
+        trees = getattr(templates.steps_of(model)[-1], "n_estimators", 1)
+        is_small_tree = self._path is paths.Depths and trees * N < _FEW_ROWS_OF_TREES
+        models = 1 if self._path else len(task.grid)
+        working = max(working, self._memory.bytes(task.N))
+        return Cost(False, working, models * size, flops, may_be_quick=is_small_tree)
 
     def notes(self, task: Task) -> list[Note]:
-        if not libraries.is_tree(self._templates[0].model):
-            return []
-        return libraries.rounded_inputs(task.problem.datasets(range(1)).of_dataset(0))
+        self.prepare(task)
+        notes = [] if self._shortcuts_hold else [Note(_FITTED_PLAINLY, "remark")]
+        if libraries.is_tree(self._templates[0].model):
+            notes += libraries.rounded_inputs(task.problem.datasets(range(1)).of_dataset(0))
+        return notes
 
     def _build(self, value: float) -> Any:
         varied = {self.param: value} if self.param else {}
         return libraries.adapt(templates.build(self.estimator, self.params, varied))
+
+
+def _fits(
+    data: Datasets, task: Task, unfitted: list[Template], path: type[paths.Path] | None
+) -> Fits:
+    kind = EstimatorFits
+    if task.problem.loss.classifies:
+        kind = ClassifierFits
+    elif ensembles.averages(unfitted[0].model) and not unfitted[0].is_plain:
+        kind = ensembles.EnsembleFits
+    return kind(data, task, unfitted, path)
 
 
 def _check_numbers(grid: Any, param: str, is_tuned: bool) -> None:

@@ -30,16 +30,20 @@ Outputs = Callable[[Any, int, Any], dict[str, Array]]
 class EstimatorFits(Fits):
     """Regressors. Each has a seed of its own, and one that fails is left out of `models`.
 
-    With a `path`, each dataset has one model, which is filed under the last grid value.
+    A model serves a range of grid indices: one, or with a `path` several. A dataset has the same
+    seed at every grid value, so that the fit at one value does not depend on the others.
     """
 
     def __init__(
         self, data: Datasets, task: Task, templates: list[Template], path: type[Path] | None = None
     ) -> None:
         super().__init__(data, task)
-        self.templates, self._path, K = templates, path, len(templates)
-        uniform = task.problem.streams.uniform("learner", data.indices, 1 if path else K)
-        self._seeds = np.broadcast_to((uniform * 2**31).astype(int), (len(uniform), K))
+        self.templates, self._path = templates, path
+        self._values = typed_values(task.grid)
+        singly = [range(k, k + 1) for k in range(len(templates))]
+        self._parts = path.parts(self._values) if path else singly
+        uniform = task.problem.streams.uniform("learner", data.indices, 1)[:, 0]
+        self._seeds = (uniform * 2**31).astype(int)
         self._answered: tuple[Any, ...] = ()
         had_torch = "torch" in sys.modules
         self._fit_all()
@@ -48,14 +52,17 @@ class EstimatorFits(Fits):
             self._fit_all()
 
     def _fit_all(self) -> None:
-        self.models, K = dict[tuple[int, int], Any](), len(self.templates)
-        values = typed_values(self.task.grid)
+        self.models = dict[tuple[int, range], Any]()
         with Guard() as guard, self.templates[0].configured():
-            for row, k in product(range(len(self._seeds)), [K - 1] if self._path else range(K)):
-                model = self.templates[k].fresh(int(self._seeds[row, k]))
-                model = self._path(model, values) if self._path else alone(model)
+            for row, part in product(range(len(self._seeds)), self._parts):
+                template = self.templates[part[-1]]
+                model = template.fresh(int(self._seeds[row]))
+                if self._path:
+                    model = self._path(model, self._values[part.start : part.stop])
+                elif not template.is_plain:
+                    model = alone(model)
                 with guard.watching(self.data.indices[row]):
-                    self.models[row, k] = self._fitted(model, row)
+                    self.models[row, part] = self._fitted(model, row)
         self.events = guard.events
 
     def _fitted(self, model: Any, row: int) -> Any:
@@ -89,15 +96,16 @@ class EstimatorFits(Fits):
         self, function: Outputs, shapes: dict[str, tuple[int, ...]], sets: Sequence[Points]
     ) -> tuple[dict[str, Array], Events]:
         """Call each model once on all the points. A model that fails gives NaN."""
-        size = (*self._seeds.shape, sum(len(points.of_dataset(0)) for points in sets))
+        count = sum(len(points.of_dataset(0)) for points in sets)
+        size = len(self._seeds), len(self.templates), count
         outputs = {name: np.full((*size, *shape), np.nan) for name, shape in shapes.items()}
         with Guard() as guard, self.templates[0].configured():
-            for (row, k), model in self.models.items():
+            for (row, part), model in self.models.items():
                 # A model may draw random numbers while it predicts, and must give the same again.
-                self.templates[k].seed(self._seeds[row, k] + 2**31)
+                self.templates[0].seed(self._seeds[row] + 2**31)
                 with guard.watching(self.data.indices[row]):
                     for name, values in function(model, row, self._joined(sets, row)).items():
-                        outputs[name][row, slice(None) if self._path else k] = values
+                        outputs[name][row, part.start : part.stop] = values
         return outputs, guard.events
 
     def _joined(self, sets: Sequence[Points], row: int) -> Any:
@@ -114,26 +122,30 @@ class EstimatorFits(Fits):
         predict = partial(self._ask, "_predict_one", row, k)
         return self._fit_of(row, k, predict, _estimator=partial(self._estimator, row, k))
 
+    def _part_of(self, k: int) -> range:
+        return next(part for part in self._parts if k in part)
+
     def _model(self, row: int, k: int) -> Any:
-        return self.models.get((row, len(self.templates) - 1 if self._path else k))
+        return self.models.get((row, self._part_of(k)))
 
     def _ask(self, method: str, row: int, k: int, x: Any) -> Array:
-        """Call one of this class's methods for one fit. A path answers for its whole grid."""
-        model, known = self._model(row, k), self._answered
-        if not (self._path and known[:2] == (method, row) and np.array_equal(known[2], x)):
+        """Call one of this class's methods for one fit. A path answers for all its values."""
+        part, known = self._part_of(k), self._answered
+        question = method, row, part
+        if not (self._path and known[:1] == (question,) and np.array_equal(known[1], x)):
             with self.templates[k].configured():
-                self._answered = method, row, copy(x), getattr(self, method)(model, row, x)
-        answers = self._answered[3]
-        return answers[k % len(answers)].copy()
+                answers = getattr(self, method)(self.models[row, part], row, x)
+            self._answered = question, copy(x), answers
+        answers = self._answered[2]
+        # A dataset with a single class has one answer for all the values.
+        return answers[(k - part.start) % len(answers)].copy()
 
     def _estimator(self, row: int, k: int) -> Any:
-        def refit(place: int) -> Any:
-            place = place if self._path else k
-            with Guard(), self.templates[place].configured():
-                return self._fitted(self.templates[place].fresh(int(self._seeds[row, k])), row)
-
-        model = self._model(row, k)
-        return model.estimator(k if self._path else 0, refit) if isinstance(model, Path) else model
+        if not isinstance(model := self._model(row, k), Path):
+            return model
+        with Guard(), self.templates[k].configured():
+            unfitted = self.templates[k].fresh(int(self._seeds[row]))
+            return model.estimator(unfitted, partial(self._fitted, row=row))
 
     def _predict_one(self, model: Any, row: int, x: Any) -> Array:
         """Return the predictions (1, P) of a model, or those (K, P) of a path."""

@@ -1,6 +1,6 @@
 """What other people's estimators need, beyond scikit-learn's conventions."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _first_step(model: Any) -> Any:
 
 
 def _takes_categories(model: Any) -> bool:
-    if is_from(model, "sklearn.ensemble._hist"):
+    if is_from(model, "sklearn.") and hasattr(model, "categorical_features"):
         return model.categorical_features is not None
     return is_from(model, "lightgbm") or (is_from(model, "xgboost") and model.enable_categorical)
 
@@ -115,14 +115,54 @@ def adapt(model: Any) -> Any:
     return model
 
 
-def cost(model: Any, N: int, dim: int) -> tuple[int, int]:
-    """Guess the flops of a fit to N rows, where they are known to be many, and its bytes."""
+class EstimatorCost(NamedTuple):
+    """The `flops` of a fit, if they are known to be many, and the bytes that it needs."""
+
+    flops: int
+    working_bytes: int
+    model_bytes: int
+
+
+def cost(model: Any, N: int, dim: int) -> EstimatorCost:
+    """Guess the cost of a fit to N rows."""
+    data = 8 * N * dim
     for part in parts(model):
+        if _is_ensemble(part):
+            member = getattr(part, "estimator", None)
+            # A forest has the settings of its trees itself.
+            of_trees = member is None or hasattr(part, "max_depth")
+            one = EstimatorCost(0, 0, _tree_bytes(part, N)) if of_trees else cost(member, N, dim)
+            count = int(part.n_estimators)
+            return EstimatorCost(10**5 * N * count, one.working_bytes, count * one.model_bytes)
         if is_from(part, *_KERNEL_METHODS) and hasattr(part, "kernel"):
-            return N**3, 8 * N * (N + dim)
-        if is_from(part, "sklearn.ensemble") and hasattr(part, "n_estimators"):
-            return 10**5 * N * int(part.n_estimators), 200 * N * int(part.n_estimators)
-    return 0, N * (200 + 8 * dim)
+            # libsvm keeps only a cache of the kernel matrix. A Gaussian process keeps its factor.
+            matrix = 0 if is_from(part, "sklearn.svm") else 8 * N**2
+            kept = matrix if is_from(part, "sklearn.gaussian_process") else 0
+            return EstimatorCost(N**3, 2 * matrix, kept + data)
+    return EstimatorCost(0, 0, _tree_bytes(model, N) if is_tree(model) else data)
+
+
+def has_known_cost(model: Any) -> bool:
+    """Return whether `cost` knows the memory that the model needs."""
+    is_kernel = (is_from(p, *_KERNEL_METHODS) and hasattr(p, "kernel") for p in parts(model))
+    return is_tree(model) or any(is_kernel) or any(map(_is_ensemble, parts(model)))
+
+
+def _is_ensemble(model: Any) -> bool:
+    return is_from(model, "sklearn.ensemble") and hasattr(model, "n_estimators")
+
+
+def _tree_bytes(model: Any, N: int) -> int:
+    """Return the size of one tree. A leaf and the split above it take about 150 bytes."""
+    # A tree for numbers has a leaf for each distinct row. One for classes stops at pure leaves.
+    leaves = N / 8 if hasattr(model, "predict_proba") else N
+    leaves *= 0.632 if getattr(model, "bootstrap", False) else 1
+    if isinstance(smallest := getattr(model, "min_samples_leaf", 1), int):
+        leaves = min(leaves, N / smallest)
+    # AdaBoost's own trees have up to three levels.
+    depth = 3 if is_from(model, "sklearn.ensemble._weight") else getattr(model, "max_depth", None)
+    leaves = min(leaves, 2 ** min(depth or 60, 60), getattr(model, "max_leaf_nodes", None) or N)
+    return 1_000 + int(150 * leaves)
 
 
 def is_tree(model: Any) -> bool:

@@ -1,6 +1,7 @@
 """k nearest neighbours, which is linear in t."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from simlab.common.arrays import Array
 from simlab.common.curves import Curves
 from simlab.common.errors import InputError
 from simlab.learners.base import LEARNERS, Learner
+from simlab.learners.estimators import shortcuts
 from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.estimators.fits import EstimatorFits
 from simlab.learners.fits import Fits, Task
@@ -18,6 +20,7 @@ from simlab.problems.points import Datasets
 from simlab.problems.simulated import Simulated
 
 _REGRESSOR = "sklearn.neighbors.KNeighborsRegressor"
+_CHECKED_ROWS = 1_000
 
 
 @LEARNERS.add("knn")
@@ -38,7 +41,32 @@ class Neighbours(Estimator):
         is_plain = (self.estimator, self.param, self.params) == (_REGRESSOR, "n_neighbors", {})
         # Fixed inputs have ties in every dataset, and a table's columns come as a frame.
         is_drawn = isinstance(problem, Simulated) and not problem.inputs.fixed
-        return BatchedNeighbours() if is_plain and is_drawn else ready
+        if is_plain and is_drawn:
+            batched = BatchedNeighbours()
+            # scikit-learn's own search loses the digits of inputs that lie far from 0.
+            if any(ready._agrees(batched.fit, task, centred) for centred in (False, True)):
+                return batched
+        if not isinstance(problem, Simulated) or problem.loss.classifies:
+            return ready
+        # `fit_mean` computes the fits from the neighbours, and not by `predict`.
+        is_linear = _predicts_as_usual(models[0]) and ready._agrees(ready._fit_by_neighbours, task)
+        return ready if is_linear else Estimator(**dict(self)).bind(task)
+
+    def _agrees(self, shortcut: shortcuts.Fitter, task: Task, centred: bool = False) -> bool:
+        """Check a shortcut at the two ends of the grid, against scikit-learn's own fits."""
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        ends = replace(task, grid=np.unique(task.grid[[0, -1]]))
+        plain = [each.plainly() for each in self._with_templates(ends)._templates]
+        most_rows = _CHECKED_ROWS + max(each.model.n_neighbors for each in plain)
+        if centred:
+            centring = StandardScaler(with_std=False)
+            plain = [each.with_model(make_pipeline(centring, each.model)) for each in plain]
+        return shortcuts.agrees(shortcut, partial(EstimatorFits, templates=plain), ends, most_rows)
+
+    def _fit_by_neighbours(self, data: Datasets, task: Task) -> Fits:
+        return _MeanFits(data, task, self._with_templates(task)._templates)
 
     def fit_mean(self, data: Datasets, task: Task) -> Fits:
         fits = _MeanFits(replace(data, t=data.h), task, self._templates)
@@ -63,6 +91,11 @@ class _MeanFits(EstimatorFits):
             "y": (weights * self.data.t[row, nearest]).sum(axis=1),
             "variance_noise": ((weights * self.data.sd[row, nearest]) ** 2).sum(axis=1),
         }
+
+
+def _predicts_as_usual(model: Any) -> bool:
+    """Return whether `predict` is scikit-learn's. Another may differ only now and then."""
+    return str(type(model).predict.__module__).startswith("sklearn.")
 
 
 def _neighbours(model: Any, x: Array) -> tuple[Array, np.ndarray]:

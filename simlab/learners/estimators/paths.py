@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ import numpy as np
 from simlab.common.arrays import Array
 from simlab.learners.estimators import trees
 from simlab.learners.estimators.templates import steps_of
-from simlab.learners.linear.lasso import lasso_path
+
+# A tree is grown to this depth or to a higher power of two, whatever the grid holds.
+_LEAST_GROWN = 8
 
 
 class Path(ABC):
@@ -28,6 +30,16 @@ class Path(ABC):
     @abstractmethod
     def serves(cls, estimator: Any, param: str) -> bool:
         """Return whether one fit of this estimator gives every value of this parameter."""
+
+    @classmethod
+    def parts(cls, values: Sequence[Any]) -> list[range]:
+        """Return the indices of the values that each fit serves."""
+        return [range(len(values))]
+
+    @classmethod
+    def checked_values(cls, values: Sequence[Any]) -> list[Any]:
+        """Return a few values at which the path must equal separate fits with the same seed."""
+        return sorted({values[0], values[-1]})
 
     @abstractmethod
     def _stack(self, x: Any, method: str) -> Array:
@@ -50,9 +62,9 @@ class Path(ABC):
         """Return the probabilities (K, P, C)."""
         return self._stack(self._transformed(x), "predict_proba")
 
-    def estimator(self, k: int, refit: Callable[[int], Any]) -> Any:
-        """Return a real estimator for one value. `refit` fits at a value with the same seed."""
-        return refit(k)
+    def estimator(self, unfitted: Any, fit: Callable[[Any], Any]) -> Any:
+        """Return a real estimator, from an `unfitted` one that has one value and the same seed."""
+        return fit(unfitted)
 
     def _transformed(self, x: Any) -> Any:
         for transformer in self._transformers:
@@ -86,11 +98,16 @@ class Average(Path):
     def _stack(self, x: Any, method: str) -> Array:
         mean, _ = self._moments(x)
         is_label = self._classes is not None and method == "predict"
-        return self.classes_[mean.argmax(axis=-1)] if is_label else mean
+        # Equal votes must stay equal, so that the first class wins as it does in scikit-learn.
+        return self.classes_[mean.round(12).argmax(axis=-1)] if is_label else mean
 
 
 class Depths(Average):
-    """A tree grows greedily, so its first levels are a tree of less depth."""
+    """A tree grows greedily, so its first levels are a tree of less depth.
+
+    Which random numbers a node gets, for its ties and its choice of inputs, depends on how deep the
+    tree is grown. So a depth is always read from a tree of one fixed depth, whatever the grid is.
+    """
 
     @classmethod
     def serves(cls, estimator: Any, param: str) -> bool:
@@ -98,7 +115,24 @@ class Depths(Average):
             return False
         # These look at the deeper nodes to shape the upper ones.
         shaped = estimator.max_leaf_nodes, estimator.ccp_alpha, estimator.monotonic_cst
-        return not any(map(np.any, shaped))
+        return not any(map(np.any, shaped)) and not trees.encodes_categories(estimator)
+
+    @classmethod
+    def parts(cls, values: Sequence[Any]) -> list[range]:
+        groups = groupby(range(len(values)), key=lambda k: _grown_depth(values[k]))
+        return [range(part[0], part[-1] + 1) for part in (list(each) for _, each in groups)]
+
+    @classmethod
+    def checked_values(cls, values: Sequence[Any]) -> list[Any]:
+        # The root gets the first random numbers at any depth.
+        return sorted({1, _grown_depth(values[0]), _grown_depth(values[-1])})
+
+    def fit(self, x: Any, t: Array, **weights: Array) -> None:
+        is_one_input = not self._transformers and x.shape[1] == 1
+        has_no_choice = is_one_input and "Extra" not in type(self.last).__name__
+        if not (has_no_choice or self.values[-1] == 1):
+            self.last.max_depth = _grown_depth(self.values[-1])
+        super().fit(x, t, **weights)
 
     def _moments(self, x: Any) -> tuple[Array, Array]:
         x, depths = trees.as_inputs(x), np.array(self.values)
@@ -107,9 +141,15 @@ class Depths(Average):
             return next(each), np.zeros(1)
         return next(_running_moments(each, [len(self._members)]))
 
-    def estimator(self, k: int, refit: Callable[[int], Any]) -> Any:
-        # A fit of less depth would break its ties in another way.
-        return trees.pruned(refit(len(self.values) - 1), self.values[k])
+    def estimator(self, unfitted: Any, fit: Callable[[Any], Any]) -> Any:
+        last = steps_of(unfitted)[-1]
+        depth = last.max_depth
+        last.max_depth = self.last.max_depth
+        return trees.pruned(fit(unfitted), depth)
+
+
+def _grown_depth(depth: int) -> int:
+    return max(_LEAST_GROWN, 1 << (int(depth) - 1).bit_length())
 
 
 class Sizes(Average):
@@ -117,7 +157,8 @@ class Sizes(Average):
 
     @classmethod
     def serves(cls, estimator: Any, param: str) -> bool:
-        return param == "n_estimators" and _is_sklearns(estimator, *trees.FORESTS, "Bagging")
+        is_average = _is_sklearns(estimator, *trees.FORESTS, "Bagging")
+        return param == "n_estimators" and is_average and not trees.encodes_categories(estimator)
 
     def _moments(self, x: Any) -> tuple[Array, Array]:
         means, variances = zip(*_running_moments(self._of_members(x), self.values), strict=True)
@@ -192,42 +233,6 @@ class BoosterRounds(Path):
         return np.stack([predict(x, num_iteration=size) for size in self.values])
 
 
-class Penalties(Path):
-    """The lasso's weights are piecewise linear in its penalty."""
-
-    @classmethod
-    def serves(cls, estimator: Any, param: str) -> bool:
-        if param != "alpha" or not _is_sklearns(estimator, "Lasso") or estimator.alpha <= 0:
-            return False
-        # A looser solver stops early, and that is then part of the method.
-        is_exact = estimator.tol <= 1e-4 and estimator.max_iter >= 1000
-        return is_exact and not estimator.positive
-
-    def fit(self, x: Any, t: Array, **weights: Array) -> None:
-        from sklearn.base import clone
-        from sklearn.utils import check_array
-
-        for transformer in self._transformers:
-            x = transformer.fit_transform(x, t)
-        x, row_weights = check_array(x, accept_sparse=True), next(iter(weights.values()), None)
-        if not isinstance(x, np.ndarray):  # a dense copy might not fit into memory
-            fits = (
-                clone(self.last).set_params(alpha=v).fit(x, t, row_weights) for v in self.values
-            )
-            self._weights = np.array([[fit.intercept_, *fit.coef_] for fit in fits])
-            return
-        scale = (
-            np.ones(len(t)) if row_weights is None else np.sqrt(row_weights / row_weights.mean())
-        )
-        features = np.column_stack([np.full(len(t), self.last.fit_intercept), x]) * scale[:, None]
-        self._weights = lasso_path(features, t * scale, 2 * len(t) * np.array(self.values, float))
-
-    def _stack(self, x: Any, method: str) -> Array:
-        from sklearn.utils import check_array
-
-        return (check_array(x, accept_sparse=True) @ self._weights[:, 1:].T + self._weights[:, 0]).T
-
-
 def path_for(models: Sequence[Any], param: str | None) -> type[Path] | None:
     """Return the kind of path that serves these models, which differ in one parameter."""
     if param is None:
@@ -237,9 +242,6 @@ def path_for(models: Sequence[Any], param: str | None) -> type[Path] | None:
     if (models[0].get_params().get(owner) if owner else models[0]) is not last:
         return None
     kinds: list[type[Path]] = [Depths, Sizes, Stages, BoosterRounds]
-    # One penalty alone is left to the estimator's own solver.
-    if len(models) > 1:
-        kinds.append(Penalties)
     return next((kind for kind in kinds if kind.serves(last, name)), None)
 
 

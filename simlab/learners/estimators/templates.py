@@ -15,6 +15,8 @@ from simlab.common.losses import Loss
 from simlab.learners.guard import seed_generators
 
 SEEDS = ("random_state", "seed", "random_seed")
+# The options of `sklearn.set_config`.
+Config = dict[str, Any]
 
 
 def build(estimator: Any, params: dict[str, Any], varied: dict[str, Any]) -> Any:
@@ -164,9 +166,12 @@ def weights_name(model: Any) -> str | None:
 
 
 class Template:
-    """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`."""
+    """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`.
 
-    def __init__(self, model: Any) -> None:
+    A `plain` template makes deep copies, which validate their parameters as usual.
+    """
+
+    def __init__(self, model: Any, plain: bool = False, config: Config | None = None) -> None:
         from sklearn import get_config
         from sklearn.base import BaseEstimator
 
@@ -179,16 +184,29 @@ class Template:
             if hasattr(part, name)
             and (name == "random_state" or isinstance(getattr(part, name), int | None))
         ]
-        self._flat = isinstance(model, BaseEstimator) and all(
+        is_flat = isinstance(model, BaseEstimator) and all(
             isinstance(value, int | float | str | None) for value in vars(model).values()
         )
-        is_sklearns = all(type(part).__module__.startswith("sklearn.") for part in every)
-        self._only_numpy = is_sklearns and self._flat
+        self.is_sklearns = all(type(part).__module__.startswith("sklearn.") for part in every)
+        self.is_plain = plain
+        self._flat = is_flat and not plain
+        self._only_numpy = self.is_sklearns and self._flat
         # `set_config` holds for one thread, so its settings travel with the template.
-        self._config = get_config()
+        self._users_config = config or get_config()
+        self._config = dict(self._users_config)
         # Parameters are validated once. A search, or other people's code, makes more as it fits.
-        if is_sklearns and not any(type(part).__name__.endswith("CV") for part in every):
+        is_search = any(type(part).__name__.endswith("CV") for part in every)
+        self.skips_validation = self.is_sklearns and not (is_search or plain)
+        if self.skips_validation:
             self._config["skip_parameter_validation"] = True
+
+    def with_model(self, model: Any) -> "Template":
+        """Return a template of another model, under the same settings of scikit-learn."""
+        return Template(model, self.is_plain, self._users_config)
+
+    def plainly(self) -> "Template":
+        """Return the plain template of this model."""
+        return Template(self.model, True, self._users_config)
 
     def configured(self) -> AbstractContextManager[None]:
         """Return a context with scikit-learn's settings as the user had them."""

@@ -12,6 +12,15 @@ TREES, FORESTS = ("DecisionTree", "ExtraTree"), ("RandomForest", "ExtraTrees")
 _LEAF, _UNDEFINED = -1, -2
 
 
+def encodes_categories(model: Any) -> bool:
+    """Return whether the model is told to encode some columns, which its trees alone do not do.
+
+    Whether a dataset's codes change by that depends on the dataset, so no one check would show it.
+    """
+    named = getattr(model, "categorical_features", None)
+    return not (named is None or isinstance(named, str))
+
+
 def grow_quickly(model: Any, x: Any, t: Array) -> list[Any] | None:
     """Return the trees that `model.fit` would grow, or None unless the case is a plain one.
 

@@ -42,11 +42,8 @@ class OwnModule(Architecture):
         return self._built(0)
 
     def _built(self, seed: int) -> Any:
-        gpus = range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)
-        with Guard(), torch.random.fork_rng(gpus, device_type="cuda"):
+        with Guard():
             seed_generators(seed)
-            if gpus:
-                torch.cuda.manual_seed_all(seed)
             try:
                 module = self.factory(self.dim)
             except FAILURES as error:
@@ -62,8 +59,6 @@ class OwnModule(Architecture):
         return module
 
     def start(self, streams: Streams, datasets: range) -> State:
-        # A factory that builds on a GPU starts it here, so that `_built` finds it and seeds it.
-        _ = self._template
         weights, others = [], []
         for seed in streams.uniform("network module", datasets) * 2**32:
             own = _tensors(self._built(int(seed)))

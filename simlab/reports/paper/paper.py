@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from simlab.common import plugins
 from simlab.common.errors import InputError
 from simlab.common.shell import command
 from simlab.config.job import Plan
@@ -44,6 +45,7 @@ class Paper:
         with root.blamed():
             formats = read_formats(keys["format"].value() if "format" in keys else "pdf")
         defaults = keys.get("defaults")
+        plugins.begin_plan()
         known = {name: _planned_or_stored(name, part, defaults) for name, part in runs.items()}
         for named in (figures, tables):
             _check_file_names(named)
