@@ -1,13 +1,15 @@
 """What a killed or moved run loses. Usage: python benchmarks/recovery.py [NAME ...]"""
 
 import json
+import os
 import random
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import SIMLAB, Figure, command, main
+from measure import SIMLAB, Figure, command, main, seconds
 
 import simlab
 from simlab.config import catalog
@@ -58,5 +60,35 @@ def processors():
     yield Figure(what, max(gaps), "", most=1e-9)
 
 
+METHODS = """import os, time
+import numpy as np
+def draw(rng, n): return None, rng.random(n)
+def quick(x, t): return {"a": t[0] < float(os.environ["CUT"])}
+def slow(x, t): return time.sleep(0.02) or quick(x, t)
+"""
+
+
+def reuse():
+    """What the check by running costs, and how often it misses a moved threshold."""
+    Path("m.py").write_text(METHODS)
+
+    def run(method, L, cut, out, seed=0):
+        os.environ["CUT"] = str(cut)
+        keys = {"data": "m.py:draw", "learner": f"m.py:{method}", "L": L, "seed": seed}
+        return simlab.run(**keys, out=out, n_jobs=1, figures=False)
+
+    run("quick", 100, 0.3, None)
+    for method, L in (("quick", 10_000), ("slow", 100), ("slow", 2_000)):
+        first, again = (seconds(partial(run, method, L, 0.3, f"{method}{L}")) for _ in range(2))
+        what = f"Reusing a job of {L:,} datasets that took {first:.2g} s"
+        yield Figure(what, again, " s", most=max(1, round(first / 20, 1)))
+    missed = 0
+    for seed in range(200):
+        for cut in (0.3, 0.29):
+            run("quick", 2_000, cut, f"moved{seed}", seed)
+        missed += not Path(f"moved{seed}/replaced").exists()
+    yield Figure("A change to 1% of the answers is missed, in 200 runs", missed / 2, "%", most=8)
+
+
 if __name__ == "__main__":
-    main(kills, processors)
+    main(kills, processors, reuse)

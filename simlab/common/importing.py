@@ -52,7 +52,6 @@ class Folder:
     """
 
     def __init__(self, path: Path | None = None) -> None:
-        importlib.invalidate_caches()
         self._path = [str(path)] if path else []
         self._packages: dict[str, Package] = {}
         self._usual: set[str] = set()
@@ -69,8 +68,8 @@ class Folder:
             for top, package in self._packages.items()
             if top in self._imported_by_functions and (top in by_value or top not in sys.modules)
         }
-        changed = {"_packages": packages, "_usual": set(), "_hidden": None, "_is_on_a_worker": True}
-        return vars(self) | changed
+        sent = {"_path": self._path, "_packages": packages, "_is_on_a_worker": True}
+        return vars(Folder()) | sent
 
     def run_file(self, path: Path) -> ModuleType:
         """Run a file as a module. As in a script, it may import the modules in its own folder."""
@@ -172,6 +171,7 @@ class Folder:
 def forget() -> None:
     """Undo what the folders have left in Python's tables, so that their files are read anew."""
     with _ONE_IMPORT_AT_A_TIME:
+        importlib.invalidate_caches()
         for top, package in _left.items():
             if sys.modules.get(top) is package[top]:
                 _take(top)

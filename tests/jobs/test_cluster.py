@@ -82,16 +82,16 @@ def test_each_job_takes_its_own_modules_to_workers_that_lack_them(workers_and_ad
 
 def test_a_python_object_takes_the_modules_that_it_imports(workers_and_address, monkeypatch):
     def method(x, t):
-        import level_of_a_test
+        import level_of_mine
 
-        return {"a": level_of_a_test.LEVEL}
+        return {"a": level_of_mine.LEVEL}
 
     monkeypatch.syspath_prepend(Path.cwd())
     for level in (1, 22):
-        Path("level_of_a_test.py").write_text(f"LEVEL = {level}\n")
+        Path("level_of_mine.py").write_text(f"LEVEL = {level}\n")
         result = simlab.run(learner=method, L=4, cluster=workers_and_address[1])
         assert term(result, "a.mean") == level
-        del sys.modules["level_of_a_test"]
+        del sys.modules["level_of_mine"]
 
 
 @pytest.mark.parametrize("raised", [OSError, TimeoutError])

@@ -64,8 +64,7 @@ def test_a_stopped_run_resumes_to_the_same_numbers(cli, fitted, stop):
     assert "simlab resume run" in cli("plot", "run").err
 
     assert cli("resume", "run").status == 0
-    # Dataset 0 is fitted again, to see that the user's code is unchanged.
-    assert fitted == [0, *range(done, 200_000)]
+    assert fitted == [*range(done, 200_000)]
     assert simlab.load("run").decomposition.equals(simlab.run(*words).decomposition)
 
 

@@ -160,6 +160,7 @@ class Shifted(DecisionTreeRegressor):
         (DecisionTreeRegressor(monotonic_cst=[1, 0, 0]), "max_depth"),
         (Shifted(), "max_depth"),
         (ens.GradientBoostingRegressor(n_estimators=2), "max_depth"),
+        (XGBRegressor(booster="dart", rate_drop=0.5), "n_estimators"),
         (XGBRegressor(rate_drop=0.5), "n_estimators"),
         (LGBMRegressor(boosting_type="dart"), "n_estimators"),
         (Lasso(), "alpha"),
@@ -167,7 +168,11 @@ class Shifted(DecisionTreeRegressor):
     ids=repr,
 )
 def test_where_one_fit_would_differ_each_value_is_fitted_separately(model, param):
-    assert len(fitted(model, param, SIZES, datasets=1)[0].models) == 3
+    experiment = engine_for(
+        learner=model, param=param, grid=SIZES, **{"inputs.dim": 3}, h=0
+    ).experiment
+    fits = experiment.learner.fit(experiment.problem.datasets(range(1)), experiment.task)
+    assert len(fits.models) == 3
 
 
 @pytest.mark.parametrize(

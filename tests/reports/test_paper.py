@@ -39,7 +39,7 @@ def paper(text=PAPER, *changes):
 
 def figures(path):
     read = Paper.read(Path(path))
-    results = PaperJobs(read.plans, Path("outputs/paper/jobs")).results()
+    results = PaperJobs(read.plans, Path("outputs/paper/jobs"), Path()).results()
     return {name: figure.draw(results)[0] for name, figure in read.figures.items()}
 
 
