@@ -3,15 +3,23 @@
 The truths come from plain scikit-learn fits to fresh rows, without simlab.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from lightgbm import LGBMClassifier, LGBMRegressor
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.ensemble import (
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 GROUP = 5
@@ -77,6 +85,54 @@ def trend(rng, n, span=WHOLE_TIME):
     return _with_normal_noise(rng, x, x @ [3, 1, 0.5])
 
 
+def _classes(rng, x, logit):
+    h = expit(logit)
+    return Rows(x, (rng.random(len(h)) < h).astype(int), h, h * (1 - h))
+
+
+def two_classes(rng, n, span=WHOLE_TIME):
+    x = rng.normal(size=(n, 6))
+    return _classes(rng, x, x @ [1.5, 1, 0.5, 0, 0, 0])
+
+
+def classes_with_a_product(rng, n, span=WHOLE_TIME):
+    x = rng.normal(size=(n, 8))
+    return _classes(rng, x, 1.5 * (x[:, 0] + x[:, 1] * x[:, 2] + 0.5 * x[:, 3]))
+
+
+def ring(rng, n, span=WHOLE_TIME):
+    x = rng.normal(size=(n, 3))
+    return _classes(rng, x, 3 - 2.5 * np.hypot(x[:, 0], x[:, 1]) + 0.5 * x[:, 2])
+
+
+def products(rng, n, span=WHOLE_TIME):
+    x = rng.normal(size=(n, 8))
+    return _with_normal_noise(rng, x, x[:, 0] + 0.6 * x[:, 1] * x[:, 2] + 0.4 * x[:, 0] * x[:, 3])
+
+
+def _lognormal(slope, sd):
+    def population(rng, n, span=WHOLE_TIME):
+        x = rng.normal(size=(n, 3))
+        median = np.exp(slope * x @ [0.8, 0.6, 0])
+        h = median * np.exp(sd**2 / 2)
+        return Rows(x, median * np.exp(sd * rng.normal(size=n)), h, h**2 * np.expm1(sd**2))
+
+    return population
+
+
+def claims(rng, n, span=WHOLE_TIME):
+    """Most targets are 0, and the others are lognormal."""
+    rows = _lognormal(0.3, 0.8)(rng, n)
+    noise = 0.4 * (rows.noise + rows.h**2) - (0.4 * rows.h) ** 2
+    return Rows(rows.x, rows.t * (rng.random(n) < 0.4), 0.4 * rows.h, noise)
+
+
+def pareto(rng, n, span=WHOLE_TIME):
+    """The noise is Pareto with the shape 3, and so has no fourth moment."""
+    x = rng.normal(size=(n, 3))
+    return Rows(x, 0.5 * x[:, 0] + rng.pareto(3, n), 0.5 * x[:, 0] + 0.5, np.full(n, 0.75))
+
+
 POPULATIONS = {
     "Normal": normal,
     "Skewed prices": skewed,
@@ -86,6 +142,20 @@ POPULATIONS = {
     "Sorted": sorted_by_target,
     "A trend in time": trend,
 }
+SMALL = {
+    "Two classes": two_classes,
+    "Classes with a product": classes_with_a_product,
+    "A ring": ring,
+    "Products": products,
+}
+VERY_SKEWED = {
+    "Lognormal, sd 1": _lognormal(0.5, 0.87),
+    "Lognormal, sd 1.3": _lognormal(0.5, 1.2),
+    "Claims": claims,
+    "Pareto": pareto,
+}
+EVERY = POPULATIONS | SMALL | VERY_SKEWED
+OF_CLASSES = (rare_class, two_classes, classes_with_a_product, ring)
 _BOOSTING = {"n_estimators": 25, "learning_rate": 0.15, "num_leaves": 8, "min_child_samples": 5}
 _BOOSTING |= {"n_jobs": 1, "verbose": -1}
 # Each learner as a regressor and as a classifier.
@@ -98,7 +168,7 @@ LEARNERS = {
 
 
 def model_for(population, learner):
-    return clone(LEARNERS[learner][population is rare_class])
+    return clone(LEARNERS[learner][population in OF_CLASSES])
 
 
 def keywords_for(population, rows):
@@ -107,7 +177,7 @@ def keywords_for(population, rows):
         return {"groups": np.arange(len(rows.t)) // GROUP}
     if population is trend:
         return {"time": rows.x[:, 0]}
-    return {"loss": "brier"} if population is rare_class else {}
+    return {"loss": "brier"} if population in OF_CLASSES else {}
 
 
 def _predicted(model, x, t, at):
@@ -136,8 +206,8 @@ def _less_bias(rows, at):
 
 
 def true_terms(population, learner, n):
-    """The true terms on tables of n rows, and the loss with all rows after each remedy."""
-    model, found, remedies = model_for(population, learner), [], []
+    """The true terms on tables of n rows."""
+    model, found = model_for(population, learner), []
     folds = PERIODS if population is trend else [WHOLE_TIME]
     # A model with few weights has errors that vary most from trial to trial.
     trials = 4 * max(60_000 // n, 25) * (8 if learner == "least squares" else 1)
@@ -160,18 +230,57 @@ def true_terms(population, learner, n):
             a, b = error(N), error(N)
         found.append([test.noise, a * b, (a - b) ** 2 / 2, whole**2, half - whole**2])
         found[-1] = np.mean(found[-1], axis=1)
-        if trial < 40:
-            rows, group = population(rng, pool, span), GROUP if population is groups else 1
-            errors = [
-                _predicted(model, rows.x, rows.t, test.x) - test.h,
-                error(2 * pool),
-                _less_variance(model, rows, test.x, rng, group) - test.h,
-                _less_bias(rows, test.x) - test.h,
-            ]
-            remedies.append(np.mean(np.square(errors), axis=1))
     noise, bias2, variance, excess, gain = np.mean(found, axis=0)
     terms = {"expected_loss": noise + bias2 + variance, "variance": variance, "gain": gain}
     terms |= {"all_rows_loss": noise + excess, "bias2_plus_noise": bias2 + noise}
-    before, *after = np.mean(remedies, axis=0)
-    changes = zip(("more_rows", "less_variance", "less_bias"), after - before, strict=True)
-    return terms | {"bias2_at_least": max(bias2, 0)}, dict(changes)
+    return terms | {"bias2_at_least": max(bias2, 0)}
+
+
+def _standard_models(classifies):
+    """What an analyst would try next: a forest, and a linear model on all products."""
+    if classifies:
+        forest = RandomForestClassifier(50, min_samples_leaf=3)
+        line = LogisticRegression(C=0.15, l1_ratio=1, solver="liblinear")
+    else:
+        forest, line = RandomForestRegressor(50, min_samples_leaf=3), Lasso(0.08)
+    return forest, make_pipeline(PolynomialFeatures(2), StandardScaler(), line)
+
+
+def true_losses(population, n, trials=24):
+    """Each learner's true loss on tables of n rows: as it is, and after each remedy.
+
+    The result is by loss, learner and remedy. "standard" is the best of all the usual models.
+    """
+    classifies, found = population in OF_CLASSES, defaultdict(list)
+    span, period = ((0, 0.6875), (0.6875, 0.8125)) if population is trend else (WHOLE_TIME,) * 2
+    pool, group = (
+        round(n * (span[1] if population is trend else 0.75)),
+        GROUP if population is groups else 1,
+    )
+    for trial in range(trials):
+        rng = np.random.default_rng([n, trial, 2])
+        test, rows, more = (
+            population(rng, *each) for each in ((2000, period), (pool, span), (2 * pool, span))
+        )
+
+        def note(name, y, test=test):
+            found["squared", *name].append(np.mean((y - test.h) ** 2 + test.noise))
+            if classifies:
+                found["zero_one", *name].append(np.mean(np.where(y > 0.5, 1 - test.h, test.h)))
+
+        others = [_predicted(m, rows.x, rows.t, test.x) for m in _standard_models(classifies)]
+        for place, y in enumerate([*others, _less_bias(rows, test.x)]):
+            note(("other", place), y)
+        for learner in LEARNERS:
+            model = model_for(population, learner)
+            note((learner, "as it is"), _predicted(model, rows.x, rows.t, test.x))
+            note((learner, "more_rows"), _predicted(model, more.x, more.t, test.x))
+            note((learner, "less_variance"), _less_variance(model, rows, test.x, rng, group))
+    means = pd.Series({name: np.mean(values) for name, values in found.items()})
+    table = means.drop("other", level=1).unstack()
+    for loss in means.index.unique(0):
+        table.loc[loss, "less_bias"] = means[loss, "other"].min()
+        table.loc[loss, "standard"] = min(
+            means[loss, "other"].min(), table.loc[loss, "as it is"].min()
+        )
+    return table

@@ -8,7 +8,20 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from measure import Figure, main
-from populations import LEARNERS, POPULATIONS, keywords_for, model_for, normal, skewed, true_terms
+from populations import (
+    EVERY,
+    LEARNERS,
+    OF_CLASSES,
+    POPULATIONS,
+    SMALL,
+    VERY_SKEWED,
+    keywords_for,
+    model_for,
+    normal,
+    skewed,
+    true_losses,
+    true_terms,
+)
 from problems import FIRST_REPORTED_SEED
 from scoring import over_seeds
 from sklearn import datasets
@@ -29,7 +42,7 @@ CASE = ["population", "learner", "rows"]
 
 def decomposed(seed, name, rows, learners, **more):
     """Every learner's terms and advice on one table."""
-    population = POPULATIONS[name]
+    population = EVERY[name]
     table = population(np.random.default_rng([rows, seed, 0]), rows)
     models = {learner: model_for(population, learner) for learner in learners}
     keywords = keywords_for(population, table) | more
@@ -48,17 +61,15 @@ def runs_of(first_seed, tables=TABLES, names=POPULATIONS, learners=LEARNERS, **m
     return pd.concat(over_seeds(lambda case: decomposed(*case, list(learners), **more), cases))
 
 
-def truths():
-    """The true terms, and how each remedy changes the true loss, by case and name."""
-    cases = list(product(POPULATIONS, LEARNERS, TABLES))
-    found = over_seeds(lambda case: true_terms(POPULATIONS[case[0]], *case[1:]), cases)
-    index = pd.MultiIndex.from_tuples(cases, names=CASE)
-    return pd.DataFrame([terms | changes for terms, changes in found], index).stack()
+def truths(names=POPULATIONS, learners=LEARNERS, sizes=TABLES):
+    """The true terms, by case and name."""
+    cases = list(product(names, learners, sizes))
+    found = over_seeds(lambda case: true_terms(EVERY[case[0]], *case[1:]), cases)
+    return pd.DataFrame(found, pd.MultiIndex.from_tuples(cases, names=CASE)).stack()
 
 
 def with_truth(runs, truth):
     runs = runs.join(truth.rename("truth"), on=[*CASE, "term"])
-    runs = runs.join(truth.rename("change"), on=[*CASE, "advice"])
     return runs.assign(
         covers=runs["truth"].between(runs["ci_low"], runs["ci_high"]),
         width=runs["ci_high"] - runs["ci_low"],
@@ -96,10 +107,6 @@ def scored(runs, fixed):
         "The loss's interval, against that of a fixed quarter", ratios.mean(), "×", most=0.75
     )
 
-    print(pd.crosstab([losses["population"], losses["learner"]], losses["advice"]).to_string())
-    yield Figure("Advice is given", 100 * (losses["advice"] != "unclear").mean(), "%", least=75)
-    harms = losses["change"].dropna() > 0
-    yield Figure("Following it raises the true loss", 100 * harms.mean(), "%", most=5)
     bounds = runs[runs["term"] == "bias2_at_least"]
     holds = bounds["ci_low"] <= bounds["truth"]
     yield Figure(
@@ -107,6 +114,48 @@ def scored(runs, fixed):
     )
     holds = bounds["estimate"] <= bounds["truth"]
     yield Figure("Its estimate is a true bound", 100 * holds.mean(), "%", least=95)
+
+
+def advice():
+    """Whether advice is given, and what following it does to the true loss."""
+    of_classes = [name for name in POPULATIONS | SMALL if EVERY[name] in OF_CLASSES]
+    sizes = {200: 10, 400: 10, 1000: 5}
+    cases = list(product(POPULATIONS | SMALL, sizes))
+    truth = over_seeds(lambda case: true_losses(EVERY[case[0]], case[1]), cases)
+    truth = pd.concat(
+        dict(zip(cases, truth, strict=True)), names=["population", "rows", "loss", "learner"]
+    )
+    for loss, least in (("squared", 85), ("zero_one", 75)):
+        names, keys = (
+            (of_classes, {"loss": loss}) if loss == "zero_one" else (POPULATIONS | SMALL, {})
+        )
+        runs = runs_of(FIRST_REPORTED_SEED, sizes, names, **keys).query("term == 'expected_loss'")
+        runs = runs.assign(loss=loss).join(truth, on=truth.index.names)
+        print(pd.crosstab([runs["population"], runs["learner"]], runs["advice"]).to_string())
+        what = "the 0–1 loss" if keys else "the squared loss or the Brier score"
+        given = 100 * (runs["advice"] != "unclear").mean()
+        yield Figure(f"Advice is given, of {len(runs):,} runs with {what}", given, "%", least=least)
+        followed = runs[runs["advice"].isin(truth.columns)]
+        harms = followed.apply(lambda run: run[run["advice"]] > run["as it is"], axis=1)
+        yield Figure("    following it raises the true loss", 100 * harms.mean(), "%", most=5)
+        beaten = runs.loc[runs["standard"] < 0.9 * runs["as it is"], "advice"]
+        what = f"    `near_noise`, of {len(beaten):,} runs in which a standard model is 10% better"
+        yield Figure(what, 100 * (beaten == "near_noise").mean(), "%", most=5)
+
+
+def skew():
+    """Small tables with a very skewed target, for least squares."""
+    sizes, learners = {100: 150, 300: 150}, ["least squares"]
+    runs = runs_of(FIRST_REPORTED_SEED, sizes, VERY_SKEWED, learners)
+    runs = with_truth(runs, truths(VERY_SKEWED, learners, sizes))
+    found = cells(runs, ["population", "rows", "term"])
+    print(found.unstack().round(1).to_string())
+    yield Figure("The least coverage of reliable runs", found["coverage"].min(), "%", least=90)
+    sound = runs_of(FIRST_REPORTED_SEED, {100: 40}, ["Normal", "Counts", "Skewed prices"], learners)
+    flagged = (
+        100 - cells(with_truth(sound, truths(["Normal"], learners, [100])), ["term"])["reliable"]
+    )
+    yield Figure("Sound tables of 100 rows that are flagged", flagged.max(), "%", most=15)
 
 
 def intervals():
@@ -216,4 +265,4 @@ def public():
 
 
 if __name__ == "__main__":
-    main(intervals, comparisons, public)
+    main(intervals, advice, skew, comparisons, public)

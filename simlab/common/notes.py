@@ -18,7 +18,7 @@ class Note:
     """A warning is a reason to doubt a result. A remark only informs.
 
     The terms in `unreliable` get that mark at the grid values `where` (K,), or at all of them. A
-    note with no text only sets the marks.
+    note with no text only sets the marks. One that `qualifies_the_answer` is repeated there.
 
     >>> Note("The grid is too coarse.", unreliable=["bias2"]).marks("bias2")
     True
@@ -28,6 +28,7 @@ class Note:
     level: Literal["warning", "remark"] = "warning"
     unreliable: Collection[str] = ()
     where: Mask | bool = True
+    qualifies_the_answer: bool = False
 
     def marks(self, term: str) -> Mask | bool:
         """Return the grid values at which this note makes a term unreliable."""

@@ -15,6 +15,8 @@ NEGATED = "negated "
 OWN, RECORD = "metric ", "record "
 # The measure behind the degrees of freedom of a learner that is not linear in t.
 COVARIANCES = "covariances of degrees_of_freedom"
+# The end of the name of a metric for fits to all the training rows of a table.
+ALL_ROWS = ".all_rows"
 RECORD_COLUMNS = ("param", "value", "dataset", "loss", "train_error")
 
 
@@ -148,6 +150,9 @@ def _of_an_error_estimate(name: str) -> dict[str, Term]:
 class _Terms(dict[str, Term]):
     def __missing__(self, name: str) -> Term:
         """Describe a term of one of the user's estimates, or one of the user's metrics."""
+        if name.endswith(ALL_ROWS):
+            metric = self[name.removesuffix(ALL_ROWS)]
+            return replace(metric, label=f"{metric.label} with all rows", tails=())
         of_estimate = re.fullmatch(r"(\w+)\.(\w+)", name)
         if of_estimate and (kind := _OF_AN_ESTIMATE.get(of_estimate[2])):
             term = replace(kind, label=f"{kind.label} of {of_estimate[1]}")
@@ -247,9 +252,14 @@ def coverage_terms(present: Collection[str]) -> list[str]:
     return [term for term in terms if term in present][:1]
 
 
-def main_terms(present: Collection[str]) -> list[str]:
-    """Return the terms of a run that its summary shows. Those of any estimands come first."""
+def main_terms(present: Collection[str], ranked_by: str = "expected_loss") -> list[str]:
+    """Return the terms of a run that its summary shows. Those of any estimands come first.
+
+    A metric on a table is shown for the same fits as the loss that the run is `ranked_by`.
+    """
     spare = {f"{name}.variance" for name in estimands_of(present)}
+    for name in (name for name in present if name + ALL_ROWS in present):
+        spare.add(name if ranked_by == "all_rows_loss" else name + ALL_ROWS)
     spare |= {f"{name}.mean" for name in estimands_of(present) if f"{name}.bias" in present}
     names = [
         name for name in present if name.partition(".")[0] in estimands_of(present) and "." in name

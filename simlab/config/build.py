@@ -1,6 +1,8 @@
 """One job's settings, checked and turned into the job."""
 
 import inspect
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
 from typing import Any
@@ -31,7 +33,7 @@ from simlab.engines.workload import check_memory
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.criteria import CRITERIA, Criterion
 from simlab.learners.fits import Task
-from simlab.learners.method import Method
+from simlab.learners.method import FailedTrial, Method
 from simlab.learners.network import Network
 from simlab.learners.tuned import untuned
 from simlab.metrics.experiment import Experiment
@@ -41,6 +43,7 @@ from simlab.problems.base import PROBLEMS, Problem
 from simlab.problems.generated import Generated
 from simlab.problems.simulated import Simulated
 from simlab.problems.table import Table, learning_curve_sizes
+from simlab.tables.table import Form
 
 
 def build_job(settings: Settings) -> Job:
@@ -60,10 +63,14 @@ def build_job(settings: Settings) -> Job:
                 raise InputError(f"plot.terms: there is no {term}. {suggest(term, TERMS)}")
     provenance = Provenance.of(settings.values)
     versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
-    with opened_files.watching(provenance.outside_code) as opened:
-        problem, design = _problem(settings, loss, learner, basis, grid)
+
+    def engine_for(form: Form) -> Engine:
+        problem, design = _problem(settings, loss, form, basis, learner.uses_basis)
         task = Task(problem, problem.N, grid, design)
-        engine = _engine(Experiment(learner, task, metrics, criteria), top.engine)
+        return _engine(Experiment(learner, task, metrics, criteria), top.engine)
+
+    with opened_files.watching(provenance.outside_code) as opened:
+        engine = _in_a_form_that_works(engine_for, learner.form(basis, grid), settings)
     _note_unused(settings, learner, engine.experiment.exact)
     stored = _stored_settings(settings)
     # A repeat picks its own folder and machines.
@@ -75,18 +82,31 @@ def build_job(settings: Settings) -> Job:
     return Job(config, engine, top.L, stored.get("rtol"), top.replay, provenance, defaults)
 
 
+def _in_a_form_that_works(
+    engine_for: Callable[[Form], Engine], form: Form, settings: Settings
+) -> Engine:
+    """A method gets a table as a frame. If it fails on frames, as x[:, 0] does, it gets arrays."""
+    try:
+        return engine_for(form)
+    except FailedTrial as on_frames:
+        if settings["data"] == "table":
+            with suppress(InputError):
+                return engine_for(Form("array"))
+        raise on_frames
+
+
 def _problem(
-    settings: Settings, loss: Loss, learner: Learner, basis: Basis, grid: Array
+    settings: Settings, loss: Loss, form: Form, basis: Basis, uses_basis: bool
 ) -> tuple[Problem, Design | None]:
     """Return the problem, and the basis on its inputs if the learner uses one."""
     is_generated = is_own("data", settings["data"])
     kind = Generated if is_generated else settings.choose("data", PROBLEMS.classes)
-    problem = kind.read(settings, loss, learner.form(basis, grid))
+    problem = kind.read(settings, loss, form)
     if "degree" in settings.given:
         degree, dim = settings["basis.M"] - 1, problem.domain.dim
         settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
         basis = _basis(settings)
-    return problem, _design(settings, basis, problem) if learner.uses_basis else None
+    return problem, _design(settings, basis, problem) if uses_basis else None
 
 
 def _stored_settings(settings: Settings) -> dict[str, Any]:
@@ -116,9 +136,10 @@ def _criteria(top: TopKeys, settings: Settings) -> dict[str, Criterion]:
 def _engine(experiment: Experiment, name: str) -> Engine:
     """Return the checked engine. That of a method depends on what the method gives."""
     problem, kind = experiment.problem, ENGINES.classes[name]
-    for key, metric in experiment.user_metrics.items():
-        if isinstance(metric, Scorer):
-            metric.check(key, problem.classes, experiment.task.is_weighted)
+    experiment.user_metrics = {
+        key: metric.bind(key, experiment.task) if isinstance(metric, Scorer) else metric
+        for key, metric in experiment.user_metrics.items()
+    }
     if isinstance(problem, Simulated):
         check_memory(experiment)
     problem.check()

@@ -10,10 +10,12 @@ from simlab.common import limits, plugins
 from simlab.common.component import Trait
 from simlab.common.errors import InputError
 from simlab.common.keys import ESTIMATOR_ARGUMENTS, is_argument
-from simlab.config import aliases
+from simlab.config import aliases, catalog
 from simlab.config.aliases import has_trait
 from simlab.config.job import names_data_file
 from simlab.config.moving import StoredFolder
+
+_SHIPPED = f"{catalog.STUDIES.name}/"
 
 
 @dataclass
@@ -101,7 +103,13 @@ class Layer:
         file, _, name = value.rpartition(":")
         if is_path and self.stored and file.endswith(".py"):
             value = f"{self._found(Path(file))}:{name}"
-        return plugins.anchor(value, self.folder) if is_path else value
+        if not is_path:
+            return value
+        value = plugins.anchor(value, self.folder)
+        # A report names the code of a shipped study as experiments/NAME.py.
+        return (
+            plugins.anchor(value, catalog.STUDIES.parent) if value.startswith(_SHIPPED) else value
+        )
 
     def _found(self, path: Path) -> Path:
         return self.stored.find(path) if self.stored and path.is_absolute() else path

@@ -49,7 +49,8 @@ def read_value(key: str, text: str, depth: int = 0) -> Any:
         return text[1:-1]
     opening = _enclosing_bracket(text) if depth < _MOST_NESTING else ""
     is_list = opening == "[" and (is_swept or has_trait(key, Trait.LIST))
-    if has_trait(key, Trait.TEXT, Trait.NAME) and not is_list:
+    is_by_column = opening == "{" and key == "data.na"
+    if has_trait(key, Trait.TEXT, Trait.NAME) and not (is_list or is_by_column):
         return None if text in ("null", "") else text
     if is_argument(key) and text.startswith("array([") and _enclosing_bracket(text[5:]):
         return {"array": read_value(key, text[6:-1], depth + 1)}

@@ -8,16 +8,19 @@ import numpy as np
 
 from simlab.common import limits
 from simlab.common.arrays import Array, ratio
+from simlab.common.losses import Brier
 from simlab.common.notes import NOT_FINITE, RAISED, Note, cause_of_failure
-from simlab.engines.rounds import RoundFitter
+from simlab.common.terms import ALL_ROWS, OWN
+from simlab.engines.rounds import BRIER, RoundFitter, with_deviations
 from simlab.engines.workload import bytes_of_fit
 from simlab.inference import constants
-from simlab.inference.estimate import TABLE, Estimate
-from simlab.inference.folds import FoldLosses
+from simlab.inference.estimate import TABLE, TEST_ROWS, Estimate
+from simlab.inference.folds import FoldLosses, mean_over_repeats
 from simlab.metrics.accumulator import Accumulator, Observations
-from simlab.metrics.base import Estimates, Values
+from simlab.metrics.base import Batch, Estimates, Values
 from simlab.metrics.experiment import Experiment
-from simlab.metrics.rounds import AVERAGE, ONE_FIT
+from simlab.metrics.rounds import AVERAGE, ONE_FIT, RoundDecomposition
+from simlab.metrics.user import UserTerms
 
 # The term for which the pool is cut into so many parts.
 _TERMS = {1: "all_rows_loss", 2: "gain"}
@@ -51,6 +54,15 @@ class FullSize:
         size = bytes_of_fit(experiment, N)
         return 0 if is_dear or size > limits.MEMORY_BYTES else size
 
+    @cached_property
+    def brier(self) -> RoundDecomposition | None:
+        """Under the 0–1 loss, what scores these fits by their probabilities too."""
+        problem = self.experiment.table
+        if problem.loss.predicts != "label":
+            return None
+        task = replace(self.experiment.task, problem=replace(problem, loss=Brier()))
+        return RoundDecomposition(Experiment(self.experiment.learner, task))
+
     def observe(self, fitter: RoundFitter, draws: range, own: Observations) -> Observations:
         """Make the fits that belong to these rounds. Keep their losses, and the rounds' `own`."""
         problem = self.experiment.table
@@ -68,10 +80,19 @@ class FullSize:
                 r._replace(sets=[s if len(s) else max(r.sets, key=len) for s in r.sets])
                 for r in rounds
             ]
-            found = fitter.observe(rounds, numbers[0], len(problem.folds.trainable) // parts)
+            measure = self._measure if parts == 1 and self.experiment.user_metrics else None
+            scoring = replace(fitter, measure=measure, brier=self.brier)
+            found = scoring.observe(rounds, numbers[0], len(problem.folds.trainable) // parts)
+            seen.kept |= {_KEPT + name: found.measures[name] for name in found.records.values()}
             seen.kept |= _losses(found, term, _LOSSES if parts > 1 else _LOSSES[:1], len(rounds))
             causes = found.events.keys() & {RAISED, NOT_FINITE}
             seen.events |= {f"{term} {kind}": found.events[kind] for kind in sorted(causes)}
+        return seen
+
+    def _measure(self, batch: Batch) -> Observations:
+        seen = RoundDecomposition(self.experiment).measure(batch)
+        seen.add(UserTerms(self.experiment).measure(batch))
+        seen.events = batch.events
         return seen
 
     def estimates(self, run: Accumulator, expected_loss: Estimate) -> Estimates:
@@ -79,7 +100,8 @@ class FullSize:
         problem, whole, half = self.experiment.table, self._kept(run, 1), self._kept(run, 2)
         if whole is None or half is None:
             return {}
-        all_rows, gain = self._all_rows(run, whole, expected_loss), half.minus(whole)
+        all_rows = expected_loss if problem.is_pool_cut_in(1) else self._all_rows(run)
+        gain = half.minus(whole)
         if problem.is_pool_cut_in(2):  # every round has that loss
             gain = replace(gain, value=expected_loss.value - all_rows.value)
         # Two votes can tie, so labels are averaged over the run's own round.
@@ -87,6 +109,50 @@ class FullSize:
         assert average is not None
         averaging = average.minus(whole).negated()
         return {"all_rows_loss": all_rows, "gain": gain, "averaging_gain": averaging}
+
+    def brier_estimates(self, run: Accumulator) -> Estimates:
+        """Return the terms of the Brier score, with the halves as the fits to N rows, if any."""
+        whole, half = (self._kept(run, parts, BRIER + "expected_loss") for parts in (1, 2))
+        average = self._kept(run, 2, BRIER + AVERAGE)
+        if whole is None or half is None or average is None:
+            return {}
+        # Two fits are each twice as far from the mean of all fits, in square, as from their own.
+        variance = FoldLosses(
+            2 * (half.values - average.values), 2 * (half.deviations - average.deviations)
+        )
+        bias = FoldLosses(half.values - variance.values, half.deviations - variance.deviations)
+        return {
+            "all_rows_loss": self._all_rows(run, BRIER),
+            "gain": half.minus(whole),
+            "averaging_gain": average.minus(whole).negated(),
+            "expected_loss": half.estimate(),
+            "variance": variance.estimate(),
+            "bias2_plus_noise": bias.estimate(),
+        }
+
+    def metrics(self, run: Accumulator, found: Estimates) -> Estimates:
+        """Return each of the user's metrics for the fits to all rows, from those `found` for N."""
+        problem, start = self.experiment.table, _KEPT + OWN
+        names = [name for name in found if f"{OWN}{name}" in run.measures and "." not in name]
+        if problem.is_pool_cut_in(1):
+            return {name + ALL_ROWS: found[name] for name in names}
+        estimates = {}
+        for name in names:
+            if (
+                mean := mean_over_repeats(run.first.get(start + name), problem.folds.count)
+            ) is None:
+                continue
+            # The halves of the table measure this error only for fits to N rows.
+            others = {TABLE: found[name].deviations.get(TABLE)}
+            others[TEST_ROWS] = self._metrics_from_test_rows.get(OWN + name)
+            for source, deviations in others.items():
+                mean = mean if deviations is None else mean.with_source(source, deviations)
+            estimates[name + ALL_ROWS] = replace(mean, bounds=found[name].bounds)
+        return estimates
+
+    @cached_property
+    def _metrics_from_test_rows(self) -> dict[str, Array]:
+        return UserTerms(self.experiment).from_test_rows(all_rows=True)
 
     def one_fit(self, run: Accumulator) -> FoldLosses | None:
         """Return the loss of the first fit of each of the first rounds, if they fill a repeat."""
@@ -107,15 +173,16 @@ class FullSize:
         fits = "own" if parts == 0 or problem.is_pool_cut_in(parts) else _TERMS[parts]
         return FoldLosses.of(run.first.get(f"{_KEPT}{fits}.{loss}"), problem.folds.count)
 
-    def _all_rows(self, run: Accumulator, whole: FoldLosses, expected_loss: Estimate) -> Estimate:
-        problem, loss = self.experiment.table, whole.estimate()
-        if problem.is_pool_cut_in(1):
-            return expected_loss
+    def _all_rows(self, run: Accumulator, score: str = "") -> Estimate:
+        """Return the loss of the fits to the whole pool. The `score` may be `BRIER`."""
+        problem, whole = self.experiment.table, self._kept(run, 1, score + "expected_loss")
+        assert whole is not None
+        loss = whole.estimate()
         if problem.rotates:
             unseen = len(problem.table.targets) - problem.folds.pool_rows
             return loss.with_source(TABLE, whole.instability(len(problem.folds.tested), unseen))
         # A fixed pool is one sample of rows, and its fit varies as those to its halves do.
-        half = self._kept(run, 2, ONE_FIT)
+        half = self._kept(run, 2, score + ONE_FIT)
         assert half is not None
         shrinking = np.fmin(ratio(loss.value, half.estimate().value), 1)
         return loss.with_source(TABLE, np.nan_to_num(half.spread() * shrinking))
@@ -143,8 +210,6 @@ class FullSize:
 
 
 def _losses(seen: Observations, fits: str, names: list[str], rounds: int) -> dict[str, Array]:
-    """Return each of these losses with its deviations (rounds, K, 1 + parts), under its name."""
-    return {
-        f"{_KEPT}{fits}.{name}": np.dstack([seen.measures[name], seen.deviations[name]])[:rounds]
-        for name in names
-    }
+    """Return each of these losses with its deviations, and the same with any Brier score."""
+    present = [each for name in names for each in (name, BRIER + name) if each in seen.measures]
+    return {f"{_KEPT}{fits}.{name}": with_deviations(seen, name)[:rounds] for name in present}

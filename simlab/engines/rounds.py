@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simlab.common.arrays import Array
+from simlab.learners.fits import Fits
 from simlab.metrics.accumulator import Observations
 from simlab.metrics.base import Batch
 from simlab.metrics.rounds import RoundDecomposition
@@ -13,18 +15,23 @@ from simlab.problems.table import Round
 
 # A training set is in random order, so its first rows are a fair sample of it.
 _MOST_OWN_ROWS = 2_000
+# The start of the name of a measure that is taken with the Brier score.
+BRIER = "Brier "
 
 
 @dataclass(frozen=True)
 class RoundFitter:
     """Fits rounds one set at a time, or in batches of so many rounds if the learner asks for that.
 
-    `measure` runs the metrics. Without it, only the loss and its parts are taken.
+    `measure` runs the metrics. Without it, only the loss and its parts are taken. With
+    `brier`, the same fits are also scored by their probabilities; those measures are NaN if the
+    fits give none.
     """
 
     decomposition: RoundDecomposition
     rounds_per_batch: int = 0
     measure: Callable[[Batch], Observations] | None = None
+    brier: RoundDecomposition | None = None
 
     def observe(self, rounds: Sequence[Round], first: int, most_rows: int) -> Observations:
         """Observe rounds with up to `most_rows` in a set, which are numbered from `first`."""
@@ -44,7 +51,7 @@ class RoundFitter:
         data = replace(data, batch_size=self.rounds_per_batch * size)
         whole = self._fit(data, problem.test_rows([r.test for r in rounds for _ in r.sets]))
         fits = [_every(size, place, whole) for place in range(size)]
-        seen = self.decomposition.split(fits, problem.test_rows([r.test for r in rounds]))
+        seen = self._split(fits, problem.test_rows([r.test for r in rounds]))
         seen.events = whole.events
         return seen
 
@@ -55,7 +62,7 @@ class RoundFitter:
             rows = experiment.task.attach(rows, range(1)) if experiment.fixed_basis else rows
             numbered = enumerate(sets, number * len(sets))
             datasets = (experiment.table.datasets_of([own], index) for index, own in numbered)
-            yield self.decomposition.split([self._fit(data, rows) for data in datasets], rows)
+            yield self._split([self._fit(data, rows) for data in datasets], rows)
 
     def _fit(self, data: Datasets, rows: TestRows) -> Observations:
         experiment = self.decomposition.experiment
@@ -65,10 +72,36 @@ class RoundFitter:
         batch = Batch(experiment, fits, train, rows)
         if self.measure:
             batch.predict(batch.test_set, train)
-            return self.measure(batch)
-        seen = self.decomposition.measure(batch)
-        seen.events = batch.events
+            seen = self.measure(batch)
+        else:
+            seen = self.decomposition.measure(batch)
+            seen.events = batch.events
+        if self.brier:
+            seen.measures[BRIER] = self._probabilities(fits, batch, seen.measures["code"].shape)
         return seen
+
+    def _probabilities(self, fits: Fits, batch: Batch, shape: tuple[int, ...]) -> Array:
+        fit = fits.single(0, 0)
+        if not (self.brier and fit and fit.has_probabilities):
+            return np.full(shape, np.nan)
+        (prediction,) = fits.for_task(self.brier.experiment.task).predict(batch.test_set)
+        return prediction.y.values()
+
+    def _split(self, fits: Sequence[Observations], rows: TestRows) -> Observations:
+        if self.brier is None:
+            return self.decomposition.split(fits, rows)
+        scored = self.brier.split(
+            [Observations({"code": f.measures.pop(BRIER)}) for f in fits], rows
+        )
+        seen = self.decomposition.split(fits, rows)
+        seen.measures |= {BRIER + name: scored.measures[name] for name in scored.deviations}
+        seen.deviations |= {BRIER + name: each for name, each in scored.deviations.items()}
+        return seen
+
+
+def with_deviations(seen: Observations, name: str) -> Array:
+    """Return a loss in each round, with its test rows' deviations (rounds, K, 1 + parts)."""
+    return np.dstack([seen.measures[name], seen.deviations[name]])
 
 
 def _every(step: int, start: int, seen: Observations) -> Observations:

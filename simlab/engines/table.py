@@ -10,25 +10,28 @@ import numpy as np
 from simlab.common import limits
 from simlab.common.arrays import Array, ratio
 from simlab.common.errors import InputError
+from simlab.common.losses import Squared
 from simlab.common.moments import Moments
 from simlab.common.notes import Note
 from simlab.common.terms import TERMS, in_order
 from simlab.engines import both_roles
 from simlab.engines.base import Engine
 from simlab.engines.full_size import FullSize
-from simlab.engines.rounds import RoundFitter
+from simlab.engines.other_splits import notes_on_other_splits
+from simlab.engines.rounds import BRIER, RoundFitter
 from simlab.engines.table_checks import table_notes
 from simlab.engines.workload import FLOPS, Workload, bytes_of_fit
 from simlab.inference import constants
 from simlab.inference.estimate import TABLE, TEST_ROWS, Estimate
 from simlab.inference.folds import with_level_of_noise
+from simlab.inference.missed_tail import missed_tail_factor
 from simlab.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.metrics.accumulator import Accumulator, Observations
 from simlab.metrics.base import Estimates, Values
 from simlab.metrics.references import baseline_losses, reference_losses
 from simlab.metrics.rounds import RoundDecomposition, row_means
 from simlab.problems.descriptions import most_fits_to_all_rows
-from simlab.problems.table import Round
+from simlab.problems.table import Round, Table
 
 
 class TableEngine(Engine):
@@ -100,15 +103,20 @@ class TableEngine(Engine):
         load = self._workload
         return RoundFitter(self.decomposition, load.batch if load.fixed_batch else 0, self._measure)
 
-    def _observe_rounds(self, draws: range) -> Observations:
-        problem = self.experiment.table
+    def _observe_rounds(
+        self, draws: range, brier: RoundDecomposition | None = None
+    ) -> Observations:
+        problem, fitter = self.experiment.table, replace(self._fitter, brier=brier)
         most_rows = len(problem.folds.trainable) if problem.is_pool_cut_in(1) else problem.N
-        return self._fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
+        return fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
 
     def _observe(self, draws: range) -> Observations:
         problem, fitter = self.experiment.table, self._fitter
-        seen = self._observe_rounds(draws)
-        seen.add(self._full_size.observe(replace(fitter, measure=None), draws, seen))
+        are_full_size = problem.is_pool_cut_in(1) or problem.is_pool_cut_in(2)
+        seen = self._observe_rounds(draws, self._full_size.brier if are_full_size else None)
+        seen.add(self._full_size.observe(fitter, draws, seen))
+        for name in [name for name in seen.measures if name.startswith(BRIER)]:
+            del seen.measures[name], seen.deviations[name]
         last = max(constants.HALVED_FITS // self.datasets_per_draw, 2 * constants.SPLITS)
         if not problem.bootstrap and draws.start < last:
             halved = zip(*(problem.in_halves(i) for i in draws if i < last), strict=True)
@@ -138,14 +146,28 @@ class TableEngine(Engine):
         added = self._full_size.estimates(run, loss)
         found |= {name: self._bounded(name, estimate, run) for name, estimate in added.items()}
         found |= self._in_both_roles(run, found, by_row)
-        found |= {name: self._bounded(name, each, run) for name, each in self._bias(found).items()}
+        found |= {
+            name: self._bounded(name, each, run)
+            for name, each in self._bias(found, problem).items()
+        }
         for name in (name for name in found if TERMS[name].is_loss):
             found[name] = with_level_of_noise(found[name], loss, name in ("variance", "gain"))
+        if isinstance(problem.loss, Squared):
+            residuals = self.experiment.test_set.truth[:, 0] - row_means(run)["code"][..., 0]
+            factor = missed_tail_factor(np.nan_to_num(residuals))
+            for name in (name for name in found if TERMS[name].is_loss):
+                found[name] = replace(found[name], missed_tail=factor)
         if problem.loss.bounded:
             cases = problem.folds.sampling.count(problem.folds.tested)
             for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
                 found[name] = found[name].with_rule_of_three(cases)
+        found |= self._full_size.metrics(run, found)
         return {name: found[name] for name in in_order(found)}
+
+    def brier_estimates(self, run: Accumulator) -> Estimates:
+        """Return the terms of the Brier score of a run with the 0–1 loss, and else nothing."""
+        found, brier = self._full_size.brier_estimates(run), self._full_size.brier
+        return {**found, **self._bias(found, brier.experiment.table)} if brier else {}
 
     def _in_both_roles(self, run: Accumulator, found: Estimates, by_row: Array) -> Estimates:
         """Return the losses with the error of rows that are both tested and trained on."""
@@ -161,13 +183,13 @@ class TableEngine(Engine):
             for name, loss in losses.items()
         }
 
-    def _bias(self, found: Estimates) -> Estimates:
+    def _bias(self, found: Estimates, problem: Table) -> Estimates:
         """Return a lower bound on the bias. It holds as no reference model beats the noise."""
         name = next((name for name in found if name.endswith("_plus_noise")), None)
         if name is None:
             return {}
         bias, rows = found[name], self.experiment.test_set
-        losses = reference_losses(self.experiment.table)[None]
+        losses = reference_losses(problem)[None]
         reference = Estimate(rows.integrate(losses), {TEST_ROWS: rows.deviations(losses).T})
         bound = replace(bias.minus(reference, [TEST_ROWS]), bias_bound=bias.bias_bound)
         return {name.replace("_plus_noise", "_at_least"): bound}
@@ -195,4 +217,13 @@ class TableEngine(Engine):
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         own = [*table_notes(self.experiment, run, terms), *self._full_size.notes(run, terms)]
+        if self.experiment.table.table.alternatives:
+            found = self.estimates(run)
+            loss, of_all_rows = found.get("all_rows_loss"), "all_rows_loss" in found
+            own += notes_on_other_splits(
+                self.experiment,
+                loss or found["expected_loss"],
+                of_all_rows,
+                self._fitter.rounds_per_batch,
+            )
         return own + super().notes(run, terms)

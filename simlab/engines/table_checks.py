@@ -34,6 +34,13 @@ def table_notes(experiment: Experiment, run: Accumulator, terms: Values) -> Iter
     if not problem.loss.bounded:
         yield from _near_interpolation(experiment, terms, of_errors)
         yield from _influential(experiment, run, terms, of_errors)
+    if giveaways := problem.table.giveaways:
+        which = "The column" if len(giveaways) == 1 else "Each of the columns"
+        text = (
+            f"{which} {', '.join(giveaways[:5])} gives the target away, even alone. List a column "
+            "in data.ignore if you will not know it at the time of a prediction."
+        )
+        yield Note(text, qualifies_the_answer=True)
     yield from problem.table.notes
 
 

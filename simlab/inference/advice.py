@@ -1,5 +1,6 @@
-"""What would lower a model's loss on a table, judged by what there is surely to gain."""
+"""What would lower a model's loss on a table, judged by what there is to gain."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -25,14 +26,19 @@ class Interval(NamedTuple):
         low, high = interval(estimate)
         return cls(float(estimate.value[index]), float(low[index]), float(high[index]))
 
+    @property
+    def is_likely_positive(self) -> bool:
+        """Whether the estimate is at least one standard error above 0, which is 5 chances in 6."""
+        return self.value > (self.value - self.low) / constants.Z_95
+
 
 @dataclass(frozen=True)
 class Evidence:
     """The `loss` with all rows, and what each remedy has to gain, at one grid value.
 
     `more_rows` is the gain of the last doubling. `less_variance` is the gain from averaging fits
-    to parts of the rows. `less_bias` is the lower bound on the bias, unless the fit to all rows is
-    nearer than that to the reference model. `variance` is what all the rows leave of the variance.
+    to parts of the rows. `less_bias` is what the reference model gains over the fit to all rows,
+    less that fit's `variance`.
     """
 
     loss: float
@@ -46,39 +52,53 @@ class Evidence:
         for kind, name in _TERMS.items():
             if name in terms:
                 amounts[kind] = Interval.of(terms[name], index)
+        loss, variance = float(all_rows.value[index]), _variance_left(terms, index)
         for bias in ("bias", "bias2"):
             bound, whole = terms.get(f"{bias}_at_least"), terms.get(f"{bias}_plus_noise")
             if bound and whole:
-                # A small training set may have a bias that all the rows remove.
                 reference = whole.minus(bound, shared=whole.deviations)
-                both = bound, all_rows.minus(reference, shared=reference.deviations)
-                amounts["less_bias"] = Interval(*map(min, *(Interval.of(e, index) for e in both)))
-        variance = terms.get("net_variance") or terms.get("variance")
-        if variance is None or "expected_loss" not in terms:
-            return cls(float(all_rows.value[index]), amounts)
-        removed = max(terms["expected_loss"].value[index] - all_rows.value[index], 0)
-        left = Interval(*(end - removed for end in Interval.of(variance, index)))
-        return cls(float(all_rows.value[index]), amounts, left)
+                gap = Interval.of(all_rows.minus(reference, shared=reference.deviations), index)
+                amounts["less_bias"] = _less(gap, variance) if variance else gap
+        return cls(loss, amounts, variance)
 
     @property
     def kind(self) -> Kind:
-        """The remedy whose interval has the highest lower end, if that is above 0."""
-        if not self.amounts:
+        """The remedy with the largest gain, among those whose gain is sure, or else is likely."""
+        amounts = self.amounts
+        if not amounts:
             return "unclear"
-        best = max(self.amounts, key=lambda kind: self.amounts[kind].low)
-        surely, at_most = self.amounts[best].low, max(each.high for each in self.amounts.values())
-        is_all_small = len(self.amounts) == 3 and at_most < constants.SMALL_GAIN * self.loss
+        surely = max(each.low for each in amounts.values())
+        at_most = max(each.high for each in amounts.values())
+        is_all_small = len(amounts) == 3 and at_most < constants.SMALL_GAIN * self.loss
         if is_all_small and surely < constants.NEGLIGIBLE_GAIN * self.loss:
             return "near_noise"
-        if self.is_sure(best):
-            return best
-        # If much variance is sure, the better of its two remedies is the advice.
+        sure = [kind for kind in amounts if self.is_sure(kind)]
+        likely = [kind for kind, each in amounts.items() if each.is_likely_positive]
+        # If much variance is sure, either of its two remedies is likely to help.
         if self.variance and self.variance.low > constants.SMALL_GAIN * self.loss:
-            gains = {kind: self.amounts[kind].value for kind in _TERMS if kind in self.amounts}
-            if max(gains.values(), default=0) > 0:
-                return max(gains, key=gains.__getitem__)
-        return "unclear"
+            likely += [kind for kind in _TERMS if kind in amounts and amounts[kind].value > 0]
+        return max(sure or likely, key=lambda kind: amounts[kind].value, default="unclear")
 
     def is_sure(self, kind: Kind) -> bool:
         """Return whether the whole interval of a remedy's gain is above 0."""
         return self.amounts[kind].low > constants.ROUTES * self.loss
+
+
+def _variance_left(terms: Mapping[str, Estimate], index: int) -> Interval | None:
+    """Return the variance of fits to N rows, less what all the rows take off the loss."""
+    variance = terms.get("net_variance") or terms.get("variance")
+    if variance is None or "expected_loss" not in terms:
+        return None
+    removed = max(terms["expected_loss"].value[index] - terms["all_rows_loss"].value[index], 0)
+    return Interval(*(end - removed for end in Interval.of(variance, index)))
+
+
+def _less(gap: Interval, variance: Interval) -> Interval:
+    """Subtract a variance, as far as there is any. Its error adds to that of the gap."""
+    if variance.value <= 0:
+        return gap
+    value = gap.value - variance.value
+    # The error of a variance is in proportion to its size.
+    error = min(variance.value - variance.low, variance.value)
+    below, above = (math.hypot(end - gap.value, error) for end in (gap.low, gap.high))
+    return Interval(value, value - below, value + above)

@@ -87,6 +87,9 @@ LOSS_SCALE = 2
 # Calibrated on the variance of least squares: at least this share of the squared gaps between the
 # halves counts as the table's own error, and not as chance.
 LEAST_REAL = 0.25
+# Calibrated on lognormal and Pareto targets: the largest rows that a table has missed hold at most
+# so many times the loss of the largest rows that it has.
+MISSED_PER_SEEN = 3
 # Conventional: a warning names up to so many rows.
 FEW_ROWS = 5
 # Conventional: a remark names a few rows that hold this share of the loss.
@@ -98,6 +101,8 @@ INFLUENTIAL_FACTOR = 20
 # Conventional: an error from fewer groups than this is not trusted. Of the groups, one in so many
 # may be named as influential.
 FEWEST_GROUPS = 10
+# Conventional: the loss for new groups is much higher if it is so many times that for known ones.
+MUCH_HIGHER = 1.5
 # Calibrated on least squares: a fit nearly interpolates if its weights are within this share of N.
 NEAR_INTERPOLATION = 0.2
 

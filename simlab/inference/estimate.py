@@ -62,6 +62,8 @@ class Estimate:
     curvature: Array | float = 0.0
     # The L-skewness of the error from the table, whose own deviations have either sign by chance.
     table_skew: Array | float = 0.0
+    # The factor on the upper end of the interval, for large targets that a table may have missed.
+    missed_tail: Array | float = 1.0
 
     @property
     def errors(self) -> dict[str, Array]:

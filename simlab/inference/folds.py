@@ -75,7 +75,18 @@ def with_level_of_noise(estimate: Estimate, loss: Estimate, is_proportional: boo
     return replace(estimate, table_skew=np.fmax(l_skewness(of_rows), 0))
 
 
+def mean_over_repeats(by_round: Array | None, folds: int) -> Estimate | None:
+    """Return the mean of a value (rounds, K), with its error from the repeats, if it fills one."""
+    if by_round is None or len(by_round) < folds:
+        return None
+    whole = by_round[: len(by_round) // folds * folds]
+    return _mean_of(whole.reshape(-1, folds, whole.shape[1]).mean(axis=1))
+
+
 def _mean(draws: Array, of_rows: Array) -> Estimate:
+    return _mean_of(draws).with_source(TEST_ROWS, of_rows)
+
+
+def _mean_of(draws: Array) -> Estimate:
     mean, count = draws.mean(axis=0), len(draws)
-    of_draws = (draws - mean) / np.sqrt(max(count * (count - 1), 1))
-    return Estimate(mean, {DRAWS: of_draws}).with_source(TEST_ROWS, of_rows)
+    return Estimate(mean, {DRAWS: (draws - mean) / np.sqrt(max(count * (count - 1), 1))})

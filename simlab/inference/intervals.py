@@ -50,7 +50,8 @@ def interval(estimate: Estimate, missed_spread: Array | float = 1.0) -> tuple[Ar
     above = np.maximum(above, estimate.bias_bound.above + t * estimate.floor) + estimate.curvature
     # An estimate without bias may lie outside the bounds, where the truth does not.
     within = np.clip(value, least, most)
-    low, high = np.maximum(within - below, least), np.minimum(within + above, most)
+    low, high = np.maximum(within - below, least), within + above
+    high = np.minimum(np.maximum(high, high * estimate.missed_tail), most)
     return np.minimum(low, value), np.maximum(high, value)
 
 

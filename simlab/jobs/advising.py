@@ -5,9 +5,12 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from simlab.common.notes import Note
+from simlab.engines.base import Engine
 from simlab.engines.diagnostics import reliable
+from simlab.engines.table import TableEngine
 from simlab.inference.advice import Evidence, Interval
 from simlab.inference.ranking import best_value, lowest
+from simlab.metrics.accumulator import Accumulator
 from simlab.metrics.base import Estimates
 from simlab.metrics.experiment import Experiment
 from simlab.results.records import Advice
@@ -18,19 +21,31 @@ _NO_EVIDENCE = "The loss with all rows is {}, so this run cannot tell what would
 _RARE = 0.2
 
 
-def advise(experiment: Experiment, estimates: Estimates, notes: Collection[Note]) -> Advice:
-    """Return the advice at the grid value that is best with all rows."""
+def advise(
+    engine: Engine, run: Accumulator, estimates: Estimates, notes: Collection[Note]
+) -> Advice | None:
+    """Return the advice of a run on a table, at the grid value that is best with all rows."""
+    if not isinstance(engine, TableEngine):
+        return None
     if (whole := estimates.get("all_rows_loss")) is None:
         return Advice(kind="unclear", text=_NO_EVIDENCE.format("not known"))
-    index = lowest(whole.value)
+    index, problem = lowest(whole.value), engine.experiment.table
     trusted = {n: each for n, each in estimates.items() if reliable(n, each, notes)[index]}
     if "all_rows_loss" not in trusted:
         return Advice(kind="unclear", text=_NO_EVIDENCE.format("unreliable"))
-    evidence = Evidence.of(trusted, index)
-    if evidence.loss <= experiment.problem.rounding_level:
+    if whole.value[index] <= problem.rounding_level:
+        if giveaways := problem.table.giveaways:
+            text = f"Leave out {giveaways[0]}, and run again to see what would help."
+            return Advice(kind="unclear", text=text)
         return Advice(kind="near_noise", text="The loss is 0, so there is nothing to gain.")
-    rows, is_tuned = experiment.table.folds.pool_rows, len(experiment.task.grid) > 1
-    return Advice(kind=evidence.kind, text=advice_text(evidence, rows, is_tuned))
+    # A small change to a probability seldom changes a label, so the 0–1 loss shows few gains.
+    brier = engine.brier_estimates(run)
+    is_by_brier = bool(brier) and all(np.isfinite(each.se[index]) for each in brier.values())
+    evidence = Evidence.of(brier if is_by_brier else trusted, index)
+    is_tuned = len(engine.experiment.task.grid) > 1
+    text = advice_text(evidence, problem.folds.pool_rows, is_tuned, is_by_brier)
+    gives_the_gain = evidence.kind == "more_rows" and evidence.is_sure("more_rows")
+    return Advice(kind=evidence.kind, text=text, gives_the_gain=gives_the_gain and not is_by_brier)
 
 
 def table_remarks(experiment: Experiment, estimates: Estimates) -> Iterator[Note]:

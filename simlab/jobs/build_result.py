@@ -12,6 +12,7 @@ from simlab.common.errors import InputError, RunError
 from simlab.common.grid import Grid
 from simlab.common.notes import FAILED, Note, cause_of_failure
 from simlab.common.terms import (
+    ALL_ROWS,
     BY_ROW,
     EFFECTS,
     PARTS,
@@ -66,7 +67,7 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         arrays |= {name: v[index] for name, v in arrays.items() if name.startswith(BY_ROW)}
         lean = Arrays.lean(arrays, job.datasets(run.count))
         precision = _precision(job, run, estimates[loss_term])
-        advice = advise(experiment, estimates, diagnosis.notes) if job.table else None
+        advice = advise(engine, run, estimates, diagnosis.notes)
         notes = [*diagnosis.notes, *_best_notes(grid, best), *table_remarks(experiment, estimates)]
     notes += _rtol_notes(job, precision, estimates[loss_term])
     errors = {source: error[index] for source, error in loss.errors.items()}
@@ -77,6 +78,7 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     finished = RunRecord(
         **fields,
         remarks=[note.text for note in notes if note.level == "remark"],
+        doubts=[note.text for note in notes if note.qualifies_the_answer],
         failed=FailedDatasets(count=failed.count, first=failed.first) if failed else None,
         exact=experiment.exact,
         exact_terms=_exact_terms(engine, estimates),
@@ -144,7 +146,7 @@ def _deviations(engine: Engine, estimates: Estimates, best: int) -> dict[str, Ar
 
 
 def _described(experiment: Experiment, name: str) -> Term:
-    is_score = isinstance(experiment.user_metrics.get(name), Scorer)
+    is_score = isinstance(experiment.user_metrics.get(name.removesuffix(ALL_ROWS)), Scorer)
     return replace(TERMS[name], maximize=True) if is_score else TERMS[name]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from simlab.common.errors import RunError
 from simlab.common.keys import same
+from simlab.common.paths import distinct_ending
 from simlab.config.job import Job, Plan, code_files, portable
 from simlab.config.sweeps import key_of
 from simlab.jobs.job_store import JobStore, change_notes
@@ -83,11 +84,7 @@ def _name_of(path: Path, project: Path, paths: Collection[Path]) -> str:
     """Tell a file from the others by a name that stays the same when the project moves."""
     if path.is_relative_to(project):
         return path.relative_to(project).as_posix()
-    others = [other.parts for other in paths if other != path]
-    length = 1
-    while any(parts[-length:] == path.parts[-length:] for parts in others):
-        length += 1
-    return "/".join(["..", *path.parts[-length:]])
+    return f"../{distinct_ending(path, paths)}"
 
 
 def _start_from_shorter(job: Job, place: Path) -> None:

@@ -1,7 +1,8 @@
 """What a learner is asked to do, and the fits that it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -33,6 +34,19 @@ class Task:
     def is_weighted(self) -> bool:
         """Whether the datasets come with a weight for each row."""
         return isinstance(self.problem, Table) and self.problem.table.weights is not None
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether the rows of the datasets come in groups."""
+        return isinstance(self.problem, Table) and bool(self.problem.table.record.pool_groups)
+
+    def joined(self, sets: Sequence[Points], row: int) -> Any:
+        """Return one dataset's inputs from all the sets, in a new array or DataFrame."""
+        own = [each.of_dataset(row) for each in sets]
+        if isinstance(own[0], np.ndarray) or not isinstance(self.problem, Table):
+            return np.concatenate(own)
+        # The index of a frame has the numbers of its rows. This is quicker than pandas' concat.
+        return self.problem.inputs_at(np.concatenate([frame.index.to_numpy() for frame in own]))
 
     def require(self, holds: np.ndarray, rule: str) -> None:
         """Refuse the grid unless the learner's rule `holds` (K,) at each value."""
@@ -149,6 +163,11 @@ class Fit:
         assert self._test is not None
         return self._test()
 
+    @property
+    def has_probabilities(self) -> bool:
+        """Whether `predict_proba` can be called."""
+        return self._probabilities is not None
+
     def predict(self, x: Any) -> Array:
         """Return the fit (n,) at points (n, d), or (n,) for one input, or at a table's rows."""
         return np.ravel(self._predict(self._checked(x)))
@@ -188,6 +207,12 @@ class Fits(ABC):
     @abstractmethod
     def predict(self, *sets: Points) -> list[Prediction]:
         """Predict at each set of points. One call for all the sets is the quickest."""
+
+    def for_task(self, task: Task) -> "Fits":
+        """Return the same fits, which now predict what another loss on the same classes takes."""
+        other = copy(self)
+        other.task = task
+        return other
 
     def single(self, row: int, k: int) -> Fit | None:
         """Return the fit to one dataset at one grid value, or None if it failed."""

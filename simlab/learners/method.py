@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import PrivateAttr
 
+from simlab.bases.base import Basis
 from simlab.common import limits
 from simlab.common.arrays import Array, Mask, as_number
 from simlab.common.curves import Curves
 from simlab.common.errors import InputError
 from simlab.common.grid import typed_values
 from simlab.common.losses import Loss, indicators
-from simlab.common.notes import NOT_FINITE, Events, cause_of_failure, events_where
+from simlab.common.notes import NOT_FINITE, RAISED, Events, cause_of_failure, events_where
 from simlab.common.settings import Settings
 from simlab.common.signatures import PASSED_TO_A_METHOD, keywords_of
 from simlab.learners.base import Cost, Learner
@@ -23,12 +24,17 @@ from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.guard import Guard, generator_states, seed_generators
 from simlab.learners.memory import MemoryGrowth
 from simlab.problems.points import Datasets, Points
+from simlab.tables.table import Form
 
 # A method may fail now and then, so its trial has several datasets to succeed on.
 _TRIAL_DATASETS = 20
 _RULE = (
     'give a function of x, an object with predict, or a mapping of estimates such as {"effect": b}'
 )
+
+
+class FailedTrial(InputError):
+    """A method failed on every dataset of its trial."""
 
 
 class Trial(NamedTuple):
@@ -91,15 +97,24 @@ class Method(Learner):
         for dataset in range(_TRIAL_DATASETS):
             fits = MethodFits(self, task.problem.datasets(range(dataset, dataset + 1)), task)
             given = [name for name, values in fits.estimates.items() if np.isfinite(values).any()]
+            cause = cause_of_failure(fits.events)
+            if fits.predictors and hasattr(fits.data.of_dataset(0), "columns"):
+                (prediction,) = fits.predict(fits.data)
+                if RAISED in prediction.events:
+                    cause = cause_of_failure(prediction.events)
+                    continue
             if given or fits.predictors:
                 ready = self.model_copy()
                 ready._trial = Trial(bool(fits.predictors), given, fits.draws_globally)
                 ready._memory = memory
                 return ready
-        raise InputError(
-            f"learner: the function failed on each of {_TRIAL_DATASETS} datasets "
-            f"({cause_of_failure(fits.events)}). It gets x (n, d) and t (n,)."
+        raise FailedTrial(
+            f"learner: the function failed on each of {_TRIAL_DATASETS} datasets ({cause}). "
+            "It gets x (n, d) and t (n,)."
         )
+
+    def form(self, basis: Basis, grid: Array) -> Form:
+        return Form("frame")
 
     def fit(self, data: Datasets, task: Task) -> Fits:
         return MethodFits(self, data, task, self.trial.draws_globally)
@@ -164,10 +179,10 @@ class MethodFits(Fits):
         data, dataset = self.data, self.data.indices[row]
         if "rng" in method.asks_for:
             keywords = keywords | {"rng": self.task.problem.streams.generator("learner", dataset)}
-        if data.row_weights is not None:
-            keywords = keywords | {"sample_weight": data.row_weights[row].copy()}
-        # Copies, as a function may write to its arguments.
-        answer = method.function(data.of_dataset(row).copy(), data.t[row].copy(), **keywords)
+        sample = data.in_order(row)
+        if sample.weights is not None:
+            keywords = keywords | {"sample_weight": sample.weights}
+        answer = method.function(sample.x, sample.t, **keywords)
         answers = answer if "grid" in keywords else [answer]
         if not isinstance(answers, Sequence) or len(answers) != len(places):
             raise TypeError(f"it must give a list with an answer for each of {len(places)} values")
@@ -196,8 +211,7 @@ class MethodFits(Fits):
 
         def predict_one(row: int, k: int) -> None:
             y[row, k] = np.nan
-            x = np.concatenate([points.of_dataset(row) for points in sets])
-            y[row, k] = self._values(self.predictors[row, k], x)
+            y[row, k] = self._values(self.predictors[row, k], self.task.joined(sets, row))
 
         events = self._call_each(predict_one, list(self.predictors), purpose=1)
         first, *others = map(Curves, np.split(y, np.cumsum(sizes)[:-1], axis=2))
@@ -218,7 +232,8 @@ class MethodFits(Fits):
             return None
         fit = self._fit_of(row, k, partial(_predicted, predictor), estimates=estimates)
         fit._estimator = (lambda: predictor) if hasattr(predictor, "predict") else None
-        if len(classes) and (fit._estimator or self.task.problem.loss.predicts == "probabilities"):
+        is_asked_for = self.task.problem.loss.predicts == "probabilities"
+        if len(classes) and (hasattr(predictor, "predict_proba") or is_asked_for):
             fit._probabilities = partial(_probabilities, predictor, classes=classes)
         return fit
 

@@ -191,6 +191,9 @@ class TunedFits(Fits):
     def predict(self, *sets: Points) -> list[Prediction]:
         return [self._selected(each) for each in self.candidates.predict(*sets)]
 
+    def for_task(self, task: Task) -> Fits:
+        return TunedFits(self.candidates.for_task(task), self.choice, self.is_scored)
+
     def _selected(self, whole: Prediction) -> Prediction:
         variances: Any = {
             name: lambda variance=variance: variance().select(self.choice)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,6 +24,10 @@ _MOST_CELLS, _ROWS = 2_000_000, (500, 10_000)
 # Boosting needs rows to stop early on, and takes one model for each class.
 _FEWEST_TO_BOOST, _MOST_BOOSTED_CLASSES = 100, 10
 _MOST_ENCODED_CATEGORIES = 50
+# Products are taken of so many standardised inputs, which are cut off at this size.
+_MOST_FACTORS, _LARGEST_FACTOR = 200, 3
+_MOST_ROUNDS_OF_PRODUCTS, _PRODUCTS_A_ROUND = 4, 3
+_CHANCE_OF_A_FALSE_PRODUCT = 0.1
 
 # The jobs of a sweep share their table, and so the fits of its reference model.
 _PREDICTIONS: WeakKeyDictionary[SplitTable, Array] = WeakKeyDictionary()
@@ -56,7 +61,8 @@ def baseline_losses(problem: Table) -> Array:
 def reference_losses(problem: Table) -> Array:
     """Return the loss (T,) on each tested row of the reference model, fitted to its fold's pool.
 
-    That model is ridge or logistic regression, and then small boosting on its residuals.
+    That model is ridge or logistic regression, with any products of two inputs that its residuals
+    clearly show, and then small boosting on its residuals.
     """
     if problem.table not in _PREDICTIONS:
         _PREDICTIONS[problem.table] = _over_folds(problem, _reference)
@@ -96,7 +102,7 @@ def _reference(problem: Table, split: Split) -> Array:
     # With weights, even equal ones, boosting takes several times as long to bin its inputs.
     unequal = weights if np.ptp(weights) else None
     with one_thread(), warnings.catch_warnings(action="ignore"):
-        fitted = _linear_fit(x, truth, weights)
+        fitted = _fit_with_products(x, truth, weights)
         y, residuals = fitted[n:].copy(), truth - fitted[:n]
         is_boosted = n >= _FEWEST_TO_BOOST and C <= _MOST_BOOSTED_CLASSES
         # The residuals of two classes differ only in their sign.
@@ -115,6 +121,40 @@ def _reference(problem: Table, split: Split) -> Array:
     # No class is ruled out, which the log loss would punish without limit.
     y = np.maximum(y, fitted[n:] / 4 + 1 / (n * C))
     return y / y.sum(axis=1, keepdims=True)
+
+
+def _fit_with_products(x: Array, truth: Array, weights: Array) -> Array:
+    """Fit a linear model, and add products of two inputs for as long as its residuals show some.
+
+    This is forward selection by the score test, with Bonferroni's bound for the many products.
+    """
+    n, features = len(truth), x
+    # A product of two outliers would decide a fit alone.
+    factors = np.clip(x[:, :_MOST_FACTORS], -_LARGEST_FACTOR, _LARGEST_FACTOR)
+    first, second = np.triu_indices(factors.shape[1])
+    # The residuals of two classes differ only in their sign.
+    columns = [1] if truth.shape[1] == 2 else range(min(truth.shape[1], _MOST_BOOSTED_CLASSES))
+    bar = NormalDist().inv_cdf(1 - _CHANCE_OF_A_FALSE_PRODUCT / (2 * len(first) * len(columns)))
+    is_open = np.ones(len(first), dtype=bool)
+    for _ in range(_MOST_ROUNDS_OF_PRODUCTS):
+        fitted = _linear_fit(features, truth, weights)
+        residuals = (truth - fitted[:n]) * weights[:, None]
+        scores = [_scores(factors[:n], residuals[:, column])[first, second] for column in columns]
+        z = np.max(scores, axis=0) * is_open
+        chosen = [i for i in np.argsort(-z)[:_PRODUCTS_A_ROUND] if z[i] > bar]
+        if not chosen:
+            return fitted
+        is_open[chosen] = False
+        features = np.hstack([features, factors[:, first[chosen]] * factors[:, second[chosen]]])
+    return _linear_fit(features, truth, weights)
+
+
+def _scores(x: Array, residuals: Array) -> Array:
+    """Return |Σ r·p|/√(Σ r²p²) for each product p = xᵢxⱼ less its mean, as an array (d, d)."""
+    means, r, r2 = x.T @ x / len(x), residuals[:, None], residuals[:, None] ** 2
+    sums = (x * r).T @ x - means * r.sum()
+    squares = (x**2 * r2).T @ x**2 - 2 * means * ((x * r2).T @ x) + means**2 * r2.sum()
+    return ratio(np.abs(sums), np.sqrt(np.where(squares > 1e-9 * r2.sum(), squares, 0)))
 
 
 def _linear_fit(x: Array, truth: Array, weights: Array) -> Array:

@@ -67,13 +67,16 @@ class UserTerms(Metric):
 
     @cached_property
     def _from_test_rows(self) -> Deviations:
-        """On a table, a jackknife over the test rows of one fit in each fold."""
+        return self.from_test_rows(all_rows=False)
+
+    def from_test_rows(self, all_rows: bool) -> Deviations:
+        """On a table, a jackknife over the test rows of one fit in each fold, to N rows or all."""
         experiment, found = self.experiment, dict[str, Array]()
         if not (experiment.user_metrics and isinstance(problem := experiment.problem, Table)):
             return found
         parts, K = np.asarray(experiment.test_set.parts), len(experiment.grid.values)
         for fold in range(problem.folds.count):
-            (train, *_), test = problem.round(fold)
+            (train, *_), test = problem.pool_cut_in(1, fold) if all_rows else problem.round(fold)
             data = problem.datasets_of([train], fold * problem.sets_per_round)
             fits = experiment.learner.fit(data, experiment.task)
             batch = Batch(experiment, fits, test_set=problem.test_rows([test]))

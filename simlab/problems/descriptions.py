@@ -106,6 +106,7 @@ def describe_table(config: Config, table: TableRecord, has_halves: bool = True) 
             SAME_ROWS: rows,
             "groups": data.get("group"),
             "times": table.in_time or None,
+            "gaps": table.gap or None,
             "weights": table.weighted or None,
         },
         pairing={DRAWS: [config["seed"], config["replay"], split], TEST_ROWS: split, TABLE: split},
@@ -127,6 +128,8 @@ def _table_setup(table: TableRecord, data: Config) -> dict[str, str]:
     setup["target"] = table.target
     if table.classes:
         setup["target"] += f", classes {', '.join(table.classes[:10])}"
+    if table.positive is not None:
+        setup["target"] += f"; the positive class is {table.positive}"
     setup |= _columns(table.columns)
     pool = _rows_in_groups(table.pool_rows, table.pool_groups)
     test = _rows_in_groups(table.test_rows, table.test_groups)
@@ -140,6 +143,7 @@ def _table_setup(table: TableRecord, data: Config) -> dict[str, str]:
         origin = f"in {table.folds} {'periods' if table.in_time else 'rotating folds'}"
     if table.in_time:
         origin += ", each later than its training rows"
+        origin += f", after a gap of {table.gap:,} times" if table.gap else ""
     return setup | {"training": ", ".join(how), "test": f"{test}, {origin}"}
 
 

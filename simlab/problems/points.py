@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simlab.common.arrays import Array, ratio, squared_norm, triangle_of
 from simlab.common.curves import Curves
 
-_BY_ROW = "x", "features", "t", "h", "sd", "row_weights", "units", "times"
+_BY_ROW = "x", "features", "t", "h", "sd", "row_weights", "units", "times", "positions"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,22 @@ class Points:
         return self.x if is_shared else self.x[row % len(self.x)]
 
 
+class Sample(NamedTuple):
+    """One dataset: its inputs `x`, its targets `t`, and any `weights` and `groups` of its rows."""
+
+    x: Any
+    t: Any
+    weights: Any
+    groups: Any
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Datasets(Points):
     """A batch of datasets with the numbers `indices`: inputs x (B, n, d) and targets t (B, n).
 
     A simulation also knows h and the noise's sd (B, n) at the inputs. A table has the `units` that
-    its rows belong to, and may have `row_weights` and `times` (B, n). The user's own datasets have
+    its rows belong to, and their `positions` in the table's own order, and may have `row_weights`
+    and `times` (B, n). The user's own datasets have
     `truths`, a mapping for each. A learner that asks for a `batch_size` may get datasets with their
     own `sizes` (B,), after which the rows are padding.
     """
@@ -46,6 +56,7 @@ class Datasets(Points):
     row_weights: Any = None
     units: Any = None
     times: Any = None
+    positions: Any = None
     truths: Sequence[Mapping[str, Any]] = ()
     sizes: np.ndarray | None = None
     batch_size: int = 1
@@ -53,6 +64,14 @@ class Datasets(Points):
     def truth_of(self, row: int) -> Mapping[str, Any]:
         """Return the true values of the dataset at this place in the batch."""
         return self.truths[row] if self.truths else {}
+
+    def in_order(self, row: int) -> "Sample":
+        """Return a copy of one dataset for other people's code, with the rows in their order."""
+        n = self.t.shape[1]
+        order = np.arange(n) if self.positions is None else np.argsort(self.positions[row])
+        per_row = (self.t, self.row_weights, self.units)
+        others = (None if values is None else values[row][order] for values in per_row)
+        return Sample(self.of_dataset(row).take(order, axis=0), *others)
 
     def take(self, rows: np.ndarray) -> "Datasets":
         """Return these rows of each dataset, which are given in rising order."""

@@ -159,8 +159,16 @@ class Table(Problem):
             row_weights=None if self.table.weights is None else self.table.weights[rows],
             units=self.folds.sampling.units(rows),
             times=self.folds.times[rows] if isinstance(self.folds, ForwardFolds) else None,
+            positions=self._positions[rows],
             sizes=sizes if sizes.min() < rows.shape[1] else None,
         )
+
+    @cached_property
+    def _positions(self) -> np.ndarray:
+        """Each row's place in the file, or in time if the rows have a time."""
+        if not isinstance(self.folds, ForwardFolds):
+            return np.arange(len(self.table.targets))
+        return np.argsort(np.argsort(self.folds.times, kind="stable"))
 
     def test_rows(self, folds: Sequence[np.ndarray]) -> TestRows:
         """Return the test rows of each of several datasets."""
@@ -243,6 +251,8 @@ def _prepared(settings: Settings, loss: Loss, form: Form) -> SplitTable:
     if not loss.classifies:
         settings.leave_unused("data.stratify", why="the targets are no classes")
     table = prepare(keys, loss, form, Streams(settings["seed"]))
+    if not table.record.in_time:
+        settings.leave_unused("data.time_format", why="data.time is not set")
     if not table.record.sheet:
         settings.leave_unused("data.sheet", why="the table is no workbook")
     return table

@@ -6,6 +6,7 @@ from simlab.figures import saving
 from simlab.figures.options import FigureOptions
 from simlab.figures.text import families_for
 from simlab.reports import document, escaping
+from simlab.reports.paths import without_folders
 from simlab.reports.rendering import render
 from simlab.results.run import Run, RunSet
 from simlab.results.sweep_ranking import SweepRanking
@@ -21,6 +22,7 @@ def write_report(
     results: list[Run | RunSet], folder: Path, options: FigureOptions
 ) -> saving.SavedFiles:
     """Write the three reports, and beside them each figure and table as a file of its own."""
+    results = without_folders(results)
     sections = document.sections(results, options)
     pictures = [picture for section in sections for picture in section.pictures]
     notes = []

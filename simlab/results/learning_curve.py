@@ -34,10 +34,14 @@ class LearningCurve:
         return many == self.runs[-1].problem.all_rows and few == many // 2
 
     @property
+    def largest_split(self) -> Run:
+        """The largest run whose loss is split, or else the largest run."""
+        return ([run for run in self.runs if summands(run.terms)] or self.runs)[-1]
+
+    @property
     def advice(self) -> Advice | None:
-        """The advice of the largest run whose loss is split, or else of the largest run."""
-        split = [run for run in self.runs if summands(run.terms)]
-        return (split or self.runs)[-1].record.advice
+        """The advice of `largest_split`."""
+        return self.largest_split.record.advice
 
 
 def learning_curves(runs: list[Run]) -> list[LearningCurve]:

@@ -88,10 +88,14 @@ class Precision(_Part, frozen=True):
 
 
 class Advice(_Part, frozen=True):
-    """What would lower the loss on a table: its `kind`, and a `text` with the numbers."""
+    """What would lower the loss on a table: its `kind`, and a `text` with the numbers.
+
+    The text `gives_the_gain` if it has what the last doubling of rows gained in the run's own loss.
+    """
 
     kind: Kind
     text: str
+    gives_the_gain: bool = False
 
     def __str__(self) -> str:
         return self.text
@@ -101,6 +105,8 @@ class RunRecord(JobRecord, frozen=True):
     """run.json of a finished run. It describes the run without the help of today's code."""
 
     remarks: list[str]
+    # The warnings that the answer repeats.
+    doubts: list[str] = []
     failed: FailedDatasets | None
     # Whether one fit gave the answer, and the terms that have no error at all.
     exact: bool

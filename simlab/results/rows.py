@@ -41,6 +41,12 @@ def by_segment(run: Run, column: str) -> pd.DataFrame:
     _require_rows(run, "by")
     names = run.arrays["tested.names"].tolist()
     alike = [place for place, name in enumerate(names) if same_name(name) == same_name(column)]
+    assert run.record.table is not None
+    if not alike and same_name(column) in map(same_name, run.record.table.columns):
+        raise InputError(
+            f"by: nothing was stored of the column {column}. Run the job again, into a new folder, "
+            f"with 'data.segments=[{column}]'."
+        )
     if not alike:
         raise InputError(f"by: the table has no column {column}. {suggest(column, names)}")
     place = names.index(column) if column in names else alike[0]

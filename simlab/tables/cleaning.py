@@ -1,6 +1,7 @@
 """From cells as they were read to columns of numbers and categories, without unusable rows."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from simlab.tables.header import same_name, unknown_column
 from simlab.tables.keys import ROLES, RawTable, TableKeys
 from simlab.tables.times import interpret_times
 
+_MOST_CLASSES = 20
 _UNNAMED = re.compile(r"Unnamed: (\d+)(\.\d+)*")
 _LEFT_OUT_AS = {"group": "the groups", "time": "the time", "weight": "the weights"}
 
@@ -27,6 +29,8 @@ class Cleaned:
     """The usable rows, with any groups, times and weights as their `roles`.
 
     `left_out` says why a column is no input, and `dropped` counts rows with missing values.
+    `ignored` names the columns of which nothing is stored. The user has `declared` some columns to
+    be categories.
     """
 
     inputs: pd.DataFrame
@@ -35,6 +39,8 @@ class Cleaned:
     left_out: dict[str, str]
     dropped: int
     notes: list[Note]
+    ignored: list[Any]
+    declared: list[Any]
 
 
 def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where: str) -> Cleaned:
@@ -43,7 +49,11 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
         raise InputError("data: the table has no rows or no columns. Check the file.")
     asked = {role: name for role in ROLES if (name := getattr(keys, role)) is not None}
     named = {role: _named(f"data.{role}", [name], rows)[0] for role, name in asked.items()}
-    left_out = _left_out(rows, keys, shape) | {n: _LEFT_OUT_AS[role] for role, n in named.items()}
+    ignored = _left_out(rows, keys, shape)
+    left_out = ignored | {n: _LEFT_OUT_AS[role] for role, n in named.items()}
+    for name in _named("data.segments", keys.segments, rows, with_target=True):
+        ignored.pop(name, None)
+    markers, notes = _markers(keys, rows), list[Note]()
     has_time = "time" in named or "time" in rows.roles
     categorical = _named("data.categorical", keys.categorical, rows, with_target=True)
     decimal = rows.dialect.decimal if rows.dialect else keys.decimal
@@ -57,7 +67,7 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
                 if name in repeated:
                     left_out[name] = ""
                     raise Defect(f"two columns are named {name}", "Rename one.")
-                cells = columns.without_markers(cells, keys.na, decimal)
+                cells = columns.without_markers(cells, markers(name), decimal)
                 if shape not in ("given", "documents"):
                     if not (has_time or name in categorical or defects.suggests("data.time")):
                         columns.check_no_dates(cells)
@@ -67,14 +77,19 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     inputs = pd.DataFrame(kept, index=rows.inputs.index, copy=False)
     targets = pd.Series(np.arange(len(inputs)) % 2.0, inputs.index, name=rows.targets.name)
     with defects.noted(where):
-        cells = columns.without_markers(rows.targets, keys.na, decimal)
+        cells = columns.without_markers(rows.targets, markers(rows.targets.name), decimal)
+        if isinstance(keys.na, list):
+            notes += _marked_targets(rows.targets, cells)
         targets = columns.interpret(cells, decimal, rows.targets.name in categorical)
     roles = {}
     for role, given in (rows.roles | {r: rows.inputs[n] for r, n in named.items()}).items():
         if isinstance(given, pd.DataFrame):
             raise InputError(f"data.{role}: two columns are named {named[role]}. Rename one.")
         with defects.noted(where):
-            roles[role] = _interpret_role(role, given, keys, decimal)
+            # A marker for all columns is about measurements, and may well be a group's name.
+            own = markers(given.name) if role != "group" or isinstance(keys.na, dict) else []
+            cells = columns.without_markers(given, own, decimal)
+            roles[role] = _interpret_role(role, cells, keys, decimal, notes)
 
     needed = pd.concat([targets, *roles.values()], axis=1).isna()
     gaps = inputs.isna()
@@ -92,21 +107,42 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     if not (usable := ~(unusable | blank | weightless)).all():
         inputs, targets = inputs[usable], targets[usable]
         roles = {role: cells[usable] for role, cells in roles.items()}
-    if not defects.found:
-        warnings += suspicious.about(inputs, targets, where)
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
-    notes = [Note(text) for text in warnings]
+    notes += map(Note, warnings)
     if count := weightless.sum():
         notes.append(Note(f"Rows with the weight 0 are left out ({count:,} of them).", "remark"))
-    return Cleaned(inputs, targets, roles, listed, int(unusable.sum()), notes)
+    declared = [*categorical, *rows.inputs.select_dtypes("category")]
+    return Cleaned(inputs, targets, roles, listed, int(unusable.sum()), notes, [*ignored], declared)
 
 
-def _interpret_role(role: str, cells: pd.Series, keys: TableKeys, decimal: str | None) -> pd.Series:
+def _markers(keys: TableKeys, rows: RawTable) -> Callable[[Any], list[str]]:
+    """Return a function that gives the user's markers of a missing value in a column."""
+    if isinstance(given := keys.na, list):
+        return lambda _: given
+    names = _named("data.na", list(given), rows, with_target=True)
+    by_column = dict(zip(names, given.values(), strict=True))
+    return lambda name: by_column.get(name, [])
+
+
+def _marked_targets(before: pd.Series, after: pd.Series) -> list[Note]:
+    """Warn if markers for all columns have erased one of the few values of the target."""
+    erased = before[after.isna() & before.notna()]
+    if erased.empty or before.nunique() > _MOST_CLASSES:
+        return []
+    text = (
+        f"data.na also marks the target {erased.iloc[0]} as missing, in {len(erased):,} rows. If "
+        "that is a real value there, give the markers by column, as in 'data.na={age: [0]}'."
+    )
+    return [Note(text)]
+
+
+def _interpret_role(
+    role: str, cells: pd.Series, keys: TableKeys, decimal: str | None, notes: list[Note]
+) -> pd.Series:
     if role == "group":
         return columns.interpret(cells, None, categorical=True)
-    cells = columns.without_markers(cells, keys.na, decimal)
     if role == "time":
-        return interpret_times(cells, decimal)
+        return interpret_times(cells, decimal, keys.time_format, notes)
     weights = columns.interpret(cells, decimal, categorical=False)
     wrong = weights < 0 if weights.dtype.kind == "f" else weights.notna()
     if wrong.any():
@@ -135,7 +171,10 @@ def check_target(targets: pd.Series, loss: Loss) -> None:
             raise Defect(f"{cause}, which is no count", "Correct it, or set loss=squared.", "loss")
         limits.check_scale("data.target", targets.abs().max())
         return
-    distinct, most = targets.nunique(), min(max(20, len(targets) // 4), limits.CATEGORIES)
+    distinct, most = (
+        targets.nunique(),
+        min(max(_MOST_CLASSES, len(targets) // 4), limits.CATEGORIES),
+    )
     if (numeric and (targets % 1).any()) or distinct > most:
         raise Defect(
             f"the target {name} is continuous or has too many classes ({distinct:,} different "

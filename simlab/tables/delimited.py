@@ -42,7 +42,7 @@ def read_text(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
         sample = [cells for name, *cells in columns if same_name(name) not in wanted.not_numbers]
         decimal = given.decimal or decimals.decimal_mark(sample, found.separator)
         dialect = Dialect(found.separator, decimal, encoding)
-        frame = _rows(wanted.key, path, dialect, found)
+        frame = _rows(wanted, path, dialect, found)
         # A separator at the end of each row starts no column.
         ends_blank = wanted.header is False and frame.iloc[:, -1].isna().all()
         return frame.iloc[:, :-1] if ends_blank else frame, dialect
@@ -126,7 +126,9 @@ def _is_padded(found: Header) -> bool:
     return 2 * padded > len(found.rows) or not (found.fits() or found.fits(extra=1))
 
 
-def _rows(key: str, path: Path, dialect: Dialect, found: Header) -> pd.DataFrame:
+def _rows(wanted: Wanted, path: Path, dialect: Dialect, found: Header) -> pd.DataFrame:
+    key = wanted.key
+    is_time = [bool(wanted.time) and same_name(n) == same_name(wanted.time) for n in found.names]
     is_aligned = dialect.separator == _SPACES
     read = functools.partial(
         pd.read_csv,
@@ -147,7 +149,7 @@ def _rows(key: str, path: Path, dialect: Dialect, found: Header) -> pd.DataFrame
         with warnings.catch_warnings(action="ignore"):
             warnings.simplefilter("error", pd.errors.ParserWarning)
             frame = read()
-            if texts := [place for place in frame if frame[place].dtype.kind not in "if"]:
+            if texts := [i for i in frame if is_time[i] or frame[i].dtype.kind not in "if"]:
                 frame[texts] = read(usecols=texts, dtype=str)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         line = re.search(r"(?:line|row) \d+", str(error))

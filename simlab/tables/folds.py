@@ -155,8 +155,13 @@ class ForwardFolds(FixedFolds):
     times: np.ndarray
 
     @classmethod
-    def of(cls, times: np.ndarray, count: int, size: float | None, sampling: Sampling) -> Folds:
-        """Test the later half of the rows in `count` periods, or the latest `size` in one."""
+    def of(
+        cls, times: np.ndarray, count: int, size: float | None, sampling: Sampling, gap: int
+    ) -> Folds:
+        """Test the later half of the rows in `count` periods, or the latest `size` in one.
+
+        The `times` are ranks. The last `gap` of them before a period are left out of its pool.
+        """
         rows, in_order = len(times), np.sort(times)
         tested = min(rows // 2, limits.TEST_POINTS) if size is None else _test_size(rows, size)
         # Rows of the same time stay in one period.
@@ -166,7 +171,8 @@ class ForwardFolds(FixedFolds):
             raise InputError("data.time: all rows have the same time. Name another column.")
         period, units, splits = np.searchsorted(starts, times, "right"), sampling.units, []
         for fold in range(1, len(starts) + 1):
-            pool, test = np.flatnonzero(period < fold), np.flatnonzero(period == fold)
+            pool = np.flatnonzero(times < starts[fold - 1] - gap)
+            test = np.flatnonzero(period == fold)
             splits.append(Split(pool[~np.isin(units(pool), units(test))], test))
             if len(splits[-1].pool) < _FEWEST_TO_TRAIN <= len(pool):
                 raise InputError(
@@ -176,8 +182,9 @@ class ForwardFolds(FixedFolds):
                 )
         folds = cls(len(splits), np.flatnonzero(period), sampling, splits, times)
         if folds.pool_rows < _FEWEST_TO_TRAIN or len(folds.tested) < _FEWEST_TO_TEST:
+            key = "data.gap" if gap else "data.time"
             raise InputError(
-                f"data.time: leaves {folds.pool_rows:,} earlier rows to train on, and "
+                f"{key}: leaves {folds.pool_rows:,} earlier rows to train on, and "
                 f"{len(folds.tested):,} later ones to test. At least {_FEWEST_TO_TRAIN} and "
                 f"{_FEWEST_TO_TEST} are needed."
             )

@@ -25,7 +25,8 @@ class Dialect:
 class Wanted:
     """The table of the setting `key`, which has a column `target` and may have a `header`.
 
-    The columns named in `not_numbers` have no say in the decimal mark.
+    The columns named in `not_numbers` have no say in the decimal mark. The column of the `time` is
+    read as it was typed.
     """
 
     key: str
@@ -33,6 +34,7 @@ class Wanted:
     header: bool | None
     dialect: Dialect
     not_numbers: frozenset[str]
+    time: str | None = None
 
 
 _MOST_TITLE_ROWS = 100

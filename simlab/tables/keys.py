@@ -21,10 +21,22 @@ _MARKS = {"comma": ",", "point": ".", "semicolon": ";", "tab": "\t", "\\t": "\t"
 # The keys of columns that are no inputs, each with its keyword in Python.
 ROLES = {"group": "groups", "time": "time", "weight": "sample_weight"}
 
-Names = Annotated[
-    list[str], BeforeValidator(lambda v: [str(n) for n in (v if isinstance(v, list) else [v])])
-]
+
+def _names(value: Any) -> list[str]:
+    return [str(name) for name in (value if isinstance(value, list) else [value])]
+
+
+def _markers(value: Any) -> list[str] | dict[str, list[str]]:
+    if isinstance(value, dict):
+        return {str(column): _names(markers) for column, markers in value.items()}
+    return _names(value)
+
+
+Names = Annotated[list[str], BeforeValidator(_names)]
+# For all columns, or by column.
+Markers = Annotated[list[str] | dict[str, list[str]], BeforeValidator(_markers)]
 Name = Annotated[str, Field(coerce_numbers_to_str=True)]
+Label = Annotated[str, BeforeValidator(str)]
 Mark = BeforeValidator(lambda value: _MARKS.get(value, value) if isinstance(value, str) else value)
 
 
@@ -72,7 +84,8 @@ class TableKeys(Component):
     text: Literal["auto", "onehot", "keep"]
     categorical: Annotated[Names, Trait.LIST, Trait.NAME]
     ignore: Annotated[Names, Trait.LIST, Trait.NAME]
-    na: Annotated[Names, Trait.LIST, Trait.NAME]
+    segments: Annotated[Names, Trait.LIST, Trait.NAME]
+    na: Annotated[Markers, Trait.LIST, Trait.NAME]
     separator: Annotated[Annotated[str, Field(min_length=1, max_length=1)] | None, Mark, Trait.TEXT]
     decimal: Annotated[Literal[".", ","] | None, Mark, Trait.TEXT]
     encoding: Name | None
@@ -80,6 +93,10 @@ class TableKeys(Component):
     sheet: Annotated[Name | None, Trait.NAME]
     group: Annotated[Name | None, Trait.NAME]
     time: Annotated[Name | None, Trait.NAME]
+    time_format: Annotated[Name | None, Trait.TEXT]
+    gap: Annotated[Whole, Field(ge=0)]
+    copies: Literal["auto", "group", "keep"]
+    positive: Annotated[Label | None, Trait.NAME]
     weight: Annotated[Name | None, Trait.NAME]
     stratify: bool
     rank_by: Literal["all_rows_loss", "expected_loss"] | None
@@ -99,7 +116,7 @@ class TableKeys(Component):
         not_numbers = frozenset(
             map(same_name, [*self.ignore, *self.categorical, self.group, self.time])
         )
-        wanted = Wanted(f"data.{key}", self.target, self.header, dialect, not_numbers)
+        wanted = Wanted(f"data.{key}", self.target, self.header, dialect, not_numbers, self.time)
         return _from_file(path, wanted, stamp)
 
 

@@ -1,7 +1,9 @@
 """From the keys of a table to rows that can be fitted."""
 
 import hashlib
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -9,19 +11,21 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from simlab.common.errors import InputError
+from simlab.common.errors import InputError, suggest
 from simlab.common.losses import Loss
 from simlab.common.notes import Note
 from simlab.common.streams import Streams
-from simlab.tables import forms, suspicious
+from simlab.tables import forms, leaks, spellings, suspicious
 from simlab.tables.cleaning import Cleaned, check_target, clean
-from simlab.tables.copies import copies, hashes
+from simlab.tables.copies import hashes
 from simlab.tables.defects import Defects
 from simlab.tables.folds import FixedFolds, Folds, ForwardFolds, RotatingFolds
+from simlab.tables.header import same_name
 from simlab.tables.keys import RawTable, TableKeys
+from simlab.tables.related_rows import relations
 from simlab.tables.sampling import Sampling, Structured
 from simlab.tables.segments import Segments
-from simlab.tables.table import Form, SplitTable, TableRecord
+from simlab.tables.table import Alternative, Form, SplitTable, TableRecord
 
 # The jobs of a sweep hold one copy of their table, which goes when they do.
 _IN_USE: WeakValueDictionary[tuple[Any, ...], SplitTable] = WeakValueDictionary()
@@ -37,21 +41,22 @@ def prepare(keys: TableKeys, loss: Loss, wanted: Form, streams: Streams) -> Spli
 
 
 def _prepared(
-    parts: list[RawTable], keys: TableKeys, loss: Loss, wanted: Form, streams: Streams
+    parts: list[RawTable],
+    keys: TableKeys,
+    loss: Loss,
+    wanted: Form,
+    streams: Streams,
+    looks_for_leaks: bool = True,
 ) -> SplitTable:
     shape = forms.shape_for(keys, wanted, parts[0].from_array)
-    cleaned = _cleaned(parts, keys, loss, shape)
-    first, notes = cleaned[0], [note for each in cleaned for note in each.notes]
+    cleaned, notes = _cleaned(parts, keys, loss, shape)
+    first = cleaned[0]
     inputs = pd.concat([each.inputs for each in cleaned], ignore_index=True)
     inputs = inputs.astype(dict.fromkeys(first.inputs.select_dtypes("category"), "category"))
     all_targets = pd.concat([each.targets for each in cleaned], ignore_index=True)
     targets, classes = _targets(all_targets, loss)
-    groups, weights = _groups(cleaned, notes), _weights(cleaned, notes)
-    times = _times(cleaned)
-    if groups is None and times is None:
-        groups = _copies(inputs, all_targets, len(first.inputs), notes)
-    if not loss.classifies:
-        notes += suspicious.exact_sum(inputs, all_targets)
+    weights = _weights(cleaned, notes)
+    groups, times, other_copies = relations(cleaned, inputs, all_targets, keys.copies, notes)
     sampling = Structured.of(groups, targets if keys.stratify and loss.classifies else None)
     folds = _folds(cleaned, times, keys, sampling, streams)
 
@@ -65,11 +70,13 @@ def _prepared(
         "dropped_rows": sum(each.dropped for each in cleaned),
         "target": str(parts[0].targets.name),
         "classes": [str(label) for label in classes.tolist()],
+        "positive": _positive(keys.positive, classes),
         "columns": read_as | first.left_out,
         "pool_rows": folds.pool_rows,
         "test_rows": len(folds.tested),
         "folds": folds.count,
         "in_time": times is not None,
+        "gap": keys.gap,
         "weighted": weights is not None,
     }
     if groups is not None:
@@ -80,27 +87,53 @@ def _prepared(
         cells = forms.with_plain_names(cells)
     numbers = np.concatenate([each.inputs.index for each in cleaned]).astype("<i8")
     segments = _segments(parts[-1], cleaned[-1], numbers[folds.tested])._asdict()
-    own_test = len(parts) > 1
-    return SplitTable(
+    table = SplitTable(
         cells,
         targets,
         weights,
         classes,
         folds,
         numbers,
-        own_test,
+        len(parts) > 1,
         segments,
         TableRecord(**record),
         notes,
     )
+    if not looks_for_leaks:
+        return table
+
+    settings = [("copies", other_copies)] if other_copies else []
+    if len(parts) == 1 and not first.roles.keys() & {"group", "time"}:
+        settings += [("group", str(name)) for name in _identifiers(parts[0], first, loss)]
+    for key, value in settings:
+        # The table may not allow the setting, as when it would have too few groups.
+        with suppress(InputError):
+            changed = keys.model_copy(update={key: value})
+            other = _prepared(parts, changed, loss, wanted, streams, looks_for_leaks=False)
+            table.alternatives.append(Alternative(f"data.{key}", value, other))
+    named = map(str, leaks.giving_target_away(inputs, all_targets, loss.classifies))
+    table.giveaways.extend(name for name in named if ("group", name) not in settings)
+    if not (loss.classifies or table.giveaways):
+        notes += suspicious.exact_sum(inputs, all_targets)
+    return table
+
+
+def _identifiers(raw: RawTable, cleaned: Cleaned, loss: Loss) -> list[Any]:
+    """Name the likeliest columns of repeated identifiers. An ignored one still relates the rows."""
+    ignored = {n: cells for n, cells in raw.inputs.items() if cleaned.left_out.get(str(n))}
+    columns = {name: cells.loc[cleaned.inputs.index] for name, cells in ignored.items()}
+    columns |= dict(cleaned.inputs.items())
+    return leaks.repeated_identifiers(columns, cleaned.targets, loss.classifies)
 
 
 def _cleaned(
     parts: list[RawTable], keys: TableKeys, loss: Loss, shape: forms.Shape
-) -> list[Cleaned]:
+) -> tuple[list[Cleaned], list[Note]]:
     """Clean the table and any test table, or report all of their defects."""
     defects, places = Defects(keys.ignore), ("", "in the test table, ")
     cleaned = [clean(r, keys, shape, defects, at) for r, at in zip(parts, places, strict=False)]
+    notes = [note for each in cleaned for note in each.notes]
+    cleaned = _with_one_spelling(cleaned, shape, notes)
     with defects.noted():
         check_target(pd.concat([each.targets for each in cleaned]), loss)
     defects.raise_any()
@@ -112,7 +145,58 @@ def _cleaned(
                 f"data.test_path: the column {name} is not in both tables, or not of one kind. "
                 "Give the test rows the same columns."
             )
-    return cleaned
+    for each, where in zip(cleaned, places, strict=False):
+        notes += map(Note, suspicious.about(each.inputs, each.targets, where))
+    return cleaned, notes
+
+
+def _with_one_spelling(
+    cleaned: list[Cleaned], shape: forms.Shape, notes: list[Note]
+) -> list[Cleaned]:
+    """Merge the spellings in the inputs, the targets and the groups, but not in declared ones."""
+
+    def merged(parts: list[pd.Series]) -> list[pd.Series]:
+        is_text = all(part.dtype.kind == "O" for part in parts)
+        is_open = is_text and parts[0].name not in cleaned[0].declared
+        return spellings.merged(parts, notes) if is_open else parts
+
+    inputs = [each.inputs.copy(deep=False) for each in cleaned]
+    roles: list[dict[str, pd.Series]] = [{} for _ in cleaned]
+    for name in _text_columns(inputs) if shape != "documents" else ():
+        for frame, cells in zip(inputs, merged([each[name] for each in inputs]), strict=True):
+            frame[name] = cells
+    if groups := [each.roles["group"] for each in cleaned if "group" in each.roles]:
+        for own, cells in zip(roles, merged(groups), strict=False):
+            own["group"] = cells
+    targets = merged([each.targets for each in cleaned])
+    return [
+        replace(each, inputs=inputs[i], targets=targets[i], roles=each.roles | roles[i])
+        for i, each in enumerate(cleaned)
+    ]
+
+
+def _text_columns(frames: list[pd.DataFrame]) -> Iterator[Any]:
+    for name, cells in frames[0].items():
+        if cells.dtype.kind == "O" and all(name in frame for frame in frames):
+            yield name
+
+
+def _positive(given: str | None, classes: np.ndarray) -> str | None:
+    """Return the positive one of two classes. By default it is 1, or else the later label."""
+    labels = [str(label) for label in classes.tolist()]
+    if given is None:
+        return None if len(labels) != 2 else "1" if "1" in labels else labels[-1]
+    if len(labels) != 2:
+        raise InputError(
+            f"data.positive: is for two classes, and the target has {len(labels) or 'none'}. "
+            "Remove it."
+        )
+    # A column of True and False has been read as 1 and 0.
+    wanted = {same_name(given), {"true": "1", "false": "0"}.get(same_name(given))}
+    alike = [given] if given in labels else [each for each in labels if same_name(each) in wanted]
+    if not alike:
+        raise InputError(f"data.positive: there is no class {given}. {suggest(given, labels)}")
+    return alike[0]
 
 
 def _targets(targets: pd.Series, loss: Loss) -> tuple[np.ndarray, np.ndarray]:
@@ -120,28 +204,6 @@ def _targets(targets: pd.Series, loss: Loss) -> tuple[np.ndarray, np.ndarray]:
         return targets.to_numpy(float), np.empty(0)
     labels = targets.to_numpy().astype(int if targets.dtype.kind == "f" else str)
     return labels, np.unique(labels)
-
-
-def _groups(cleaned: list[Cleaned], notes: list[Note]) -> np.ndarray | None:
-    """Return each row's group as a number. Add a warning if the test rows have none."""
-    train, *tests = (each.roles.get("group") for each in cleaned)
-    if train is None:
-        return None
-    if not tests:
-        return pd.factorize(train)[0]
-    if tests[0] is None:
-        text = (
-            "groups covers only X, so the test rows are taken to be independent, and from other "
-            "groups. To cover both, name a column of X and X_test."
-        )
-        notes.append(Note(text))
-        return np.append(pd.factorize(train)[0], len(train) + np.arange(len(cleaned[1].inputs)))
-    if len(shared := tests[0][tests[0].isin(train)]):
-        raise InputError(
-            f"data.group: {shared.iloc[0][:40]} is both in the training rows and in your test "
-            "rows, which leaks. Keep each group on one side, or let simlab hold the test rows out."
-        )
-    return pd.factorize(pd.concat([train, tests[0]]))[0]
 
 
 def _weights(cleaned: list[Cleaned], notes: list[Note]) -> np.ndarray | None:
@@ -157,45 +219,6 @@ def _weights(cleaned: list[Cleaned], notes: list[Note]) -> np.ndarray | None:
     return np.concatenate([each.roles.get("weight", np.ones(len(each.inputs))) for each in cleaned])
 
 
-def _times(cleaned: list[Cleaned]) -> np.ndarray | None:
-    """Return each row's rank in time. Test rows without times come last, in their own order."""
-    train, *tests = (each.roles.get("time") for each in cleaned)
-    if train is None:
-        return None
-    ranks = [train.rank(method="dense")]
-    if tests and tests[0] is None:
-        ranks.append(pd.Series(len(train) + 1 + np.arange(len(cleaned[1].inputs))))
-    elif tests and tests[0] is not None:
-        if tests[0].dtype.kind != train.dtype.kind or tests[0].min() <= train.max():
-            raise InputError(
-                f"data.time: your test rows start at {tests[0].min()}, and the training rows go "
-                f"on to {train.max()}. Give only later test rows, or remove data.time."
-            )
-        ranks.append(len(train) + tests[0].rank(method="dense"))
-    return np.concatenate(ranks).astype(int)
-
-
-def _copies(
-    inputs: pd.DataFrame, targets: pd.Series, training_rows: int, notes: list[Note]
-) -> np.ndarray | None:
-    """Return a group for each row and its copies, if there are any, and add a note of them."""
-    if (groups := copies(inputs, targets)) is None:
-        return None
-    text = (
-        f"{len(groups) - groups.max() - 1:,} rows are copies of other rows, which is more than "
-        "chance explains. A row and its copies stay together, so that no fit is tested on a row "
-        "that it saw. If they are separate observations, name a column of IDs as data.group."
-    )
-    notes.append(Note(text, "remark"))
-    if seen := np.isin(groups[training_rows:], groups[:training_rows]).sum():
-        text = (
-            f"{seen:,} of your test rows are copies of training rows, so the loss may read low. "
-            "Remove them from one of the tables."
-        )
-        notes[-1] = Note(text)
-    return groups
-
-
 def _folds(
     cleaned: list[Cleaned],
     times: np.ndarray | None,
@@ -207,7 +230,9 @@ def _folds(
     own_test = len(cleaned[1].inputs) if len(cleaned) > 1 else None
     size = keys.test_size if own_test is None else own_test
     if times is not None:
-        return ForwardFolds.of(times, keys.folds if size is None else 1, size, sampling)
+        return ForwardFolds.of(times, keys.folds if size is None else 1, size, sampling, keys.gap)
+    if keys.gap:
+        raise InputError("data.gap: needs the column that orders the rows. Set data.time too.")
     if own_test is not None:
         return FixedFolds.given(rows, own_test, sampling)
     if size is not None:
@@ -216,7 +241,7 @@ def _folds(
 
 
 def _segments(raw: RawTable, cleaned: Cleaned, tested: np.ndarray) -> Segments:
-    """Cut the target, the inputs and the columns that are left out, at the tested rows."""
+    """Cut every column that is not ignored, at the tested rows."""
     table = [
         cleaned.targets,
         *cleaned.roles.values(),
@@ -224,4 +249,5 @@ def _segments(raw: RawTable, cleaned: Cleaned, tested: np.ndarray) -> Segments:
     ]
     table += [cells for name, cells in raw.inputs.items() if name and name not in cleaned.inputs]
     decimal = raw.dialect.decimal if raw.dialect else None
-    return Segments.of((cells.loc[tested] for cells in table), decimal)
+    stored = (cells for cells in table[1:] if cells.name not in cleaned.ignored)
+    return Segments.of((cells.loc[tested] for cells in (table[0], *stored)), decimal)

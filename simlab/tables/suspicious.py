@@ -85,7 +85,7 @@ def _markers(numbers: list[pd.Series]) -> Iterator[str]:
                 yield (
                     f"the column {cells.name} has {end:.15g} in {count:,} rows, far from its other "
                     f"values ({rest.min():.4g} to {rest.max():.4g}). If it marks a missing value, "
-                    f"set 'data.na=[{end:.15g}]'."
+                    f"set 'data.na={{{cells.name}: [{end:.15g}]}}'."
                 )
 
 

@@ -1,8 +1,8 @@
 """A table that is ready to be fitted, and the form in which a learner asks for it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -43,6 +43,8 @@ class TableRecord(BaseModel, frozen=True, defer_build=True):
     dropped_rows: int
     target: str
     classes: list[str]
+    # Of two classes, the one that scorers take as positive.
+    positive: str | None = None
     columns: dict[str, str]
     pool_rows: int
     test_rows: int
@@ -50,10 +52,19 @@ class TableRecord(BaseModel, frozen=True, defer_build=True):
     test_groups: int | None = None
     folds: int = 1
     in_time: bool = False
+    gap: int = 0
     weighted: bool = False
     # The rows in a training set, and the training sets in a round.
     N: int = 0
     round: int = 1
+
+
+class Alternative(NamedTuple):
+    """The `table` as it would be with another `value` of a `key`, which its cells suggest."""
+
+    key: str
+    value: str
+    table: "SplitTable"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +73,7 @@ class SplitTable:
 
     `numbers` says where each row stands in its file. With `own_test`, the test rows have a file of
     their own. `segments` has the arrays that say in which segment of each column a tested row is.
+    `giveaways` names the inputs that each fix the target almost exactly.
     """
 
     inputs: Any
@@ -74,6 +86,13 @@ class SplitTable:
     segments: Mapping[str, np.ndarray]
     record: TableRecord
     notes: list[Note]
+    giveaways: list[str] = field(default_factory=list)
+    alternatives: list[Alternative] = field(default_factory=list)
+
+    @property
+    def positive(self) -> Any:
+        """The positive one of two classes, and else None."""
+        return next((c for c in self.classes.tolist() if str(c) == self.record.positive), None)
 
     def weights_of(self, rows: np.ndarray) -> np.ndarray:
         """Return the weights of these rows, which are 1 unless the user gave them."""

@@ -63,6 +63,7 @@ _OF_AN_ESTIMATE = {
     "mse": "the mean squared distance of the estimate from the true value",
     "coverage": "how often the method's interval holds the true value",
     "power": "how often the method's interval leaves out 0",
+    "all_rows": "the mean of the metric with this name, for fits to all the training rows",
     "rmse": "the typical distance of the estimate from a fit's own expected loss",
     "correlation": "how closely the estimate follows a fit's own expected loss",
 }

@@ -14,7 +14,7 @@ def conclusions(learning_curves: list[LearningCurve]) -> list[str]:
     for curve, point in zip(learning_curves, points, strict=True):
         advice, sentences = curve.advice, []
         # The advice to get more rows gives the last doubling itself.
-        if not (advice and advice.kind == "more_rows" and curve.doubles_to_all_rows):
+        if not (advice and advice.gives_the_gain and curve.doubles_to_all_rows):
             sentences.append(_last_step(curve))
         if advice:
             sentences.append(advice.text)

@@ -9,6 +9,7 @@ from simlab.results.run import Run
 from simlab.text.error_estimates import error_estimates
 from simlab.text.estimands import estimand_findings
 from simlab.text.labels import grid_value, has_grid, has_root, key_label, symbol
+from simlab.text.of_tables import diagnosis
 from simlab.text.phrases import Model, amount, exceeds, is_reliable, listed, the
 from simlab.text.rounding import short, with_error
 from simlab.text.tables import cell
@@ -24,10 +25,9 @@ def answer(run: Run) -> Iterator[str]:
     best, K = (run, run.best_index), len(run.values)
     trend = Trend(key_label(run.param), run.values.tolist(), [(run, k) for k in range(K)])
     yield from _best(run)
+    yield from run.record.doubts
     yield from estimand_findings(run)
-    yield from _parts(best)
-    if run.record.advice:
-        yield run.record.advice.text
+    yield from diagnosis(run) if run.record.table else _parts(best)
     if run.record.tuned:
         yield from _tuning(run, run.record.tuned)
     yield from error_estimates(best)
@@ -66,12 +66,11 @@ def _best(run: Run) -> Iterator[str]:
 
 
 def _parts(model: Model) -> Iterator[str]:
-    """Split the loss, and in a simulation name the larger part with what can lower it."""
+    """Split the loss of a simulation, and name the larger part with what can lower it."""
     run, k = model
     parts = summands(run.terms)
     if not parts or not all(is_reliable(part, model) for part in parts):
         return
-    start = f"With N = {run.config['N']:,} rows" if run.record.table else "Of that loss"
     told = listed([f"{the(part, run)} is {amount(part, model)}" for part in parts])
     if "noise" in parts and len(parts) == 3:
         remedies = _REMEDIES_AFTER_A_GRID if len(run.values) > 1 or run.record.tuned else _REMEDIES
@@ -81,7 +80,7 @@ def _parts(model: Model) -> Iterator[str]:
             if run.column(own, "ci_low")[k] > most:
                 told += f", so most of what can be avoided is {name}"
                 told += f", which {remedies[name]} can lower"
-    yield f"{start}, {told}."
+    yield f"Of that loss, {told}."
 
 
 def _training_error(run: Run) -> Iterator[str]:

@@ -7,11 +7,11 @@ from simlab.config.sweeps import telling_keys
 from simlab.results.learning_curve import learning_curves
 from simlab.results.run import Run
 from simlab.results.sweep_ranking import SweepRanking, swept_numbers
-from simlab.text import contests, of_runs
+from simlab.text import contests, of_runs, of_tables
 from simlab.text.error_estimates import error_estimates
 from simlab.text.labels import key_label
 from simlab.text.learning_curve import conclusions
-from simlab.text.names import condition, run_names
+from simlab.text.names import condition, rival_names, run_names
 from simlab.text.phrases import amount, is_reliable, listed, the
 from simlab.text.rounding import short, with_error
 from simlab.text.trends import Trend, usual_terms
@@ -23,9 +23,10 @@ def answer(ranking: SweepRanking) -> list[str]:
     if len(runs) == 1:
         return list(of_runs.answer(runs[0]))
     if curves := learning_curves(runs):
-        return [*conclusions(curves), *contests.winners(ranking)]
+        split = of_tables.bias_or_variance(curves[0].largest_split)
+        return [*conclusions(curves), *[split] * (len(curves) == 1), *contests.winners(ranking)]
     if ranking.among == ["seed"] and not ranking.contests:
-        return [contests.repeats(runs)]
+        return [contests.repeats(runs), *_diagnosis(runs[0], runs)]
     if not ranking.among and ranking.contests:
         return list(_one_contest(ranking))
     lines, leader = list(contests.winners(ranking)), _leader(ranking)
@@ -36,7 +37,16 @@ def answer(ranking: SweepRanking) -> list[str]:
         else:
             lines += trend.sentence([leader.record.ranked_by, *usual_terms(leader)[:2]], start)
     apart = f"These {len(runs)} runs have different problems or terms, so they are not ranked."
-    return lines or [apart]
+    first, *others = lines or [apart]
+    return [first, *_diagnosis(leader, runs), *others]
+
+
+def _diagnosis(run: Run, runs: list[Run]) -> list[str]:
+    """On a table, say of one of the runs whether its loss is bias or variance, and what helps."""
+    if not run.record.table:
+        return []
+    first, *others = of_tables.diagnosis(run)
+    return [f"For {rival_names(runs)[runs.index(run)]}: {first}", *others]
 
 
 def _one_contest(ranking: SweepRanking) -> Iterator[str]:
@@ -44,8 +54,10 @@ def _one_contest(ranking: SweepRanking) -> Iterator[str]:
     numbers = swept_numbers(runs)
     if best.record.advice:
         yield from contests.verdicts(contest)
+        first, *others = of_tables.diagnosis(best)
+        yield f"For {run_names(contest)[contest.runs.index(best)]}: {first}"
+        yield from others
         yield from contests.reasons(contest, 1)
-        yield f"For {run_names(contest)[contest.runs.index(best)]}: {best.record.advice}"
         yield from contests.margins(contest)
     elif contest.are_repeats or not numbers or len(runs) == 2:
         yield from contests.verdicts(contest)

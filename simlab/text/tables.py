@@ -34,7 +34,7 @@ def leading_terms(run: Run) -> list[str]:
     These are the terms of the first estimand, or else the loss and its parts, and then the metrics
     and the terms in `plot.terms`.
     """
-    shown, estimands = main_terms(run.terms), estimands_of(run.terms)
+    shown, estimands = main_terms(run.terms, run.record.ranked_by), estimands_of(run.terms)
     own = [name for name in shown if name not in TERMS]
     of_first = [name for name in own if estimands and name.startswith(f"{estimands[0]}.")]
     losses = ["expected_loss"] if of_first else _PARTS
@@ -47,7 +47,7 @@ def leading_terms(run: Run) -> list[str]:
 def main_terms_table(result: Run) -> pd.DataFrame:
     """The loss, the terms that add up to it, and the test error, with what each means."""
     table = terms_table(result).set_index("term")
-    table = table.loc[main_terms(table.index)]
+    table = table.loc[main_terms(table.index, result.record.ranked_by)]
     meanings = {term: result.terms[term].meaning for term in table.index}
     if "expected_loss" in meanings and not summands(table.index):
         meanings["expected_loss"] = "the mean loss on the test rows"

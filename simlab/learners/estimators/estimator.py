@@ -21,6 +21,7 @@ from simlab.common.settings import Settings
 from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.estimators import ensembles, libraries, paths, shortcuts, templates
 from simlab.learners.estimators.fits import ClassifierFits, EstimatorFits
+from simlab.learners.estimators.metadata import FitKeywords
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fits, Task
 from simlab.learners.memory import MemoryGrowth
@@ -106,11 +107,13 @@ class Estimator(Learner):
             templates.check_one_is_clear(models[0], self.param)
         for model in models:
             templates.check_suits(model, task.problem.loss)
+        every = list(templates.parts(models[0]))
+        keywords = FitKeywords.of(models[0], every, task.is_weighted, task.has_groups)
         ready = self.model_copy()
-        ready._templates = [Template(model) for model in models]
+        ready._templates = [Template(model, keywords) for model in models]
         ready._path = paths.path_for(models, self.param)
         ready._shortcuts_hold = None
-        if task.is_weighted and not ready._templates[0].weights_name:
+        if task.is_weighted and not ready._templates[0].keywords.weights:
             raise InputError(
                 f"data.weight: {type(models[0]).__name__} cannot be fitted with sample_weight. "
                 "Remove the weights, or choose a learner such as ridge, local or forest."

@@ -21,7 +21,6 @@ from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.guard import Guard
 from simlab.problems.points import Datasets, Points
-from simlab.problems.table import Table
 
 # The outputs of a model at P points under their names, given the model, its row and the points.
 Outputs = Callable[[Any, int, Any], dict[str, Array]]
@@ -66,14 +65,13 @@ class EstimatorFits(Fits):
         self.events = guard.events
 
     def _fitted(self, model: Any, row: int) -> Any:
-        data, name = self.data, self.templates[0].weights_name
-        # Copies, as an estimator may write to its arguments.
-        weights = {} if data.row_weights is None else {name: data.row_weights[row].copy()}
-        self._fit(model, data.of_dataset(row).copy(), data.t[row].copy(), weights)
+        sample, names = self.data.in_order(row), self.templates[0].keywords
+        keywords = dict.fromkeys(names.weights, sample.weights)
+        self._fit(model, sample.x, sample.t, keywords | dict.fromkeys(names.groups, sample.groups))
         return model
 
-    def _fit(self, model: Any, x: Any, t: Array, weights: dict[Any, Array]) -> None:
-        model.fit(x, t, **weights)
+    def _fit(self, model: Any, x: Any, t: Array, keywords: dict[Any, Array]) -> None:
+        model.fit(x, t, **keywords)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         """Return the shape of each output at one point: y, and any variances or `offsets`."""
@@ -104,17 +102,9 @@ class EstimatorFits(Fits):
                 # A model may draw random numbers while it predicts, and must give the same again.
                 self.templates[0].seed(self._seeds[row] + 2**31)
                 with guard.watching(self.data.indices[row]):
-                    for name, values in function(model, row, self._joined(sets, row)).items():
+                    for name, values in function(model, row, self.task.joined(sets, row)).items():
                         outputs[name][row, part.start : part.stop] = values
         return outputs, guard.events
-
-    def _joined(self, sets: Sequence[Points], row: int) -> Any:
-        """Return one dataset's inputs from all the sets, in a new array or DataFrame."""
-        own, problem = [each.of_dataset(row) for each in sets], self.task.problem
-        if isinstance(own[0], np.ndarray) or not isinstance(problem, Table):
-            return np.concatenate(own)
-        # The index of a frame has the numbers of its rows. This is quicker than pandas' concat.
-        return problem.inputs_at(np.concatenate([frame.index.to_numpy() for frame in own]))
 
     def single(self, row: int, k: int) -> Fit | None:
         if self._model(row, k) is None:
@@ -159,10 +149,10 @@ class ClassifierFits(EstimatorFits):
     def _is_numbered(self) -> bool:
         return numbers_its_classes(self.templates[0].model)
 
-    def _fit(self, model: Any, x: Any, t: Array, weights: dict[Any, Array]) -> None:
+    def _fit(self, model: Any, x: Any, t: Array, keywords: dict[Any, Array]) -> None:
         # Many classifiers refuse a single class, and then there is only one thing to predict.
         if len(present := np.unique(t)) > 1:
-            model.fit(x, np.searchsorted(present, t) if self._is_numbered else t, **weights)
+            model.fit(x, np.searchsorted(present, t) if self._is_numbered else t, **keywords)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         return {"y": self.task.problem.classes.shape}
@@ -174,7 +164,9 @@ class ClassifierFits(EstimatorFits):
 
     def single(self, row: int, k: int) -> Fit | None:
         fit = super().single(row, k)
-        return fit and replace(fit, _probabilities=partial(self._ask, "_probabilities", row, k))
+        if fit is None or not hasattr(self.templates[0].model, "predict_proba"):
+            return fit
+        return replace(fit, _probabilities=partial(self._ask, "_probabilities", row, k))
 
     def _probabilities(self, model: Any, row: int, x: Any) -> Array:
         classes, present = self.task.problem.classes, np.unique(self.data.t[row])

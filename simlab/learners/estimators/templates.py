@@ -12,6 +12,7 @@ from simlab.common import plugins
 from simlab.common.errors import FAILURES, InputError, describe, suggest
 from simlab.common.keys import ESTIMATOR_ARGUMENTS, sequence_kind
 from simlab.common.losses import Loss
+from simlab.learners.estimators.metadata import FitKeywords, ask_for_weights
 from simlab.learners.guard import seed_generators
 
 SEEDS = ("random_state", "seed", "random_seed")
@@ -149,33 +150,22 @@ def steps_of(model: Any) -> list[Any]:
     return [inner for step in used for inner in steps_of(step)]
 
 
-def weights_name(model: Any) -> str | None:
-    """Return the keyword by which the model's `fit` takes the weights of rows, if it has one."""
-    if hasattr(model, "steps"):
-        step, last = model.steps[-1]
-        return (name := weights_name(last)) and f"{step}__{name}"
-    parameters = inspect.signature(model.fit).parameters.values()
-    if any(each.name == "sample_weight" for each in parameters):
-        return "sample_weight"
-    # A search or a wrapper passes further keywords on to its estimator.
-    inner = (getattr(model, name, None) for name in ESTIMATOR_ARGUMENTS)
-    wrapped = [each for each in inner if hasattr(each, "fit")]
-    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
-        return None
-    return weights_name(wrapped[0]) if wrapped else "sample_weight"
-
-
 class Template:
     """Makes fresh, seeded copies, at a small part of the cost of `clone` and `set_params`.
 
     A `plain` template makes deep copies, which validate their parameters as usual.
     """
 
-    def __init__(self, model: Any, plain: bool = False, config: Config | None = None) -> None:
+    def __init__(
+        self, model: Any, keywords: FitKeywords, plain: bool = False, config: Config | None = None
+    ) -> None:
         from sklearn import get_config
         from sklearn.base import BaseEstimator
 
-        self.model, self.weights_name, every = model, weights_name(model), list(parts(model))
+        self.model, self.keywords = model, keywords
+        every = list(parts(model))
+        for part in every if keywords.is_routed and keywords.weights else ():
+            ask_for_weights(part)
         # Listed with the model, so that a copy of both keeps them pointing into it.
         self._seeded = [
             (part, name)
@@ -193,7 +183,7 @@ class Template:
         self._only_numpy = self.is_sklearns and self._flat
         # `set_config` holds for one thread, so its settings travel with the template.
         self._users_config = config or get_config()
-        self._config = dict(self._users_config)
+        self._config = self._users_config | {"enable_metadata_routing": keywords.is_routed}
         # Parameters are validated once. A search, or other people's code, makes more as it fits.
         is_search = any(type(part).__name__.endswith("CV") for part in every)
         self.skips_validation = self.is_sklearns and not (is_search or plain)
@@ -202,11 +192,11 @@ class Template:
 
     def with_model(self, model: Any) -> "Template":
         """Return a template of another model, under the same settings of scikit-learn."""
-        return Template(model, self.is_plain, self._users_config)
+        return Template(model, self.keywords, self.is_plain, self._users_config)
 
     def plainly(self) -> "Template":
         """Return the plain template of this model."""
-        return Template(self.model, True, self._users_config)
+        return Template(self.model, self.keywords, True, self._users_config)
 
     def configured(self) -> AbstractContextManager[None]:
         """Return a context with scikit-learn's settings as the user had them."""

@@ -19,6 +19,7 @@ from simlab.reports import escaping
 from simlab.reports.paper.figures import PaperFigure, options_in
 from simlab.reports.paper.runs import Results, RunsByName
 from simlab.reports.paper.tables import PaperTable
+from simlab.reports.paths import without_folders
 from simlab.results.run import Run, RunSet
 from simlab.storage import outputs, store
 
@@ -63,7 +64,8 @@ class Paper:
     def write(self, computed: Results, folder: Path) -> saving.SavedFiles:
         """Write the figures and tables. All are made first, so a mistake changes no file."""
         stored = {name: each for name, each in self.runs.items() if not isinstance(each, Plan)}
-        results, used = {**stored, **computed}, set[str]()
+        every, used = {**stored, **computed}, set[str]()
+        results = dict(zip(every, without_folders([*every.values()]), strict=True))
         drawn = {name: figure.draw(results) for name, figure in self.figures.items()}
         tables = {name: table.texts(results, used) for name, table in self.tables.items()}
         animated = {name: each for name, each in self.figures.items() if "gif" in each.formats}

@@ -6,6 +6,7 @@ from simlab.config.job import Job, Plan
 from simlab.figures.options import FigureOptions
 from simlab.metrics.accumulator import KEPT_FITS
 from simlab.metrics.plane import plane_axis
+from simlab.reports.paths import without_folders
 from simlab.reports.playground.content import BYTES_OF_A_STEP, content
 from simlab.reports.playground.pictures import BYTES_OF_A_VALUE, MOST_POINTS, POINTS_OF_A_CURVE
 from simlab.reports.rendering import render
@@ -24,6 +25,7 @@ def page(result: Run | RunSet, options: FigureOptions) -> str:
     if not result.runs:
         cause = next(iter(result.failures.values()), "it has no jobs")
         raise InputError(f"play: no job has finished, so there is nothing to show ({cause}).")
+    (result,) = without_folders([result])
     is_named = result.name != "default"
     title = result.name if is_named else catalogue(options.lang).translate("Bias and variance")
     return render(

@@ -1,0 +1,71 @@
+"""The loss of a table under other settings, where its rows may be related in an unstated way."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from simlab.common.errors import InputError
+from simlab.common.notes import Note
+from simlab.engines.rounds import RoundFitter, with_deviations
+from simlab.inference import constants
+from simlab.inference.estimate import Estimate
+from simlab.inference.folds import FoldLosses
+from simlab.inference.ranking import lowest
+from simlab.metrics.experiment import Experiment
+from simlab.metrics.rounds import RoundDecomposition
+from simlab.tables.table import Alternative
+
+_REPEATS = 3
+
+
+def notes_on_other_splits(
+    experiment: Experiment, loss: Estimate, of_all_rows: bool, rounds_per_batch: int
+) -> Iterator[Note]:
+    """Give the loss under each setting that the table suggests, if that differs from `loss`."""
+    own = loss.at(lowest(loss.value))
+    for alternative in experiment.table.table.alternatives:
+        # The learner may need the column that would become the groups.
+        with suppress(InputError):
+            other = _loss_with(alternative, experiment, of_all_rows, rounds_per_batch)
+            if text := _sentence(alternative, own, other.at(lowest(other.value))):
+                yield Note(text, qualifies_the_answer=True)
+
+
+def _loss_with(
+    alternative: Alternative, experiment: Experiment, of_all_rows: bool, rounds_per_batch: int
+) -> Estimate:
+    problem = replace(experiment.table, table=alternative.table)
+    design = experiment.design and replace(experiment.design, domain=problem.domain)
+    task = replace(experiment.task, problem=problem, design=design)
+    decomposition = RoundDecomposition(Experiment(experiment.learner.bind(task), task))
+    is_large = len(problem.table.targets) > len(problem.folds.tested)
+    numbers = range(problem.folds.count * (1 if is_large else _REPEATS))
+    rounds = [problem.pool_cut_in(1, i) if of_all_rows else problem.round(i) for i in numbers]
+    fitter = RoundFitter(decomposition, rounds_per_batch)
+    seen = fitter.observe(rounds, 0, len(problem.folds.trainable))
+    losses = FoldLosses.of(with_deviations(seen, "expected_loss"), problem.folds.count)
+    assert losses is not None
+    return losses.estimate()
+
+
+def _sentence(alternative: Alternative, own: Estimate, other: Estimate) -> str | None:
+    mine, theirs = own.value.item(), other.value.item()
+    both = f"the loss is {theirs:.3g}, and not {mine:.3g}"
+    if alternative.key == "data.copies":
+        what = "copies" if alternative.value == "group" else "separate cases"
+        matters = abs(theirs - mine) > own.se.item()
+        text = (
+            "The table does not show whether its equal rows are copies or separate cases. If they "
+            f"are {what}, set data.copies={alternative.value}, with which {both}."
+        )
+    else:
+        is_clear = theirs - mine > np.hypot(own.se, other.se).item()
+        matters = is_clear and theirs > constants.MUCH_HIGHER * mine
+        text = (
+            f"The column {alternative.value} looks like an identifier with several rows for each "
+            f"value. If you will predict for new values, set data.group={alternative.value}, with "
+            f"which {both}."
+        )
+    return text if matters else None
