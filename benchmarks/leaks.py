@@ -97,8 +97,8 @@ def copies(first_seed=FIRST_REPORTED_SEED):
     has_copies = runs["copying"] != "none"
     runs["wrong"] = runs["clear"] & (runs["grouped"] != has_copies)
     runs["harm"] = runs["clear"] & runs["moves"]
-    for column in ("wrong", "harm", "clear"):
-        print(column, runs.pivot_table(column, ["inputs", "target"], "copying").round(1), sep="\n")
+    for column in ("harm", "clear"):
+        print(runs.pivot_table(column, "inputs", "copying").round(2).to_string())
     for what, own in (("Separate cases", runs[~has_copies]), ("Copies", runs[has_copies])):
         yield Figure(f"{what}, in {len(own):,} tables: misjudged", 100 * own["wrong"].mean(), "%")
         what = "    with a tree's loss over two errors from the right one, and no warning"

@@ -127,6 +127,13 @@ def claims(rng, n, span=WHOLE_TIME):
     return Rows(rows.x, rows.t * (rng.random(n) < 0.4), 0.4 * rows.h, noise)
 
 
+def exponential(rng, n, span=WHOLE_TIME):
+    """The skew comes from h, which a line cannot follow."""
+    x = rng.normal(size=(n, 1))
+    h = np.exp(1.2 * x[:, 0])
+    return Rows(x, h + 0.3 * rng.normal(size=n), h, np.full(n, 0.09))
+
+
 def pareto(rng, n, span=WHOLE_TIME):
     """The noise is Pareto with the shape 3, and so has no fourth moment."""
     x = rng.normal(size=(n, 3))
@@ -153,6 +160,7 @@ VERY_SKEWED = {
     "Lognormal, sd 1.3": _lognormal(0.5, 1.2),
     "Claims": claims,
     "Pareto": pareto,
+    "h = exp(1.2x)": exponential,
 }
 EVERY = POPULATIONS | SMALL | VERY_SKEWED
 OF_CLASSES = (rare_class, two_classes, classes_with_a_product, ring)

@@ -136,3 +136,9 @@ def assert_adds_up(result):
     bias = next(value for name, value in terms.items() if name.startswith("bias"))
     total = bias + terms.get("net_variance", terms["variance"]) + terms.get("noise", 0)
     assert total == pytest.approx(terms["expected_loss"], rel=1e-10)
+
+
+def on_file(name, *words, **keys):
+    """A run on one of the made-up tables in tests/tables/files."""
+    path = ROOT / "tests" / "tables" / "files" / f"{name}.csv"
+    return simlab.run(*words, data={"path": path}, **{"L": 40, "n_jobs": 1} | keys)

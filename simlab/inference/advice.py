@@ -27,9 +27,9 @@ class Interval(NamedTuple):
         return cls(float(estimate.value[index]), float(low[index]), float(high[index]))
 
     @property
-    def is_likely_positive(self) -> bool:
-        """Whether the estimate is at least one standard error above 0, which is 5 chances in 6."""
-        return self.value > (self.value - self.low) / constants.Z_95
+    def likely(self) -> float:
+        """The estimate less one standard error. The truth is above that 5 times in 6."""
+        return self.value - (self.value - self.low) / constants.Z_95
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Evidence:
 
     @property
     def kind(self) -> Kind:
-        """The remedy with the largest gain, among those whose gain is sure, or else is likely."""
+        """The remedy whose likely gain is the largest, if that is above 0."""
         amounts = self.amounts
         if not amounts:
             return "unclear"
@@ -72,12 +72,14 @@ class Evidence:
         is_all_small = len(amounts) == 3 and at_most < constants.SMALL_GAIN * self.loss
         if is_all_small and surely < constants.NEGLIGIBLE_GAIN * self.loss:
             return "near_noise"
-        sure = [kind for kind in amounts if self.is_sure(kind)]
-        likely = [kind for kind, each in amounts.items() if each.is_likely_positive]
-        # If much variance is sure, either of its two remedies is likely to help.
+        best = max(amounts, key=lambda kind: amounts[kind].likely)
+        if amounts[best].likely > constants.ROUTES * self.loss:
+            return best
+        # If much variance is sure, the better of its two remedies is the advice.
         if self.variance and self.variance.low > constants.SMALL_GAIN * self.loss:
-            likely += [kind for kind in _TERMS if kind in amounts and amounts[kind].value > 0]
-        return max(sure or likely, key=lambda kind: amounts[kind].value, default="unclear")
+            gaining = [kind for kind in _TERMS if kind in amounts and amounts[kind].value > 0]
+            return max(gaining, key=lambda kind: amounts[kind].value, default="unclear")
+        return "unclear"
 
     def is_sure(self, kind: Kind) -> bool:
         """Return whether the whole interval of a remedy's gain is above 0."""

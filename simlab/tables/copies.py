@@ -21,6 +21,8 @@ _COMMON_ROWS, _COMMON_FACTOR = 10, 4
 _BEYOND_CHANCE = 5
 # An excess of so many standard errors is no chance.
 _SIGNIFICANT = 3
+# With coarse inputs, a higher agreement counts if this share of the equal pairs would be copies.
+_LEAST_SHARE_OF_PAIRS = 0.3
 _MOST_COMPARED_ROWS, _MOST_COMPARED_COLUMNS = 500, 100
 
 
@@ -66,13 +68,14 @@ def find_copies(inputs: pd.DataFrame, targets: pd.Series, units: np.ndarray | No
         if agreement.of_equal > 0.9:
             return Copies(sets, True)
         return Copies(sets, agreement.is_higher, is_clear=not agreement.is_higher)
-    if not (agreement.is_higher and agreement.share_of_copies > 0.5):
+    if _targets_coincide(codes, targets[is_counted]):
+        return Copies(sets, True)
+    if not (agreement.is_higher and agreement.share_of_copies > _LEAST_SHARE_OF_PAIRS):
         return Copies(sets, False)
-    # The target may also be a sharp function of a few coarse inputs. Most of their combinations
-    # would then stand many times.
-    return Copies(
-        sets, are_copies=bool(np.median(sizes) <= 3 and codes.shape[1] == 1), is_clear=False
-    )
+    # The target may also be a sharp function of coarse inputs. The nearest rows would then mostly
+    # agree too, or else each combination of the inputs would stand many times.
+    are_few = np.median(sizes[sizes > 1]) <= _COMMON_FACTOR
+    return Copies(sets, bool(agreement.is_a_leap and are_few), is_clear=False)
 
 
 def _is_common(inputs: pd.DataFrame, sizes: np.ndarray, sets: np.ndarray) -> np.ndarray:
@@ -119,14 +122,34 @@ def _are_beyond_chance(codes: np.ndarray) -> bool:
                 chance = _equal_pairs(left_out) / all_pairs
                 # A column that is nearly constant says little, however large its odds are.
                 expected = max(expected, differing * min(chance / (1 - chance), 2))
-    return bool(equal > _BEYOND_CHANCE * expected + _SIGNIFICANT * np.sqrt(expected))
+    return _exceeds(equal, expected)
+
+
+def _targets_coincide(codes: np.ndarray, targets: pd.Series) -> bool:
+    """Return whether noisy targets at equal inputs are equal more often than rounding explains."""
+    if targets.dtype.kind != "f":
+        return False
+    cells, t = hashes(pd.DataFrame(codes)), targets.to_numpy()
+    order = np.lexsort([np.random.default_rng(0).random(len(t)), cells])
+    gaps = np.abs(np.diff(t[order]))[cells[order][1:] == cells[order][:-1]]
+    if np.count_nonzero(gaps) < constants.FEWEST_GROUPS:
+        return False
+    # Two values that are usually g apart round to the same step s with a chance of about s/3g.
+    by_rounding = np.diff(np.unique(t)).min() / (3 * np.median(gaps[gaps > 0]))
+    by_any_row = _equal_pairs(t) / (len(t) * (len(t) - 1) / 2)
+    return _exceeds(np.sum(gaps == 0), len(gaps) * max(by_rounding, by_any_row))
+
+
+def _exceeds(count: float, expected: float) -> bool:
+    return bool(count > _BEYOND_CHANCE * expected + _SIGNIFICANT * np.sqrt(expected))
 
 
 class _Agreement(NamedTuple):
-    """How often a row's target equals that of a row with equal inputs, and of the nearest other."""
+    """How often a row's target equals that of an equal row, the nearest other row, or any row."""
 
     of_equal: float
     of_nearest: float
+    of_any: float
     pairs: int
 
     @classmethod
@@ -145,7 +168,13 @@ class _Agreement(NamedTuple):
         of_equal, of_nearest = (
             (targets[rows] == targets[twins]).mean() for rows in (seconds, nearest)
         )
-        return cls(float(of_equal), float(of_nearest), len(twins))
+        of_any = np.sum((np.bincount(targets) / len(targets)) ** 2)
+        return cls(float(of_equal), float(of_nearest), float(of_any), len(twins))
+
+    @property
+    def is_a_leap(self) -> bool:
+        """Whether being equal adds more to the agreement than being near does."""
+        return self.of_equal - self.of_nearest > self.of_nearest - self.of_any
 
     @property
     def is_higher(self) -> bool:

@@ -14,8 +14,9 @@ _MOST_ROWS, _FEWEST_ROWS = 5_000, 30
 # first share in any case, and the second if no other column explains much.
 _LEFT_OF_CLASSES, _LEFT_OF_NUMBERS = (0.015, 0.08), (0.002, 0.01)
 _MUCH = 0.3
-# Fewer distinct values than this are ordinary categories, and no identifiers.
-_FEWEST_IDENTIFIERS = 15
+# Fewer distinct values than this are ordinary categories, and no identifiers. Nor does one
+# identifier have more than this share of the rows.
+_FEWEST_IDENTIFIERS, _LARGEST_SHARE = 15, 0.2
 # Rows with one identifier must be more alike than others by so many standard errors.
 _SIGNIFICANT = 4
 _MOST_CANDIDATES = 2
@@ -71,13 +72,15 @@ def _scores(
         if cells.dtype.kind in "Mm" or (cells.dtype.kind == "f" and (cells.iloc[:100] % 1).any()):
             continue
         _, values = np.unique(_ordered(cells.iloc[rows]), return_inverse=True)
-        if not _FEWEST_IDENTIFIERS <= values.max() + 1 <= 0.8 * len(values):
+        sizes = np.bincount(values)
+        is_repeated = _FEWEST_IDENTIFIERS <= len(sizes) <= 0.8 * len(values)
+        if not is_repeated or sizes.max() > _LARGEST_SHARE * len(values):
             continue
         order = np.argsort(values, kind="stable")
         steps = _distance(t[order][1:], t[order][:-1], classifies)
         within = steps[np.diff(values[order]) == 0]
         # Each row is compared with some row of the next value.
-        starts, sizes = np.searchsorted(values[order], values + 1), np.bincount(values)
+        starts = np.searchsorted(values[order], values + 1)
         has_next = values < values.max()
         partners = starts[has_next] + rows[has_next] % sizes[values[has_next] + 1]
         between = _distance(t[has_next], t[order][partners], classifies)

@@ -19,6 +19,8 @@ _FIX = "Write every date as in 2024-03-31, give numbers, or set data.time_format
 _WITH_A_YEAR = ("%m.%Y", "%m%Y", "%d%m%Y", "%m%d%Y", "%Y.%m", "%Y%m")
 _DOUBTFUL = ("%m.%y", "%d.%m", "%m%y", "%d%m%y", "%m%d%y")
 _YEARS, _MOST_SHORT_YEARS = (1800, 2200), 50
+# A first number with more values than this is a day, and no year.
+_MANY_DAYS = 20
 
 # A column as dates or numbers, under each format that it may have.
 Readings = dict[str, pd.Series]
@@ -36,11 +38,11 @@ def interpret_times(
     text = text.mask(text.str.lower().isin(columns.MISSING))
     numbers = _as_numbers(cells, decimal)
     if numbers is None:
-        return _from_text(text, given_format)
+        return _from_text(text, given_format, notes)
     if given_format == NUMBER:
         return numbers
     if given_format:
-        return _from_text(_written_as(given_format, numbers, text), given_format)
+        return _from_text(_written_as(given_format, numbers, text), given_format, notes)
     times = _from_numbers(numbers, text, notes)
     # A float has lost the zero of 2015.10.
     has_lost_zeros = cells.dtype.kind == "f" and not text.str.contains(r"\.0").any()
@@ -57,7 +59,7 @@ def _as_numbers(cells: pd.Series, decimal: str | None) -> pd.Series | None:
     return None
 
 
-def _from_text(text: pd.Series, given_format: str | None) -> pd.Series:
+def _from_text(text: pd.Series, given_format: str | None, notes: list[Note]) -> pd.Series:
     readings = {
         each: _dates(text, each) for each in ([given_format] if given_format else _forms(text))
     }
@@ -67,14 +69,29 @@ def _from_text(text: pd.Series, given_format: str | None) -> pd.Series:
         like = f"of the form {given_format}" if given_format else "like the others"
         cause = f"row {row}, column {text.name}: '{text[row][:40]}' is no date {like}"
         raise Defect(cause, _FIX, "data.time")
+    is_plain, whole = _have_one_order(whole), _with_one_place_for_the_year(whole)
     if not _have_one_order(whole):
         raise _ambiguous(text, whole)
     form, dates = next(iter(whole.items()))
+    notes += [] if is_plain else [_remark(text, form)]
     # A year of two digits is taken to lie between 1969 and 2068.
     if "%y" in form and np.ptp(dates.dt.year.dropna()) > _MOST_SHORT_YEARS:
         cause = f"the years in {text.name} have two digits, and their century is unclear"
         raise Defect(cause, "Write the years with four digits.", "data.time")
     return dates
+
+
+def _with_one_place_for_the_year(readings: Readings) -> Readings:
+    """Decide whether a year of two digits stands first or last, if the dates show that."""
+    first = {form: dates for form, dates in readings.items() if form.startswith("%y")}
+    last = {form: dates for form, dates in readings.items() if form not in first}
+    if not (first and last):
+        return readings
+    is_sorted = [any(map(_is_sorted, each.values())) for each in (first, last)]
+    if is_sorted[0] != is_sorted[1]:
+        return first if is_sorted[0] else last
+    has_many_days = all(dates.dt.year.nunique() > _MANY_DAYS for dates in first.values())
+    return last if has_many_days else readings
 
 
 def _from_numbers(numbers: pd.Series, text: pd.Series, notes: list[Note]) -> pd.Series:
@@ -89,11 +106,14 @@ def _from_numbers(numbers: pd.Series, text: pd.Series, notes: list[Note]) -> pd.
             raise _ambiguous(text, readings)
         readings = in_order
     form, times = next(iter(readings.items()))
-    if not is_plain:
-        how = "numbers" if form == NUMBER else f"dates of the form {form}"
-        remark = f"The times in {text.name} are ordered as {how}."
-        notes.append(Note(f"{remark} If that is wrong, set data.time_format.", "remark"))
+    notes += [] if is_plain else [_remark(text, form)]
     return times
+
+
+def _remark(text: pd.Series, form: str) -> Note:
+    how = "numbers" if form == NUMBER else f"dates of the form {form}"
+    remark = f"The times in {text.name} are ordered as {how}."
+    return Note(f"{remark} If that is wrong, set data.time_format.", "remark")
 
 
 def _numbers_as_dates(forms: tuple[str, ...], numbers: pd.Series, text: pd.Series) -> Readings:
@@ -164,7 +184,8 @@ def _forms(text: pd.Series) -> list[str]:
         return ["ISO8601", guess_datetime_format(first) or "%Y/%m"]
     with warnings.catch_warnings(action="ignore"):
         guessed = [guess_datetime_format(first, dayfirst) for dayfirst in (False, True)]
-    # pandas does not guess a year of two digits, or a time without a date.
+    # pandas does not guess a year of two digits, a month without a day, or a time without a date.
     orders = (["%m", "%d", "%y"], ["%d", "%m", "%y"], ["%y", "%m", "%d"])
     short = [mark.join(order) for mark in "/.-" for order in orders]
-    return [*filter(None, guessed), *short, "%b-%y", "%b %Y", "%H:%M", "%H:%M:%S"]
+    months = [f"%m{mark}%Y" for mark in "/.-"]
+    return [*filter(None, guessed), *short, *months, "%b-%y", "%b %Y", "%H:%M", "%H:%M:%S"]

@@ -41,7 +41,7 @@ def _text(evidence: Evidence, rows: int, is_tuned: bool, name: str) -> str:
     if kind in amounts:
         remedy = _REMEDIES[kind].format("would help" if evidence.is_sure(kind) else "may help")
         remedy += "" if is_tuned else _OTHER_COMPLEXITY.get(kind, "")
-        if evidence.variance and not amounts[kind].is_likely_positive:
+        if evidence.variance and amounts[kind].likely <= 0:
             return f"the variance adds {_amount(evidence.variance, loss, name)}. {remedy}"
         amount = _amount(amounts[kind], loss, name)
         return f"{_FINDINGS[kind].format(amount, half=rows // 2, rows=rows, loss=name)} {remedy}"

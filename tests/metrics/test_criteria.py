@@ -161,13 +161,14 @@ def test_folds_in_time_test_only_later_rows():
     gaps = []
 
     def mean(x, t):
-        return lambda new: gaps.append(new.min() - x.max()) or np.full(len(new), t.mean())
+        return lambda new: gaps.append(new["x"].min() - x["x"].max()) or np.full(len(new), t.mean())
 
     days = np.random.default_rng(0).permutation(200)
     pd.DataFrame({"x": days / 2, "day": days, "t": days % 7}).to_csv("t.csv", index=False)
     learner, fits = fits_of(
         "data.path=t.csv", "data.target=t", "data.time=day", learner=mean, datasets=1
     )
+    gaps.clear()
     CRITERIA["kfold"]().score(learner, fits)
     assert len(gaps) == 5
     assert min(gaps) > 0

@@ -1,11 +1,13 @@
 """The advice, the ranking and the remarks on tables whose truth is known."""
 
+import re
+
 import numpy as np
 import pytest
-from helpers import assert_within_errors, decompose, table, term
+from helpers import assert_within_errors, decompose, engine_for, table, term
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,6 +15,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import simlab
 from simlab.inference.advice import Evidence, Interval
+from simlab.tables.keys import InMemory
 
 pytestmark = pytest.mark.filterwarnings("ignore::simlab.SimlabWarning")
 
@@ -26,14 +29,15 @@ def problem(h, sd, rows=800, dim=2):
 @pytest.mark.parametrize(
     ("ends", "kind"),
     [
-        ([(0.03, 0.5), (0.05, 0.06), (-1, 0)], "less_variance"),
+        ([(-0.1, 0.22), (0.05, 0.06), (-1, 0)], "less_variance"),
+        ([(0.02, 0.04), (-0.1, 0.06), (-0.01, 0.3)], "less_bias"),
         ([(0.03, 0.05), (0, 0.06), (-1, 0)], "more_rows"),
         ([(0.01, 0.02), (0, 0.06), (-1, 0)], "near_noise"),
         ([(-0.1, 0.2), (-0.1, 0.06), (-1, 0)], "unclear"),
-        ([(0, 0.01)], "unclear"),
+        ([(-0.01, 0.01)], "unclear"),
     ],
 )
-def test_the_largest_sure_amount_decides(ends, kind):
+def test_the_largest_likely_gain_decides(ends, kind):
     kinds = "more_rows", "less_variance", "less_bias"
     amounts = {k: Interval(np.mean(own), *own) for k, own in zip(kinds, ends, strict=False)}
     assert Evidence(1.0, amounts).kind == kind
@@ -132,6 +136,91 @@ def test_a_leak_and_a_model_that_learns_nothing_get_a_remark():
     assert "One class has only 4.0% of the rows" in text
     text = str(decompose("tree", *problem(lambda x: 0, 1, 200, 3), grid=20, L=8))
     assert "is worse than the best constant" in text
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize("loss", ["brier", "zero_one"])
+def test_a_product_of_inputs_is_found_in_a_few_hundred_rows(loss):
+    def advice(seed, product):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(400, 8))
+        logit = 1.5 * (x[:, 0] + product * x[:, 1] * x[:, 2] + 0.5 * x[:, 3])
+        t = rng.random(400) < 1 / (1 + np.exp(-logit))
+        return decompose(LogisticRegression(), x, t, loss=loss, L=40).advice
+
+    # The benchmark finds about nine in ten.
+    found = [advice(seed, product=1) for seed in range(6)]
+    assert sum(each.kind == "less_bias" for each in found) >= 4
+    assert all(("Brier score" in each.text) == (loss == "zero_one") for each in found)
+    assert "less_bias" not in [advice(seed, product=0).kind for seed in range(3)]
+
+
+def test_the_evidence_under_the_0_1_loss_is_that_of_the_brier_score():
+    x, t = problem(lambda x: x[:, 0], 0.5, 120)
+    engines = [
+        engine_for(learner=LogisticRegression(), loss=loss, N=45, data={"path": InMemory(x, t > 0)})
+        for loss in ("zero_one", "brier")
+    ]
+    of_labels, of_probabilities = (each.accumulate(range(8)) for each in engines)
+    with np.errstate(all="ignore"):
+        found = engines[0].brier_estimates(of_labels)
+        expected = engines[1].estimates(of_probabilities)
+    for name in ("all_rows_loss", "gain", "averaging_gain", "variance", "bias2_at_least"):
+        assert found[name].value == pytest.approx(expected[name].value, rel=1e-9), name
+
+
+@pytest.mark.parametrize("model", [RidgeClassifier(), lambda x, t: lambda new: new[:, 0] > 0])
+def test_a_model_without_probabilities_is_judged_by_its_labels(model):
+    x, t = problem(lambda x: x[:, 0], 0.5, 120)
+    assert "Brier" not in decompose(model, x, 1 * (t > 0), loss="zero_one", L=40).advice.text
+
+
+@pytest.mark.parametrize(
+    ("model", "larger"), [("least_squares", "bias or noise"), (DecisionTreeRegressor(), "variance")]
+)
+def test_an_answer_gives_the_share_of_the_variance_and_the_gain_of_more_rows(model, larger):
+    rows = problem(lambda x: np.sin(2 * x).sum(axis=1), 0.02, 300, 4)
+    result = decompose(model, *rows, L=40)
+    share, low, high = (
+        term(result, "variance", end).item() / term(result, "expected_loss").item()
+        for end in ("estimate", "ci_low", "ci_high")
+    )
+    answer = str(result).split("\n\n")[1]
+    assert f"the loss is mostly {larger}" in answer
+    told = re.search(r"which is (\S+)% of the loss \(95% interval (\S+)% to (\S+)%", answer)
+    assert [float(each) / 100 for each in told.groups()] == pytest.approx(
+        [share, low, high], abs=0.005
+    )
+    assert re.search(r"last doubling of rows, from 112 to 225, lowered .* \(95% interval", answer)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"N": "auto"},
+        {"N": [20, 40]},
+        {"sweep": {"seed": [1, 2]}},
+        {"sweep": {"learner": ["ridge", "knn"]}},
+    ],
+)
+def test_a_sweep_on_a_table_answers_both_questions(keys):
+    data = {"path": InMemory(*problem(lambda x: x[:, 0], 0.5, 120))}
+    answer = str(simlab.run(data=data, grid=3, L=40, n_jobs=1, **keys)).split("\n\n")[1]
+    assert "of the loss (95% interval" in answer
+    assert re.search("The last (doubling|step)|the last doubling", answer)
+
+
+@pytest.mark.statistical
+def test_the_loss_of_a_very_skewed_target_is_covered():
+    # A line on h = exp(sx) leaves var(h) − s²·exp(s²) of it, and more with few rows.
+    least, covered = np.exp(1.44) * (np.expm1(1.44) - 1.44), []
+    for seed in range(60):
+        x = np.random.default_rng(seed).normal(size=(300, 1))
+        result = decompose("least_squares", x, np.exp(1.2 * x[:, 0]), L=28)
+        if term(result, "expected_loss", "reliable"):
+            covered.append(term(result, "expected_loss", "ci_high") > least)
+    assert len(covered) > 40
+    assert np.mean(covered) >= 0.85
 
 
 def test_a_local_polynomial_on_many_columns_is_refused():

@@ -21,6 +21,7 @@ def towns(rows=300):
 def stored(*words):
     towns().to_csv("a.csv", index=False)
     common = "data.path=a.csv", "data.target=t", "data.ignore=[id,town]", "grid=[0.01,100]"
+    common += ("data.segments=[id,town]",)
     simlab.run(*common, *words, L=40, out="run", figures=False)
     return simlab.load("run")
 

@@ -97,7 +97,7 @@ def test_a_few_numbered_categories_stay_categories():
 def test_a_far_repeated_value_gets_a_warning(column, marker):
     frame = PLAIN.copy()
     frame.loc[ROWS % 9 == 0, column] = marker
-    assert warned(run(frame), f"'data.na=[{marker}]'")
+    assert warned(run(frame), f"'data.na={{{column}: [{marker}]}}'")
     expected = run(PLAIN[ROWS % 9 > 0])
     assert_same_numbers(run(frame, f"data.na=[{marker}]", "data.missing=drop"), expected)
     keys = {"data": {"na": marker}, "missing": "drop", "grid": 1, "L": 8}

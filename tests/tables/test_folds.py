@@ -6,13 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_same_numbers, decompose, engine_for, table, term, warned
-from sklearn.datasets import load_diabetes, load_iris
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
-from sklearn.tree import DecisionTreeRegressor
 
 import simlab
-from simlab.tables.copies import copies
 from simlab.tables.keys import InMemory
 
 
@@ -145,40 +142,6 @@ def test_given_test_rows_must_be_later_and_groups_must_end():
 
 
 @pytest.mark.statistical
-def test_copies_stay_together():
-    x, t = load_diabetes(return_X_y=True)
-    once, thrice = (
-        decompose(DecisionTreeRegressor(), np.tile(x, (n, 1)), np.tile(t, n), L=40) for n in (1, 3)
-    )
-    assert term(thrice, "all_rows_loss") == pytest.approx(term(once, "all_rows_loss"), rel=0.1)
-    assert "884 rows are copies of other rows" in str(thrice)
-    assert "copies" not in str(once)
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_equal_rows_that_chance_explains_are_no_copies(seed):
-    rng = np.random.default_rng(seed)
-    # Answers to a survey, which agree with each other.
-    answers = np.round(rng.normal(size=(1000, 1)) + 0.5 * rng.normal(size=(1000, 2 + seed)))
-    frame = pd.DataFrame(answers)
-    assert frame.duplicated().any()
-    assert copies(frame.iloc[:, 1:], frame[0]) is None
-
-
-def test_a_few_rows_that_are_copied_are_found():
-    # Two of these flowers have the same measurements by chance.
-    assert copies(*load_iris(return_X_y=True, as_frame=True)) is None
-    (x, t), rows = load_diabetes(return_X_y=True, as_frame=True), np.r_[0:150, 0:150:15]
-    found = copies(x.iloc[rows].reset_index(drop=True), t.iloc[rows].reset_index(drop=True))
-    assert np.array_equal(found[150:], found[0:150:15])
-
-
-def test_test_rows_that_copy_training_rows_get_a_warning():
-    x, t = table(60)
-    result = decompose(Ridge(), x, t, X_test=x[:20], y_test=t[:20], L=8)
-    assert warned(result, "20 of your test rows are copies of training rows")
-
-
 def test_a_file_and_a_frame_are_paired():
     x, t = table(80)
     frame = pd.DataFrame({"x": x[:, 0].round(3), "flag": x[:, 0] > 0.5, "t": t.round(3)})

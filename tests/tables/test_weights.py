@@ -64,20 +64,23 @@ def test_leaving_one_out_in_closed_form_takes_the_weights(learner):
 
 
 @pytest.mark.parametrize(
-    ("model", "name"),
+    ("model", "names"),
     [
-        (Ridge(), "sample_weight"),
-        (make_pipeline(StandardScaler(), Ridge()), "ridge__sample_weight"),
-        (GridSearchCV(Ridge(), {"alpha": [1]}, cv=2), "sample_weight"),
+        (Ridge(), ["sample_weight"]),
+        (
+            make_pipeline(StandardScaler(), Ridge()),
+            ["standardscaler__sample_weight", "ridge__sample_weight"],
+        ),
+        (GridSearchCV(Ridge(), {"alpha": [1]}, cv=2), ["sample_weight"]),
     ],
 )
-def test_the_losses_are_scikit_learns_weighted_ones(model, name):
+def test_the_losses_are_scikit_learns_weighted_ones(model, names):
     x, t = table(80)
     frame = pd.DataFrame({"x": x[:, 0], "w": 0.1 + 5 * x[:, 0] ** 2})
     given = {"X_test": frame[60:], "y_test": t[60:], "sample_weight": "w", "N": 60, "L": 2}
     result = decompose(model, frame[:60], t[:60], metrics=["neg_mean_absolute_error"], **given)
     w = frame["w"].to_numpy()
-    y = model.fit(x[:60], t[:60], **{name: w[:60]}).predict(x)
+    y = model.fit(x[:60], t[:60], **dict.fromkeys(names, w[:60])).predict(x)
     constant = np.full(20, np.average(t[:60], weights=w[:60]))
     expected = {
         "all_rows_loss": mean_squared_error(t[60:], y[60:], sample_weight=w[60:]),
