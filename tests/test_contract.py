@@ -170,7 +170,7 @@ def test_every_learner_on_every_problem(learner, data, mode):
     assert simlab.load("run").decomposition.equals(frame)
 
     # A metric changes no other term.
-    others = frame[frame["term"] != "own_mean"].reset_index(drop=True)
+    others = frame[~frame["term"].isin(["own_mean", "own_mean.all_rows"])].reset_index(drop=True)
     pd.testing.assert_frame_equal(simlab.run(*words).decomposition, others, rtol=1e-9, atol=1e-14)
 
     if mode == "tuned":

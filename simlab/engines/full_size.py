@@ -63,6 +63,11 @@ class FullSize:
         task = replace(self.experiment.task, problem=replace(problem, loss=Brier()))
         return RoundDecomposition(Experiment(self.experiment.learner, task))
 
+    def are_own(self, parts: int) -> bool:
+        """Return whether the run's own rounds are the fits to the pool in so many parts."""
+        problem = self.experiment.table
+        return problem.is_pool_cut_in(parts) and problem.sets_per_round == parts
+
     def observe(self, fitter: RoundFitter, draws: range, own: Observations) -> Observations:
         """Make the fits that belong to these rounds. Keep their losses, and the rounds' `own`."""
         problem = self.experiment.table
@@ -72,7 +77,7 @@ class FullSize:
             # With fixed folds, the whole pool is the same in every repeat.
             repeats = self.repeats if problem.rotates or parts > 1 else 1
             numbers = [i for i in draws if i < repeats * problem.folds.count]
-            if not numbers or problem.is_pool_cut_in(parts):
+            if not numbers or self.are_own(parts):
                 continue
             rounds = [problem.pool_cut_in(parts, number) for number in numbers]
             # Of a few large groups, all may fall into one half.
@@ -102,7 +107,7 @@ class FullSize:
             return {}
         all_rows = expected_loss if problem.is_pool_cut_in(1) else self._all_rows(run)
         gain = half.minus(whole)
-        if problem.is_pool_cut_in(2):  # every round has that loss
+        if self.are_own(2):  # every round has that loss
             gain = replace(gain, value=expected_loss.value - all_rows.value)
         # Two votes can tie, so labels are averaged over the run's own round.
         average = self._kept(run, 0 if problem.loss.predicts == "label" else 2, AVERAGE)
@@ -170,7 +175,7 @@ class FullSize:
     def _kept(self, run: Accumulator, parts: int, loss: str = "expected_loss") -> FoldLosses | None:
         """Return a loss of the fits to the pool in so many parts. 0 is for the round's own sets."""
         problem = self.experiment.table
-        fits = "own" if parts == 0 or problem.is_pool_cut_in(parts) else _TERMS[parts]
+        fits = "own" if parts == 0 or self.are_own(parts) else _TERMS[parts]
         return FoldLosses.of(run.first.get(f"{_KEPT}{fits}.{loss}"), problem.folds.count)
 
     def _all_rows(self, run: Accumulator, score: str = "") -> Estimate:
@@ -198,7 +203,7 @@ class FullSize:
         explained = np.array(False)
         for parts, term in _TERMS.items():
             if term in terms and (failed := ~np.isfinite(terms[term]) & ~explained).any():
-                start = "" if self.experiment.table.is_pool_cut_in(parts) else f"{term} "
+                start = "" if self.are_own(parts) else f"{term} "
                 events = {
                     k.removeprefix(start): e for k, e in run.events.items() if k.startswith(start)
                 }

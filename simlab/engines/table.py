@@ -112,7 +112,7 @@ class TableEngine(Engine):
 
     def _observe(self, draws: range) -> Observations:
         problem, fitter = self.experiment.table, self._fitter
-        are_full_size = problem.is_pool_cut_in(1) or problem.is_pool_cut_in(2)
+        are_full_size = self._full_size.are_own(1) or self._full_size.are_own(2)
         seen = self._observe_rounds(draws, self._full_size.brier if are_full_size else None)
         seen.add(self._full_size.observe(fitter, draws, seen))
         for name in [name for name in seen.measures if name.startswith(BRIER)]:
