@@ -10,7 +10,6 @@ import pandas as pd
 from measure import Figure, main
 from populations import EVERY, OF_CLASSES, groups, trend
 from problems import FIRST_REPORTED_SEED
-from scipy.special import expit
 from scoring import over_seeds
 from sklearn import datasets
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -52,7 +51,7 @@ INPUTS = {
 }
 TARGETS = {
     "a coin": lambda rng, h: rng.integers(2, size=len(h)),
-    "noisy classes": lambda rng, h: 1 * (rng.random(len(h)) < expit(1.5 * h)),
+    "noisy classes": lambda rng, h: 1 * (rng.random(len(h)) < 1 / (1 + np.exp(-1.5 * h))),
     "exact classes": lambda rng, h: 1 * (h > 0),
     "numbers": lambda rng, h: h + rng.normal(size=len(h)),
 }
