@@ -17,11 +17,11 @@ from scoring import AS_SHIPPED, CELL, changed, judged, misses, over_seeds, score
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.common.losses import LOSSES, one_hot
-from simlab.config.plan import plan_of
-from simlab.inference import few_fits
-from simlab.inference.ranking import best_value
-from simlab.tables.keys import InMemory
+from simlab.core.inference.ranking import best_value
+from simlab.core.losses import LOSSES, one_hot
+from simlab.study.config.plan import plan_of
+from simlab.tables.inference import few_fits
+from simlab.tables.reading.keys import InMemory
 
 SEEDS = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + int(os.environ.get("SEEDS", 240)))
 
@@ -83,7 +83,7 @@ def nodes():
 
 def _table(seed, population, model, rows, N):
     source = plan_of(*population.split(), *model.split(), N=rows, seed=seed).jobs[0]
-    data = source.engine.experiment.simulated.datasets(range(1))
+    data = source.engine.experiment.problem.datasets(range(1))
     keys = {"data.path": InMemory(data.x[0], data.t[0]), "N": N, "seed": seed}
     # The votes get many test rows, whose error would otherwise hide that of the few fits.
     keys |= {"data.test_size": 2000} if rows > 2000 else {}

@@ -15,7 +15,7 @@ from sklearn import datasets
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import simlab
-from simlab.tables.copies import find_copies
+from simlab.tables.reading.copies import find_copies
 
 
 def _coarse(columns, levels):

@@ -12,7 +12,7 @@ import numpy as np
 from measure import SIMLAB, Figure, command, main, seconds
 
 import simlab
-from simlab.config import catalog
+from simlab.study.config import catalog
 
 
 def kills():

@@ -16,13 +16,13 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from simlab.common.terms import TERMS
-from simlab.config.plan import plan_of
+from simlab.core.inference import constants
+from simlab.core.terms import TERMS
+from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import without_user_metrics
 from simlab.engines.diagnostics import diagnose
-from simlab.inference import constants
-from simlab.jobs.build_result import decomposition_table
-from simlab.metrics.accumulator import Accumulator
+from simlab.study.config.plan import plan_of
+from simlab.study.jobs.build_result import decomposition_table
 
 SIZES = (30, 100, 1000)
 AS_SHIPPED = {"as shipped": {}}

@@ -3,14 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from simlab.common.errors import InputError, RunError, SimlabError, SimlabWarning
+from simlab.core.errors import InputError, RunError, SimlabError, SimlabWarning
 
 if TYPE_CHECKING:
     from simlab import plots
     from simlab.api.calls import compare, decompose, decompose_predictions, load, run
     from simlab.api.playing import Playground, play
     from simlab.api.results import Result, Sweep
-    from simlab.bases.base import Basis
+    from simlab.learners.bases.base import Basis
 
 __version__ = "0.4.0"
 __all__ = [
@@ -37,7 +37,7 @@ _HOMES = {
     **dict.fromkeys(_CALLS, "simlab.api.calls"),
     **dict.fromkeys(("Result", "Sweep"), "simlab.api.results"),
     **dict.fromkeys(("Playground", "play"), "simlab.api.playing"),
-    "Basis": "simlab.bases.base",
+    "Basis": "simlab.learners.bases.base",
 }
 
 

@@ -14,13 +14,13 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from simlab.api.results import Result, Sweep, unwrap
-from simlab.common.errors import InputError, SimlabWarning
-from simlab.figures.canvas import Panels
-from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES
-from simlab.figures.options import OPTIONS, FigureOptions
-from simlab.figures.saving import FigureNotes, figure_notes
+from simlab.core.errors import InputError, SimlabWarning
 from simlab.results.merging import merge_results
-from simlab.results.run import Run, RunSet
+from simlab.show.figures.canvas import Panels
+from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES
+from simlab.show.figures.options import OPTIONS, FigureOptions
+from simlab.show.figures.saving import FigureNotes, figure_notes
+from simlab.study.storage.run import Run, RunSet
 
 __all__ = list(RUN_FIGURES | SWEEP_FIGURES)
 

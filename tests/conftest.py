@@ -15,7 +15,7 @@ pytest.register_assert_rewrite("helpers", "legibility")
 import helpers  # noqa: E402 (after the lines above)
 
 from simlab.cli import main  # noqa: E402
-from simlab.inference import constants  # noqa: E402
+from simlab.core.inference import constants  # noqa: E402
 
 OTHER_TIERS = {"statistical", "system", "exhaustive"}
 Outcome = namedtuple("Outcome", "status out err")

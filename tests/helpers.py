@@ -12,8 +12,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import simlab
-from simlab.common.keys import flatten
-from simlab.config.plan import plan_of as plan
+from simlab.core.keys import flatten
+from simlab.study.config.plan import plan_of as plan
 
 ROOT = Path(__file__).parents[1]
 SIMLAB = [sys.executable, "-m", "simlab"]

@@ -17,9 +17,9 @@ from helpers import (
 from numpy.testing import assert_allclose
 
 import simlab
-from simlab.common.terms import TERMS
-from simlab.config import catalog
-from simlab.problems.points import TestSet
+from simlab.core.points import TestSet
+from simlab.core.terms import TERMS
+from simlab.study.config import catalog
 
 pytestmark = pytest.mark.usefixtures("short_tail_check")
 

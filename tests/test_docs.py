@@ -15,13 +15,13 @@ from nbclient import NotebookClient
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.common.keys import flatten
-from simlab.common.losses import LOSSES
-from simlab.common.terms import TERMS
-from simlab.config import catalog
-from simlab.figures.draw import RUN_FIGURES, SWEEP_FIGURES
+from simlab.core.keys import flatten
+from simlab.core.losses import LOSSES
+from simlab.core.terms import TERMS
 from simlab.learners.criteria import CRITERIA
-from simlab.text import glossary
+from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES
+from simlab.show.text import glossary
+from simlab.study.config import catalog
 
 pytestmark = pytest.mark.system
 

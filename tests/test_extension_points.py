@@ -5,11 +5,13 @@ import pytest
 from helpers import table, term
 
 import simlab
-from simlab.common.component import Trait
-from simlab.common.terms import TERMS, Term
-from simlab.config.schema import keys_with
-from simlab.metrics.accumulator import Observations
-from simlab.metrics.base import METRICS, Metric
+from simlab.core.component import Trait
+from simlab.core.terms import TERMS, Term
+from simlab.engines.accumulator import Observations
+from simlab.engines.metrics.base import Metric
+from simlab.simulation.engines import MonteCarlo
+from simlab.study.config.schema import keys_with
+from simlab.tables.engine import TableEngine
 
 
 class Intercept(Metric):
@@ -30,7 +32,8 @@ class Intercept(Metric):
     ],
 )
 def test_a_new_quantity_is_a_metric_and_a_term(monkeypatch, words):
-    monkeypatch.setitem(METRICS.classes, "w0", Intercept)
+    for engine in (MonteCarlo, TableEngine):
+        monkeypatch.setattr(engine, "metric_types", (*engine.metric_types, Intercept))
     monkeypatch.setitem(TERMS, "w0", Term("w₀", ("blue", 0), is_loss=False, tails=()))
     x, t = table(60)
     pd.DataFrame({"x": x[:, 0], "t": 3 + t / 100}).to_csv("t.csv", index=False)

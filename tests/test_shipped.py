@@ -8,10 +8,10 @@ from legibility import assert_legible
 
 import simlab
 from simlab.api.results import unwrap
-from simlab.config import catalog
-from simlab.figures import saving
-from simlab.figures.options import FigureOptions
-from simlab.text.findings import Findings
+from simlab.show.figures import saving
+from simlab.show.figures.options import FigureOptions
+from simlab.show.text.findings import Findings
+from simlab.study.config import catalog
 
 pytestmark = pytest.mark.exhaustive
 

@@ -7,24 +7,28 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from simlab.api.predictions import read_predictions
 from simlab.api.results import Result, Sweep, unwrap, wrap
-from simlab.common import importing
-from simlab.common.errors import InputError, SimlabWarning, suggest
-from simlab.common.keys import flatten
-from simlab.common.losses import LOSSES
-from simlab.config.command_line import read_words, shown_instead
-from simlab.config.job import Entry, Job, Plan
-from simlab.config.plan import make_plan, plan_of
-from simlab.engines.predictions import PredictionEngine
-from simlab.jobs.run_plan import run_plan
-from simlab.problems.predictions import GivenPredictions, read_predictions
+from simlab.api.running import run_and_draw
+from simlab.core.errors import InputError, SimlabWarning, suggest
+from simlab.core.keys import flatten
+from simlab.core.losses import LOSSES
+from simlab.core.user_code import importing
+from simlab.engines.base import checked_engine
+from simlab.engines.experiment import Experiment
+from simlab.engines.predictions import GivenFits, GivenPredictions
+from simlab.learners.fits import Task
 from simlab.results import comparison
-from simlab.results.run import failure_notes, version_notes
-from simlab.storage import store
-from simlab.tables.keys import ROLES, InMemory
-from simlab.text.summary import warnings_of
+from simlab.show.text.summary import warnings_of
+from simlab.study.config.command_line import read_words, shown_instead
+from simlab.study.config.job import Entry, Job, Plan
+from simlab.study.config.plan import make_plan, plan_of
+from simlab.study.storage import store
+from simlab.study.storage.run import failure_notes, version_notes
+from simlab.tables.reading.keys import ROLES, InMemory
 
 Stored = Result | Sweep | str | os.PathLike[str]
 
@@ -162,8 +166,9 @@ def decompose(
     roles = {"group": groups, "time": time, "weight": sample_weight}
     names = {f"data.{role}": v for role, v in roles.items() if isinstance(v, str | int)}
     apart = {role: v for role, v in roles.items() if not isinstance(v, str | int | None)}
-    for role in (role for role in apart if f"data.{role}" in flatten(values)):
-        raise InputError(f"{ROLES[role]} and data.{role}: both give the same thing. Keep one.")
+    for role in apart:
+        if f"data.{role}" in flatten(values):
+            raise InputError(f"{ROLES[role]} and data.{role}: both give the same thing. Keep one.")
     own = _models(estimator) | {
         "learner.param": param,
         "data.path": InMemory(X, y, apart),
@@ -223,7 +228,8 @@ def decompose_predictions(
     problem = GivenPredictions(LOSSES[loss], made, true, noisy)
     config = {"name": str(name), "loss": loss, "data": problem.keys}
     config["plot"] = {"at": None, "terms": None}
-    job = Job(config, PredictionEngine.of(problem), len(made))
+    experiment = Experiment(GivenFits(made=made), Task(problem, problem.N, np.zeros(1)))
+    job = Job(config, checked_engine(experiment), len(made))
     return carried_out(
         lambda: Plan(config, [Entry(job.name, {}, job)], None if out is None else Path(out))
     )
@@ -284,7 +290,7 @@ def carried_out(
     with _ONE_RUN_AT_A_TIME:
         try:
             plan = planned()
-            result, notes = run_plan(plan, plan.out)
+            result, notes = run_and_draw(plan, plan.out)
         finally:
             # The caller's own imports must not get the modules that were read for this call.
             importing.forget()

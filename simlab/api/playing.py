@@ -8,13 +8,13 @@ from typing import Any
 
 from simlab.api.calls import carried_out
 from simlab.api.results import Result, Sweep, unwrap
-from simlab.common.errors import InputError
-from simlab.config.command_line import read_words
-from simlab.config.job import Plan
-from simlab.config.plan import make_plan
-from simlab.figures.options import FigureOptions
-from simlab.reports.playground.page import DEFAULT_WORDS, check_size, page
-from simlab.storage import outputs
+from simlab.core.errors import InputError
+from simlab.show.figures.options import FigureOptions
+from simlab.show.reports.playground.page import DEFAULT_WORDS, check_size, page
+from simlab.study.config.command_line import read_words
+from simlab.study.config.job import Plan
+from simlab.study.config.plan import make_plan
+from simlab.study.storage import outputs
 
 
 class Playground:

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from simlab.common.arrays import Array
-from simlab.common.errors import SimlabWarning
-from simlab.problems.functions import input_names
+from simlab.core.arrays import Array
+from simlab.core.errors import SimlabWarning
 from simlab.results.learning_curve import learning_curves
 from simlab.results.rows import by_row, by_segment
-from simlab.results.run import Run, RunSet
-from simlab.text.summary import summary
+from simlab.show.text.summary import summary
+from simlab.simulation.functions import input_names
+from simlab.study.storage.run import Run, RunSet
 
 
 class _Public:
@@ -27,7 +27,7 @@ class _Public:
         return summary(self._inner, self._verbose)
 
     def _repr_html_(self) -> str:
-        from simlab.reports.report import notebook_html
+        from simlab.show.reports.report import notebook_html
 
         return notebook_html(self._inner)
 

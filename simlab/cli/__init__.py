@@ -10,9 +10,9 @@ import threading
 from collections.abc import Sequence
 
 import simlab
-from simlab.common.errors import InputError, Parser, RunError, suggest
-from simlab.common.output import forgive_output
-from simlab.common.shell import command
+from simlab.core.errors import InputError, Parser, RunError, suggest
+from simlab.core.output import forgive_output
+from simlab.core.shell import command
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",

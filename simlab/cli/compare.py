@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from simlab.cli.output import destination, warn
-from simlab.common.errors import Parser
+from simlab.core.errors import Parser
 from simlab.results.comparison import compare
-from simlab.storage import files, outputs, store
-from simlab.text.summary import comparison_summary
+from simlab.show.text.summary import comparison_summary
+from simlab.study.storage import files, outputs, store
 
 
 def main(parser: Parser, words: list[str]) -> int:

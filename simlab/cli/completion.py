@@ -4,9 +4,9 @@ import os
 import re
 
 from simlab.cli import COMMANDS
-from simlab.common.keys import CONFIG_GROUPS
-from simlab.config import catalog
-from simlab.config.hydra_app import run_hydra
+from simlab.core.keys import CONFIG_GROUPS
+from simlab.study.config import catalog
+from simlab.study.config.hydra_app import run_hydra
 
 
 def main(arguments: list[str]) -> int:

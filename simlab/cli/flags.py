@@ -3,8 +3,8 @@
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Iterable
 
-from simlab.common.errors import Parser
-from simlab.figures.options import OPTIONS, FigureOptions
+from simlab.core.errors import Parser
+from simlab.show.figures.options import OPTIONS, FigureOptions
 
 
 def add_reuse_flags(parser: Parser) -> None:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from simlab.common.errors import InputError, Parser
-from simlab.common.keys import CONFIG_GROUPS
-from simlab.config import catalog
-from simlab.config.study import read_study
-from simlab.problems.functions import NAMED
-from simlab.results.records import SweepRecord
-from simlab.storage import store
+from simlab.core.errors import InputError, Parser
+from simlab.core.keys import CONFIG_GROUPS
+from simlab.simulation.functions import NAMED
+from simlab.study.config import catalog
+from simlab.study.config.study import read_study
+from simlab.study.storage import store
+from simlab.study.storage.records import SweepRecord
 
 _HEADINGS = ("Data", "Inputs", "Noise", "Bases", "Learners")
 _RECENT = 10

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from simlab.cli.flags import add_option_flags, add_reuse_flags
 from simlab.cli.output import check_out_folder, warn
-from simlab.common.errors import InputError, Parser
-from simlab.common.shell import command
-from simlab.config import catalog
+from simlab.core.errors import InputError, Parser
+from simlab.core.shell import command
 from simlab.engines.diagnostics import RESUME
-from simlab.figures.options import read_option
-from simlab.jobs.paper_jobs import PaperJobs
-from simlab.reports.paper.paper import Paper
-from simlab.storage import folders, store
-from simlab.text.summary import warnings_of
+from simlab.show.figures.options import read_option
+from simlab.show.reports.paper.paper import Paper
+from simlab.show.text.summary import warnings_of
+from simlab.study.config import catalog
+from simlab.study.jobs.paper_jobs import PaperJobs
+from simlab.study.storage import folders, store
 
 
 def main(parser: Parser, words: list[str]) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from simlab.common.errors import InputError
-from simlab.common.shell import command
-from simlab.results.run import Run, RunSet
-from simlab.storage import folders, store
+from simlab.core.errors import InputError
+from simlab.core.shell import command
+from simlab.study.storage import folders, store
+from simlab.study.storage.run import Run, RunSet
 
 
 def warn(messages: Iterable[str]) -> None:

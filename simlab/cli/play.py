@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from simlab.api.playing import plan_to_play
+from simlab.api.running import run_and_draw
 from simlab.cli.flags import add_option_flags, read_option_flags
 from simlab.cli.output import warn, with_results
-from simlab.common.errors import InputError, Parser
-from simlab.jobs.run_plan import run_plan
-from simlab.reports.playground.page import page
-from simlab.results.run import failure_notes
-from simlab.storage import outputs
+from simlab.core.errors import InputError, Parser
+from simlab.show.reports.playground.page import page
+from simlab.study.storage import outputs
+from simlab.study.storage.run import failure_notes
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -28,7 +28,7 @@ def main(parser: Parser, words: list[str]) -> int:
         result = with_results(Path(given[0]))
     else:
         plan = plan_to_play(given)
-        result, notes = run_plan(plan, plan.out)
+        result, notes = run_and_draw(plan, plan.out)
     notes += outputs.write(path, page(result, options))
     size = max(path.stat().st_size / 1e6, 0.1)
     print(f"{path} ({size:.1f} MB). Open it in a browser; it works offline.")

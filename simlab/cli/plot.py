@@ -4,11 +4,11 @@ from pathlib import Path
 
 from simlab.cli.flags import add_option_flags, attach_negative_values, read_option_flags
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.common.errors import Parser
-from simlab.figures import parse
-from simlab.figures.options import OPTIONS, read_formats
+from simlab.core.errors import Parser
 from simlab.results.merging import merge_results
-from simlab.results.run import failure_notes
+from simlab.show.figures import parse
+from simlab.show.figures.options import OPTIONS, read_formats
+from simlab.study.storage.run import failure_notes
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -23,7 +23,7 @@ def main(parser: Parser, words: list[str]) -> int:
     sources = arguments.folders or [newest()]
     formats, options = read_formats(arguments.format), read_option_flags(arguments)
 
-    from simlab.figures.saving import save_figures
+    from simlab.show.figures.saving import save_figures
 
     results = [with_results(source) for source in sources]
     result = merge_results(results) if len(results) > 1 else results[0]

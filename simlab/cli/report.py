@@ -4,8 +4,8 @@ from pathlib import Path
 
 from simlab.cli.flags import add_option_flags, read_option_flags
 from simlab.cli.output import destination, newest, warn, with_results
-from simlab.common.errors import Parser
-from simlab.figures.options import OPTIONS
+from simlab.core.errors import Parser
+from simlab.show.figures.options import OPTIONS
 
 
 def main(parser: Parser, words: list[str]) -> int:
@@ -18,7 +18,7 @@ def main(parser: Parser, words: list[str]) -> int:
     sources = arguments.folders or [newest()]
     results = [with_results(source) for source in sources]
 
-    from simlab.reports.report import write_report
+    from simlab.show.reports.report import write_report
 
     options = read_option_flags(arguments)
     with destination(arguments.out, sources, "report") as folder:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from simlab.cli.flags import add_reuse_flags
 from simlab.cli.run import finish
-from simlab.common.component import Trait
-from simlab.common.errors import InputError, Parser
-from simlab.common.shell import command
-from simlab.config.command_line import read_words
-from simlab.config.plan import make_plan
-from simlab.config.schema import keys_with
-from simlab.jobs.job_store import OtherConfiguration
-from simlab.storage import store
+from simlab.core.component import Trait
+from simlab.core.errors import InputError, Parser
+from simlab.core.shell import command
+from simlab.study.config.command_line import read_words
+from simlab.study.config.plan import make_plan
+from simlab.study.config.schema import keys_with
+from simlab.study.jobs.job_store import OtherConfiguration
+from simlab.study.storage import store
 
 _CHANGEABLE = [k for k in keys_with(Trait.EXTENT, Trait.RESOURCE, Trait.TABLE) if k != "out"]
 

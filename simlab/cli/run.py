@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from simlab.api.running import run_and_draw
 from simlab.cli.output import warn
-from simlab.common.errors import InputError, Parser, RunError, suggest
-from simlab.common.keys import CONFIG_GROUPS, to_yaml
-from simlab.common.shell import command
-from simlab.config.command_line import Flags, read_words, shown_instead
-from simlab.config.hydra_app import run_hydra
-from simlab.config.job import Plan
-from simlab.config.plan import make_plan
+from simlab.core.errors import InputError, Parser, RunError, suggest
+from simlab.core.keys import CONFIG_GROUPS, to_yaml
+from simlab.core.shell import command
 from simlab.engines.diagnostics import RESUME
-from simlab.jobs.run_plan import run_plan
-from simlab.storage import checkpoint, folders, store
-from simlab.text.summary import summary, warnings_of
+from simlab.show.text.summary import summary, warnings_of
+from simlab.study.config.command_line import Flags, read_words, shown_instead
+from simlab.study.config.hydra_app import run_hydra
+from simlab.study.config.job import Plan
+from simlab.study.config.plan import make_plan
+from simlab.study.storage import checkpoint, folders, store
 
 
 def main(_: Parser, words: list[str]) -> int:
@@ -46,7 +46,7 @@ def finish(plan: Plan, folder: Path, verbose: bool, changes: Sequence[str] = ())
     if plan.figures:
         _load_seaborn_quickly()
     try:
-        result, notes = run_plan(plan, folder)
+        result, notes = run_and_draw(plan, folder)
     except (KeyboardInterrupt, RunError):
         if (folder / checkpoint.FILE).exists() or (folder / store.SWEEP).exists():
             print(f"simlab: finished work is saved. To go on: {resume}", file=sys.stderr)

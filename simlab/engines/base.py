@@ -10,31 +10,53 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio
-from simlab.common.component import Registry
-from simlab.common.errors import InputError
-from simlab.common.moments import Moments
-from simlab.common.notes import Note
-from simlab.common.terms import OWN, POINTWISE, TERMS
+from simlab.core.arrays import Array, Mask, ratio
+from simlab.core.errors import InputError
+from simlab.core.inference.estimate import DRAWS, NODES, Bounds, Estimate
+from simlab.core.inference.intervals import jackknife
+from simlab.core.moments import Moments
+from simlab.core.notes import Advice, Note
+from simlab.core.terms import OWN, POINTWISE, TERMS
+from simlab.engines.accumulator import Accumulator, Observations, in_whole_groups
+from simlab.engines.experiment import Experiment
+from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Metric, Values
+from simlab.engines.metrics.criteria import ErrorEstimates
+from simlab.engines.metrics.estimands import Estimands
+from simlab.engines.metrics.of_fits import FitStatistics, FitVariances, TrainingError, WeightNorm
+from simlab.engines.metrics.scorers import Scorer
+from simlab.engines.metrics.tuning import Tuning
+from simlab.engines.metrics.user import UserTerms
 from simlab.engines.workload import Workload
-from simlab.inference.estimate import DRAWS, NODES, Bounds, Estimate
-from simlab.inference.intervals import jackknife
-from simlab.metrics.accumulator import Accumulator, Observations, in_whole_groups
-from simlab.metrics.base import METRICS, Batch, Decomposition, Metric, Values
-from simlab.metrics.experiment import Experiment
+
+# Where (K,) each term can be trusted.
+Reliable = Mapping[str, Mask]
 
 
 class Engine(ABC):
     """Runs an experiment in draws. A draw is one dataset, or several that are averaged.
 
-    >>> from simlab.config.plan import plan_of
-    >>> engine = plan_of("grid=[0.1,1]").jobs[0].engine
+    >>> from simlab.learners.fits import Task
+    >>> from simlab.learners.smoothers.local import Local
+    >>> from simlab.simulation.problem import Simulated
+    >>> task = Task(Simulated.of("sin(2*pi*x)", N=25), N=25, grid=np.array([0.1, 1]))
+    >>> engine = checked_engine(Experiment(Local(degree=1), task))
     >>> run = engine.accumulate(range(100))
     >>> variance = engine.estimates(run)["variance"]
     >>> run.count, variance.value.shape, variance.se.shape  # one number for each grid value
     (100, (2,), (2,))
     """
 
+    # The metrics that are tried beside the decomposition.
+    metric_types: ClassVar[tuple[type[Metric], ...]] = (
+        ErrorEstimates,
+        Estimands,
+        FitStatistics,
+        TrainingError,
+        Tuning,
+        UserTerms,
+        FitVariances,
+        WeightNorm,
+    )
     # What messages call a draw.
     draw: ClassVar[str] = "dataset"
     # The source of error that the test set is.
@@ -45,7 +67,9 @@ class Engine(ABC):
 
     def check(self) -> None:
         """Refuse, before any work, what cannot be run. This makes the learner ready."""
-        experiment, unbound = self.experiment, self.experiment.learner
+        experiment = self.experiment
+        experiment.try_method()
+        unbound = experiment.learner
         experiment.learner = unbound.bind(experiment.task)
         for name, criterion in experiment.criteria.items():
             if not experiment.predicts:
@@ -77,7 +101,7 @@ class Engine(ABC):
     @cached_property
     def metrics(self) -> list[Metric]:
         """The decomposition, and then every other metric that applies."""
-        others = (kind(self.experiment) for _, kind in sorted(METRICS.classes.items()))
+        others = (kind(self.experiment) for kind in self.metric_types)
         possible = (m for m in others if self.experiment.predicts or not m.needs_predictions)
         return [self.decomposition, *(metric for metric in possible if metric.applies())]
 
@@ -153,7 +177,7 @@ class Engine(ABC):
         """Return draws on which the deviations from the test set were measured."""
         return run
 
-    def notes(self, run: Accumulator, terms: Values) -> list[Note]:
+    def notes(self, run: Accumulator, estimates: Estimates) -> list[Note]:
         """Gather what the learner, the basis and the metrics have to say."""
         experiment, design = self.experiment, self.experiment.design
         notes = experiment.learner.notes(experiment.task)
@@ -164,7 +188,17 @@ class Engine(ABC):
                 "or more."
             )
             notes.append(Note(text))
-        return notes + [note for metric in self.metrics for note in metric.notes(run, terms)]
+        values = {name: estimate.value for name, estimate in estimates.items()}
+        return notes + [note for metric in self.metrics for note in metric.notes(run, values)]
+
+    def advice(self, run: Accumulator, reliable: Reliable, estimates: Estimates) -> Advice | None:
+        """Say what would lower the loss, if the run has evidence on that."""
+        return None
+
+    @property
+    def could_integrate(self) -> bool:
+        """Whether engine=integrated would give the same terms from fewer datasets."""
+        return False
 
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         """Return the arrays that are stored for figures and frames, of a run with these draws."""
@@ -175,9 +209,18 @@ class Engine(ABC):
         return found
 
 
-# The options of the key `engine`, for simulations.
-ENGINES = Registry[Engine]("simlab.engines")
 AnyEngine = TypeVar("AnyEngine", bound=Engine)
+
+
+def checked_engine(experiment: Experiment, name: str = "monte_carlo") -> Engine:
+    """Return the problem's engine for an experiment, or refuse what cannot be run."""
+    experiment.user_metrics = {
+        key: metric.bind(key, experiment.task) if isinstance(metric, Scorer) else metric
+        for key, metric in experiment.user_metrics.items()
+    }
+    engine = experiment.problem.engine(experiment, name)
+    engine.check()
+    return engine
 
 
 def constants_of(engine: Engine) -> dict[str, Array]:

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.common.arrays import Array, Mask
-from simlab.common.notes import FAILED, RAISED, Note, cause_of_failure
-from simlab.common.terms import TERMS
+from simlab.core.arrays import Array, Mask
+from simlab.core.inference import constants
+from simlab.core.inference.estimate import NODES, Estimate
+from simlab.core.notes import FAILED, RAISED, Note, cause_of_failure
+from simlab.core.terms import TERMS
+from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine, constants_of
 from simlab.engines.tail_check import DrawMore, TailCheck
 from simlab.engines.tail_warnings import tail_warnings
-from simlab.inference import constants
-from simlab.inference.estimate import NODES, Estimate
-from simlab.metrics.accumulator import Accumulator
 
 # How a stored warning names the command that goes on with its run.
 RESUME = "simlab resume DIR"
@@ -34,7 +34,7 @@ def diagnose(
     tails = TailCheck.of(engine, run, {name: estimates[name] for name in drawn}, more)
     notes = [*_failures(engine, run, drawn), *map(Note, tail_warnings(tails)), *tails.marks()]
     notes += _quadrature(engine, run, estimates, drawn, notes)
-    notes += engine.notes(run, {name: estimate.value for name, estimate in estimates.items()})
+    notes += engine.notes(run, estimates)
     return Diagnosis(notes, {name: tails.missed_spread(name) for name in drawn})
 
 

@@ -6,20 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from simlab.common.arrays import Array
-from simlab.common.notes import Note
-from simlab.common.terms import NEGATED, TERMS
+from simlab.core.arrays import Array
+from simlab.core.inference import constants
+from simlab.core.inference.estimate import Estimate
+from simlab.core.inference.tails import Tail
+from simlab.core.notes import Note
+from simlab.core.terms import NEGATED, TERMS
+from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine
-from simlab.inference import constants
-from simlab.inference.estimate import Estimate
-from simlab.inference.tails import Tail
-from simlab.learners.base import LinearInTargets
-from simlab.learners.linear.shrinkage import Shrinkage
-from simlab.learners.smoothers.kernels import KernelSmoother
-from simlab.learners.tuned import untuned
-from simlab.metrics.accumulator import Accumulator
-from simlab.metrics.experiment import Experiment
-from simlab.problems.simulated import Simulated
+from simlab.engines.experiment import Experiment
 
 # Observes further draws, which enter no estimate.
 DrawMore = Callable[[range], Accumulator]
@@ -48,7 +43,7 @@ class TailCheck:
         unbounded = [name for name, each in drawn.items() if np.isinf(each.bounds.high).all()]
         watched = {measure for name in unbounded for measure in TERMS[name].tails}
         tails = {} if experiment.exact else _tails_of(experiment, run, watched)
-        if "loss" in tails and more and _is_small_and_linear(experiment):
+        if "loss" in tails and more and experiment.tails.is_quick:
             for datasets in (constants.FIRST_LOOK, constants.SECOND_LOOK):
                 if count < (wanted := datasets // engine.datasets_per_draw):
                     further = _tails_of(experiment, more(range(count, wanted)), watched)
@@ -104,15 +99,7 @@ class TailCheck:
     @cached_property
     def dominated_by_noise(self) -> list[str]:
         """The terms that inherit a tail of the noise which is known to be heavy."""
-        experiment = self.engine.experiment
-        if not isinstance(problem := experiment.problem, Simulated) or experiment.averages_noise:
-            return []
-        if problem.family.tail_shape <= constants.HEAVY_SHAPE:
-            return []
-        measures = {"test_error", "train_error"}
-        # Another learner may ignore an outlier, as a median does. Its own losses then decide.
-        if isinstance(experiment.learner, LinearInTargets):
-            measures |= {"loss", "weight_norm2"}
+        measures = set(self.engine.experiment.tails.heavy)
         inherit = (name for name in self.drawn if measures & set(TERMS[name].tails))
         return [name for name in inherit if not TERMS[name].squared_mean]
 
@@ -130,16 +117,3 @@ def _tails_of(
         floor = experiment.problem.rounding_level if term.is_loss else 0.0
         tails[name] = Tail(moments, run.largest[name], run.smallest[name], floor)
     return tails
-
-
-def _is_small_and_linear(experiment: Experiment) -> bool:
-    """Return whether the model fits its grid by one small factorisation, which may be singular.
-
-    The rule depends on the problem and the model alone, so that no other setting moves a verdict.
-    """
-    problem, design, learner = experiment.problem, experiment.design, untuned(experiment.learner)
-    if not (isinstance(problem, Simulated) and isinstance(learner, Shrinkage | KernelSmoother)):
-        return False
-    columns = design.size if design else problem.N
-    has_few_nodes = experiment.in_weight_space or problem.domain.dim == 1
-    return has_few_nodes and problem.N * columns <= constants.SMALL_MATRIX

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from simlab.common.arrays import Mask
-from simlab.common.terms import main_terms
+from simlab.core.arrays import Mask
+from simlab.core.inference import constants
+from simlab.core.terms import main_terms
+from simlab.engines.experiment import Experiment
 from simlab.engines.tail_check import TailCheck
-from simlab.inference import constants
 from simlab.learners.linear.ridge import LeastSquares
 from simlab.learners.tuned import untuned
-from simlab.metrics.experiment import Experiment
-from simlab.problems.inputs import Uniform
-from simlab.problems.simulated import Simulated
 
 _MAY_BE_CHANCE = "A larger L would tell whether that is chance."
 # The change of a grid's parameter that makes the fits steadier.
@@ -98,7 +96,7 @@ def _evidence(check: TailCheck, measure: str, what: str, heavy: Mask) -> str:
 
 def _for_steadier_fits(experiment: Experiment) -> str:
     """Say what would make the fits steadier, in the terms of this learner."""
-    problem, design, learner = experiment.problem, experiment.design, untuned(experiment.learner)
+    design, learner = experiment.design, untuned(experiment.learner)
     changes = []
     if learner.parameter in _STEADIER:
         changes.append(_STEADIER[learner.parameter])
@@ -106,8 +104,7 @@ def _for_steadier_fits(experiment: Experiment) -> str:
         changes.append("a penalty (learner=ridge)")
     if design:
         changes.append("fewer inputs" if design.is_linear else "a smaller basis.M")
-    is_uniform = isinstance(problem, Simulated) and type(problem.inputs) is Uniform
-    if is_uniform and problem.domain.dim == 1:
-        changes.append("evenly spread inputs (inputs=stratified)")
+    if remedy := experiment.tails.remedy:
+        changes.append(remedy)
     others = f"{', '.join(changes)} or " if changes else ""
     return f"For steadier fits, try {others}a larger N."

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from simlab.common import limits
-from simlab.inference.constants import JACKKNIFE_GROUPS
-from simlab.metrics.accumulator import in_whole_groups
-from simlab.metrics.experiment import Experiment
-from simlab.metrics.plane import plane_axis
-from simlab.problems.inputs import FRESH_POINTS
-from simlab.problems.simulated import SHOWN_POINTS
+from simlab.core.inference.constants import JACKKNIFE_GROUPS
+from simlab.core.points import FRESH_POINTS, SHOWN_POINTS
+from simlab.engines.accumulator import in_whole_groups
+from simlab.engines.experiment import Experiment
 
 _BATCH_BYTES = 110 * 10**6
 # In a second, on one core.
@@ -49,12 +46,12 @@ class Workload:
         return cls(draw_bytes, size, size, False, asked, on_device, size * seconds)
 
     @classmethod
-    def simulated(cls, experiment: Experiment, nodes: int | None) -> "Workload":
-        """Guess the cost of a simulated dataset. `nodes` is None in weight space."""
+    def of_datasets(cls, experiment: Experiment, nodes: int | None) -> "Workload":
+        """Guess the cost of a drawn dataset. `nodes` is None in weight space."""
         task, dim = experiment.task, experiment.problem.domain.dim
         N, K, M = task.N, len(task.grid), task.design.size if task.design else 0
         sites = N + FRESH_POINTS + SHOWN_POINTS + (M if nodes is None else nodes)
-        sites += len(plane_axis(experiment)) ** 2
+        sites += len(experiment.plane_axis) ** 2
         own_rows = N + FRESH_POINTS if nodes is None else sites
         modes, cost = (3 * M + SHOWN_POINTS) * min(N, M), experiment.learner.cost(task, sites)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
@@ -124,21 +121,3 @@ def bytes_of_fit(experiment: Experiment, N: int) -> int:
     """Return the memory that a fit to N rows of a table needs."""
     width = experiment.design.size if experiment.design else experiment.problem.domain.dim
     return 48 * N * width + experiment.learner.cost(replace(experiment.task, N=N), 0).all_bytes
-
-
-def check_memory(experiment: Experiment) -> None:
-    """Refuse a simulation whose one dataset, with the run's own moments, is over the limit."""
-    problem, task, compressed = experiment.simulated, experiment.task, experiment.in_weight_space
-    N, K, M = task.N, len(task.grid), task.design.size if task.design else 0
-    effort, dim = problem.node_rule(task.design, experiment.exact).effort, problem.domain.dim
-    nodes = effort.most if compressed else effort.fewest
-    dataset = N * (5 * M + 8 * dim + 2 * K + 8) + 3 * M * min(N, M)
-    quadrature = nodes * (5 * M + 3 * dim)
-    moments = 4 * JACKKNIFE_GROUPS * K * (min(M, nodes) if compressed else nodes)
-    key = "basis.M" if max(N, K) < M else "N" if dataset > quadrature + moments else "grid"
-    what = f"one dataset with N = {N:,}, {M:,} weights and {K:,} grid values"
-    if problem.most_nodes and 8 * dataset < limits.MEMORY_BYTES / 2:
-        what = f"an integral over {nodes:,} nodes"
-        limits.check_memory("nodes", 8 * (dataset + quadrature + moments), what, "nodes")
-    lower = "N, basis.M, nodes or the length of the grid"
-    limits.check_memory(key, 8 * (dataset + quadrature + moments), what, lower)

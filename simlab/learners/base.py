@@ -1,22 +1,18 @@
 """What a learner is, and the further abilities that some learners have."""
 
 from abc import abstractmethod
-from collections.abc import Collection
 from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from simlab.bases.base import Basis
-from simlab.common.arrays import Array
-from simlab.common.component import Component, Registry
-from simlab.common.errors import InputError
-from simlab.common.grid import NO_PARAMETER, Grid
-from simlab.common.losses import Loss
-from simlab.common.notes import Note
-from simlab.common.settings import Settings
+from simlab.core.arrays import Array
+from simlab.core.component import Component, Registry
+from simlab.core.grid import NO_PARAMETER, Grid
+from simlab.core.notes import Note
+from simlab.core.points import Datasets
+from simlab.core.problem import Form
+from simlab.learners.bases.base import Basis
 from simlab.learners.fits import Fits, HasLeverages, Task
-from simlab.problems.points import Datasets
-from simlab.tables.table import Form
 
 # Closer to interpolation than this, 1 − leverage is rounding.
 LEAST_LEFT = 1e-9
@@ -46,10 +42,11 @@ class Cost(NamedTuple):
 class Learner(Component):
     """Fits a batch of datasets at every value of a grid. Its fields are the keys under `learner`.
 
-    >>> from simlab.config.plan import plan_of
-    >>> experiment = plan_of("learner=ridge", "grid=[0.1,1]").jobs[0].engine.experiment
-    >>> data = experiment.problem.datasets(range(3))
-    >>> fits = experiment.learner.fit(data.take(np.arange(10)), experiment.task)
+    >>> from simlab.learners.smoothers.local import Local
+    >>> from simlab.simulation.problem import Simulated
+    >>> task = Task(Simulated.of("sin(2*pi*x)", N=25), N=25, grid=np.array([0.1, 1]))
+    >>> data = task.problem.datasets(range(3))
+    >>> fits = Local(degree=1).fit(data.take(np.arange(10)), task)
     >>> fits.predict(data)[0].y.values().shape  # datasets, grid values, points
     (3, 2, 25)
     """
@@ -60,17 +57,6 @@ class Learner(Component):
     objective: ClassVar[str] = ""
     uses_basis: ClassVar[bool] = True
     can_classify: ClassVar[bool] = False
-
-    @classmethod
-    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> "Learner":
-        """Build the learner that the settings describe. The keys in `but` are a tuner's."""
-        if loss.classifies and not cls.can_classify:
-            name = settings.values.get("learner.of") or settings["learner"]
-            raise InputError(
-                f"learner: {name} is no classifier, and the loss is {settings['loss']}. Choose one "
-                "such as learner=tree or learner=sklearn.linear_model.LogisticRegression."
-            )
-        return settings.read(cls, "learner", but)
 
     def bind(self, task: Task) -> "Learner":
         """Refuse a task that cannot be fitted. Return a learner that is ready for it."""

@@ -7,20 +7,18 @@ from typing import ClassVar, NamedTuple, TypeGuard
 
 import numpy as np
 
-from simlab.common import limits
-from simlab.common.arrays import Array, ratio
-from simlab.common.curves import Curves
-from simlab.common.errors import InputError
-from simlab.common.losses import Squared
-from simlab.common.notes import Events, join_events
+from simlab.core import limits
+from simlab.core.arrays import Array, ratio
+from simlab.core.curves import Curves
+from simlab.core.errors import InputError
+from simlab.core.losses import Squared
+from simlab.core.notes import Events, join_events
+from simlab.core.points import Datasets
+from simlab.core.problem import Need, mean_loss, row_losses
 from simlab.learners.base import ChoosesGridValue, HasLeverageFormula, Learner
 from simlab.learners.fits import Fits, HasLeverages, Task
 from simlab.learners.folds import cross_validation_folds
 from simlab.learners.linear.ridge import Ridge
-from simlab.problems.base import mean_loss, row_losses
-from simlab.problems.points import Datasets
-from simlab.problems.simulated import has_known_noise
-from simlab.problems.table import Table
 
 _RESAMPLES = 50
 
@@ -75,14 +73,19 @@ class Criterion(ABC):
 
     def _check_rows_are_independent(self, task: Task) -> None:
         """Refuse a metric that would test a fit on rows that are related to its own."""
-        is_leaky = isinstance(task.problem, Table) and task.problem.has_related_rows
         # A tuning that leaks is still scored truly, but an estimate that leaks would mislead.
-        if is_leaky and not self.tunes:
-            raise self._refusal("would read too low, as this table has groups, copies or a time.")
+        if not self.tunes:
+            self._require(Need.INDEPENDENT_ROWS, task)
+
+    @property
+    def _subject(self) -> str:
+        return f"{'learner.by' if self.tunes else 'metrics'}: {self.name}"
+
+    def _require(self, need: Need, task: Task) -> None:
+        task.problem.require(need, self._subject, "Use kfold.")
 
     def _refusal(self, reason: str) -> InputError:
-        key = "learner.by" if self.tunes else "metrics"
-        return InputError(f"{key}: {self.name} {reason} Use kfold.")
+        return InputError(f"{self._subject} {reason} Use kfold.")
 
 
 class KFold(Criterion):
@@ -151,8 +154,7 @@ class Validation(Criterion):
     name = "validation"
 
     def check(self, learner: Learner, task: Task) -> None:
-        if isinstance(task.problem, Table):
-            raise self._refusal("needs new points, and a table has none.")
+        self._require(Need.NEW_POINTS, task)
 
     def score(self, learner: Learner, fits: Fits) -> Score:
         problem, size = fits.task.problem, self.validation_size or fits.task.N
@@ -237,8 +239,7 @@ class MallowsCp(_FromParameters):
     name = "cp"
 
     def check(self, learner: Learner, task: Task) -> None:
-        if not has_known_noise(task.problem):
-            raise self._refusal("needs the true level of the noise, above 0 at every x.")
+        self._require(Need.KNOWN_NOISE, task)
         super().check(learner, task)
         noise_varies = np.ptp(task.problem.datasets(range(1)).sd) > 0
         if noise_varies and not isinstance(_trial(learner, task), HasLeverages):

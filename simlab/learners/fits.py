@@ -9,14 +9,13 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from simlab.bases.design import AnyPoints, Design
-from simlab.common.arrays import Array
-from simlab.common.curves import Curves
-from simlab.common.errors import InputError
-from simlab.common.notes import Events
-from simlab.problems.base import Problem
-from simlab.problems.points import Datasets, Points
-from simlab.problems.table import Table
+from simlab.core.arrays import Array
+from simlab.core.curves import Curves
+from simlab.core.errors import InputError
+from simlab.core.notes import Events
+from simlab.core.points import Datasets, Points, TestPoints
+from simlab.core.problem import Problem
+from simlab.learners.bases.design import AnyPoints, Design
 
 _TRIAL_POINTS = 200
 
@@ -30,23 +29,9 @@ class Task:
     grid: Array
     design: Design | None = None
 
-    @property
-    def is_weighted(self) -> bool:
-        """Whether the datasets come with a weight for each row."""
-        return isinstance(self.problem, Table) and self.problem.table.weights is not None
-
-    @property
-    def has_groups(self) -> bool:
-        """Whether the rows of the datasets come in groups."""
-        return isinstance(self.problem, Table) and bool(self.problem.table.record.pool_groups)
-
     def joined(self, sets: Sequence[Points], row: int) -> Any:
         """Return one dataset's inputs from all the sets, in a new array or DataFrame."""
-        own = [each.of_dataset(row) for each in sets]
-        if isinstance(own[0], np.ndarray) or not isinstance(self.problem, Table):
-            return np.concatenate(own)
-        # The index of a frame has the numbers of its rows. This is quicker than pandas' concat.
-        return self.problem.inputs_at(np.concatenate([frame.index.to_numpy() for frame in own]))
+        return self.problem.joined([each.of_dataset(row) for each in sets])
 
     def require(self, holds: np.ndarray, rule: str) -> None:
         """Refuse the grid unless the learner's rule `holds` (K,) at each value."""
@@ -95,19 +80,10 @@ class Weights(NamedTuple):
     variance: Array | None = None
     limit: Array | None = None
 
-
-class TestPoints(NamedTuple):
-    """Inputs `x` (n, d) and targets `t` (n,) that a fit has not seen, with any `weights` (n,)."""
-
-    x: Any
-    t: np.ndarray
-    weights: Array | None
-
-    @classmethod
-    def of_rows(cls, problem: Table, rows: np.ndarray) -> "TestPoints":
-        """Return these rows of a table."""
-        weights = None if problem.table.weights is None else problem.table.weights[rows]
-        return cls(problem.inputs_at(rows), problem.table.targets[rows], weights)
+    @property
+    def spread(self) -> Array | float:
+        """The variance (B, K) that the noise gives to all the weights but the constant's."""
+        return 0.0 if self.variance is None else self.variance[..., 1:].sum(axis=-1)
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.common.arrays import Mask
-from simlab.problems.points import Datasets, padded
+from simlab.core.arrays import Mask
+from simlab.core.points import Datasets, padded
 
 
 def cross_validation_folds(data: Datasets, count: int) -> Iterator[tuple[Datasets, Datasets]]:

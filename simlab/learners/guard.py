@@ -12,9 +12,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from simlab.common import interruptions
-from simlab.common.errors import FAILURES, describe
-from simlab.common.notes import RAISED, Event, Events, merge_events
+from simlab.core import interruptions
+from simlab.core.errors import FAILURES, describe
+from simlab.core.notes import RAISED, Event, Events, merge_events
 
 # The warning filters and the random states belong to the whole process, and a cluster's worker
 # may have several threads.

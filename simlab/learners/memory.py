@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.common import limits
+from simlab.core import limits
+from simlab.core.points import Datasets
 from simlab.learners.fits import Task
-from simlab.problems.points import Datasets
 
 # Under this N, even thirty matrices of N × N numbers are within the limit.
 _SMALLEST_N = 4_000

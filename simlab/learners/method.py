@@ -1,7 +1,7 @@
 """The user's own method: a plain function of x and t, which predicts or estimates."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -9,22 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import PrivateAttr
 
-from simlab.bases.base import Basis
-from simlab.common import limits
-from simlab.common.arrays import Array, Mask, as_number
-from simlab.common.curves import Curves
-from simlab.common.errors import InputError
-from simlab.common.grid import typed_values
-from simlab.common.losses import Loss, indicators
-from simlab.common.notes import NOT_FINITE, RAISED, Events, cause_of_failure, events_where
-from simlab.common.settings import Settings
-from simlab.common.signatures import PASSED_TO_A_METHOD, keywords_of
+from simlab.core import limits
+from simlab.core.arrays import Array, Mask, as_number
+from simlab.core.curves import Curves
+from simlab.core.errors import InputError
+from simlab.core.grid import typed_values
+from simlab.core.losses import indicators
+from simlab.core.notes import NOT_FINITE, RAISED, Events, cause_of_failure, events_where
+from simlab.core.points import Datasets, Points
+from simlab.core.problem import Form
+from simlab.core.user_code.signatures import PASSED_TO_A_METHOD, keywords_of
 from simlab.learners.base import Cost, Learner
+from simlab.learners.bases.base import Basis
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.guard import Guard, generator_states, seed_generators
 from simlab.learners.memory import MemoryGrowth
-from simlab.problems.points import Datasets, Points
-from simlab.tables.table import Form
 
 # A method may fail now and then, so its trial has several datasets to succeed on.
 _TRIAL_DATASETS = 20
@@ -61,20 +60,17 @@ class Method(Learner):
     _memory: MemoryGrowth = PrivateAttr(default=MemoryGrowth())
 
     @classmethod
-    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
-        param, key = settings["learner.param"], "learner.of" if but else "learner"
-        settings.leave_unused(f"learner.{param}", why="the grid sets it")
-        function = settings.function("learner", key, passed=[*PASSED_TO_A_METHOD, param])
+    def of(cls, function: Callable[..., Any], param: str | None = None) -> "Method":
+        """Return the method, after checking that the function has the argument `param`."""
         arguments = keywords_of(function, "learner")
         asks_for = tuple(name for name in PASSED_TO_A_METHOD if name in arguments)
-        if param is not None and param not in arguments and "grid" not in asks_for:
+        if "grid" in asks_for:
+            return cls(function=function, param=param or "grid", asks_for=asks_for)
+        if param is not None and param not in arguments:
             listed = ", ".join(arguments) or "none but x and t"
             raise InputError(
                 f"learner.param: the function has no argument {param}. Its arguments are: {listed}."
             )
-        param = "grid" if param is None and "grid" in asks_for else param
-        if param is None and settings["grid"] is not None:
-            raise InputError("learner.param: is not set. Name the argument that the grid varies.")
         return cls(function=function, param=param, asks_for=asks_for)
 
     @property
@@ -88,7 +84,7 @@ class Method(Learner):
         return self._trial
 
     def bind(self, task: Task) -> Learner:
-        if task.is_weighted and "sample_weight" not in self.asks_for:
+        if task.problem.is_weighted and "sample_weight" not in self.asks_for:
             raise InputError("data.weight: the function has no argument sample_weight. Add one.")
         if self._trial:
             return self

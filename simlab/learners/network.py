@@ -1,22 +1,18 @@
 """Neural networks, trained many at once. PyTorch is imported only when one is asked for."""
 
-import importlib
-from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr
 
-from simlab.common import limits, plugins
-from simlab.common.component import Count, Number, Positive, Trait, Whole
-from simlab.common.errors import InputError, describe
-from simlab.common.losses import Loss
-from simlab.common.notes import Note
-from simlab.common.settings import Settings
+from simlab.core import limits
+from simlab.core.component import Count, Number, Positive, Trait, Whole
+from simlab.core.errors import InputError
+from simlab.core.notes import Note
+from simlab.core.points import Datasets
+from simlab.core.user_code import plugins
 from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, Task
-from simlab.problems.points import Datasets
-from simlab.problems.table import Table
 
 # The numbers in a step of a batch: on a CPU they should stay in its cache, and a GPU wants many.
 _BATCH_NUMBERS = {"cpu": 2**17, "cuda": 2**24}
@@ -45,23 +41,6 @@ class Network(Learner):
     uses_basis, can_classify = False, True
     _network: Any = PrivateAttr(default=None)
     _steps: int = PrivateAttr(default=0)
-
-    @classmethod
-    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
-        try:
-            importlib.import_module("torch")
-        except (ImportError, OSError) as error:
-            raise InputError(
-                f"learner: network needs PyTorch, which did not load ({describe(error)[:100]}). "
-                "Run: pip install torch"
-            ) from None
-        network = settings.read(cls, "learner", but)
-        if network.module is not None:
-            keys = (f"learner.{key}" for key in ("hidden", "width", "depth", "activation"))
-            settings.leave_unused(*keys, why="learner.module gives the network")
-        elif network.width:
-            settings.leave_unused("learner.hidden", why="learner.width gives the layers")
-        return network
 
     @property
     def _layers(self) -> list[int]:
@@ -102,7 +81,7 @@ class Network(Learner):
         from simlab.learners.networks.training import Optimizer
 
         optimizer = Optimizer(self.optimizer == "adam", self.rate, self.weight_decay)
-        standardised = isinstance(task.problem, Table)
+        standardised = task.problem.is_observed
         return NetworkFits(data, task, self._network, optimizer, self.device, standardised)
 
     def notes(self, task: Task) -> list[Note]:
@@ -114,7 +93,7 @@ class Network(Learner):
                 "seed there."
             )
             notes.append(Note(text))
-        if isinstance(task.problem, Table):
+        if task.problem.is_observed:
             what = "inputs" if task.problem.loss.classifies else "inputs and target"
             text = f"Each network sees its {what} scaled to mean 0 and sd 1 on its own rows."
             notes.append(Note(text, "remark"))

@@ -1,28 +1,24 @@
 """Any learner, with its grid value picked on each dataset."""
 
-from collections.abc import Collection
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from simlab.bases.base import Basis
-from simlab.common import limits, plugins
-from simlab.common.arrays import Array, Mask
-from simlab.common.component import Trait, Whole
-from simlab.common.curves import select
-from simlab.common.errors import InputError, suggest
-from simlab.common.grid import NO_PARAMETER, Grid
-from simlab.common.keys import short_name
-from simlab.common.losses import Loss
-from simlab.common.notes import NOT_FINITE, Note, events_where, join_events
-from simlab.common.settings import Settings
-from simlab.learners.base import LEARNERS, ChoosesGridValue, Cost, HasLeverageFormula, Learner
+from simlab.core import limits
+from simlab.core.arrays import Array, Mask
+from simlab.core.component import Trait, Whole
+from simlab.core.curves import select
+from simlab.core.errors import InputError
+from simlab.core.grid import NO_PARAMETER, Grid
+from simlab.core.notes import NOT_FINITE, Note, events_where, join_events
+from simlab.core.points import Datasets, Points
+from simlab.core.problem import Form
+from simlab.learners.base import LEARNERS, ChoosesGridValue, Cost, Learner
+from simlab.learners.bases.base import Basis
 from simlab.learners.criteria import CRITERIA, Criterion, training_error
 from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
 from simlab.learners.method import Method
-from simlab.problems.points import Datasets, Points
-from simlab.tables.table import Form
 
 _TRIAL_DATASETS = 6
 _UNSCORED = (
@@ -35,42 +31,24 @@ _UNSCORED = (
 class Tuned(ChoosesGridValue, Learner):
     """The learner named by `of`, at the grid value with the lowest score on the training set."""
 
-    of: Annotated[Any, Trait.ESTIMATOR]
+    of: Annotated[Any, Trait.ESTIMATOR] = None
     by: Literal[*CRITERIA] | None  # type: ignore[valid-type]
     rule: Literal["min", "one_se"]
     folds: Annotated[Whole, Field(ge=2)]
-    validation_size: Annotated[Whole, Field(ge=2, le=limits.TEST_POINTS)] | None
+    validation_size: Annotated[Whole, Field(ge=2, le=limits.TEST_POINTS)] | None = None
 
     _learner: Learner = PrivateAttr()
     # Whether the variance of the fits falls along the grid. None until that has been measured.
     _variance_falls: bool | None = PrivateAttr(default=None)
 
-    @classmethod
-    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
-        of, kinds = settings["learner.of"] or "ridge", dict(LEARNERS.classes)
-        del kinds["tuned"]
-        name = short_name(plugins.storable(of))
-        has_param = "learner.param" in settings.values
-        kind = kinds.get(name, Method if has_param else None)
-        if kind is None:
-            raise InputError(f"learner.of: there is no learner {name}. {suggest(name, kinds)}")
-        learner = kind.read(settings, loss, but=cls.model_fields)
-        if learner.parameter is None:
-            fix = "Set learner.param and grid." if has_param else "Choose another learner."
-            raise InputError(f"learner.of: {name} has no grid to choose from. {fix}")
-        # The leverages leave out one row, while a table may have copies of it, or its group.
-        is_closed = isinstance(learner, HasLeverageFormula) and settings["data"] != "table"
-        usual = "loo" if is_closed else "kfold"
-        by = settings.values["learner.by"] = settings["learner.by"] or usual
-        tuned = settings.read(cls, "learner", but=type(learner).model_fields)
-        if tuned.rule == "one_se" and not CRITERIA[by].has_error:
+    def around(self, learner: Learner) -> "Tuned":
+        """Return the tuning of a learner that has a grid."""
+        if self.rule == "one_se" and not self._criterion.has_error:
             raise InputError(
-                f"learner.rule: one_se needs a standard error, and {by} has none. Set "
+                f"learner.rule: one_se needs a standard error, and {self.by} has none. Set "
                 "learner.by=kfold, or learner.rule=min."
             )
-        for key, owner in (("folds", "kfold"), ("validation_size", "validation")):
-            if by != owner:
-                settings.leave_unused(f"learner.{key}", why=f"learner.by is {by}, not {owner}")
+        tuned = self.model_copy()
         tuned._learner = learner
         return tuned
 

@@ -1,1 +1,1 @@
-"""Finished runs, and their comparison."""
+"""What finished runs say together: comparisons, rankings and other views of them."""

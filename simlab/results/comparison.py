@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from simlab.common.errors import InputError, suggest
-from simlab.common.keys import differing
-from simlab.common.terms import coverage_terms, in_order, summands
-from simlab.config.schema import defining_keys
-from simlab.inference.constants import LEAST_COVERAGE, LEVEL
-from simlab.inference.estimate import DRAWS, REMEDIES, Estimate
-from simlab.inference.ranking import contrast, lowest, selection_bias
-from simlab.problems.descriptions import SAME_ROWS
+from simlab.core.errors import InputError, suggest
+from simlab.core.inference.constants import LEAST_COVERAGE, LEVEL
+from simlab.core.inference.estimate import DRAWS, REMEDIES, Estimate
+from simlab.core.inference.intervals import datasets_needed
+from simlab.core.inference.ranking import contrast, lowest, selection_bias
+from simlab.core.keys import differing
+from simlab.core.terms import coverage_terms, in_order, summands
 from simlab.results.merging import distinct_names
-from simlab.results.run import Run, RunSet, setting_cell, version_notes
+from simlab.study.config.schema import defining_keys
+from simlab.study.storage.run import Run, RunSet, setting_cell, version_notes
+from simlab.tables.description import SAME_ROWS
 
 
 @dataclass(frozen=True)
@@ -176,11 +177,6 @@ def _why(run: Run, index: int, best: Run, best_index: int, parts: list[str]) -> 
     # The noise is the problem's, and the name of its column is taken by the setting.
     columns.pop("noise", None)
     return columns
-
-
-def datasets_needed(datasets: int, factor: float) -> float:
-    """Return a round L that is about `factor` times so many datasets, with a little to spare."""
-    return float(f"{datasets * factor * 1.05:.2g}")
 
 
 def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list[str]) -> list[str]:

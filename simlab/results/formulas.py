@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from simlab.common.arrays import Array, ratio
-from simlab.common.errors import InputError, suggest
-from simlab.common.formula import CONSTANTS, FUNCTIONS, Formula
-from simlab.common.keys import LET
-from simlab.common.terms import TERMS
+from simlab.core.arrays import Array, ratio
+from simlab.core.errors import InputError, suggest
+from simlab.core.formula import CONSTANTS, FUNCTIONS, Formula
+from simlab.core.keys import LET
+from simlab.core.terms import TERMS
 from simlab.results.merging import settings_of
-from simlab.results.run import Run
+from simlab.study.storage.run import Run
 
 NAME = re.compile(r"(?<![\w.])[^\W\d][\w.]*")
 # The step of a derivative, as a share of the standard error.

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from simlab.common.keys import show
-from simlab.common.terms import summands
-from simlab.inference.estimate import BiasBound, Estimate
-from simlab.inference.ranking import selection_bias
-from simlab.results.records import Advice
-from simlab.results.run import Run
+from simlab.core.inference.estimate import BiasBound, Estimate
+from simlab.core.inference.ranking import selection_bias
+from simlab.core.keys import show
+from simlab.core.notes import Advice
+from simlab.core.terms import summands
+from simlab.study.storage.run import Run
 
 
 @dataclass(frozen=True)

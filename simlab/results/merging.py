@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from simlab.common.keys import differing, flatten, show
-from simlab.config.schema import defining_keys
-from simlab.results.run import Run, RunSet
+from simlab.core.keys import differing, flatten, show
+from simlab.study.config.schema import defining_keys
+from simlab.study.storage.run import Run, RunSet
 
 
 class Member(Protocol):

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from simlab.common.arrays import Array
-from simlab.common.errors import InputError
-from simlab.inference.ranking import Best
-from simlab.results.arrays import Arrays
-from simlab.results.run import Run
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.inference.ranking import Best
+from simlab.study.storage.arrays import Arrays
+from simlab.study.storage.run import Run
 
 
 def along_term(run: Run, term: str) -> Run:

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simlab.common.arrays import Array, ratio
-from simlab.common.errors import InputError, suggest
-from simlab.common.losses import LOSSES
-from simlab.common.terms import BY_ROW, summands
-from simlab.inference import constants
-from simlab.inference.estimate import DRAWS, TABLE, TEST_ROWS, BiasBound, Bounds, Estimate
-from simlab.inference.intervals import interval
-from simlab.problems.points import contrasts_of
-from simlab.results.run import BIAS_BOUND, COLUMNS, Run
-from simlab.tables.header import same_name
+from simlab.core.arrays import Array, ratio
+from simlab.core.errors import InputError, suggest
+from simlab.core.inference import constants
+from simlab.core.inference.estimate import DRAWS, TABLE, TEST_ROWS, BiasBound, Bounds, Estimate
+from simlab.core.inference.intervals import interval
+from simlab.core.losses import LOSSES
+from simlab.core.points import contrasts_of
+from simlab.core.terms import BY_ROW, summands
+from simlab.study.storage.run import BIAS_BOUND, COLUMNS, Run
+from simlab.tables.reading.header import same_name
 
 ROW_COLUMNS = ["row", "target", "prediction", "variance", "loss"]
 

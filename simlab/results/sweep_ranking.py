@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from simlab.common.component import Trait
-from simlab.common.keys import LET, differing, show
-from simlab.config.schema import defining_keys, keys_with
-from simlab.config.sweeps import set_by_scenario, telling_keys
+from simlab.core.component import Trait
+from simlab.core.keys import LET, differing, show
 from simlab.results.comparison import Comparison, compare, shared_term, tie_notes
-from simlab.results.run import Run, RunSet
+from simlab.study.config.schema import defining_keys, keys_with
+from simlab.study.config.sweeps import set_by_scenario, telling_keys
+from simlab.study.storage.run import Run, RunSet
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Users' tables, read as people save them."""
+"""Users' tables: how they are read, dealt into training sets, measured and judged."""

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simlab.common import limits
-from simlab.common.errors import InputError
-from simlab.common.streams import Streams
-from simlab.inference import constants
+from simlab.core import limits
+from simlab.core.errors import InputError
+from simlab.core.inference import constants
+from simlab.core.streams import Streams
 from simlab.tables.sampling import Sampling
 
 _FEWEST_TO_TEST, _FEWEST_TO_TRAIN = 2, 4

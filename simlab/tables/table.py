@@ -2,31 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
-from simlab.common.notes import Note
+from simlab.core.notes import Note
 from simlab.tables.folds import Folds
-
-# An array as it is, or in [0, 1]; a frame of numbers, or with its text; one column of free text.
-Kind = Literal["array", "unit", "frame", "text", "documents"]
-
-
-@dataclass(frozen=True)
-class Form:
-    """How a learner takes a table. It may want pandas `categories` kept, or need `plain_names`.
-
-    `by_position` names any parameter that counts the columns, so that they must stay in place.
-    `categorical` has the columns that the learner itself lists as categories.
-    """
-
-    kind: Kind
-    categories: bool = False
-    plain_names: bool = False
-    by_position: str | None = None
-    categorical: tuple[str, ...] = ()
 
 
 class TableRecord(BaseModel, frozen=True, defer_build=True):

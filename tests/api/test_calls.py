@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import simlab
-from simlab.config import catalog
+from simlab.study.config import catalog
 
 
 def test_the_public_names():

@@ -36,7 +36,7 @@ def test_the_default_run_from_a_shell(all_cores):
 @pytest.mark.system
 def test_a_run_without_figures_and_a_worker_import_little():
     script = (
-        "import sys; import simlab.engines.simulation\n"
+        "import sys; import simlab.simulation.engines\n"
         "assert not {'hydra', 'pandas', 'joblib'} & set(sys.modules)\n"
         "from simlab.cli import main; main(['run', 'figures=false', 'L=30'])\n"
         "heavy = {'matplotlib', 'seaborn', 'sklearn', 'scipy.stats', 'distributed'}\n"

@@ -8,7 +8,7 @@ from helpers import term, warned
 from scipy import stats
 
 import simlab
-from simlab.common.terms import TERMS
+from simlab.core.terms import TERMS
 
 pytestmark = pytest.mark.statistical
 

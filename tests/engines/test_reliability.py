@@ -6,7 +6,7 @@ from helpers import engine_for, term
 
 import simlab
 from simlab.engines.diagnostics import diagnose
-from simlab.jobs.build_result import decomposition_table
+from simlab.study.jobs.build_result import decomposition_table
 
 
 def independent_runs(engine, L, count):

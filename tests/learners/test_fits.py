@@ -4,7 +4,7 @@ from helpers import datasets, engine_for
 from numpy.testing import assert_allclose
 
 import simlab
-from simlab.problems.points import Points
+from simlab.core.points import Points
 
 
 @pytest.mark.parametrize(

@@ -28,17 +28,17 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 import simlab
-from simlab.common.errors import Interrupted
-from simlab.common.streams import Streams
-from simlab.common.terms import EFFECTS
-from simlab.problems.points import Points
+from simlab.core.errors import Interrupted
+from simlab.core.points import Points
+from simlab.core.streams import Streams
+from simlab.core.terms import EFFECTS
 
 torch = need_torch()
 nn = torch.nn
 
 from simlab.learners.networks.architectures import Perceptron  # noqa: E402
 from simlab.learners.networks.own import OwnModule  # noqa: E402
-from simlab.learners.networks.training import Optimizer, squared_errors  # noqa: E402
+from simlab.learners.networks.training import Optimizer, squared_errors
 
 SMALL = ("learner=network", "learner.width=5", "grid=[3,30]", "nodes=64")
 ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}
@@ -252,7 +252,7 @@ def test_a_network_that_diverges_fails_alone():
 
 @pytest.mark.system
 def test_the_numbers_depend_on_neither_the_cores_nor_a_resume(cli, monkeypatch):
-    monkeypatch.setattr("simlab.jobs.workers._WORTH_PROCESSES_SECONDS", 0)
+    monkeypatch.setattr("simlab.study.jobs.workers._WORTH_PROCESSES_SECONDS", 0)
     # A high rate, at which training would amplify any difference.
     words = (*SMALL[:2], "grid=[300]", "learner.rate=0.3", "nodes=64", "figures=false")
     whole = simlab.run(*words, L=270, n_jobs=1)

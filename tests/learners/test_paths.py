@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 from xgboost import XGBClassifier, XGBRegressor
 
 import simlab
-from simlab.problems.points import Points
+from simlab.core.points import Points
 
 X = np.random.default_rng(0).random((40, 3))
 SIZES = [1, 2, 5]

@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
 import simlab
-from simlab.problems.points import Points
+from simlab.core.points import Points
 
 KERNELS = {"rbf": RBF} | {f"matern{n}2": lambda s, n=n: Matern(s, nu=n / 2) for n in (1, 3, 5)}
 SMOOTHERS = ("kernel_ridge", "gp", "local", "smoothing_spline", "pcr")

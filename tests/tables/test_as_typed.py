@@ -8,7 +8,7 @@ import pytest
 from helpers import assert_same_numbers, decompose, engine_for, on_file, study, table, term, warned
 
 import simlab
-from simlab.tables.keys import InMemory
+from simlab.tables.reading.keys import InMemory
 
 RNG = np.random.default_rng(0)
 
@@ -90,7 +90,7 @@ def is_in_true_order(problem):
     ids=lambda value: str(value[7] if np.iterable(value) else value),
 )
 def test_each_way_to_write_a_time_gives_its_true_order(times, shuffled):
-    assert is_in_true_order(engine_for(*saved(times, shuffled)).experiment.table)
+    assert is_in_true_order(engine_for(*saved(times, shuffled)).experiment.problem)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_time_with_two_orders_is_refused_with_a_command_that_runs(times, form,
     assert "the times in when" in message
     assert form in message
     assert cli(*shlex.split(message.partition("This runs: simlab ")[2]), "--dry-run").status == 0
-    assert is_in_true_order(engine_for(*words, f"data.time_format={form}").experiment.table)
+    assert is_in_true_order(engine_for(*words, f"data.time_format={form}").experiment.problem)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_times_that_have_lost_their_order_are_refused(times, message):
 def test_a_gap_leaves_out_the_last_times_before_each_period(size):
     times = RNG.integers(0, 40, 300) * 7
     data = {"path": InMemory(*table(300), {"time": times}), "gap": 3, "test_size": size}
-    folds = engine_for(data=data).experiment.table.folds
+    folds = engine_for(data=data).experiment.problem.folds
     for pool, test in map(folds.split, range(folds.count)):
         assert np.array_equal(pool, np.flatnonzero(times < times[test].min() - 21))
     with pytest.raises(simlab.InputError, match=r"data\.gap: needs .* data\.time"):

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from simlab.tables.copies import find_copies
+from simlab.tables.reading.copies import find_copies
 
 
 def test_copies_stay_together():

@@ -10,11 +10,11 @@ from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 
 import simlab
-from simlab.tables.keys import InMemory
+from simlab.tables.reading.keys import InMemory
 
 
 def problem_of(rows, *words, **roles):
-    return engine_for(*words, data={"path": InMemory(*table(rows), roles)}).experiment.table
+    return engine_for(*words, data={"path": InMemory(*table(rows), roles)}).experiment.problem
 
 
 def all_rounds(problem, count):

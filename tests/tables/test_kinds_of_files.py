@@ -11,7 +11,7 @@ import pytest
 from helpers import decompose
 
 import simlab
-from simlab.common import limits
+from simlab.core import limits
 
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(

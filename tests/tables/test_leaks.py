@@ -10,7 +10,7 @@ from helpers import decompose, on_file, snapshot, term, warned
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_iris
 
 import simlab
-from simlab.tables import leaks
+from simlab.tables.reading import leaks
 
 
 def test_a_column_that_gives_the_target_away_is_named():

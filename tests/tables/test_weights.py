@@ -13,9 +13,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import simlab
+from simlab.core.points import Points
 from simlab.learners.criteria import LeaveOneOut
-from simlab.problems.points import Points
-from simlab.tables.keys import InMemory
+from simlab.tables.reading.keys import InMemory
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_weighted_fit_is_the_fit_to_repeated_rows(words):
         need_torch()
     weights = np.random.default_rng(0).integers(1, 4, 40)
     engine = engine_for(*words.split(), data={"path": InMemory(*table(40), {"weight": weights})})
-    problem, rows = engine.experiment.table, np.arange(30)
+    problem, rows = engine.experiment.problem, np.arange(30)
     repeated = replace(problem.datasets_of([rows.repeat(weights[:30])], 0), row_weights=None)
     weighted, expected = (
         fitted(engine, data).predict(Points(problem.inputs_at(np.arange(30, 40))))[0].y.values()
@@ -53,7 +53,7 @@ def test_leaving_one_out_in_closed_form_takes_the_weights(learner):
     weights = np.random.default_rng(0).random(24) + 0.2
     words = f"learner={learner}", "grid=[0.1,3]"
     engine = engine_for(*words, data={"path": InMemory(*table(24), {"weight": weights})})
-    problem, rows, total = engine.experiment.table, np.arange(12), 0
+    problem, rows, total = engine.experiment.problem, np.arange(12), 0
     for row in rows:
         fits = fitted(engine, problem.datasets_of([np.delete(rows, row)], 0))
         y = fits.predict(Points(problem.inputs_at([row])))[0].y.values()[0, :, 0]

@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 import simlab
-from simlab.problems.points import Points
-from simlab.tables.keys import InMemory
+from simlab.core.points import Points
+from simlab.tables.reading.keys import InMemory
 
 GROUPS = pd.read_csv(ROOT / "tests/tables/files/groups.csv")
 
@@ -37,7 +37,7 @@ def test_a_search_gets_the_rows_in_their_order_and_the_groups(role, cv):
     given = {"group": groups} if role == "group" else {"time": -np.arange(len(t))}
     engine = engine_for(learner=search, data={"path": InMemory(x, t, given)})
     run, losses = engine.accumulate(range(4)), []
-    for pool, test in splits(engine.experiment.table):
+    for pool, test in splits(engine.experiment.problem):
         pool = pool if role == "group" else pool[::-1]
         keywords = {"groups": groups[pool]} if isinstance(cv, GroupKFold) else {}
         y = clone(search).fit(x[pool], t[pool], **keywords).predict(x[test])
@@ -58,7 +58,7 @@ def test_a_weight_of_2_counts_as_two_rows_in_every_step(model, is_routed):
     (x, t), weights = table(40), np.random.default_rng(0).integers(1, 6, 40)
     with sklearn.config_context(enable_metadata_routing=is_routed):
         engine = engine_for(learner=model, data={"path": InMemory(x, t, {"weight": weights})})
-    fits = fitted(engine, engine.experiment.table.datasets_of([np.arange(40)], 0))
+    fits = fitted(engine, engine.experiment.problem.datasets_of([np.arange(40)], 0))
     expected = clone(model).fit(x.repeat(weights, axis=0), t.repeat(weights)).predict(x)
     assert_allclose(fits.predict(Points(x))[0].y.values()[0, 0], expected)
 
@@ -105,7 +105,7 @@ def test_a_scorer_for_all_rows_is_scikit_learns_cross_validation(scorer, positiv
     keys = {"loss": "zero_one", "metrics": [scorer], "L": 20}
     result = decompose(model, x, t, data={"positive": positive}, **keys)
     folds = splits(
-        engine_for(learner=model, data={"path": InMemory(x, t)}, **keys).experiment.table
+        engine_for(learner=model, data={"path": InMemory(x, t)}, **keys).experiment.problem
     )
     expected = cross_val_score(model, x, t, scoring=as_in_sklearn or scorer, cv=folds).mean()
     name = [*result.info["terms"]][-1]

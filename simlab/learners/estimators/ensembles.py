@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.core.arrays import Array
 from simlab.learners.estimators.fits import EstimatorFits
 from simlab.learners.estimators.paths import Average, Sizes
 from simlab.learners.estimators.templates import steps_of

@@ -1,7 +1,5 @@
 """Any object with `fit` and `predict`, on the raw inputs."""
 
-import shlex
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Self
@@ -9,24 +7,21 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, PrivateAttr
 
-from simlab.bases.base import Basis
-from simlab.common.arrays import Array
-from simlab.common.component import Trait
-from simlab.common.errors import InputError
-from simlab.common.grid import is_numeric, read_values, typed_values
-from simlab.common.keys import show
-from simlab.common.losses import Loss
-from simlab.common.notes import Note
-from simlab.common.settings import Settings
+from simlab.core.arrays import Array
+from simlab.core.component import Trait
+from simlab.core.errors import InputError
+from simlab.core.grid import typed_values
+from simlab.core.notes import Note
+from simlab.core.points import Datasets
+from simlab.core.problem import Form
 from simlab.learners.base import LEARNERS, Cost, Learner
+from simlab.learners.bases.base import Basis
 from simlab.learners.estimators import ensembles, libraries, paths, shortcuts, templates
 from simlab.learners.estimators.fits import ClassifierFits, EstimatorFits
 from simlab.learners.estimators.metadata import FitKeywords
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fits, Task
 from simlab.learners.memory import MemoryGrowth
-from simlab.problems.points import Datasets
-from simlab.tables.table import Form
 
 # Trees with so many rows in all are grown in a few milliseconds.
 _FEW_ROWS_OF_TREES = 1_000
@@ -54,19 +49,10 @@ class Estimator(Learner):
     _shortcuts_hold: bool | None = PrivateAttr(default=None)
     _memory: MemoryGrowth = PrivateAttr(default=MemoryGrowth())
 
-    @classmethod
-    def read(cls, settings: Settings, loss: Loss, but: Collection[str] = ()) -> Learner:
-        key = "learner.estimator"
-        if loss.classifies and key in settings.values and key not in settings.given:
-            settings.values[key] = _as_classifier(settings[key])
-        learner = settings.read(cls, "learner", but)
-        seeds = [f"learner.params.{name}" for name in learner.params if learner._is_seed(name)]
-        settings.leave_unused(*seeds, why="each fit gets a seed of its own, from seed")
-        why = "the grid sets it, unless learner.param is null"
-        settings.leave_unused(f"learner.params.{learner.param}", why=why)
-        if learner.param and settings["grid"] is not None:
-            _check_numbers(settings["grid"], learner.param, is_tuned=bool(but))
-        return learner
+    @property
+    def replaced_seeds(self) -> list[str]:
+        """The names of the `params` that each fit replaces by a seed of its own."""
+        return [name for name in self.params if self._is_seed(name)]
 
     def _is_seed(self, name: str) -> bool:
         """Whether each fit replaces this argument. A factory may have its own use for `seed`."""
@@ -108,12 +94,14 @@ class Estimator(Learner):
         for model in models:
             templates.check_suits(model, task.problem.loss)
         every = list(templates.parts(models[0]))
-        keywords = FitKeywords.of(models[0], every, task.is_weighted, task.has_groups)
+        keywords = FitKeywords.of(
+            models[0], every, task.problem.is_weighted, task.problem.has_groups
+        )
         ready = self.model_copy()
         ready._templates = [Template(model, keywords) for model in models]
         ready._path = paths.path_for(models, self.param)
         ready._shortcuts_hold = None
-        if task.is_weighted and not ready._templates[0].keywords.weights:
+        if task.problem.is_weighted and not ready._templates[0].keywords.weights:
             raise InputError(
                 f"data.weight: {type(models[0]).__name__} cannot be fitted with sample_weight. "
                 "Remove the weights, or choose a learner such as ridge, local or forest."
@@ -184,21 +172,3 @@ def _fits(
     elif ensembles.averages(unfitted[0].model) and not unfitted[0].is_plain:
         kind = ensembles.EnsembleFits
     return kind(data, task, unfitted, path)
-
-
-def _check_numbers(grid: Any, param: str, is_tuned: bool) -> None:
-    """Refuse a grid with other values than numbers, and say how to run those."""
-    parts = grid if isinstance(grid, list) else [grid]
-    if others := [part for part in parts if not is_numeric(part)]:
-        values = (typed_values(read_values(p, "grid")) if is_numeric(p) else [p] for p in parts)
-        word = f"learner.params.{param}=" + ",".join(show(v) for some in values for v in some)
-        fix = f"Remove grid and learner.param, and write: -m {shlex.quote(word)} learner.param=null"
-        if is_tuned:
-            fix = "Remove it, or tune with scikit-learn's GridSearchCV as the learner."
-        raise InputError(f"grid: {show(others[0])} is no number. {fix}")
-
-
-def _as_classifier(preset: Any) -> Any:
-    if isinstance(preset, list):
-        return [_as_classifier(step) for step in preset]
-    return preset.replace("Regressor", "Classifier") if isinstance(preset, str) else preset

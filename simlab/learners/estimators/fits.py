@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common.arrays import Array
-from simlab.common.curves import Curves
-from simlab.common.grid import typed_values
-from simlab.common.losses import indicators
-from simlab.common.notes import Events
+from simlab.core.arrays import Array
+from simlab.core.curves import Curves
+from simlab.core.grid import typed_values
+from simlab.core.losses import indicators
+from simlab.core.notes import Events
+from simlab.core.points import Datasets, Points
 from simlab.learners.estimators.libraries import numbers_its_classes
 from simlab.learners.estimators.paths import Path, alone
 from simlab.learners.estimators.templates import Template
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.guard import Guard
-from simlab.problems.points import Datasets, Points
 
 # The outputs of a model at P points under their names, given the model, its row and the points.
 Outputs = Callable[[Any, int, Any], dict[str, Array]]

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simlab.common.notes import Note
+from simlab.core.notes import Note
+from simlab.core.problem import Form
 from simlab.learners.estimators.templates import SEEDS, parts
-from simlab.tables.table import Form
 
 _ENCODERS = ("ColumnTransformer", "OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
 _TREES = ("sklearn.tree", "sklearn.ensemble._forest", "sklearn.ensemble._gb", "xgboost")

@@ -3,7 +3,7 @@
 import inspect
 from typing import Any, NamedTuple
 
-from simlab.common.keys import ESTIMATOR_ARGUMENTS
+from simlab.core.keys import ESTIMATOR_ARGUMENTS
 
 _WEIGHT = "sample_weight"
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common import limits
-from simlab.common.arrays import Array
-from simlab.common.curves import Curves
-from simlab.common.errors import InputError
+from simlab.core import limits
+from simlab.core.arrays import Array
+from simlab.core.curves import Curves
+from simlab.core.errors import InputError
+from simlab.core.points import Datasets
+from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.estimators import shortcuts
 from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.estimators.fits import EstimatorFits
 from simlab.learners.fits import Fits, Task
 from simlab.learners.smoothers.nearest import BatchedNeighbours
-from simlab.problems.points import Datasets
-from simlab.problems.simulated import Simulated
 
 _REGRESSOR = "sklearn.neighbors.KNeighborsRegressor"
 _CHECKED_ROWS = 1_000
@@ -40,13 +40,13 @@ class Neighbours(Estimator):
         limits.check_memory("grid", 5 * 8 * k * points, what, "the grid's largest value, or N")
         is_plain = (self.estimator, self.param, self.params) == (_REGRESSOR, "n_neighbors", {})
         # Fixed inputs have ties in every dataset, and a table's columns come as a frame.
-        is_drawn = isinstance(problem, Simulated) and not problem.inputs.fixed
-        if is_plain and is_drawn:
+        is_simulated = problem.offers(Need.SEPARATE_NOISE)
+        if is_plain and is_simulated and not problem.has_fixed_inputs:
             batched = BatchedNeighbours()
             # scikit-learn's own search loses the digits of inputs that lie far from 0.
             if any(ready._agrees(batched.fit, task, centred) for centred in (False, True)):
                 return batched
-        if not isinstance(problem, Simulated) or problem.loss.classifies:
+        if not is_simulated or problem.loss.classifies:
             return ready
         # `fit_mean` computes the fits from the neighbours, and not by `predict`.
         is_linear = _predicts_as_usual(models[0]) and ready._agrees(ready._fit_by_neighbours, task)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.core.arrays import Array
 from simlab.learners.estimators import trees
 from simlab.learners.estimators.templates import steps_of
 

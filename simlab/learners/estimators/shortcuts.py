@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.core.arrays import Array
+from simlab.core.points import Datasets
 from simlab.learners.fits import Fits, Task
-from simlab.problems.points import Datasets
 
 Fitter = Callable[[Datasets, Task], Fits]
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common import plugins
-from simlab.common.errors import FAILURES, InputError, describe, suggest
-from simlab.common.keys import ESTIMATOR_ARGUMENTS, sequence_kind
-from simlab.common.losses import Loss
+from simlab.core.errors import FAILURES, InputError, describe, suggest
+from simlab.core.keys import ESTIMATOR_ARGUMENTS, sequence_kind
+from simlab.core.losses import Loss
+from simlab.core.user_code import plugins
 from simlab.learners.estimators.metadata import FitKeywords, ask_for_weights
 from simlab.learners.guard import seed_generators
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.core.arrays import Array
 from simlab.learners.estimators.templates import steps_of
 
 TREES, FORESTS = ("DecisionTree", "ExtraTree"), ("RandomForest", "ExtraTrees")

@@ -4,16 +4,16 @@ from functools import partial
 
 import numpy as np
 
-from simlab.common.arrays import Array, squared_norm, times_transpose
-from simlab.common.curves import Curves
-from simlab.common.errors import InputError
+from simlab.core.arrays import Array, squared_norm, times_transpose
+from simlab.core.curves import Curves
+from simlab.core.errors import InputError
+from simlab.core.points import Datasets, Points
+from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.ridge import shrinking_gains
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.problems.points import Datasets, Points
-from simlab.problems.simulated import has_known_noise
 
 
 @LEARNERS.add("bayes")
@@ -25,7 +25,7 @@ class Bayes(HasLeverageFormula, Shrinkage):
 
     def bind(self, task: Task) -> Learner:
         task.require(task.grid > 0, "a prior's precision α is above 0. Write 'grid=exp(...)'.")
-        if not has_known_noise(task.problem):
+        if not task.problem.offers(Need.KNOWN_NOISE):
             raise InputError(
                 "learner: bayes needs the true β, so a simulated problem with noise.sd above 0 at "
                 "every x. Use learner=ridge, or learner=tuned learner.by=evidence."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio, squared_norm
+from simlab.core.arrays import Array, ratio, squared_norm
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio
-from simlab.common.component import Positive
-from simlab.common.notes import events_where
+from simlab.core.arrays import Array, ratio
+from simlab.core.component import Positive
+from simlab.core.notes import events_where
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.problems.points import Datasets
 
 _DIVERGED = (
     "On {share}, {first}, gradient descent diverges. learner.rate={least:.2g} is stable on these, "

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from simlab.common.arrays import Array
+from simlab.core.arrays import Array
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.guard import Guard
 from simlab.learners.linear.centring import Centred
-from simlab.problems.points import Datasets
 
 # A solution is exact if its gradient is right to this share of the penalty.
 _TOLERANCE = 1e-7

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio
-from simlab.common.notes import Note, events_where
+from simlab.core.arrays import Array, ratio
+from simlab.core.notes import Note, events_where
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.problems.points import Datasets
 
 _TIED = (
     "On {share}, the last component that is kept is as large as the next, so rounding chose "

@@ -4,15 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from simlab.common.arrays import Array, ratio, squared_norm
-from simlab.common.grid import Grid
-from simlab.common.notes import Note
+from simlab.core.arrays import Array, ratio, squared_norm
+from simlab.core.grid import Grid
+from simlab.core.notes import Note
+from simlab.core.points import Datasets, TestSet
+from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, LEAST_LEFT, HasLeverageFormula, Learner
 from simlab.learners.fits import Fits, Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.problems.points import Datasets, TestSet
-from simlab.problems.simulated import has_known_noise
 
 
 class Penalised(HasLeverageFormula, Shrinkage):
@@ -103,7 +103,7 @@ class LeastSquares(Penalised):
     def fit(self, data: Datasets, task: Task) -> ShrunkFits:
         fits, N = super().fit(data, task), data.t.shape[1]
         # A fit that can pass through every point has no finite likelihood.
-        if task.design and task.design.rank < N and has_known_noise(task.problem):
+        if task.design and task.design.rank < N and task.problem.offers(Need.KNOWN_NOISE):
             beta = N / squared_norm(fits.predict(fits.data)[0].y.minus(data.t[:, None]))
             fits.statistics["beta_ml"] = beta
             fits.statistics["log_likelihood"] = N / 2 * (np.log(beta / (2 * np.pi)) - 1)

@@ -7,13 +7,13 @@ from functools import cache, partial
 
 import numpy as np
 
-from simlab.common.arrays import EPSILON, Array, times_transpose, triangle_of
-from simlab.common.curves import Curves
-from simlab.common.notes import Events, events_where
+from simlab.core.arrays import EPSILON, Array, times_transpose, triangle_of
+from simlab.core.curves import Curves
+from simlab.core.notes import Events, events_where
+from simlab.core.points import Datasets, Points
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.linear.spectrum import Spectrum
-from simlab.problems.points import Datasets, Points
 
 LOST_RANK = (
     "The design matrix lost rank on {share}, {first}. With little or no penalty their fits are the "

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simlab.common.arrays import EPSILON, Array, ratio, squared_norm
+from simlab.core.arrays import EPSILON, Array, ratio, squared_norm
 
 Factors = tuple[Array, Array, Array]
 

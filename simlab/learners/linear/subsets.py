@@ -4,14 +4,14 @@ from abc import abstractmethod
 
 import numpy as np
 
-from simlab.common import limits
-from simlab.common.arrays import Array, ratio, squared_norm
-from simlab.common.errors import InputError
-from simlab.common.notes import Note
+from simlab.core import limits
+from simlab.core.arrays import Array, ratio, squared_norm
+from simlab.core.errors import InputError
+from simlab.core.notes import Note
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.linear.centring import Centred
-from simlab.problems.points import Datasets
 
 # A function depends on those before it if under this share of its length is new.
 _LEAST_NEW = 1e-9

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from simlab.common.streams import Streams
+from simlab.core.streams import Streams
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     # In double precision, this takes a third off the time that training with torch.tanh needs.

@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from simlab.common.arrays import Array
-from simlab.common.curves import Curves
-from simlab.common.errors import InputError
-from simlab.common.losses import indicators, one_hot
-from simlab.common.notes import NOT_FINITE, events_where
+from simlab.core.arrays import Array
+from simlab.core.curves import Curves
+from simlab.core.errors import InputError
+from simlab.core.losses import indicators, one_hot
+from simlab.core.notes import NOT_FINITE, events_where
+from simlab.core.points import Datasets, Points
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.networks import training
 from simlab.learners.networks.architectures import Architecture, State
-from simlab.problems.points import Datasets, Points
 
 # How many units a batch computes at a time when it predicts.
 _PREDICTED_UNITS = {"cpu": 2**20, "cuda": 2**25}

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from simlab.common import interruptions
-from simlab.common.errors import FAILURES, InputError, describe
-from simlab.common.streams import Streams
+from simlab.core import interruptions
+from simlab.core.errors import FAILURES, InputError, describe
+from simlab.core.streams import Streams
 from simlab.learners.guard import Guard, seed_generators
 from simlab.learners.networks.architectures import Architecture, State
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from simlab.common import interruptions
+from simlab.core import interruptions
 from simlab.learners.networks.architectures import State
 
 # PyTorch's defaults.

@@ -12,12 +12,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.common.arrays import Array, Mask
-from simlab.common.curves import Curves
-from simlab.common.notes import events_where
+from simlab.core.arrays import Array, Mask
+from simlab.core.curves import Curves
+from simlab.core.notes import events_where
+from simlab.core.points import Datasets, Points
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, Prediction, Task
-from simlab.problems.points import Datasets, Points
 
 # So many values of s(x) at once stay in the processor's cache.
 _CELLS = 2**17

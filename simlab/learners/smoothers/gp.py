@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.common.arrays import Array, squared_norm
-from simlab.common.component import Positive
-from simlab.common.errors import InputError
+from simlab.core.arrays import Array, squared_norm
+from simlab.core.component import Positive
+from simlab.core.errors import InputError
+from simlab.core.points import Datasets
+from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
 from simlab.learners.smoothers.kernels import Kernel, kernel_of
-from simlab.problems.points import Datasets
-from simlab.problems.simulated import Simulated, has_known_noise
 
 # Of the amplitude, for one point. At this, rounding moves a fit by about a ten-thousandth.
 _LEAST_NOISE = 1.5e-6
@@ -31,13 +31,12 @@ class GaussianProcess(HasLeverageFormula, Smoother):
 
     def bind(self, task: Task) -> Learner:
         task.require(task.grid > 0, "a length scale is above 0. Use a small one.")
-        if self.noise_sd is None and not has_known_noise(task.problem):
+        if self.noise_sd is None and not task.problem.offers(Need.KNOWN_NOISE):
             raise InputError(
                 "learner.noise_sd: is not set, and gp finds no true noise level above 0 here. Set "
                 "it, or use learner=kernel_ridge."
             )
-        problem = task.problem
-        least = self.noise_sd or (problem.shown_sd.min() if isinstance(problem, Simulated) else 0)
+        least = self.noise_sd or task.problem.least_noise
         if least < (limit := _LEAST_NOISE * self.amplitude * np.sqrt(task.N)):
             raise InputError(
                 f"learner.noise_sd: a noise of {least:.2g} is lost in the rounding of the kernel. "

@@ -5,15 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from simlab.common.arrays import EPSILON, Array, ratio, squared_norm, times_transpose
-from simlab.common.component import Positive
-from simlab.common.errors import InputError
-from simlab.common.notes import Note
+from simlab.core.arrays import EPSILON, Array, ratio, squared_norm, times_transpose
+from simlab.core.component import Positive
+from simlab.core.errors import InputError
+from simlab.core.notes import Note
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import LOST_RANK
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
-from simlab.problems.points import Datasets
 
 Kernel = Literal["rbf", "matern12", "matern32", "matern52"]
 

@@ -9,14 +9,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from simlab.common.arrays import Array
-from simlab.common.component import Whole
-from simlab.common.errors import InputError
+from simlab.core.arrays import Array
+from simlab.core.component import Whole
+from simlab.core.errors import InputError
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
-from simlab.problems.points import Datasets
-from simlab.problems.table import Table
 
 # The time grows with the square of the terms, and a table has many more points.
 _MOST_TERMS, _MOST_TERMS_ON_A_TABLE = 66, 21
@@ -35,7 +34,7 @@ class Local(HasLeverageFormula, Smoother):
 
     def bind(self, task: Task) -> Learner:
         task.require(task.grid > 0, "a bandwidth is above 0. Use a small one.")
-        most = _MOST_TERMS_ON_A_TABLE if isinstance(task.problem, Table) else _MOST_TERMS
+        most = _MOST_TERMS_ON_A_TABLE if task.problem.is_observed else _MOST_TERMS
         if (terms := self._terms(task.problem.domain.dim)) > most:
             raise InputError(
                 f"learner.degree: gives {terms:,} terms for these inputs; the limit is {most}. "

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from simlab.common.arrays import Array, squared_norm
+from simlab.core.arrays import Array, squared_norm
+from simlab.core.points import Datasets
 from simlab.learners.base import Cost
 from simlab.learners.fits import Fit, Fits, Task
 from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix, squared_distances
-from simlab.problems.points import Datasets
 
 # Up to here, sorting all the distances is quicker than a tree.
 _MOST_SORTED, _MOST_TREE_INPUTS = 150, 12

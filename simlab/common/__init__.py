@@ -1,1 +1,0 @@
-"""What every layer shares: terms, losses, settings, formulas, random streams and errors."""

@@ -1,0 +1,1 @@
+"""The base types, the losses, the terms and their errors. Every other folder builds on these."""

@@ -1,0 +1,194 @@
+"""Losses, each with the split of its mean into a bias and a variance.
+
+A prediction at a point is a code of length C, chosen so that the split needs only the mean code
+over fits. The truth is a number (C = 1) or the probabilities of the C classes.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from simlab.core.arrays import Array, Mask, squared_norm
+
+# The least probability or mean count that a loss takes the logarithm of; 0 would cost infinity.
+PROBABILITY_FLOOR = 1e-15
+
+
+class Loss(ABC):
+    """The cost of a prediction, and how its mean over fits splits into bias and variance.
+
+    Two fits predict 1 and 3 where the truth is 0. Their mean is 2, and their mean loss is 5:
+
+    >>> terms = Squared().split(np.array([2.0]), np.array(5.0), np.array([0.0]), fits=2)
+    >>> float(terms["bias2"]), float(terms["variance"])
+    (3.0, 2.0)
+    """
+
+    # The unit of the terms.
+    label: ClassVar[str]
+    # What a learner must give. A label is given as certainty of its class.
+    predicts: ClassVar[Literal["number", "label", "probabilities"]]
+    # Whether two fits give the variance without bias.
+    quadratic: ClassVar[bool] = False
+    # A bounded loss has no tail that could mislead its mean.
+    bounded: ClassVar[bool] = False
+
+    @property
+    def classifies(self) -> bool:
+        """Whether the targets are classes."""
+        return self.predicts != "number"
+
+    def largest(self, classes: int) -> float:
+        """Return the most that a prediction can cost, with so many classes."""
+        return 1.0 if self.bounded else np.inf
+
+    def allows(self, truth: Array) -> Mask:
+        """Return where (..., C) a truth is one that the loss can score."""
+        return (truth >= 0) & (truth <= 1) if self.classifies else np.isfinite(truth)
+
+    def encode(self, prediction: Array) -> Array:
+        """Return the code of a prediction (..., C)."""
+        return prediction
+
+    @abstractmethod
+    def of(self, code: Array, truth: Array) -> Array:
+        """Return the loss (...) of a code (..., C)."""
+
+    def central(self, mean_code: Array) -> Array:
+        """Return the code that is nearest to all the fits, by this loss."""
+        return mean_code
+
+    def least(self, truth: Array) -> Array:
+        """Return the loss (...) of predicting the truth itself."""
+        return self.of(self.central(self.encode(truth)), truth)
+
+    def split(
+        self, mean_code: Array, mean_loss: Array, truth: Array, fits: Array | int
+    ) -> dict[str, Array]:
+        """Return terms that add up to the `mean_loss` of so many `fits`, at each point.
+
+        The first term is the bias, which includes the loss of predicting the truth.
+        """
+        plugin = self.of(self.central(mean_code), truth)
+        bias, variance = unbiased_split(plugin, mean_loss - plugin, fits)
+        if not self.quadratic:
+            return {"bias": bias, "variance": variance}
+        plugins = {"bias2_plugin": plugin, "variance_plugin": mean_loss - plugin}
+        return {"bias2": bias, "variance": variance} | plugins
+
+
+def unbiased_split(plugin: Array, spread: Array, fits: Array | float) -> tuple[Array, Array]:
+    """Return the bias and the variance, from their plug-in estimates (PRML eq. 3.46, 3.47).
+
+    `plugin` is the loss of the central prediction, and `spread` is the rest of the mean loss. The
+    central prediction comes from these very fits, which hides 1/fits of their variance.
+    """
+    hidden = spread / np.where(np.asarray(fits) > 1, fits - 1, np.nan)
+    return plugin - hidden, spread + hidden
+
+
+class Squared(Loss):
+    """(y − t)²."""
+
+    label, predicts, quadratic = "squared error", "number", True
+
+    def of(self, code: Array, truth: Array) -> Array:
+        error = code[..., 0] - truth[..., 0]
+        error *= error
+        return error
+
+
+class Brier(Loss):
+    """Σ (qᵢ − [t = i])², halved for two classes as is usual."""
+
+    label, predicts = "Brier score", "probabilities"
+    quadratic = bounded = True
+
+    def largest(self, classes: int) -> float:
+        return 1.0 if classes == 2 else 2.0
+
+    def of(self, code: Array, truth: Array) -> Array:
+        total = squared_norm(code - truth) + 1 - squared_norm(truth)
+        return total / 2 if truth.shape[-1] == 2 else total
+
+
+class Log(Loss):
+    """−ln q(t). The central prediction is the normalised geometric mean (Heskes, 1998)."""
+
+    label, predicts = "log loss", "probabilities"
+
+    def encode(self, prediction: Array) -> Array:
+        return np.log(np.maximum(prediction, PROBABILITY_FLOOR))
+
+    def of(self, code: Array, truth: Array) -> Array:
+        return -(code * truth).sum(axis=-1)
+
+    def central(self, mean_code: Array) -> Array:
+        return mean_code - np.log(np.exp(mean_code).sum(axis=-1, keepdims=True))
+
+
+class Deviance(Loss):
+    """2(t ln(t/y) − t + y), for counts. The central prediction is the fits' geometric mean."""
+
+    label, predicts = "Poisson deviance", "number"
+
+    def allows(self, truth: Array) -> Mask:
+        return np.isfinite(truth) & (truth >= 0)
+
+    def encode(self, prediction: Array) -> Array:
+        return np.log(np.maximum(prediction, PROBABILITY_FLOOR))
+
+    def of(self, code: Array, truth: Array) -> Array:
+        return 2 * (truth * (self.encode(truth) - code) - truth + np.exp(code))[..., 0]
+
+
+class ZeroOne(Loss):
+    """[y ≠ t]. The main prediction is the commonest one, or the first of those (Domingos, 2000).
+
+    The variance is the share of fits that differ from the main prediction. The net variance is
+    what these fits add to the loss, which is negative where the main prediction is wrong.
+    """
+
+    label, predicts, bounded = "0–1 loss", "label", True
+
+    def of(self, code: Array, truth: Array) -> Array:
+        return 1 - (code * truth).sum(axis=-1)
+
+    def central(self, mean_code: Array) -> Array:
+        # Rounded, so that the order in which votes were added cannot break a tie.
+        return one_hot(mean_code.round(12).argmax(axis=-1), mean_code.shape[-1])
+
+    def split(
+        self, mean_code: Array, mean_loss: Array, truth: Array, fits: Array | int
+    ) -> dict[str, Array]:
+        bias = self.of(self.central(mean_code), truth)
+        variance = 1 - mean_code.max(axis=-1)
+        return {"bias": bias, "variance": variance, "net_variance": mean_loss - bias}
+
+
+LOSSES: dict[str, Loss] = {
+    "squared": Squared(),
+    "zero_one": ZeroOne(),
+    "log": Log(),
+    "brier": Brier(),
+    "poisson": Deviance(),
+}
+
+
+def one_hot(indices: np.ndarray, classes: int) -> Array:
+    """Return probabilities (..., C) that are certain of each index."""
+    return (indices[..., None] == np.arange(classes)).astype(float)
+
+
+def indicators(labels: np.ndarray, classes: np.ndarray) -> Array:
+    """Return each label as certainty of its class, among the sorted `classes`."""
+    places = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    if (unknown := classes[places] != labels).any():
+        raise ValueError(f"{np.asarray(labels)[unknown][0]!r} is not one of the classes")
+    return one_hot(places, len(classes))
+
+
+def as_truth(t: np.ndarray, classes: np.ndarray) -> Array:
+    """Return observed targets (...) as a loss takes them (..., C)."""
+    return indicators(t, classes) if len(classes) else t[..., None]

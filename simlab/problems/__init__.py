@@ -1,1 +1,0 @@
-"""Problems: where datasets come from, and where the loss of a fit is taken."""

@@ -1,0 +1,1 @@
+"""What people read: sentences, figures and reports."""

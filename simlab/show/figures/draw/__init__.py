@@ -1,0 +1,146 @@
+"""The kinds of figures, and which of them a result gets by default.
+
+Each kind is drawn by a function in this package, which takes a canvas and a result and finds its
+options in `canvas.options`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from simlab.core.errors import InputError, suggest
+from simlab.results.rows import has_rows
+from simlab.results.sweep_ranking import is_one_contest
+from simlab.show.figures import views
+from simlab.show.figures.canvas import Canvas
+from simlab.show.figures.draw import (
+    along_grid,
+    along_x,
+    anova,
+    geometry,
+    heatmap,
+    plane,
+    segments,
+    sweeps,
+)
+from simlab.show.figures.options import OPTIONS, FigureOptions
+from simlab.study.storage.run import Run, RunSet
+
+
+@dataclass(frozen=True)
+class FigureKind:
+    """One kind of figure, named after the `function` that draws it.
+
+    `is_default` tells whether a result gets the figure when the user names none. A figure that is
+    `along_grid` can show a term in place of the grid.
+    """
+
+    function: Callable[[Canvas, Any], None]
+    caption: str
+    is_default: Callable[[Any], bool] = lambda _: True
+    along_grid: bool = False
+
+    @property
+    def name(self) -> str:
+        """The name by which users ask for the figure."""
+        return self.function.__name__
+
+    def draw(self, result: Run | RunSet, options: FigureOptions, **placement: Any) -> Canvas:
+        """Draw the figure with the options that it takes. `placement` is passed to `Canvas`."""
+        options = options.without(*options.unused_by(self.name))
+        if OPTIONS["y"].applies_to(self.name):
+            result, options = views.of_one_dataset(result, options)
+        result = views.with_formulas(result, options)
+        result, options = views.with_y(self.name, result, options)
+        if isinstance(result, RunSet) and OPTIONS["hue"].applies_to(self.name):
+            result, options = views.with_grid_as_key(result, options)
+        if self.along_grid:
+            result, options = views.with_term_on_x(result, options)
+        if options.x is not None and self.name not in SWEEP_FIGURES:
+            fix = f"For a key, sweep it. {suggest(options.x, result.runs[0].terms)}"
+            raise InputError(f"x: a figure of one run takes only one of its terms. {fix}")
+        if options.slope:
+            options = replace(options, logx=True, logy=True)
+        canvas = Canvas(options, **placement)
+        canvas.draw(self.function, result)
+        return canvas
+
+
+def _has(array: str) -> Callable[[Run], bool]:
+    return lambda run: array in run.arrays
+
+
+def _never(_: Run | RunSet) -> bool:
+    return False
+
+
+def _by_name(*kinds: FigureKind) -> dict[str, FigureKind]:
+    return {kind.name: kind for kind in kinds}
+
+
+_FITS = "Fits to single datasets, their mean, and the true function."
+_DATASET = "One dataset and its fit."
+_ANOVA = FigureKind(
+    anova.anova, "The variance, stacked by its sources.", anova.is_crossed, along_grid=True
+)
+
+RUN_FIGURES = _by_name(
+    FigureKind(along_grid.tradeoff, "The loss and its parts, with 95% intervals.", along_grid=True),
+    FigureKind(along_x.fits, _FITS, _has("fits")),
+    FigureKind(along_x.dataset, _DATASET, _has("dataset_x")),
+    FigureKind(along_x.pointwise, "The terms at each x.", _has("fits")),
+    FigureKind(
+        along_grid.losses,
+        "The spread of the loss over datasets.",
+        lambda run: len(run.arrays["losses"]) > 1 and bool(run.arrays["losses"].any()),
+        along_grid=True,
+    ),
+    FigureKind(
+        along_grid.paths,
+        "Each dataset's losses along the grid, and their means.",
+        _never,
+        along_grid=True,
+    ),
+    FigureKind(
+        along_grid.weights, "The weights, and their spread.", _has("weight_mean"), along_grid=True
+    ),
+    _ANOVA,
+    FigureKind(plane.map, "The fits over the plane of the two inputs.", plane.has_plane),
+    FigureKind(geometry.objective, "One dataset's squared errors over two weights.", _never),
+    FigureKind(geometry.spectrum, "The eigenvalues of ΦᵀΦ, and the share that is kept.", _never),
+    FigureKind(along_x.basis, "The basis functions.", along_x.has_basis),
+    FigureKind(along_grid.choices, "How often each value was chosen.", _has("choice")),
+    FigureKind(
+        segments.segments, "The loss and its parts by segment, with 95% intervals.", has_rows
+    ),
+)
+SWEEP_FIGURES = _by_name(
+    FigureKind(
+        sweeps.curves,
+        "Each run's loss along its grid, with 95% intervals.",
+        lambda sweep: bool(sweeps.runs_with_grid(sweep)),
+        along_grid=True,
+    ),
+    FigureKind(sweeps.best, "The loss and its parts at each run's best grid value."),
+    FigureKind(
+        heatmap.heatmap, "A term over the grid and a swept key, or over two keys.", heatmap.suits
+    ),
+    FigureKind(
+        sweeps.differences,
+        "Differences from the best run, with 95% intervals that hold for all runs at once.",
+        is_one_contest,
+    ),
+    _ANOVA,
+    FigureKind(along_x.fits, _FITS, _never),
+    FigureKind(along_x.dataset, _DATASET, _never),
+)
+
+
+def kind_of(key: str, name: str, of_sweep: bool) -> FigureKind:
+    """Return the figure called `name`. If there is none, the error blames the option `key`."""
+    kinds = SWEEP_FIGURES if of_sweep else RUN_FIGURES
+    if name not in kinds:
+        what = "a sweep" if of_sweep else "a single run"
+        fix = "Name one of its jobs, as in DIR/0." if name in RUN_FIGURES else suggest(name, kinds)
+        raise InputError(f"{key}: {what} has no figure {name}. {fix}")
+    return kinds[name]

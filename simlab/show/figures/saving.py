@@ -1,0 +1,122 @@
+"""Draw the figures of a result, and write them as files."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from simlab.show.figures.animation import animate
+from simlab.show.figures.canvas import Canvas
+from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
+from simlab.show.figures.options import ANIMATED, FigureOptions
+from simlab.show.figures.style import size_notes
+from simlab.show.figures.text import missing_glyph_notes
+from simlab.study.storage import outputs
+from simlab.study.storage.run import Run, RunSet
+
+# In these figures, these options mean something else than in the others. So they count only where
+# the user has named the figure.
+ONLY_IF_NAMED = {"differences": ["by"], "heatmap": ["x"]}
+ONLY_IF_NAMED |= {name: ["dataset"] for name in ("tradeoff", "curves", "best", "fits")}
+
+
+@dataclass(frozen=True)
+class SavedFiles:
+    """The paths of the files that were written, and the notes that the user should see."""
+
+    paths: list[Path]
+    notes: list[str]
+    findings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class FigureNotes:
+    """What drawing a figure has shown: its notes, the labels it used, and the glyphs it lacks."""
+
+    notes: list[str]
+    used_labels: set[str]
+    missing_glyphs: set[str]
+
+    @classmethod
+    def of(cls, canvas: Canvas) -> "FigureNotes":
+        """Take them from a canvas that has been drawn on."""
+        return cls(canvas.notes, canvas.words.used, canvas.missing_glyphs)
+
+
+def draw_figures(
+    result: Run | RunSet, options: FigureOptions, only: Sequence[str] = ()
+) -> Iterator[tuple[FigureKind, Canvas]]:
+    """Draw the figures named in `only`, or else the result's default figures."""
+    of_sweep = isinstance(result, RunSet)
+    named = [kind_of("only", name, of_sweep) for name in dict.fromkeys(only)]
+    if not result.runs:
+        return
+    if named:
+        yield from ((kind, kind.draw(result, options)) for kind in named)
+        return
+    every = SWEEP_FIGURES if of_sweep else RUN_FIGURES
+    for kind in [kind for kind in every.values() if kind.is_default(result)]:
+        own = options.without(*ONLY_IF_NAMED.get(kind.name, ()))
+        # A term that only the other default figures have is no mistake.
+        if kind.name == "pointwise" and set(own.terms or []) - set(result.runs[0].record.pointwise):
+            own = own.without("terms")
+        yield kind, kind.draw(result, own)
+
+
+def save_figures(
+    result: Run | RunSet,
+    folder: Path,
+    formats: Sequence[str] = ("png",),
+    options: FigureOptions | None = None,
+    only: Sequence[str] = (),
+) -> SavedFiles:
+    """Write each figure in each format. All are drawn first, so bad options write nothing."""
+    options = options or FigureOptions()
+    stills, gifs = [suffix for suffix in formats if suffix != "gif"], {}
+    drawn = draw_figures(result, options, only) if stills else []
+    figures = {kind.name: canvas for kind, canvas in drawn}
+    paths = [folder / f"{name}.{suffix}" for name in figures for suffix in stills]
+    if "gif" in formats:
+        for name in only or ANIMATED:
+            kind = kind_of("only", name, isinstance(result, RunSet))
+            gifs[folder / f"{name}.gif"], last = animate(kind, result, options)
+            figures.setdefault(name, last)
+    notes = [note for path in paths for note in save(figures[path.stem].figure, path)]
+    notes += [note for path, gif in gifs.items() for note in outputs.write(path, gif)]
+    if options.along and not gifs:
+        notes.append("--along has no effect without --format gif.")
+    unused = sorted(options.unused_by(*figures))
+    notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
+    findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
+    notes += figure_notes([*map(FigureNotes.of, figures.values())], options)
+    return SavedFiles([*paths, *gifs], notes, findings)
+
+
+def figure_notes(figures: Sequence[FigureNotes], options: FigureOptions) -> list[str]:
+    """Return what the user should know about figures that were drawn with these options."""
+    notes = list(dict.fromkeys(note for each in figures for note in each.notes))
+    used = {name for each in figures for name in each.used_labels}
+    notes += unused_label_notes(options.labels, used)
+    missing_glyphs = set().union(*(each.missing_glyphs for each in figures))
+    return notes + size_notes(options) + missing_glyph_notes(missing_glyphs)
+
+
+def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:
+    """Return a note on the labels that were given but never `used`, if there are any."""
+    unused = ", ".join(dict.fromkeys(name for name in names if name not in used))
+    return [f"labels has no effect for {unused}: nothing shown has that name."] if unused else []
+
+
+def save(figure: Figure, path: Path) -> list[str]:
+    """Write one figure in the format that the path's ending names. Return a note on any backup."""
+    return outputs.write(path, image(figure, path.suffix[1:]))
+
+
+def image(figure: Figure, format_: str, **keywords: Any) -> bytes:
+    """Return the content of a figure's file. The `keywords` go to `savefig`."""
+    file = io.BytesIO()
+    figure.savefig(file, format=format_, **keywords)
+    return file.getvalue()

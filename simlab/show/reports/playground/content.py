@@ -1,0 +1,182 @@
+"""All that the playground shows, as plain data. The page only draws it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from simlab.core.keys import show
+from simlab.core.terms import coverage_terms, summands
+from simlab.core.words import short, with_error
+from simlab.engines.accumulator import KEPT_FITS
+from simlab.show.figures.aesthetics import (
+    RUN,
+    combinations,
+    levels_of,
+    numeric_keys,
+    swept_keys,
+    value_of,
+)
+from simlab.show.figures.options import FigureOptions
+from simlab.show.figures.selection import chosen_terms
+from simlab.show.figures.style import BLACK, LineStyle
+from simlab.show.reports.playground.pictures import BYTES_OF_A_VALUE, Pictures, values_of_a_fit
+from simlab.show.text.fitting import Leaders, by_problem, fit_verdict
+from simlab.show.text.labels import SYMBOLS, has_grid
+from simlab.show.text.phrases import Model
+from simlab.show.text.wording import Final, Wording, settings_in_name
+from simlab.study.storage.run import Run
+
+# What one grid value of one run takes for its terms and its sentence.
+BYTES_OF_A_STEP = 330
+_FEWEST_DATASETS = 3
+_PHRASES = (
+    *("New dataset", "Play", "Pause", "Clear", "data", "dataset", "this fit", "earlier fits"),
+    *("mean of these fits", "h(x)", "unreliable mean", "The data and the fits"),
+    "The terms along a control",
+    "The colours show this fit, and the lines show where each function is halfway.",
+)
+
+
+def content(runs: list[Run], options: FigureOptions, most_bytes: int, drawn: int) -> dict[str, Any]:
+    """Return the page's data, which opens with `drawn` datasets.
+
+    If the runs would take over `most_bytes`, fewer datasets are kept, and then fewer grid values.
+    """
+    words = Wording(options.labels, str, str, lang=options.lang)
+    datasets, stride = _thinning(runs, most_bytes)
+    pictures = Pictures(runs if datasets else [], datasets)
+    keys, problems = _keys(runs), by_problem(runs)
+    levels = {key: [*map(show, levels_of(runs, key))] for key in keys}
+    leaders = [Leaders.of(group) for group in problems]
+    entries, kept = dict[Run, dict[str, Any]](), dict[Run, list[int]]()
+    for group, own in zip(problems, leaders, strict=True):
+        best = own.best
+        for run in group:
+            needed = {run.best_index, best[1]} if run is best[0] else {run.best_index}
+            steps = kept[run] = sorted({*range(0, len(run.values), stride), *needed})
+            entries[run] = _run_content(run, steps, words) | {
+                "place": [levels[key].index(show(value_of(run, key))) for key in keys],
+                "picture": pictures.of(run, steps),
+                "verdicts": [_verdict((run, k), own, group, words) for k in steps],
+                "best": steps.index(run.best_index),
+                "usual": _bar_length(best),
+            }
+    first, k = _opening([each.best for each in leaders], levels)
+    terms = {term: run for run in runs for term in entries[run]["terms"]}
+    return {
+        "words": {phrase: words.say(phrase) for phrase in _PHRASES},
+        "controls": [_control(runs, key, words) for key in keys],
+        "terms": {term: _look(term, run, words) for term, run in terms.items()},
+        "runs": [entries[run] for run in runs],
+        "frames": pictures.frames,
+        "points": list(pictures.points),
+        "start": {"run": runs.index(first), "step": kept[first].index(k), "drawn": drawn},
+    }
+
+
+def _thinning(runs: list[Run], most_bytes: int) -> tuple[int, int]:
+    """Return how many datasets to keep, and the stride along the grids."""
+    steps = sum(len(run.values) for run in runs) * BYTES_OF_A_STEP
+    fits = sum(len(run.values) * values_of_a_fit(run) for run in runs) * BYTES_OF_A_VALUE
+    datasets = int(np.clip((most_bytes - steps) // max(fits, 1), _FEWEST_DATASETS, KEPT_FITS))
+    stride = math.ceil((steps + datasets * fits) / most_bytes)
+    if stride > max(len(run.values) for run in runs):
+        return 0, math.ceil(steps / most_bytes)
+    return datasets, stride
+
+
+def _keys(runs: list[Run]) -> list[str]:
+    """Return the keys that get a control. Runs that the user named are chosen by name."""
+    if len(runs) > 1 and "name" not in runs[0].point and not all(map(settings_in_name, runs)):
+        return [RUN]
+    keys = sorted(swept_keys(runs), key=lambda key: key != "name")
+    for key in keys[::-1]:
+        # A key that follows from the others needs no control of its own.
+        others = [other for other in keys if other != key]
+        keys = others if len(combinations(runs, others)) == len(runs) else keys
+    return keys if len(combinations(runs, keys)) == len(runs) else [RUN]
+
+
+def _opening(leaders: list[Model], levels: dict[str, list[str]]) -> Model:
+    """Return the best model for the problem that is nearest to the middle of the controls."""
+    places = {
+        key: [each.index(show(value_of(run, key))) for run, _ in leaders]
+        for key, each in levels.items()
+    }
+    # Each level of a key of the problem has a best model of its own.
+    of_problem = [key for key in levels if len(set(places[key])) == len(levels[key])]
+    gaps = (np.abs(np.subtract(places[key], (len(levels[key]) - 1) // 2)) for key in of_problem)
+    return leaders[int(np.argmin(sum(gaps, np.zeros(len(leaders)))))]
+
+
+def _control(runs: list[Run], key: str, words: Wording) -> dict[str, Any]:
+    levels = levels_of(runs, key)
+    return {
+        "key": key,
+        "label": words.key(key, on_axis=True),
+        "values": [*map(show, levels)],
+        "labels": [
+            words.say(Final(v)) if key == RUN else words.value(key, v, runs) for v in levels
+        ],
+        "slides": key in numeric_keys(runs) and None not in levels,
+    }
+
+
+def _run_content(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:
+    parts = summands(run.terms)
+    terms = [*parts, "expected_loss"] if parts else chosen_terms(run, None)
+    terms = list(dict.fromkeys([*terms, *coverage_terms(run.terms)]))
+    return {
+        "grid": _grid(run, steps, words) if has_grid(run) else None,
+        "parts": parts,
+        "unit": words.unit(terms, [run]) if "expected_loss" in terms else "",
+        "terms": {term: _numbers(run, term, steps) for term in terms},
+        "note": words.say(_note(run, terms)),
+    }
+
+
+def _note(run: Run, terms: list[str]) -> str:
+    if set(terms) <= set(run.record.exact_terms):
+        return "The numbers are exact."
+    if run.record.datasets <= 1:
+        return ""
+    return f"The numbers come from {run.record.datasets:,} datasets, and ± is one standard error."
+
+
+def _grid(run: Run, steps: list[int], words: Wording) -> dict[str, Any]:
+    values = run.values[steps].tolist()
+    is_short = run.param not in SYMBOLS or all(len(f"{v:.3g}") < 7 for v in values)
+    return {
+        "key": run.param,
+        "label": words.key(run.param, on_axis=True),
+        "values": [f"{value:.6g}" for value in values],
+        "labels": [(short(v) if is_short else f"{v:.2g}").replace("-", "−") for v in values],
+        "slides": True,
+    }
+
+
+def _numbers(run: Run, term: str, steps: list[int]) -> dict[str, Any]:
+    values, errors, reliable = (run.column(term, c)[steps] for c in ("estimate", "se", "reliable"))
+    return {
+        "values": [float(f"{value:.6g}") if np.isfinite(value) else None for value in values],
+        "texts": [*map(with_error, values, errors)],
+        "unreliable": np.flatnonzero(~reliable).tolist(),
+    }
+
+
+def _bar_length(best: Model) -> float:
+    """Return the loss that fills the bar, unless a model has more: three times the least."""
+    run, k = best
+    return float(np.nan_to_num(3 * run.column("expected_loss")[k : k + 1].sum()))
+
+
+def _verdict(model: Model, leaders: Leaders, group: list[Run], words: Wording) -> str:
+    has_rivals = len(group) > 1 or len(group[0].values) > 1
+    return words.say(fit_verdict(model, leaders, has_rivals))
+
+
+def _look(term: str, run: Run, words: Wording) -> dict[str, Any]:
+    style = LineStyle.of_term(term)
+    colour = "currentColor" if style.colour == BLACK else style.colour
+    return {"label": words.term(term, run), "colour": colour, "dashes": style.dashes}

@@ -1,0 +1,1 @@
+"""Problems whose truth is known: h, the inputs and the noise, with their engines and metrics."""

@@ -1,0 +1,1 @@
+"""The metrics that need the true function."""

@@ -1,0 +1,185 @@
+"""The split of ∫(y − h)² in a simulation, from the mean and the scatter of the error y − h."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from simlab.core.arrays import Array, ratio, squared_norm, times_transpose
+from simlab.core.curves import Curves
+from simlab.core.inference.estimate import Deviations
+from simlab.core.inference.intervals import as_squared_length
+from simlab.core.losses import unbiased_split
+from simlab.core.moments import Moments
+from simlab.core.terms import EFFECTS, POINTWISE
+from simlab.engines.accumulator import Accumulator, Observations, mean_of
+from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Values, at_least_noise
+from simlab.simulation.experiment import Simulation
+
+_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+# The weight of each corner in each effect's contrast.
+_CONTRASTS = np.array([(-1) ** _CORNERS[:, list(own)].sum(axis=1) for own in EFFECTS.values()]) / 8
+CROSSED_FITS = len(_CORNERS)
+
+
+def split_error(error: Moments, remainder: Array | float, exact: bool) -> dict[str, Array]:
+    """Split the mean squared length of a vector into bias² and the variance between draws.
+
+    `remainder` is the part of that length which the vector's coordinates leave out.
+    """
+    count = np.where(error.count > 0, error.count, np.nan)
+    plugin, spread = squared_norm(error.average) + remainder, error.scatter / count
+    bias2, variance = unbiased_split(plugin, spread, np.inf if exact else count)
+    return {"bias2": bias2, "variance": variance, "bias2_plugin": plugin, "variance_plugin": spread}
+
+
+class SquaredDecomposition(Decomposition):
+    """Each draw is one fit."""
+
+    experiment: Simulation
+    # The measure of any variance within a draw.
+    _within: ClassVar[str] = ""
+
+    @cached_property
+    def constants(self) -> dict[str, Array]:
+        experiment = self.experiment
+        noise = np.full(len(experiment.grid.values), experiment.test_set.noise)
+        return {"noise": noise} if experiment.problem.family.is_known else {}
+
+    def measure(self, batch: Batch) -> Observations:
+        nodes = batch.test_set
+        error = nodes.error(batch.at(nodes).y)
+        seen = Observations({"error": error, "loss": nodes.squared_loss(error)})
+        seen.spreads["fit"] = batch.curve(batch.shown)
+        if nodes.parts is not None:
+            seen.deviations["squared error"] = nodes.error_deviations(error)
+        return seen
+
+    def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
+        return self._terms(moments["error"], self.experiment.nodes.remainder, values)
+
+    def _terms(self, error: Moments, remainder: Array | float, values: Values) -> dict[str, Array]:
+        between = split_error(error, remainder, self.experiment.exact)
+        within = values[self._within] if self._within else 0.0
+        excess = values.get("loss", between["bias2_plugin"] + between["variance_plugin"] + within)
+        losses = {"excess_loss": excess, "expected_loss": excess + values["noise"]}
+        return self._split(between, values) | losses
+
+    def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
+        """Return the bias and the variances, given the split between draws."""
+        return between
+
+    def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
+        test_set, K = self.experiment.test_set, len(self.experiment.grid.values)
+        if test_set.noise_deviations is None:
+            return {}
+        noise = {"noise": np.tile(test_set.noise_deviations[:, None], K)}
+        if test_set.parts is None:
+            return noise | {"expected_loss": noise["noise"]}
+        error, few = run.pooled("error"), sample.pooled("error")
+        spread = sample.deviations["squared error"].mean[..., 0] - self._of_squares(few.mean)
+        # The sample gives the scatter's relative error, and the run its size.
+        scatter = np.nan_to_num(spread.T * few.count * ratio(error.scatter, few.scatter))
+        moved = Moments(error.count, np.zeros((*scatter.shape, 0)), scatter)
+        # The terms are linear in all of these, so their formulas turn deviations into theirs.
+        return noise | self._terms(moved, self._of_squares(error.mean).T, {**found, **noise})
+
+    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
+        groups = run.measures["error"]
+        reach = self.experiment.changeable_part(groups.pooled().mean, is_of_fits=True)
+        biases = estimates.keys() & {"bias2", "bias2_plugin"}
+        found = {name: as_squared_length(estimates[name], groups, reach) for name in biases}
+        return found | at_least_noise(self, estimates)
+
+    def _of_squares(self, error: Array) -> Array:
+        """Return the deviations (K, D) of ∫(y − h)², from an error in weight space or at nodes."""
+        from scipy.linalg import lstsq
+
+        test_set, nodes = self.experiment.test_set, self.experiment.nodes
+        if error.shape[-1] != len(test_set.weights):
+            weights = lstsq(nodes.features, error.T + nodes.truth, lapack_driver="gelsy")[0].T
+            error = test_set.error(Curves(times_transpose(weights, test_set.features)))
+        return test_set.error_deviations(error)
+
+    def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
+        problem, fit = self.experiment.problem, run.curves["fit"]
+        is_known = problem.family.is_known
+        noise = problem.bayes_loss(problem.shown) if is_known else problem.shown_sd**2
+        values = {name: curve.average[..., 0] for name, curve in run.curves.items()}
+        values["noise"] = np.tile(noise, (len(fit.mean), 1))
+        values["error within"] = values.get("fit within", 0 * noise)
+        terms = self._terms(replace(fit, mean=fit.mean - problem.truth(problem.shown)), 0.0, values)
+        along_x = {n: v for n, v in terms.items() if not n.endswith("_given_inputs")}
+        return {POINTWISE + n: v for n, v in (along_x | {"noise": values["noise"]}).items()}
+
+
+class IntegratedDecomposition(SquaredDecomposition):
+    """Each draw is the mean of a fit over the noise, with the variance that the noise gives it."""
+
+    _within = "variance_noise"
+
+    def measure(self, batch: Batch) -> Observations:
+        seen, nodes = super().measure(batch), batch.test_set
+        variance = batch.at(nodes).variances["variance_noise"]()
+        seen.measures["loss"] = seen.measures["loss"] + variance.integral(nodes.weights)
+        return seen
+
+    def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
+        bias2, inputs, noise = between["bias2"], between["variance"], values["variance_noise"]
+        terms = {"bias2": bias2, "variance": inputs + noise, "variance_inputs": inputs}
+        given = {"bias2_given_inputs": bias2 + inputs, "variance_given_inputs": noise}
+        return terms | given if self.experiment.fixed_basis else terms
+
+
+class CrossedDecomposition(SquaredDecomposition):
+    """Each draw has a fit for each of two sets of inputs, two of noise and two seeds.
+
+    The mean of the eight stands for the draw. Their spread about that mean is kept for each vector
+    NAME as `NAME within`.
+    """
+
+    _within = "error within"
+
+    def combine(self, replicates: Sequence[Observations]) -> Observations:
+        """Return what a draw gives, from the observations of its eight fits."""
+        seen, nodes = Observations.mean(replicates), self.experiment.nodes
+        for name, mean in seen.spreads.items():
+            squares = ((each.spreads[name].values() - mean.values()) ** 2 for each in replicates)
+            seen.curves[f"{name} within"] = Curves(mean_of(squares))
+        for name in [name for name, values in seen.measures.items() if values.ndim == 3]:
+            corners = np.array(np.broadcast_arrays(*(each.measures[name] for each in replicates)))
+            # From the first corner, so that a factor with no effect has exactly none.
+            contrasts = np.tensordot(_CONTRASTS, corners - corners[0], 1)
+            seen.measures[f"{name} within"] = squared_norm(contrasts).sum(axis=0)
+            if name == "error":
+                seen.measures |= _by_effect(squared_norm(contrasts))
+            if name == "error" and nodes.parts is not None:
+                deviations = nodes.error_deviations(contrasts)
+                seen.deviations |= _by_effect(deviations) | {"error within": deviations.sum(axis=0)}
+                seen.deviations["squared error"] = nodes.error_deviations(seen.measures[name])
+        return seen
+
+    def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
+        bias2, variance = between["bias2"], between["variance"] + values["error within"]
+        terms = {"bias2": bias2, "variance": variance}
+        if "contrast anova_all" not in values:  # along x
+            return terms
+        # The contrast of the factors T has the mean square Σ V(S)/2^|S| over all S that hold T.
+        # Möbius's inversion of that gives each effect V(S) without bias.
+        for name, own in EFFECTS.items():
+            signed = [
+                (-1) ** (len(factors) - len(own)) * values[f"contrast {other}"]
+                for other, factors in EFFECTS.items()
+                if set(own) <= set(factors)
+            ]
+            terms[name] = 2 ** len(own) * np.sum(signed, axis=0)
+        inputs = terms["anova_inputs"]
+        given = {"bias2_given_inputs": bias2 + inputs, "variance_given_inputs": variance - inputs}
+        return terms | given
+
+
+def _by_effect(values: Array) -> dict[str, Array]:
+    return {f"contrast {name}": each for name, each in zip(EFFECTS, values, strict=True)}

@@ -1,0 +1,54 @@
+"""The keys that the user's own code brings with it."""
+
+import inspect
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from simlab.core.errors import InputError
+from simlab.core.user_code import plugins
+from simlab.core.user_code.signatures import PASSED_TO_A_METHOD, POSITIONAL, is_method, keywords_of
+from simlab.learners.bases.base import Basis
+
+
+def is_own(group: str, setting: Any) -> bool:
+    """Return whether a group is set to the user's own function or basis, and not to an option."""
+    if group == "learner":
+        return is_method(_imported(group, setting))
+    return plugins.is_code(setting)
+
+
+def own_keys(group: str, code: Any) -> dict[str, Any]:
+    """Return the keys of simlab's that go with the user's own code, and their defaults."""
+    if group != "basis":
+        names = {"inputs": ["dim", "low", "high"], "learner": ["param"]}.get(group, [])
+        return {f"{group}.{name}": None for name in names}
+    found = plugins.resolve("basis", code) if isinstance(code, str) else code
+    fields = found.model_fields if inspect.isclass(found) and issubclass(found, Basis) else {}
+    return {f"basis.{name}": None if f.is_required() else f.default for name, f in fields.items()}
+
+
+def keyword_keys(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a key for each keyword argument of the functions in dotted settings.
+
+    Its value is the function's default, if that is plain data.
+    """
+    found = {}
+    for group in POSITIONAL:
+        setting = (group == "learner" and settings.get("learner.of")) or settings.get(group)
+        if is_own(group, setting) and callable(function := _imported(group, setting)):
+            for name, argument in keywords_of(function, group).items():
+                if group != "learner" or name not in (*PASSED_TO_A_METHOD, "param"):
+                    is_plain = isinstance(argument.default, str | int | float)
+                    found[f"{group}.{name}"] = argument.default if is_plain else None
+    return found
+
+
+def _imported(key: str, setting: Any) -> Any:
+    if not isinstance(setting, str):
+        return setting
+    # Whatever reads the key says why it cannot be imported.
+    with suppress(InputError):
+        is_path = plugins.is_reference(setting) or plugins.is_import_path(setting)
+        return plugins.resolve(key, setting) if is_path else None
+    return None

@@ -1,0 +1,66 @@
+"""The folder of a plan: checked before any work, and for a sweep, the list of its jobs."""
+
+from pathlib import Path
+from typing import Any
+
+from simlab.core.keys import flatten, same, to_yaml
+from simlab.core.words import listed
+from simlab.study.config import aliases
+from simlab.study.config.job import Plan, portable
+from simlab.study.jobs.job_store import JobStore, OtherConfiguration, change_notes, new_record
+from simlab.study.storage import files, folders, store
+from simlab.study.storage.records import SweepJob, SweepRecord
+
+
+def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
+    """Return the plan, grown by any sweep in the folder, and notes on jobs that are out of date.
+
+    A folder with other content is refused, and then nothing is written.
+    """
+    places, first = [folder], plan.jobs[0]
+    if plan.is_sweep:
+        if plan.grown and folders.holds(folder, store.SWEEP):
+            earlier = store.read_config(folder)
+            _check_shared(plan, earlier, folder)
+            plan = plan.grown(earlier, folder).with_flags(first.keep, first.retry)
+        places = [store.job_folder(folder, i) for i, entry in enumerate(plan.entries) if entry.job]
+    jobs = {at: JobStore(job, at).examined() for at, job in zip(places, plan.jobs, strict=True)}
+    backups = [note for at, job in jobs.items() for note in JobStore(job, at).back_up_config()]
+    return plan.with_jobs(jobs.values()), change_notes(jobs) + backups + _unchecked(plan)
+
+
+def _unchecked(plan: Plan) -> list[str]:
+    names = [entry.name for entry in plan.entries if entry.job is None]
+    note = (
+        f"This call does not have the Python objects of {listed(names, 3)}, so the stored results "
+        "are shown. If their code has changed, pass them again."
+    )
+    return [note] if names else []
+
+
+def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
+    """Refuse new jobs that differ from the sweep's own in a setting that neither sweeps."""
+    swept = {key for point in [*earlier["sweep"], *plan.config["sweep"]] for key in point}
+    free = {*swept, *(aliases.TARGETS.get(key) for key in swept), "sweep"}
+    free |= {"grid", "basis"} if swept & {"learner", "learner.of"} else set()
+    shared, written = portable(earlier), flatten(plan.config)
+    for job in plan.jobs:
+        own = portable(job.config)
+        for key in (key for key in shared if key in own and not {key, key.split(".")[0]} & free):
+            is_same_formula = isinstance(shared[key], str) and written.get(key) == shared[key]
+            is_derived = is_same_formula or "${" in f"{shared[key]} {written.get(key)}"
+            if not (same(key, own[key], shared[key]) or is_derived):
+                raise OtherConfiguration(folder, key, shared[key])
+
+
+def register_sweep(plan: Plan, folder: Path) -> SweepRecord:
+    """List the jobs. Both files only grow, so a stop between them loses nothing."""
+    fields, jobs = new_record(), [SweepJob(name=e.name, point=e.point) for e in plan.entries]
+    if is_known := (folder / store.CONFIG).exists():
+        fields["started"] = store.read_sweep(folder).started
+    record = SweepRecord(**fields, jobs=jobs)
+    if not is_known:
+        store.write_record(record, folder)
+    files.write_text(folder / store.CONFIG, to_yaml(plan.config))
+    store.write_record(record, folder)
+    return record

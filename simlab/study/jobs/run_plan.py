@@ -1,0 +1,131 @@
+"""A plan carried out: the folder claimed, the jobs run, the figures drawn."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from tqdm import tqdm
+
+from simlab.core.errors import InputError, SimlabError
+from simlab.engines.base import release
+from simlab.study.config.job import Job, Plan
+from simlab.study.jobs.cluster import Cluster
+from simlab.study.jobs.execute import Outcome, Progress, execute, failure_of, reuse
+from simlab.study.jobs.job_store import JobStore
+from simlab.study.jobs.launchers import launch
+from simlab.study.jobs.plan_folder import examined_plan, register_sweep
+from simlab.study.jobs.scheduling import run_jobs
+from simlab.study.jobs.workers import Workers, sending_code
+from simlab.study.storage import folders, outputs, store
+from simlab.study.storage.run import Run, RunSet
+
+# Saves the figures of a result in a folder, and returns any warnings.
+Draw = Callable[[Run | RunSet, Path], list[str]]
+
+
+def run_plan(plan: Plan, folder: Path | None, draw: Draw) -> tuple[Run | RunSet, list[str]]:
+    """Run the plan's jobs. Return the results, and any warnings that these do not hold."""
+    if folder is None and plan.launcher:
+        raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
+    with ExitStack() as stack:
+        workers = stack.enter_context(workers_for(plan))
+        notes: list[str] = []
+        if folder is not None:
+            # Once before the lock, so that a stranger's folder does not even get a lock file.
+            folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
+            stack.enter_context(folders.locked(folder))
+            started = time.time()
+            plan, notes = examined_plan(plan, folder)
+        notes += dict.fromkeys(note for job in plan.jobs for note in job.provenance.notes)
+        stack.enter_context(sending_code(plan.jobs))
+        result: Run | RunSet
+        with progress_bar(plan.name, plan.jobs) as bar:
+            if plan.is_sweep:
+                result = _sweep(plan, workers, folder, bar.update)
+            else:
+                result = execute(plan.jobs[0], workers, folder, bar.update)
+        stored = {warning for run in result.runs for warning in run.record.warnings}
+        notes = [note for note in plan.notes if note not in stored] + notes
+        if folder is not None and plan.figures:
+            notes += draw(result, folder / "figures")
+        if folder is not None:
+            notes += _outdated(folder, result, started)
+    return result, notes
+
+
+def workers_for(plan: Plan) -> Workers:
+    """Return the workers of the plan's cluster, or else those of this machine."""
+    return Cluster(plan.n_jobs, plan.cluster) if plan.cluster else Workers(plan.n_jobs)
+
+
+def outcomes_of(
+    jobs: dict[int, Job], places: Mapping[int, Path | None], workers: Workers, progress: Progress
+) -> dict[int, Outcome]:
+    """Return each job's run, from its folder if it is finished there, or why it has none."""
+    stored = _stored_outcomes(jobs, places, progress)
+    left = {index: job for index, job in jobs.items() if index not in stored}
+    return stored | run_jobs(left, workers, places, progress)
+
+
+def _sweep(plan: Plan, workers: Workers, folder: Path | None, progress: Progress) -> RunSet:
+    jobs = {index: entry.job for index, entry in enumerate(plan.entries) if entry.job}
+    places = {i: folder and store.job_folder(folder, i) for i in range(len(plan.entries))}
+    record = folder and register_sweep(plan, folder)
+    outcomes = {i: store.load_job(place) for i, place in places.items() if place and i not in jobs}
+    if folder is not None and plan.launcher:
+        outcomes |= _stored_outcomes(jobs, places, progress)
+        left = {index: job for index, job in jobs.items() if index not in outcomes}
+        outcomes |= launch(left, plan.launcher, workers, folder, progress)
+    else:
+        outcomes |= outcomes_of(jobs, places, workers, progress)
+    sweep = RunSet(plan.name, [], {}, folder, plan.config)
+    for index, entry in enumerate(plan.entries):
+        if isinstance(outcome := outcomes[index], Run):
+            sweep.runs.append(outcome.as_job(entry.name, entry.point))
+        else:
+            sweep.failures[entry.name] = outcome
+    if folder and record:
+        # A job that failed now may still have the result that it had before.
+        store.save_sweep_table(store.load_sweep(folder) if sweep.failures else sweep, folder)
+        status = "failed" if sweep.failures else "complete"
+        store.write_record(record.model_copy(update={"status": status}), folder)
+    return sweep
+
+
+def _stored_outcomes(
+    jobs: dict[int, Job], places: Mapping[int, Path | None], progress: Progress
+) -> dict[int, Outcome]:
+    """Return the outcomes of the jobs for which nothing is to be computed, or nothing can be."""
+    outcomes: dict[int, Outcome] = {}
+    for index, job in jobs.items():
+        if (place := places[index]) and place.exists():
+            try:
+                if run := reuse(JobStore(job, place), lazy=True):
+                    outcomes[index] = run
+                    progress(job.datasets())
+            except SimlabError as error:
+                outcomes[index] = failure_of(error)
+            release(job.engine)
+    return outcomes
+
+
+def _outdated(folder: Path, result: Run | RunSet, since: float) -> list[str]:
+    """Name the figures and reports that are older than results which were computed just now."""
+    tables = (run.path / store.TABLE for run in result.runs if run.path)
+    if all(path.stat().st_mtime < since for path in tables):
+        return []
+    patterns = ("figures/*", "report.*", "comparison.csv")
+    derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
+    old = [path.name for path in filter(outputs.is_output, derived) if path.stat().st_mtime < since]
+    note = f"These show the results from before. Make them again: {', '.join(old)}."
+    return [note] if old else []
+
+
+def progress_bar(name: str, jobs: Iterable[Job]) -> tqdm:  # type: ignore[type-arg]
+    """Return a bar that appears once the work has taken a while, and seldom redraws in a log."""
+    total = sum(job.datasets() for job in jobs)
+    interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
+    look = {"unit": " datasets", "unit_scale": total > 9999, "smoothing": 0.05, "leave": False}
+    return tqdm(total=total, desc=name, delay=1.5, mininterval=interval, **look)  # type: ignore[call-overload]

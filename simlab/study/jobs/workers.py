@@ -1,0 +1,158 @@
+"""The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
+
+import os
+import pickle
+import sys
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import cloudpickle
+import joblib
+
+from simlab.core.errors import Interrupted
+from simlab.core.user_code import importing, plugins
+from simlab.engines.base import prepare
+from simlab.study.config.job import Job
+from simlab.study.jobs.chunks import Chunk, compute_chunk
+from simlab.study.jobs.in_worker import in_process, serve_parent
+
+# Unless n_jobs names a number, workers are added only while their batches fit in this.
+_WORKING_BYTES = 12 * 10**8
+# Threads start at once, and processes take about a second. But only processes scale to many cores.
+_WORTH_PROCESSES_SECONDS = 8
+# Work of an unknown cost is timed for so long, and gets processes if so much of it is left.
+_TIMED_SECONDS, _STARTING_SECONDS = 0.3, 3
+# A process gets a copy of the engine with each chunk, so a large table stays with threads.
+_MOST_COPIED_BYTES = 10**7
+
+Call = tuple[Callable[..., Any], *tuple[Any, ...]]
+
+
+@dataclass
+class Workers(AbstractContextManager["Workers"]):
+    """`n_jobs` cores of this machine. Their number changes no result."""
+
+    n_jobs: int
+
+    # Whether they see the folder, and so can save a job themselves.
+    share_disk: ClassVar[bool] = True
+
+    def __exit__(self, *_: object) -> None:
+        """joblib keeps its processes for the next plan, and ends them when they are idle."""
+
+    def count(self, jobs: Iterable[Job]) -> int:
+        """How many can work on these jobs at once."""
+        cores = joblib.effective_n_jobs(self.n_jobs)
+        loads = [job.engine.workload(rough=True) for job in jobs]
+        if any(load.on_device for load in loads):
+            return 1
+        if self.n_jobs > 0:
+            return cores
+        largest = max(load.batch_bytes for load in loads)
+        return min(cores, max(_WORKING_BYTES // largest, 1))
+
+    def accumulate(self, job: Job, done: int) -> Generator[Chunk, None, None]:
+        """Yield each chunk of draws after the first `done`, in order."""
+        engine, count = job.engine, self.count([job])
+        prepare(engine)
+        watches = job.provenance.outside_code
+        calls = ((compute_chunk, engine, watches, *chunk) for chunk in job.chunks(done))
+        load, left = engine.workload(), len(job.draws) - done
+        is_long = load.seconds(left) > _WORTH_PROCESSES_SECONDS
+        # Each process would have to import PyTorch first.
+        is_brief = load.fixed_batch and (left <= load.batch or not is_long)
+        if left == 1 or count == 1 or is_brief:
+            return _results(joblib.Parallel(1, return_as="generator"), calls)
+        if load.may_be_quick:
+            return _here_if_quick(count, calls, left, job)
+        if not load.vectorized or (is_long and is_light(engine)):
+            return _in_processes(count, calls, "generator", [job])
+        # numpy releases the GIL on a batch.
+        return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
+
+    def side_by_side(
+        self, calls: Iterable[Call], count: int, jobs: Iterable[Job]
+    ) -> Generator[Any, None, None]:
+        """The results of the calls, as they finish."""
+        return _in_processes(count, calls, "generator_unordered", jobs)
+
+
+@contextmanager
+def sending_code(jobs: list[Job]) -> Iterator[None]:
+    """Send the user's modules to the workers by value, so that all of them run the same code.
+
+    A module that cannot be pickled is left for the workers to import.
+    """
+    own = {tuple(job.provenance.code.values()): job for job in jobs if job.provenance.modules}
+    modules = {name for job in jobs for name in job.provenance.modules}
+    with plugins.sent_by_value(modules):
+        if all(_size(job) is not None for job in own.values()):
+            yield
+            return
+    # A worker cannot import these by their names.
+    from_files = {name for name in modules if name.startswith(importing.FROM_FILE)}
+    with plugins.sent_by_value(from_files | importing.shared_names):
+        yield
+
+
+def is_light(work: object) -> bool:
+    """Return whether work can be sent to a process quickly. A user's function may hold a lock."""
+    return (size := _size(work)) is not None and size < _MOST_COPIED_BYTES
+
+
+def _size(work: object) -> int | None:
+    buffers: list[pickle.PickleBuffer] = []
+    try:
+        size = len(cloudpickle.dumps(work, buffer_callback=buffers.append))
+    except (pickle.PicklingError, TypeError):
+        return None
+    return size + sum(memoryview(buffer).nbytes for buffer in buffers)
+
+
+def _here_if_quick(
+    count: int, calls: Iterator[Call], draws: int, job: Job
+) -> Generator[Chunk, None, None]:
+    """Work in this process, until the clock shows that other processes would end sooner."""
+    start, done = time.monotonic(), 0
+    for function, *arguments in calls:
+        yield (chunk := function(*arguments))
+        spent, done = time.monotonic() - start, done + chunk.accumulator.count
+        if spent > _TIMED_SECONDS and spent * (draws / done - 1) > _STARTING_SECONDS:
+            yield from _in_processes(count, calls, "generator", [job])
+
+
+def _in_processes(
+    count: int, calls: Iterable[Call], order: str, jobs: Iterable[Job]
+) -> Generator[Any, None, None]:
+    # joblib keeps its processes until their set-up changes, and with them their imported modules,
+    # their environment variables and their working folder.
+    own = [job.provenance for job in jobs if job.provenance.outside_code]
+    checksums = {digest for each in own for digest in (*each.code.values(), *each.files.values())}
+    surroundings = [*os.environ.items(), Path.cwd(), *sys.path] if own else []
+    setup = {"initializer": serve_parent, "initargs": (hash((*sorted(checksums), *surroundings)),)}
+    with joblib.parallel_config("loky", inner_max_num_threads=1, **setup):
+        parallel = joblib.Parallel(count, return_as=order)
+    return _results(parallel, ((in_process, *call) for call in calls))
+
+
+def _results(parallel: joblib.Parallel, calls: Iterator[Call]) -> Generator[Any, None, None]:
+    results = parallel(joblib.delayed(function)(*arguments) for function, *arguments in calls)
+    try:
+        # Not `yield from`, which would close the generator outside the filter below.
+        for result in results:  # noqa: UP028
+            yield result
+    except BrokenProcessPool:
+        raise Interrupted(
+            "a worker process died, as happens when memory runs out or an estimator crashes. "
+            "Lower n_jobs, or look at the estimator."
+        ) from None
+    finally:
+        # joblib warns of work left undone, which is the purpose of stopping early.
+        with warnings.catch_warnings(action="ignore"):
+            results.close()

@@ -1,0 +1,49 @@
+"""Categories that people have typed in several ways, such as Site 1, site1 and SITE1."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from simlab.core.notes import Note
+from simlab.tables.reading.header import same_name
+
+_MOST_SETS, _MOST_SPELLINGS = 6, 4
+# A space between two digits may part two numbers.
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
+
+
+def merged(parts: Sequence[pd.Series], notes: list[Note]) -> list[pd.Series]:
+    """Write each category of a column in its commonest spelling, and add a remark that lists them.
+
+    The column has a part in the table, and perhaps one in the test table.
+    """
+    cells = pd.concat(parts)
+    if infer_dtype(cells, skipna=True) != "string":
+        return list(parts)
+    alike = defaultdict(list)
+    for text in cells.value_counts(sort=False).sort_values(ascending=False, kind="stable").index:
+        alike[_SPACE.sub("", same_name(text))].append(text)
+    # If nothing else tells the categories apart, their letter case does, as in AA, Aa and aa.
+    if len(alike) == 1 or not (sets := [each for each in alike.values() if len(each) > 1]):
+        return list(parts)
+    notes.append(Note(_remark(cells.name, sets), "remark"))
+    usual = {text: spellings[0] for spellings in alike.values() for text in spellings}
+    return [part.map(usual).astype(part.dtype) for part in parts]
+
+
+def _remark(column: object, sets: list[list[str]]) -> str:
+    # Short codes are the likeliest to have been meant as they are, so they are listed first.
+    sets = sorted(sets, key=lambda spellings: len(spellings[0]))
+    listed = [
+        " = ".join(f"'{text[:30]}'" for text in spellings[:_MOST_SPELLINGS])
+        for spellings in sets[:_MOST_SETS]
+    ]
+    more = f"; and {len(sets) - _MOST_SETS:,} more" if len(sets) > _MOST_SETS else ""
+    return (
+        f"In the column {column}, spellings that differ only in letter case or spacing count as "
+        f"one category: {'; '.join(listed)}{more}. To keep them apart, list the column in "
+        "data.categorical."
+    )
