@@ -44,6 +44,8 @@ def _text(evidence: Evidence, rows: int, is_tuned: bool, name: str) -> str:
         if evidence.variance and amounts[kind].likely <= 0:
             return f"the variance adds {_amount(evidence.variance, loss, name)}. {remedy}"
         amount = _amount(amounts[kind], loss, name)
+        if kind == "more_rows":  # a gain is a share of the loss before it
+            amount = _amount(amounts[kind], loss + amounts[kind].value, name, "half of the rows")
         return f"{_FINDINGS[kind].format(amount, half=rows // 2, rows=rows, loss=name)} {remedy}"
     if kind == "near_noise":
         most = max(0, *(each.high for each in amounts.values())) / loss
@@ -61,7 +63,7 @@ def _text(evidence: Evidence, rows: int, is_tuned: bool, name: str) -> str:
     return text
 
 
-def _amount(amount: Interval, loss: float, name: str) -> str:
+def _amount(amount: Interval, loss: float, name: str, rows: str = "all rows") -> str:
     value, low, high = (rounded(v, (amount.high - amount.low) / 4, amount.value) for v in amount)
-    share = f", which is {amount.value / loss:.0%} of the {name} with all rows" if loss > 0 else ""
+    share = f", which is {amount.value / loss:.0%} of the {name} with {rows}" if loss > 0 else ""
     return f"{value} (95% interval {low} to {high}){share}"

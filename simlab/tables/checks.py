@@ -40,6 +40,8 @@ def table_notes(experiment: Resampling, run: Accumulator, terms: Values) -> Iter
             f"{which} {', '.join(giveaways[:5])} gives the target away, even alone. List a column "
             "in data.ignore if you will not know it at the time of a prediction."
         )
+        if len(giveaways) > 1:
+            text += " If the columns only share a trend with the target, set data.time."
         yield Note(text, qualifies_the_answer=True)
     yield from problem.table.notes
 

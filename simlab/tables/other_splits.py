@@ -11,6 +11,7 @@ from simlab.core.inference import constants
 from simlab.core.inference.estimate import Estimate
 from simlab.core.inference.ranking import lowest
 from simlab.core.notes import Note
+from simlab.core.words import short
 from simlab.engines.metrics.base import Estimates
 from simlab.tables.decomposition import RoundDecomposition
 from simlab.tables.experiment import Resampling
@@ -55,7 +56,7 @@ def _loss_with(
 
 def _sentence(alternative: Alternative, own: Estimate, other: Estimate) -> str | None:
     mine, theirs = own.value.item(), other.value.item()
-    both = f"the loss is {theirs:.3g}, and not {mine:.3g}"
+    both = f"the loss is {short(theirs)}, and not {short(mine)}"
     if alternative.key == "data.copies":
         what = "copies" if alternative.value == "group" else "separate cases"
         matters = abs(theirs - mine) > own.se.item()

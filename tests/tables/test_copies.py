@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_within_errors, decompose, on_file, table, term, warned
+from helpers import assert_within_errors, decompose, engine_for, on_file, table, term, warned
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -95,3 +95,10 @@ def test_test_rows_that_copy_training_rows_get_a_warning():
     x, t = table(60)
     result = decompose(Ridge(), x, t, X_test=x[:20], y_test=t[:20], L=8)
     assert warned(result, "20 of your test rows are copies of training rows")
+
+
+def test_copies_are_found_although_each_row_has_a_number_of_its_own():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 3)), columns=["a", "b", "t"])
+    pd.concat([rows, rows[:40]], ignore_index=True).rename_axis("id").to_csv("a.csv")
+    problem = engine_for("data.path=a.csv", "data.target=t").experiment.problem
+    assert problem.record.test_groups == 80

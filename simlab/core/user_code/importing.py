@@ -32,6 +32,11 @@ FOLDER = "__simlab_folder__"
 # The start of the name of a module that was named as file.py.
 FROM_FILE = "simlab_user_"
 
+# The functions that may use Python's table of modules, each with the Folder's method for it.
+_THROUGH_FOLDER = dict.fromkeys(("import_module", "__import__"), "call") | dict.fromkeys(
+    ("load", "loads", "dump", "dumps", "read_pickle", "to_pickle"), "call_pickler"
+)
+
 # A module with its submodules, by their names.
 Package = dict[str, ModuleType]
 
@@ -101,6 +106,14 @@ class Folder:
         package = next(iter(more), keywords.get("package"))
         with self.importing(str(package if str(name).startswith(".") else name)):
             return importer(name, *more, **keywords)
+
+    def call_pickler(self, function: Callable[..., Any], /, *more: Any, **keywords: Any) -> Any:
+        """Call a function such as `pickle.load`, which looks up classes in Python's table."""
+        with _ONE_IMPORT_AT_A_TIME, self._searching():
+            self._imported_by_functions.update(self._packages)
+            for top in [*self._packages, *_left]:
+                self._put_in_place(top)
+            return function(*more, **keywords)
 
     def find_spec(self, name: str, path: Sequence[str] | None, _: Any = None) -> ModuleSpec | None:
         """As a finder in `sys.meta_path`: load the user's own modules with this folder."""
@@ -264,9 +277,9 @@ class _ImportsThroughFolder(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
-        if called in ("import_module", "__import__") and node.args:
+        if called in _THROUGH_FOLDER and node.args:
             node.args.insert(0, node.func)
-            node.func = _method_of_folder("call")
+            node.func = _method_of_folder(_THROUGH_FOLDER[called])
         return node
 
 

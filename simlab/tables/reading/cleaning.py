@@ -30,7 +30,7 @@ class Cleaned:
 
     `left_out` says why a column is no input, and `dropped` counts rows with missing values.
     `ignored` names the columns of which nothing is stored. The user has `declared` some columns to
-    be categories.
+    be categories, and the inputs in `row_numbers` only number the rows.
     """
 
     inputs: pd.DataFrame
@@ -41,6 +41,7 @@ class Cleaned:
     notes: list[Note]
     ignored: list[Any]
     declared: list[Any]
+    row_numbers: list[Any]
 
 
 def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where: str) -> Cleaned:
@@ -102,17 +103,27 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
         gaps = gaps.drop(columns=emptiest)
     unusable = (needed.any(axis=1) | (gaps.any(axis=1) & (keys.missing != "keep"))) & ~blank
     # A numbering of the rows shows only while none is dropped.
-    warnings = [] if where or rows.from_array else suspicious.row_numbers(inputs)
+    row_numbers = [] if where or rows.from_array else suspicious.row_numbers(inputs)
     weightless = (roles.get("weight", 1) == 0) & ~unusable
     if not (usable := ~(unusable | blank | weightless)).all():
         inputs, targets = inputs[usable], targets[usable]
         roles = {role: cells[usable] for role, cells in roles.items()}
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
-    notes += map(Note, warnings)
+    notes += map(suspicious.row_number_warning, row_numbers)
     if count := weightless.sum():
         notes.append(Note(f"Rows with the weight 0 are left out ({count:,} of them).", "remark"))
     declared = [*categorical, *rows.inputs.select_dtypes("category")]
-    return Cleaned(inputs, targets, roles, listed, int(unusable.sum()), notes, [*ignored], declared)
+    return Cleaned(
+        inputs,
+        targets,
+        roles,
+        listed,
+        int(unusable.sum()),
+        notes,
+        [*ignored],
+        declared,
+        row_numbers,
+    )
 
 
 def _markers(keys: TableKeys, rows: RawTable) -> Callable[[Any], list[str]]:

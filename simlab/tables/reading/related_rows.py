@@ -36,6 +36,9 @@ def relations(
         return Relations(groups, times)
     # Equal rows in one group, or at one time, are never tested on each other.
     units = times if groups is None else groups
+    # A copy may have been given a number of its own.
+    if len(cleaned[0].row_numbers) < inputs.shape[1]:
+        inputs = inputs.drop(columns=cleaned[0].row_numbers)
     if setting == "group":
         copies = Copies(equal_rows(inputs, targets), are_copies=True)
     else:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,14 +34,19 @@ def about(inputs: pd.DataFrame, targets: pd.Series, where: str) -> list[str]:
     return [text[0].upper() + text[1:] for text in sentences]
 
 
-def row_numbers(inputs: pd.DataFrame) -> list[str]:
-    """Warn of each input that looks like an ID, unless it is the only input."""
-    return [
+def row_numbers(inputs: pd.DataFrame) -> list[Any]:
+    """Name each input that looks like an ID, unless it is the only input."""
+    numeric = {name: cells for name, cells in inputs.items() if cells.dtype.kind in "iuf"}
+    found = [name for name, cells in numeric.items() if _is_id(cells.dropna())]
+    return found if inputs.shape[1] > 1 else []
+
+
+def row_number_warning(name: Any) -> Note:
+    """Warn that a column of `row_numbers` is an input."""
+    return Note(
         f"The column {name} has another whole number in each row, like an ID, and is an input. If "
-        "it only names the rows, list it in data.ignore."
-        for name, cells in inputs.items()
-        if inputs.shape[1] > 1 and cells.dtype.kind in "iuf" and _is_id(cells.dropna())
-    ]
+        "it only names the rows, list it in data.ignore. If it is a time, name it in data.time."
+    )
 
 
 def exact_sum(inputs: pd.DataFrame, targets: pd.Series) -> list[Note]:

@@ -16,8 +16,13 @@ NUMBER = "number"
 _FIX = "Write every date as in 2024-03-31, give numbers, or set data.time_format."
 # Dates that look like numbers, and are not in the order of those numbers. A year of four digits
 # shows that they are dates. With a year of two digits, or none, they may be numbers after all.
-_WITH_A_YEAR = ("%m.%Y", "%m%Y", "%d%m%Y", "%m%d%Y", "%Y.%m", "%Y%m")
+_WITH_A_YEAR = (
+    *("%m.%Y", "%m%Y", "%Y.%m", "%Y%m", "%V.%G", "%V%G"),
+    *(day + time for day in ("%d%m%Y", "%m%d%Y") for time in ("", "%H", "%H%M", "%H%M%S")),
+)
 _DOUBTFUL = ("%m.%y", "%d.%m", "%m%y", "%d%m%y", "%m%d%y")
+# Quarters are read as months, which gives the same order.
+_PERIODS = ("%YQ%m", "%Y-Q%m", "%Y Q%m", "%YM%m", "%G-W%V", "%GW%V")
 _YEARS, _MOST_SHORT_YEARS = (1800, 2200), 50
 # A first number with more values than this is a day, and no year.
 _MANY_DAYS = 20
@@ -66,7 +71,8 @@ def _from_text(text: pd.Series, given_format: str | None, notes: list[Note]) -> 
     whole = {each: dates for each, dates in readings.items() if dates.count() == text.count()}
     if not whole:
         row = (text.notna() & max(readings.values(), key=pd.Series.count).isna()).idxmax()
-        like = f"of the form {given_format}" if given_format else "like the others"
+        like = "like the others" if row != text.first_valid_index() else "of a usual form"
+        like = f"of the form {given_format}" if given_format else like
         cause = f"row {row}, column {text.name}: '{text[row][:40]}' is no date {like}"
         raise Defect(cause, _FIX, "data.time")
     is_plain, whole = _have_one_order(whole), _with_one_place_for_the_year(whole)
@@ -127,7 +133,7 @@ def _numbers_as_dates(forms: tuple[str, ...], numbers: pd.Series, text: pd.Serie
         years = dates.dt.month if form == "%d.%m" else dates.dt.year
         years = np.unique(years.dropna())
         is_plausible = _YEARS[0] < years[0] and years[-1] < _YEARS[1]
-        if "%Y" not in form:
+        if "%Y" not in form and "%G" not in form:
             is_plausible = len(years) == np.ptp(years) + 1 <= _MOST_SHORT_YEARS
         if is_plausible and dates.count() == numbers.count():
             found[form] = dates
@@ -146,10 +152,12 @@ def _written_as(form: str, numbers: pd.Series, text: pd.Series) -> pd.Series:
 
 
 def _width(form: str) -> int:
-    return len(form.replace("%Y", "YYYY"))
+    return len(form.replace("%Y", "YYYY").replace("%G", "YYYY"))
 
 
 def _dates(text: pd.Series, form: str) -> pd.Series:
+    if "%V" in form and "%u" not in form:  # a week is read as its Monday
+        text, form = text + " 1", form + " %u"
     try:
         return pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.tz_localize(None)
     except ValueError:
@@ -181,11 +189,13 @@ def _forms(text: pd.Series) -> list[str]:
     """Return the formats that the first cell may have."""
     first = str(text.dropna().iloc[0])
     if first[:4].isdigit():
-        return ["ISO8601", guess_datetime_format(first) or "%Y/%m"]
+        return ["ISO8601", guess_datetime_format(first) or "%Y/%m", *_PERIODS]
     with warnings.catch_warnings(action="ignore"):
         guessed = [guess_datetime_format(first, dayfirst) for dayfirst in (False, True)]
     # pandas does not guess a year of two digits, a month without a day, or a time without a date.
     orders = (["%m", "%d", "%y"], ["%d", "%m", "%y"], ["%y", "%m", "%d"])
     short = [mark.join(order) for mark in "/.-" for order in orders]
     months = [f"%m{mark}%Y" for mark in "/.-"]
-    return [*filter(None, guessed), *short, *months, "%b-%y", "%b %Y", "%H:%M", "%H:%M:%S"]
+    clock = [f"{day}/%Y %I:%M{s} %p" for day in ("%m/%d", "%d/%m") for s in ("", ":%S")]
+    others = ["%b-%y", "%b %Y", "%B %Y", "Q%m %Y", "%H:%M", "%H:%M:%S"]
+    return [*filter(None, guessed), *short, *months, *clock, *others]

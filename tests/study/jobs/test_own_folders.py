@@ -214,3 +214,20 @@ def test_a_copy_of_a_paper_computes_nothing(cli):
     assert "Jobs computed: 11 of 11" in cli("make", "p/paper.yaml").out
     shutil.copytree("p", "one/deeper/p")
     assert "Jobs computed: 0 of 11" in cli("make", "one/deeper/p/paper.yaml").out
+
+
+@pytest.mark.parametrize("n_jobs", [1, pytest.param(2, marks=pytest.mark.system)])
+def test_a_pickle_names_the_classes_of_its_own_folder(n_jobs):
+    source = (
+        "import pickle, model\n"
+        "def fit(x, t):\n"
+        "    stored = pickle.loads(b'cmodel\\nP\\n)R.')\n"
+        "    again = pickle.loads(pickle.dumps(model.P()))\n"
+        "    return {'a': 10 * stored.level() + again.level()}\n"
+    )
+    for folder, level in (("old", 1), ("new", 2)):
+        write(f"{folder}/method.py", source)
+        write(f"{folder}/model.py", f"class P:\n    def level(self): return {level}\n")
+    learners = ["old/method.py:fit", "new/method.py:fit"]
+    result = simlab.run(sweep={"learner": learners}, n_jobs=n_jobs, **SMALL)
+    assert levels(result) == [11, 22]
