@@ -16,7 +16,7 @@ plugins:
             show_source: false
             show_bases: false
             members_order: source
-            inherited_members: [decomposition, records]
+            inherited_members: [decomposition, records, notes]
             docstring_options: {warn_missing_types: false}
 markdown_extensions:
   - tables
@@ -42,5 +42,5 @@ nav:
       - extending.md
       - networks.md
       - mlxtend.md
-  - Reference: [reference.md, api.md, files.md]
+  - Reference: [reference.md, notes.md, api.md, files.md]
   - Background: [method.md, benchmarks.md, architecture.md]

@@ -108,7 +108,8 @@ def copies(first_seed=FIRST_REPORTED_SEED):
 def _doubts(x, t, classifies):
     tree = DecisionTreeClassifier() if classifies else DecisionTreeRegressor()
     loss = "brier" if classifies else "squared"
-    return " ".join(simlab.decompose(tree, x, t, loss=loss, L=8, n_jobs=1).info["doubts"])
+    notes = simlab.decompose(tree, x, t, loss=loss, L=8, n_jobs=1).info["notes"]
+    return " ".join(note["text"] for note in notes if note["qualifies_the_answer"])
 
 
 def _doubts_of(case):

@@ -17,12 +17,12 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from simlab.core.inference import constants
-from simlab.core.terms import TERMS
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import without_user_metrics
 from simlab.engines.diagnostics import diagnose
 from simlab.study.config.plan import plan_of
 from simlab.study.jobs.build_result import decomposition_table
+from simlab.study.storage.known_terms import declared
 
 SIZES = (30, 100, 1000)
 AS_SHIPPED = {"as shipped": {}}
@@ -84,7 +84,7 @@ def _truth(runs, words, seed):
     truth = runs[runs["L"] == SIZES[-1]].groupby(["term", "value"])["estimate"].mean()
     terms = set(runs["term"])
     # Where a term that cannot be negative is 0, that mean may lie under it by chance.
-    truth = truth.where([TERMS[name].signed for name, _ in truth.index], truth.clip(lower=0))
+    truth = truth.where([declared(name).signed for name, _ in truth.index], truth.clip(lower=0))
     if "h=x1>0.5" in words:
         # By symmetry, one neighbour is right more often than not at every point.
         truth["bias"] = 0

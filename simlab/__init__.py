@@ -10,12 +10,14 @@ if TYPE_CHECKING:
     from simlab.api.calls import compare, decompose, decompose_predictions, load, run
     from simlab.api.playing import Playground, play
     from simlab.api.results import Result, Sweep
+    from simlab.learners.base import Learner
     from simlab.learners.bases.base import Basis
 
 __version__ = "0.4.0"
 __all__ = [
     "Basis",
     "InputError",
+    "Learner",
     "Playground",
     "Result",
     "RunError",
@@ -38,6 +40,7 @@ _HOMES = {
     **dict.fromkeys(("Result", "Sweep"), "simlab.api.results"),
     **dict.fromkeys(("Playground", "play"), "simlab.api.playing"),
     "Basis": "simlab.learners.bases.base",
+    "Learner": "simlab.learners.base",
 }
 
 

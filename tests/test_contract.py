@@ -18,8 +18,8 @@ from numpy.testing import assert_allclose
 
 import simlab
 from simlab.core.points import TestSet
-from simlab.core.terms import TERMS
 from simlab.study.config import catalog
+from simlab.study.storage.known_terms import declared
 
 pytestmark = pytest.mark.usefixtures("short_tail_check")
 
@@ -92,7 +92,7 @@ def test_contract(option, dim):
     assert np.isfinite(frame[["estimate", "se", "ci_low", "ci_high"]]).all(axis=None)
     assert frame.eval("ci_low <= estimate <= ci_high").all()
     # An unbiased estimate may be under 0. Its interval then reaches down to it, and no further.
-    unsigned = frame[[not TERMS[name].signed for name in frame["term"]]]
+    unsigned = frame[[not declared(name).signed for name in frame["term"]]]
     assert (unsigned["ci_low"] >= unsigned["estimate"].clip(upper=0)).all()
     assert_allclose(
         term(result, "bias2") + term(result, "variance"), term(result, "excess_loss"), rtol=1e-10
@@ -165,7 +165,7 @@ def test_every_learner_on_every_problem(learner, data, mode):
     frame, terms = result.decomposition, result.info["terms"]
     assert np.isfinite(frame[["estimate", "se", "ci_low", "ci_high"]]).all(axis=None)
     assert {"train_error", "own_mean", *OWN_TERMS.get(learner, ())} <= terms.keys()
-    parts = [name for name in terms if TERMS[name].part or name == "noise"]
+    parts = [name for name in terms if declared(name).role in ("bias", "variance", "noise")]
     assert_allclose(sum(term(result, name) for name in parts), term(result, "expected_loss"))
     assert simlab.load("run").decomposition.equals(frame)
 

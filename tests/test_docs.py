@@ -3,8 +3,8 @@
 import os
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import matplotlib.pyplot as plt
 import nbformat
@@ -14,14 +14,14 @@ from helpers import ROOT, need_torch
 from nbclient import NotebookClient
 
 import simlab
-from simlab.api.results import unwrap
 from simlab.core.keys import flatten
 from simlab.core.losses import LOSSES
-from simlab.core.terms import TERMS
+from simlab.core.notes import Code
+from simlab.core.terms import NAMES
 from simlab.learners.criteria import CRITERIA
 from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES
-from simlab.show.text import glossary
 from simlab.study.config import catalog
+from simlab.study.storage.known_terms import TERMS
 
 pytestmark = pytest.mark.system
 
@@ -88,10 +88,14 @@ def test_every_key_option_term_and_public_name_is_described():
     assert {name for name in names if not re.search(rf"`{re.escape(name)}\b", MANUAL)} == set()
 
 
-def test_every_term_is_explained_in_reports():
-    run = unwrap(simlab.run(grid=1, L=2))
-    run = replace(run, record=run.record.model_copy(update={"terms": dict(TERMS)}))
-    assert [term for term in TERMS if "metric" in glossary.meaning(term, run)] == []
+def test_the_metrics_declare_every_term_that_has_a_place_in_the_tables():
+    assert list(TERMS) == list(NAMES)
+
+
+def test_every_code_of_a_note_is_an_anchor_with_a_cause_and_what_to_do():
+    sections = re.findall(r"^### (.+)\n\n(.+)", PAGES[ROOT / "docs/notes.md"], re.MULTILINE)
+    assert [code for code, _ in sections] == list(get_args(Code))
+    assert all(". " in text for _, text in sections)
 
 
 def test_the_notebook_for_a_class_runs_and_shows_each_plot():

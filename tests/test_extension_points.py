@@ -6,7 +6,7 @@ from helpers import table, term
 
 import simlab
 from simlab.core.component import Trait
-from simlab.core.terms import TERMS, Term
+from simlab.core.terms import Property
 from simlab.engines.accumulator import Observations
 from simlab.engines.metrics.base import Metric
 from simlab.simulation.engines import MonteCarlo
@@ -15,6 +15,8 @@ from simlab.tables.engine import TableEngine
 
 
 class Intercept(Metric):
+    terms = {"w0": Property("w₀", ("blue", 0), "the weight of the constant")}  # noqa: RUF012
+
     def measure(self, batch):
         weights = batch.fits.weights
         return Observations({"w0": weights.values[..., 0]} if weights else {})
@@ -31,10 +33,9 @@ class Intercept(Metric):
         "data.path=t.csv data.target=t learner=tuned learner.of=lasso",
     ],
 )
-def test_a_new_quantity_is_a_metric_and_a_term(monkeypatch, words):
+def test_a_new_quantity_is_one_metric(monkeypatch, words):
     for engine in (MonteCarlo, TableEngine):
         monkeypatch.setattr(engine, "metric_types", (*engine.metric_types, Intercept))
-    monkeypatch.setitem(TERMS, "w0", Term("w₀", ("blue", 0), is_loss=False, tails=()))
     x, t = table(60)
     pd.DataFrame({"x": x[:, 0], "t": 3 + t / 100}).to_csv("t.csv", index=False)
     result = simlab.run(*words.split(), grid=100, L=32, n_jobs=1)

@@ -294,7 +294,7 @@ def carried_out(
         finally:
             # The caller's own imports must not get the modules that were read for this call.
             importing.forget()
-        failures = [f"{name}: {cause}." for name, cause in result.failures.items()]
+        failures = failure_notes(result)
         _warn([*(warnings_of(result) if warns_of_runs else failures), *notes], depth=4)
     return wrap(result, verbose)
 

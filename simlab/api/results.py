@@ -9,6 +9,7 @@ import pandas as pd
 
 from simlab.core.arrays import Array
 from simlab.core.errors import SimlabWarning
+from simlab.core.notes import coded
 from simlab.results.learning_curve import learning_curves
 from simlab.results.rows import by_row, by_segment
 from simlab.show.text.summary import summary
@@ -43,6 +44,11 @@ class _Public:
         The columns are `param, value, dataset, loss, train_error`, and each metric and estimate.
         """
         return self._inner.records
+
+    @cached_property
+    def notes(self) -> pd.DataFrame:
+        """A row per warning or remark: `code, level, text`. The manual explains each code."""
+        return self._inner.notes
 
 
 class Result(_Public):
@@ -82,7 +88,10 @@ class Result(_Public):
 
     @cached_property
     def choices(self) -> pd.DataFrame:
-        """For `learner=tuned`: the `share` of datasets that chose each `lambda`, and its loss."""
+        """For `learner=tuned`: the `share` of datasets that chose each candidate, and its loss.
+
+        The candidates are in a column with the name of the parameter, and also in `lambda`.
+        """
         return self._inner.choices
 
     @cached_property
@@ -155,7 +164,10 @@ class Result(_Public):
 
     @cached_property
     def losses(self) -> pd.DataFrame:
-        """∫(y − h)² for each of the first 10,000 datasets: `param, value, dataset, loss`."""
+        """The loss of each of the first 10,000 datasets: `param, value, dataset, loss`.
+
+        Where the run has the term `excess_loss`, this loss leaves out the noise, unlike `records`.
+        """
         losses = self._inner.arrays["losses"]
         return self._inner.tidy("loss", losses.T, self._datasets(len(losses)))
 
@@ -171,7 +183,7 @@ class Result(_Public):
 def _note_thinning(name: str, kept: int, total: int, what: str) -> None:
     if kept < total:
         note = f"{name}: to save space, it holds only {kept:,} of the {total:,} {what}."
-        warnings.warn(note, SimlabWarning, stacklevel=4)
+        warnings.warn(coded("thinned", note), SimlabWarning, stacklevel=4)
 
 
 class Sweep(_Public):

@@ -44,7 +44,7 @@ def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in _leaves(nested, ""):
         if key in flat:
-            raise InputError(f"{key}: is given twice. Keep one.")
+            raise given_twice(key)
         flat[key] = value
     return flat
 
@@ -137,3 +137,11 @@ def _leaves(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]
         else:
             group = key.removesuffix(".kind")
             yield group if group in (*CONFIG_GROUPS, *OPTIONAL_GROUPS) else key, value
+
+
+def given_twice(key: str) -> InputError:
+    """Return the error for a key with two values. `GROUP.kind` is another name for a group."""
+    text = f"{key}: is given twice. Keep one."
+    if key in (*CONFIG_GROUPS, *OPTIONAL_GROUPS):
+        text += f" {key}.kind is the same key, so rename any argument kind of your function."
+    return InputError(text)

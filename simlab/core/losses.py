@@ -192,3 +192,8 @@ def indicators(labels: np.ndarray, classes: np.ndarray) -> Array:
 def as_truth(t: np.ndarray, classes: np.ndarray) -> Array:
     """Return observed targets (...) as a loss takes them (..., C)."""
     return indicators(t, classes) if len(classes) else t[..., None]
+
+
+def are_probabilities(values: Array) -> Mask:
+    """Return where (...) values (..., C) are the probabilities of C classes."""
+    return (values >= 0).all(axis=-1) & (np.abs(values.sum(axis=-1) - 1) < 1e-6)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel
@@ -13,6 +13,92 @@ from simlab.core.arrays import Mask
 FAILED, RAISED, NOT_FINITE = "failed", "raised", "not finite"
 _MOST_KINDS = 50
 
+Level = Literal["warning", "remark"]
+# Each code is an anchor in docs/notes.md, and never changes.
+Code = Literal[
+    "heavy-tail",
+    "heavy-noise",
+    "too-few-datasets",
+    "coarse-quadrature",
+    "rtol-not-reached",
+    "best-unreliable",
+    "best-on-edge",
+    "no-coverage",
+    "fits-failed",
+    "fits-warned",
+    "metric-failed",
+    "estimate-missing",
+    "criterion-missing",
+    "probability-floor",
+    "count-floor",
+    "unused-inputs",
+    "lost-rank",
+    "no-unique-solution",
+    "tied-components",
+    "diverged",
+    "grid-past-limit",
+    "narrow-kernel",
+    "lower-degree",
+    "rounded-inputs",
+    "fitted-plainly",
+    "same-start",
+    "network-scaling",
+    "choice-on-edge",
+    "unscored-value",
+    "candidate-failed",
+    "target-leak",
+    "exact-target",
+    "unstated-groups",
+    "copies",
+    "unclear-copies",
+    "copies-in-test-rows",
+    "row-numbers",
+    "total-row",
+    "missing-marker",
+    "marked-target",
+    "merged-spellings",
+    "similar-spellings",
+    "time-format",
+    "zero-weights",
+    "test-rows-without-groups",
+    "test-rows-without-weights",
+    "few-groups",
+    "influential-rows",
+    "extreme-rows",
+    "near-interpolation",
+    "class-missing",
+    "bootstrap-split",
+    "all-rows-left-out",
+    "all-rows-failed",
+    "best-changes-with-rows",
+    "no-better-than-constant",
+    "different-problems",
+    "different-versions",
+    "only-seeds",
+    "not-paired",
+    "open-tie",
+    "not-ranked",
+    "undercovers",
+    "ranking-changes-with-rows",
+    "job-left-out",
+    "no-effect",
+    "out-of-date",
+    "computed-again",
+    "objects-not-passed",
+    "module-not-reloaded",
+    "global-generator",
+    "old-outputs",
+    "backup",
+    "thinned",
+    "figure",
+    "earlier-release",
+]
+
+
+def coded(code: Code, text: str) -> str:
+    """Return a warning or a remark as it is shown, with the code to look up in the manual."""
+    return f"{text} [{code}]"
+
 
 @dataclass(frozen=True)
 class Note:
@@ -20,33 +106,50 @@ class Note:
 
     The terms in `unreliable` get that mark at the grid values `where` (K,), or at all of them. A
     note with no text only sets the marks. One that `qualifies_the_answer` is repeated there.
+    Notes with one `code` and one `subject` say the same, but for their numbers.
 
-    >>> Note("The grid is too coarse.", unreliable=["bias2"]).marks("bias2")
+    >>> Note("heavy-tail", "A few datasets hold the mean.", unreliable=["bias2"]).marks("bias2")
     True
     """
 
+    code: Code
     text: str
-    level: Literal["warning", "remark"] = "warning"
+    level: Level = "warning"
     unreliable: Collection[str] = ()
     where: Mask | bool = True
+    subject: str = ""
     qualifies_the_answer: bool = False
+
+    def __str__(self) -> str:
+        return coded(self.code, self.text)
 
     def marks(self, term: str) -> Mask | bool:
         """Return the grid values at which this note makes a term unreliable."""
         return self.where if term in self.unreliable else False
 
 
+class EventWarning(NamedTuple):
+    """The warning that an event becomes.
+
+    The `message` may use {share} ("3 of 100 datasets"), {first} ("first on dataset 7"), {count},
+    {detail}, and {least}, the least of a number that comes with the event.
+    """
+
+    code: Code
+    message: str
+
+
 @dataclass(frozen=True)
 class Event:
     """Something that happened `count` times, and for the `first` time on that dataset.
 
-    `message` is the text of its warning. It may use {share} ("3 of 100 datasets"), {first} ("first
-    on dataset 7"), {count}, {detail}, and {least}, the least of a number that comes with the event.
+    An event with a `code` becomes a warning, as in `EventWarning`.
     An event that is counted `per_fit` can happen many times in one draw.
     """
 
     count: int
     first: int
+    code: Code | None = None
     message: str = ""
     detail: str = ""
     least: float = 0.0
@@ -65,16 +168,17 @@ Events: TypeAlias = dict[str, Event]
 def events_where(
     happened: Mask | bool,
     datasets: range,
-    message: str = "",
+    warning: EventWarning | None = None,
     kind: str = "",
     detail: str = "",
     least: float = 0.0,
 ) -> Events:
-    """Return the event on the datasets that a mask (B,) marks. Its kind defaults to its message."""
+    """Return the event on the datasets that a mask (B,) marks. Its kind defaults to its code."""
     marked = np.flatnonzero(np.broadcast_to(happened, len(datasets)))
     if not len(marked):
         return {}
-    return {kind or message: Event(len(marked), datasets[marked[0]], message, detail, least)}
+    code, message = warning or (None, "")
+    return {code or kind: Event(len(marked), datasets[marked[0]], code, message, detail, least)}
 
 
 def merge_events(parts: Iterable[Events]) -> Events:

@@ -1,8 +1,8 @@
 """What datasets gave, and all that is kept of it. That does not grow with their number."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -14,7 +14,7 @@ from simlab.core.inference.constants import JACKKNIFE_GROUPS
 from simlab.core.inference.tails import KEPT_LARGEST, largest_of
 from simlab.core.moments import Moments
 from simlab.core.notes import FAILED, Events, events_where, join_events, merge_events
-from simlab.core.terms import NEGATED, OWN, RECORD, TERMS
+from simlab.core.terms import NEGATED, RECORD
 
 KEPT_LOSSES = 10_000
 KEPT_FITS = 20
@@ -126,11 +126,13 @@ class Accumulator:
     events: Events = field(default_factory=dict)
 
     @classmethod
-    def of(cls, seen: Observations, draws: range, position: int) -> "Accumulator":
+    def of(
+        cls, seen: Observations, draws: range, position: int, tails: Collection[str]
+    ) -> "Accumulator":
         """Sum up one batch, which starts at `position` in its run.
 
-        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. A measure whose tail is
-        checked keeps its largest values and its smallest one.
+        The batch is smaller than JACKKNIFE_GROUPS or a multiple of it. A measure among the
+        `tails` keeps its largest values and its smallest one.
         """
         B, K = len(draws), seen.measures["loss"].shape[1]
         values = {name: _per_draw(np.atleast_3d(v), B, K) for name, v in seen.measures.items()}
@@ -142,7 +144,7 @@ class Accumulator:
             in_groups = v.reshape(*by_group, v.shape[2])
             found.measures[name] = Moments.of(in_groups, own.reshape(by_group))
             for tail, sign in ((name, 1), (NEGATED + name, -1)):
-                if tail in _watched(name):
+                if tail in tails:
                     found.largest[tail] = np.where(own, sign * v[..., 0], -np.inf)
                     found.smallest[tail] = np.where(own, sign * v[..., 0], np.inf).min(axis=0)
         found.deviations = {name: Curves(v).means(valid) for name, v in seen.deviations.items()}
@@ -206,13 +208,6 @@ class Accumulator:
 def in_whole_groups(draws: int) -> int:
     """Return the largest size of a batch, up to so many draws, that `Accumulator.of` takes."""
     return draws if draws < JACKKNIFE_GROUPS else draws - draws % JACKKNIFE_GROUPS
-
-
-@cache
-def _watched(measure: str) -> set[str]:
-    """Return the tails that are checked of simlab's own terms, or of the term behind a measure."""
-    terms = [TERMS[measure.removeprefix(OWN)]] if measure.startswith(OWN) else TERMS.values()
-    return {tail for term in terms for tail in term.tails}
 
 
 def _per_draw(values: Array, B: int, K: int) -> Array:

@@ -1,8 +1,9 @@
 """What an engine is."""
 
+import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -16,7 +17,7 @@ from simlab.core.inference.estimate import DRAWS, NODES, Bounds, Estimate
 from simlab.core.inference.intervals import jackknife
 from simlab.core.moments import Moments
 from simlab.core.notes import Advice, Note
-from simlab.core.terms import OWN, POINTWISE, TERMS
+from simlab.core.terms import NAMES, POINTWISE, Terms, in_order
 from simlab.engines.accumulator import Accumulator, Observations, in_whole_groups
 from simlab.engines.experiment import Experiment
 from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Metric, Values
@@ -109,6 +110,18 @@ class Engine(ABC):
     def _workload(self) -> Workload:
         return self.workload()
 
+    def terms(self, measures: Collection[str]) -> Terms:
+        """Return the declarations of all the terms that a run with these measures may have."""
+        key = tuple(measures)
+        if key not in self._declared:
+            own = (metric.declare(key).items() for metric in self.metrics)
+            self._declared[key] = dict(itertools.chain.from_iterable(own))
+        return self._declared[key]
+
+    @cached_property
+    def _declared(self) -> dict[tuple[str, ...], Terms]:
+        return {}
+
     def _measure(self, batch: Batch) -> Observations:
         seen = Observations()
         for metric in self.metrics:
@@ -135,7 +148,8 @@ class Engine(ABC):
             while rest := draws[run.count :]:
                 batch = rest[: in_whole_groups(min(len(rest), self._workload.batch))]
                 seen = observe(batch)
-                run.absorb(Accumulator.of(seen, batch, position + run.count))
+                tails = {tail for each in self.terms(seen.measures).values() for tail in each.tails}
+                run.absorb(Accumulator.of(seen, batch, position + run.count, tails))
                 del seen  # before the next batch is fitted
         return run
 
@@ -145,20 +159,21 @@ class Engine(ABC):
         named: dict[str, Array] = {}
         for metric in self.metrics:
             (named if metric.names_its_terms else values).update(metric.reduce(moments, values))
-        terms = {name: values[name] for name in TERMS if name in values} | named
+        fixed = [name for metric in self.metrics for name in metric.terms if name in values]
+        terms = {name: values[name] for name in in_order(fixed)} | named
         return {name: np.broadcast_to(v, moments["loss"].count.shape) for name, v in terms.items()}
 
     def estimates(self, run: Accumulator) -> dict[str, Estimate]:
         """Return every term, with its deviations from each source of error and its bounds."""
         found = jackknife(partial(self._reduce, constants=constants_of(self)), run.measures)
-        sample = self._sample(run)
+        sample, terms = self._sample(run), self.terms(run.measures)
         deviations = _mean_deviations(run, sample)
         for metric in self.metrics:
             deviations |= metric.deviations(run, sample, deviations)
         for name, estimate in found.items():
             if self.experiment.exact:
                 estimate = Estimate(estimate.value, {DRAWS: 0 * estimate.value[None]})
-            if (measure := _measure_of(name)) in deviations:
+            if (measure := terms[name].mean_of or name) in deviations:
                 estimate = estimate.with_source(self._test_set_error, deviations[measure])
             found[name] = self._bounded(name, estimate, run)
         for metric in self.metrics:
@@ -167,11 +182,11 @@ class Engine(ABC):
 
     def _bounded(self, name: str, estimate: Estimate, run: Accumulator) -> Estimate:
         """Give an estimate the bounds that its kind of term has."""
-        term, problem = TERMS[name], self.experiment.problem
-        if term.share and not self.experiment.exact:
-            return estimate.as_rate(run.pooled(_measure_of(name)), Bounds(0, 1))
-        most = problem.loss.largest(len(problem.classes)) if term.is_loss else np.inf
-        return replace(estimate, bounds=Bounds(-most if term.signed else 0, most))
+        term, problem = self.terms(run.measures)[name], self.experiment.problem
+        if term.unit == "rate" and not self.experiment.exact:
+            return estimate.as_rate(run.pooled(term.mean_of or name), Bounds(0, 1))
+        most = problem.loss.largest(len(problem.classes)) if term.is_loss else term.most or np.inf
+        return replace(estimate, bounds=Bounds(-most if term.least is None else term.least, most))
 
     def _sample(self, run: Accumulator) -> Accumulator:
         """Return draws on which the deviations from the test set were measured."""
@@ -187,7 +202,7 @@ class Engine(ABC):
                 f"the {design.domain.dim} inputs. To use all, set basis.M={design.domain.dim + 1} "
                 "or more."
             )
-            notes.append(Note(text))
+            notes.append(Note("unused-inputs", text))
         values = {name: estimate.value for name, estimate in estimates.items()}
         return notes + [note for metric in self.metrics for note in metric.notes(run, values)]
 
@@ -202,7 +217,8 @@ class Engine(ABC):
 
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         """Return the arrays that are stored for figures and frames, of a run with these draws."""
-        means = {name: curve.average[..., 0] for name, curve in run.curves.items() if name in TERMS}
+        along_x = [name for name in run.curves if name in NAMES]
+        means = {name: run.curves[name].average[..., 0] for name in along_x}
         found = run.first | {POINTWISE + name: values for name, values in means.items()}
         for metric in self.metrics:
             found |= metric.arrays(run, found)
@@ -248,11 +264,6 @@ def release(engine: Engine) -> None:
         for name in list(vars(owner)):
             if isinstance(getattr(type(owner), name, None), cached_property):
                 del vars(owner)[name]
-
-
-def _measure_of(term: str) -> str:
-    """Return the name of the measure whose mean is this term."""
-    return term if term in TERMS else OWN + term
 
 
 def _mean_deviations(run: Accumulator, sample: Accumulator) -> dict[str, Array]:

@@ -8,8 +8,8 @@ import numpy as np
 from simlab.core.arrays import Array, Mask
 from simlab.core.inference import constants
 from simlab.core.inference.estimate import NODES, Estimate
-from simlab.core.notes import FAILED, RAISED, Note, cause_of_failure
-from simlab.core.terms import TERMS
+from simlab.core.notes import FAILED, RAISED, Code, Note, cause_of_failure
+from simlab.core.terms import Terms
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine, constants_of
 from simlab.engines.tail_check import DrawMore, TailCheck
@@ -20,8 +20,12 @@ RESUME = "simlab resume DIR"
 
 
 class Diagnosis(NamedTuple):
-    """A run's `notes`, the gravest first, and how many times (K,) it understates each spread."""
+    """A run's `terms`, its `notes`, and how many times (K,) it understates each term's spread.
 
+    The gravest notes come first.
+    """
+
+    terms: Terms
     notes: list[Note]
     missed_spread: dict[str, Array | float]
 
@@ -32,10 +36,11 @@ def diagnose(
     """Check a run. With `more`, the tail check may see datasets beyond the run's own."""
     drawn = [name for name in estimates if name not in constants_of(engine)]
     tails = TailCheck.of(engine, run, {name: estimates[name] for name in drawn}, more)
-    notes = [*_failures(engine, run, drawn), *map(Note, tail_warnings(tails)), *tails.marks()]
+    notes = [*_failures(engine, run, drawn), *tail_warnings(tails), *tails.marks()]
     notes += _quadrature(engine, run, estimates, drawn, notes)
     notes += engine.notes(run, estimates)
-    return Diagnosis(notes, {name: tails.missed_spread(name) for name in drawn})
+    terms = {name: tails.terms[name] for name in estimates}
+    return Diagnosis(terms, notes, {name: tails.missed_spread(name) for name in drawn})
 
 
 def reliable(term: str, estimate: Estimate, notes: Collection[Note]) -> Mask:
@@ -47,14 +52,19 @@ def reliable(term: str, estimate: Estimate, notes: Collection[Note]) -> Mask:
 
 
 def event_notes(engine: Engine, run: Accumulator) -> list[Note]:
-    """Return a warning for each kind of event that has a message."""
-    return [Note(each.text(run.count, engine.draw)) for each in run.events.values() if each.message]
+    """Return a warning for each kind of event that has one."""
+    return [
+        Note(event.code, event.text(run.count, engine.draw), subject=kind)
+        for kind, event in run.events.items()
+        if event.code
+    ]
 
 
 def _failures(engine: Engine, run: Accumulator, drawn: list[str]) -> Iterator[Note]:
     if failed := run.events.get(FAILED):
         where, draw = run.pooled("loss").count < run.count, engine.draw
         yield Note(
+            "fits-failed",
             f"{failed.count:,} of {run.count:,} {draw}s failed{engine.experiment.grid.at(where)}, "
             f"first on {draw} {failed.first} ({cause_of_failure(run.events)}). They are left out "
             "there, and the terms are marked unreliable. To fit that one alone, run again with "
@@ -74,9 +84,11 @@ def _quadrature(
     earlier: list[Note],
 ) -> list[Note]:
     experiment, loss_term = engine.experiment, engine.decomposition.loss_term
+    code: Code = "coarse-quadrature"
     grid, fix = experiment.grid, f"Raise nodes above {experiment.test_set.size:,}."
     coarse = {name: where for name, where in _coarse(engine, estimates).items() if where.any()}
-    notes, text = [Note("", unreliable=[name], where=where) for name, where in coarse.items()], ""
+    notes = [Note(code, "", unreliable=[name], where=where) for name, where in coarse.items()]
+    text = ""
     if coarse:
         name = loss_term if loss_term in coarse else next(iter(coarse))
         text = (
@@ -90,13 +102,13 @@ def _quadrature(
         rounding = constants.ROUTES * expected.value + experiment.problem.rounding_level
         allowed = constants.BEYOND_CHANCE * gap.se + rounding
         if (apart := (np.abs(gap.value) > allowed) & reliable("test_error", test, earlier)).any():
-            on_nodes = [name for name in drawn if TERMS[name].over_nodes]
-            notes.append(Note("", unreliable=on_nodes, where=apart))
+            on_nodes = [name for name in drawn if engine.terms(run.measures)[name].over_nodes]
+            notes.append(Note(code, "", unreliable=on_nodes, where=apart))
             text = (
                 f"test_error disagrees with expected_loss{grid.at(apart)}, so the quadrature is "
                 f"too coarse for the fits, or these have rare spikes. {fix}"
             )
-    return [*notes, Note(experiment.test_set.warning or text)]
+    return [*notes, Note(code, experiment.test_set.warning or text)]
 
 
 def _coarse(engine: Engine, estimates: Mapping[str, Estimate]) -> dict[str, Mask]:

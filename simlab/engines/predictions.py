@@ -136,8 +136,6 @@ class GivenFits(Learner):
 
     made: Any
 
-    parameter, uses_basis = None, False
-
     def fit(self, data: Datasets, task: Task) -> Fits:
         return _Made(data, task, self.made[data.indices.start : data.indices.stop, None])
 

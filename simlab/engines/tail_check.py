@@ -11,10 +11,9 @@ from simlab.core.inference import constants
 from simlab.core.inference.estimate import Estimate
 from simlab.core.inference.tails import Tail
 from simlab.core.notes import Note
-from simlab.core.terms import NEGATED, TERMS
+from simlab.core.terms import NEGATED, Terms
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine
-from simlab.engines.experiment import Experiment
 
 # Observes further draws, which enter no estimate.
 DrawMore = Callable[[range], Accumulator]
@@ -26,6 +25,7 @@ class TailCheck:
 
     engine: Engine
     run: Accumulator
+    terms: Terms
     drawn: Collection[str]
     varying: Collection[str]
     tails: dict[str, Tail]
@@ -41,41 +41,45 @@ class TailCheck:
         """
         experiment, count = engine.experiment, run.count
         unbounded = [name for name, each in drawn.items() if np.isinf(each.bounds.high).all()]
-        watched = {measure for name in unbounded for measure in TERMS[name].tails}
-        tails = {} if experiment.exact else _tails_of(experiment, run, watched)
+        terms = engine.terms(run.measures)
+        watched = {measure for name in unbounded for measure in terms[name].tails}
+        of_losses = {term.tails[0] for term in terms.values() if term.is_loss and term.tails}
+        floors = {m: experiment.problem.rounding_level if m in of_losses else 0.0 for m in watched}
+        tails = {} if experiment.exact else _tails_of(run, floors)
         if "loss" in tails and more and experiment.tails.is_quick:
             for datasets in (constants.FIRST_LOOK, constants.SECOND_LOOK):
                 if count < (wanted := datasets // engine.datasets_per_draw):
-                    further = _tails_of(experiment, more(range(count, wanted)), watched)
+                    further = _tails_of(more(range(count, wanted)), floors)
                     tails |= {name: tails[name] + tail for name, tail in further.items()}
                     count = wanted
                 if not (tails["loss"].shape > constants.INFINITE_VARIANCE_SHAPE).any():
                     break
         # A term that is 0 in every draw, as an effect of an unused seed is, has no tail.
         varying = [name for name, each in drawn.items() if each.value.any() or each.se.any()]
-        return cls(engine, run, list(drawn), varying, tails)
+        return cls(engine, run, terms, list(drawn), varying, tails)
 
     def missed_spread(self, term: str) -> Array | float:
         """Return how many times (K,) the run understates a term's spread, by further datasets."""
-        measure = next((name for name in TERMS[term].tails if name in self.tails), None)
+        measure = next((name for name in self.terms[term].tails if name in self.tails), None)
         # A bias comes from the fits themselves, whose tail is far shorter than that of the losses.
-        if measure is None or TERMS[term].squared_mean:
+        if measure is None or self.terms[term].squared_mean:
             return 1.0
         return self.tails[measure].missed_spread(self.run.pooled(measure))
 
     def marks(self) -> Iterator[Note]:
         """Mark every term that cannot be trusted. These notes have no text."""
-        yield Note("", unreliable=[*self.with_too_few_datasets, *self.dominated_by_noise])
+        yield Note("too-few-datasets", "", unreliable=self.with_too_few_datasets)
+        yield Note("heavy-noise", "", unreliable=self.dominated_by_noise)
         for measure, tail in self.tails.items():
             for term in self.resting_on(measure):
                 # A bias rests on the mean of the fits, and not on that of their squares.
-                heavy = tail.root_is_heavy if TERMS[term].squared_mean else tail.is_heavy
-                yield Note("", unreliable=[term], where=heavy)
+                heavy = tail.root_is_heavy if self.terms[term].squared_mean else tail.is_heavy
+                yield Note("heavy-tail", "", unreliable=[term], where=heavy)
 
     def resting_on(self, measure: str) -> list[str]:
         """Return the terms that the tail of this measure decides on."""
         undecided = (name for name in self.varying if name not in self.dominated_by_noise)
-        return [name for name in undecided if measure in TERMS[name].tails]
+        return [name for name in undecided if measure in self.terms[name].tails]
 
     @property
     def is_too_short(self) -> bool:
@@ -90,7 +94,7 @@ class TailCheck:
         if self.is_too_short:
             return list(self.drawn)
         few = set(filter(self._has_too_few, self.tails))
-        return [name for name in self.drawn if few & set(TERMS[name].tails)]
+        return [name for name in self.drawn if few & set(self.terms[name].tails)]
 
     def _has_too_few(self, measure: str) -> bool:
         draws = max(self.run.count, self.tails[measure].count if measure in self.tails else 0)
@@ -100,20 +104,16 @@ class TailCheck:
     def dominated_by_noise(self) -> list[str]:
         """The terms that inherit a tail of the noise which is known to be heavy."""
         measures = set(self.engine.experiment.tails.heavy)
-        inherit = (name for name in self.drawn if measures & set(TERMS[name].tails))
-        return [name for name in inherit if not TERMS[name].squared_mean]
+        inherit = (name for name in self.drawn if measures & set(self.terms[name].tails))
+        return [name for name in inherit if not self.terms[name].squared_mean]
 
 
-def _tails_of(
-    experiment: Experiment, run: Accumulator, watched: Collection[str]
-) -> dict[str, Tail]:
+def _tails_of(run: Accumulator, floors: Mapping[str, float]) -> dict[str, Tail]:
+    """Return the tail of each measure in `floors`, under which its values are rounding."""
     tails = {}
-    for name in sorted(run.largest.keys() & watched):
+    for name in sorted(run.largest.keys() & floors.keys()):
         moments = run.pooled(name.removeprefix(NEGATED))
         if name.startswith(NEGATED):
             moments = replace(moments, mean=-moments.mean)
-        # A measure is named after its term, as `contrast anova_all` is.
-        term = TERMS["excess_loss" if name == "loss" else name.split()[-1]]
-        floor = experiment.problem.rounding_level if term.is_loss else 0.0
-        tails[name] = Tail(moments, run.largest[name], run.smallest[name], floor)
+        tails[name] = Tail(moments, run.largest[name], run.smallest[name], floors[name])
     return tails

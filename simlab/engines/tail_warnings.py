@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from simlab.core.arrays import Mask
 from simlab.core.inference import constants
+from simlab.core.notes import Note
 from simlab.core.terms import main_terms
 from simlab.engines.experiment import Experiment
 from simlab.engines.tail_check import TailCheck
@@ -23,20 +24,22 @@ _STEADIER = {
 }
 
 
-def tail_warnings(check: TailCheck) -> Iterator[str]:
+def tail_warnings(check: TailCheck) -> Iterator[Note]:
     """Warn of the unreliable terms that a summary shows."""
-    shown, loss = main_terms(check.drawn), check.tails.get("loss")
+    shown = main_terms({name: check.terms[name] for name in check.drawn})
+    loss = check.tails.get("loss")
     if check.with_too_few_datasets:
-        yield _of_too_few(check)
+        yield Note("too-few-datasets", _of_too_few(check))
     if names := [name for name in check.dominated_by_noise if name in shown]:
-        yield _of_noise(check, names)
+        yield Note("heavy-noise", _of_noise(check, names))
     if loss and loss.is_heavy.any() and "variance" not in check.dominated_by_noise:
-        yield _of_loss(check, loss.is_heavy)
+        yield Note("heavy-tail", _of_loss(check, loss.is_heavy))
     for measure, tail in check.tails.items():
         # Where the loss is heavy, a warning about another measure would add nothing.
         heavy = tail.is_heavy & ~loss.is_heavy if loss else tail.is_heavy
         if heavy.any() and (terms := set(check.resting_on(measure)) & set(shown)):
-            yield _of_term(check, min(terms, key=shown.index), measure, heavy)
+            term = min(terms, key=shown.index)
+            yield Note("heavy-tail", _of_term(check, term, measure, heavy), subject=term)
 
 
 def _of_too_few(check: TailCheck) -> str:

@@ -1,9 +1,10 @@
 """What a learner is, and the further abilities that some learners have."""
 
-from abc import abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
+from pydantic import PrivateAttr
 
 from simlab.core.arrays import Array
 from simlab.core.component import Component, Registry
@@ -11,6 +12,7 @@ from simlab.core.grid import NO_PARAMETER, Grid
 from simlab.core.notes import Note
 from simlab.core.points import Datasets
 from simlab.core.problem import Form
+from simlab.learners import batches
 from simlab.learners.bases.base import Basis
 from simlab.learners.fits import Fits, HasLeverages, Task
 
@@ -40,34 +42,69 @@ class Cost(NamedTuple):
 
 
 class Learner(Component):
-    """Fits a batch of datasets at every value of a grid. Its fields are the keys under `learner`.
+    """Fits a whole batch of datasets at every value of a grid.
 
-    >>> from simlab.learners.smoothers.local import Local
-    >>> from simlab.simulation.problem import Simulated
-    >>> task = Task(Simulated.of("sin(2*pi*x)", N=25), N=25, grid=np.array([0.1, 1]))
-    >>> data = task.problem.datasets(range(3))
-    >>> fits = Local(degree=1).fit(data.take(np.arange(10)), task)
-    >>> fits.predict(data)[0].y.values().shape  # datasets, grid values, points
-    (3, 2, 25)
+    A subclass defines `fit_batch`. Each annotated field becomes a key under `learner`. The class,
+    or an instance of it, is a value of `learner`.
+
+    Attributes:
+        parameter: The name of what the grid sets, or None if there is no grid.
+        uses_basis: Whether the learner is a linear model on the study's basis.
+        can_classify: Whether the learner predicts the probabilities of classes.
+        objective: The fit as a formula, for reports.
+
+    Examples:
+        >>> class ShrunkMean(simlab.Learner):
+        ...     parameter = "share"
+        ...
+        ...     def fit_batch(self, x, t, grid):
+        ...         means = np.outer(t.mean(axis=1), grid)  # (B, K)
+        ...         return lambda points: means[:, :, None] + np.zeros(points.shape[1])
+        >>> simlab.run(h="2 + x", learner=ShrunkMean, grid=[0.5, 1], L=50).best.value
+        1.0
     """
 
-    # The parameter that the grid sets, if there is one.
-    parameter: ClassVar[str | None]
-    # The fit as a formula, for reports.
-    objective: ClassVar[str] = ""
-    uses_basis: ClassVar[bool] = True
+    parameter: ClassVar[str | None] = None
+    uses_basis: ClassVar[bool] = False
     can_classify: ClassVar[bool] = False
+    objective: ClassVar[str] = ""
+
+    _batch_memory: batches.Memory = PrivateAttr(default=batches.Memory())
+
+    def fit_batch(self, x: Array, t: Array, grid: Array) -> Callable[[Array], Array] | Array:
+        """Fit each of B datasets at each of K grid values.
+
+        Add an argument `sample_weight` for the weights (B, N) of a table's rows, `rngs` for a
+        random generator for each dataset, or `classes` for the number C of classes.
+
+        Args:
+            x: The inputs (B, N, d). With `uses_basis`, the basis there (B, N, M), with φ₀ first.
+            t: The targets (B, N). Classes are numbered from 0.
+            grid: The values (K,) of the parameter.
+
+        Returns:
+            A function that maps points (B, P, d) to predictions (B, K, P), or to probabilities
+                (B, K, P, C). With `uses_basis`, the weights (B, K, M) in place of that function.
+        """
+        raise NotImplementedError(f"{type(self).__name__} must define fit_batch(self, x, t, grid)")
 
     def bind(self, task: Task) -> "Learner":
         """Refuse a task that cannot be fitted. Return a learner that is ready for it."""
-        return self
+        if type(self).fit is not Learner.fit:
+            return self
+        ready = self.model_copy()
+        ready._batch_memory = batches.tried(self.fit_batch, task)
+        return ready
 
     def prepare(self, task: Task) -> None:
         """Do once, at the start of a run, the trial fits that each worker would else repeat."""
 
-    @abstractmethod
     def fit(self, data: Datasets, task: Task) -> Fits:
-        """Fit each dataset at each grid value. The datasets may have any number of rows."""
+        """Fit each dataset at each grid value. The datasets may have any number of rows.
+
+        simlab's own learners override this, as their `Fits` know more than their predictions.
+        """
+        return batches.fits_of(self.fit_batch, data, task)
 
     def rows(self, grid: Array) -> Grid:
         """Return the rows of the results."""
@@ -79,7 +116,9 @@ class Learner(Component):
 
     def cost(self, task: Task, points: int) -> Cost:
         """Guess the cost of fitting one dataset, and of predicting at so many points."""
-        return Cost()
+        size = self._batch_memory.bytes(task.N)
+        # Each number that the work holds takes some tens of operations.
+        return Cost(bytes=size, flops=10 * size)
 
     def notes(self, task: Task) -> list[Note]:
         """Say what a reader should know about the fits, whatever the datasets are."""

@@ -81,7 +81,7 @@ class Guard(ExitStack):
             text = describe(Warning(caught.message)).replace("Warning", caught.category.__name__, 1)
             # Messages that differ only in their numbers are one warning.
             kind = "warned: " + re.sub(r"[-+]?\d[\d.e+-]*", "", text)[:80]
-            found[kind] = Event(1, dataset, _WARNED, text, per_fit=True)
+            found[kind] = Event(1, dataset, "fits-warned", _WARNED, text, per_fit=True)
         if self._warnings:
             self._warnings.clear()
         if found:

@@ -37,7 +37,7 @@ class MemoryGrowth(NamedTuple):
         fit(data.take(np.arange(rows)))
         start, peaks, growth = time.monotonic(), list[int](), cls()
         while 2 * rows <= data.t.shape[1]:
-            peaks.append(_peak_bytes(fit, data.take(np.arange(rows))))
+            peaks.append(peak_bytes(fit, data.take(np.arange(rows))))
             if len(peaks) >= 3:
                 per_pair, per_row, _ = np.polyfit([rows / 4, rows / 2, rows], peaks[-3:], 2)
                 growth = cls(float(per_pair), float(per_row))
@@ -53,7 +53,8 @@ class MemoryGrowth(NamedTuple):
         return int(max(self.per_pair * N**2 + self.per_row * N, 0))
 
 
-def _peak_bytes(fit: Callable[[Datasets], object], data: Datasets) -> int:
+def peak_bytes(fit: Callable[[Datasets], object], data: Datasets) -> int:
+    """Return the most memory that a fit to these datasets holds at once."""
     was_tracing = tracemalloc.is_tracing()
     tracemalloc.start()
     tracemalloc.reset_peak()

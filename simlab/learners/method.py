@@ -54,7 +54,7 @@ class Method(Learner):
     param: str | None
     asks_for: tuple[str, ...]
 
-    uses_basis, can_classify = False, True
+    can_classify = True
 
     _trial: Trial | None = PrivateAttr(default=None)
     _memory: MemoryGrowth = PrivateAttr(default=MemoryGrowth())

@@ -38,7 +38,7 @@ class Network(Learner):
 
     parameter = "steps"
     objective = "y(x) is a network, after steps on the mean loss of all its training points"
-    uses_basis, can_classify = False, True
+    can_classify = True
     _network: Any = PrivateAttr(default=None)
     _steps: int = PrivateAttr(default=0)
 
@@ -92,11 +92,11 @@ class Network(Learner):
                 "that of the start. To include it, build a new module in each call, and set no "
                 "seed there."
             )
-            notes.append(Note(text))
+            notes.append(Note("same-start", text))
         if task.problem.is_observed:
             what = "inputs" if task.problem.loss.classifies else "inputs and target"
             text = f"Each network sees its {what} scaled to mean 0 and sd 1 on its own rows."
-            notes.append(Note(text, "remark"))
+            notes.append(Note("network-scaling", text, "remark"))
         return notes
 
     def check_device(self) -> None:

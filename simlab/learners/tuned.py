@@ -11,7 +11,7 @@ from simlab.core.component import Trait, Whole
 from simlab.core.curves import select
 from simlab.core.errors import InputError
 from simlab.core.grid import NO_PARAMETER, Grid
-from simlab.core.notes import NOT_FINITE, Note, events_where, join_events
+from simlab.core.notes import NOT_FINITE, EventWarning, Note, events_where, join_events
 from simlab.core.points import Datasets, Points
 from simlab.core.problem import Form
 from simlab.learners.base import LEARNERS, ChoosesGridValue, Cost, Learner
@@ -21,9 +21,10 @@ from simlab.learners.fits import Fit, Fits, Prediction, Task, Weights
 from simlab.learners.method import Method
 
 _TRIAL_DATASETS = 6
-_UNSCORED = (
+_UNSCORED = EventWarning(
+    "unscored-value",
     "On {share}, {first}, a grid value could not be fitted to the folds, and so was not chosen. "
-    "Run the learner without tuning to see why."
+    "Run the learner without tuning to see why.",
 )
 
 

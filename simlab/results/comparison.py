@@ -1,5 +1,6 @@
 """Runs side by side, each at its best grid value."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from simlab.core.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.core.inference.intervals import datasets_needed
 from simlab.core.inference.ranking import contrast, lowest, selection_bias
 from simlab.core.keys import differing
+from simlab.core.notes import Code, coded
 from simlab.core.terms import coverage_terms, in_order, summands
 from simlab.results.merging import distinct_names
 from simlab.study.config.schema import defining_keys
@@ -33,10 +35,11 @@ class RankingRule:
         term = by or shared_term(runs)
         if term is None:
             raise InputError("compare: these runs share no loss. Name a term of all with --by.")
-        for run in (run for run in runs if term not in run.terms):
-            raise InputError(f"by: {run.name} has no term {term}. {suggest(term, run.terms)}")
+        for run in runs:
+            if term not in run.terms:
+                raise InputError(f"by: {run.name} has no term {term}. {suggest(term, run.terms)}")
         kind = runs[0].terms[term]
-        return cls(term, maximize or kind.maximize, None if maximize else kind.target)
+        return cls(term, maximize or kind.best == "highest", None if maximize else kind.target)
 
     def cost(self, run: Run) -> Estimate:
         """Return the run's term along its grid, in a form of which less is better."""
@@ -158,10 +161,11 @@ def _change_with_N(runs: list[Run], names: list[str], best: int) -> list[str]:
     shared, reliable = mine.problem.shared_with(theirs.problem), mine.column(term, "reliable")
     if not contrast(mine.estimate(term), reliable, theirs.estimate(term), shared, 2, 0.0).worse:
         return []
-    return [
+    text = (
         f"The ranking changes with N: {names[other]} is better with {mine.config['N']:,} rows, and "
         f"{names[best]} has the lowest loss with all the training rows."
-    ]
+    )
+    return [coded("ranking-changes-with-rows", text)]
 
 
 def _why(run: Run, index: int, best: Run, best_index: int, parts: list[str]) -> dict[str, float]:
@@ -180,7 +184,7 @@ def _why(run: Run, index: int, best: Run, best_index: int, parts: list[str]) -> 
 
 
 def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list[str]) -> list[str]:
-    notes = version_notes(runs)
+    notes: dict[Code, str] = {}
     aspects = differing([{"losses": run.config["loss"]} | run.problem.aspects for run in runs])
     # One file is one table, whichever of its rows and columns a run has used.
     tables = (run.record.table for run in runs)
@@ -188,29 +192,32 @@ def _notes(table: pd.DataFrame, keys: list[str], runs: list[Run], left_out: list
         aspects = [name for name in aspects if name != SAME_ROWS]
     functions = [name for run in runs for name in _other_functions(runs[0], run)]
     if different := list(dict.fromkeys(functions + aspects)):
-        notes.append(
+        notes["different-problems"] = (
             f"These runs have different {' and '.join(different)}, so the ranking says which "
             "problem is easier as much as which model is better. The report of a sweep ranks "
             "within each problem."
         )
     if keys == ["seed"]:
-        notes.append("These runs differ only in their seed, so chance alone decides their order.")
+        notes["only-seeds"] = (
+            "These runs differ only in their seed, so chance alone decides their order."
+        )
     elif not table["paired"].all():
-        notes.append(
+        notes["not-paired"] = (
             "Not paired: some runs do not share their datasets with the best, as their seed, N, "
             "inputs.dim or table differs. Their differences have larger errors."
         )
-    notes += tie_notes(table)
     if (table["verdict"] == "unreliable").any():
-        notes.append("An unreliable run has a mean that cannot be trusted, and is not ranked.")
+        notes["not-ranked"] = (
+            "An unreliable run has a mean that cannot be trusted, and is not ranked."
+        )
     if (table["verdict"] == "undercovers").any():
-        notes.append(
+        notes["undercovers"] = (
             f"A run undercovers if its 95% intervals surely hold the truth in under "
             f"{LEAST_COVERAGE:.1%} of datasets. It is not ranked, unless you name a term with --by."
         )
     if left_out:
-        notes.append(f"Left out, as failed or unfinished: {', '.join(left_out)}.")
-    return notes
+        notes["job-left-out"] = f"Left out, as failed or unfinished: {', '.join(left_out)}."
+    return [*version_notes(runs), *itertools.starmap(coded, notes.items()), *tie_notes(table)]
 
 
 def _other_functions(one: Run, other: Run) -> Iterator[str]:
@@ -220,7 +227,9 @@ def _other_functions(one: Run, other: Run) -> Iterator[str]:
     """
     for name in dict.fromkeys([*one.problem.functions, *other.problem.functions]):
         mine, theirs = (run.problem.functions.get(name) for run in (one, other))
-        if mine and theirs and np.array_equal(one.arrays["x"], other.arrays["x"]):
+        # A method that only estimates has no values along x.
+        have_values = mine and theirs and mine[0] in one.arrays and theirs[0] in other.arrays
+        if mine and theirs and have_values and np.array_equal(one.arrays["x"], other.arrays["x"]):
             values = one.arrays[mine[0]]
             if np.abs(values - other.arrays[theirs[0]]).max() > 1e-12 * np.abs(values).max():
                 yield name
@@ -235,5 +244,5 @@ def tie_notes(table: pd.DataFrame) -> list[str]:
         if remedy != REMEDIES[DRAWS]:
             count = len(names)
             which = f"the tie of {names.iloc[0]}" if count == 1 else f"{count} of the ties"
-            notes.append(f"No L would settle {which}: only {remedy} would.")
+            notes.append(coded("open-tie", f"No L would settle {which}: only {remedy} would."))
     return notes

@@ -11,7 +11,7 @@ from simlab.core.arrays import Array, ratio
 from simlab.core.errors import InputError, suggest
 from simlab.core.formula import CONSTANTS, FUNCTIONS, Formula
 from simlab.core.keys import LET
-from simlab.core.terms import TERMS
+from simlab.core.terms import own_term
 from simlab.results.merging import settings_of
 from simlab.study.storage.run import Run
 
@@ -45,10 +45,9 @@ def with_formula(run: Run, option: str, text: str) -> Run:
     keys |= {key.removeprefix(LET): v for key, v in keys.items() if key.startswith(LET)}
     numbers = {key: np.array(float(v)) for key, v in keys.items() if type(v) in (int, float)}
     known = numbers | {run.param: run.values} | {term: run.column(term) for term in run.terms}
-    for name in (name for name in names_in(text) if name not in known):
-        raise InputError(
-            f"{option}: {run.name} has no term or number {name}. {suggest(name, known)}"
-        )
+    if unknown := [name for name in names_in(text) if name not in known]:
+        fix = suggest(unknown[0], known)
+        raise InputError(f"{option}: {run.name} has no term or number {unknown[0]}. {fix}")
     values = {name: known[name] for name in names_in(text)}
 
     def at(**changed: Array) -> Array:
@@ -63,7 +62,7 @@ def with_formula(run: Run, option: str, text: str) -> Run:
     places = np.arange(1, len(rows) + 1) * len(run.terms) - 0.5
     rows = rows.assign(reliable=reliable).set_axis(places)
     table = pd.concat([run.decomposition, rows]).sort_index(ignore_index=True)
-    record = run.record.model_copy(update={"terms": run.terms | {text: TERMS[text]}})
+    record = run.record.model_copy(update={"terms": run.terms | {text: own_term(text)}})
     return replace(run, decomposition=table, record=record)
 
 

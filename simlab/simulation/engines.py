@@ -23,7 +23,6 @@ from simlab.learners.base import LinearInTargets
 from simlab.learners.fits import Task
 from simlab.simulation.experiment import Simulation
 from simlab.simulation.integration.quadrature import power_of_two
-from simlab.simulation.metrics import squared
 from simlab.simulation.metrics.any_loss import (
     KnownTruthDecomposition,
     NoisyTruthDecomposition,
@@ -34,6 +33,12 @@ from simlab.simulation.metrics.of_learners import Coverage, Members
 from simlab.simulation.metrics.plane import Plane
 from simlab.simulation.metrics.ridge_limits import RidgeTheory, StructuralError
 from simlab.simulation.metrics.samples import Samples, dataset_arrays, samples_of
+from simlab.simulation.metrics.sources import (
+    CROSSED_FITS,
+    CrossedDecomposition,
+    IntegratedDecomposition,
+)
+from simlab.simulation.metrics.squared import SquaredDecomposition
 from simlab.simulation.metrics.test_error import TestError
 from simlab.simulation.metrics.weights import WeightSpread
 
@@ -57,7 +62,7 @@ class MonteCarlo(Engine):
     @cached_property
     def decomposition(self) -> Decomposition:
         if self.experiment.is_squared:
-            return squared.SquaredDecomposition(self.experiment)
+            return SquaredDecomposition(self.experiment)
         return SimulatedCodeDecomposition(self.experiment)
 
     def check(self) -> None:
@@ -113,8 +118,7 @@ class MonteCarlo(Engine):
         return {}
 
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
-        problem = self.experiment.problem
-        found = super().arrays(run, draws) | dataset_arrays(problem, self._first(draws))
+        found = super().arrays(run, draws) | dataset_arrays(self.experiment, self._first(draws))
         return found | geometry_arrays(self.experiment, self._first(draws))
 
     def _first(self, draws: range) -> range:
@@ -135,7 +139,7 @@ class Integrated(MonteCarlo):
 
     @cached_property
     def decomposition(self) -> Decomposition:
-        return squared.IntegratedDecomposition(self.experiment)
+        return IntegratedDecomposition(self.experiment)
 
     def check(self) -> None:
         self._check_applies()
@@ -181,11 +185,11 @@ class Crossed(MonteCarlo):
 
     @property
     def datasets_per_draw(self) -> int:
-        return squared.CROSSED_FITS
+        return CROSSED_FITS
 
     @cached_property
-    def decomposition(self) -> squared.CrossedDecomposition:
-        return squared.CrossedDecomposition(self.experiment)
+    def decomposition(self) -> CrossedDecomposition:
+        return CrossedDecomposition(self.experiment)
 
     def check(self) -> None:
         if not self.experiment.is_squared:
@@ -197,7 +201,7 @@ class Crossed(MonteCarlo):
             )
 
     def workload(self, rough: bool = False) -> Workload:
-        return super().workload(rough).times(squared.CROSSED_FITS)
+        return super().workload(rough).times(CROSSED_FITS)
 
     def _observe(self, draws: range) -> Observations:
         problem, task = self.experiment.problem, self.experiment.task

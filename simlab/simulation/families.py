@@ -7,10 +7,11 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field, PrivateAttr
 
+from simlab.core import limits
 from simlab.core.arrays import Array
-from simlab.core.component import Component, Number, Positive, Registry, Trait
+from simlab.core.component import Component, Count, Number, Positive, Registry, Trait
 from simlab.core.errors import InputError
-from simlab.core.losses import Loss, Squared
+from simlab.core.losses import Loss, Squared, are_probabilities
 from simlab.core.points import Datasets
 from simlab.core.streams import Streams, standard_normal
 from simlab.simulation.functions import Function
@@ -33,12 +34,15 @@ class Family(Component):
     array([0.1, 0.5])
     """
 
-    # The labels, if t is a class.
-    classes: ClassVar[tuple[int, ...]] = ()
     # False if the Bayes loss has to be estimated, and the targets may depend on each other.
     is_known: ClassVar[bool] = True
     # How a report says that the targets are drawn. It may use the {name} of the option.
     sentence: ClassVar[str] = "Each target is h(x) plus {name} noise"
+
+    @property
+    def classes(self) -> int:
+        """The number of classes, if t is a class."""
+        return 0
 
     @property
     def tail_shape(self) -> float:
@@ -61,9 +65,17 @@ class Family(Component):
         """Return the best prediction (P, C)."""
         return h[..., None]
 
+    def curve(self, h: Array) -> Array:
+        """Return h as the one number at each point that figures draw."""
+        return h
+
+    def probe(self, h: Array) -> Array:
+        """Return one number at each point that jumps or bends wherever h does."""
+        return h
+
     def spread(self, x: Array, h: Array) -> Array:
         """Return the standard deviation (P,) of t about h, or 0 where that has no meaning."""
-        return np.zeros_like(h)
+        return np.zeros(len(x))
 
     def checked(self, loss: Loss, x: Array, h: Array) -> Array:
         """Refuse points at which t is not defined. Return the noise (P,) for the quadrature."""
@@ -77,8 +89,11 @@ FAMILIES = Registry[Family]()
 class Bernoulli(Family):
     """t = 1 with the probability h(x), and else 0."""
 
-    classes = (0, 1)
     sentence = "Each label is 1 with the probability h(x)"
+
+    @property
+    def classes(self) -> int:
+        return 2
 
     def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
         uniform = streams.uniform(purpose, data.indices, data.x.shape[1], 3)[..., 0]
@@ -96,6 +111,48 @@ class Bernoulli(Family):
                 f"h: is {h[outside][0]:.3g} at x = {x[outside][0, 0]:.3g}, but with a "
                 "classification loss it is the probability of class 1. Keep it within [0, 1], "
                 "as in 'h=sigmoid(4*sin(2*pi*x))'."
+            )
+        return super().checked(loss, x, h)
+
+
+class Categorical(Family):
+    """t = k with the probability hₖ(x), where h (P, C) has a column for each of `count` classes."""
+
+    count: Count
+
+    sentence = "Each label is drawn with the probabilities h(x) of the classes"
+
+    @property
+    def classes(self) -> int:
+        return self.count
+
+    def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
+        uniform = streams.uniform(purpose, data.indices, data.x.shape[1], 3)[..., :1]
+        # Summed from the last class, so that two classes get the labels that `Bernoulli` draws.
+        at_least = np.cumsum(data.h[..., :0:-1], axis=-1)
+        return replace(data, t=(uniform < at_least).sum(axis=-1))
+
+    def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
+        return loss.least(h)
+
+    def truth(self, h: Array) -> Array:
+        return h
+
+    def curve(self, h: Array) -> Array:
+        return h[..., 1]
+
+    def probe(self, h: Array) -> Array:
+        return h @ np.sqrt(np.arange(self.count))
+
+    def checked(self, loss: Loss, x: Array, h: Array) -> Array:
+        if self.count > limits.CATEGORIES:
+            raise InputError(
+                f"h: gives {self.count:,} classes; the limit is {limits.CATEGORIES:,}."
+            )
+        if not (is_valid := are_probabilities(h)).all():
+            raise InputError(
+                f"h: at x = {x[~is_valid][0, 0]:.3g}, its {self.count} columns are not "
+                "probabilities that sum to 1. Apply scipy.special.softmax with axis=1."
             )
         return super().checked(loss, x, h)
 

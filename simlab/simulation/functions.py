@@ -1,8 +1,10 @@
 """Functions of the inputs, for h and for the noise level: a formula, a name or a callable."""
 
+import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -30,10 +32,14 @@ def input_names(dim: int) -> list[str]:
 
 @dataclass(frozen=True)
 class Function:
-    """The setting `key` as a map from points (..., d) to values (...)."""
+    """The setting `key` as a map from points (..., d) to values (...).
+
+    If it gives the probabilities of so many `classes`, its values are (..., classes).
+    """
 
     key: str
     rule: Formula | LinearModel | Callable[[Array], Any]
+    classes: int = 0
 
     @classmethod
     def read(cls, key: str, setting: Any, dim: int) -> "Function":
@@ -61,13 +67,29 @@ class Function:
             return x @ self.rule.w
         if isinstance(self.rule, Formula):
             return _evaluate(self.rule, x)
+        values, n = self._called(x), math.prod(x.shape[:-1])
+        shapes = [(n, self.classes)] if self.classes else [(), (n,), (n, 1)]
+        if values.shape not in shapes or np.iscomplexobj(values):
+            raise ValueError(f"it gave {values.dtype} {values.shape} for {n} points")
+        if self.classes:
+            return values.astype(float).reshape(*x.shape[:-1], self.classes)
+        return np.broadcast_to(values.astype(float).ravel(), n).reshape(x.shape[:-1])
+
+    def _called(self, x: Array) -> np.ndarray:
+        assert callable(self.rule)
         # A copy, as the user's function may write to its argument.
         points = x.reshape(-1, x.shape[-1]).copy()
         with np.errstate(all="ignore"):
-            values = np.asarray(self.rule(points[:, 0] if x.shape[-1] == 1 else points))
-        if values.shape not in ((), (len(points),), (len(points), 1)) or np.iscomplexobj(values):
-            raise ValueError(f"it gave {values.dtype} {values.shape} for {len(points)} points")
-        return np.broadcast_to(values.astype(float).ravel(), len(points)).reshape(x.shape[:-1])
+            return np.asarray(self.rule(points[:, 0] if x.shape[-1] == 1 else points))
+
+    def with_classes(self, x: Array) -> "Function":
+        """Return the function with its number of columns, if it gives several at points (P, d)."""
+        # `checked` says why a function fails.
+        with suppress(*FAILURES):
+            shape = self._called(x).shape if callable(self.rule) else ()
+            if len(shape) == 2 and shape[0] == len(x) and shape[1] > 1:
+                return replace(self, classes=shape[1])
+        return self
 
     @property
     def is_constant(self) -> bool:
@@ -83,7 +105,8 @@ class Function:
         except FAILURES as error:
             raise InputError(
                 f"{self.key}: the function failed ({describe(error)}). It must take an array "
-                "(n,), or (n, d) for several inputs, and give n real values; see numpy.vectorize."
+                "(n,), or (n, d) for several inputs, and give n real values; see numpy.vectorize. "
+                "For classes, it may give their probabilities (n, K)."
             ) from error
         self.require(np.isfinite(values), x, "is not finite")
         self.require(np.abs(values) < limits.MAGNITUDE, x, f"is beyond {limits.MAGNITUDE:g}")
@@ -92,7 +115,9 @@ class Function:
     def require(self, holds: Any, x: Array, fault: str) -> None:
         """Refuse the setting unless the condition holds at every point."""
         if not np.all(holds):
-            point = ", ".join(f"{value:.4g}" for value in x[np.argmin(holds)][:6])
+            point = ", ".join(
+                f"{value:.4g}" for value in x[np.argwhere(~np.atleast_1d(holds))[0, 0]][:6]
+            )
             raise InputError(
                 f"{self.key}: {fault} at x = {point}. Change it, or keep the inputs away from "
                 "there with inputs.low and inputs.high."

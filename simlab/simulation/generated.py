@@ -11,7 +11,7 @@ import numpy as np
 from simlab.core import interruptions, limits
 from simlab.core.arrays import Array, as_number
 from simlab.core.errors import FAILURES, InputError, describe
-from simlab.core.losses import LOSSES, Loss, Squared, as_truth
+from simlab.core.losses import LOSSES, Loss, Squared, are_probabilities, as_truth
 from simlab.core.points import Datasets, TestSet, contrasts_of
 from simlab.core.problem import (
     Config,
@@ -203,11 +203,14 @@ class Generated(Problem):
             raise InputError(f"data: gave a target that the {loss.label} cannot score. Mend it.")
         if not self.knows_h:
             return observed, np.zeros(len(t))
-        truth = np.stack([1 - h, h], axis=1) if loss.classifies else h[:, None]
-        if truth.shape != observed.shape or not loss.allows(truth).all():
+        truth = h.reshape(len(t), -1)
+        if loss.classifies and h.ndim == 1:
+            truth = np.stack([1 - h, h], axis=1)
+        is_valid = are_probabilities(truth) if loss.classifies else loss.allows(truth)
+        if truth.shape != observed.shape or not is_valid.all():
             raise InputError(
-                "data: h must be the mean of t, or for two classes the probability of the second. "
-                "Mend it, or leave it out."
+                "data: h must be the mean of t, or the probability of the second of two classes, "
+                "or a column for each class, in sorted order. Mend it, or leave it out."
             )
         if loss.classifies:
             return truth, loss.least(truth)
@@ -245,12 +248,12 @@ def _drawn(function: Callable[..., Any], rng: np.random.Generator, n: int) -> Dr
 def _true_mean(h: Any, is_flat: bool, n: int) -> Callable[[Array], Array] | Array:
     """Return h as a function of points (P, d), or as its values at the dataset's own points."""
     if not callable(h):
-        return np.broadcast_to(np.asarray(h, dtype=float).ravel(), n)
+        return _by_row(h, n)
 
     def at(x: Array) -> Array:
         try:
             values = h(x[:, 0].copy() if is_flat else x.copy())
-            return np.broadcast_to(np.ravel(values), len(x)) * 1.0
+            return _by_row(values, len(x))
         except FAILURES as error:
             raise InputError(
                 f"data: its h failed ({describe(error)}). It must take x, and give a value for "
@@ -258,3 +261,10 @@ def _true_mean(h: Any, is_flat: bool, n: int) -> Callable[[Array], Array] | Arra
             ) from error
 
     return at
+
+
+def _by_row(values: Any, n: int) -> Array:
+    """Return values (n,), or the probabilities (n, C) of several classes."""
+    array = np.array(values, dtype=float)
+    has_columns = array.ndim == 2 and len(array) == n and array.shape[1] > 1
+    return array if has_columns else np.broadcast_to(array.ravel(), n).copy()

@@ -30,6 +30,8 @@ from simlab.simulation.engines import ENGINES, DatasetEngine, check_memory
 from simlab.simulation.experiment import Simulation
 from simlab.simulation.families import (
     AdditiveNoise,
+    Bernoulli,
+    Categorical,
     Family,
     GaussianNoise,
     NoiseLevel,
@@ -69,8 +71,14 @@ class Simulated(Problem):
         seed: int = 0,
         nodes: int | None = None,
     ) -> "Simulated":
-        """Return the problem with this `h`, which is a formula, a callable or a `Function`."""
+        """Return the problem with this `h`, which is a formula, a callable or a `Function`.
+
+        With a loss that classifies, h gives the probabilities of the classes, and so the family.
+        """
         function = h if isinstance(h, Function) else Function.read("h", h, inputs.dim)
+        if loss.classifies:
+            function = function.with_classes(inputs.training(Streams(0), range(1), N)[0])
+            family = Categorical(count=function.classes) if function.classes else Bernoulli()
         family = family.bind(function, inputs, N)
         return cls(loss, N, Streams(seed), function, inputs, tested or inputs, family, nodes)
 
@@ -105,11 +113,16 @@ class Simulated(Problem):
         both = (each for each in (self.inputs, self.tested) if isinstance(each, Normal))
         probe = np.cos(np.arange(self.inputs.dim))
         files = [f"{each.moments[1].of(probe):.9g}" for each in both if is_matrix_file(each.cov)]
-        return describe_simulation(config, type(self.family), files)
+        described = describe_simulation(config, type(self.family), files)
+        if self.family.classes <= 2:
+            return described
+        # The stored curve of h is the probability of one class, so a number stands for the others.
+        others = {"probabilities of classes": f"{self.checked(self.shown)[:, 0].mean():.9g}"}
+        return described.model_copy(update={"aspects": described.aspects | others})
 
     @property
     def classes(self) -> np.ndarray:
-        return np.array(self.family.classes)
+        return np.arange(self.family.classes)
 
     @property
     def domain(self) -> Domain:
@@ -214,7 +227,7 @@ class Simulated(Problem):
     def checked(self, x: Array) -> Array:
         """Return h and the noise at points (P, d) as two columns, or say where they fail."""
         h = self.h.checked(x)
-        return np.column_stack([h, self.family.checked(self.loss, x, h)])
+        return np.column_stack([self.family.probe(h), self.family.checked(self.loss, x, h)])
 
     def check(self) -> None:
         """Refuse a problem whose terms do not exist."""
@@ -228,7 +241,7 @@ class Simulated(Problem):
             return
         if self.is_shifted:
             self.unshifted.check()
-        if not (isinstance(self.tested, Inputs) and self.tested.dim == 1):
+        if self.h.classes or not (isinstance(self.tested, Inputs) and self.tested.dim == 1):
             self.checked(self.tested.nodes(self.streams, USUAL_NODES))
             return
         levels = [self.family.level] if isinstance(self.family, AdditiveNoise) else []

@@ -58,7 +58,7 @@ def table_remarks(experiment: Resampling, estimates: Estimates) -> Iterator[Note
             f"N = {problem.N:,}, and {of_all.value:.3g} for all {problem.folds.pool_rows:,} "
             "training rows."
         )
-        yield Note(text, "remark")
+        yield Note("best-changes-with-rows", text, "remark")
     saved = estimates["baseline_loss"].minus(whole, whole.deviations)
     gap = Interval.of(saved, lowest(whole.value))
     if gap.low > 0:
@@ -71,4 +71,4 @@ def table_remarks(experiment: Resampling, estimates: Estimates) -> Iterator[Note
             f" One class has only {rarest:.1%} of the rows, so a model that never predicts it has "
             "a low 0–1 loss. Use loss=log, or 'metrics=[roc_auc]'."
         )
-    yield Note(text, "remark")
+    yield Note("no-better-than-constant", text, "remark")

@@ -7,7 +7,7 @@ import numpy as np
 from simlab.core.inference import constants
 from simlab.core.inference.ranking import lowest
 from simlab.core.notes import Note
-from simlab.core.terms import TERMS
+from simlab.core.terms import Terms
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.metrics.base import Values
 from simlab.learners.estimators.estimator import Estimator
@@ -20,13 +20,16 @@ from simlab.tables.inference.influential_rows import influential_rows
 _OF_OTHER_FITS = ("all_rows_loss", "baseline_loss", "gain", "averaging_gain", "train_error")
 
 
-def table_notes(experiment: Resampling, run: Accumulator, terms: Values) -> Iterator[Note]:
+def table_notes(
+    experiment: Resampling, run: Accumulator, terms: Values, declared: Terms
+) -> Iterator[Note]:
     """Check the groups, the model's size and the rows."""
     problem, groups = experiment.problem, experiment.problem.table.record.test_groups
     # Terms such as the degrees of freedom do not depend on how well the rows are predicted.
-    of_errors = [name for name in terms if TERMS[name].is_loss or TERMS[name].tails]
+    of_errors = [name for name in terms if declared[name].is_loss or declared[name].tails]
     if groups and groups < constants.FEWEST_GROUPS:
         yield Note(
+            "few-groups",
             f"The test rows are only {groups} groups, too few to tell the errors, so the terms are "
             f"marked unreliable. {constants.FEWEST_GROUPS} are needed.",
             unreliable=list(terms),
@@ -42,7 +45,7 @@ def table_notes(experiment: Resampling, run: Accumulator, terms: Values) -> Iter
         )
         if len(giveaways) > 1:
             text += " If the columns only share a trend with the target, set data.time."
-        yield Note(text, qualifies_the_answer=True)
+        yield Note("target-leak", text, qualifies_the_answer=True)
     yield from problem.table.notes
 
 
@@ -64,6 +67,7 @@ def _near_interpolation(experiment: Resampling, terms: Values, names: list[str])
     near = [(n, own) for n, own in sizes if abs(n - weights) <= constants.NEAR_INTERPOLATION * n]
     if near and marked.any():
         yield Note(
+            "near-interpolation",
             f"A fit to {near[0][0]:,} rows is near the model's {weights:,} weights. With little or "
             "no penalty, its loss then varies widely between tables, and is marked unreliable. Use "
             "a larger penalty, or fewer columns.",
@@ -91,9 +95,10 @@ def _influential(
     rows = "rows" if len(found.places) > 1 else "row"
     finding = f"{found.share:.0%} of the loss is in {rows} {listed}."
     if not is_extreme:
-        yield Note(f"{finding} The intervals allow for such rows.", "remark")
+        yield Note("influential-rows", f"{finding} The intervals allow for such rows.", "remark")
         return
     yield Note(
+        "extreme-rows",
         f"The terms are unreliable{experiment.grid.at(found.marked)}: {finding} Look for a mistake "
         "there. If there is none, the table is too small for its largest errors; the logarithm of "
         "a skewed target may help.",

@@ -1,26 +1,32 @@
 """The split of the loss on a table, round by round and row by row."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from simlab.core.arrays import Array
-from simlab.core.notes import Note, events_where
+from simlab.core.notes import EventWarning, Note, events_where
 from simlab.core.problem import codes_of
-from simlab.core.terms import BY_ROW, summands
+from simlab.core.terms import BY_ROW, Difference, Term, Terms, biases_and_variances
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Values, with_bias_bounds
 from simlab.engines.metrics.decomposition import ON_THE_FLOOR, floor_warning, floored, plus_noise
+from simlab.engines.metrics.split import PLUGINS, SPLIT
 from simlab.tables.experiment import Resampling, TestRows
 from simlab.tables.inference import few_fits
+
+# The name of the lower bound on each bias, which a reference model gives.
+BIAS_BOUNDS = {"bias2_plus_noise": "bias2_at_least", "bias_plus_noise": "bias_at_least"}
 
 # The measures for the loss of a round's first fit, and for that of the average of its fits.
 ONE_FIT, AVERAGE = "one fit", "average"
 
-_LACKED = (
+_LACKED = EventWarning(
+    "class-missing",
     f"On {{share}}, a subsample lacked a class, and so gave it no probability. {ON_THE_FLOOR} Set "
     "data.stratify=true, with an N at which every subsample holds the rarest class; or use "
-    "loss=brier."
+    "loss=brier.",
 )
 
 
@@ -28,8 +34,50 @@ class RoundDecomposition(Decomposition):
     """Each draw is a round of fits to a table, and splits its own loss.
 
     So a variance compares only fits that share no rows. Fits that shared rows would be alike, and
-    their spread would understate the variance.
+    their spread would understate the variance. The engine adds the terms that need further fits.
     """
+
+    terms: ClassVar[Terms] = {
+        **SPLIT,
+        "all_rows_loss": Term(
+            "loss with all rows",
+            ("green", 4),
+            "the loss of a fit to all the training rows",
+            "of a fit to all training rows",
+            role="total",
+            holds_noise=True,
+            section="table",
+            tails=(),
+        ),
+        "gain": Difference(
+            "gain",
+            ("brown", 6),
+            "how much the last doubling of the training rows lowered the loss",
+            "what the last doubling of rows gained",
+            section="table",
+        ),
+        "averaging_gain": Difference(
+            "gain from averaging",
+            ("pink", 7),
+            "how much the mean of fits to parts of the rows beats one fit to all of them",
+            "what averaging smaller fits gains",
+            section="table",
+        ),
+        "bias2_at_least": Difference(
+            "bias², at least",
+            ("sky", 7),
+            "a lower bound on the bias², from a reference model",
+            "a lower bound on the bias²",
+            section="table",
+        ),
+        "bias_at_least": Difference(
+            "bias, at least",
+            ("sky", 7),
+            "a lower bound on the bias, from a reference model",
+            "a lower bound on the bias",
+            section="table",
+        ),
+    }
 
     experiment: Resampling
     loss_term = "expected_loss"
@@ -51,7 +99,7 @@ class RoundDecomposition(Decomposition):
         terms = {"expected_loss": losses.mean(axis=0)}
         if len(codes) >= few_fits.fewest_fits(loss):
             split = few_fits.split_few(loss, codes, rows.truth)
-            terms |= plus_noise({n: v for n, v in split.items() if not n.endswith("_plugin")})
+            terms |= plus_noise({n: v for n, v in split.items() if n not in PLUGINS})
             if signs := few_fits.bias_indicators(loss, codes, rows.truth, split):
                 seen.measures["bias indicators"] = rows.integrate(np.stack(signs, axis=2))
         code = codes.mean(axis=0)
@@ -60,7 +108,7 @@ class RoundDecomposition(Decomposition):
         seen.measures = {"loss": means["expected_loss"]} | means | seen.measures
         seen.deviations |= {name: rows.deviations(by_row) for name, by_row in measured.items()}
         # The bias is the rest of the loss, and is not stored.
-        by_row = {name: v[..., None] for name, v in terms.items() if not name.startswith("bias")}
+        by_row = {name: v[..., None] for name, v in terms.items() if name not in BIAS_BOUNDS}
         by_row |= {"code": code, "count": np.ones_like(losses[0], np.int32)[..., None]}
         size = self.experiment.test_set.size
         seen.sums = {name: rows.among_all(values, size) for name, values in by_row.items()}
@@ -87,13 +135,14 @@ class RoundDecomposition(Decomposition):
         return by_row | {f"tested.{name}": values for name, values in about.items()}
 
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
-        if not (self.experiment.problem.bootstrap and summands(terms)):
+        split = [*biases_and_variances(self.terms), *BIAS_BOUNDS.values()]
+        if not (self.experiment.problem.bootstrap and terms.keys() & split):
             return []
         text = (
             "Bootstrap samples share rows, so the variance reads too low and the bias too high. "
             "Both are marked unreliable. To get them right, remove data.sampling=bootstrap."
         )
-        return [Note(text, unreliable=[n for n in terms if "bias" in n or "variance" in n])]
+        return [Note("bootstrap-split", text, unreliable=split)]
 
 
 def row_means(run: Accumulator) -> dict[str, Array]:

@@ -16,7 +16,7 @@ from simlab.core.losses import Squared
 from simlab.core.moments import Moments
 from simlab.core.notes import Advice, Note
 from simlab.core.problem import Need
-from simlab.core.terms import TERMS, in_order
+from simlab.core.terms import in_order
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.base import Engine, Reliable
 from simlab.engines.metrics.base import Estimates, Values
@@ -24,7 +24,7 @@ from simlab.engines.metrics.user import UserTerms
 from simlab.engines.workload import FLOPS, Workload, bytes_of_fit
 from simlab.tables.advice import advise, table_remarks
 from simlab.tables.checks import table_notes
-from simlab.tables.decomposition import RoundDecomposition, row_means
+from simlab.tables.decomposition import BIAS_BOUNDS, RoundDecomposition, row_means
 from simlab.tables.description import most_fits_to_all_rows
 from simlab.tables.experiment import Resampling, Round
 from simlab.tables.full_size import FullSize
@@ -39,6 +39,10 @@ from simlab.tables.user_metrics import UserTermsOnRows
 
 if TYPE_CHECKING:
     from simlab.tables.problem import Table
+
+
+# The terms that grow in proportion to the noise in the training rows.
+_PROPORTIONAL = ("variance", "gain")
 
 
 class TableEngine(Engine):
@@ -151,6 +155,7 @@ class TableEngine(Engine):
     def estimates(self, run: Accumulator) -> dict[str, Estimate]:
         found, problem = super().estimates(run), self.experiment.problem
         terms = {name: estimate.value for name, estimate in found.items()}
+        declared = self.terms(run.measures)
         by_row = row_means(run)["expected_loss"][..., 0]
         for name, deviations in self._table_deviations(run, terms, by_row).items():
             found[name] = found[name].with_source(TABLE, deviations)
@@ -162,18 +167,22 @@ class TableEngine(Engine):
             name: self._bounded(name, each, run)
             for name, each in self._bias(found, problem).items()
         }
-        for name in (name for name in found if TERMS[name].is_loss):
-            found[name] = with_level_of_noise(found[name], loss, name in ("variance", "gain"))
+        losses = [name for name in found if declared[name].is_loss]
+        for name in losses:
+            found[name] = with_level_of_noise(found[name], loss, name in _PROPORTIONAL)
         if isinstance(problem.loss, Squared):
-            residuals = self.experiment.test_set.truth[:, 0] - row_means(run)["code"][..., 0]
-            factor = missed_tail_factor(np.nan_to_num(residuals))
-            for name in (name for name in found if TERMS[name].is_loss):
-                found[name] = replace(found[name], missed_tail=factor)
+            targets = self.experiment.test_set.truth[:, 0]
+            residuals = np.nan_to_num(targets - row_means(run)["code"][..., 0])
+            factor = missed_tail_factor(residuals, targets)
+            for name in losses:
+                # A row adds its loss times its leverage to a variance, and both may be missed.
+                power = 2 if name in _PROPORTIONAL else 1
+                found[name] = replace(found[name], missed_tail=factor**power)
         if problem.loss.bounded:
             cases = problem.folds.sampling.count(problem.folds.tested)
-            for name in (n for n in found if TERMS[n].is_loss and n != "train_error"):
-                found[name] = found[name].with_rule_of_three(cases)
-        found |= self._full_size.metrics(run, found)
+            tested = [name for name in losses if name != "train_error"]
+            found |= {name: found[name].with_rule_of_three(cases) for name in tested}
+        found |= self._full_size.metrics(run, found, declared)
         return {name: found[name] for name in in_order(found)}
 
     def _brier_estimates(self, run: Accumulator) -> Estimates:
@@ -189,7 +198,7 @@ class TableEngine(Engine):
         slope = both_roles.training_slope(self.experiment, by_row, np.vstack([*one_fit.values]))
         losses = {name: found[name] for name in ("expected_loss", "all_rows_loss") if name in found}
         # The slope is that of the whole loss, so the bias takes the factor of the whole loss.
-        losses |= {name: losses["expected_loss"] for name in found if name.endswith("_plus_noise")}
+        losses |= {name: losses["expected_loss"] for name in found if name in BIAS_BOUNDS}
         return {
             name: found[name].scaled(TEST_ROWS, both_roles.widening(loss, slope))
             for name, loss in losses.items()
@@ -197,14 +206,14 @@ class TableEngine(Engine):
 
     def _bias(self, found: Estimates, problem: "Table") -> Estimates:
         """Return a lower bound on the bias. It holds as no reference model beats the noise."""
-        name = next((name for name in found if name.endswith("_plus_noise")), None)
+        name = next((name for name in found if name in BIAS_BOUNDS), None)
         if name is None:
             return {}
         bias, rows = found[name], self.experiment.test_set
         losses = reference_losses(problem)[None]
         reference = Estimate(rows.integrate(losses), {TEST_ROWS: rows.deviations(losses).T})
         bound = replace(bias.minus(reference, [TEST_ROWS]), bias_bound=bias.bias_bound)
-        return {name.replace("_plus_noise", "_at_least"): bound}
+        return {BIAS_BOUNDS[name]: bound}
 
     def _table_deviations(self, run: Accumulator, terms: Values, by_row: Array) -> dict[str, Array]:
         """Return how much each term owes to the training rows being one sample."""
@@ -215,7 +224,9 @@ class TableEngine(Engine):
             # Few test rows understate the spread of the losses, so the larger of two is taken.
             of_fits = np.fmax(of_constant, self._relative_error(by_row))
             found["train_error"] = train_deviations(terms, in_halves.pop("train_error"), of_fits)
-            found |= table_deviations(terms, in_halves, float(of_constant))
+            found |= table_deviations(
+                self.terms(run.measures), terms, in_halves, float(of_constant)
+            )
         # The halves miss that a row with a large loss also raises the loss of its neighbours.
         if (of_loss := self._full_size.table_error(run)) is not None:
             found["expected_loss"] = of_loss
@@ -231,7 +242,7 @@ class TableEngine(Engine):
         experiment = self.experiment
         values = {name: estimate.value for name, estimate in estimates.items()}
         return [
-            *table_notes(experiment, run, values),
+            *table_notes(experiment, run, values, self.terms(run.measures)),
             *self._full_size.notes(run, values),
             *notes_on_other_splits(experiment, estimates, self._fitter.rounds_per_batch),
             *super().notes(run, estimates),

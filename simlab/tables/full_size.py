@@ -11,8 +11,8 @@ from simlab.core.arrays import Array, ratio
 from simlab.core.inference import constants
 from simlab.core.inference.estimate import TABLE, TEST_ROWS, Estimate
 from simlab.core.losses import Brier
-from simlab.core.notes import NOT_FINITE, RAISED, Note, cause_of_failure
-from simlab.core.terms import ALL_ROWS, OWN
+from simlab.core.notes import NOT_FINITE, RAISED, Level, Note, cause_of_failure
+from simlab.core.terms import OWN, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Estimates, Values
 from simlab.engines.workload import bytes_of_fit
@@ -20,7 +20,7 @@ from simlab.tables.decomposition import AVERAGE, ONE_FIT, RoundDecomposition
 from simlab.tables.experiment import Resampling
 from simlab.tables.inference.fold_losses import FoldLosses, mean_over_repeats
 from simlab.tables.rounds import BRIER, RoundFitter, with_deviations
-from simlab.tables.user_metrics import UserTermsOnRows
+from simlab.tables.user_metrics import ALL_ROWS, UserTermsOnRows
 
 # The term for which the pool is cut into so many parts.
 _TERMS = {1: "all_rows_loss", 2: "gain"}
@@ -134,10 +134,10 @@ class FullSize:
             "bias2_plus_noise": bias.estimate(),
         }
 
-    def metrics(self, run: Accumulator, found: Estimates) -> Estimates:
+    def metrics(self, run: Accumulator, found: Estimates, declared: Terms) -> Estimates:
         """Return each of the user's metrics for the fits to all rows, from those `found` for N."""
         problem, start = self.experiment.problem, _KEPT + OWN
-        names = [name for name in found if f"{OWN}{name}" in run.measures and "." not in name]
+        names = [term.all_rows_of for term in declared.values() if term.all_rows_of]
         if problem.is_pool_cut_in(1):
             return {name + ALL_ROWS: found[name] for name in names}
         estimates = {}
@@ -198,7 +198,7 @@ class FullSize:
                 "all_rows_loss and gain are left out, as a fit to all the training rows would take "
                 "far more time or memory than this run."
             )
-            yield Note(text, "remark")
+            yield Note("all-rows-left-out", text, "remark")
         explained = np.array(False)
         for parts, term in _TERMS.items():
             if term in terms and (failed := ~np.isfinite(terms[term]) & ~explained).any():
@@ -209,7 +209,8 @@ class FullSize:
                 where = self.experiment.grid.at(failed)
                 text = f"A fit for {term} failed{where} ({cause_of_failure(events)})."
                 marked = [term, "gain", "averaging_gain"]
-                yield Note(text, "warning" if parts == 1 else "remark", marked, failed)
+                level: Level = "warning" if parts == 1 else "remark"
+                yield Note("all-rows-failed", text, level, marked, failed, subject=term)
                 explained = failed
 
 

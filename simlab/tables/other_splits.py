@@ -10,7 +10,7 @@ from simlab.core.errors import InputError
 from simlab.core.inference import constants
 from simlab.core.inference.estimate import Estimate
 from simlab.core.inference.ranking import lowest
-from simlab.core.notes import Note
+from simlab.core.notes import Code, Note
 from simlab.core.words import short
 from simlab.engines.metrics.base import Estimates
 from simlab.tables.decomposition import RoundDecomposition
@@ -34,7 +34,10 @@ def notes_on_other_splits(
         with suppress(InputError):
             other = _loss_with(alternative, experiment, of_all_rows, rounds_per_batch)
             if text := _sentence(alternative, own, other.at(lowest(other.value))):
-                yield Note(text, qualifies_the_answer=True)
+                code: Code = (
+                    "unclear-copies" if alternative.key == "data.copies" else "unstated-groups"
+                )
+                yield Note(code, text, subject=alternative.value, qualifies_the_answer=True)
 
 
 def _loss_with(

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import cached_property
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from simlab.core.arrays import Array, ratio
 from simlab.core.inference.estimate import Deviations
 from simlab.core.losses import one_hot
+from simlab.core.terms import Term, Terms
 from simlab.core.threads import one_thread
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.metrics.base import Values
@@ -39,6 +40,19 @@ _PREDICTIONS: WeakKeyDictionary[SplitTable, Array] = WeakKeyDictionary()
 
 class Baseline(TableMetric):
     """The term `baseline_loss`, which needs no draws."""
+
+    terms: ClassVar[Terms] = {
+        "baseline_loss": Term(
+            "best constant",
+            ("grey", 3),
+            "the loss of the best constant, which ignores the inputs",
+            "of the best constant",
+            role="total",
+            holds_noise=True,
+            section="table",
+            tails=(),
+        ),
+    }
 
     @cached_property
     def _by_row(self) -> Array:

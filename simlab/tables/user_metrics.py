@@ -1,6 +1,6 @@
 """The error that a table's test rows give to the user's own metrics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -11,7 +11,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.inference.estimate import Deviations
 from simlab.core.points import TestPoints
-from simlab.core.terms import OWN
+from simlab.core.terms import OWN, Terms
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.metrics.base import Batch, Values
 from simlab.engines.metrics.user import UserTerms, numbers_of
@@ -23,10 +23,26 @@ if TYPE_CHECKING:
     from simlab.tables.problem import Table
 
 
+# The end of the name of a metric for fits to all the training rows.
+ALL_ROWS = ".all_rows"
+
+
 class UserTermsOnRows(UserTerms):
     """The user's metrics on a table."""
 
     experiment: Resampling
+
+    def declare(self, measures: Collection[str]) -> Terms:
+        terms = dict(super().declare(measures))
+        for name, term in list(terms.items()):
+            terms[name + ALL_ROWS] = replace(
+                term,
+                label=f"{term.label} with all rows",
+                sentence="the mean of the metric with this name, for fits to all the training rows",
+                all_rows_of=name,
+                tails=(),
+            )
+        return terms
 
     def deviations(self, run: Accumulator, sample: Accumulator, found: Values) -> Deviations:
         return self._from_test_rows

@@ -8,7 +8,7 @@ from helpers import term, warned
 from scipy import stats
 
 import simlab
-from simlab.core.terms import TERMS
+from simlab.study.storage.known_terms import declared
 
 pytestmark = pytest.mark.statistical
 
@@ -100,7 +100,7 @@ def test_no_interval_leaves_its_estimate_or_the_range_of_its_term(words):
     result = simlab.run(*words.split())
     rows = result.decomposition
     assert rows["estimate"].between(rows["ci_low"], rows["ci_high"]).all()
-    unsigned = rows[[not TERMS[name].signed for name in rows["term"]]]
+    unsigned = rows[[not declared(name).signed for name in rows["term"]]]
     assert (unsigned["ci_low"] >= unsigned["estimate"].clip(upper=0)).all()
     shares = rows["term"].isin(["coverage", "edge_share"]) | ("zero_one" in words)
     assert (rows["ci_high"][shares] <= 1).all()

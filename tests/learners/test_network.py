@@ -31,7 +31,7 @@ import simlab
 from simlab.core.errors import Interrupted
 from simlab.core.points import Points
 from simlab.core.streams import Streams
-from simlab.core.terms import EFFECTS
+from simlab.simulation.metrics.sources import EFFECTS
 
 torch = need_torch()
 nn = torch.nn

@@ -28,7 +28,7 @@ WITH_SHORTCUTS = [
 
 
 def was_fitted_plainly(result):
-    return any("plain way" in remark for remark in result.info["remarks"])
+    return "fitted-plainly" in set(result.notes["code"])
 
 
 @pytest.mark.parametrize(("model", "param", "grid"), WITH_SHORTCUTS, ids=str)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, RegressorMixin
 
 import simlab
-from simlab.core.terms import EFFECTS
+from simlab.simulation.metrics.sources import EFFECTS
 
 
 class NoisyMean(RegressorMixin, BaseEstimator):

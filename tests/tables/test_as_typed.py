@@ -49,7 +49,7 @@ def test_codes_are_never_merged_in_silence(codes, keys, count):
     x = pd.DataFrame({"g": np.tile(codes, 20)})
     result = decompose("ridge", x, RNG.random(60), grid=1, L=8, data=keys)
     assert result.info["table"]["columns"]["g"].startswith(f"{count} categories")
-    assert "'Aa'" in " ".join(result.warnings + result.info["remarks"])
+    assert "'Aa'" in " ".join(result.notes["text"])
 
 
 def test_months_that_look_like_numbers_are_ordered_as_months():

@@ -36,7 +36,7 @@ def test_copies_stay_together():
 def test_idle_customers_are_separate_cases_and_doubled_rows_are_copies(words, loss):
     result = on_file(*words.split(), "loss=zero_one", "learner=tree")
     assert term(result, "all_rows_loss") == pytest.approx(loss, rel=0.15)
-    assert result.info["doubts"] == []
+    assert "unclear-copies" not in set(result.notes["code"])
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -42,7 +42,7 @@ def test_an_identifier_is_named_with_the_loss_that_its_key_gives():
     grouped = on_file(*words, "data.group=subject")
     assert float(told[1]) == pytest.approx(term(grouped, "all_rows_loss"), rel=0.1)
     assert float(told[1]) == pytest.approx(20, rel=0.15)
-    assert grouped.info["doubts"] == []
+    assert "unstated-groups" not in set(grouped.notes["code"])
 
 
 def test_an_ignored_identifier_is_named_only_if_the_model_profits():

@@ -100,17 +100,19 @@ def clopper_pearson(events: Array, trials: Array | float) -> tuple[Array, Array]
     return np.where(events > 0, low, 0), np.where(events < trials, high, 1)
 
 
-def as_squared_length(bias2: Estimate, groups: Moments, reach: Array | None) -> Estimate:
+def as_squared_length(bias2: Estimate, groups: Moments, changeable: Array | None) -> Estimate:
     """Add the δ² (K,) of (‖ȳ − h‖ + δ)², which a standard error omits and which counts near 0.
 
-    `groups` holds the vectors y − h. `reach` (K, J) is the part of their mean that fits can change,
-    if that is known.
+    `groups` holds the vectors y − h. `changeable` (K, J) is the part of their mean that fits can
+    change, if that is known.
     """
     error, drawn = groups.pooled(), Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
-    along_bias = ratio(drawn.se**2, 4 * squared_norm(error.mean if reach is None else reach))
+    along_bias = ratio(
+        drawn.se**2, 4 * squared_norm(error.mean if changeable is None else changeable)
+    )
     t = drawn.t()
     margin = t**2 * np.minimum(along_bias, ratio(error.scatter, error.count**2))
-    if reach is None:
+    if changeable is None:
         margin = np.maximum(margin, t * _error_of_square(groups))
     return replace(bias2, curvature=margin)
 

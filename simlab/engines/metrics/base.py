@@ -1,6 +1,6 @@
 """What a metric is, and the batch of fits that it measures."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import ClassVar
@@ -11,8 +11,10 @@ from simlab.core.inference.estimate import BiasBound, Deviations, Estimate
 from simlab.core.moments import Moments
 from simlab.core.notes import Events, Note, join_events
 from simlab.core.points import FRESH_POINTS, Datasets, Points, TestPoints, TestSet
+from simlab.core.terms import Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.experiment import Experiment
+from simlab.engines.metrics.split import SPLIT, VARIANCE_OF_VOTES
 from simlab.learners.fits import Fit, Fits, Prediction
 
 # Arrays under the names of measures and terms.
@@ -101,15 +103,19 @@ class Batch:
 class Metric:
     """Something that is measured on each dataset. An engine runs each of its own that applies.
 
-    A measure that has the name of a term in `TERMS` needs only `measure`: its mean over datasets
-    becomes that term, with its error and its place in every table and figure.
+    A metric declares its `terms`. A measure with the name of one needs only `measure`: its mean
+    over datasets becomes that term, with its error and its place in every table and figure.
 
+    >>> from simlab.core.terms import Property
     >>> class LargestWeight(Metric):
+    ...     terms = {"largest": Property("max |w|", ("red", 0), "the size of the largest weight")}
+    ...
     ...     def measure(self, batch):
     ...         weights = batch.fits.weights.values  # (B, K, M)
-    ...         return Observations({"largest_weight": abs(weights).max(axis=2)})  # (B, K)
+    ...         return Observations({"largest": abs(weights).max(axis=2)})  # (B, K)
     """
 
+    terms: ClassVar[Terms] = {}
     # False for a metric that also applies to a method that only estimates.
     needs_predictions: ClassVar[bool] = True
     # Whether all that `reduce` returns are terms, under names that come from the user.
@@ -121,6 +127,10 @@ class Metric:
     def applies(self) -> bool:
         """Return whether the metric has a meaning in this experiment."""
         return True
+
+    def declare(self, measures: Collection[str]) -> Terms:
+        """Return the terms that the metric may give. The user's names show only in the measures."""
+        return self.terms
 
     @cached_property
     def constants(self) -> dict[str, Array]:
@@ -165,7 +175,12 @@ class Decomposition(Metric):
     It has the measure `loss`, whose mean is the term `loss_term`.
     """
 
+    terms = SPLIT
     loss_term: str = "excess_loss"
+
+    def declare(self, measures: Collection[str]) -> Terms:
+        is_by_votes = self.experiment.problem.loss.predicts == "label"
+        return {**self.terms, "variance": VARIANCE_OF_VOTES} if is_by_votes else self.terms
 
 
 def with_bias_bounds(estimates: Estimates, bounds: Mapping[str, BiasBound]) -> dict[str, Estimate]:

@@ -1,19 +1,70 @@
 """Estimates of the error, such as cross-validation, beside each fit's own expected loss."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from simlab.core.arrays import Array, ratio
-from simlab.core.inference.estimate import Bounds, Deviations
+from simlab.core.inference.estimate import Deviations
 from simlab.core.moments import Moments
 from simlab.core.notes import Note
 from simlab.core.problem import Need
+from simlab.core.terms import Error, Property, Term, Terms
 from simlab.engines.accumulator import Accumulator, Observations
-from simlab.engines.metrics.base import Batch, Estimates, Metric, Values
+from simlab.engines.metrics.base import Batch, Metric, Values
 
-_MEASURES = ("", ".bias", ".rmse", ".correlation")
+# The criteria that estimate the expected loss, each with its label and its pen.
+ERROR_ESTIMATES = {
+    "kfold": ("cross-validation", ("orange", 6)),
+    "loo": ("leave-one-out", ("sky", 7)),
+    "validation": ("validation error", ("green", 2)),
+    "bootstrap632": (".632 bootstrap", ("red", 4)),
+    "gcv": ("GCV", ("brown", 1)),
+    "cp": ("Cp", ("pink", 2)),
+}
+
+
+def _terms_of(criterion: str) -> Terms:
+    label, pen = ERROR_ESTIMATES[criterion]
+    shared: dict[str, Any] = {"section": "asked for", "tails": (criterion, "loss")}
+    return {
+        criterion: Error(
+            label,
+            pen,
+            f"an estimate of the expected loss that needs no true function: {label}",
+            "estimates the expected loss",
+            section="asked for",
+            tails=(criterion,),
+        ),
+        f"{criterion}.bias": Term(
+            f"bias of {label}",
+            pen,
+            "the mean of the estimate less the true value",
+            "the estimate less a fit's true loss",
+            least=None,
+            best=0,
+            **shared,
+        ),
+        f"{criterion}.rmse": Term(
+            f"RMSE of {label}",
+            pen,
+            "the typical distance of the estimate from a fit's own expected loss",
+            "its distance from a fit's true loss",
+            over_nodes=False,
+            **shared,
+        ),
+        f"{criterion}.correlation": Property(
+            f"correlation of {label}",
+            pen,
+            "how closely the estimate follows a fit's own expected loss",
+            "how well it follows a fit's true loss",
+            least=-1,
+            most=1,
+            best="highest",
+            **shared,
+        ),
+    }
 
 
 class ErrorEstimates(Metric):
@@ -21,6 +72,10 @@ class ErrorEstimates(Metric):
 
     On a table a fit's own loss is known only roughly, so the last two are left out.
     """
+
+    terms: ClassVar[Terms] = {
+        name: term for each in ERROR_ESTIMATES for name, term in _terms_of(each).items()
+    }
 
     def applies(self) -> bool:
         return bool(self.experiment.criteria)
@@ -38,7 +93,9 @@ class ErrorEstimates(Metric):
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         terms = {}
-        for name in (name for name in self.experiment.criteria if f"loss at {name}" in moments):
+        for name in self.experiment.criteria:
+            if f"loss at {name}" not in moments:
+                continue
             own, loss, gap = (
                 moments[m].variance for m in (name, f"loss at {name}", f"{name}.bias")
             )
@@ -51,10 +108,6 @@ class ErrorEstimates(Metric):
             return {}
         return {f"{name}.bias": -of_loss for name in self.experiment.criteria}
 
-    def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
-        names = {f"{name}.correlation" for name in self.experiment.criteria} & estimates.keys()
-        return {name: replace(estimates[name], bounds=Bounds(-1, 1)) for name in names}
-
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         notes = []
         for name in self.experiment.criteria:
@@ -64,5 +117,13 @@ class ErrorEstimates(Metric):
                     f"{self.experiment.grid.at(lost > 0)}, as a fit passed through a point or a "
                     "refit failed. They are left out of its terms, which are marked unreliable."
                 )
-                notes.append(Note(text, unreliable=[name + m for m in _MEASURES], where=lost > 0))
+                notes.append(
+                    Note(
+                        "criterion-missing",
+                        text,
+                        unreliable=[*_terms_of(name)],
+                        where=lost > 0,
+                        subject=name,
+                    )
+                )
         return notes

@@ -11,7 +11,7 @@ from simlab.core.inference import votes
 from simlab.core.inference.estimate import BiasBound, Estimate
 from simlab.core.losses import PROBABILITY_FLOOR, Deviance, Log, Loss, ZeroOne
 from simlab.core.moments import Moments
-from simlab.core.notes import events_where
+from simlab.core.notes import EventWarning, events_where
 from simlab.core.problem import codes_of
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import (
@@ -19,6 +19,7 @@ from simlab.engines.metrics.base import (
     Decomposition,
     Values,
 )
+from simlab.engines.metrics.split import WITH_NOISE
 
 Named = TypeVar("Named")
 
@@ -26,14 +27,16 @@ ON_THE_FLOOR = (
     f"Its infinite log loss is counted as that of {PROBABILITY_FLOOR:g}, so the terms depend on "
     "that floor."
 )
-_NO_COUNT = (
+_NO_COUNT = EventWarning(
+    "count-floor",
     "On {share}, a fit predicted a mean count of 0 or less where counts occur. Its infinite "
     f"deviance is counted as that of {PROBABILITY_FLOOR:g}, so the terms depend on that floor. Use "
-    "a learner whose predictions stay above 0, such as sklearn.linear_model.PoissonRegressor."
+    "a learner whose predictions stay above 0, such as sklearn.linear_model.PoissonRegressor.",
 )
-_NO_PROBABILITY = (
+_NO_PROBABILITY = EventWarning(
+    "probability-floor",
     f"On {{share}}, a class that occurs was given no probability. {ON_THE_FLOOR} Use loss=brier, "
-    "or a smoother classifier."
+    "or a smoother classifier.",
 )
 
 
@@ -83,8 +86,8 @@ def flat_codes(codes: Array) -> Array:
     return codes.reshape(*codes.shape[:2], -1)
 
 
-def floor_warning(loss: Loss) -> str:
-    """Return the message for the datasets that `floored` marks."""
+def floor_warning(loss: Loss) -> EventWarning:
+    """Return the warning for the datasets that `floored` marks."""
     return _NO_PROBABILITY if loss.classifies else _NO_COUNT
 
 
@@ -99,9 +102,10 @@ def floored(batch: Batch) -> Mask | bool:
 
 def without_least(split: dict[str, Array], least: Array) -> dict[str, Array]:
     """Take the loss of predicting the truth out of the bias terms of a loss's own split."""
-    return {name: part - least if name.startswith("bias") else part for name, part in split.items()}
+    biases = split.keys() & {"bias", "bias2", "bias2_plugin"}
+    return split | {name: split[name] - least for name in biases}
 
 
 def plus_noise(terms: dict[str, Named]) -> dict[str, Named]:
     """Rename the bias, for targets that were observed with noise."""
-    return {f"{n}_plus_noise" if n in ("bias", "bias2") else n: v for n, v in terms.items()}
+    return {WITH_NOISE.get(name, name): values for name, values in terms.items()}

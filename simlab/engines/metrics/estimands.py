@@ -1,23 +1,108 @@
 """How well a method estimates a parameter (Morris, White and Crowther, 2019)."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from simlab.core.arrays import Array, ratio
-from simlab.core.inference.constants import Z_95
+from simlab.core.inference.constants import LEVEL, Z_95
 from simlab.core.inference.estimate import DRAWS, Estimate
 from simlab.core.moments import Moments
 from simlab.core.notes import Note
 from simlab.core.problem import Need
-from simlab.core.terms import OWN, PERFORMANCE_MEASURES, RECORD, TERMS
+from simlab.core.terms import NEGATED, RECORD, Property, Term, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Metric, Values
 from simlab.learners.method import MethodFits
 
 _COMPANIONS = ("_se", "_low", "_high")
+# The start of the name of a measure of one of a method's estimates.
+_ESTIMATE = "estimate "
+_Rate = partial(Property, unit="rate", most=1)
+# The terms NAME.MEASURE of an estimate. Each has the tails of the measures in its `tails`.
+_PERFORMANCE = {
+    "mean": Property(
+        "mean",
+        ("black", 0),
+        "the mean of the estimates",
+        "the mean estimate",
+        least=None,
+        tails=("mean",),
+    ),
+    "bias": Property(
+        "bias",
+        ("blue", 1),
+        "the mean of the estimate less the true value",
+        "the mean estimate less the truth",
+        least=None,
+        best=0,
+        tails=("mean",),
+    ),
+    "variance": Property(
+        "variance",
+        ("red", 2),
+        "the variance of the estimate over datasets",
+        "of the estimate",
+        tails=("mse",),
+    ),
+    "empirical_se": Property(
+        "empirical se",
+        ("red", 2),
+        "the standard deviation of the estimate over datasets",
+        "the estimate's real standard deviation",
+        tails=("mse",),
+    ),
+    "model_se": Property(
+        "model se",
+        ("orange", 4),
+        "the standard error that the method itself reports",
+        "the standard error that the method reports",
+        tails=("model_se",),
+    ),
+    "mse": Property(
+        "mean squared error",
+        ("black", 0),
+        "the mean squared distance of the estimate from the true value",
+        "bias² + variance",
+        tails=("mse",),
+    ),
+    "coverage": _Rate(
+        "coverage",
+        ("green", 0),
+        "how often the method's interval holds the true value",
+        "how often the interval holds the truth",
+        best=LEVEL,
+    ),
+    "power": _Rate(
+        "power",
+        ("pink", 5),
+        "how often the method's interval leaves out 0",
+        "how often the interval leaves out 0",
+        best="highest",
+    ),
+}
+
+
+def declare_estimand(name: str, has_truth: bool) -> Terms:
+    """Return the terms of one estimate. With a true value, its bias says more than its mean."""
+    terms, not_shown = {}, ("variance", "mean") if has_truth else ("variance",)
+    for measure, term in _PERFORMANCE.items():
+        tails = [f"{_ESTIMATE}{name}.{each}" for each in term.tails]
+        tails += [NEGATED + each for each in tails if term.signed]
+        terms[f"{name}.{measure}"] = replace(
+            term,
+            label=f"{term.label} of {name}",
+            estimand=name,
+            measure=measure,
+            part_of=f"{name}.mse" if has_truth and measure == "variance" else None,
+            section=None if measure in not_shown else "estimates",
+            mean_of=f"{_ESTIMATE}{name}.{measure}",
+            tails=tuple(tails),
+        )
+    return terms
 
 
 def estimands_among(names: Collection[str]) -> list[str]:
@@ -63,24 +148,29 @@ class Estimands(Metric):
         """Datasets that share rows would understate the spread of an estimate."""
         return self.experiment.problem.offers(Need.INDEPENDENT_DATASETS)
 
+    def declare(self, measures: Collection[str]) -> Terms:
+        terms: dict[str, Term] = {}
+        for name in _estimands_in(measures):
+            terms |= declare_estimand(name, has_truth=f"{_ESTIMATE}{name}.bias" in measures)
+        return terms
+
     def measure(self, batch: Batch) -> Observations:
         given = batch.fits.estimates
-        found = dict(given)
+        found = {f"{name}.mean": values for name, values in given.items()}
         for name in estimands_among(given) if self._has_spread else []:
             of_one = _performance(name, given, _true_values(batch, name))
             found |= {f"{name}.{measure}": values for measure, values in of_one.items()}
-        measures = {_measure_of(name): values for name, values in found.items()}
-        return Observations(
-            measures, optional=set(measures), records={n: _measure_of(n) for n in given}
-        )
+        measures = {_ESTIMATE + name: values for name, values in found.items()}
+        records = {name: f"{_ESTIMATE}{name}.mean" for name in given}
+        return Observations(measures, optional=set(measures), records=records)
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:
         terms: dict[str, Array] = {}
         for name in _estimands_in(moments):
             own = {
                 m: moments[key]
-                for m in PERFORMANCE_MEASURES
-                if (key := f"{OWN}{name}.{m}") in moments
+                for m in _PERFORMANCE
+                if (key := f"{_ESTIMATE}{name}.{m}") in moments
             }
             found = {measure: each.average[..., 0] for measure, each in own.items()}
             if self._has_spread:
@@ -88,7 +178,7 @@ class Estimands(Metric):
                 found["empirical_se"] = np.sqrt(found["variance"])
             if "model_se" in found:
                 found["model_se"] = np.sqrt(found["model_se"])
-            terms |= {f"{name}.{m}": found[m] for m in PERFORMANCE_MEASURES if m in found}
+            terms |= {f"{name}.{m}": found[m] for m in _PERFORMANCE if m in found}
         return terms
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
@@ -105,16 +195,24 @@ class Estimands(Metric):
         notes, answered = [], run.fitted
         for name in _estimands_in(run.measures):
             for what, measures in _BY_CAUSE.items():
-                present = [m for m in measures if f"{OWN}{name}.{m}" in run.measures]
-                counts = [run.pooled(f"{OWN}{name}.{m}").count for m in present]
+                present = [m for m in measures if f"{_ESTIMATE}{name}.{m}" in run.measures]
+                counts = [run.pooled(f"{_ESTIMATE}{name}.{m}").count for m in present]
                 if present and (lost := answered - np.min(counts, axis=0)).any():
-                    marked = [f"{name}.{m}" for m in (measures if what else PERFORMANCE_MEASURES)]
+                    marked = [f"{name}.{m}" for m in (measures if what else _PERFORMANCE)]
                     text = (
                         f"{what}{name} was NaN or missing on {lost.max():,.0f} of {run.count:,} "
                         f"datasets{self.experiment.grid.at(lost > 0)}. They are left out of its "
                         "terms, which are marked unreliable."
                     )
-                    notes.append(Note(text, unreliable=marked, where=lost > 0))
+                    notes.append(
+                        Note(
+                            "estimate-missing",
+                            text,
+                            unreliable=marked,
+                            where=lost > 0,
+                            subject=what + name,
+                        )
+                    )
                     break
         return notes
 
@@ -123,13 +221,10 @@ class Estimands(Metric):
 _BY_CAUSE = {"": ("mean",), "The interval of ": ("model_se", "coverage", "power")}
 
 
-def _measure_of(name: str) -> str:
-    return OWN + (name if "." in name else f"{name}.mean")
-
-
 def _estimands_in(measures: Collection[str]) -> list[str]:
-    means = [key for key in measures if key.startswith(OWN) and key.endswith(".mean")]
-    return estimands_among([key.removeprefix(OWN).removesuffix(".mean") for key in means])
+    """Return the estimands whose measures `Estimands.measure` has named."""
+    names = (re.fullmatch(rf"{_ESTIMATE}(.+)\.mean", measure) for measure in measures)
+    return estimands_among([found[1] for found in names if found])
 
 
 def _true_values(batch: Batch, name: str) -> Array:
@@ -160,12 +255,12 @@ def _errors(run: Accumulator, name: str, estimates: Estimates) -> dict[str, Arra
     """Return the Monte Carlo error (K,) of each measure of one estimate."""
     own = {
         m: run.pooled(key)
-        for m in PERFORMANCE_MEASURES
-        if (key := f"{OWN}{name}.{m}") in run.measures
+        for m in _PERFORMANCE
+        if (key := f"{_ESTIMATE}{name}.{m}") in run.measures
     }
     errors = {}
     for measure, each in own.items():
-        is_rate = TERMS[f"{name}.{measure}"].share
+        is_rate = _PERFORMANCE[measure].unit == "rate"
         spread = each.scatter / each.count if is_rate else each.variance
         errors[measure] = np.sqrt(spread / each.count)
     if "model_se" in own:

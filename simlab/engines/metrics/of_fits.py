@@ -1,6 +1,7 @@
 """What single fits give: their training error, their statistics, variances and weights."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,11 +10,14 @@ from simlab.core.curves import Curves
 from simlab.core.inference.estimate import Bounds
 from simlab.core.points import Datasets
 from simlab.core.problem import Need, mean_loss
-from simlab.core.terms import COVARIANCES, in_order
+from simlab.core.terms import Error, Property, Term, Terms, in_order
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Estimates, Metric
 from simlab.learners.fits import HasLeverages
 from simlab.learners.tuned import TunedFits
+
+# The measure behind the degrees of freedom of a learner that is not linear in t.
+COVARIANCES = "covariances of degrees_of_freedom"
 
 
 class FitStatistics(Metric):
@@ -23,6 +27,32 @@ class FitStatistics(Metric):
     Σ (yₙ − hₙ)(tₙ − hₙ)/sdₙ², which has the same mean.
     """
 
+    terms: ClassVar[Terms] = {
+        "degrees_of_freedom": Property(
+            "degrees of freedom",
+            ("brown", 0),
+            "the effective number of parameters of the fit",
+            tails=(COVARIANCES,),
+        ),
+        "nonzeros": Property(
+            "weights in use",
+            ("green", 1),
+            "the number of weights that are not 0, without the constant's",
+        ),
+        "beta_ml": Property(
+            "maximum-likelihood β",
+            ("brown", 1),
+            "the precision of the noise, as maximum likelihood estimates it",
+            tails=("beta_ml",),
+        ),
+        "log_likelihood": Property(
+            "log likelihood",
+            ("brown", 2),
+            "the log likelihood of the training data under the fit",
+            least=None,
+        ),
+    }
+
     def measure(self, batch: Batch) -> Observations:
         statistics, data = dict(batch.fits.statistics), batch.train
         is_linear = "degrees_of_freedom" in statistics and not isinstance(batch.fits, TunedFits)
@@ -30,11 +60,11 @@ class FitStatistics(Metric):
             prediction = batch.at(data)
             found = _covariances(prediction.y, data)
             if isinstance(batch.fits, TunedFits) and "degrees_of_freedom" in statistics:
-                # The candidates' traces are known, so they show most of this dataset's luck.
+                # The candidates' traces are known, so they show most of this dataset's error.
                 traces = batch.fits.candidates.statistics["degrees_of_freedom"]
                 assert prediction.candidates
-                luck = _covariances(prediction.candidates, data) - traces
-                found -= np.nan_to_num(luck).mean(axis=1, keepdims=True)
+                by_chance = _covariances(prediction.candidates, data) - traces
+                found -= np.nan_to_num(by_chance).mean(axis=1, keepdims=True)
             statistics |= {"degrees_of_freedom": found, COVARIANCES: found}
         return Observations({name: statistics[name] for name in in_order(statistics)})
 
@@ -58,6 +88,25 @@ def _covariances(y: Curves, data: Datasets) -> Array:
 class FitVariances(Metric):
     """The variances that a single fit has at each x, such as that of a posterior."""
 
+    terms: ClassVar[Terms] = {
+        "variance_noise": Term(
+            "variance from noise",
+            ("brown", 6),
+            "the part of the variance that comes from the noise in the targets",
+        ),
+        "posterior_variance": Term(
+            "posterior variance",
+            ("brown", 5),
+            "how uncertain a Bayesian fit says that it is",
+            drawn_along_x=True,
+        ),
+        "diversity": Term(
+            "diversity",
+            ("green", 7),
+            "how much the members differ from each other, which is what averaging gains",
+        ),
+    }
+
     def measure(self, batch: Batch) -> Observations:
         seen, nodes = Observations(), batch.test_set
         for name, variance in batch.at(nodes).variances.items():
@@ -71,6 +120,17 @@ class FitVariances(Metric):
 
 class TrainingError(Metric):
     """The mean loss of a fit on its own training rows."""
+
+    terms: ClassVar[Terms] = {
+        "train_error": Error(
+            "training error",
+            ("pink", 5),
+            "the loss of a fit on its own training data, which is too optimistic",
+            "the loss on a fit's own rows",
+            section="training",
+            tails=("train_error",),
+        ),
+    }
 
     def applies(self) -> bool:
         return self.experiment.problem.N > 0
@@ -91,6 +151,15 @@ class TrainingError(Metric):
 
 class WeightNorm(Metric):
     """The size ‖w‖² of a linear model's weights, without the constant's."""
+
+    terms: ClassVar[Terms] = {
+        "weight_norm2": Property(
+            "‖w‖²",
+            ("sky", 0),
+            "the sum of the squared weights, without the constant's",
+            tails=("weight_norm2",),
+        ),
+    }
 
     def measure(self, batch: Batch) -> Observations:
         if (weights := batch.fits.weights) is None:

@@ -13,7 +13,7 @@ import numpy as np
 from simlab.core.errors import FAILURES, InputError, describe, suggest
 from simlab.core.losses import indicators
 from simlab.core.points import TestPoints
-from simlab.core.terms import ERROR_ESTIMATES
+from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.learners.fits import Fit, Task
 
 # What computes the answer of each method of an estimator, at the test points.

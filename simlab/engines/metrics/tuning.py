@@ -1,6 +1,7 @@
 """What a tuned learner chose, and what choosing cost."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from simlab.core.inference.estimate import Deviations
 from simlab.core.moments import Moments
 from simlab.core.notes import Note
 from simlab.core.problem import codes_of
+from simlab.core.terms import Term, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Metric, Values
 from simlab.learners.tuned import Tuned, TunedFits
@@ -17,6 +19,30 @@ from simlab.learners.tuned import Tuned, TunedFits
 
 class Tuning(Metric):
     """Which grid value a tuned learner chose, and the loss that each value would have had."""
+
+    terms: ClassVar[Terms] = {
+        "best_fixed_loss": Term(
+            "best fixed loss",
+            ("brown", 4),
+            "the loss of the one grid value that is best over all datasets",
+            role="total",
+            tails=(),
+        ),
+        "tuning_cost": Term(
+            "tuning cost",
+            ("pink", 6),
+            "what choosing the value from the data adds to the best fixed loss",
+            least=None,
+        ),
+        "edge_share": Term(
+            "edge share",
+            ("brown", 3),
+            "how often the tuning chose an end of the grid",
+            unit="rate",
+            most=1,
+            tails=(),
+        ),
+    }
 
     def applies(self) -> bool:
         return isinstance(self.experiment.learner, Tuned)
@@ -64,12 +90,14 @@ class Tuning(Metric):
             f"The chosen value is on the grid's edge for {share:.0%} of datasets, mostly the "
             f"{side} one. Extend the grid there, if it can be."
         )
-        notes = [Note(text)] if share > constants.EDGE_SHARE else []
+        notes = [Note("choice-on-edge", text, subject=side)] if share > constants.EDGE_SHARE else []
         if (failed := ~np.isfinite(run.pooled("fixed loss").mean[0])).any():
             text = (
                 f"The fit at the grid value {self.experiment.task.grid[failed][0]:g} failed on "
                 "some datasets, so the best fixed value is not known. Run the learner without "
                 "tuning to see why."
             )
-            notes.append(Note(text, unreliable=["best_fixed_loss", "tuning_cost"]))
+            notes.append(
+                Note("candidate-failed", text, unreliable=["best_fixed_loss", "tuning_cost"])
+            )
         return notes

@@ -1,7 +1,8 @@
 """The user's own metrics: functions of a single fit, whose means become terms."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from simlab.core.errors import RunError
 from simlab.core.inference.estimate import Bounds
 from simlab.core.moments import Moments
 from simlab.core.notes import RAISED, Note
-from simlab.core.terms import OWN, RECORD_COLUMNS, TERMS
+from simlab.core.terms import NAMES, OWN, RECORD_COLUMNS, Term, Terms, own_term
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Estimates, Metric, Values
+from simlab.engines.metrics.scorers import Scorer
 from simlab.learners.fits import Fit
 from simlab.learners.guard import Guard, seed_generators
 
@@ -28,6 +30,14 @@ class UserTerms(Metric):
     """
 
     needs_predictions, names_its_terms = False, True
+
+    def declare(self, measures: Collection[str]) -> Terms:
+        terms: dict[str, Term] = {}
+        by_function = _terms_by_function(measures)
+        for name, function in self.experiment.user_metrics.items():
+            best: Any = "highest" if isinstance(function, Scorer) else "lowest"
+            terms |= {term: replace(own_term(term), best=best) for term in by_function[name]}
+        return terms
 
     def measure(self, batch: Batch) -> Observations:
         seen, indices = Observations(), batch.fits.data.indices
@@ -80,7 +90,9 @@ class UserTerms(Metric):
                         f"fits{self.experiment.grid.at(missing)} ({cause}). These fits are left "
                         "out of its mean, which is marked unreliable. No other term is affected."
                     )
-                    notes.append(Note(text, unreliable=[term], where=missing))
+                    notes.append(
+                        Note("metric-failed", text, unreliable=[term], where=missing, subject=term)
+                    )
         return notes
 
 
@@ -92,7 +104,7 @@ def _observed(function: str, term: str, values: Array) -> Observations:
     return Observations(measures, optional={OWN + term}, records={term: OWN + term})
 
 
-def _terms_by_function(measures: Mapping[str, Any]) -> dict[str, list[str]]:
+def _terms_by_function(measures: Collection[str]) -> dict[str, list[str]]:
     found = defaultdict(list)
     for _, function, term in (key.split() for key in measures if key.startswith(_GIVES)):
         found[function].append(term)
@@ -104,6 +116,6 @@ def numbers_of(name: str, function: Callable[[Fit], Any], fit: Fit) -> dict[str,
     if not hasattr(answer := function(fit), "items"):
         return {name: as_number(name, answer)}
     for term, _ in answer.items():
-        if term in TERMS or term in RECORD_COLUMNS:
+        if term in NAMES or term in RECORD_COLUMNS:
             raise ValueError(f"the name {term} is taken by a term of simlab's")
     return {term: as_number(term, value) for term, value in answer.items()}

@@ -41,7 +41,7 @@ class Estimator(Learner):
     param: str | None
     params: dict[str, Any] = Field(default_factory=dict)
 
-    uses_basis, can_classify = False, True
+    can_classify = True
 
     _templates: list[Template] = PrivateAttr(default_factory=list)
     _path: type[paths.Path] | None = PrivateAttr(default=None)
@@ -153,7 +153,7 @@ class Estimator(Learner):
 
     def notes(self, task: Task) -> list[Note]:
         self.prepare(task)
-        notes = [] if self._shortcuts_hold else [Note(_FITTED_PLAINLY, "remark")]
+        notes = [] if self._shortcuts_hold else [Note("fitted-plainly", _FITTED_PLAINLY, "remark")]
         if libraries.is_tree(self._templates[0].model):
             notes += libraries.rounded_inputs(task.problem.datasets(range(1)).of_dataset(0))
         return notes

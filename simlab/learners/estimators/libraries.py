@@ -193,5 +193,5 @@ def rounded_inputs(x: Any) -> list[Note]:
                 f"span {np.ptp(values):.2g}, so the results show that rounding. Subtract the "
                 "input's offset or rescale it, or put StandardScaler before the tree."
             )
-            return [Note(text)]
+            return [Note("rounded-inputs", text)]
     return []

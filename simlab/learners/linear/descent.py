@@ -4,16 +4,17 @@ import numpy as np
 
 from simlab.core.arrays import Array, ratio
 from simlab.core.component import Positive
-from simlab.core.notes import events_where
+from simlab.core.notes import EventWarning, events_where
 from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
 
-_DIVERGED = (
+_DIVERGED = EventWarning(
+    "diverged",
     "On {share}, {first}, gradient descent diverges. learner.rate={least:.2g} is stable on these, "
-    "and learner.rate=null is stable on any."
+    "and learner.rate=null is stable on any.",
 )
 
 

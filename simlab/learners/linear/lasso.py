@@ -20,6 +20,7 @@ _SIDES = np.array([[-1.0], [1.0]])
 class Lasso(Learner):
     """Minimises Σ(t − wᵀφ)² + λ‖w‖₁, with w₀ free."""
 
+    uses_basis = True
     objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² + λ‖w‖₁"
     parameter = "lambda"
 

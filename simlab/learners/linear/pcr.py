@@ -3,16 +3,17 @@
 import numpy as np
 
 from simlab.core.arrays import Array, ratio
-from simlab.core.notes import Note, events_where
+from simlab.core.notes import EventWarning, Note, events_where
 from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
 
-_TIED = (
+_TIED = EventWarning(
+    "tied-components",
     "On {share}, the last component that is kept is as large as the next, so rounding chose "
-    "between them. Keep both or neither, or use random inputs."
+    "between them. Keep both or neither, or use random inputs.",
 )
 
 
@@ -35,7 +36,7 @@ class PrincipalComponents(HasLeverageFormula, Shrinkage):
         assert task.design is not None
         most = min(task.design.rank, task.N) - task.design.intercept
         note = f"There are only {most} components, so larger values all give least squares."
-        return [Note(note, "remark")] if task.grid[-1] > most else []
+        return [Note("grid-past-limit", note, "remark")] if task.grid[-1] > most else []
 
     def fit(self, data: Datasets, task: Task) -> ShrunkFits:
         fits, grid = super().fit(data, task), task.grid

@@ -62,7 +62,7 @@ class Penalised(HasLeverageFormula, Shrinkage):
             f"Least squares has no unique solution{' at λ = 0' if self.parameter else ''}, as "
             f"{cause}. simlab takes the solution with the smallest weights."
         )
-        return [Note(text, "remark")]
+        return [Note("no-unique-solution", text, "remark")]
 
     def limit_weights(self, nodes: TestSet, task: Task) -> Array:
         """Return the weights (B, K, M) of y∞, the fit to unlimited data from these nodes' p(x)."""

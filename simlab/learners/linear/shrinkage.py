@@ -9,17 +9,18 @@ import numpy as np
 
 from simlab.core.arrays import EPSILON, Array, times_transpose, triangle_of
 from simlab.core.curves import Curves
-from simlab.core.notes import Events, events_where
+from simlab.core.notes import Events, EventWarning, events_where
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, LinearFits, Task, Weights
 from simlab.learners.linear.spectrum import Spectrum
 
-LOST_RANK = (
+LOST_RANK = EventWarning(
+    "lost-rank",
     "The design matrix lost rank on {share}, {first}. With little or no penalty their fits are the "
     "minimum-norm ones, and may hang on rounding. Use ridge with λ above 0, or fewer weights. "
     "The cause may be an input with few different values, or basis=polynomial, for which "
-    "basis=legendre is steadier."
+    "basis=legendre is steadier.",
 )
 
 
@@ -68,6 +69,8 @@ class ShrunkFits(LinearFits):
 
 class Shrinkage(Learner):
     """A linear model with a gain on each singular value of Φ. A subclass gives the gains."""
+
+    uses_basis = True
 
     @property
     def free_intercept(self) -> bool:

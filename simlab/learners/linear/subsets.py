@@ -22,6 +22,7 @@ _SUBSETS_AT_ONCE = 2**15
 class Selection(Learner):
     """Least squares on w₀ and on `size` of the other weights. A subclass chooses these."""
 
+    uses_basis = True
     parameter = "size"
 
     @abstractmethod
@@ -36,7 +37,7 @@ class Selection(Learner):
         assert task.design is not None
         most = min(task.design.rank, task.N) - task.design.intercept
         text = f"At most {most} functions can be chosen, so larger sizes all give the same fit."
-        return [Note(text, "remark")] if task.grid[-1] > most else []
+        return [Note("grid-past-limit", text, "remark")] if task.grid[-1] > most else []
 
     def fit(self, data: Datasets, task: Task) -> Fits:
         fits = LinearFits(data, task)

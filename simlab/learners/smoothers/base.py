@@ -14,7 +14,7 @@ import numpy as np
 
 from simlab.core.arrays import Array, Mask
 from simlab.core.curves import Curves
-from simlab.core.notes import events_where
+from simlab.core.notes import EventWarning, events_where
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, Prediction, Task
@@ -30,7 +30,7 @@ class SmootherMatrix(ABC):
     The datasets that are `degraded` (B,) by rounding or by too few points get the `warning`.
     """
 
-    warning: ClassVar[str] = ""
+    warning: ClassVar[EventWarning | None] = None
     degraded: Mask | bool = False
 
     def __init__(self, data: Datasets) -> None:
@@ -112,8 +112,6 @@ class SmootherFits(Fits):
 
 class Smoother(Learner):
     """A learner that is given by its smoother matrix."""
-
-    uses_basis = False
 
     @abstractmethod
     def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:

@@ -135,7 +135,7 @@ class KernelRidge(KernelSmoother):
             f"learner.s={self.s:g} is far under the usual distance to the nearest point, "
             f"{gap:.2g}, so the fit is near 0 between the points. Raise it, or scale the inputs."
         )
-        return [Note(text)]
+        return [Note("narrow-kernel", text)]
 
 
 @LEARNERS.add("smoothing_spline")

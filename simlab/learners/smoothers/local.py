@@ -12,6 +12,7 @@ from pydantic import Field
 from simlab.core.arrays import Array
 from simlab.core.component import Whole
 from simlab.core.errors import InputError
+from simlab.core.notes import EventWarning
 from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
@@ -56,9 +57,10 @@ class Local(HasLeverageFormula, Smoother):
 class _LocalMatrix(SmootherMatrix):
     """Built from polynomials that are orthogonal under each point's weights to keep digits."""
 
-    warning = (
+    warning = EventWarning(
+        "lower-degree",
         "On {share}, {first}, some x had too few distinct points near for the local polynomial, so "
-        "a lower degree was fitted there. Raise the smallest bandwidth, or lower learner.degree."
+        "a lower degree was fitted there. Raise the smallest bandwidth, or lower learner.degree.",
     )
 
     def __init__(self, data: Datasets, grid: Array, degree: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from simlab.core.errors import InputError
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw import FigureKind
-from simlab.show.figures.draw.along_x import fit_limits
+from simlab.show.figures.draw.along_x import drawn_targets, fit_limits
 from simlab.show.figures.options import ANIMATED, FigureOptions
 from simlab.show.figures.selection import grid_indices, sample_index
 from simlab.show.text.labels import SYMBOLS
@@ -79,6 +79,6 @@ def _limits(result: Run | RunSet, options: FigureOptions) -> tuple[float, float]
         is_along_grid = options.along == "grid"
         places = slice(None) if is_along_grid else grid_indices(run, None, only_best=False)
         ends += [*fit_limits(run.arrays["h"], run.arrays["fits"][:, places])]
-        ends += [run.arrays["dataset_t"].min(), run.arrays["dataset_t"].max()]
+        ends += [drawn_targets(run).min(), drawn_targets(run).max()]
     margin, (low, high) = 0.03 * np.ptp(ends), options.ylim or (None, None)
     return min(ends) - margin if low is None else low, max(ends) + margin if high is None else high

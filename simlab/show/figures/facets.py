@@ -13,6 +13,7 @@ from simlab.core.keys import show
 from simlab.show.figures.aesthetics import RUN, TERM, Aesthetics, levels_of, numeric_keys, value_of
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.style import BLACK, COLOURS, LineStyle, sequential_colours
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 PARAM = "param"
@@ -52,6 +53,7 @@ class Levels:
         self, canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, key: str | None
     ) -> None:
         self._canvas, self._key, words = canvas, key, canvas.words
+        self._runs = runs
         self._is_number = key in numeric_keys(runs)
         present = [runs[index] for index in sorted(rows[RUN].unique())]
         self._values: list[Any]
@@ -82,7 +84,7 @@ class Levels:
         if self._key is None:
             return [LineStyle.numbered(BLACK, 0)]
         if self._key == TERM:
-            return [LineStyle.of_term(term) for term in self._values]
+            return [LineStyle.of_term(declared(term, self._runs)) for term in self._values]
         if aesthetic == "hue" and count > (4 if self._is_number else len(COLOURS)):
             return [LineStyle.numbered(c, i) for i, c in enumerate(sequential_colours(count))]
         known = self._canvas.style_indices.setdefault(aesthetic, {})

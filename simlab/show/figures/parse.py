@@ -14,7 +14,7 @@ from simlab.core import limits
 from simlab.core.formula import Formula
 from simlab.core.grid import read_values
 from simlab.core.keys import show
-from simlab.core.terms import TERMS
+from simlab.core.terms import NAMES
 from simlab.study.config.values import scalar, split
 
 _MOST_INCHES = 50
@@ -30,7 +30,7 @@ def names(value: Any) -> list[str]:
 def terms(value: Any) -> list[str]:
     """Parse names of terms. A user's metric may have any name, so they are checked later."""
     parts = [str(name).strip() for name in _items(value)]
-    return list(dict.fromkeys(name.lower() if name.lower() in TERMS else name for name in parts))
+    return list(dict.fromkeys(name.lower() if name.lower() in NAMES else name for name in parts))
 
 
 def term(value: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from simlab.core.notes import coded
 from simlab.show.figures.animation import animate
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kind_of
@@ -89,7 +90,10 @@ def save_figures(
     if options.along and not gifs:
         notes.append("--along has no effect without --format gif.")
     unused = sorted(options.unused_by(*figures))
-    notes += [f"--{name} has no effect: none of these figures takes it." for name in unused]
+    notes += [
+        coded("no-effect", f"--{name} has no effect: none of these figures takes it.")
+        for name in unused
+    ]
     findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
     notes += figure_notes([*map(FigureNotes.of, figures.values())], options)
     return SavedFiles([*paths, *gifs], notes, findings)
@@ -99,15 +103,16 @@ def figure_notes(figures: Sequence[FigureNotes], options: FigureOptions) -> list
     """Return what the user should know about figures that were drawn with these options."""
     notes = list(dict.fromkeys(note for each in figures for note in each.notes))
     used = {name for each in figures for name in each.used_labels}
-    notes += unused_label_notes(options.labels, used)
     missing_glyphs = set().union(*(each.missing_glyphs for each in figures))
-    return notes + size_notes(options) + missing_glyph_notes(missing_glyphs)
+    notes += size_notes(options) + missing_glyph_notes(missing_glyphs)
+    return [coded("figure", note) for note in notes] + unused_label_notes(options.labels, used)
 
 
 def unused_label_notes(names: Iterable[str], used: set[str]) -> list[str]:
     """Return a note on the labels that were given but never `used`, if there are any."""
     unused = ", ".join(dict.fromkeys(name for name in names if name not in used))
-    return [f"labels has no effect for {unused}: nothing shown has that name."] if unused else []
+    text = f"labels has no effect for {unused}: nothing shown has that name."
+    return [coded("no-effect", text)] if unused else []
 
 
 def save(figure: Figure, path: Path) -> list[str]:

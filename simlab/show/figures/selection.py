@@ -8,19 +8,21 @@ from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError, suggest
 from simlab.core.grid import read_values
-from simlab.core.terms import PARTS, TERMS
+from simlab.core.terms import biases_and_variances
 from simlab.core.words import listed
 from simlab.results.comparison import shared_term
 from simlab.show.figures.canvas import Canvas
 from simlab.show.text.labels import SYMBOLS
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 
 def chosen_terms(result: Run, terms: Sequence[str] | None, with_noise: bool = True) -> list[str]:
     """Return the `terms` asked for, or else the study's own, or else the loss and its parts."""
     present = result.terms
-    usual = [*PARTS, result.record.dataset_loss, *(["noise", "test_error"] if with_noise else [])]
-    if estimand := result.record.ranked_by.rpartition(".")[0]:
+    usual = [*biases_and_variances(present), result.record.dataset_loss]
+    usual += ["noise", "test_error"] if with_noise else []
+    if estimand := declared(result.record.ranked_by, [result]).estimand:
         usual = [f"{estimand}.{measure}" for measure in ("bias", "empirical_se", "model_se")]
         with_noise = False
     usual += [term for term in present if result.terms[term].theory]
@@ -56,7 +58,8 @@ def terms_of_all(canvas: Canvas, runs: Sequence[Run], terms: Sequence[str] | Non
             usual["all_rows_loss"] = None
         if {"excess_loss", "expected_loss"} <= usual.keys():
             del usual["excess_loss"]
-        return sorted(usual, key=lambda term: (TERMS[term].theory, term.endswith("_loss")))
+        kinds = {term: declared(term, runs) for term in usual}
+        return sorted(usual, key=lambda term: (kinds[term].theory, kinds[term].role == "total"))
     for term in terms:
         lacking = [run for run in runs if term not in run.terms]
         if len(lacking) == len(runs):

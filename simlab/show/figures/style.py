@@ -11,7 +11,7 @@ from matplotlib import font_manager, rcsetup
 from matplotlib.lines import Line2D
 
 from simlab.core.errors import InputError, nearest, suggest
-from simlab.core.terms import TERMS
+from simlab.core.terms import Term
 from simlab.show.figures.options import FigureOptions
 from simlab.show.figures.text import installed_fonts
 
@@ -62,10 +62,10 @@ class LineStyle:
         return cls(colour, _DASHES[index % len(_DASHES)], _MARKERS[index % len(_MARKERS)])
 
     @classmethod
-    def of_term(cls, term: str) -> "LineStyle":
+    def of_term(cls, term: Term) -> "LineStyle":
         """Return the style that a term has in every figure."""
-        colour, index = TERMS[term].pen
-        if TERMS[term].theory:
+        colour, index = term.pen
+        if term.theory:
             return cls(_NAMED[colour], width=0.5)
         return cls.numbered(_NAMED[colour], index)
 

@@ -1,13 +1,14 @@
 """The content of a report, independent of its format."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from simlab.core.keys import differing
-from simlab.core.terms import EFFECTS, estimands_of
+from simlab.core.terms import estimands_of
 from simlab.core.words import listed
 from simlab.results.comparison import compare
 from simlab.results.merging import merge_results
@@ -20,11 +21,12 @@ from simlab.show.figures.options import FigureOptions
 from simlab.show.figures.saving import FigureNotes
 from simlab.show.figures.selection import chosen_terms
 from simlab.show.reports.playground.content import content
-from simlab.show.text import description, glossary, tables
+from simlab.show.text import description, tables
 from simlab.show.text.contests import rivals
 from simlab.show.text.findings import Findings, remarks
 from simlab.show.text.repeat import Repeat
 from simlab.show.text.summary import warnings_of
+from simlab.simulation.metrics.sources import EFFECTS
 from simlab.study.config.schema import defining_keys
 from simlab.study.storage.run import Run, RunSet
 
@@ -90,7 +92,10 @@ class Section:
     repeat: Repeat | None = None
     playground: dict[str, Any] | None = None
 
-    ERRORS = glossary.ERRORS
+    ERRORS = (
+        "A number after ± is one standard error. It says how much the estimate would change if the "
+        "study were repeated. A 95% interval is about twice as wide on each side."
+    )
 
 
 def sections(results: list[Run | RunSet], options: FigureOptions) -> list[Section]:
@@ -118,7 +123,7 @@ def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
         warnings=warnings_of(result),
         tables=shown,
         pictures=_pictures(result, options, prefix),
-        terms=glossary.glossary(result.terms, [result]),
+        terms=_glossary(result.terms, [result]),
         question=result.config.get("question"),
         prose=description.prose(result),
         setup=description.formulas(result) | description.setup(result),
@@ -153,7 +158,7 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
         warnings=[*warnings_of(sweep), *ranking.notes],
         tables=shown,
         pictures=_pictures(sweep, options, prefix),
-        terms=glossary.glossary([*runs.columns, *drawn], sweep.runs),
+        terms=_glossary([*runs.columns, *drawn], sweep.runs),
         question=sweep.config.get("question"),
         prose=prose,
         setup=setup,
@@ -174,7 +179,7 @@ def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> 
             _table("settings", "The settings that differ.", settings),
         ],
         pictures=_pictures(merge_results(results), options, "", ["differences"]),
-        terms=glossary.glossary([comparison.criterion.term, *comparison.parts], comparison.runs),
+        terms=_glossary([comparison.criterion.term, *comparison.parts], comparison.runs),
     )
 
 
@@ -220,3 +225,9 @@ def main_figure(result: Run | RunSet) -> str:
     if isinstance(result, Run):
         return "tradeoff"
     return "heatmap" if estimands_of(result.runs[0].terms) and heatmap.suits(result) else "best"
+
+
+def _glossary(names: Iterable[str], runs: list[Run]) -> dict[str, str]:
+    """Explain those of the names that are terms of the runs."""
+    terms = {name: term for run in runs for name, term in run.terms.items()}
+    return {name: f"This is {terms[name].sentence}." for name in names if name in terms}

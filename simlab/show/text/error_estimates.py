@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from simlab.core.inference.constants import SMALL_CORRELATION
-from simlab.core.terms import ERROR_ESTIMATES
 from simlab.core.words import clauses, listed, with_error
+from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.show.text.phrases import Model, is_reliable
 
 

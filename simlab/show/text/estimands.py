@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from simlab.core.inference.constants import LEVEL
-from simlab.core.terms import estimands_of
+from simlab.core.terms import estimands_of, terms_of_estimand
 from simlab.core.words import with_error
 from simlab.study.storage.run import Run
 
@@ -14,11 +14,8 @@ _MOST_DESCRIBED = 3
 def estimand_findings(run: Run) -> Iterator[str]:
     """Say for the first few estimands whether the estimate is biased, and its intervals hold."""
     for name in estimands_of(run.terms)[:_MOST_DESCRIBED]:
-        rows = {
-            term.rpartition(".")[2]: run.row(term, run.best_index)
-            for term in run.terms
-            if term.startswith(f"{name}.")
-        }
+        terms = terms_of_estimand(run.terms, name)
+        rows = {measure: run.row(term, run.best_index) for measure, term in terms.items()}
         sentences = [_estimate(name, rows)]
         if "coverage" in rows:
             sentences.append(_coverage(rows["coverage"]))

@@ -63,8 +63,8 @@ def remarks(runs: list[Run]) -> list[str]:
     """What a reader should know about the fits, and in a sweep, about which runs."""
     named = defaultdict(list)
     for run in runs:
-        for remark in run.record.remarks:
-            named[remark].append(run.name)
+        for remark in run.record.notes_of("remark"):
+            named[str(remark)].append(run.name)
     return [
         text if len(names) == len(runs) else f"{listed(names, 3)}: {text}"
         for text, names in named.items()

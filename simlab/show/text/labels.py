@@ -7,9 +7,10 @@ from typing import Any
 from simlab.core.grid import NO_PARAMETER
 from simlab.core.keys import CONFIG_GROUPS, LET, short_name
 from simlab.core.losses import LOSSES
-from simlab.core.terms import TERMS, summands
+from simlab.core.terms import summands
 from simlab.core.user_code.plugins import is_reference
 from simlab.core.words import short
+from simlab.study.storage.known_terms import TERMS, declared
 from simlab.study.storage.run import Run
 
 SYMBOLS = {"lambda": "λ", "alpha": "α"}
@@ -87,7 +88,7 @@ def term_label(term: str, run: Run, beside: Collection[str] = ()) -> str:
     if term in ("excess_loss", "expected_loss") and parts and set(parts) <= set(beside):
         formula = " + ".join(run.terms[part].label for part in parts)
         return formula if term == "excess_loss" else f"expected loss = {formula}"
-    return run.terms.get(term, TERMS[term]).label
+    return declared(term, [run]).label
 
 
 def loss_label(result: Run) -> str:

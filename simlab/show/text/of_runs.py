@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simlab.core.terms import TERMS, summands
+from simlab.core.terms import summands
 from simlab.core.words import listed, short, with_error
 from simlab.show.text.error_estimates import error_estimates
 from simlab.show.text.estimands import estimand_findings
@@ -47,7 +47,7 @@ def _best(run: Run) -> Iterator[str]:
         value += ", but this mean is unreliable"
     if len(run.values) == 1:
         start = f"At {grid_value(run, best.value)}, the" if has_grid(run) else "The"
-        if term in TERMS:
+        if not run.terms[term].estimand:
             yield f"{start} {run.terms[term].label} is {value}."
         return
     ends = [
@@ -80,6 +80,8 @@ def _parts(model: Model) -> Iterator[str]:
             if run.column(own, "ci_low")[k] > most:
                 told += f", so most of what can be avoided is {name}"
                 told += f", which {remedies[name]} can lower"
+    if run.terms[run.record.ranked_by].estimand:
+        yield f"The predictions have the expected loss {amount('expected_loss', model)}."
     yield f"Of that loss, {told}."
 
 

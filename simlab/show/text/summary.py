@@ -1,11 +1,11 @@
 """Results as text for the screen."""
 
-import re
 from collections import defaultdict
 
 import pandas as pd
 
 from simlab.core.inference.estimate import DRAWS
+from simlab.core.notes import coded
 from simlab.core.words import listed
 from simlab.results.comparison import Comparison
 from simlab.results.sweep_ranking import SweepRanking
@@ -42,18 +42,18 @@ def comparison_summary(comparison: Comparison) -> str:
 
 
 def warnings_of(result: Run | RunSet) -> list[str]:
-    """The warnings. In a sweep, those that differ only in their numbers are given once."""
+    """Return the warnings with their codes. In a sweep, those that say the same are given once."""
     if isinstance(result, Run):
-        return result.record.warnings
+        return [*map(str, result.record.notes_of("warning"))]
     alike = defaultdict(list)
     for run in result.runs:
-        for warning in run.record.warnings:
-            alike[re.sub(r"\d[\d.,e+-]*", "", warning)].append((run.name, warning))
-    found = [f"{name}: {cause}." for name, cause in result.failures.items()]
+        for note in run.record.notes_of("warning"):
+            alike[note.code, note.subject].append((run.name, note))
+    found = [coded("job-left-out", f"{name}: {cause}.") for name, cause in result.failures.items()]
     found += version_notes(result.runs)
-    for (name, warning), *others in alike.values():
+    for (name, note), *others in alike.values():
         likewise = f" (Likewise {listed([other for other, _ in others], 3)}.)" if others else ""
-        found.append(f"{name}: {warning}{likewise}")
+        found.append(str(note.model_copy(update={"text": f"{name}: {note.text}{likewise}"})))
     return found
 
 

@@ -7,22 +7,21 @@ import pandas as pd
 
 from simlab.core.keys import show
 from simlab.core.terms import (
-    ERROR_ESTIMATES,
-    PARTS,
-    TERMS,
+    NAMES,
+    biases_and_variances,
     estimands_of,
     in_order,
     main_terms,
     summands,
 )
 from simlab.core.words import between, short, with_error
+from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.results.comparison import Comparison
 from simlab.results.sweep_ranking import SweepRanking
 from simlab.show.text.labels import SYMBOLS, has_grid, has_root, symbol
 from simlab.study.storage.run import Run
 
 MARK = "!"
-_PARTS = (*PARTS, "expected_loss")
 _MOST_OWN_COLUMNS = 6
 # The parts add up to the difference in the expected loss, and to no other.
 _BEFORE_A_PART = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss": "at N, more"}
@@ -35,11 +34,10 @@ def leading_terms(run: Run) -> list[str]:
     and the terms in `plot.terms`.
     """
     shown, estimands = main_terms(run.terms, run.record.ranked_by), estimands_of(run.terms)
-    own = [name for name in shown if name not in TERMS]
-    of_first = [name for name in own if estimands and name.startswith(f"{estimands[0]}.")]
-    losses = ["expected_loss"] if of_first else _PARTS
+    of_first = [name for name in shown if estimands and run.terms[name].estimand == estimands[0]]
+    losses = [*([] if of_first else biases_and_variances(run.terms)), "expected_loss"]
     metrics = [name for name in shown if name in ERROR_ESTIMATES]
-    metrics += [name for name in own if name.partition(".")[0] not in estimands]
+    metrics += [name for name in shown if name not in NAMES and not run.terms[name].estimand]
     names = [*of_first, *losses, *metrics[:_MOST_OWN_COLUMNS], *(run.config["plot"]["terms"] or [])]
     return [name for name in dict.fromkeys(names) if name in run.terms]
 
@@ -47,9 +45,9 @@ def leading_terms(run: Run) -> list[str]:
 def main_terms_table(result: Run) -> pd.DataFrame:
     """The loss, the terms that add up to it, and the test error, with what each means."""
     table = terms_table(result).set_index("term")
-    table = table.loc[main_terms(table.index, result.record.ranked_by)]
+    table = table.loc[main_terms(result.terms, result.record.ranked_by)]
     meanings = {term: result.terms[term].meaning for term in table.index}
-    if "expected_loss" in meanings and not summands(table.index):
+    if "expected_loss" in meanings and not summands(result.terms):
         meanings["expected_loss"] = "the mean loss on the test rows"
     return table.assign(meaning=pd.Series(meanings)).reset_index()
 
@@ -88,7 +86,7 @@ def sweep_table(ranking: SweepRanking) -> pd.DataFrame:
     any_unreliable = not all(run.best.reliable for run in runs)
     terms = list(dict.fromkeys(name for run in runs for name in leading_terms(run)))
     # Runs with different losses have different parts, which go before their sum.
-    terms = in_order(terms) if terms[0] in TERMS else terms
+    terms = in_order(terms) if terms[0] in NAMES else terms
     if any("baseline_loss" in run.terms for run in runs):
         terms += ["train_error"] if "N" in ranking.along else ["all_rows_loss", "train_error"]
     for run in runs:

@@ -7,15 +7,15 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.inference.slope import log_log_slope
-from simlab.core.terms import EFFECTS, ERROR_ESTIMATES, estimands_of, summands
+from simlab.core.terms import estimands_of, summands
 from simlab.core.words import clauses, short
 from simlab.show.text.phrases import Model, amount, exceeds, is_reliable, the
+from simlab.simulation.metrics.sources import EFFECTS
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 # A term follows a power of N if no value lies further than this factor from that line.
 _NEAR_A_POWER, _FEWEST_FOR_A_POWER = 1.25, 4
-# A loss that holds the noise tends to a floor, and follows no power.
-_WITH_NOISE = ("expected_loss", "all_rows_loss", "test_error", "train_error", *ERROR_ESTIMATES)
 _PLURALS = ("steps", "members", "components")
 _FACTORS = ("the inputs", "the noise", "the learner's seed")
 # A part is "most" of a change in the loss if it has over this share of it.
@@ -26,7 +26,8 @@ def usual_terms(run: Run) -> list[str]:
     """Return the terms whose course explains a run: the study's own, or the parts of the loss."""
     if names := estimands_of(run.terms):
         return [f"{names[0]}.{measure}" for measure in ("bias", "empirical_se", "coverage")]
-    own = [term for term in run.config["plot"]["terms"] or [] if not term.endswith("_loss")]
+    asked = run.config["plot"]["terms"] or []
+    own = [term for term in asked if declared(term, [run]).role != "total"]
     return own[:3] or [part for part in summands(run.terms) if part != "noise"]
 
 
@@ -106,7 +107,8 @@ class Trend:
 
     def _power(self, term: str) -> str:
         x, y = np.array(self.values, float), self._column(term)
-        holds_noise = term in _WITH_NOISE or term.endswith("noise")
+        # A loss that holds the noise tends to a floor, and follows no power.
+        holds_noise = self.models[0][0].terms[term].holds_noise
         if holds_noise or self.name != "N" or len(x) < _FEWEST_FOR_A_POWER or y.min() <= 0:
             return ""
         line = log_log_slope(x, y, self._column(term, "se"))

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from simlab.core.keys import CONFIG_GROUPS, show
-from simlab.core.terms import TERMS, summands
+from simlab.core.terms import NAMES, summands
 from simlab.core.user_code.plugins import is_reference
 from simlab.show.text.catalogue import ENGLISH, catalogue
 from simlab.show.text.labels import key_label, loss_label, term_label, value_label
 from simlab.study.config.sweeps import label
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 
@@ -50,16 +51,16 @@ class Wording:
     def term(self, term: str, run: Run, beside: Collection[str] = ()) -> str:
         """A term of a run."""
         usual, parts = term_label(term, run, beside), summands(run.terms)
-        is_sum = term == "excess_loss" and usual != run.terms.get(term, TERMS[term]).label
+        is_sum = term == "excess_loss" and usual != declared(term, [run]).label
         if is_sum and self.labels.keys() & parts and not self.labels.keys() & {term, usual}:
             return " + ".join(self.term(part, run) for part in parts if part != "noise")
-        is_own_name = usual == term and term not in TERMS
+        is_own_name = usual == term and term not in NAMES
         return self.say(Final(usual) if is_own_name else usual, term)
 
     def unit(self, terms: Iterable[str], runs: Sequence[Run]) -> str:
         """What an axis with these terms shows."""
         terms = list(terms)
-        if any(TERMS[term].is_loss for term in terms):
+        if any(declared(term, runs).is_loss for term in terms):
             units = (self.say(unit) for unit in dict.fromkeys(map(loss_label, runs)))
             return self.translated(" or ".join(units))
         return ", ".join(self.term(term, runs[0]) for term in terms)

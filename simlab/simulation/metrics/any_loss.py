@@ -21,6 +21,7 @@ from simlab.engines.metrics.decomposition import (
     plus_noise,
     without_least,
 )
+from simlab.engines.metrics.split import PLUGINS
 from simlab.simulation.experiment import Simulation
 
 
@@ -123,5 +124,5 @@ def _losses(excess: Array, noise: Array) -> dict[str, Array]:
 
 
 def _of_noisy_targets(terms: dict[str, Array]) -> dict[str, Array]:
-    unknown = ("noise", "excess_loss", "bias2_plugin", "variance_plugin")
+    unknown = ("noise", "excess_loss", *PLUGINS)
     return plus_noise({name: values for name, values in terms.items() if name not in unknown})

@@ -1,6 +1,7 @@
 """The terms that only some learners have in a simulation: credible bands, and members."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from simlab.core.inference.estimate import Deviations
 from simlab.core.moments import Moments
 from simlab.core.notes import Note
 from simlab.core.points import Points
+from simlab.core.terms import Property, Term, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Values
 from simlab.simulation.experiment import SimulationMetric
@@ -19,6 +21,16 @@ from simlab.simulation.metrics.squared import split_error
 
 class Coverage(SimulationMetric):
     """The share of p(x) at which a fit's 95% credible band holds h."""
+
+    terms: ClassVar[Terms] = {
+        "coverage": Property(
+            "coverage",
+            ("green", 0),
+            "the share of the inputs at which the 95% credible band holds the true function",
+            unit="rate",
+            most=1,
+        ),
+    }
 
     def applies(self) -> bool:
         return self.experiment.is_squared
@@ -42,9 +54,9 @@ class Coverage(SimulationMetric):
             return Observations({"coverage": covered @ weights})
         from scipy.special import ndtr
 
-        reach = Z_95 * np.sqrt(band)
+        half_width = Z_95 * np.sqrt(band)
         spread = np.sqrt(prediction.variances["variance_noise"]().values()) + 1e-300
-        chance = ndtr((reach - error) / spread) - ndtr((-reach - error) / spread)
+        chance = ndtr((half_width - error) / spread) - ndtr((-half_width - error) / spread)
         return Observations({"coverage": chance @ weights})
 
     @property
@@ -61,7 +73,8 @@ class Coverage(SimulationMetric):
     def notes(self, run: Accumulator, terms: Values) -> list[Note]:
         if "posterior_variance" not in terms or self._is_defined:
             return []
-        return [Note("For the term coverage of this problem, use engine=monte_carlo.", "remark")]
+        text = "For the term coverage of this problem, use engine=monte_carlo."
+        return [Note("no-coverage", text, "remark")]
 
 
 class Members(SimulationMetric):
@@ -69,6 +82,15 @@ class Members(SimulationMetric):
 
     Members that are alike share the ensemble's mean, so all of their diversity is variance.
     """
+
+    terms: ClassVar[Terms] = {
+        "member_bias2": Term(
+            "member bias²", ("sky", 5), "the bias² of a single member of the ensemble"
+        ),
+        "member_variance": Term(
+            "member variance", ("orange", 4), "the variance of a single member of the ensemble"
+        ),
+    }
 
     def applies(self) -> bool:
         return self.experiment.is_squared

@@ -10,11 +10,15 @@ from simlab.core.curves import Curves
 from simlab.core.points import Points
 from simlab.engines.accumulator import KEPT_FITS, Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Values
+from simlab.engines.metrics.decomposition import flat_codes
 from simlab.simulation.experiment import SimulationMetric
 
 
 class Plane(SimulationMetric):
-    """The mean and the variance of the fits. A classifier gives the probability of class 1."""
+    """The mean and the variance of the fits. A classifier gives the probability of class 1.
+
+    With more than two classes, the arrays `plane_class_…` have all of them.
+    """
 
     def applies(self) -> bool:
         return len(self.experiment.plane_axis) > 0
@@ -35,15 +39,24 @@ class Plane(SimulationMetric):
             seen.curves["plane within"] = batch.at(self._points).variances["variance_noise"]()
         else:
             seen.samples = self.samples(batch)
+        if len(self.experiment.problem.classes) > 2:
+            y = batch.at(self._points).y.values()
+            seen.curves["plane classes"] = Curves(flat_codes(y))
+            labels = np.where(np.isfinite(y[..., 0]), y.argmax(axis=-1), np.nan)[:KEPT_FITS]
+            seen.samples["plane_class_fits"] = Curves(labels.astype(np.float16))
         return seen
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
-        fits, h = run.curves["plane"], self.experiment.problem.h(self._points.x)
+        problem, fits = self.experiment.problem, run.curves["plane"]
+        h = problem.family.curve(problem.h(self._points.x))
         between = 0 * fits.scatter if self.experiment.exact else fits.variance
         within = run.curves["plane within"].average[..., 0] if "plane within" in run.curves else 0
         mean = fits.average[..., 0]
         arrays = {"h": h, "mean": mean, "variance": between + within}
         arrays["bias2"] = (mean - h) ** 2 - between / fits.count
+        if classes := run.curves.get("plane classes"):
+            truth = problem.truth(self._points.x)
+            arrays |= {"class_h": truth, "class_mean": classes.average.reshape(-1, *truth.shape)}
         whole: dict[str, Any] = {
             f"plane_{name}": values.astype(np.float32) for name, values in arrays.items()
         }

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from simlab.core.curves import Curves
 from simlab.core.inference.estimate import NODES, BiasBound, Bounds, Deviations, Estimate
 from simlab.core.moments import Moments
 from simlab.core.points import Points, TestSet
-from simlab.core.terms import POINTWISE
+from simlab.core.terms import POINTWISE, Term, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Estimates, Values, with_bias_bounds
 from simlab.learners.fits import Task
@@ -40,6 +41,22 @@ class StructuralError(_OfRidge):
 
     With a fixed basis it is a constant. With a basis that is drawn anew it is measured.
     """
+
+    terms: ClassVar[Terms] = {
+        "structural_error": Term(
+            "structural error",
+            ("orange", 6),
+            "the excess loss that the model would keep with unlimited data",
+            part_of="excess_loss",
+        ),
+        "estimation_error": Term(
+            "estimation error",
+            ("sky", 7),
+            "the rest of the excess loss, which comes from having few data",
+            part_of="excess_loss",
+            least=None,
+        ),
+    }
 
     def applies(self) -> bool:
         if not super().applies() or not (design := self.experiment.design):
@@ -164,6 +181,23 @@ def _with_rest(structural: Array, excess: Array) -> dict[str, Array]:
 
 class RidgeTheory(_OfRidge):
     """Ridge's bias² and variance in the limit of many points and many normal inputs."""
+
+    terms: ClassVar[Terms] = {
+        "bias2_theory": Term(
+            "bias², theory",
+            ("blue", 0),
+            "the formula for the bias² given the inputs, when N is large",
+            tails=(),
+            theory=True,
+        ),
+        "variance_theory": Term(
+            "variance, theory",
+            ("red", 0),
+            "the formula for the variance given the inputs, when N is large",
+            tails=(),
+            theory=True,
+        ),
+    }
 
     @cached_property
     def constants(self) -> dict[str, Array]:

@@ -1,16 +1,16 @@
 """What is kept of a simulation for figures along x: its first few datasets and their fits."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.curves import Curves
 from simlab.core.points import SHOWN_POINTS
-from simlab.core.problem import Problem
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Values
-from simlab.simulation.experiment import SimulationMetric
+from simlab.simulation.experiment import Simulation, SimulationMetric
 from simlab.simulation.families import STANDARD_ERRORS, AdditiveNoise
 
 _KEPT_WEIGHTS = 256
@@ -26,8 +26,14 @@ class Samples(SimulationMetric):
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
         problem, design = self.experiment.problem, self.experiment.design
-        arrays = {"x": problem.shown, "h": problem.h(problem.shown), "sd": problem.shown_sd}
+        arrays = {
+            "x": problem.shown,
+            "h": problem.family.curve(problem.h(problem.shown)),
+            "sd": problem.shown_sd,
+        }
         arrays["mean_fit"] = run.curves["fit"].average[..., 0]
+        if problem.family.classes > 2:
+            arrays["classes"] = problem.classes
         if isinstance(problem.family, AdditiveNoise):
             arrays["noise_density"] = problem.family.density(STANDARD_ERRORS)
         if design:
@@ -54,14 +60,16 @@ def samples_of(batch: Batch) -> dict[str, Curves]:
     return samples
 
 
-def dataset_arrays(problem: Problem, draws: range) -> dict[str, Array]:
+def dataset_arrays(experiment: Simulation, draws: range) -> dict[str, Array]:
     """Return the inputs (n, N, d), the targets and h (n, N). A large N keeps every k-th point."""
+    problem = experiment.problem
     N, dim = problem.N, problem.domain.dim
     step = math.ceil(N / max(_KEPT_NUMBERS // (len(draws) * (dim + 2)), _FEWEST_POINTS))
     batches = [draws] if step == 1 else [range(draw, draw + 1) for draw in draws]
     parts: dict[str, list[Array]] = {"x": [], "t": [], "h": []}
     for batch in batches:
         data = problem.datasets(batch)
+        data = replace(data, h=problem.family.curve(data.h))
         for name, kept in parts.items():
             values = getattr(data, name)[:, ::step]
             kept.append(np.broadcast_to(values, (len(batch), *values.shape[1:])).copy())

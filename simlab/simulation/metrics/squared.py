@@ -1,7 +1,6 @@
 """The split of ∫(y − h)² in a simulation, from the mean and the scatter of the error y − h."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -14,15 +13,10 @@ from simlab.core.inference.estimate import Deviations
 from simlab.core.inference.intervals import as_squared_length
 from simlab.core.losses import unbiased_split
 from simlab.core.moments import Moments
-from simlab.core.terms import EFFECTS, POINTWISE
-from simlab.engines.accumulator import Accumulator, Observations, mean_of
+from simlab.core.terms import POINTWISE
+from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Values, at_least_noise
 from simlab.simulation.experiment import Simulation
-
-_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-# The weight of each corner in each effect's contrast.
-_CONTRASTS = np.array([(-1) ** _CORNERS[:, list(own)].sum(axis=1) for own in EFFECTS.values()]) / 8
-CROSSED_FITS = len(_CORNERS)
 
 
 def split_error(error: Moments, remainder: Array | float, exact: bool) -> dict[str, Array]:
@@ -89,9 +83,9 @@ class SquaredDecomposition(Decomposition):
 
     def refine(self, run: Accumulator, estimates: Estimates) -> Estimates:
         groups = run.measures["error"]
-        reach = self.experiment.changeable_part(groups.pooled().mean, is_of_fits=True)
+        changeable = self.experiment.changeable_part(groups.pooled().mean, is_of_fits=True)
         biases = estimates.keys() & {"bias2", "bias2_plugin"}
-        found = {name: as_squared_length(estimates[name], groups, reach) for name in biases}
+        found = {name: as_squared_length(estimates[name], groups, changeable) for name in biases}
         return found | at_least_noise(self, estimates)
 
     def _of_squares(self, error: Array) -> Array:
@@ -112,74 +106,6 @@ class SquaredDecomposition(Decomposition):
         values["noise"] = np.tile(noise, (len(fit.mean), 1))
         values["error within"] = values.get("fit within", 0 * noise)
         terms = self._terms(replace(fit, mean=fit.mean - problem.truth(problem.shown)), 0.0, values)
-        along_x = {n: v for n, v in terms.items() if not n.endswith("_given_inputs")}
+        given = ("bias2_given_inputs", "variance_given_inputs")
+        along_x = {name: values for name, values in terms.items() if name not in given}
         return {POINTWISE + n: v for n, v in (along_x | {"noise": values["noise"]}).items()}
-
-
-class IntegratedDecomposition(SquaredDecomposition):
-    """Each draw is the mean of a fit over the noise, with the variance that the noise gives it."""
-
-    _within = "variance_noise"
-
-    def measure(self, batch: Batch) -> Observations:
-        seen, nodes = super().measure(batch), batch.test_set
-        variance = batch.at(nodes).variances["variance_noise"]()
-        seen.measures["loss"] = seen.measures["loss"] + variance.integral(nodes.weights)
-        return seen
-
-    def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
-        bias2, inputs, noise = between["bias2"], between["variance"], values["variance_noise"]
-        terms = {"bias2": bias2, "variance": inputs + noise, "variance_inputs": inputs}
-        given = {"bias2_given_inputs": bias2 + inputs, "variance_given_inputs": noise}
-        return terms | given if self.experiment.fixed_basis else terms
-
-
-class CrossedDecomposition(SquaredDecomposition):
-    """Each draw has a fit for each of two sets of inputs, two of noise and two seeds.
-
-    The mean of the eight stands for the draw. Their spread about that mean is kept for each vector
-    NAME as `NAME within`.
-    """
-
-    _within = "error within"
-
-    def combine(self, replicates: Sequence[Observations]) -> Observations:
-        """Return what a draw gives, from the observations of its eight fits."""
-        seen, nodes = Observations.mean(replicates), self.experiment.nodes
-        for name, mean in seen.spreads.items():
-            squares = ((each.spreads[name].values() - mean.values()) ** 2 for each in replicates)
-            seen.curves[f"{name} within"] = Curves(mean_of(squares))
-        for name in [name for name, values in seen.measures.items() if values.ndim == 3]:
-            corners = np.array(np.broadcast_arrays(*(each.measures[name] for each in replicates)))
-            # From the first corner, so that a factor with no effect has exactly none.
-            contrasts = np.tensordot(_CONTRASTS, corners - corners[0], 1)
-            seen.measures[f"{name} within"] = squared_norm(contrasts).sum(axis=0)
-            if name == "error":
-                seen.measures |= _by_effect(squared_norm(contrasts))
-            if name == "error" and nodes.parts is not None:
-                deviations = nodes.error_deviations(contrasts)
-                seen.deviations |= _by_effect(deviations) | {"error within": deviations.sum(axis=0)}
-                seen.deviations["squared error"] = nodes.error_deviations(seen.measures[name])
-        return seen
-
-    def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
-        bias2, variance = between["bias2"], between["variance"] + values["error within"]
-        terms = {"bias2": bias2, "variance": variance}
-        if "contrast anova_all" not in values:  # along x
-            return terms
-        # The contrast of the factors T has the mean square Σ V(S)/2^|S| over all S that hold T.
-        # Möbius's inversion of that gives each effect V(S) without bias.
-        for name, own in EFFECTS.items():
-            signed = [
-                (-1) ** (len(factors) - len(own)) * values[f"contrast {other}"]
-                for other, factors in EFFECTS.items()
-                if set(own) <= set(factors)
-            ]
-            terms[name] = 2 ** len(own) * np.sum(signed, axis=0)
-        inputs = terms["anova_inputs"]
-        given = {"bias2_given_inputs": bias2 + inputs, "variance_given_inputs": variance - inputs}
-        return terms | given
-
-
-def _by_effect(values: Array) -> dict[str, Array]:
-    return {f"contrast {name}": each for name, each in zip(EFFECTS, values, strict=True)}

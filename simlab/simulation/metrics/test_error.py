@@ -1,6 +1,7 @@
 """The loss on fresh targets."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from simlab.core.arrays import Array
 from simlab.core.inference.estimate import Deviations
 from simlab.core.moments import Moments
 from simlab.core.problem import mean_loss
+from simlab.core.terms import Error, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Values
 from simlab.simulation.experiment import SimulationMetric
@@ -18,6 +20,17 @@ class TestError(SimulationMetric):
 
     Where the noise is averaged out, no targets are drawn, and the term is the expected loss.
     """
+
+    terms: ClassVar[Terms] = {
+        "test_error": Error(
+            "test error",
+            ("green", 4),
+            "the expected loss, measured again on new noisy targets",
+            "the same, measured on new data",
+            section="loss",
+            tails=("test_error", "loss"),
+        ),
+    }
 
     def measure(self, batch: Batch) -> Observations:
         if self.experiment.averages_noise:

@@ -1,6 +1,7 @@
 """The weights of a linear model: their mean, their spread and their own bias."""
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from simlab.core.arrays import Array, squared_norm
 from simlab.core.curves import Curves
 from simlab.core.inference.intervals import as_squared_length
 from simlab.core.moments import Moments
+from simlab.core.terms import Property, Terms
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Estimates, Values
 from simlab.simulation.experiment import SimulationMetric
@@ -19,6 +21,23 @@ _FEW_WEIGHTS, _KEPT_SOLUTIONS, _KEPT_NUMBERS = 6, 1_000, 100_000
 
 class WeightSpread(SimulationMetric):
     """The mean and the spread of the weights and, if h has the model's form, their bias."""
+
+    terms: ClassVar[Terms] = {
+        "weight_bias2": Property(
+            "bias² of w",
+            ("blue", 6),
+            "how far the mean weights are from the true weights",
+            tails=("weight_norm2",),
+            squared_mean="weight_error",
+            rounded_beside="weight_variance",
+        ),
+        "weight_variance": Property(
+            "variance of w",
+            ("red", 7),
+            "how much the weights change from one dataset to another",
+            tails=("weight_norm2",),
+        ),
+    }
 
     def measure(self, batch: Batch) -> Observations:
         if (weights := batch.fits.weights) is None:
@@ -57,8 +76,8 @@ class WeightSpread(SimulationMetric):
         if (bias2 := estimates.get("weight_bias2")) is None:
             return {}
         groups = run.measures["weight_error"]
-        reach = self.experiment.changeable_part(groups.pooled().mean, is_of_fits=False)
-        return {"weight_bias2": as_squared_length(bias2, groups, reach)}
+        changeable = self.experiment.changeable_part(groups.pooled().mean, is_of_fits=False)
+        return {"weight_bias2": as_squared_length(bias2, groups, changeable)}
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
         if (weights := run.curves.get("weights")) is None:

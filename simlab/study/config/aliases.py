@@ -11,6 +11,7 @@ from simlab.core.errors import InputError
 from simlab.core.grid import read_grid
 from simlab.core.keys import show
 from simlab.learners.base import LEARNERS
+from simlab.study.config.own_code import learner_class
 from simlab.study.config.schema import keys_with
 
 TARGETS = {"lambda": "grid", "ln_lambda": "grid", "degree": "basis.M"}
@@ -45,7 +46,8 @@ def refusal(alias: str, values: dict[str, Any]) -> InputError | None:
 
 def has_lambda(values: dict[str, Any]) -> bool:
     """Whether the learner's grid is λ."""
-    learner = LEARNERS.classes.get(values.get("learner.of") or values["learner"])
+    setting = values.get("learner.of") or values["learner"]
+    learner = learner_class(setting) or LEARNERS.classes.get(setting)
     return learner is not None and getattr(learner, "parameter", None) == "lambda"
 
 

@@ -13,10 +13,11 @@ from simlab.core.grid import read_grid
 from simlab.core.keys import CONFIG_GROUPS, OPTIONAL_GROUPS, nest, show
 from simlab.core.losses import LOSSES, Loss
 from simlab.core.problem import Form, Problem
-from simlab.core.terms import ERROR_ESTIMATES, RECORD_COLUMNS, TERMS
+from simlab.core.terms import NAMES, RECORD_COLUMNS
 from simlab.core.user_code import opened_files, plugins
 from simlab.engines.base import Engine, checked_engine
 from simlab.engines.experiment import Experiment, UserMetrics
+from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.engines.metrics.scorers import Scorer, is_scorer
 from simlab.learners.base import Learner
 from simlab.learners.bases.base import Basis
@@ -49,8 +50,8 @@ def build_job(settings: Settings) -> Job:
     # Only a run shows what the user's own functions name their numbers.
     if not (metrics or isinstance(untuned(learner), Method)):
         for term in plot.terms or []:
-            if term not in TERMS:
-                raise InputError(f"plot.terms: there is no {term}. {suggest(term, TERMS)}")
+            if term not in NAMES:
+                raise InputError(f"plot.terms: there is no {term}. {suggest(term, NAMES)}")
     provenance = Provenance.of(settings.values)
     versions = {"torch": metadata.version("torch")} if isinstance(untuned(learner), Network) else {}
 
@@ -167,7 +168,7 @@ def _metrics(settings: list[Any]) -> UserMetrics:
             raise InputError(
                 "metrics: a function needs a name, which its term gets. Write it with def."
             )
-        if name in (*TERMS, *metrics, *RECORD_COLUMNS):
+        if name in (*NAMES, *metrics, *RECORD_COLUMNS):
             raise InputError(f"metrics: the name {name} is taken. Give the function another.")
         metrics[name] = function
     return metrics

@@ -11,7 +11,7 @@ import numpy as np
 
 from simlab.core.component import Trait
 from simlab.core.errors import InputError, Parser
-from simlab.core.keys import CONFIG_GROUPS, flatten, is_argument
+from simlab.core.keys import CONFIG_GROUPS, flatten, given_twice, is_argument
 from simlab.study.config import catalog
 from simlab.study.config.aliases import has_trait
 from simlab.study.config.layer import Layer
@@ -73,7 +73,7 @@ def read_words(
         options = list(catalog.options(key, flags.config_dir)) if key in CONFIG_GROUPS else []
         choices = read_choices(key, text, options)
         if key in swept or (choices is not None and key in layer.settings):
-            raise InputError(f"{key}: is given twice. Keep one.")
+            raise given_twice(key)
         if choices is None:
             for name, value in flatten({key: read_value(key, text)}).items():
                 layer.set(name, value)
@@ -87,7 +87,7 @@ def read_words(
         layer.set(key, _plain(key, value))
     varied = {key for product in products for key in product}
     for key in sorted(varied & layer.settings.keys() - {"name"}):
-        raise InputError(f"{key}: is given twice. Keep one.")
+        raise given_twice(key)
     layer.add_sweeps(products, swept)
     flags.study = _study(others, flags)
     return layer, flags

@@ -13,6 +13,7 @@ from simlab.core.component import Trait
 from simlab.core.errors import InputError, suggest
 from simlab.core.keys import CONFIG_GROUPS, LET, nest, show
 from simlab.core.user_code import plugins
+from simlab.learners.base import Learner
 from simlab.learners.bases.base import Basis
 from simlab.study.config import aliases, catalog
 from simlab.study.config.hints import unknown_key
@@ -42,7 +43,8 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
     keywords = keyword_keys(defaults | {k: v for k, v in merged.items() if k not in CONFIG_GROUPS})
     # What is not set is left to the function, so that an edit to its default counts as one to code.
     unset = {key for key in keywords if key not in merged and defaults.get(key) is None}
-    only_keywords, defaults = unset - defaults.keys(), keywords | defaults
+    only_keywords = unset - defaults.keys()
+    defaults = keywords | defaults
     settings = Settings(dict(defaults), defaults, keywords=keywords.keys() - unset)
     names = Names(defaults | merged)
     if "learner.of" in defaults:  # an alias such as lambda depends on it
@@ -115,8 +117,10 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
     """`learner=` an estimator, or its import path, implies `learner=sklearn`; a path, a table."""
     if "data.path" in layer:
         layer = {"data": "table"} | layer
-    if isinstance(basis := layer.get("basis"), Basis):
-        layer = layer | {"basis": type(basis)} | {f"basis.{name}": value for name, value in basis}
+    for key in ("basis", "learner", "learner.of"):
+        if isinstance(own := layer.get(key), Basis | Learner):
+            fields = {f"{key.partition('.')[0]}.{name}": value for name, value in own}
+            layer = layer | {key: type(own)} | fields
     for key in ("learner", "learner.of"):
         learner = layer.get(key)
         is_object = not isinstance(learner, str | int | float | None)
@@ -154,7 +158,7 @@ def _defaults(given: dict[str, Any], config_dir: Path | None) -> dict[str, Any]:
             if (key.startswith("learner.") or key == "grid") and values.get(key) is None
         }
     if "learner.of" in values and is_own("learner", given.get("learner.of")):
-        values |= own_keys("learner", None)
+        values |= own_keys("learner", given["learner.of"])
     for group, code in own.items():
         replaced = {key for key in values if key.startswith(f"{group}.")} - {"basis.intercept"}
         values = {key: value for key, value in values.items() if key not in replaced}

@@ -8,6 +8,7 @@ from typing import Any
 
 from simlab.core.component import Trait
 from simlab.core.inference.constants import FEWEST_FOR_A_STEADY_ERROR, JACKKNIFE_GROUPS
+from simlab.core.notes import Note
 from simlab.core.user_code import plugins
 from simlab.engines.base import Engine
 from simlab.simulation.covariance import is_matrix_file
@@ -73,7 +74,7 @@ class Job:
     replay: int | None = None
     provenance: Provenance = field(default_factory=Provenance)
     defaults: dict[str, Any] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     changes: tuple[str, ...] = ()
     keep: bool = False
     retry: bool = False

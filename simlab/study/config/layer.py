@@ -9,7 +9,7 @@ from typing import Any
 from simlab.core import limits
 from simlab.core.component import Trait
 from simlab.core.errors import InputError
-from simlab.core.keys import ESTIMATOR_ARGUMENTS, is_argument
+from simlab.core.keys import ESTIMATOR_ARGUMENTS, given_twice, is_argument
 from simlab.core.user_code import plugins
 from simlab.study.config import aliases, catalog
 from simlab.study.config.aliases import has_trait
@@ -37,7 +37,7 @@ class Layer:
         """Add a setting."""
         key = aliases.SYNONYMS.get(key, key)
         if key in self.settings:
-            raise InputError(f"{key}: is given twice. Keep one.")
+            raise given_twice(key)
         self.settings[key] = self._anchored(key, value)
 
     def add_sweeps(self, products: list[dict[str, list[Any]]], swept: dict[str, list[Any]]) -> None:

@@ -23,20 +23,24 @@ from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.method import Method
 from simlab.learners.network import Network
 from simlab.learners.tuned import Tuned
-from simlab.study.config.own_code import is_own
+from simlab.study.config.own_code import is_own, learner_class
 from simlab.study.config.settings import Settings
 
 
 def read_learner(settings: Settings, loss: Loss) -> Learner:
     """Build the learner that the settings describe."""
     if is_own("learner", settings["learner"]):
-        return _own(settings, "learner")
+        return _own(settings, loss, "learner")
     kind = settings.choose("learner", LEARNERS.classes)
-    return _tuned(settings, loss) if kind is Tuned else _shipped(kind, settings, loss)
+    return _tuned(settings, loss) if kind is Tuned else _of_class(kind, settings, loss)
 
 
-def _own(settings: Settings, key: str) -> Learner:
-    """Build the user's method, which this key names."""
+def _own(settings: Settings, loss: Loss, key: str, tuning_keys: Collection[str] = ()) -> Learner:
+    """Build the user's subclass of `Learner`, or the user's method, which this key names."""
+    if kind := learner_class(settings[key]):
+        if taken := sorted(kind.model_fields.keys() & set(tuning_keys)):
+            raise InputError(f"learner.{taken[0]}: is a key of the tuning. Rename your field.")
+        return _of_class(kind, settings, loss, tuning_keys)
     param = settings["learner.param"]
     settings.leave_unused(f"learner.{param}", why="the grid sets it")
     function = settings.function("learner", key, passed=[*PASSED_TO_A_METHOD, param])
@@ -46,11 +50,13 @@ def _own(settings: Settings, key: str) -> Learner:
     return method
 
 
-def _shipped(
+def _of_class(
     kind: type[Learner], settings: Settings, loss: Loss, tuning_keys: Collection[str] = ()
 ) -> Learner:
     if loss.classifies and not kind.can_classify:
-        name = settings.values.get("learner.of") or settings["learner"]
+        name = short_name(
+            plugins.storable(settings.values.get("learner.of") or settings["learner"])
+        )
         raise InputError(
             f"learner: {name} is no classifier, and the loss is {settings['loss']}. Choose one "
             "such as learner=tree or learner=sklearn.linear_model.LogisticRegression."
@@ -67,9 +73,9 @@ def _tuned(settings: Settings, loss: Loss) -> Tuned:
     kinds = {name: kind for name, kind in LEARNERS.classes.items() if kind is not Tuned}
     has_param = "learner.param" in settings.values
     if name in kinds:
-        learner = _shipped(kinds[name], settings, loss, Tuned.model_fields)
-    elif has_param:
-        learner = _own(settings, "learner.of")
+        learner = _of_class(kinds[name], settings, loss, Tuned.model_fields)
+    elif is_own("learner", settings["learner.of"]):
+        learner = _own(settings, loss, "learner.of", Tuned.model_fields)
     else:
         raise InputError(f"learner.of: there is no learner {name}. {suggest(name, kinds)}")
     if learner.parameter is None:

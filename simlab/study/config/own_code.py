@@ -5,27 +5,47 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from simlab.core.component import Component
 from simlab.core.errors import InputError
 from simlab.core.user_code import plugins
 from simlab.core.user_code.signatures import PASSED_TO_A_METHOD, POSITIONAL, is_method, keywords_of
+from simlab.learners.base import Learner
 from simlab.learners.bases.base import Basis
 
 
 def is_own(group: str, setting: Any) -> bool:
-    """Return whether a group is set to the user's own function or basis, and not to an option."""
+    """Return whether a group is set to the user's own function or class, and not to an option."""
     if group == "learner":
-        return is_method(_imported(group, setting))
+        return is_method(_imported(group, setting)) or learner_class(setting) is not None
     return plugins.is_code(setting)
+
+
+def learner_class(setting: Any) -> type[Learner] | None:
+    """Return the subclass of `Learner` that a setting names, if it names one."""
+    found = _imported("learner", setting)
+    return found if inspect.isclass(found) and issubclass(found, Learner) else None
 
 
 def own_keys(group: str, code: Any) -> dict[str, Any]:
     """Return the keys of simlab's that go with the user's own code, and their defaults."""
-    if group != "basis":
-        names = {"inputs": ["dim", "low", "high"], "learner": ["param"]}.get(group, [])
-        return {f"{group}.{name}": None for name in names}
-    found = plugins.resolve("basis", code) if isinstance(code, str) else code
-    fields = found.model_fields if inspect.isclass(found) and issubclass(found, Basis) else {}
-    return {f"basis.{name}": None if f.is_required() else f.default for name, f in fields.items()}
+    if group == "learner":
+        kind = learner_class(code)
+        return _fields(group, kind) if kind else {"learner.param": None}
+    if group == "basis":
+        found = plugins.resolve("basis", code) if isinstance(code, str) else code
+        return _fields(group, found) if inspect.isclass(found) and issubclass(found, Basis) else {}
+    return dict.fromkeys(["inputs.dim", "inputs.low", "inputs.high"] if group == "inputs" else [])
+
+
+def _fields(group: str, kind: type[Component]) -> dict[str, Any]:
+    if "kind" in kind.model_fields:
+        raise InputError(f"{group}.kind: names the class itself. Give your field another name.")
+    return {
+        f"{group}.{name}": None
+        if field.is_required()
+        else field.get_default(call_default_factory=True)
+        for name, field in kind.model_fields.items()
+    }
 
 
 def keyword_keys(settings: Mapping[str, Any]) -> dict[str, Any]:

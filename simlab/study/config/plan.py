@@ -11,6 +11,7 @@ from simlab.core import limits
 from simlab.core.component import Trait
 from simlab.core.errors import FixableError, InputError
 from simlab.core.keys import LET, flatten, show
+from simlab.core.notes import Note
 from simlab.core.user_code import plugins
 from simlab.learners.base import RunsOnDevice
 from simlab.learners.tuned import untuned
@@ -70,7 +71,8 @@ class _Planner:
     def plan(self, earlier: list[Candidate] | None = None) -> Plan:
         """The plan of the jobs asked for, after any earlier ones."""
         settings = [each.settings for each in sweeps.distinct(self._candidates) if each.settings]
-        first, notes = settings[0], [*_unused_notes(settings), *self._hydra_notes]
+        first = settings[0]
+        notes = [Note("no-effect", text) for text in _unused_notes(settings) + self._hydra_notes]
         if self._is_sweep:
             name = show((self._study.settings | self._line.settings).get("name") or self._name)
             candidates = sweeps.distinct(self._candidates, earlier or [])
@@ -88,7 +90,8 @@ class _Planner:
         if not (first["cluster"] or self._launcher or may_be_stored):
             _check_devices(entries)
         resources = first["n_jobs"], first["cluster"], self._launcher
-        return Plan(config, entries, out, first["figures"], *resources, notes, grown=self._grown)
+        warnings = [*map(str, notes)]
+        return Plan(config, entries, out, first["figures"], *resources, warnings, grown=self._grown)
 
     def _grown(self, config: dict[str, Any], folder: Path) -> Plan:
         """Return the plan of the sweep that is stored in a folder, and then of the new jobs.

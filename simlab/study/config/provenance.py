@@ -15,6 +15,7 @@ import simlab
 from simlab.core.component import Trait
 from simlab.core.errors import InputError
 from simlab.core.keys import is_argument
+from simlab.core.notes import coded
 from simlab.core.user_code import opened_files, plugins
 from simlab.core.user_code.identity import Checksum
 from simlab.core.user_code.opened_files import Files
@@ -84,9 +85,13 @@ class Provenance:
 
         met = {name for each in every for name in each.library_modules}
         editable = modules | {name for name in met if name.partition(".")[0] in small}
-        notes = [_NOT_RELOADED.format(name) for name in sorted(editable) if _is_stale(name)]
+        notes = [
+            coded("module-not-reloaded", _NOT_RELOADED.format(name))
+            for name in sorted(editable)
+            if _is_stale(name)
+        ]
         notes += [
-            _GLOBAL_GENERATOR.format(key=key)
+            coded("global-generator", _GLOBAL_GENERATOR.format(key=key))
             for key, found in by_key.items()
             if any(each.has_global_generator for each in found)
         ]

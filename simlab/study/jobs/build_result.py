@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,27 +14,28 @@ from simlab.core.inference.intervals import RelativeError, datasets_needed, inte
 from simlab.core.inference.ranking import Best, best_value, lowest
 from simlab.core.notes import FAILED, Note, cause_of_failure
 from simlab.core.terms import (
-    ALL_ROWS,
     BY_ROW,
-    EFFECTS,
-    PARTS,
     POINTWISE,
-    TERMS,
-    Term,
-    estimands_of,
+    Terms,
+    biases_and_variances,
     in_order,
 )
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine, constants_of, without_user_metrics
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
-from simlab.engines.experiment import Experiment
 from simlab.engines.metrics.base import Estimates
-from simlab.engines.metrics.scorers import Scorer
 from simlab.learners.tuned import Tuned
 from simlab.study.config.job import Job
 from simlab.study.storage.arrays import Arrays
 from simlab.study.storage.deviations import pack
-from simlab.study.storage.records import FailedDatasets, JobRecord, MainError, Precision, RunRecord
+from simlab.study.storage.records import (
+    FailedDatasets,
+    JobRecord,
+    MainError,
+    Precision,
+    RunRecord,
+    StoredNote,
+)
 from simlab.study.storage.run import BIAS_BOUND, DEVIATIONS, Run
 
 _LEVELS = np.array([0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1])
@@ -53,13 +53,20 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     with np.errstate(all="ignore"):
         estimates = engine.estimates(run)
         more = without_user_metrics(engine).accumulate if job.replay is None else None
-        diagnosis, ranked_by = diagnose(engine, run, estimates, more), _ranked_by(job, estimates)
+        diagnosis, ranked_by = (
+            diagnose(engine, run, estimates, more),
+            _ranked_by(job, estimates, engine.terms(run.measures)),
+        )
         # Without a known noise in it, the loss has more digits.
         ranked_term = loss_term if ranked_by == "expected_loss" else ranked_by
         loss, index = estimates[ranked_term], lowest(estimates[ranked_term].value)
         table = decomposition_table(grid, estimates, diagnosis)
         best = best_value(grid.values, loss, reliable(ranked_term, loss, diagnosis.notes))
-        arrays = {"values": grid.values} | _deviations(engine, estimates, index) | _quantiles(run)
+        arrays = (
+            {"values": grid.values}
+            | _deviations(engine, estimates, diagnosis.terms, index)
+            | _quantiles(run)
+        )
         arrays |= engine.arrays(run, job.draws[: run.count])
         arrays |= {name: v[index] for name, v in arrays.items() if name.startswith(BY_ROW)}
         lean = Arrays.lean(arrays, job.datasets(run.count))
@@ -72,14 +79,14 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     source, floor = max(errors, key=errors.__getitem__), experiment.problem.rounding_level
     fields = record.as_json()
     fields |= {"status": "complete", "datasets": job.datasets(run.count)}
-    fields["warnings"] = [*job.notes, *(n.text for n in notes if n.text and n.level == "warning")]
+    told = [note for note in [*job.notes, *notes] if note.text]
+    fields["warnings"] = [note.text for note in told if note.level == "warning"]
     finished = RunRecord(
         **fields,
-        remarks=[note.text for note in notes if note.level == "remark"],
-        doubts=[note.text for note in notes if note.qualifies_the_answer],
+        notes=[*map(StoredNote.of, told)],
         failed=FailedDatasets(count=failed.count, first=failed.first) if failed else None,
         exact=experiment.exact,
-        exact_terms=_exact_terms(engine, estimates),
+        exact_terms=_exact_terms(engine, estimates, diagnosis.terms),
         main_error=MainError(
             source=source if errors[source] > floor else DRAWS, points=experiment.test_set.size
         ),
@@ -93,7 +100,7 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         dataset_loss=loss_term,
         pointwise=in_order([n.removeprefix(POINTWISE) for n in arrays if n.startswith(POINTWISE)]),
         derived=lean.derived,
-        terms={name: _described(experiment, name) for name in estimates},
+        terms=dict(diagnosis.terms),
         problem=experiment.problem.describe(job.config),
         objective=experiment.learner.objective,
     )
@@ -106,9 +113,9 @@ def decomposition_table(grid: Grid, estimates: Estimates, diagnosis: Diagnosis) 
     for name, estimate in estimates.items():
         ends = interval(estimate, diagnosis.missed_spread.get(name, 1.0))
         numbers = [estimate.value, estimate.se, *ends]
-        if TERMS[name].squared_mean or name in EFFECTS:
+        if larger := diagnosis.terms[name].rounded_beside:
             # What is this far under the variance is rounding, as for a fit that has no bias.
-            variance = estimates["weight_variance" if name == "weight_bias2" else "variance"].value
+            variance = estimates[larger].value
             is_rounding = np.abs(estimate.value) + estimate.se < 1e-24 * variance
             numbers = [np.where(is_rounding, 0, each) for each in numbers]
         rows.append([*numbers, reliable(name, estimate, diagnosis.notes)])
@@ -119,15 +126,15 @@ def decomposition_table(grid: Grid, estimates: Estimates, diagnosis: Diagnosis) 
     return pd.DataFrame(labels | dict(zip(names, columns, strict=True)))
 
 
-def _ranked_by(job: Job, estimates: Estimates) -> str:
+def _ranked_by(job: Job, estimates: Estimates, terms: Terms) -> str:
     """Return the term that ranks the grid values: an estimand's error, or else a loss."""
-    of_estimands = [f"{name}.mse" for name in estimands_of(estimates)]
+    of_estimands = [name for name, term in terms.items() if term.measure == "mse"]
     names = [*of_estimands, job.config["data"].get("rank_by"), "expected_loss"]
     known = (n for n in names if n in estimates and np.isfinite(estimates[n].value).any())
     return next(known, job.engine.decomposition.loss_term)
 
 
-def _deviations(engine: Engine, estimates: Estimates, best: int) -> dict[str, Array]:
+def _deviations(engine: Engine, estimates: Estimates, terms: Terms, best: int) -> dict[str, Array]:
     """Return the deviations of every term, and any bounds of the parts at the `best` grid index."""
     loss = estimates[engine.decomposition.loss_term]
     expected = estimates.get("expected_loss", loss)
@@ -135,17 +142,12 @@ def _deviations(engine: Engine, estimates: Estimates, best: int) -> dict[str, Ar
     # Without a known noise in the loss, the draws' deviations have more digits.
     found["deviations"] = (loss if "noise" in constants_of(engine) else expected).deviations[DRAWS]
     found |= pack({name: e.deviations for name, e in estimates.items() if name != "expected_loss"})
-    for name in (name for name in PARTS if name in estimates):
+    for name in biases_and_variances(terms):
         estimate = estimates[name]
         bound = [np.broadcast_to(end, estimate.value.shape)[best] for end in estimate.bias_bound]
         if any(bound):
             found[BIAS_BOUND + name] = np.array(bound)
     return found
-
-
-def _described(experiment: Experiment, name: str) -> Term:
-    is_score = isinstance(experiment.user_metrics.get(name.removesuffix(ALL_ROWS)), Scorer)
-    return replace(TERMS[name], maximize=True) if is_score else TERMS[name]
 
 
 def _quantiles(run: Accumulator) -> dict[str, Array]:
@@ -155,14 +157,14 @@ def _quantiles(run: Accumulator) -> dict[str, Array]:
         return {"levels": _LEVELS, "quantiles": quantile(losses, _LEVELS, axis=0).T}
 
 
-def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
+def _exact_terms(engine: Engine, estimates: Estimates, terms: Terms) -> list[str]:
     """Return the terms that need no draws, and on which the nodes make no error."""
     experiment, constants = engine.experiment, constants_of(engine)
     return [
         name
         for name, estimate in estimates.items()
         if (experiment.exact or name in constants)
-        and not TERMS[name].theory
+        and not terms[name].theory
         and not (np.ptp(interval(estimate), axis=0) > experiment.problem.rounding_level).any()
     ]
 
@@ -170,12 +172,12 @@ def _exact_terms(engine: Engine, estimates: Estimates) -> list[str]:
 def _best_notes(grid: Grid, best: Best) -> Iterator[Note]:
     start = f"The best value, {grid.parameter} = {best.value:.4g},"
     if len(grid.values) > 1 and not best.reliable:
-        yield Note(f"{start} rests on an unreliable mean.")
+        yield Note("best-unreliable", f"{start} rests on an unreliable mean.")
     if len(grid.values) > 1 and best.value in (grid.values[0], grid.values[-1]):
         side, more = ("lower", "smaller") if best.value == grid.values[0] else ("upper", "larger")
         values = "values nearer to 0" if best.value == 0 else f"{more} values"
         fix = f"If the learner allows {values}, add some to the grid."
-        yield Note(f"{start} is on the grid's {side} edge. {fix}")
+        yield Note("best-on-edge", f"{start} is on the grid's {side} edge. {fix}", subject=side)
 
 
 def _precision(job: Job, run: Accumulator, loss: Estimate) -> Precision | None:
@@ -198,6 +200,7 @@ def _rtol_notes(job: Job, precision: Precision | None, loss: Estimate) -> Iterat
     if precision.datasets_needed:
         fix = f"It would take about {precision.datasets_needed:,} datasets."
     yield Note(
+        "rtol-not-reached",
         f"rtol={job.rtol:g} was not reached: the relative error is "
-        f"{precision.relative_error:.2g} at the cap, L = {job.L:,}. {fix}"
+        f"{precision.relative_error:.2g} at the cap, L = {job.L:,}. {fix}",
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from simlab.core.errors import InputError
 from simlab.core.keys import differing, show, to_yaml
-from simlab.core.notes import FAILED
+from simlab.core.notes import FAILED, Note, coded
 from simlab.core.terms import OWN
 from simlab.core.words import listed
 from simlab.engines.accumulator import Accumulator
@@ -185,7 +185,7 @@ class JobStore:
             return []
         return [outputs.write_with_backup(path, record.config.encode())]
 
-    def resumed(self) -> tuple[Accumulator, list[str]]:
+    def resumed(self) -> tuple[Accumulator, list[Note]]:
         """Return the accumulator to go on from, and a note if stored work has to be repeated."""
         stored, experiment = checkpoint.load(self.folder), self.job.engine.experiment
         run, notes = stored.accumulator, []
@@ -194,10 +194,11 @@ class JobStore:
             if fingerprints_match(experiment.fingerprint(), stored.fingerprint):
                 experiment.adopt(stored.coordinates)
                 return run, []
-            notes.append(
+            text = (
                 f"The {self.job.datasets(run.count):,} stored datasets were computed again, as "
                 "their checkpoint came from another processor."
             )
+            notes.append(Note("computed-again", text))
         checkpoint.discard(self.folder)
         return Accumulator(), notes
 
@@ -243,5 +244,6 @@ def change_notes(jobs: Mapping[Path, Job]) -> list[str]:
         outcome = "It was computed again. Any earlier result is kept in the job's replaced/ folder."
         if is_kept:
             outcome = "It is left as it was. To compute it again, leave out --keep."
-        notes.append(f"The stored work of {which} is out of date: {'; '.join(changes)}. {outcome}")
+        text = f"The stored work of {which} is out of date: {'; '.join(changes)}. {outcome}"
+        notes.append(coded("out-of-date", text))
     return notes

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from simlab.core.keys import flatten, same, to_yaml
+from simlab.core.notes import coded
 from simlab.core.words import listed
 from simlab.study.config import aliases
 from simlab.study.config.job import Plan, portable
@@ -35,7 +36,7 @@ def _unchecked(plan: Plan) -> list[str]:
         f"This call does not have the Python objects of {listed(names, 3)}, so the stored results "
         "are shown. If their code has changed, pass them again."
     )
-    return [note] if names else []
+    return [coded("objects-not-passed", note)] if names else []
 
 
 def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from simlab.core.errors import InputError, SimlabError
+from simlab.core.notes import coded
 from simlab.engines.base import release
 from simlab.study.config.job import Job, Plan
 from simlab.study.jobs.cluster import Cluster
@@ -46,7 +47,7 @@ def run_plan(plan: Plan, folder: Path | None, draw: Draw) -> tuple[Run | RunSet,
                 result = _sweep(plan, workers, folder, bar.update)
             else:
                 result = execute(plan.jobs[0], workers, folder, bar.update)
-        stored = {warning for run in result.runs for warning in run.record.warnings}
+        stored = {str(note) for run in result.runs for note in run.record.notes}
         notes = [note for note in plan.notes if note not in stored] + notes
         if folder is not None and plan.figures:
             notes += draw(result, folder / "figures")
@@ -120,7 +121,7 @@ def _outdated(folder: Path, result: Run | RunSet, since: float) -> list[str]:
     derived = [path for pattern in patterns for path in sorted(folder.glob(pattern))]
     old = [path.name for path in filter(outputs.is_output, derived) if path.stat().st_mtime < since]
     note = f"These show the results from before. Make them again: {', '.join(old)}."
-    return [note] if old else []
+    return [coded("old-outputs", note)] if old else []
 
 
 def progress_bar(name: str, jobs: Iterable[Job]) -> tqdm:  # type: ignore[type-arg]

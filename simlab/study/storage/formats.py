@@ -1,23 +1,28 @@
 """Runs of earlier formats, brought to the present one in memory. Their files stay as they are."""
 
+import re
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from simlab.core.arrays import Array
 from simlab.core.inference.estimate import DRAWS, TEST_ROWS
 from simlab.core.problem import Description
-from simlab.core.terms import POINTWISE, TERMS
+from simlab.core.terms import POINTWISE, Term, own_term
+from simlab.engines.metrics.estimands import declare_estimand
+from simlab.engines.metrics.split import VARIANCE_OF_VOTES
 from simlab.engines.predictions import describe_predictions
 from simlab.learners.base import LEARNERS
 from simlab.simulation import descriptions
 from simlab.simulation.families import FAMILIES, STANDARD_ERRORS, AdditiveNoise, Bernoulli
 from simlab.study.storage.deviations import pack
+from simlab.study.storage.known_terms import TERMS
 from simlab.study.storage.run import DEVIATIONS
 from simlab.tables.description import describe_table
 from simlab.tables.table import TableRecord
 
-FORMAT = 4
+FORMAT = 5
 _TEST_PARTS_OF_FORMAT_1 = 50
 # Formats 1 and 2 lack these keys, or leave them out where they have these values.
 _UNWRITTEN = {"basis": {"intercept": True}, "data": {"stratify": False, "na": []}}
@@ -33,11 +38,43 @@ def upgrade_record(record: Plain, arrays: Mapping[str, Array]) -> tuple[Plain, M
     """Bring run.json and the arrays of a finished run up to date, but for their descriptions."""
     if record["format"] == 1:
         record, arrays = _from_format_1(record, arrays)
-    if record["format"] <= 2:
-        record = record | {"terms": {name: TERMS[name] for name in record["terms"]}}
     if record["format"] <= 3:
         arrays = ChainMap(_packed(record, arrays), arrays)  # type: ignore[arg-type]
+    if record["format"] <= 4:
+        record = record | {"terms": _declarations(record), "notes": _notes(record)}
     return record, arrays
+
+
+def _declarations(record: Plain) -> dict[str, Term]:
+    """Up to format 4, a term's name said what it is. Formats 3 and 4 store its words too."""
+    names, terms = record["terms"], dict(TERMS)
+    if "net_variance" in names:
+        terms["variance"] = VARIANCE_OF_VOTES
+    for name in names:
+        estimand, _, measure = name.rpartition(".")
+        if estimand and measure == "mean":
+            terms = {**declare_estimand(estimand, f"{estimand}.bias" in names), **terms}
+    found = {name: terms.get(name) or own_term(name) for name in names}
+    for name, stored in names.items() if record["format"] > 2 else ():
+        words = {"label": stored["label"], "meaning": stored.get("meaning", "")}
+        best = "highest" if stored.get("maximize") else found[name].best
+        found[name] = replace(found[name], **words, best=best)
+    return found
+
+
+def _notes(record: Plain) -> list[Plain]:
+    """Up to format 4, a note was only its text."""
+    texts = [("warning", record["warnings"]), ("remark", record["remarks"])]
+    return [
+        {
+            "code": "earlier-release",
+            "level": level,
+            "text": text,
+            "subject": re.sub(r"\d", "", text),
+        }
+        for level, own in texts
+        for text in own
+    ]
 
 
 def _packed(record: Plain, arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from simlab.core.notes import coded
 from simlab.study.storage import files
 
 # A hidden folder beside the files, with the checksum of each as simlab last wrote it.
@@ -37,7 +38,8 @@ def write_with_backup(path: Path, content: bytes) -> str:
         # A full disk shows here, before anything is moved.
         file.flush()
         files.move(path, backup)
-    return f"{path} was edited, or simlab has no record of writing it. It is kept as {backup.name}."
+    text = f"{path} was edited, or simlab has no record of writing it. It is kept as {backup.name}."
+    return coded("backup", text)
 
 
 def is_output(path: Path) -> bool:

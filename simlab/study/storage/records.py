@@ -1,12 +1,12 @@
 """The content of run.json and sweep.json, and why a job has no result."""
 
 from dataclasses import asdict
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel, field_serializer
 
 from simlab.core.inference.ranking import Best
-from simlab.core.notes import Advice
+from simlab.core.notes import Advice, Code, Level, Note, coded
 from simlab.core.problem import Description
 from simlab.core.terms import Term
 from simlab.tables.table import TableRecord
@@ -87,12 +87,28 @@ class Precision(_Part, frozen=True):
     datasets_needed: int | None
 
 
+class StoredNote(_Part, frozen=True):
+    """A warning or a remark of a finished run, with the fields that `Note` describes."""
+
+    code: str
+    level: Level
+    text: str
+    subject: str = ""
+    qualifies_the_answer: bool = False
+
+    @classmethod
+    def of(cls, note: Note) -> "StoredNote":
+        """Keep what a reader needs of a note."""
+        return cls(**{name: getattr(note, name) for name in cls.model_fields})
+
+    def __str__(self) -> str:
+        return coded(cast(Code, self.code), self.text)
+
+
 class RunRecord(JobRecord, frozen=True):
     """run.json of a finished run. It describes the run without the help of today's code."""
 
-    remarks: list[str]
-    # The warnings that the answer repeats.
-    doubts: list[str] = []
+    notes: list[StoredNote]
     failed: FailedDatasets | None
     # Whether one fit gave the answer, and the terms that have no error at all.
     exact: bool
@@ -116,6 +132,15 @@ class RunRecord(JobRecord, frozen=True):
     problem: Description
     # The learner's fit as a formula.
     objective: str
+
+    def notes_of(self, level: Level) -> list[StoredNote]:
+        """Return the warnings, or the remarks."""
+        return [note for note in self.notes if note.level == level]
+
+    @property
+    def doubts(self) -> list[str]:
+        """The warnings that the answer repeats."""
+        return [note.text for note in self.notes if note.qualifies_the_answer]
 
     @field_serializer("terms")
     def _without_defaults(self, terms: dict[str, Term]) -> dict[str, Any]:

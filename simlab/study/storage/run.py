@@ -16,6 +16,7 @@ from simlab.core.inference.constants import JACKKNIFE_GROUPS
 from simlab.core.inference.estimate import DRAWS, Estimate
 from simlab.core.inference.ranking import Best
 from simlab.core.keys import differing, flatten, show
+from simlab.core.notes import coded
 from simlab.core.problem import Description
 from simlab.core.shell import command
 from simlab.core.terms import RECORD, RECORD_COLUMNS, Term
@@ -29,6 +30,7 @@ COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "rel
 DEVIATIONS = "deviations."
 # The start of the name of the bound on a part's bias, at the best grid value.
 BIAS_BOUND = "bias_bound."
+_NOTE_COLUMNS = ["code", "level", "text"]
 _LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
@@ -125,6 +127,7 @@ class Run:
         """choices.csv; empty unless the learner is tuned."""
         loss = self.record.dataset_loss if self.record.tuned else "excess_loss"
         columns = {"lambda": "candidates", "share": "choice", loss: "fixed_loss"}
+        columns.setdefault(self.record.tuned or "lambda", "candidates")
         return pd.DataFrame({name: self.arrays.get(key, []) for name, key in columns.items()})
 
     @property
@@ -139,6 +142,12 @@ class Run:
             whole = np.pad(values, [(0, len(losses) - len(values)), (0, 0)], constant_values=np.nan)
             frame[f"{name}.estimate" if name in RECORD_COLUMNS[:-1] else name] = whole.T.ravel()
         return frame
+
+    @property
+    def notes(self) -> pd.DataFrame:
+        """The warnings and the remarks."""
+        rows = [(note.code, note.level, note.text) for note in self.record.notes]
+        return pd.DataFrame(rows, columns=_NOTE_COLUMNS)
 
     @property
     def first_dataset(self) -> int:
@@ -224,6 +233,11 @@ class RunSet:
         """Every run's records, after its labels."""
         return self._joined([run.records for run in self.runs], RECORD_COLUMNS)
 
+    @property
+    def notes(self) -> pd.DataFrame:
+        """Every run's warnings and remarks, after its labels."""
+        return self._joined([run.notes for run in self.runs], _NOTE_COLUMNS)
+
     def _joined(self, frames: list[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
         if not frames:
             return pd.DataFrame(columns=["run", *columns])
@@ -236,7 +250,10 @@ class RunSet:
 
 def failure_notes(result: Run | RunSet) -> list[str]:
     """Return a note on each job that has no result."""
-    return [f"The job {name} is left out: {cause}." for name, cause in result.failures.items()]
+    return [
+        coded("job-left-out", f"The job {name} is left out: {cause}.")
+        for name, cause in result.failures.items()
+    ]
 
 
 def version_notes(runs: list[Run]) -> list[str]:
@@ -250,7 +267,7 @@ def version_notes(runs: list[Run]) -> list[str]:
     names = list(dict.fromkeys(key for (key, _), digests in seen.items() if len(digests) > 1))
     libraries = differing([{n: run.record.versions.get(n) for n in _LIBRARIES} for run in runs])
     text = f"These runs were computed with different versions of {' and '.join(names + libraries)}."
-    return [text] if names or libraries else []
+    return [coded("different-versions", text)] if names or libraries else []
 
 
 def setting_cell(value: Any) -> Any:

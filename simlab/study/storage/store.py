@@ -15,7 +15,7 @@ from simlab.core.arrays import Array
 from simlab.core.errors import InputError
 from simlab.core.keys import differing, from_yaml
 from simlab.core.shell import command
-from simlab.core.terms import TERMS
+from simlab.core.terms import NAMES
 from simlab.study.config import moving
 from simlab.study.config.job import extent_of, portable
 from simlab.study.storage import checkpoint, files, formats
@@ -53,7 +53,7 @@ def save_run(run: Run, samples: Mapping[str, Array], folder: Path) -> Run:
         (folder / name).unlink(missing_ok=True)
     if len(run.choices):
         files.write_csv(folder / _CHOICES, run.choices)
-    if any(name not in TERMS for name in run.terms):
+    if any(name not in NAMES for name in run.terms):
         files.write_csv(folder / RECORDS, run.records)
     write_record(run.record, folder)
     return replace(run, path=folder)

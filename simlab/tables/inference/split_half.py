@@ -11,14 +11,17 @@ from simlab.core.arrays import Array, ratio
 from simlab.core.inference import constants
 from simlab.core.inference.constants import SPLITS
 from simlab.core.inference.estimate import Deviations
-from simlab.core.terms import TERMS
+from simlab.core.terms import Terms
 
 # The start of the name of the stored array that holds a term in the halves.
 HALVES = "halves_of_"
 
 
 def table_deviations(
-    terms: Mapping[str, Array], in_halves: Mapping[str, Array], relative_error: float
+    declared: Terms,
+    terms: Mapping[str, Array],
+    in_halves: Mapping[str, Array],
+    relative_error: float,
 ) -> Deviations:
     """Return each term's deviations (SPLITS, K), from its values (rounds, K, 2) in the halves.
 
@@ -28,12 +31,12 @@ def table_deviations(
     if (variance := terms.get("variance")) is not None:
         size, shrinking = variance, _variance_ratio(variance, in_halves["variance"])
         for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), constants.LOSS_SCALE * shrinking)
-        losses = (name for name in in_halves if TERMS[name].part or name.endswith("_loss"))
+        losses = (name for name in in_halves if declared[name].role)
         scales = dict.fromkeys(losses, for_losses) | {"variance": shrinking}
     found = {}
     for name, halves in in_halves.items():
         deviations = _between_halves(halves) * scales.get(name, 1)
-        guess = (size if TERMS[name].is_loss else terms[name]) * relative_error / np.sqrt(SPLITS)
+        guess = (size if declared[name].is_loss else terms[name]) * relative_error / np.sqrt(SPLITS)
         found[name] = np.where(np.isfinite(deviations), deviations, guess)
     return found
 

@@ -111,7 +111,8 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
     notes += map(suspicious.row_number_warning, row_numbers)
     if count := weightless.sum():
-        notes.append(Note(f"Rows with the weight 0 are left out ({count:,} of them).", "remark"))
+        text = f"Rows with the weight 0 are left out ({count:,} of them)."
+        notes.append(Note("zero-weights", text, "remark"))
     declared = [*categorical, *rows.inputs.select_dtypes("category")]
     return Cleaned(
         inputs,
@@ -144,7 +145,7 @@ def _marked_targets(before: pd.Series, after: pd.Series) -> list[Note]:
         f"data.na also marks the target {erased.iloc[0]} as missing, in {len(erased):,} rows. If "
         "that is a real value there, give the markers by column, as in 'data.na={age: [0]}'."
     )
-    return [Note(text)]
+    return [Note("marked-target", text)]
 
 
 def _interpret_role(

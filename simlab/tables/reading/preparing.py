@@ -147,7 +147,7 @@ def _cleaned(
                 "Give the test rows the same columns."
             )
     for each, where in zip(cleaned, places, strict=False):
-        notes += map(Note, suspicious.about(each.inputs, each.targets, where))
+        notes += suspicious.about(each.inputs, each.targets, where)
     return cleaned, notes
 
 
@@ -216,7 +216,7 @@ def _weights(cleaned: list[Cleaned], notes: list[Note]) -> np.ndarray | None:
             "sample_weight covers only X, so the test rows count equally. To cover both, name a "
             "column of X and X_test."
         )
-        notes.append(Note(text))
+        notes.append(Note("test-rows-without-weights", text))
     return np.concatenate([each.roles.get("weight", np.ones(len(each.inputs))) for each in cleaned])
 
 

@@ -61,15 +61,16 @@ def _note_of(copies: Copies, training_rows: int, setting: str) -> Note:
     sets = copies.sets
     if seen := np.isin(sets[training_rows:], sets[:training_rows]).sum():
         return Note(
+            "copies-in-test-rows",
             f"{seen:,} of your test rows are copies of training rows, so the loss may read low. "
-            "Remove them from one of the tables."
+            "Remove them from one of the tables.",
         )
     text = (
         f"{len(sets) - sets.max() - 1:,} rows are taken to be copies of other rows. A row and its "
         "copies stay together, so that no fit is tested on a row that it saw."
     )
     fix = " If they are separate cases, set data.copies=keep." if setting == "auto" else ""
-    return Note(text + fix, "remark")
+    return Note("copies", text + fix, "remark")
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
@@ -88,7 +89,7 @@ def _groups(cleaned: list[Cleaned], notes: list[Note]) -> np.ndarray | None:
             "groups covers only X, so the test rows are taken to be independent, and from other "
             "groups. To cover both, name a column of X and X_test."
         )
-        notes.append(Note(text))
+        notes.append(Note("test-rows-without-groups", text))
         return np.append(pd.factorize(train)[0], len(train) + np.arange(len(cleaned[1].inputs)))
     if len(shared := tests[0][tests[0].isin(train)]):
         raise InputError(

@@ -29,7 +29,7 @@ def merged(parts: Sequence[pd.Series], notes: list[Note]) -> list[pd.Series]:
     # If nothing else tells the categories apart, their letter case does, as in AA, Aa and aa.
     if len(alike) == 1 or not (sets := [each for each in alike.values() if len(each) > 1]):
         return list(parts)
-    notes.append(Note(_remark(cells.name, sets), "remark"))
+    notes.append(Note("merged-spellings", _remark(cells.name, sets), "remark"))
     usual = {text: spellings[0] for spellings in alike.values() for text in spellings}
     return [part.map(usual).astype(part.dtype) for part in parts]
 

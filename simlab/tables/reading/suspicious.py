@@ -11,7 +11,7 @@ import pandas as pd
 
 from simlab.core import limits
 from simlab.core.arrays import ratio
-from simlab.core.notes import Note
+from simlab.core.notes import Code, Note
 from simlab.tables.reading.header import same_name
 
 _FEWEST_ROWS, _FEWEST_MARKED = 10, 3
@@ -22,16 +22,20 @@ _ID = re.compile(r"(?i:(^|[\W_])(id|index|nr|no)\.?$|^unnamed: 0)|[a-z]I[dD]$|^[
 _SUMMARY = re.compile(r"(grand |sub)?(total|sum|mean|average)s?:?", re.IGNORECASE)
 
 
-def about(inputs: pd.DataFrame, targets: pd.Series, where: str) -> list[str]:
+def about(inputs: pd.DataFrame, targets: pd.Series, where: str) -> list[Note]:
     """Warn of totals, spellings and markers among the cells. Each warning starts with `where`."""
     if len(targets) < _FEWEST_ROWS:
         return []
     every = [*(cells for _, cells in inputs.items()), targets]
     numbers = [cells for cells in every if cells.dtype.kind in "iuf"]
     texts = [cells.dropna() for cells in every if cells.dtype.kind == "O"]
-    found = [*_totals(numbers, texts), *_spellings(texts), *_markers(numbers)]
-    sentences = [where + text for text in found]
-    return [text[0].upper() + text[1:] for text in sentences]
+    found: dict[Code, Iterator[str]] = {
+        "total-row": _totals(numbers, texts),
+        "similar-spellings": _spellings(texts),
+        "missing-marker": _markers(numbers),
+    }
+    sentences = [(code, where + text) for code, own in found.items() for text in own]
+    return [Note(code, text[0].upper() + text[1:], subject=text) for code, text in sentences]
 
 
 def row_numbers(inputs: pd.DataFrame) -> list[Any]:
@@ -44,8 +48,10 @@ def row_numbers(inputs: pd.DataFrame) -> list[Any]:
 def row_number_warning(name: Any) -> Note:
     """Warn that a column of `row_numbers` is an input."""
     return Note(
+        "row-numbers",
         f"The column {name} has another whole number in each row, like an ID, and is an input. If "
-        "it only names the rows, list it in data.ignore. If it is a time, name it in data.time."
+        "it only names the rows, list it in data.ignore. If it is a time, name it in data.time.",
+        subject=str(name),
     )
 
 
@@ -65,7 +71,7 @@ def exact_sum(inputs: pd.DataFrame, targets: pd.Series) -> list[Note]:
         f"The target is an exact linear function of {', '.join(map(str, used))}. If the target was "
         "computed from the inputs, there is nothing to learn: list such inputs in data.ignore."
     )
-    return [Note(text, "remark")]
+    return [Note("exact-target", text, "remark")]
 
 
 def _is_id(cells: pd.Series) -> bool:

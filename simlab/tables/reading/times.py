@@ -119,7 +119,7 @@ def _from_numbers(numbers: pd.Series, text: pd.Series, notes: list[Note]) -> pd.
 def _remark(text: pd.Series, form: str) -> Note:
     how = "numbers" if form == NUMBER else f"dates of the form {form}"
     remark = f"The times in {text.name} are ordered as {how}."
-    return Note(f"{remark} If that is wrong, set data.time_format.", "remark")
+    return Note("time-format", f"{remark} If that is wrong, set data.time_format.", "remark")
 
 
 def _numbers_as_dates(forms: tuple[str, ...], numbers: pd.Series, text: pd.Series) -> Readings:

@@ -12,13 +12,13 @@ from PIL import Image
 
 import simlab
 from simlab import plots
-from simlab.core.terms import TERMS
 from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES
 from simlab.show.figures.text import installed_fonts
 from simlab.show.reports.paper.paper import Paper
 from simlab.show.text.catalogue import LANGUAGES, catalogue
 from simlab.show.text.labels import value_label
 from simlab.study.config import catalog
+from simlab.study.storage.known_terms import TERMS
 
 PLANE = "h=linear", "h.w=[2,1]", "inputs.dim=2", "basis=linear", "N=12"
 

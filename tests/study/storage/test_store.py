@@ -13,11 +13,11 @@ import pytest
 from helpers import ROOT, assert_same_numbers, assert_same_terms, need_torch, snapshot, term
 
 import simlab
-from simlab.core.terms import TERMS
 from simlab.simulation.families import FAMILIES
 from simlab.simulation.inputs import INPUTS
 from simlab.study.config.provenance import Provenance
 from simlab.study.storage import formats
+from simlab.study.storage.known_terms import TERMS
 
 STORED = ROOT / "tests" / "stored"
 FOLDERS = [f"{path.parent.name}/{path.name}" for path in sorted(STORED.glob("*/*"))]

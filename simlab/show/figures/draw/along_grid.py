@@ -17,6 +17,7 @@ from simlab.show.figures.selection import chosen_terms, sample_index
 from simlab.show.figures.slopes import draw_slopes
 from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle, sequential_colours
 from simlab.show.text.labels import has_grid, short_grid_value, weight_name
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 _MOST_WEIGHTS, _MOST_NAMED, _MOST_PATHS = 32, 10, 100
@@ -31,7 +32,7 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
         return
     (panel,) = canvas.make_panels()
     axis = grid_axis(canvas, result)
-    styles = {term: LineStyle.of_term(term) for term in rows}
+    styles = {term: LineStyle.of_term(declared(term, [result])) for term in rows}
     for term, style in marks.draw_lines(panel, axis, table, styles).items():
         canvas.add_to_legend(canvas.words.term(term, result, styles), style)
     axis.apply(panel)
@@ -86,7 +87,10 @@ def paths(canvas: Canvas, result: Run) -> None:
     (panel,), axis = canvas.make_panels(), grid_axis(canvas, result)
     order, ranges = np.argsort(result.values, kind="stable"), []
     colours = {"expected_loss": RED, "train_error": BLUE}
-    styles = {t: LineStyle(colours.get(t, LineStyle.of_term(t).colour), width=1.5) for t in terms}
+    styles = {
+        t: LineStyle(colours.get(t, LineStyle.of_term(declared(t, [result])).colour), width=1.5)
+        for t in terms
+    }
     for term, style in styles.items():
         each = records[term].to_numpy().reshape(K, -1)[order, :_MOST_PATHS]
         panel.plot(
@@ -133,7 +137,7 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
     (panel,) = canvas.make_panels(rows_of_text=len(rows) + 1)
     terms = list(rows["term"])
     labels = [canvas.words.term(term, result, terms) for term in terms]
-    colours = [LineStyle.of_term(term).colour for term in terms]
+    colours = [LineStyle.of_term(declared(term, [result])).colour for term in terms]
     marks.draw_intervals(canvas, panel, labels, rows, colours)
     positive, log = rows["estimate"][rows["estimate"] > 0], canvas.options.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()

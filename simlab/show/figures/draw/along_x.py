@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from simlab.core.arrays import Array, ratio
 from simlab.core.errors import InputError, suggest
 from simlab.core.inference.constants import Z_95
-from simlab.core.terms import POINTWISE, TERMS
+from simlab.core.terms import POINTWISE
 from simlab.show.figures import marks
 from simlab.show.figures.aesthetics import RUN, Aesthetics, are_best_shown_by_name
 from simlab.show.figures.canvas import Canvas
@@ -20,10 +20,10 @@ from simlab.show.figures.facets import facet_panels
 from simlab.show.figures.selection import grid_indices, grid_indices_in_sweep, sample_index
 from simlab.show.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle, sequential_colours
 from simlab.simulation.families import STANDARD_ERRORS
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
 _MOST_BASIS_FUNCTIONS, _MOST_ROWS = 64, 16
-_POINTWISE = [name for name, term in TERMS.items() if term.drawn_along_x]
 FIT, MEAN_FIT, TRUTH = LineStyle(RED), LineStyle(BLUE), LineStyle(BLACK, (3, 1.5))
 SAMPLE_FIT, _RESIDUAL = LineStyle(ORANGE, width=0.4), LineStyle(GREY, width=0.55)
 _SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0), (0, 0, 0, 0.2)])
@@ -66,13 +66,15 @@ def pointwise(canvas: Canvas, result: Run) -> None:
     """Draw the terms along x, at a few grid values. With several inputs, x is the first."""
     panels, arrays = list(_fit_panels(canvas, result)), result.arrays
     terms = canvas.options.terms
-    for term in sorted(set(terms or []) - set(present := result.record.pointwise)):
-        raise InputError(f"terms: this run has no {term} along x. {suggest(term, present)}")
-    terms = terms or [t for t in _POINTWISE if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
+    if unknown := sorted(set(terms or []) - set(present := result.record.pointwise)):
+        fix = suggest(unknown[0], present)
+        raise InputError(f"terms: this run has no {unknown[0]} along x. {fix}")
+    usual = [name for name, term in result.terms.items() if term.drawn_along_x]
+    terms = terms or [t for t in usual if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
     x, several, drawn = arrays["x"][:, 0], has_several_inputs(result), []
     for panel, _, k in panels:
         for term in terms:
-            style, y = LineStyle.of_term(term), arrays.along_x(term)[k]
+            style, y = LineStyle.of_term(declared(term, [result])), arrays.along_x(term)[k]
             dots = style.points | {"markersize": 2, "markeredgewidth": 0}
             (line,) = panel.plot(x, y, **(dots if several else style.line))
             handle = line if several else LineStyle(style.colour, style.dashes)
@@ -129,7 +131,18 @@ def dataset_points(run: Run, index: int) -> tuple[Array, Array]:
     """Return the position on the x axis (N,) and the target (N,) of a stored dataset's points."""
     arrays, several = run.arrays, has_several_inputs(run)
     x = arrays["dataset_h"][index] if several else arrays["dataset_x"][index, :, 0]
-    return x, arrays["dataset_t"][index]
+    return x, drawn_targets(run)[index]
+
+
+def has_many_classes(run: Run) -> bool:
+    """Return whether a run has more than two classes. Its curves are then those of class 1."""
+    return "classes" in run.arrays
+
+
+def drawn_targets(run: Run) -> Array:
+    """Return the stored datasets' targets. Of many classes, class 1 is 1 and any other is 0."""
+    t = run.arrays["dataset_t"]
+    return 1.0 * (t == 1) if has_many_classes(run) else t
 
 
 def _draw_truth(canvas: Canvas, panel: Axes, run: Run) -> None:
@@ -157,7 +170,7 @@ def _finish_fits(
         canvas.limit_y(panel, np.min(limits), np.max(limits))
     several = {has_several_inputs(run) for run in result.runs}
     x = "x, or h(x) for several inputs" if len(several) > 1 else "h(x)" if True in several else "x"
-    canvas.label_axes(x, y)
+    canvas.label_axes(x, "p(t = 1 | x)" if any(map(has_many_classes, result.runs)) else y)
 
 
 def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run, int]]:

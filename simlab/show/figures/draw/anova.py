@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from simlab.core.errors import InputError
-from simlab.core.terms import EFFECTS
 from simlab.show.figures import marks
 from simlab.show.figures.aesthetics import RUN, Aesthetics, XVariable, numeric_keys
 from simlab.show.figures.canvas import Canvas
@@ -15,6 +14,8 @@ from simlab.show.figures.facets import facet_panels
 from simlab.show.figures.scales import GridAxis
 from simlab.show.figures.style import BLACK, LineStyle
 from simlab.show.figures.text import wrapped
+from simlab.simulation.metrics.sources import EFFECTS
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
 _HATCHES = dict(zip(EFFECTS, ("", "", "", "///", "\\\\\\", "...", "xxx"), strict=True))
@@ -70,7 +71,7 @@ def _variance(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _effect_style(name: str) -> dict[str, Any]:
-    colour = LineStyle.of_term(name).colour
+    colour = LineStyle.of_term(declared(name)).colour
     return {"facecolor": colour, "edgecolor": "white", "linewidth": 0, "hatch": _HATCHES[name]}
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from simlab.core.errors import InputError
 from simlab.core.keys import show
-from simlab.core.terms import TERMS, coverage_terms, estimands_of
+from simlab.core.terms import Term, coverage_terms, estimands_of
 from simlab.core.words import rounded
 from simlab.show.figures import marks, scales
 from simlab.show.figures.aesthetics import (
@@ -28,6 +28,7 @@ from simlab.show.figures.facets import facet_panels
 from simlab.show.figures.selection import chosen_terms, shared_loss
 from simlab.show.figures.style import BLACK
 from simlab.show.figures.text import wrapped
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
 _MOST_TICKS, _MOST_IN_PIXELS, _MOST_WRITTEN = 10, 4, 6
@@ -54,7 +55,7 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
         chosen_terms(run, [term])
     frames = (run.term(term).iloc[[run.best_index]] if x else run.term(term) for run in runs)
     rows = pd.concat((own.assign(run=i) for i, own in enumerate(frames)), ignore_index=True)
-    shading = _shading(rows, term)
+    shading = _shading(rows, declared(term, runs))
     for panel, own in facet_panels(canvas, runs, rows, aesthetics, sharex=True):
         if x:
             mesh = _over_two_keys(canvas, panel, runs, own, (x, by), shading)
@@ -89,12 +90,12 @@ def _usual_term(runs: list[Run]) -> str:
     return next((t for t in coverage if all(t in run.terms for run in runs)), shared_loss(runs))
 
 
-def _shading(rows: pd.DataFrame, term: str) -> dict[str, Any]:
+def _shading(rows: pd.DataFrame, term: Term) -> dict[str, Any]:
     """Return the colours. A term with a target, such as a bias, is white there."""
     values = rows["estimate"][rows["reliable"] | ~rows["reliable"].any()]
-    if (target := TERMS[term].target) is not None:
+    if (target := term.target) is not None:
         reach = max((values - target).abs().max(), 1e-12)
-        top = min(target + reach, 1) if TERMS[term].share else target + reach
+        top = min(target + reach, 1) if term.unit == "rate" else target + reach
         # Equal distances on both sides have equally strong colours.
         shades = colormaps["RdBu"](np.linspace(0, (1 + (top - target) / reach) / 2, 256))
         return {

@@ -8,15 +8,16 @@ from matplotlib.axes import Axes
 
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
-from simlab.core.losses import LOSSES
+from simlab.core.losses import LOSSES, one_hot
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw.along_grid import grid_title
-from simlab.show.figures.draw.along_x import TRUTH, mark_title_if_unreliable
+from simlab.show.figures.draw.along_x import TRUTH, has_many_classes, mark_title_if_unreliable
 from simlab.show.figures.selection import grid_indices, sample_index
-from simlab.show.figures.style import BLUE, GREEN, GREY, RED, LineStyle
+from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREEN, GREY, RED, LineStyle
 from simlab.study.storage.run import Run
 
-_CLASSES = ((BLUE, "o"), (RED, "^"))
+_COLOURS = (BLUE, RED, *(colour for colour in COLOURS if colour not in (BLUE, RED, GREEN, BLACK)))
+_MARKERS = "o^sDvPX"
 _SAMPLE, _MOST_BOUNDARIES = LineStyle(GREY, width=0.4), 8
 
 
@@ -26,7 +27,7 @@ def has_plane(run: Run) -> bool:
 
 
 def map(canvas: Canvas, result: Run) -> None:
-    """Draw h, the mean fit, bias² and the variance; or for two classes, the boundaries."""
+    """Draw h, the mean fit, bias² and the variance; or for classes, the boundaries."""
     if not has_plane(result):
         has_two = "x" in result.arrays and result.arrays["x"].shape[1] == 2
         fix = "Run it again, to store the plane." if has_two else "Set inputs.dim=2."
@@ -82,25 +83,41 @@ def _boundaries(canvas: Canvas, run: Run) -> None:
     x, t = arrays["dataset_x"][index], arrays["dataset_t"][index]
     size = mpl.rcParams["lines.markersize"] * min(1.0, 3.2 / len(t) ** 0.3)
     for panel, k in zip(panels, places, strict=True):
-        for label, (colour, marker) in enumerate(_CLASSES):
+        truth, mean_fit, fits = _probabilities(run, k)
+        for label in range(truth.shape[1]):
+            colour, marker = _COLOURS[label % len(_COLOURS)], _MARKERS[label % len(_MARKERS)]
             look = {"color": colour, "ms": size, "mew": 0, "alpha": 0.75, "zorder": 3}
             canvas.plot(panel, f"class {label}", *x[t == label].T, marker, **look)
-        for fit in (fits := arrays["plane_fits"][:_MOST_BOUNDARIES, k]):
+        for fit in fits:
             _draw_boundary(panel, run, fit, _SAMPLE, 0.6)
         mean = LineStyle(GREEN, width=1.3)
-        _draw_boundary(panel, run, arrays["plane_mean"][k], mean)
-        _draw_boundary(panel, run, arrays["plane_h"], TRUTH)
+        _draw_boundary(panel, run, mean_fit, mean)
+        _draw_boundary(panel, run, truth, TRUTH)
         canvas.add_to_legend("Bayes boundary", TRUTH)
         canvas.add_to_legend(f"fits to {len(fits)} datasets", _SAMPLE)
         canvas.add_to_legend("mean fit", mean)
         panel.set_title(grid_title(canvas, run, k))
 
 
+def _probabilities(run: Run, k: int) -> list[Array]:
+    """Return the probabilities (..., P, C) under h, under the mean fit and under the first fits."""
+    arrays = run.arrays
+    if has_many_classes(run):
+        fits = one_hot(arrays["plane_class_fits"][:_MOST_BOUNDARIES, k], len(arrays["classes"]))
+        return [arrays["plane_class_h"], arrays["plane_class_mean"][k], fits]
+    own = arrays["plane_h"], arrays["plane_mean"][k], arrays["plane_fits"][:_MOST_BOUNDARIES, k]
+    return [np.stack([1 - p, p], axis=-1) for p in own]
+
+
 def _draw_boundary(
     panel: Axes, run: Run, chances: Array, style: LineStyle, alpha: float = 1
 ) -> None:
-    """Draw the line on which both classes are equally likely, if there is one."""
-    if np.isfinite(chances).all() and chances.min() < 0.5 < chances.max():
-        axis, line = run.arrays["plane_axis"], style.line
-        look: Any = {"colors": [style.colour], "linewidths": line["linewidth"], "alpha": alpha}
-        panel.contour(axis, axis, _square(chances), [0.5], linestyles=[line["linestyle"]], **look)
+    """Draw the lines on which the likeliest class changes, from the probabilities (P, C)."""
+    axis, line = run.arrays["plane_axis"], style.line
+    look: Any = {"colors": [style.colour], "linewidths": line["linewidth"], "alpha": alpha}
+    # Each line is drawn once: between a class and the earlier ones, where no later class wins.
+    for label in range(1, chances.shape[1]) if np.isfinite(chances).all() else ():
+        lead = chances[:, label] - chances[:, :label].max(axis=1)
+        lead = np.ma.masked_where(chances.argmax(axis=1) > label, lead)
+        if lead.count() and lead.min() < 0 < lead.max():
+            panel.contour(axis, axis, _square(lead), [0], linestyles=[line["linestyle"]], **look)

@@ -12,6 +12,7 @@ from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw.along_grid import grid_title
 from simlab.show.figures.style import BLACK, LineStyle
 from simlab.show.text.wording import Final
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 
@@ -30,7 +31,11 @@ def segments(canvas: Canvas, result: Run) -> None:
     places, left, parts = np.arange(len(total)), np.zeros(len(total)), summands(result.terms)
     for term, hatch in zip(parts, ("", "..."), strict=False):
         widths = rows["estimate"][rows["term"] == term].to_numpy()
-        style: Any = {"color": LineStyle.of_term(term).colour, "alpha": 0.55, "hatch": hatch}
+        style: Any = {
+            "color": LineStyle.of_term(declared(term, [result])).colour,
+            "alpha": 0.55,
+            "hatch": hatch,
+        }
         # A negative part lies over the end of the other, and is thinner so that both show.
         heights = np.where(widths < 0, 0.35, 0.7)
         bars = panel.barh(places, widths, heights, left, edgecolor="white", linewidth=0, **style)

@@ -32,6 +32,7 @@ from simlab.show.figures.selection import baseline_if_near, shared_loss, terms_o
 from simlab.show.figures.slopes import draw_slopes
 from simlab.show.figures.style import BLACK, BLUE, GREY, ORANGE, RED, LineStyle
 from simlab.show.text.wording import settings_in_name
+from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
 _MOST_TICKS = 10
@@ -173,7 +174,7 @@ def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
     marks.label_rows(canvas, panel, labels)
     for index, term in enumerate(terms):
-        rows, dots = table[table["term"] == term], LineStyle.of_term(term).points
+        rows, dots = table[table["term"] == term], LineStyle.of_term(declared(term, runs)).points
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=dots["color"])
         canvas.plot(panel, words.term(term, runs[0], terms), rows["estimate"], y, **dots)

@@ -9,7 +9,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError, suggest
 from simlab.core.keys import flatten
-from simlab.core.terms import TERMS
+from simlab.core.terms import NAMES
 from simlab.engines.accumulator import KEPT_FITS
 from simlab.learners.base import LEARNERS
 from simlab.learners.linear.shrinkage import Shrinkage
@@ -82,9 +82,9 @@ class RunSelection:
 
     def check(self, shown: str, options: FigureOptions) -> None:
         """Refuse the figure or table `shown` if these runs cannot give it with these options."""
-        for term in {*(options.terms or []), *filter(None, [options.term])} - TERMS.keys():
+        for term in {*(options.terms or []), *filter(None, [options.term])} - set(NAMES):
             if not self._has_own_terms and NAME.fullmatch(term):
-                raise InputError(f"terms: there is no term {term}. {suggest(term, TERMS)}")
+                raise InputError(f"terms: there is no term {term}. {suggest(term, NAMES)}")
         for job in self.jobs:
             if shown in _REQUIREMENTS and not _REQUIREMENTS[shown][1](flatten(job.config)):
                 raise InputError(
@@ -118,7 +118,7 @@ class RunSelection:
             if (key := getattr(options, name)) not in (None, "grid", *(j.param for j in self.jobs)):
                 checked_key(self.jobs, name, key)
         names = names_in(options.x or "")
-        may_be_term = self._has_own_terms or any(name in TERMS for name in names)
+        may_be_term = self._has_own_terms or any(name in NAMES for name in names)
         if options.x is not None and options.x not in swept_keys(self.jobs) and not may_be_term:
             XVariable.read(self.jobs, options.x)
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from simlab.core.errors import InputError
-from simlab.core.terms import TERMS
+from simlab.core.terms import NAMES
 from simlab.core.words import with_error
 from simlab.results.comparison import Comparison, compare
 from simlab.results.sweep_ranking import SweepRanking
@@ -113,7 +113,7 @@ def _with_labels(cells: pd.DataFrame, words: Wording, run: Run, names: list[str]
 
     def heading(name: str) -> str:
         start, _, term = name.rpartition(" ")
-        if term not in TERMS and term not in run.terms:
+        if term not in NAMES and term not in run.terms:
             return words.say({"diff": "difference"}.get(name, name))
         return f"{words.say(start)} {words.term(term, run)}".strip()
 

@@ -177,6 +177,6 @@ def _verdict(model: Model, leaders: Leaders, group: list[Run], words: Wording) -
 
 
 def _look(term: str, run: Run, words: Wording) -> dict[str, Any]:
-    style = LineStyle.of_term(term)
+    style = LineStyle.of_term(run.terms[term])
     colour = "currentColor" if style.colour == BLACK else style.colour
     return {"label": words.term(term, run), "colour": colour, "dashes": style.dashes}

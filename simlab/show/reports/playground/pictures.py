@@ -46,7 +46,8 @@ class _Scale:
 
 def values_of_a_fit(run: Run) -> int:
     """Return how many values one fit of a run takes on the page."""
-    if "dataset_t" not in run.arrays:
+    # The page draws one curve, or one boundary between two classes.
+    if "dataset_t" not in run.arrays or along_x.has_many_classes(run):
         return 0
     return len(run.arrays["plane_h"]) if has_plane(run) else POINTS_OF_A_CURVE
 
