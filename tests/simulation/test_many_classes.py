@@ -42,9 +42,10 @@ def test_the_noise_is_the_bayes_loss(loss):
 
 def test_the_shares_of_the_classes_have_the_variance_of_a_multinomial():
     result = simlab.run(h=three, loss="brier", learner=DummyClassifier(), N=10, L=400)
-    exact = {"variance": (1 - 2 / 16 - 1 / 4) / 10, "bias2": 2 / 48}
-    for name, value in exact.items():
-        assert abs(term(result, name) - value) < 3 * term(result, name, "se")
+    variance = (1 - 2 / 16 - 1 / 4) / 10
+    assert abs(term(result, "variance") - variance) < 3 * term(result, "variance", "se")
+    # The mean fit is the best constant, so the error of bias² is that of ‖ȳ − E ȳ‖².
+    assert abs(term(result, "bias2") - 2 / 48) < 3 * np.sqrt(2) * variance / 400
 
 
 def test_the_error_rate_is_that_of_a_plain_loop():

@@ -120,7 +120,7 @@ def test_the_summary_shows_the_scorer_that_goes_with_the_ranking_loss(N, shown):
     result = decompose(LogisticRegression(), *churn(), loss="brier", metrics=["roc_auc"], N=N, L=8)
     lines = [line.strip() for line in str(result).splitlines()]
     assert [line[: len(shown)] for line in lines if line.startswith("roc_auc")] == [shown]
-    assert result.info["terms"]["roc_auc.all_rows"]["maximize"]
+    assert result.info["terms"]["roc_auc.all_rows"]["best"] == "highest"
 
 
 def test_a_positive_class_that_does_not_exist_is_refused():

@@ -46,7 +46,9 @@ def test_the_command_line_wins_over_a_studys_other_name():
 def test_lambda_is_only_for_the_learners_that_have_one():
     found = plan("-m", "learner=ridge,knn", "lambda=0.5")
     assert [len(job.engine.experiment.grid.values) > 1 for job in found.jobs] == [False, True]
-    assert found.notes == ["lambda has no effect on some jobs: learner=knn has no such key."]
+    assert found.notes == [
+        "lambda has no effect on some jobs: learner=knn has no such key. [no-effect]"
+    ]
 
 
 def test_a_degree_counts_the_columns_of_a_table():

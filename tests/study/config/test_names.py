@@ -68,7 +68,9 @@ def test_a_sweep_over_a_name_equals_its_jobs_and_grows_and_resumes(cli):
 
 
 def test_a_swept_name_that_no_key_uses_is_reported():
-    assert plan("-m", "let.rho=0,1").notes == ["let.rho has no effect: no key uses that name."]
+    assert plan("-m", "let.rho=0,1").notes == [
+        "let.rho has no effect: no key uses that name. [no-effect]"
+    ]
 
 
 def test_scenarios_name_their_jobs_and_are_ranked_apart():

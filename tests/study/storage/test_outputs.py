@@ -105,4 +105,7 @@ def test_a_backup_is_not_taken_for_an_outdated_figure(cli):
     outputs.write(figure, "ours")
     for path in figure.parent.iterdir():
         os.utime(path, (0, 0))
-    assert "Make them again: tradeoff.png.\n" in cli("resume", "run", "L=40", "figures=false").err
+    assert (
+        "Make them again: tradeoff.png. [old-outputs]\n"
+        in cli("resume", "run", "L=40", "figures=false").err
+    )
