@@ -250,7 +250,8 @@ def _figure(name: str, given: Any, ax: Panels, keywords: dict[str, Any]) -> Figu
     if kind is None or not result.runs:
         raise InputError("result: this figure is of a sweep with finished runs, or of a list.")
     options = FigureOptions.read(keywords)
-    for key in options.unused_by(name):
+    if wrong := options.unused_by(name):
+        key = wrong[0]
         raise InputError(f"{key}: is no option of this figure. Remove it.")
     # A backend that first starts under simlab's style loses its own settings, as Jupyter's does.
     if ax is None:

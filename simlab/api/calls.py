@@ -12,7 +12,6 @@ import pandas as pd
 
 from simlab.api.predictions import read_predictions
 from simlab.api.results import Result, Sweep, unwrap, wrap
-from simlab.api.running import run_and_draw
 from simlab.core.errors import InputError, SimlabWarning, suggest
 from simlab.core.keys import flatten
 from simlab.core.losses import LOSSES
@@ -26,8 +25,9 @@ from simlab.show.text.summary import warnings_of
 from simlab.study.config.command_line import read_words, shown_instead
 from simlab.study.config.job import Entry, Job, Plan
 from simlab.study.config.plan import make_plan, plan_of
+from simlab.study.jobs.run_plan import run_plan
 from simlab.study.storage import store
-from simlab.study.storage.run import failure_notes, version_notes
+from simlab.study.storage.run import Run, RunSet, failure_notes, version_notes
 from simlab.tables.reading.keys import ROLES, InMemory
 
 Stored = Result | Sweep | str | os.PathLike[str]
@@ -302,3 +302,15 @@ def carried_out(
 def _warn(messages: Iterable[str], depth: int = 3) -> None:
     for message in messages:
         warnings.warn(message, SimlabWarning, stacklevel=depth)
+
+
+def run_and_draw(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
+    """Run the plan's jobs. Return the results, and any warnings that these do not hold."""
+    return run_plan(plan, folder, _draw)
+
+
+def _draw(result: Run | RunSet, folder: Path) -> list[str]:
+    # matplotlib is slow to import, and many runs draw nothing.
+    from simlab.show.figures.saving import save_figures
+
+    return save_figures(result, folder).notes

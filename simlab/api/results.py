@@ -74,7 +74,9 @@ class Result(_Public):
 
     def __init__(self, run: Run, verbose: bool = False) -> None:
         super().__init__(run, verbose)
-        self.config, self.info, self.best = run.config, run.record.as_json(), run.best
+        self.config = run.config
+        self.info = run.record.as_json()
+        self.best = run.best
         self.advice = run.record.advice
         self.warnings: list[str] = list(run.record.warnings)
 

@@ -11,8 +11,7 @@ from collections.abc import Sequence
 
 import simlab
 from simlab.core.errors import InputError, Parser, RunError, suggest
-from simlab.core.output import forgive_output
-from simlab.core.shell import command
+from simlab.core.shell import command, forgive_output
 
 COMMANDS = {
     "run": "simulate a study: simlab run [STUDY] [key=value ...] [-m]",

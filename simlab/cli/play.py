@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from simlab.api.calls import run_and_draw
 from simlab.api.playing import plan_to_play
-from simlab.api.running import run_and_draw
 from simlab.cli.flags import add_option_flags, read_option_flags
 from simlab.cli.output import warn, with_results
 from simlab.core.errors import InputError, Parser
@@ -20,7 +20,9 @@ def main(parser: Parser, words: list[str]) -> int:
     )
     add_option_flags(parser, ["lang", "labels", "title"])
     arguments = parser.parse_intermixed_args([word for word in words if word != "-m"])
-    options, path, notes = read_option_flags(arguments), arguments.out.expanduser(), list[str]()
+    options = read_option_flags(arguments)
+    path = arguments.out.expanduser()
+    notes = list[str]()
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out: {path} is no name for a page. Give a file, such as lesson.html.")
     given = arguments.words

@@ -21,7 +21,8 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--no-legend", dest="legend", action="store_const", const=False)
     arguments = parser.parse_intermixed_args(attach_negative_values(words))
     sources = arguments.folders or [newest()]
-    formats, options = read_formats(arguments.format), read_option_flags(arguments)
+    formats = read_formats(arguments.format)
+    options = read_option_flags(arguments)
 
     from simlab.show.figures.saving import save_figures
 

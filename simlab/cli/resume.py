@@ -28,7 +28,9 @@ def main(parser: Parser, words: list[str]) -> int:
     store.read_record(store.record_of(folder))
     config = store.read_config(folder)
     line, flags = read_words([str(folder.resolve() / store.CONFIG), *arguments.settings])
-    flags.resuming, flags.keep, flags.retry = True, arguments.keep, arguments.retry
+    flags.resuming = True
+    flags.keep = arguments.keep
+    flags.retry = arguments.retry
     for key in (*line.settings, *(f"~{key}" for key in line.removed)):
         if key not in _CHANGEABLE and not key.startswith("hydra"):
             raise InputError(

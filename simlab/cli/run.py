@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from simlab.api.running import run_and_draw
+from simlab.api.calls import run_and_draw
 from simlab.cli.output import warn
 from simlab.core.errors import InputError, Parser, RunError, suggest
 from simlab.core.keys import CONFIG_GROUPS, to_yaml

@@ -157,7 +157,8 @@ class Event:
 
     def text(self, draws: int, draw: str) -> str:
         """Fill in the message, for a run of so many `draws` that are each called a `draw`."""
-        share, first = f"{self.count:,} of {draws:,} {draw}s", f"first on {draw} {self.first}"
+        share = f"{self.count:,} of {draws:,} {draw}s"
+        first = f"first on {draw} {self.first}"
         return self.message.format(**vars(self) | {"share": share, "first": first})
 
 
@@ -200,7 +201,8 @@ def join_events(parts: Sequence[Events]) -> Events:
     for kind, event in joined.items():
         if not event.per_fit:
             own = [part[kind] for part in parts if kind in part]
-            count, first = max(each.count for each in own), min(each.first for each in own)
+            count = max(each.count for each in own)
+            first = min(each.first for each in own)
             joined[kind] = replace(event, count=count, first=first)
     return joined
 

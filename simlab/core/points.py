@@ -210,7 +210,9 @@ class TestSet(Points):
             rows = np.block([[R, c[:, None]], [0 * R[:1], np.sqrt(remainder)]])
             pieces.append((rows, np.full(len(rows), part)))
         rows, parts = (np.concatenate(each) for each in zip(*pieces, strict=True))
-        x, features, truth = self.x[:0], np.ascontiguousarray(rows[:, :-1]), rows[:, -1:]
+        x = self.x[:0]
+        features = np.ascontiguousarray(rows[:, :-1])
+        truth = rows[:, -1:]
         folded = replace(self, x=x, features=features, truth=truth, weights=np.ones(len(rows)))
         return replace(folded, parts=parts, unfolded_size=self.size)
 

@@ -1,8 +1,10 @@
-"""Commands that are printed for the user to paste."""
+"""The shell around simlab: commands for the user to paste, and output that may lose its reader."""
 
+import os
 import re
 import shlex
 import sys
+from typing import Any, TextIO
 
 
 def command(*words: object) -> str:
@@ -16,3 +18,38 @@ def _for_windows(word: str) -> str:
     if re.fullmatch(r"[\w+=:./\\-]+", word):
         return word
     return '"' + re.sub(r'(\\+)(?="|$)', r"\1\1", word).replace('"', '""') + '"'
+
+
+class Forgiving:
+    """An output stream that discards its text from the first failure on. `lost` is that failure."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self._stream = stream or open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+        self.lost: OSError | None = None
+
+    def write(self, text: str) -> int:
+        """Write, if anyone is reading."""
+        try:
+            return self._stream.write(text)
+        except OSError as error:
+            self._discard(error)
+            return len(text)
+
+    def flush(self) -> None:
+        """Flush, if anyone is reading."""
+        try:
+            self._stream.flush()
+        except OSError as error:
+            self._discard(error)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def _discard(self, error: OSError) -> None:
+        self.lost = error
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+
+def forgive_output() -> None:
+    """Keep a lost reader from stopping a process that is simlab's own: a command or a worker."""
+    sys.stdout, sys.stderr = Forgiving(sys.stdout), Forgiving(sys.stderr)

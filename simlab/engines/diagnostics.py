@@ -85,7 +85,8 @@ def _quadrature(
 ) -> list[Note]:
     experiment, loss_term = engine.experiment, engine.decomposition.loss_term
     code: Code = "coarse-quadrature"
-    grid, fix = experiment.grid, f"Raise nodes above {experiment.test_set.size:,}."
+    grid = experiment.grid
+    fix = f"Raise nodes above {experiment.test_set.size:,}."
     coarse = {name: where for name, where in _coarse(engine, estimates).items() if where.any()}
     notes = [Note(code, "", unreliable=[name], where=where) for name, where in coarse.items()]
     text = ""

@@ -43,7 +43,8 @@ def tail_warnings(check: TailCheck) -> Iterator[Note]:
 
 
 def _of_too_few(check: TailCheck) -> str:
-    terms, datasets = check.with_too_few_datasets, check.run.count * check.engine.datasets_per_draw
+    terms = check.with_too_few_datasets
+    datasets = check.run.count * check.engine.datasets_per_draw
     subject = f"{' and '.join(terms)} {'is' if len(terms) == 1 else 'are'}"
     if check.is_too_short:
         subject = "the terms are"
@@ -88,7 +89,8 @@ def _evidence(check: TailCheck, measure: str, what: str, heavy: Mask) -> str:
     few, share = len(tail.few), tail.share_above(0)[heavy].max()
     # Beside a large constant, or with either sign, the share of the sum says nothing.
     if share < tail.heavy_share / 2 or (tail.smallest[heavy] < 0).any():
-        share, what = tail.share_of_scatter[heavy].max(), f"the variation in {what}"
+        share = tail.share_of_scatter[heavy].max()
+        what = f"the variation in {what}"
     amount = "over 99%"
     if share < 0.995:
         amount = f"up to {share:.0%}" if heavy.sum() > 1 else f"{share:.0%}"

@@ -53,7 +53,8 @@ class Workload:
         sites = N + FRESH_POINTS + SHOWN_POINTS + (M if nodes is None else nodes)
         sites += len(experiment.plane_axis) ** 2
         own_rows = N + FRESH_POINTS if nodes is None else sites
-        modes, cost = (3 * M + SHOWN_POINTS) * min(N, M), experiment.learner.cost(task, sites)
+        modes = (3 * M + SHOWN_POINTS) * min(N, M)
+        cost = experiment.learner.cost(task, sites)
         size = 8 * (own_rows * (3 * M + 8 * dim + 8) + modes + 2 * K * (sites + M))
         size += cost.bytes + 32 * K * N * len(experiment.criteria)
         fits = experiment.fits_per_dataset

@@ -82,7 +82,8 @@ class _Calls(Fits):
 
     def __init__(self, fit_batch: FitBatch, data: Datasets, task: Task, alone: bool) -> None:
         super().__init__(data, task)
-        self._fit_batch, self._asks_for = fit_batch, inspect.signature(fit_batch).parameters
+        self._fit_batch = fit_batch
+        self._asks_for = inspect.signature(fit_batch).parameters
         self._alone = alone
 
     def _answer(self, rows: slice) -> Any:
@@ -173,10 +174,8 @@ class _FunctionFits(_Calls):
 
     def _values(self, x: Array) -> tuple[Array, Events]:
         """Return the predictions (B, K, P), or the probabilities (B, K, P, C)."""
-        shape, C = (
-            (len(self.data.t), len(self.task.grid), x.shape[-2]),
-            len(self.task.problem.classes),
-        )
+        shape = (len(self.data.t), len(self.task.grid), x.shape[-2])
+        C = len(self.task.problem.classes)
         y = np.full((*shape, C) if C else shape, np.nan)
         what = "probabilities (B, K, P, C)" if C else "predictions (B, K, P)"
 

@@ -189,7 +189,8 @@ class Bootstrap632(Criterion):
             is_out = np.ones((B, n + 1), dtype=bool)
             np.put_along_axis(is_out, np.where(np.arange(n) < sizes, rows, n), False, axis=1)
             losses = row_losses(problem, prediction.y, data.t)
-            total, count = total + losses * is_out[:, None, :n], count + is_out[:, :n]
+            total = total + losses * is_out[:, None, :n]
+            count = count + is_out[:, :n]
             events += [refits.events, prediction.events]
         own = row_losses(problem, fits.predict(data)[0].y, data.t)
         losses = 0.368 * own + 0.632 * ratio(total, count[:, None])

@@ -204,7 +204,8 @@ class Fits(ABC):
 
     def _fit_of(self, row: int, k: int, predict: Callable[[Any], Any], **more: Any) -> Fit:
         size = None if self.data.sizes is None else self.data.sizes[row]
-        x, t = self.data.of_dataset(row)[:size].copy(), self.data.t[row, :size].copy()
+        x = self.data.of_dataset(row)[:size].copy()
+        t = self.data.t[row, :size].copy()
         return Fit(x, t, float(self.task.grid[k]), self.task.problem.classes, predict, **more)
 
 

@@ -155,7 +155,8 @@ class MethodFits(Fits):
         Seeding the global generators takes as long as a small fit. So the calls are first made
         without seeds, and are made again with them if any call has drawn from those generators.
         """
-        seed, indices = self.task.problem.streams.seed % 2**32, self.data.indices
+        seed = self.task.problem.streams.seed % 2**32
+        indices = self.data.indices
         with Guard() as guard:
             before = generator_states()
             for row, argument in calls:
@@ -201,7 +202,8 @@ class MethodFits(Fits):
             self.predictors[row, k] = answer["predict"]
 
     def predict(self, *sets: Points) -> list[Prediction]:
-        sizes, classes = [len(points.of_dataset(0)) for points in sets], self.task.problem.classes
+        sizes = [len(points.of_dataset(0)) for points in sets]
+        classes = self.task.problem.classes
         shape = len(self.data.t), len(self.task.grid), sum(sizes)
         y = np.full((*shape, len(classes)) if len(classes) else shape, np.nan)
 
@@ -222,7 +224,8 @@ class MethodFits(Fits):
         return indicators(y, problem.classes) if problem.loss.classifies else y
 
     def single(self, row: int, k: int) -> Fit | None:
-        predictor, classes = self.predictors.get((row, k)), self.task.problem.classes
+        predictor = self.predictors.get((row, k))
+        classes = self.task.problem.classes
         estimates = {name: float(values[row, k]) for name, values in self.estimates.items()}
         if predictor is None and not np.isfinite([*estimates.values()]).any():
             return None

@@ -110,7 +110,10 @@ class Network(Learner):
         return device_record(self.device)
 
     def cost(self, task: Task, points: int) -> Cost:
-        N, K, size, units = task.N, len(task.grid), self._network.size, self._network.units
+        N = task.N
+        K = len(task.grid)
+        size = self._network.size
+        units = self._network.units
         numbers = 4 * N * units + (K + 6) * size
         # The states that are kept along the grid must fit too.
         room = min(_BATCH_NUMBERS[self.device] // (N * units + size), 2**27 // numbers)

@@ -133,7 +133,8 @@ def _simplest(candidates: Fits, is_good: Mask, variance_falls: bool) -> np.ndarr
     rise = np.nansum(np.diff(errors, axis=1), axis=1)
     is_level = np.abs(rise) <= candidates.task.problem.rounding_level
     last_is_simplest = np.where(is_level, variance_falls, rise > 0)
-    first, last = is_good.argmax(axis=1), K - 1 - is_good[:, ::-1].argmax(axis=1)
+    first = is_good.argmax(axis=1)
+    last = K - 1 - is_good[:, ::-1].argmax(axis=1)
     return np.where(last_is_simplest, last, first)
 
 
@@ -161,7 +162,9 @@ class TunedFits(Fits):
 
     def __init__(self, candidates: Fits, choice: np.ndarray, is_scored: Mask) -> None:
         super().__init__(candidates.data, candidates.task)
-        self.candidates, self.choice, self.is_scored = candidates, choice, is_scored
+        self.candidates = candidates
+        self.choice = choice
+        self.is_scored = is_scored
         self.statistics = {name: select(v, choice) for name, v in candidates.statistics.items()}
         self.estimates = {name: select(v, choice) for name, v in candidates.estimates.items()}
         if weights := candidates.weights:

@@ -107,7 +107,8 @@ def compare(
     parts = in_order({part for run in runs for part in summands(run.terms)})
     selection, rows = selection_bias(costs[best]), []
     for index, (run, name, own) in enumerate(zip(runs, distinct_names(runs), places, strict=True)):
-        shared, reliable = run.problem.shared_with(runs[best].problem), run.column(term, "reliable")
+        shared = run.problem.shared_with(runs[best].problem)
+        reliable = run.column(term, "reliable")
         level = max(run.record.rounding_level, runs[best].record.rounding_level)
         rounding = level if run.terms[term].is_loss else 0.0
         found = contrast(
@@ -158,7 +159,8 @@ def _change_with_N(runs: list[Run], names: list[str], best: int) -> list[str]:
     mine, theirs = runs[best], runs[other]
     if other == best or mine.config["N"] != theirs.config["N"]:
         return []
-    shared, reliable = mine.problem.shared_with(theirs.problem), mine.column(term, "reliable")
+    shared = mine.problem.shared_with(theirs.problem)
+    reliable = mine.column(term, "reliable")
     if not contrast(mine.estimate(term), reliable, theirs.estimate(term), shared, 2, 0.0).worse:
         return []
     text = (

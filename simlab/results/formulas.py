@@ -73,7 +73,10 @@ def _errors(run: Run, terms: list[str], at: Callable[..., Array]) -> dict[str, A
     datasets partly cancel, so the sum of those moves shrinks as the sum of their errors does.
     """
     value, zero = at(), np.zeros(len(run.values))
-    by_source, apart, below, above = dict[tuple[str, int], Array](), zero, zero, zero
+    by_source = dict[tuple[str, int], Array]()
+    apart = zero
+    below = zero
+    above = zero
     for term in terms:
         estimate = run.estimate(term)
         step = _STEP * estimate.se

@@ -48,7 +48,8 @@ def points_of(runs: Sequence[Member]) -> list[dict[str, Any]]:
 
 def distinct_names(runs: Sequence[Member]) -> list[str]:
     """Each run's name. Namesakes add the settings that tell them apart, or else a number."""
-    names, settings = [run.name for run in runs], [defining_keys(run.config) for run in runs]
+    names = [run.name for run in runs]
+    settings = [defining_keys(run.config) for run in runs]
     for name in [name for name, count in Counter(names).items() if count > 1]:
         namesakes = [index for index, run in enumerate(runs) if run.name == name]
         apart = _main_keys(differing([settings[index] for index in namesakes]))[:3]

@@ -50,7 +50,9 @@ def by_segment(run: Run, column: str) -> pd.DataFrame:
     if not alike:
         raise InputError(f"by: the table has no column {column}. {suggest(column, names)}")
     place = names.index(column) if column in names else alike[0]
-    codes, terms, rows = run.arrays["tested.codes"][:, place], _terms_by_row(run), []
+    codes = run.arrays["tested.codes"][:, place]
+    terms = _terms_by_row(run)
+    rows = []
     is_tested = np.isfinite(terms["expected_loss"])
     factors = {term: _both_roles(run, term, values, is_tested) for term, values in terms.items()}
     for code in np.unique(codes[is_tested]):

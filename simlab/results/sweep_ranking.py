@@ -29,7 +29,9 @@ class SweepRanking:
     @classmethod
     def of(cls, sweep: RunSet) -> "SweepRanking":
         """Rank a sweep that has at least one run."""
-        along, numbers, runs = _problem_numbers(sweep), swept_numbers(sweep.runs), list(sweep.runs)
+        along = _problem_numbers(sweep)
+        numbers = swept_numbers(sweep.runs)
+        runs = list(sweep.runs)
         order = numbers if numbers == _varying(sweep) else []
         runs.sort(key=lambda run: [run.point[key] for key in (*along, *order)])
         # How the inputs are placed is a choice that runs can be ranked by.

@@ -48,7 +48,8 @@ class Covariance:
         from scipy.linalg import eigh
 
         values, vectors = eigh((self.root @ self.root.T).T, overwrite_a=True, driver="evr")
-        is_real, sd = values > 1e-12 * values[-1], np.linalg.norm(self.root, axis=1)
+        is_real = values > 1e-12 * values[-1]
+        sd = np.linalg.norm(self.root, axis=1)
         if (
             not is_real.all()
             and np.linalg.matrix_rank(ratio(self.root, sd[:, None]), 1e-7) > is_real.sum()

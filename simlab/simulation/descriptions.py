@@ -18,7 +18,9 @@ _FORMULAS = {
 
 def describe_simulation(config: Config, family: type[Family], files: list[str]) -> Description:
     """Describe a simulated problem. `files` has a checksum for each file of a covariance."""
-    keys, noise, engine = flatten(config), config.get("noise", {}), config["engine"]
+    keys = flatten(config)
+    noise = config.get("noise", {})
+    engine = config["engine"]
     setup = {"h": option_label(config, "h") if isinstance(config["h"], dict) else show(config["h"])}
     setup["inputs"] = f"N = {config['N']}, {option_label(config, 'inputs')}"
     if noise:
@@ -30,7 +32,9 @@ def describe_simulation(config: Config, family: type[Family], files: list[str]) 
             f"at {show(test['test.at'])}" if "test.at" in test else option_label(config, "test")
         )
         over = f"the test points, {setup['test']}"
-    dim, seed, own_inputs = keys["inputs.dim"], config["seed"], keys["inputs"] not in INPUTS.classes
+    dim = keys["inputs.dim"]
+    seed = config["seed"]
+    own_inputs = keys["inputs"] not in INPUTS.classes
     scope = []
     if keys.get("basis.redraw") and engine == "integrated":
         scope = [

@@ -28,11 +28,10 @@ from simlab.simulation.metrics.any_loss import (
     NoisyTruthDecomposition,
     SimulatedCodeDecomposition,
 )
-from simlab.simulation.metrics.geometry import geometry_arrays
 from simlab.simulation.metrics.of_learners import Coverage, Members
 from simlab.simulation.metrics.plane import Plane
 from simlab.simulation.metrics.ridge_limits import RidgeTheory, StructuralError
-from simlab.simulation.metrics.samples import Samples, dataset_arrays, samples_of
+from simlab.simulation.metrics.samples import Samples, dataset_arrays, geometry_arrays, samples_of
 from simlab.simulation.metrics.sources import (
     CROSSED_FITS,
     CrossedDecomposition,
@@ -162,7 +161,9 @@ class Integrated(MonteCarlo):
 
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         # The run holds means over the noise, and a picture of the variance needs real fits.
-        experiment, first, size = self.experiment, self._first(draws), self._workload.batch
+        experiment = self.experiment
+        first = self._first(draws)
+        size = self._workload.batch
         parts = []
         for start in range(0, len(first), size):
             data = experiment.problem.datasets(first[start : start + size])
@@ -209,7 +210,8 @@ class Crossed(MonteCarlo):
         second = replace(problem, streams=problem.streams.second)
         if design and not design.fixed:
             design = replace(design, streams=second.streams)
-        problems, tasks = (problem, second), (task, replace(task, problem=second, design=design))
+        problems = (problem, second)
+        tasks = (task, replace(task, problem=second, design=design))
         inputs = [each.inputs.training(each.streams, draws, each.N) for each in problems]
         fresh = problem.fresh(draws)
         corners = [
@@ -246,9 +248,12 @@ def _obstacle_to_integrating(experiment: Simulation) -> str | None:
 
 def check_memory(experiment: Simulation) -> None:
     """Refuse a simulation whose one dataset, with the run's own moments, is over the limit."""
-    problem, task, compressed = experiment.problem, experiment.task, experiment.in_weight_space
+    problem = experiment.problem
+    task = experiment.task
+    compressed = experiment.in_weight_space
     N, K, M = task.N, len(task.grid), task.design.size if task.design else 0
-    effort, dim = problem.node_rule(task.design, experiment.exact).effort, problem.domain.dim
+    effort = problem.node_rule(task.design, experiment.exact).effort
+    dim = problem.domain.dim
     nodes = effort.most if compressed else effort.fewest
     dataset = N * (5 * M + 8 * dim + 2 * K + 8) + 3 * M * min(N, M)
     quadrature = nodes * (5 * M + 3 * dim)
@@ -280,7 +285,8 @@ class DatasetEngine(Engine):
         experiment, N = self.experiment, self.experiment.task.N
         # Each of the jackknife's groups has the mean prediction at every test point.
         moments = 2_000 * len(experiment.task.grid) * experiment.test_set.truth.size
-        size, lower = bytes_of_fit(experiment, N) + moments, "N, nodes or the length of the grid"
+        size = bytes_of_fit(experiment, N) + moments
+        lower = "N, nodes or the length of the grid"
         limits.check_memory("N", size, f"a fit to {N:,} points", lower)
 
     def workload(self, rough: bool = False) -> Workload:

@@ -174,7 +174,8 @@ class Poisson(Family):
 
         if isinstance(loss, Squared):
             return h
-        t, small = np.arange(3.0 * _LARGE_COUNT)[:, None], np.minimum(h, _LARGE_COUNT)
+        t = np.arange(3.0 * _LARGE_COUNT)[:, None]
+        small = np.minimum(h, _LARGE_COUNT)
         deviances = loss.of(loss.encode(small[:, None]), t[..., None])
         large = np.maximum(h, _LARGE_COUNT)
         series = 1 + 1 / (6 * large) + 1 / (6 * large**2) + 19 / (60 * large**3)
@@ -334,6 +335,7 @@ def _variance_of(h: Function, inputs: Distribution) -> float:
         values, weights = h(rule.x), rule.weights
     else:
         count = quadrature.power_of_two(min(2**16, 2**24 // inputs.dim))
-        values, weights = h.checked(inputs.nodes(Streams(0), count)), np.full(count, 1 / count)
+        values = h.checked(inputs.nodes(Streams(0), count))
+        weights = np.full(count, 1 / count)
     variance = float(weights @ (values - weights @ values) ** 2)
     return variance if variance > 1e-26 * np.abs(values).max() ** 2 else 0.0

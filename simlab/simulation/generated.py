@@ -13,15 +13,7 @@ from simlab.core.arrays import Array, as_number
 from simlab.core.errors import FAILURES, InputError, describe
 from simlab.core.losses import LOSSES, Loss, Squared, are_probabilities, as_truth
 from simlab.core.points import Datasets, TestSet, contrasts_of
-from simlab.core.problem import (
-    Config,
-    Description,
-    Domain,
-    Features,
-    Need,
-    Problem,
-    rounding_of,
-)
+from simlab.core.problem import Config, Description, Domain, Features, Need, Problem, rounding_of
 from simlab.core.streams import Streams
 from simlab.engines.base import Engine
 from simlab.engines.experiment import Experiment
@@ -141,12 +133,14 @@ class Generated(Problem):
 
     def datasets(self, indices: range) -> Datasets:
         drawn = self._draw(self.streams, "data", indices)
-        x, t = np.array([each.x for each in drawn]), np.array([each.t for each in drawn])
+        x = np.array([each.x for each in drawn])
+        t = np.array([each.t for each in drawn])
         truths = [each.truth | {"h": each.h} if callable(each.h) else each.truth for each in drawn]
         return Datasets(x, indices=indices, t=t if self.loss.classifies else t * 1.0, truths=truths)
 
     def new_points(self, indices: range, count: int, to_validate: bool = False) -> Datasets:
-        sets, purpose = math.ceil(count / self.N), "validation" if to_validate else "new points"
+        sets = math.ceil(count / self.N)
+        purpose = "validation" if to_validate else "new points"
         drawn = self._draw(self.streams, purpose, range(indices.start * sets, indices.stop * sets))
         shape = len(indices), sets * self.N
         x = np.reshape([each.x for each in drawn], (*shape, drawn[0].x.shape[1]))
@@ -175,7 +169,8 @@ class Generated(Problem):
         # A fit then costs the same however many points there are. The weights must sum to 1.
         folded = nodes.folded(basis.checked)
         rows = len(folded.weights)
-        features, truth = folded.features * np.sqrt(rows), folded.truth * np.sqrt(rows)
+        features = folded.features * np.sqrt(rows)
+        truth = folded.truth * np.sqrt(rows)
         return replace(folded, features=features, truth=truth, weights=folded.weights / rows)
 
     @cached_property
@@ -183,14 +178,17 @@ class Generated(Problem):
         """Take equally many rows from each of several datasets, whose rows may be dependent."""
         self._check_one_population()
         count = max(math.ceil(self.nodes / self.N), _TEST_PARTS)
-        size, rng, taken = math.ceil(self.nodes / count), self.streams.generator("test rows", 0), []
+        size = math.ceil(self.nodes / count)
+        rng = self.streams.generator("test rows", 0)
+        taken = []
         for index in range(count):
             (each,) = self._draw(self.streams, "nodes", range(index, index + 1))
             rows = rng.permutation(self.N)[:size]
             h = each.h(each.x) if callable(each.h) else each.h
             taken.append((each.x[rows], each.t[rows], each.t[rows] if h is None else h[rows]))
         x, t, h = map(np.concatenate, zip(*taken, strict=True))
-        parts, weights = np.arange(len(t)) // size % _TEST_PARTS, np.full(len(t), 1 / len(t))
+        parts = np.arange(len(t)) // size % _TEST_PARTS
+        weights = np.full(len(t), 1 / len(t))
         truth, noise = self._truth_and_noise(t, h)
         contrasts = contrasts_of(parts, weights)
         nodes = TestSet(x, weights=weights, truth=truth, parts=parts, contrasts=contrasts)
@@ -231,7 +229,8 @@ def _drawn(function: Callable[..., Any], rng: np.random.Generator, n: int) -> Dr
         answer = function(rng, n)
         if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
             raise TypeError(f"it gave {answer!r:.30}")
-        t, truth = np.asarray(answer[1]), dict(answer[2]) if len(answer) == 3 else {}
+        t = np.asarray(answer[1])
+        truth = dict(answer[2]) if len(answer) == 3 else {}
         given = np.empty((len(t), 0)) if answer[0] is None else np.asarray(answer[0], dtype=float)
         x = given[:, None] if given.ndim == 1 else given
         t = t[:, 0] if t.shape[1:] == (1,) else t

@@ -12,15 +12,7 @@ from simlab.core.arrays import Array
 from simlab.core.formula import Formula
 from simlab.core.losses import LOSSES, Loss, Squared
 from simlab.core.points import FRESH_POINTS, SHOWN_POINTS, Datasets, TestSet
-from simlab.core.problem import (
-    Config,
-    Description,
-    Domain,
-    Features,
-    Need,
-    Problem,
-    rounding_of,
-)
+from simlab.core.problem import Config, Description, Domain, Features, Need, Problem, rounding_of
 from simlab.core.streams import Streams
 from simlab.engines.base import Engine
 from simlab.engines.experiment import Experiment
@@ -158,7 +150,8 @@ class Simulated(Problem):
         """The points (P, d) of the pointwise results."""
         if self.domain.dim == 1:
             domains = self.domain, self.tested.domain
-            low, high = min(each.low for each in domains), max(each.high for each in domains)
+            low = min(each.low for each in domains)
+            high = max(each.high for each in domains)
             return np.linspace(low, high, SHOWN_POINTS)[:, None]
         if self.linear:  # Sobol's sequence is slow to set up in many dimensions
             return self.tested.fresh(Streams(0), "shown", range(1), SHOWN_POINTS)[0]

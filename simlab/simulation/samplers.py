@@ -97,7 +97,8 @@ class OwnInputs(Distribution):
     def read(cls, group: str, setting: Any, keys: dict[str, Any], N: int) -> "OwnInputs":
         """Check the user's function. A trial of it gives the value of any key that is None."""
         rule = "It must take (rng, n) and give an array (n, d)."
-        sampler, rng = _Sampler(group, setting, rule), Streams(0).generator("trial", 1)
+        sampler = _Sampler(group, setting, rule)
+        rng = Streams(0).generator("trial", 1)
         check_repeatable(group, sampler.content(N, N))
         dim = sampler(rng, N, N, None).shape[1]
         if keys["dim"] not in (None, dim):
@@ -165,7 +166,8 @@ class OwnNoise(Family):
         # The mean must be 0 over all the points, and at each. The slack is for errors that are
         # mostly small, with a rare large one to balance them.
         for errors, slack in ((trial.mean(axis=1, keepdims=True), 0.01), (trial, 0.3)):
-            means, allowed = errors.mean(axis=0), 8 * errors.std(axis=0) / np.sqrt(len(errors))
+            means = errors.mean(axis=0)
+            allowed = 8 * errors.std(axis=0) / np.sqrt(len(errors))
             if (excess := np.abs(means) - allowed - slack * trial.std()).max() > 0:
                 raise InputError(
                     f"noise: the errors have a mean of {means[excess.argmax()]:.2g}, and must have "

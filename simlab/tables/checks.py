@@ -14,7 +14,7 @@ from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.tuned import untuned
 from simlab.tables.decomposition import row_means
 from simlab.tables.experiment import Resampling
-from simlab.tables.inference.influential_rows import influential_rows
+from simlab.tables.inference.large_losses import influential_rows
 
 # These terms are not about fits to N rows.
 _OF_OTHER_FITS = ("all_rows_loss", "baseline_loss", "gain", "averaging_gain", "train_error")
@@ -24,7 +24,8 @@ def table_notes(
     experiment: Resampling, run: Accumulator, terms: Values, declared: Terms
 ) -> Iterator[Note]:
     """Check the groups, the model's size and the rows."""
-    problem, groups = experiment.problem, experiment.problem.table.record.test_groups
+    problem = experiment.problem
+    groups = experiment.problem.table.record.test_groups
     # Terms such as the degrees of freedom do not depend on how well the rows are predicted.
     of_errors = [name for name in terms if declared[name].is_loss or declared[name].tails]
     if groups and groups < constants.FEWEST_GROUPS:

@@ -94,7 +94,8 @@ class RoundDecomposition(Decomposition):
 
     def split(self, fits: Sequence[Observations], rows: TestRows) -> Observations:
         """Return what rounds give, from the observations of each one's first fit, second, …"""
-        loss, codes = self.experiment.problem.loss, np.stack([f.measures.pop("code") for f in fits])
+        loss = self.experiment.problem.loss
+        codes = np.stack([f.measures.pop("code") for f in fits])
         seen, losses = Observations.mean(fits), loss.of(codes, rows.truth)
         terms = {"expected_loss": losses.mean(axis=0)}
         if len(codes) >= few_fits.fewest_fits(loss):

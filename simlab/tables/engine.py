@@ -30,7 +30,7 @@ from simlab.tables.experiment import Resampling, Round
 from simlab.tables.full_size import FullSize
 from simlab.tables.inference import both_roles
 from simlab.tables.inference.fold_losses import with_level_of_noise
-from simlab.tables.inference.missed_tail import missed_tail_factor
+from simlab.tables.inference.large_losses import missed_tail_factor
 from simlab.tables.inference.split_half import HALVES, table_deviations, train_deviations
 from simlab.tables.other_splits import notes_on_other_splits
 from simlab.tables.references import Baseline, baseline_losses, reference_losses
@@ -63,7 +63,8 @@ class TableEngine(Engine):
         return self.experiment.problem.sets_per_round
 
     def draws_for(self, L: int) -> int:
-        problem, folds = self.experiment.problem, self.experiment.problem.folds.count
+        problem = self.experiment.problem
+        folds = self.experiment.problem.folds.count
         # Only whole repeats test every row equally often.
         rounds = math.ceil(super().draws_for(L) / folds) * folds
         return min(rounds, most_fits_to_all_rows(folds)) if problem.is_pool_cut_in(1) else rounds
@@ -97,7 +98,9 @@ class TableEngine(Engine):
         return bytes_of_fit(experiment, experiment.task.N) + by_row
 
     def workload(self, rough: bool = False) -> Workload:
-        experiment, sets, size = self.experiment, self.datasets_per_draw, self._bytes_of_round
+        experiment = self.experiment
+        sets = self.datasets_per_draw
+        size = self._bytes_of_round
         N, K = experiment.task.N, len(experiment.task.grid)
         T = experiment.test_set.size // experiment.problem.folds.count
         cost = experiment.learner.cost(experiment.task, T)
@@ -122,7 +125,8 @@ class TableEngine(Engine):
     def _observe_rounds(
         self, draws: range, brier: RoundDecomposition | None = None
     ) -> Observations:
-        problem, fitter = self.experiment.problem, replace(self._fitter, brier=brier)
+        problem = self.experiment.problem
+        fitter = replace(self._fitter, brier=brier)
         most_rows = len(problem.folds.trainable) if problem.is_pool_cut_in(1) else problem.N
         return fitter.observe([problem.round(i) for i in draws], draws.start, most_rows)
 
@@ -143,7 +147,8 @@ class TableEngine(Engine):
 
     def _terms_in_half(self, fitter: RoundFitter, rounds: Sequence[Round], first: int) -> Values:
         """Return the terms (rounds, K) of each round in a half of the table."""
-        N, filler = self.experiment.task.N, self.experiment.problem.folds.trainable[:2]
+        N = self.experiment.task.N
+        filler = self.experiment.problem.folds.trainable[:2]
         # A half may have too few groups to give every set one. Its round is then left out.
         is_whole = np.array([all(map(len, each.sets)) for each in rounds])
         filled = [r._replace(sets=[s if len(s) else filler for s in r.sets]) for r in rounds]
@@ -187,7 +192,8 @@ class TableEngine(Engine):
 
     def _brier_estimates(self, run: Accumulator) -> Estimates:
         """Return the terms of the Brier score of a run with the 0–1 loss, and else nothing."""
-        found, brier = self._full_size.brier_estimates(run), self._full_size.brier
+        found = self._full_size.brier_estimates(run)
+        brier = self._full_size.brier
         return {**found, **self._bias(found, brier.experiment.problem)} if brier else {}
 
     def _in_both_roles(self, run: Accumulator, found: Estimates, by_row: Array) -> Estimates:

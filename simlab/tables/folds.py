@@ -169,7 +169,9 @@ class ForwardFolds(FixedFolds):
         starts = starts[starts > in_order[0]] if starts[-1] > in_order[0] else np.unique(times)[1:2]
         if not len(starts):
             raise InputError("data.time: all rows have the same time. Name another column.")
-        period, units, splits = np.searchsorted(starts, times, "right"), sampling.units, []
+        period = np.searchsorted(starts, times, "right")
+        units = sampling.units
+        splits = []
         for fold in range(1, len(starts) + 1):
             pool = np.flatnonzero(times < starts[fold - 1] - gap)
             test = np.flatnonzero(period == fold)

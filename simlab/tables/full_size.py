@@ -101,7 +101,9 @@ class FullSize:
 
     def estimates(self, run: Accumulator, expected_loss: Estimate) -> Estimates:
         """Return the terms. A replay of one round has none."""
-        problem, whole, half = self.experiment.problem, self._kept(run, 1), self._kept(run, 2)
+        problem = self.experiment.problem
+        whole = self._kept(run, 1)
+        half = self._kept(run, 2)
         if whole is None or half is None:
             return {}
         all_rows = expected_loss if problem.is_pool_cut_in(1) else self._all_rows(run)
@@ -179,7 +181,8 @@ class FullSize:
 
     def _all_rows(self, run: Accumulator, score: str = "") -> Estimate:
         """Return the loss of the fits to the whole pool. The `score` may be `BRIER`."""
-        problem, whole = self.experiment.problem, self._kept(run, 1, score + "expected_loss")
+        problem = self.experiment.problem
+        whole = self._kept(run, 1, score + "expected_loss")
         assert whole is not None
         loss = whole.estimate()
         if problem.rotates:

@@ -13,15 +13,7 @@ from simlab.core.errors import InputError
 from simlab.core.inference.constants import SPLITS
 from simlab.core.losses import Loss, as_truth
 from simlab.core.points import Datasets, TestPoints, TestSet, contrasts_of, padded
-from simlab.core.problem import (
-    Config,
-    Description,
-    Domain,
-    Features,
-    Need,
-    Problem,
-    rounding_of,
-)
+from simlab.core.problem import Config, Description, Domain, Features, Need, Problem, rounding_of
 from simlab.core.streams import Streams
 from simlab.engines.base import Engine
 from simlab.engines.experiment import Experiment
@@ -158,13 +150,15 @@ class Table(Problem):
         """Return the round with this number."""
         if self.is_pool_cut_in(1):
             return self.pool_cut_in(1, number)
-        (pool, test), rng = self.folds.split(number), self.streams.generator("rows", number)
+        pool, test = self.folds.split(number)
+        rng = self.streams.generator("rows", number)
         sets = self.folds.sampling.sets(pool, self.sets_per_round, self.N, rng, self.bootstrap)
         return Round(sets, test)
 
     def pool_cut_in(self, parts: int, number: int) -> Round:
         """Return a round whose training sets are the whole pool (1), or its two halves (2)."""
-        (pool, test), rng = self.folds.split(number), self.streams.generator("rows", number)
+        pool, test = self.folds.split(number)
+        rng = self.streams.generator("rows", number)
         sets = self.folds.sampling.sets(pool, parts, len(pool) // parts, rng, bootstrap=False)
         return Round(sets, test)
 

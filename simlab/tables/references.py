@@ -98,7 +98,8 @@ def _losses(problem: "Table", predictions: Array) -> Array:
 
 
 def _mean_target(problem: "Table", split: Split) -> Array:
-    t, weights = problem.table.targets[split.pool], problem.table.weights_of(split.pool)
+    t = problem.table.targets[split.pool]
+    weights = problem.table.weights_of(split.pool)
     if not problem.loss.classifies:
         return np.average(t, weights=weights, keepdims=True)
     counts = np.bincount(np.searchsorted(problem.classes, t), weights, len(problem.classes))
@@ -108,9 +109,11 @@ def _mean_target(problem: "Table", split: Split) -> Array:
 def _reference(problem: "Table", split: Split) -> Array:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
-    rng, size = problem.streams.generator("reference", 0), _MOST_CELLS // problem.domain.dim
+    rng = problem.streams.generator("reference", 0)
+    size = _MOST_CELLS // problem.domain.dim
     train = rng.permutation(split.pool)[: np.clip(size, *_ROWS)]
-    x, n = _standardised(problem.inputs_at(np.append(train, split.test)), len(train)), len(train)
+    x = _standardised(problem.inputs_at(np.append(train, split.test)), len(train))
+    n = len(train)
     truth, weights = problem.truth(train), problem.table.weights_of(train)
     weights, C = weights / weights.mean(), truth.shape[1]
     # With weights, even equal ones, boosting takes several times as long to bin its inputs.
@@ -122,7 +125,8 @@ def _reference(problem: "Table", split: Split) -> Array:
         # The residuals of two classes differ only in their sign.
         columns = [1] if C == 2 else range(C)
         for column in columns if is_boosted else []:
-            scale, trees = residuals[:, column].std(), HistGradientBoostingRegressor(random_state=0)
+            scale = residuals[:, column].std()
+            trees = HistGradientBoostingRegressor(random_state=0)
             trees.set_params(learning_rate=0.2, max_leaf_nodes=8, min_samples_leaf=10)
             trees.set_params(early_stopping=True, n_iter_no_change=5, validation_fraction=0.2)
             trees.fit(x[:n], ratio(residuals[:, column], scale), unequal)

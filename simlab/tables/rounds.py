@@ -46,7 +46,8 @@ class RoundFitter:
         return seen
 
     def _together(self, rounds: Sequence[Round], first: int, most_rows: int) -> Observations:
-        problem, size = self.decomposition.experiment.problem, len(rounds[0].sets)
+        problem = self.decomposition.experiment.problem
+        size = len(rounds[0].sets)
         data = problem.datasets_of([s for r in rounds for s in r.sets], first * size, most_rows)
         data = replace(data, batch_size=self.rounds_per_batch * size)
         whole = self._fit(data, problem.test_rows([r.test for r in rounds for _ in r.sets]))

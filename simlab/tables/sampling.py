@@ -70,7 +70,8 @@ class Structured(Sampling):
     def largest_sets(self, rows: np.ndarray, sets: int, held_out: int = 0) -> int:
         # A cut moves by up to half a group. A set lies between up to two cuts, and so does a fold.
         cuts = min(sets - 1, 2) + (2 / sets if held_out else 0)
-        size, lost = (len(rows) - held_out) // sets, (np.bincount(self.groups[rows]).max() - 1) / 2
+        size = (len(rows) - held_out) // sets
+        lost = (np.bincount(self.groups[rows]).max() - 1) / 2
         return min(size, int((size - cuts * lost) / (1 - _SHORTFALL)))
 
     def folds(self, rows: np.ndarray, count: int, rng: Generator) -> list[np.ndarray]:
@@ -108,7 +109,8 @@ class Structured(Sampling):
         shuffled = rng.permutation(rows)
         by_group = shuffled[np.argsort(self.groups[shuffled], kind="stable")]
         starts = np.flatnonzero(np.diff(self.groups[by_group], prepend=-1))
-        sizes, strata = np.diff(starts, append=len(rows)), self.strata[by_group[starts]]
+        sizes = np.diff(starts, append=len(rows))
+        strata = self.strata[by_group[starts]]
         drawn, places = [], []
         for stratum in np.unique(strata):
             own = np.flatnonzero(strata == stratum)

@@ -57,7 +57,8 @@ class UserTermsOnRows(UserTerms):
         if not experiment.user_metrics:
             return found
         problem = experiment.problem
-        parts, K = np.asarray(experiment.test_set.parts), len(experiment.grid.values)
+        parts = np.asarray(experiment.test_set.parts)
+        K = len(experiment.grid.values)
         for fold in range(problem.folds.count):
             (train, *_), test = problem.pool_cut_in(1, fold) if all_rows else problem.round(fold)
             data = problem.datasets_of([train], fold * problem.sets_per_round)

@@ -65,7 +65,8 @@ def _half_widths(estimate: Estimate, source: str, t: Array) -> tuple[Array, Arra
     skew = np.asarray(estimate.table_skew) if source == TABLE else l_skewness(deviations)
     half = t * np.linalg.norm(deviations, axis=0)
     stretched = half * (1 + constants.SKEW_WEIGHT * skew**2)
-    below, above = np.where(skew < 0, stretched, half), np.where(skew > 0, stretched, half)
+    below = np.where(skew < 0, stretched, half)
+    above = np.where(skew > 0, stretched, half)
     if source != DRAWS or not np.any(is_rate := estimate.trials > 0):
         return below, above
     least, most = estimate.bounds
@@ -106,7 +107,8 @@ def as_squared_length(bias2: Estimate, groups: Moments, changeable: Array | None
     `groups` holds the vectors y − h. `changeable` (K, J) is the part of their mean that fits can
     change, if that is known.
     """
-    error, drawn = groups.pooled(), Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
+    error = groups.pooled()
+    drawn = Estimate(bias2.value, {DRAWS: bias2.deviations[DRAWS]})
     along_bias = ratio(
         drawn.se**2, 4 * squared_norm(error.mean if changeable is None else changeable)
     )

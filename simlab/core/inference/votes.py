@@ -30,7 +30,8 @@ def undecided(
         may_win = may_win | beside[:, :-2] | beside[:, 2:]
     cost = loss.of(loss.central(shares), truth)
     costs = np.where(may_win, 1 - truth, cost[..., None])
-    lower, higher = (cost - costs.min(axis=-1)) @ weights, (costs.max(axis=-1) - cost) @ weights
+    lower = (cost - costs.min(axis=-1)) @ weights
+    higher = (costs.max(axis=-1) - cost) @ weights
     together = np.fmax(_voting_together(shares, losses, truth, weights), weights.max())
     higher = np.minimum(higher, _largest_bias(bias, truth.shape[-1], together) - bias.value)
     return {

@@ -7,7 +7,7 @@ import itertools
 import sys
 import sysconfig
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -137,3 +137,16 @@ def _has_other_constants(module: ModuleType, tree: ast.Module) -> bool:
                 if times_set[name] == 1 and repr(vars(module).get(name)) != repr(value):
                     return True
     return False
+
+
+def distinct_ending(path: Path, paths: Collection[Path]) -> str:
+    """Return the shortest end of a path that no other of the paths has.
+
+    >>> distinct_ending(Path("/a/old/m.py"), [Path("/a/old/m.py"), Path("/a/new/m.py")])
+    'old/m.py'
+    """
+    others = [other.parts for other in paths if other != path]
+    length = 1
+    while any(parts[-length:] == path.parts[-length:] for parts in others):
+        length += 1
+    return "/".join(path.parts[-length:])

@@ -36,7 +36,9 @@ class Batch:
         train: Datasets | None = None,
         test_set: TestSet | None = None,
     ) -> None:
-        self._experiment, self.fits, self.train = experiment, fits, train or fits.data
+        self._experiment = experiment
+        self.fits = fits
+        self.train = train or fits.data
         self.test_set = fits.task.attach(test_set or experiment.nodes, fits.data.indices)
         self.shown = experiment.shown and fits.task.attach(experiment.shown, fits.data.indices)
         self._predictions: dict[Points, Prediction] = {}
@@ -73,7 +75,8 @@ class Batch:
     def _test_points(self, row: int) -> TestPoints:
         """Return a copy of points with targets that the fit to one of the datasets has not seen."""
         if row not in self._scored:
-            problem, dataset = self._experiment.problem, self.fits.data.indices[row]
+            problem = self._experiment.problem
+            dataset = self.fits.data.indices[row]
             self._scored = {row: problem.scoring_points(dataset, self.test_set, row)}
         x, t, weights = self._scored[row]
         return TestPoints(x.copy(), t.copy(), None if weights is None else weights.copy())

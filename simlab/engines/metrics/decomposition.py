@@ -14,11 +14,7 @@ from simlab.core.moments import Moments
 from simlab.core.notes import EventWarning, events_where
 from simlab.core.problem import codes_of
 from simlab.engines.accumulator import Accumulator, Observations
-from simlab.engines.metrics.base import (
-    Batch,
-    Decomposition,
-    Values,
-)
+from simlab.engines.metrics.base import Batch, Decomposition, Values
 from simlab.engines.metrics.split import WITH_NOISE
 
 Named = TypeVar("Named")

@@ -128,7 +128,8 @@ class EstimateDecomposition(Decomposition):
 
     def measure(self, batch: Batch) -> Observations:
         assert isinstance(batch.fits, MethodFits)
-        answered, (name, has_truth) = np.where(batch.fits.has_answer, 0, np.nan), self._first
+        answered = np.where(batch.fits.has_answer, 0, np.nan)
+        name, has_truth = self._first
         error: Array | float = 0
         if has_truth:
             error = batch.fits.estimates.get(name, np.nan) - _true_values(batch, name)

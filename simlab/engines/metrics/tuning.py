@@ -48,7 +48,9 @@ class Tuning(Metric):
         return isinstance(self.experiment.learner, Tuned)
 
     def measure(self, batch: Batch) -> Observations:
-        fits, nodes, loss = batch.fits, batch.test_set, self.experiment.problem.loss
+        fits = batch.fits
+        nodes = batch.test_set
+        loss = self.experiment.problem.loss
         candidates = batch.at(nodes).candidates
         assert isinstance(fits, TunedFits) and candidates
         if self.experiment.in_weight_space:

@@ -117,7 +117,9 @@ class Estimator(Learner):
             self._path = None
 
     def _check_shortcuts(self, task: Task) -> bool:
-        first, values, most_rows = self._templates[0], typed_values(task.grid), None
+        first = self._templates[0]
+        values = typed_values(task.grid)
+        most_rows = None
         if self._path:
             values = self._path.checked_values(values)
         elif ensembles.averages(first.model):

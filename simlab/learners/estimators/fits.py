@@ -82,7 +82,8 @@ class EstimatorFits(Fits):
 
     def predict(self, *sets: Points) -> list[Prediction]:
         outputs, events = self._evaluate(self._outputs, self._shapes(), sets)
-        ends, predictions = np.cumsum([len(points.of_dataset(0)) for points in sets]), []
+        ends = np.cumsum([len(points.of_dataset(0)) for points in sets])
+        predictions = []
         for start, end in zip([0, *ends], ends, strict=False):
             own = {name: values[:, :, start:end] for name, values in outputs.items()}
             y, offsets = Curves(own.pop("y")), own.pop("offsets", None)
@@ -169,7 +170,8 @@ class ClassifierFits(EstimatorFits):
         return replace(fit, _probabilities=partial(self._ask, "_probabilities", row, k))
 
     def _probabilities(self, model: Any, row: int, x: Any) -> Array:
-        classes, present = self.task.problem.classes, np.unique(self.data.t[row])
+        classes = self.task.problem.classes
+        present = np.unique(self.data.t[row])
         if len(present) == 1:
             return indicators(self._predict_one(model, row, x), classes)
         labels = self._labels(getattr(model, "classes_", present), present)

@@ -34,7 +34,8 @@ class Neighbours(Estimator):
             raise InputError("learner.estimator: finds no neighbours. Use learner=sklearn for it.")
         fits = np.array([model.n_neighbors <= N for model in models])
         task.require(fits, f"there are only N = {N} neighbours. Lower it or raise N.")
-        k, points = max(model.n_neighbors for model in models), N + problem.test_set(None).size
+        k = max(model.n_neighbors for model in models)
+        points = N + problem.test_set(None).size
         # Distances, indices, weights and their products, for each neighbour of each point.
         what = f"finding {k:,} neighbours for each of {points:,} points"
         limits.check_memory("grid", 5 * 8 * k * points, what, "the grid's largest value, or N")

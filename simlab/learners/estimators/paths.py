@@ -192,7 +192,8 @@ class Stages(Path):
         return param == "n_estimators" and _is_sklearns(estimator, "GradientBoosting", "AdaBoost")
 
     def _stack(self, x: Any, method: str) -> Array:
-        stages, wanted = enumerate(getattr(self.last, f"staged_{method}")(x), 1), set(self.values)
+        stages = enumerate(getattr(self.last, f"staged_{method}")(x), 1)
+        wanted = set(self.values)
         found = [np.array(stage) for size, stage in stages if size in wanted]
         missing = len(self.values) - len(found)
         return np.stack(found + ([getattr(self.last, method)(x)] * missing if missing else []))
@@ -203,7 +204,8 @@ class BoosterRounds(Path):
 
     @classmethod
     def serves(cls, estimator: Any, param: str) -> bool:
-        library, name = type(estimator).__module__.partition(".")[0], type(estimator).__name__
+        library = type(estimator).__module__.partition(".")[0]
+        name = type(estimator).__name__
         if param != "n_estimators" or library not in ("xgboost", "lightgbm"):
             return False
         given = {key: v for key, v in estimator.get_params().items() if v is not None}

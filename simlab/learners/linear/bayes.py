@@ -49,7 +49,8 @@ class Bayes(HasLeverageFormula, Shrinkage):
 
 def _posterior(spectrum: Spectrum, alpha: Array, points: Points) -> Curves:
     """Return φ(x)ᵀSφ(x), summed over the modes and over any rest that no data reach."""
-    along, precision = times_transpose(spectrum.directions, points.features), spectrum.singular**2
+    along = times_transpose(spectrum.directions, points.features)
+    precision = spectrum.singular**2
     squares = np.square(along, out=along)
     if spectrum.directions.shape[1] < spectrum.directions.shape[2]:
         rest = np.maximum(squared_norm(points.features) - squares.sum(axis=1), 0)

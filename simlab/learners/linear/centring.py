@@ -22,7 +22,8 @@ class Centred:
         # φ₀ is 1 times each row's scale, or 0 if w₀ is held there.
         constant, features = design[..., 0], design[..., 1:]
         shares = ratio(constant, squared_norm(constant)[..., None])
-        means, level = shares[..., None, :] @ features, (shares * t).sum(axis=-1, keepdims=True)
+        means = shares[..., None, :] @ features
+        level = (shares * t).sum(axis=-1, keepdims=True)
         return cls(features - constant[..., None] * means, t - level * constant, means, level)
 
     def weights(self, slopes: Array) -> Array:

@@ -30,7 +30,8 @@ class Lasso(Learner):
 
     def fit(self, data: Datasets, task: Task) -> Fits:
         fits = LinearFits(data, task)
-        scaled, t = fits.data.features * data.row_scale[..., None], data.t * data.row_scale
+        scaled = fits.data.features * data.row_scale[..., None]
+        t = data.t * data.row_scale
         B, M = len(t), scaled.shape[2]
         features = np.broadcast_to(scaled, (*t.shape, M))
         weights = np.full((B, len(task.grid), M), np.nan)
@@ -78,7 +79,9 @@ def _follow_path(x: Array, t: Array, levels: Array) -> Array:
     As the level falls, the weights move in a straight line until one reaches 0, or until another
     column's correlation reaches the level. This takes a tenth of the time of `lars_path`.
     """
-    active, found, wanted = _ActiveSet(x), np.zeros((len(levels), x.shape[1])), len(levels) - 1
+    active = _ActiveSet(x)
+    found = np.zeros((len(levels), x.shape[1]))
+    wanted = len(levels) - 1
     correlations = t @ x
     level, w = np.abs(correlations).max(), np.zeros(len(active.signs))
     for _ in range(20 * len(w)):
@@ -96,7 +99,9 @@ def _follow_path(x: Array, t: Array, levels: Array) -> Array:
             found[wanted, active.columns[is_used]] = at_level[is_used]
             if (wanted := wanted - 1) < 0:
                 return found
-        level, w, correlations = level - step, w + step * direction, correlations - step * change
+        level = level - step
+        w = w + step * direction
+        correlations = correlations - step * change
         if to_leave[leaving] < to_enter.flat[entering]:
             w[leaving] = 0
             active.remove(int(leaving))
@@ -129,7 +134,9 @@ class _ActiveSet:
         if new > _LEAST_NEW * own[column] and not self.signs[slot]:
             explained[slot] = -1
             self._add_outer(1 / new, explained, explained, a=self.inverse, overwrite_a=True)
-            self.columns[slot], self.signs[slot], self.products[slot] = column, sign, own
+            self.columns[slot] = column
+            self.signs[slot] = sign
+            self.products[slot] = own
 
     def remove(self, slot: int) -> None:
         own = self.inverse[:, slot].copy()

@@ -54,7 +54,9 @@ class ShrunkFits(LinearFits):
     def _lost_rank(self, learner: "Shrinkage") -> Events:
         """Mark the datasets on which rounding took a mode that the fit would have used."""
         assert self.task.design is not None
-        spectrum, N, ends = self.spectrum, self.data.t.shape[1], self.task.grid[[0, -1]]
+        spectrum = self.spectrum
+        N = self.data.t.shape[1]
+        ends = self.task.grid[[0, -1]]
         lost = spectrum.singular == 0
         at_cutoff = replace(spectrum, singular=np.where(lost, spectrum.cutoff, spectrum.singular))
         shrinkage = learner.gains(at_cutoff, ends, N) * at_cutoff.singular[:, None]
@@ -106,7 +108,9 @@ class _NoiseVariance:
     """The variance that the noise in t gives to Σⱼ gainⱼ (left[:, j]ᵀt) modeⱼ(x)."""
 
     def __init__(self, fits: ShrunkFits) -> None:
-        self._spectrum, self._data, self._scale = fits.spectrum, fits.data, fits.scale
+        self._spectrum = fits.spectrum
+        self._data = fits.data
+        self._scale = fits.scale
         left, sd = fits.spectrum.left, fits.data.sd * fits.scale
         # With one sd throughout, the modes are uncorrelated and a single product serves the grid.
         self._even = bool((np.ptp(sd, axis=1) <= 4 * EPSILON * sd[:, 0]).all())
@@ -114,7 +118,9 @@ class _NoiseVariance:
         self._root = left if self._even else triangle_of(left * sd[:, :, None])
 
     def __call__(self, points: Points) -> Curves:
-        spectrum, (B, K, r), (P, M) = self._spectrum, self._gains.shape, points.features.shape[-2:]
+        spectrum = self._spectrum
+        B, K, r = self._gains.shape
+        P, M = points.features.shape[-2:]
         if points is self._data:
             # The SVD has these modes with all their digits, however ill-conditioned Φ is.
             modes = spectrum.left * spectrum.singular[:, None] / self._scale[:, :, None]

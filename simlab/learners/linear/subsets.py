@@ -41,7 +41,8 @@ class Selection(Learner):
 
     def fit(self, data: Datasets, task: Task) -> Fits:
         fits = LinearFits(data, task)
-        scaled, t = fits.data.features * data.row_scale[..., None], data.t * data.row_scale
+        scaled = fits.data.features * data.row_scale[..., None]
+        t = data.t * data.row_scale
         scaled = np.broadcast_to(scaled, (*t.shape, scaled.shape[2]))
         centred = Centred.of(scaled, t)
         lengths = np.linalg.norm(centred.features, axis=1, keepdims=True)
@@ -90,7 +91,8 @@ class BestSubset(Selection):
         (B, N, p), K = features.shape, len(sizes)
         # The triangle of [Φ t] has all that least squares needs, in p + 1 rows.
         both = np.pad(np.dstack([features, t]), [(0, 0), (0, max(p + 1 - N, 0)), (0, 0)])
-        R, step = np.asarray(np.linalg.qr(both, mode="r")), max(_SUBSETS_AT_ONCE >> p, 1)
+        R = np.asarray(np.linalg.qr(both, mode="r"))
+        step = max(_SUBSETS_AT_ONCE >> p, 1)
         best = np.concatenate([_best_subsets(R[i : i + step], sizes) for i in range(0, B, step)])
         is_chosen = (best[..., None] >> np.arange(p)) & 1
         chosen = (R[:, None, :, :p] * is_chosen[:, :, None]).reshape(B * K, p + 1, p)
@@ -110,7 +112,8 @@ def forward_path(features: Array, t: Array, steps: int) -> Array:
     # Direction s is Φ·directions[s], and column j had projections[s, j] of it taken away.
     path, directions, projections = (np.zeros((B, steps + 1, p)) for _ in range(3))
     for step in range(steps if p else 0):
-        squares, products = squared_norm(rest), (rest @ residuals[:, :, None])[..., 0]
+        squares = squared_norm(rest)
+        products = (rest @ residuals[:, :, None])[..., 0]
         squares *= squares > _LEAST_NEW**2
         best = np.where(squares > 0, ratio(products**2, squares), -1).argmax(axis=1)
         scale = ratio(np.ones(1), np.sqrt(squares[rows, best]))[:, None]
@@ -144,7 +147,8 @@ def _best_subsets(R: Array, sizes: np.ndarray) -> np.ndarray:
             doubled[row, row, 0] = length
             if row < m - 1:
                 is_zero = length == 0
-                cos, sin = (upper[0] + is_zero) / (length + is_zero), lower[0] / (length + is_zero)
+                cos = (upper[0] + is_zero) / (length + is_zero)
+                sin = lower[0] / (length + is_zero)
                 doubled[row, row + 1 :, 0] = cos * upper[1:] + sin * lower[1:]
                 upper = cos * lower[1:] - sin * upper[1:]
         triangles = doubled.reshape(m, m, -1)

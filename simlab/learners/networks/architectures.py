@@ -63,7 +63,8 @@ class Perceptron(Architecture):
     """Fully connected layers of these `widths`, from the inputs to the outputs."""
 
     def __init__(self, widths: list[int], activation: str) -> None:
-        self._activation, self._layers = activation, list(itertools.pairwise(widths))
+        self._activation = activation
+        self._layers = list(itertools.pairwise(widths))
         # Each layer has its matrix (outputs, inputs), and then its offsets.
         self._sizes = [size for a, b in self._layers for size in (a * b, b)]
         self.size, self.units = sum(self._sizes), sum(widths)
@@ -79,6 +80,7 @@ class Perceptron(Architecture):
         z, pieces = x, iter(state.weights.split(self._sizes, dim=1))
         for place, (inputs, outputs) in enumerate(self._layers):
             z = _ACTIVATIONS[self._activation](z) if place else z
-            matrix, offsets = next(pieces).unflatten(1, (outputs, inputs)), next(pieces)
+            matrix = next(pieces).unflatten(1, (outputs, inputs))
+            offsets = next(pieces)
             z = torch.baddbmm(offsets[..., None], matrix, z)
         return z

@@ -84,7 +84,8 @@ class NetworkFits(Fits):
         places = np.array(data.indices) % len(filled)
         filled[places] = np.arange(B)
         with _session(device):
-            x, t = self._sent(data.x, self._of_x)[filled], self._sent(targets, self._of_t)[filled]
+            x = self._sent(data.x, self._of_x)[filled]
+            t = self._sent(targets, self._of_t)[filled]
             share = torch.from_numpy(shares[filled]).to(device)
             start = network.start(problem.streams, data.indices).picked(filled).copied_to(device)
             trained = optimizer.train(

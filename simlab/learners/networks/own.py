@@ -93,7 +93,8 @@ class OwnModule(Architecture):
         device = "cpu" if device == "cuda" and not torch.cuda.is_available() else device
         start = self.start(Streams(0), range(2))
         try:
-            state, x = start.copied_to(device), torch.zeros(2, self.dim, 7).double().to(device)
+            state = start.copied_to(device)
+            x = torch.zeros(2, self.dim, 7).double().to(device)
             with torch.enable_grad():
                 y = self(state._replace(weights=state.weights.requires_grad_()), x, training=True)
                 y.sum().backward()

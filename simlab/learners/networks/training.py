@@ -20,7 +20,8 @@ class _Adam:
     """Adam's update. It is written out, as torch.optim takes seconds to start in each worker."""
 
     def __init__(self, weights: Tensor) -> None:
-        self._mean, self._square = torch.zeros_like(weights), torch.zeros_like(weights)
+        self._mean = torch.zeros_like(weights)
+        self._square = torch.zeros_like(weights)
 
     def direction(self, gradient: Tensor, step: int) -> Tensor:
         self._mean.mul_(_DECAY).add_(gradient * (1 - _DECAY))
@@ -44,7 +45,9 @@ class Optimizer:
 
         One that has diverged there has NaN for its weights.
         """
-        weights, adam, done = state.weights.requires_grad_(), _Adam(state.weights), 0
+        weights = state.weights.requires_grad_()
+        adam = _Adam(state.weights)
+        done = 0
         ceiling = _DIVERGED * _aside(losses, state)
         for stop in stops:
             for step in range(done + 1, stop + 1):

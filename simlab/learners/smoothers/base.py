@@ -104,7 +104,8 @@ class SmootherFits(Fits):
         x = np.broadcast_to(x, (len(matrix.x), *x.shape[-2:]))
         parts = [matrix.apply(x[:, part], self._sd) for part in matrix.parts(x.shape[1])]
         outputs = {name: np.concatenate([p[name] for p in parts], axis=2) for name in parts[0]}
-        y, degraded = outputs.pop("y"), outputs.pop("degraded", np.zeros((1, 1, 1)))
+        y = outputs.pop("y")
+        degraded = outputs.pop("degraded", np.zeros((1, 1, 1)))
         events = events_where(np.any(degraded, axis=(1, 2)), self.data.indices, matrix.warning)
         variances = {name: partial(Curves, values) for name, values in outputs.items()}
         return Prediction(Curves(y), variances, events=events)

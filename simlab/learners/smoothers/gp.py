@@ -58,7 +58,10 @@ class _Posterior(SmootherMatrix):
 
     def __init__(self, learner: GaussianProcess, data: Datasets, sd: Array, grid: Array) -> None:
         super().__init__(data)
-        self._learner, self._grid, self._roots, self._own = learner, grid, [], []
+        self._learner = learner
+        self._grid = grid
+        self._roots = []
+        self._own = []
         for gram in self._kernels(self.x):
             # In units of the noise, where rounding cannot make the matrix singular.
             eigenvalues, modes = np.linalg.eigh(gram / sd[:, :, None] / sd[:, None])

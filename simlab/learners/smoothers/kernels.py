@@ -109,7 +109,8 @@ class KernelSmoother(HasLeverageFormula, Smoother):
         return self
 
     def cost(self, task: Task, points: int) -> Cost:
-        N, per_pair = task.N, 400 + 20 * task.problem.domain.dim + 4 * len(task.grid)
+        N = task.N
+        per_pair = 400 + 20 * task.problem.domain.dim + 4 * len(task.grid)
         return Cost(bytes=48 * N * N, flops=15 * N**3 + points * N * per_pair)
 
 
@@ -156,7 +157,8 @@ class SmoothingSpline(KernelSmoother):
         return super().bind(task)
 
     def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
-        centre, spread = data.x.mean(axis=1, keepdims=True), np.ptp(data.x, axis=1, keepdims=True)
+        centre = data.x.mean(axis=1, keepdims=True)
+        spread = np.ptp(data.x, axis=1, keepdims=True)
 
         def line(x: Array) -> Array:
             return np.concatenate([np.ones_like(x), ratio(x - centre, spread)], axis=2)

@@ -101,7 +101,9 @@ class _LocalMatrix(SmootherMatrix):
         rows, done = weights, [(np.ones(1), weights, np.ones(1))]
         degraded = np.zeros(weights.shape[:2], dtype=bool)
         for column in columns:
-            new, at_x, whole = column, np.zeros(1), _inner(weights * column, column)
+            new = column
+            at_x = np.zeros(1)
+            whole = _inner(weights * column, column)
             # The second pass removes what rounding left in the first.
             for values, dual, own_at_x in 2 * done:
                 share = _inner(dual, new)

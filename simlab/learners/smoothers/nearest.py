@@ -58,7 +58,8 @@ class _Nearest(SmootherMatrix):
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         nearest, tied = self._search(x)
-        datasets, counts = np.arange(len(x))[:, None, None], self._counts[:, None]
+        datasets = np.arange(len(x))[:, None, None]
+        counts = self._counts[:, None]
 
         def sums(values: Array) -> Array:
             found = values[datasets, nearest.swapaxes(1, 2)].cumsum(axis=1)[:, self._counts - 1]
@@ -86,7 +87,8 @@ class _Nearest(SmootherMatrix):
         if self._trees:
             ranks = range(1, self._most + 1)
             found = [tree.query(own, list(ranks)) for tree, own in zip(self._trees, x, strict=True)]
-            squares, nearest = np.stack([d for d, _ in found]) ** 2, np.stack([i for _, i in found])
+            squares = np.stack([d for d, _ in found]) ** 2
+            nearest = np.stack([i for _, i in found])
         else:
             squares = squared_distances(x, self.x)
             nearest = np.argsort(squares, axis=2)[..., : self._most]
@@ -97,7 +99,8 @@ class _Nearest(SmootherMatrix):
             from sklearn.neighbors import NearestNeighbors
 
             points = np.flatnonzero(is_tied[row, :, place])
-            inputs, asked = self.x[row] - self._offset[row], x[row, points] - self._offset[row]
+            inputs = self.x[row] - self._offset[row]
+            asked = x[row, points] - self._offset[row]
             search = NearestNeighbors(n_neighbors=self._counts[place]).fit(inputs)
             tied[row, place] = points, search.kneighbors(asked, return_distance=False)
         return nearest, tied

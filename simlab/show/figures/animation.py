@@ -34,15 +34,19 @@ def animate(kind: FigureKind, result: Run | RunSet, options: FigureOptions) -> t
     check_animated(kind.name)
     sample_index(result.runs[0], options.dataset)
     frames = _grid_frames(result, options) if options.along == "grid" else _dataset_frames(result)
-    options, images, first = replace(options, ylim=_limits(result, options)), [], None
+    options = replace(options, ylim=_limits(result, options))
+    images = []
+    first = None
     for changes in frames:
-        canvas, image = kind.draw(result, replace(options, **changes)), io.BytesIO()
+        canvas = kind.draw(result, replace(options, **changes))
+        image = io.BytesIO()
         if first is not None:
             _lay_out_as(canvas, first)
         canvas.figure.savefig(image, format="png", dpi=_DPI)
         first = first or canvas
         images.append(Image.open(image).convert("RGB").quantize(dither=Image.Dither.NONE))
-    gif, waits = io.BytesIO(), [_FRAME_MILLISECONDS] * (len(images) - 1) + [_LAST_MILLISECONDS]
+    gif = io.BytesIO()
+    waits = [_FRAME_MILLISECONDS] * (len(images) - 1) + [_LAST_MILLISECONDS]
     images[0].save(gif, "gif", save_all=True, append_images=images[1:], duration=waits, loop=0)
     return gif.getvalue(), canvas
 

@@ -51,7 +51,10 @@ class Canvas:
         # Numbers that the figure has worked out, such as slopes.
         self.findings: list[str] = []
         self.missing_glyphs: set[str] = set()
-        self._managed, self._cell, self._columns, self._has_text_rows = managed, cell, 1, False
+        self._managed = managed
+        self._cell = cell
+        self._columns = 1
+        self._has_text_rows = False
         self._settings = rc_params(options) if self.owns_figure else {}
         self._earlier = {
             panel: (list(panel.lines), panel.get_ylim()) for panel in self.given if panel.has_data()

@@ -29,10 +29,12 @@ def facet_panels(
     groups = dict(list(rows.groupby(codes)))
     places, columns = sorted(groups), None
     if aesthetics.row:
-        down, across = sorted({p[:1] for p in places}), sorted({p[1:] for p in places})
+        down = sorted({p[:1] for p in places})
+        across = sorted({p[1:] for p in places})
         across = canvas.subsample(across, limits.PANELS // 2, "columns")
         down = canvas.subsample(down, 2 * limits.PANELS // max(len(across), 2), "rows")
-        places, columns = [first + rest for first in down for rest in across], len(across)
+        places = [first + rest for first in down for rest in across]
+        columns = len(across)
     else:
         places = canvas.subsample(places, limits.PANELS, "panels")
     panels = canvas.make_panels(len(places), columns, **sharing)

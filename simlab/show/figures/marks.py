@@ -40,7 +40,9 @@ def draw_lines(
     drawn = {name: styles[name] for name in styles if name in set(rows["series"])}
     _lineplot(panel, rows[~rows["apart"]], drawn)
     for name, own in rows.groupby("series", sort=False):
-        style, joined, apart = drawn[name], own[~own["apart"]], own[own["apart"]]
+        style = drawn[name]
+        joined = own[~own["apart"]]
+        apart = own[own["apart"]]
         band = joined["x"], joined["ci_low"], joined["ci_high"]
         # On a log scale, a band that reaches an exact 0 would drop off the axis.
         is_bare = (joined["estimate"] == 0) & (joined["ci_high"] == 0)
@@ -124,7 +126,8 @@ def _mark_zeros(canvas: Canvas, panel: Axes, bottom: float) -> None:
             line.set_ydata(np.where(y < bottom, np.nan, y))
             places: Array = x[y < bottom] if len(x) <= 2 * _FEW_POINTS else x[zero][::5]
             hollow = {"color": line.get_color(), "markerfacecolor": "white", "markeredgewidth": 0.7}
-            heights, edge = np.full_like(places, 0.025), panel.get_xaxis_transform()
+            heights = np.full_like(places, 0.025)
+            edge = panel.get_xaxis_transform()
             canvas.plot(panel, _ZERO, places, heights, "v", transform=edge, **hollow)
 
 

@@ -58,7 +58,8 @@ def _merged_legend(panels: Mapping[str, LegendEntries], shown: Collection[str]) 
 
     If panels disagree on a label's style, or on a style's label, the entry names its panels.
     """
-    letters, handles = defaultdict(list), dict[tuple[str, object], LineStyle | Artist]()
+    letters = defaultdict(list)
+    handles = dict[tuple[str, object], LineStyle | Artist]()
     for letter, entries in panels.items():
         for label, handle in entries.items():
             meaning = label, handle if isinstance(handle, LineStyle) else label

@@ -21,7 +21,8 @@ TABLES = ("compare", "summary", "weights")
 
 def read_formats(value: Any) -> list[str]:
     """Parse and check the file formats, such as `png,pdf`."""
-    for kind in sorted(set(formats := parse.names(value)) - set(FORMATS)):
+    if wrong := set(formats := parse.names(value)) - set(FORMATS):
+        kind = min(wrong)
         raise InputError(f"format: there is no {kind}. Choose from: {', '.join(FORMATS)}.")
     return formats
 

@@ -107,7 +107,8 @@ def round_log_values(low: float, high: float, room: float, only_powers: bool = F
     start, stop = np.log10(np.maximum([low, high], 1e-300))
     if stop - start < 0.5:
         return np.asarray(ticker.MaxNLocator(3, steps=_ROUND_STEPS).tick_values(low, high))
-    least_gap, exponents = (stop - start) / room, np.arange(np.floor(start), np.ceil(stop) + 1)
+    least_gap = (stop - start) / room
+    exponents = np.arange(np.floor(start), np.ceil(stop) + 1)
     for steps in [] if only_powers else [(1, 2, 3, 5), (1, 2, 5), (1, 3)]:
         if np.diff(np.log10([*steps, 10])).min() >= least_gap:
             return np.outer(10**exponents, steps).ravel()
@@ -133,7 +134,10 @@ class _TicksWithZero(ticker.Locator):
     """A tick for 0, and the `inner` ticks from `low` to `high` that are not too close to it."""
 
     def __init__(self, inner: Any, zero: float, low: float, high: float, clear: float) -> None:
-        self._inner, self._zero, self._ends, self._clear = inner, zero, (low, high), clear
+        self._inner = inner
+        self._zero = zero
+        self._ends = (low, high)
+        self._clear = clear
 
     def __call__(self) -> Any:
         axis: Any = self.axis

@@ -83,7 +83,9 @@ def grid_indices(result: Run, at: Sequence[float] | None, only_best: bool) -> li
     Without `at`, return the best index if `only_best`. Otherwise use the study's `plot.at`, or else
     both ends of the grid and the best value.
     """
-    values, best, from_study = result.values, result.best_index, result.config["plot"]["at"]
+    values = result.values
+    best = result.best_index
+    from_study = result.config["plot"]["at"]
     by_factor = result.param in SYMBOLS
     if at is None and only_best:
         return [best]

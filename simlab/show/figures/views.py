@@ -59,7 +59,8 @@ def with_term_on_x(result: Run | RunSet, options: FigureOptions) -> Shown:
 
 def with_grid_as_key(sweep: RunSet, options: FigureOptions) -> Shown:
     """If an aesthetic names the grid, or `at` picks from it, make each grid value a run."""
-    runs, params = sweep.runs, {run.param for run in sweep.runs if len(run.values) > 1}
+    runs = sweep.runs
+    params = {run.param for run in sweep.runs if len(run.values) > 1}
     names = {"grid", *params} - runs[0].point.keys()
     asked = [name for name in AESTHETICS if getattr(options, name) in names]
     if not params or not (asked or options.at):

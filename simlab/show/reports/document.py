@@ -114,7 +114,8 @@ def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
     shown = [
         _table(f"{prefix}terms", "Every term at the best grid value.", tables.terms_table(result))
     ]
-    along_grid, (answer, details) = tables.grid_table(result, _GRID_ROWS), Findings.of(result)
+    along_grid = tables.grid_table(result, _GRID_ROWS)
+    answer, details = Findings.of(result)
     if len(along_grid) > 1 or not result.best.reliable:
         shown.append(_table(f"{prefix}grid", "The main terms along the grid.", along_grid))
     return Section(
@@ -148,7 +149,8 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
         among = f" with the same {rivals(ranking)}" if ranking.among else ""
         caption = f"Differences from the best run{among}. {_RANKING}"
         shown.append(_table(f"{prefix}ranking", caption, cells))
-    (answer, details), prose = Findings.of(sweep, ranking), description.prose(first)
+    answer, details = Findings.of(sweep, ranking)
+    prose = description.prose(first)
     if swept:
         prose = f"The runs differ in {listed(swept)}. This is the first of them. {prose}"
     drawn = [*chosen_terms(first, None), *(EFFECTS if is_crossed(sweep) else ())]
@@ -169,7 +171,8 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
 
 def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> Section:
     comparison = compare(results)
-    ranking, settings = tables.comparison_table(comparison), tables.settings_table(comparison)
+    ranking = tables.comparison_table(comparison)
+    settings = tables.settings_table(comparison)
     return Section(
         title="Comparison",
         findings=Findings.of(comparison),

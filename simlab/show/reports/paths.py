@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from simlab.core.user_code.paths import distinct_ending
+from simlab.core.user_code.origins import distinct_ending
 from simlab.study.config import catalog
 from simlab.study.storage.run import Run, RunSet
 

@@ -59,7 +59,8 @@ def write_report(
 def notebook_html(result: Run | RunSet) -> str:
     """Return the HTML that a notebook shows for a result: findings, a table and one figure."""
     ranking = SweepRanking.of(result) if isinstance(result, RunSet) and result.runs else None
-    (answer, details), warnings = Findings.of(result, ranking), warnings_of(result)
+    answer, details = Findings.of(result, ranking)
+    warnings = warnings_of(result)
     shown = {"name": description.title(result), "answer": answer, "warnings": warnings}
     if not result.runs:
         return render("notebook.html", **shown)

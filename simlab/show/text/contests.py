@@ -27,9 +27,11 @@ def verdicts(comparison: Comparison) -> Iterator[str]:
     if comparison.are_repeats:
         yield repeats(comparison.runs)
         return
-    table, term = comparison.table.assign(run=run_names(comparison)), comparison.criterion.term
+    table = comparison.table.assign(run=run_names(comparison))
+    term = comparison.criterion.term
     names = {verdict: list(own["run"]) for verdict, own in table.groupby("verdict")}
-    label, lower = comparison.runs[0].terms[term].label, _lower_but_unreliable(comparison)
+    label = comparison.runs[0].terms[term].label
+    lower = _lower_but_unreliable(comparison)
     start = "Of the reliable runs, the best is" if lower else "The best run is"
     for _, row in table[table["verdict"] == "best"].iterrows():
         ties = f", and it is tied with {listed(names['tie'], 3)}" if "tie" in names else ""
@@ -61,7 +63,9 @@ def repeats(runs: list[Run]) -> str:
 
 def margins(comparison: Comparison) -> Iterator[str]:
     """Yield a sentence on how far the worse runs are behind, if the reasons do not say it all."""
-    worse, names, table = _worse(comparison), run_names(comparison), comparison.table
+    worse = _worse(comparison)
+    names = run_names(comparison)
+    table = comparison.table
     if len(worse) <= len(list(reasons(comparison, 1))):
         return
     gaps = [f"{with_error(table['diff'][i], table['diff_se'][i])} for {names[i]}" for i in worse]
@@ -98,14 +102,17 @@ def saving(comparison: Comparison) -> Iterator[str]:
         gaps, row = _clear_gaps(comparison, place), comparison.table.iloc[place]
         term = next((term for term in gaps if term != "noise" and gaps[term] > 0), None)
         if term and row[f"{term}_diff_se"] < _SHARE_ERROR * row[term]:
-            share, name = gaps[term] / row[term], comparison.runs[place].terms[term].label
+            share = gaps[term] / row[term]
+            name = comparison.runs[place].terms[term].label
             if 0.01 <= share <= 0.99:
                 yield f"So the best run removes about {share:.0%} of that {name}."
 
 
 def complexities(comparison: Comparison) -> Iterator[str]:
     """Give the degrees of freedom of runs whose grids cannot be compared in any other way."""
-    term, best, worse = "degrees_of_freedom", _best(comparison), _worse(comparison)
+    term = "degrees_of_freedom"
+    best = _best(comparison)
+    worse = _worse(comparison)
     models = [(run, run.best_index) for run in comparison.runs]
     has_numbers = all(len(run.values) > 1 and is_reliable(term, (run, k)) for run, k in models)
     are_unlike = len({run.param for run in comparison.runs}) > 1

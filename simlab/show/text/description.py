@@ -30,7 +30,8 @@ def title(result: Run | RunSet) -> str:
 
 def _unusual(settings: dict[str, Any]) -> dict[str, Any]:
     """Return the options that are not the default ones, and the keys that differ from theirs."""
-    options, usual = {group: settings.get(group) for group in CONFIG_GROUPS}, catalog.defaults({})
+    options = {group: settings.get(group) for group in CONFIG_GROUPS}
+    usual = catalog.defaults({})
     shipped = {g: v for g, v in options.items() if isinstance(v, str) and v in catalog.options(g)}
     usual = catalog.defaults(shipped) | {group: usual[group] for group in CONFIG_GROUPS}
     known = {key: value for key, value in settings.items() if usual.get(key) is not None}

@@ -6,9 +6,8 @@ import numpy as np
 
 from simlab.core.terms import summands
 from simlab.core.words import listed, short, with_error
-from simlab.show.text.error_estimates import error_estimates
-from simlab.show.text.estimands import estimand_findings
 from simlab.show.text.labels import grid_value, has_grid, has_root, key_label, symbol
+from simlab.show.text.of_estimates import error_estimates, estimand_findings
 from simlab.show.text.of_tables import diagnosis
 from simlab.show.text.phrases import Model, amount, exceeds, is_reliable, the
 from simlab.show.text.tables import cell
@@ -101,7 +100,9 @@ def _training_error(run: Run) -> Iterator[str]:
 
 
 def _tuning(run: Run, parameter: str) -> Iterator[str]:
-    choices, name, loss = run.choices, key_label(parameter), run.record.dataset_loss
+    choices = run.choices
+    name = key_label(parameter)
+    loss = run.record.dataset_loss
     median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
     yield (
         f"The chosen {name} has the median {short(median)}, and is on the grid's edge for "

@@ -7,10 +7,10 @@ from simlab.core.words import listed, short, with_error
 from simlab.results.learning_curve import learning_curves
 from simlab.results.sweep_ranking import SweepRanking, swept_numbers
 from simlab.show.text import contests, of_runs, of_tables
-from simlab.show.text.error_estimates import error_estimates
 from simlab.show.text.labels import key_label
-from simlab.show.text.learning_curve import conclusions
 from simlab.show.text.names import condition, rival_names, run_names
+from simlab.show.text.of_estimates import error_estimates
+from simlab.show.text.of_tables import conclusions
 from simlab.show.text.phrases import amount, is_reliable, the
 from simlab.show.text.trends import Trend, usual_terms
 from simlab.study.config.sweeps import telling_keys

@@ -79,7 +79,8 @@ def _sweep_parts(sweep: RunSet, verbose: bool) -> list[str]:
     parts = [f"{description.title(sweep)}: {len(sweep.runs)} of {total} jobs done"]
     if sweep.runs:
         ranking = SweepRanking.of(sweep)
-        (answer, details), table = Findings.of(sweep, ranking), tables.sweep_table(ranking)
+        answer, details = Findings.of(sweep, ranking)
+        table = tables.sweep_table(ranking)
         notes = details + tables.notes(table) + ranking.notes + remarks(sweep.runs)
         notes += [*what_to_raise(sweep.runs), _ERRORS]
         parts += ["\n".join(answer), _aligned(table), "\n".join(notes)]

@@ -33,7 +33,8 @@ def leading_terms(run: Run) -> list[str]:
     These are the terms of the first estimand, or else the loss and its parts, and then the metrics
     and the terms in `plot.terms`.
     """
-    shown, estimands = main_terms(run.terms, run.record.ranked_by), estimands_of(run.terms)
+    shown = main_terms(run.terms, run.record.ranked_by)
+    estimands = estimands_of(run.terms)
     of_first = [name for name in shown if estimands and run.terms[name].estimand == estimands[0]]
     losses = [*([] if of_first else biases_and_variances(run.terms)), "expected_loss"]
     metrics = [name for name in shown if name in ERROR_ESTIMATES]

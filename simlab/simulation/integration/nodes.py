@@ -44,7 +44,9 @@ class NodeRule:
     @property
     def effort(self) -> Effort:
         """The bounds on the number of nodes."""
-        problem, basis, given = self.problem, self.basis, self.problem.most_nodes
+        problem = self.problem
+        basis = self.basis
+        given = self.problem.most_nodes
         dim = problem.inputs.dim
         if self.is_linear or isinstance(problem.tested, AtPoints):
             count = dim + 1 if self.is_linear else len(problem.tested.nodes(problem.streams, 0))

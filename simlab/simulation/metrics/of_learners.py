@@ -41,7 +41,8 @@ class Coverage(SimulationMetric):
             return Observations()
         # Fresh points put all of the error into the draws, where nodes would miss the jumps.
         if experiment.exact:
-            points, weights = Points(experiment.test_set.x), experiment.test_set.weights
+            points = Points(experiment.test_set.x)
+            weights = experiment.test_set.weights
             y, h = batch.at(points).y, experiment.problem.h(points.x)
         else:
             points, weights = batch.fresh, batch.fresh.shares

@@ -72,7 +72,8 @@ class StructuralError(_OfRidge):
     @cached_property
     def _training(self) -> TestSet:
         """The nodes of the training p(x), where the fits are tested elsewhere."""
-        problem, design = self.experiment.problem.unshifted, self.experiment.design
+        problem = self.experiment.problem.unshifted
+        design = self.experiment.design
         assert design is not None
         rule = problem.node_rule(design)
         nodes = rule.nodes()
@@ -201,7 +202,9 @@ class RidgeTheory(_OfRidge):
 
     @cached_property
     def constants(self) -> dict[str, Array]:
-        problem, design, ridge = self.experiment.problem, self.experiment.design, self._ridge
+        problem = self.experiment.problem
+        design = self.experiment.design
+        ridge = self._ridge
         inputs, N = problem.inputs, problem.N
         if not (problem.linear and design and design.is_linear and design.size == inputs.dim + 1):
             return {}
@@ -231,5 +234,6 @@ def _effective_penalty(eigenvalues: Array, penalty: Array, N: int) -> Array:
         kappa = np.sqrt(low) * np.sqrt(high)
         used = (eigenvalues / (eigenvalues + kappa[:, None])).sum(axis=1)
         is_above = kappa * (N - used) >= penalty
-        low, high = np.where(is_above, low, kappa), np.where(is_above, kappa, high)
+        low = np.where(is_above, low, kappa)
+        high = np.where(is_above, kappa, high)
     return np.where((penalty == 0) & (len(eigenvalues) <= N), 0, high)

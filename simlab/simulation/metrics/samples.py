@@ -1,17 +1,24 @@
-"""What is kept of a simulation for figures along x: its first few datasets and their fits."""
+"""What is kept of a simulation for figures: its first datasets, their fits and their geometry."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.arrays import Array, triangle_of
 from simlab.core.curves import Curves
 from simlab.core.points import SHOWN_POINTS
 from simlab.engines.accumulator import Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Values
+from simlab.learners.linear.shrinkage import Shrinkage
+from simlab.learners.linear.spectrum import Spectrum
 from simlab.simulation.experiment import Simulation, SimulationMetric
 from simlab.simulation.families import STANDARD_ERRORS, AdditiveNoise
+
+MOST_WEIGHTS = 32
+# The numbers in all the design matrices that are factorised again.
+_MOST_CELLS = 2_000_000
+
 
 _KEPT_WEIGHTS = 256
 _KEPT_NUMBERS = 200_000
@@ -74,3 +81,39 @@ def dataset_arrays(experiment: Simulation, draws: range) -> dict[str, Array]:
             values = getattr(data, name)[:, ::step]
             kept.append(np.broadcast_to(values, (len(batch), *values.shape[1:])).copy())
     return {f"dataset_{name}": np.concatenate(kept) for name, kept in parts.items()}
+
+
+def geometry_arrays(experiment: Simulation, draws: range) -> dict[str, Array]:
+    """Return the arrays that this learner and this basis have."""
+    design, N = experiment.design, experiment.task.N
+    if design is None or not experiment.is_squared or N * design.size > _MOST_CELLS:
+        return {}
+    found = _spectrum(experiment, draws[:1])
+    if design.fixed and design.size <= MOST_WEIGHTS and design.free_weights < N:
+        data = experiment.problem.datasets(draws[: _MOST_CELLS // (N * design.size)])
+        features = np.broadcast_to(design(data.x), (*data.t.shape, design.size))
+        # ‖Φw − t‖² = ‖R(w, −1)‖², for the triangle R of [Φ t].
+        found["dataset_triangle"] = triangle_of(np.dstack([features, data.t]))
+        nodes = experiment.nodes
+        found["best_weights"] = np.linalg.lstsq(nodes.features, nodes.truth[:, 0])[0]
+    return found
+
+
+def _spectrum(experiment: Simulation, first: range) -> dict[str, Array]:
+    """Return the falling eigenvalues (r,) of ΦᵀΦ, the share (K, r) that is kept, and λ (K,)."""
+    learner, task = experiment.learner, experiment.task
+    if not isinstance(learner, Shrinkage) or not task.design:
+        return {}
+    data = task.attach(experiment.problem.datasets(first), first)
+    features = data.features * learner.row_scale(data)[:, :, None]
+    spectrum = Spectrum.of(features, learner.free_intercept)
+    free = spectrum.free_modes
+    singular = spectrum.singular[0, free:]
+    kept = learner.gains(spectrum, task.grid, task.N)[0, :, free:] * singular
+    order = np.argsort(-singular)
+    lacking = task.design.free_weights - free - len(singular)
+    return {
+        "eigenvalues": np.pad(singular[order] ** 2, (0, lacking)),
+        "kept_share": np.pad(kept[:, order], [(0, 0), (0, lacking)]),
+        "penalty": learner.penalty(task.grid, task.N),
+    }

@@ -86,7 +86,9 @@ class IntegratedDecomposition(SquaredDecomposition):
         return seen
 
     def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
-        bias2, inputs, noise = between["bias2"], between["variance"], values["variance_noise"]
+        bias2 = between["bias2"]
+        inputs = between["variance"]
+        noise = values["variance_noise"]
         terms = {"bias2": bias2, "variance": inputs + noise, "variance_inputs": inputs}
         given = {"bias2_given_inputs": bias2 + inputs, "variance_given_inputs": noise}
         return terms | given if self.experiment.fixed_basis else terms
@@ -123,7 +125,8 @@ class CrossedDecomposition(SquaredDecomposition):
         return seen
 
     def _split(self, between: dict[str, Array], values: Values) -> dict[str, Array]:
-        bias2, variance = between["bias2"], between["variance"] + values["error within"]
+        bias2 = between["bias2"]
+        variance = between["variance"] + values["error within"]
         terms = {"bias2": bias2, "variance": variance}
         if "contrast anova_all" not in values:  # along x
             return terms

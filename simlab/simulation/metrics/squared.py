@@ -25,7 +25,8 @@ def split_error(error: Moments, remainder: Array | float, exact: bool) -> dict[s
     `remainder` is the part of that length which the vector's coordinates leave out.
     """
     count = np.where(error.count > 0, error.count, np.nan)
-    plugin, spread = squared_norm(error.average) + remainder, error.scatter / count
+    plugin = squared_norm(error.average) + remainder
+    spread = error.scatter / count
     bias2, variance = unbiased_split(plugin, spread, np.inf if exact else count)
     return {"bias2": bias2, "variance": variance, "bias2_plugin": plugin, "variance_plugin": spread}
 

@@ -86,7 +86,8 @@ def read_words(
     for key, value in values.items():
         layer.set(key, _plain(key, value))
     varied = {key for product in products for key in product}
-    for key in sorted(varied & layer.settings.keys() - {"name"}):
+    if wrong := varied & layer.settings.keys() - {"name"}:
+        key = min(wrong)
         raise given_twice(key)
     layer.add_sweeps(products, swept)
     flags.study = _study(others, flags)

@@ -63,7 +63,8 @@ def compose(layers: list[dict[str, Any]], config_dir: Path | None) -> Settings:
         if key in settings.values or (is_argument and not was_replaced):
             settings.given[key] = value
         elif was_replaced:
-            settings.given[key], settings.unused[key] = value, f"{group} is {show(merged[group])}"
+            settings.given[key] = value
+            settings.unused[key] = f"{group} is {show(merged[group])}"
         else:
             settings.unknown[key] = unknown_key(key, value, settings.values, settings.values)
     settings.values |= {

@@ -32,7 +32,8 @@ def run_hydra(
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     environment = os.environ | {"PYTHONPATH": path, "PYTHONUTF8": "1", "HYDRA_FULL_ERROR": "1"}
     pipes: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command, sent = [sys.executable, "-m", __name__, *arguments], cloudpickle.dumps(task)
+    command = [sys.executable, "-m", __name__, *arguments]
+    sent = cloudpickle.dumps(task)
     with (
         subprocess.Popen(command, env=environment, **pipes) as process,
         ThreadPoolExecutor() as pool,

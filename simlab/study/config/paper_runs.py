@@ -22,7 +22,8 @@ def read_run(name: str, part: Part, defaults: Part | None = None) -> Plan | Path
     content = part.value(as_text=False) or {}
     with part.blamed():
         if "folder" in keys:
-            for other in sorted(keys.keys() - {"folder"}):
+            if wrong := keys.keys() - {"folder"}:
+                other = min(wrong)
                 raise InputError(
                     f"{other}: a folder is only read. For changes, write study: FOLDER."
                 )
@@ -50,7 +51,8 @@ def _add_defaults(layer: Layer, defaults: Part) -> None:
     """Add the file's defaults to a run, except for what the run sets or sweeps itself."""
     with defaults.blamed():
         usual = layer_of(defaults.value(as_text=False), layer.folder)
-        for key in {"name", "out", "study", "folder"} & usual.settings.keys():
+        if wrong := {"name", "out", "study", "folder"} & usual.settings.keys():
+            key = min(wrong)
             raise InputError(f"{key}: belongs to a single run. Move it there.")
         if usual.sweeps:
             raise InputError("sweep: belongs to a single run. Move it there.")

@@ -56,7 +56,9 @@ class _Planner:
     def __init__(self, line: Layer, flags: Flags) -> None:
         path = find_study(flags.study) if flags.study else Path("default")
         study = read_study(path) if flags.study else Layer(Path.cwd())
-        self._study, self._line, self._config_dir = study, line, flags.config_dir
+        self._study = study
+        self._line = line
+        self._config_dir = flags.config_dir
         self._launcher, multirun, self._hydra_notes = hydra_settings.take(study, line)
         self._remove(line.removed)
         self._resuming = flags.resuming
@@ -139,7 +141,8 @@ class _Planner:
 
     def _built(self, points: list[tuple[Point, Point]]) -> list[Candidate]:
         swept = {key for a, b in points for key in a | b}
-        for key in sorted(swept.intersection(keys_with(Trait.LABEL, Trait.RESOURCE)) - {"name"}):
+        if wrong := swept.intersection(keys_with(Trait.LABEL, Trait.RESOURCE)) - {"name"}:
+            key = min(wrong)
             raise InputError(f"{key}: changes no result, so it cannot be swept. Give it one value.")
         composed = [self._composed(a, b) for a, b in points]
         # A key that only some of the swept options have is meant for those.

@@ -137,7 +137,8 @@ def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
 
 def _labels(points: list[dict[str, Any]], keys: list[str], short: bool) -> list[str]:
     """Name each point by any scenario, and by the keys that vary within that scenario."""
-    scenarios, shown = [point.get("name") if "name" in keys else None for point in points], {}
+    scenarios = [point.get("name") if "name" in keys else None for point in points]
+    shown = {}
     for scenario in set(scenarios):
         own = [point for point, its in zip(points, scenarios, strict=True) if its == scenario]
         varying = ["name", *differing(own)] if scenario else differing(own) or keys

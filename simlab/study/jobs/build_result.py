@@ -13,21 +13,14 @@ from simlab.core.inference.estimate import DRAWS, REMEDIES, Estimate
 from simlab.core.inference.intervals import RelativeError, datasets_needed, interval
 from simlab.core.inference.ranking import Best, best_value, lowest
 from simlab.core.notes import FAILED, Note, cause_of_failure
-from simlab.core.terms import (
-    BY_ROW,
-    POINTWISE,
-    Terms,
-    biases_and_variances,
-    in_order,
-)
+from simlab.core.terms import BY_ROW, POINTWISE, Terms, biases_and_variances, in_order
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine, constants_of, without_user_metrics
 from simlab.engines.diagnostics import Diagnosis, diagnose, event_notes, reliable
 from simlab.engines.metrics.base import Estimates
 from simlab.learners.tuned import Tuned
 from simlab.study.config.job import Job
-from simlab.study.storage.arrays import Arrays
-from simlab.study.storage.deviations import pack
+from simlab.study.storage.arrays import Arrays, pack
 from simlab.study.storage.records import (
     FailedDatasets,
     JobRecord,
@@ -53,13 +46,12 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
     with np.errstate(all="ignore"):
         estimates = engine.estimates(run)
         more = without_user_metrics(engine).accumulate if job.replay is None else None
-        diagnosis, ranked_by = (
-            diagnose(engine, run, estimates, more),
-            _ranked_by(job, estimates, engine.terms(run.measures)),
-        )
+        diagnosis = diagnose(engine, run, estimates, more)
+        ranked_by = _ranked_by(job, estimates, engine.terms(run.measures))
         # Without a known noise in it, the loss has more digits.
         ranked_term = loss_term if ranked_by == "expected_loss" else ranked_by
-        loss, index = estimates[ranked_term], lowest(estimates[ranked_term].value)
+        loss = estimates[ranked_term]
+        index = lowest(estimates[ranked_term].value)
         table = decomposition_table(grid, estimates, diagnosis)
         best = best_value(grid.values, loss, reliable(ranked_term, loss, diagnosis.notes))
         arrays = (
@@ -76,7 +68,8 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         notes = [*diagnosis.notes, *_best_notes(grid, best)]
     notes += _rtol_notes(job, precision, estimates[loss_term])
     errors = {source: error[index] for source, error in loss.errors.items()}
-    source, floor = max(errors, key=errors.__getitem__), experiment.problem.rounding_level
+    source = max(errors, key=errors.__getitem__)
+    floor = experiment.problem.rounding_level
     fields = record.as_json()
     fields |= {"status": "complete", "datasets": job.datasets(run.count)}
     told = [note for note in [*job.notes, *notes] if note.text]

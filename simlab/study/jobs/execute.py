@@ -57,7 +57,8 @@ def execute(job: Job, workers: Workers, folder: Path | None, progress: Progress)
             return finished
         work = stored.workplace()
         run, notes = work.resumed()
-        job, record = replace(job, notes=[*job.notes, *notes]), store.read_job(work.folder)
+        job = replace(job, notes=[*job.notes, *notes])
+        record = store.read_job(work.folder)
         result = _Writer(job, work, record, run).finish(workers, progress)
         stored.settle()
         return replace(result, path=folder)
@@ -159,7 +160,8 @@ class _Writer:
         return RelativeError.of(loss).largest < job.rtol
 
     def _record(self) -> JobRecord:
-        seconds, datasets = time.monotonic() - self._zero, self._job.datasets(self._saved_count)
+        seconds = time.monotonic() - self._zero
+        datasets = self._job.datasets(self._saved_count)
         self._fields |= {"datasets": datasets, "seconds": round(seconds, 3)}
         return JobRecord(**self._fields)
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from simlab.core.output import forgive_output
+from simlab.core.shell import forgive_output
 
 
 def serve_parent(*_: object) -> None:

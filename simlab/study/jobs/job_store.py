@@ -187,7 +187,8 @@ class JobStore:
 
     def resumed(self) -> tuple[Accumulator, list[Note]]:
         """Return the accumulator to go on from, and a note if stored work has to be repeated."""
-        stored, experiment = checkpoint.load(self.folder), self.job.engine.experiment
+        stored = checkpoint.load(self.folder)
+        experiment = self.job.engine.experiment
         run, notes = stored.accumulator, []
         # If every fit failed, the cause may have been mended since.
         if run.count and run.measures["loss"].count.any():

@@ -8,7 +8,7 @@ from typing import Any
 
 from simlab.core.errors import RunError
 from simlab.core.keys import same
-from simlab.core.user_code.paths import distinct_ending
+from simlab.core.user_code.origins import distinct_ending
 from simlab.study.config.job import Job, Plan, code_files, portable
 from simlab.study.config.sweeps import key_of
 from simlab.study.jobs.job_store import JobStore, change_notes

@@ -56,7 +56,8 @@ def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
 
 def register_sweep(plan: Plan, folder: Path) -> SweepRecord:
     """List the jobs. Both files only grow, so a stop between them loses nothing."""
-    fields, jobs = new_record(), [SweepJob(name=e.name, point=e.point) for e in plan.entries]
+    fields = new_record()
+    jobs = [SweepJob(name=e.name, point=e.point) for e in plan.entries]
     if is_known := (folder / store.CONFIG).exists():
         fields["started"] = store.read_sweep(folder).started
     record = SweepRecord(**fields, jobs=jobs)

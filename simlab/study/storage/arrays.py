@@ -1,4 +1,4 @@
-"""A run's arrays. Those that follow from others are not stored, and are computed when wanted."""
+"""A run's arrays. Deviations are packed, and arrays that follow from others are not stored."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -6,8 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simlab.core.arrays import Array, times_transpose
+from simlab.core.arrays import Array, ratio, times_transpose
+from simlab.core.inference.estimate import Deviations
 from simlab.core.terms import POINTWISE
+
+_BLOCKS, _SIZES, _NORMS, _UNIT = (f"terms.{n}" for n in ("blocks", "sizes", "norms", "deviations"))
+
 
 Rule = Callable[["Arrays"], Array]
 
@@ -67,3 +71,26 @@ _RULES: dict[str, Rule] = {
     "fits": lambda a: times_transpose(a["weights"], a["basis"]),
     **{POINTWISE + term: rule for term, rule in _POINTWISE_RULES.items()},
 }
+
+
+def pack(deviations: Mapping[str, Mapping[str, Array]]) -> dict[str, np.ndarray]:
+    """Pack each term's deviations (G, K) from each source. Their directions need few digits."""
+    blocks = {f"{t} {s}": d for t, own in deviations.items() for s, d in own.items() if d.any()}
+    if not blocks:
+        return {}
+    norms = [np.linalg.norm(each, axis=0) for each in blocks.values()]
+    unit = np.concatenate([*map(ratio, blocks.values(), norms)], dtype=np.float32)
+    sizes = np.array([len(each) for each in blocks.values()])
+    return {_BLOCKS: np.array(list(blocks)), _SIZES: sizes, _NORMS: np.array(norms), _UNIT: unit}
+
+
+def unpack(arrays: Mapping[str, Array], term: str) -> Deviations:
+    """Return a term's deviations from each source that has any."""
+    found = {}
+    for place, block in enumerate(arrays.get(_BLOCKS, [])):
+        name, _, source = str(block).rpartition(" ")
+        if name == term:
+            start, stop = np.append(0, np.cumsum(arrays[_SIZES]))[place : place + 2]
+            unit = arrays[_UNIT][start:stop].astype(float)
+            found[source] = unit * ratio(arrays[_NORMS][place], np.linalg.norm(unit, axis=0))
+    return found

@@ -19,7 +19,8 @@ from simlab.engines.accumulator import Accumulator
 from simlab.study.storage import files
 
 FILE, SAMPLES = "checkpoint.npz", "samples.npz"
-_SECTIONS, _PARTS = ("measures", "deviations", "curves"), ("count", "mean", "scatter")
+_SECTIONS = ("measures", "deviations", "curves")
+_PARTS = ("count", "mean", "scatter")
 # The measures whose largest values need no copy while the samples hold every draw.
 _IN_THE_SAMPLES = {"loss": "losses", "train_error": f"{RECORD}train_error"}
 
@@ -64,7 +65,8 @@ def load(folder: Path) -> Checkpoint:
     with files.reading(folder / FILE) as path:
         arrays = files.read_arrays(path)
         run = Accumulator(int(arrays["count"]), largest=_section(arrays, "largest"))
-        run.smallest, run.sums = _section(arrays, "smallest"), _section(arrays, "sums")
+        run.smallest = _section(arrays, "smallest")
+        run.sums = _section(arrays, "sums")
         for section in _SECTIONS:
             setattr(run, section, _moments(_section(arrays, section)))
         run.events = _events(arrays)

@@ -16,7 +16,7 @@ from simlab.engines.predictions import describe_predictions
 from simlab.learners.base import LEARNERS
 from simlab.simulation import descriptions
 from simlab.simulation.families import FAMILIES, STANDARD_ERRORS, AdditiveNoise, Bernoulli
-from simlab.study.storage.deviations import pack
+from simlab.study.storage.arrays import pack
 from simlab.study.storage.known_terms import TERMS
 from simlab.study.storage.run import DEVIATIONS
 from simlab.tables.description import describe_table
@@ -79,7 +79,8 @@ def _notes(record: Plain) -> list[Plain]:
 
 def _packed(record: Plain, arrays: Mapping[str, Array]) -> dict[str, Array]:
     """Up to format 3, the parts of the loss have deviations only at the best grid value."""
-    is_best, found = arrays["values"] == record["best"]["value"], defaultdict[str, Plain](dict)
+    is_best = arrays["values"] == record["best"]["value"]
+    found = defaultdict[str, Plain](dict)
     for name in (name for name in arrays if name.startswith("at_best.")):
         _, term, source = name.split(".")
         found[term][source] = arrays[name] * is_best

@@ -21,8 +21,7 @@ from simlab.core.problem import Description
 from simlab.core.shell import command
 from simlab.core.terms import RECORD, RECORD_COLUMNS, Term
 from simlab.core.user_code.plugins import is_placeholder, plainly
-from simlab.study.storage.arrays import Arrays
-from simlab.study.storage.deviations import unpack
+from simlab.study.storage.arrays import Arrays, unpack
 from simlab.study.storage.records import Failure, RunRecord
 
 COLUMNS = ["param", "value", "term", "estimate", "se", "ci_low", "ci_high", "reliable"]
@@ -133,7 +132,8 @@ class Run:
     @property
     def records(self) -> pd.DataFrame:
         """records.csv: what each of the first datasets gave, at each grid value."""
-        losses, is_excess = self.arrays["losses"], self.record.dataset_loss == "excess_loss"
+        losses = self.arrays["losses"]
+        is_excess = self.record.dataset_loss == "excess_loss"
         losses = losses + self.column("noise") if is_excess else losses
         numbers = self.first_dataset + np.arange(len(losses))
         frame = self.tidy("loss", losses.T, {"dataset": numbers})

@@ -169,7 +169,8 @@ def load_run(folder: Path, lazy: bool = False) -> Run:
     if (state := read_job(folder)).status != "complete":
         resume = command("simlab", "resume", folder)
         raise InputError(f"{folder}: {_failure(state)}. Finish it with: {resume}")
-    stored, config = _arrays(folder, state.format, lazy), true_config(folder, state)
+    stored = _arrays(folder, state.format, lazy)
+    config = true_config(folder, state)
     with files.reading(folder / RUN) as path:
         content, stored = formats.upgrade_record(_content(path), stored)
     with files.reading(folder / CONFIG):

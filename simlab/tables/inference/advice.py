@@ -52,9 +52,11 @@ class Evidence:
         for kind, name in _TERMS.items():
             if name in terms:
                 amounts[kind] = Interval.of(terms[name], index)
-        loss, variance = float(all_rows.value[index]), _variance_left(terms, index)
+        loss = float(all_rows.value[index])
+        variance = _variance_left(terms, index)
         for bias in ("bias", "bias2"):
-            bound, whole = terms.get(f"{bias}_at_least"), terms.get(f"{bias}_plus_noise")
+            bound = terms.get(f"{bias}_at_least")
+            whole = terms.get(f"{bias}_plus_noise")
             if bound and whole:
                 reference = whole.minus(bound, shared=whole.deviations)
                 gap = Interval.of(all_rows.minus(reference, shared=reference.deviations), index)

@@ -29,7 +29,8 @@ def table_deviations(
     """
     size, scales = terms["expected_loss"], {}
     if (variance := terms.get("variance")) is not None:
-        size, shrinking = variance, _variance_ratio(variance, in_halves["variance"])
+        size = variance
+        shrinking = _variance_ratio(variance, in_halves["variance"])
         for_losses = np.minimum(np.sqrt(np.clip(shrinking, 0, 1)), constants.LOSS_SCALE * shrinking)
         losses = (name for name in in_halves if declared[name].role)
         scales = dict.fromkeys(losses, for_losses) | {"variance": shrinking}

@@ -183,10 +183,8 @@ def check_target(targets: pd.Series, loss: Loss) -> None:
             raise Defect(f"{cause}, which is no count", "Correct it, or set loss=squared.", "loss")
         limits.check_scale("data.target", targets.abs().max())
         return
-    distinct, most = (
-        targets.nunique(),
-        min(max(_MOST_CLASSES, len(targets) // 4), limits.CATEGORIES),
-    )
+    distinct = targets.nunique()
+    most = min(max(_MOST_CLASSES, len(targets) // 4), limits.CATEGORIES)
     if (numeric and (targets % 1).any()) or distinct > most:
         raise Defect(
             f"the target {name} is continuous or has too many classes ({distinct:,} different "

@@ -107,7 +107,8 @@ def _without_common_unit(text: pd.Series) -> pd.Series:
 
 def _check_markers(words: pd.Series, numbers: pd.Series) -> None:
     """Refuse a column of numbers in which most cells hold a marker such as a dash."""
-    markers, is_varied = words.unique(), numbers.nunique() > _MOST_NUMBERED_CATEGORIES
+    markers = words.unique()
+    is_varied = numbers.nunique() > _MOST_NUMBERED_CATEGORIES
     has_letters = any(letter.isalnum() for marker in markers for letter in marker)
     if len(numbers) and len(markers) <= 2 and (is_varied or not has_letters):
         raise Defect(

@@ -18,7 +18,10 @@ class Defect(Exception):
     def __init__(
         self, cause: str, advice: str, key: str = "data", settings: dict[str, Any] | None = None
     ) -> None:
-        self.cause, self.advice, self.key, self.settings = cause, advice, key, settings or {}
+        self.cause = cause
+        self.advice = advice
+        self.key = key
+        self.settings = settings or {}
 
 
 class Defects:

@@ -37,7 +37,8 @@ _HEAD_ROWS = 2100
 def read_file(path: Path, wanted: Wanted) -> tuple[pd.DataFrame, Dialect]:
     """The table, and the dialect that it was read in."""
     # pandas' own examples name a file such as df.parquet.gzip.
-    ending, key = Path(path.name.lower().removesuffix(".gzip")).suffix, wanted.key
+    ending = Path(path.name.lower().removesuffix(".gzip")).suffix
+    key = wanted.key
     if ending in _OTHER_FORMATS:
         raise InputError(
             f"{key}: {path} is {_OTHER_FORMATS[ending]} file, which simlab does not read. Save it "

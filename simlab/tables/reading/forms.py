@@ -100,7 +100,8 @@ def encoded(inputs: pd.DataFrame, shape: Shape, native: list[Any], trainable: np
         return inputs
     array = np.ascontiguousarray(inputs.to_numpy(float))
     if shape == "unit":
-        low, width = array[trainable].min(axis=0), np.ptp(array[trainable], axis=0)
+        low = array[trainable].min(axis=0)
+        width = np.ptp(array[trainable], axis=0)
         array = (array - low) / np.where(width > 0, width, 1)
     return array
 

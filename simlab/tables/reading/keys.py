@@ -123,7 +123,9 @@ class TableKeys(Component):
 # A sweep's jobs mostly share their table. The stamp makes a changed file a new entry.
 @functools.lru_cache(maxsize=2)
 def _from_file(path: Path, wanted: Wanted, stamp: object) -> RawTable:
-    (frame, dialect), key, target = read_file(path, wanted), wanted.key, wanted.target
+    frame, dialect = read_file(path, wanted)
+    key = wanted.key
+    target = wanted.target
     named = [name for name in frame.columns if name]
     if named.count(target) > 1:
         raise InputError(f"{key}: two columns are named {target}. Rename one.")

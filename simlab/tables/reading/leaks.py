@@ -85,7 +85,8 @@ def _scores(
         partners = starts[has_next] + rows[has_next] % sizes[values[has_next] + 1]
         between = _distance(t[has_next], t[order][partners], classifies)
         error = by_chance.std() * np.sqrt(1 / len(within) + 1 / len(between))
-        explained, by_identity = by_chance.mean() - within.mean(), between.mean() - within.mean()
+        explained = by_chance.mean() - within.mean()
+        by_identity = between.mean() - within.mean()
         if by_identity > _SIGNIFICANT * error and by_identity > explained / 2:
             yield name, by_identity
 

@@ -59,7 +59,8 @@ def exact_sum(inputs: pd.DataFrame, targets: pd.Series) -> list[Note]:
     """Remark on a target that is a weighted sum of a few inputs, but for its rounding."""
     step = math.ceil(len(inputs) / _MOST_CHECKED_ROWS)
     numbers = inputs.iloc[::step].select_dtypes("number").astype(float).dropna(axis=1)
-    x, t = numbers.to_numpy() - numbers.mean().to_numpy(), targets.to_numpy(float)[::step]
+    x = numbers.to_numpy() - numbers.mean().to_numpy()
+    t = targets.to_numpy(float)[::step]
     if not (t.std() > 0 and 0 < x.shape[1] < len(t) / 2 and np.isfinite(x).all()):
         return []
     x, t = ratio(x, x.std(axis=0)), (t - t.mean()) / t.std()
@@ -91,7 +92,8 @@ def _markers(numbers: list[pd.Series]) -> Iterator[str]:
             rest = values[values != end]
             if len(np.unique(rest[:1000])) < _FEWEST_ROWS:
                 continue
-            gap, spread = np.abs(rest - end).min(), np.ptp(np.quantile(rest, [0.25, 0.75]))
+            gap = np.abs(rest - end).min()
+            spread = np.ptp(np.quantile(rest, [0.25, 0.75]))
             # A lone negative value among measurements that are all positive needs no wide gap.
             if gap > (spread if end < 0 <= rest.min() else max(np.ptp(rest), 3 * spread)):
                 yield (

@@ -75,7 +75,8 @@ def _from_text(text: pd.Series, given_format: str | None, notes: list[Note]) -> 
         like = f"of the form {given_format}" if given_format else like
         cause = f"row {row}, column {text.name}: '{text[row][:40]}' is no date {like}"
         raise Defect(cause, _FIX, "data.time")
-    is_plain, whole = _have_one_order(whole), _with_one_place_for_the_year(whole)
+    is_plain = _have_one_order(whole)
+    whole = _with_one_place_for_the_year(whole)
     if not _have_one_order(whole):
         raise _ambiguous(text, whole)
     form, dates = next(iter(whole.items()))

@@ -16,7 +16,7 @@ import pytest
 from helpers import assert_same_numbers, plan, term
 
 import simlab
-from simlab.api.running import run_and_draw
+from simlab.api.calls import run_and_draw
 from simlab.study.jobs import cluster, scheduling
 
 pytestmark = pytest.mark.system

@@ -48,7 +48,8 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
 def losses(canvas: Canvas, result: Run) -> None:
     """Draw the distribution of the loss over datasets: quantiles, or a histogram."""
     (panel,) = canvas.make_panels()
-    mean, name = result.term(result.record.dataset_loss), result.problem.draw_loss
+    mean = result.term(result.record.dataset_loss)
+    name = result.problem.draw_loss
     if len(mean) == 1:
         _histogram(canvas, panel, result.arrays["losses"][:, 0], mean["estimate"][0], name)
         return
@@ -80,7 +81,8 @@ def paths(canvas: Canvas, result: Run) -> None:
     words, K = canvas.words, len(result.values)
     present = [name for name in records.dropna(axis=1, how="all") if name in result.terms]
     terms = canvas.options.terms or present[:2]
-    for term in sorted(set(terms) - set(present)):
+    if wrong := set(terms) - set(present):
+        term = min(wrong)
         raise InputError(f"terms: the records have no {term}. {suggest(term, present)}")
     if K == 1 or not terms:
         raise InputError("paths: needs a grid of several values, and a loss. Ask for losses.")
@@ -195,11 +197,15 @@ def weights(canvas: Canvas, result: Run) -> None:
     if (mean := result.sample("weight_mean", "weights")) is None:
         raise InputError("weights: only a simulation on a basis has them. Ask for another figure.")
     sd, limit = result.arrays["weight_sd"], result.arrays.get("weight_limit")
-    reliable, unit = result.column("weight_norm2", "reliable"), "weight (mean ± sd)"
+    reliable = result.column("weight_norm2", "reliable")
+    unit = "weight (mean ± sd)"
     if canvas.options.dataset is not None:
         index = sample_index(result, canvas.options.dataset)
-        mean, reliable, unit = result.arrays["weights"][index], np.ones_like(reliable), "weight"
-        sd, limit = 0 * mean, None if limit is None else result.arrays["limits"][index, 0]
+        mean = result.arrays["weights"][index]
+        reliable = np.ones_like(reliable)
+        unit = "weight"
+        sd = 0 * mean
+        limit = None if limit is None else result.arrays["limits"][index, 0]
     (panel,) = canvas.make_panels()
     if len(result.values) == 1:
         _weights_side_by_side(canvas, panel, mean[0], sd[0], bool(reliable[0]))

@@ -24,8 +24,11 @@ from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
 _MOST_BASIS_FUNCTIONS, _MOST_ROWS = 64, 16
-FIT, MEAN_FIT, TRUTH = LineStyle(RED), LineStyle(BLUE), LineStyle(BLACK, (3, 1.5))
-SAMPLE_FIT, _RESIDUAL = LineStyle(ORANGE, width=0.4), LineStyle(GREY, width=0.55)
+FIT = LineStyle(RED)
+MEAN_FIT = LineStyle(BLUE)
+TRUTH = LineStyle(BLACK, (3, 1.5))
+SAMPLE_FIT = LineStyle(ORANGE, width=0.4)
+_RESIDUAL = LineStyle(GREY, width=0.55)
 _SHADES = mpl.colors.LinearSegmentedColormap.from_list("density", [(0, 0, 0, 0), (0, 0, 0, 0.2)])
 
 
@@ -37,7 +40,9 @@ def fits(canvas: Canvas, result: Run | RunSet) -> None:
     limits = []
     for panel, run, k in _fit_panels(canvas, result):
         arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
-        x, samples, mean = x_positions(run), arrays["fits"][:, k].T, arrays["mean_fit"][k]
+        x = x_positions(run)
+        samples = arrays["fits"][:, k].T
+        mean = arrays["mean_fit"][k]
         if canvas.options.dataset is not None:
             samples = samples[:, : sample_index(run, canvas.options.dataset) + 1]
             mean = samples.mean(axis=1)
@@ -74,7 +79,8 @@ def pointwise(canvas: Canvas, result: Run) -> None:
     x, several, drawn = arrays["x"][:, 0], has_several_inputs(result), []
     for panel, _, k in panels:
         for term in terms:
-            style, y = LineStyle.of_term(declared(term, [result])), arrays.along_x(term)[k]
+            style = LineStyle.of_term(declared(term, [result]))
+            y = arrays.along_x(term)[k]
             dots = style.points | {"markersize": 2, "markeredgewidth": 0}
             (line,) = panel.plot(x, y, **(dots if several else style.line))
             handle = line if several else LineStyle(style.colour, style.dashes)
@@ -95,13 +101,15 @@ def basis(canvas: Canvas, result: Run) -> None:
     if not has_basis(result):
         raise InputError("basis: is drawn only for one input and a learner that uses a basis.")
     (panel,) = canvas.make_panels()
-    x, functions = result.arrays["x"][:, 0], result.arrays["basis"][:, 1:_MOST_BASIS_FUNCTIONS]
+    x = result.arrays["x"][:, 0]
+    functions = result.arrays["basis"][:, 1:_MOST_BASIS_FUNCTIONS]
     name = f"φⱼ(x), j = 1 … {functions.shape[1]}"
     # Waves would hide each other, so each gets a row of its own.
     if result.config["basis"]["kind"] in ("fourier", "wavelet", "random_fourier"):
         functions = functions[:, :_MOST_ROWS]
         rows = np.arange(1, functions.shape[1] + 1)
-        functions, name = rows + 0.45 * ratio(functions, np.abs(functions).max(axis=0)), "φⱼ(x)"
+        functions = rows + 0.45 * ratio(functions, np.abs(functions).max(axis=0))
+        name = "φⱼ(x)"
         named = rows[:: 1 + len(rows) // 9]
         panel.set_yticks(named, [f"j = {j}" for j in named])
         if len(rows) < result.arrays["basis"].shape[1] - 1:
@@ -181,7 +189,8 @@ def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Ru
             "figure: only a simulation with h, inputs and predictions has fits along x. Ask for "
             "tradeoff or losses."
         )
-    aesthetics, sharing = Aesthetics.read(runs, canvas.options), {"sharey": True}
+    aesthetics = Aesthetics.read(runs, canvas.options)
+    sharing = {"sharey": True}
     sharing["sharex"] = len({(x_positions(run).min(), x_positions(run).max()) for run in runs}) == 1
     if isinstance(result, Run):
         places = grid_indices(result, at, only_best=canvas.has_one_panel)
@@ -214,7 +223,8 @@ def dataset(canvas: Canvas, result: Run | RunSet) -> None:
     limits, panels = [], list(_fit_panels(canvas, result))
     for panel, run, k in panels:
         index, arrays = sample_index(run, canvas.options.dataset), run.arrays
-        several, (points, t) = has_several_inputs(run), dataset_points(run, index)
+        several = has_several_inputs(run)
+        points, t = dataset_points(run, index)
         x, y = x_positions(run), arrays["fits"][index, k]
         size = _draw_points(canvas, panel, run, index)
         _draw_truth(canvas, panel, run)
@@ -262,7 +272,9 @@ def _draw_residuals(
 
 def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
     """Shade p(t | x) as a share of its peak at each x, so that wide noise is visible too."""
-    shape, h, sd = run.arrays.get("noise_density"), run.arrays["h"], run.arrays["sd"]
+    shape = run.arrays.get("noise_density")
+    h = run.arrays["h"]
+    sd = run.arrays["sd"]
     if shape is None or not sd.any() or has_several_inputs(run):
         return
     panel.set_ylim(*canvas.options.ylim or panel.get_ylim())

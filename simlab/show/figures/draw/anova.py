@@ -92,7 +92,8 @@ def _bars(canvas: Canvas, runs: list[Run]) -> None:
     runs = canvas.subsample(runs, 40, "runs")
     rows = pd.concat(run.at_best.assign(value=index) for index, run in enumerate(runs))
     table, total = _nonzero_effects(rows), _variance(rows)
-    (panel,), left = canvas.make_panels(rows_of_text=2 * len(runs) + 2), np.zeros(len(runs))
+    (panel,) = canvas.make_panels(rows_of_text=2 * len(runs) + 2)
+    left = np.zeros(len(runs))
     for name, widths in table.items():
         bars = panel.barh(table.index, widths, 0.7, left, **_effect_style(name))
         canvas.add_to_legend(canvas.words.term(name, runs[0]), bars[0])

@@ -14,10 +14,12 @@ from simlab.show.figures.draw.along_grid import grid_title
 from simlab.show.figures.selection import grid_indices, sample_index
 from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREEN, GREY, ORANGE, RED, LineStyle
 from simlab.show.text.labels import weight_name
-from simlab.simulation.metrics.geometry import MOST_WEIGHTS
+from simlab.simulation.metrics.samples import MOST_WEIGHTS
 from simlab.study.storage.run import Run
 
-_CONTOUR, _PATH, _PENALTY = LineStyle(GREY, width=0.5), LineStyle(RED), LineStyle(GREEN, (3, 1.5))
+_CONTOUR = LineStyle(GREY, width=0.5)
+_PATH = LineStyle(RED)
+_PENALTY = LineStyle(GREEN, (3, 1.5))
 _WORST_CONDITION, _MOST_MARKED = 1e11, 60
 
 
@@ -39,7 +41,8 @@ def objective(canvas: Canvas, result: Run) -> None:
     lowest, curvature = _profile(R, pair)
     path = arrays["weights"][index if len(arrays["weights"]) > 1 else 0][:, pair]
     solutions = arrays["solutions"] if len(arrays.get("solutions", ())) else arrays["weights"]
-    places, best = grid_indices(result, options.at, only_best=True), arrays["best_weights"][pair]
+    places = grid_indices(result, options.at, only_best=True)
+    best = arrays["best_weights"][pair]
     clouds = solutions[:, places][..., pair]
     shown = [*np.nanquantile(clouds, [0.005, 0.995], axis=0).reshape(-1, 2), *path, lowest, best]
     panels = canvas.make_panels(len(places), sharex=True, sharey=True, squares=True)
@@ -97,7 +100,8 @@ def _profile(R: Array, pair: list[int]) -> tuple[Array, Array]:
 def _frame(panel: Axes, points: Array) -> None:
     """Show all these points (n, 2), with one scale for both axes if their ranges are alike."""
     points = points[np.isfinite(points).all(axis=1)]
-    centre, reach = (points.max(axis=0) + points.min(axis=0)) / 2, 0.6 * np.ptp(points, axis=0)
+    centre = (points.max(axis=0) + points.min(axis=0)) / 2
+    reach = 0.6 * np.ptp(points, axis=0)
     reach = np.where(reach > 0, reach, reach.max() or 1)
     reach = np.full(2, reach.max()) if reach.max() < 5 * reach.min() else reach
     low, high = centre - reach, centre + reach
@@ -149,7 +153,8 @@ def spectrum(canvas: Canvas, result: Run) -> None:
     )
     if is_zero.any():
         hollow: Any = {"color": BLACK, "mfc": "white", "mew": 0.7, "ms": size}
-        heights, edge = np.full(is_zero.sum(), 0.025), left.get_xaxis_transform()
+        heights = np.full(is_zero.sum(), 0.025)
+        edge = left.get_xaxis_transform()
         canvas.plot(left, "eigenvalue 0", j[is_zero], heights, "v", transform=edge, **hollow)
     for number, k in enumerate(places):
         style = LineStyle.numbered(COLOURS[number % len(COLOURS)], number)

@@ -143,7 +143,8 @@ def _over_two_keys(
     is_small = max(cells.shape) <= _MOST_WRITTEN
     for row in rows.to_dict("records"):
         run = runs[row[RUN]]
-        x, y = across.index(show(value_of(run, keys[0]))), down.index(show(value_of(run, keys[1])))
+        x = across.index(show(value_of(run, keys[0])))
+        y = down.index(show(value_of(run, keys[1])))
         cells[y, x] = row["estimate"]
         *colour, _ = shading["cmap"](shading["norm"](row["estimate"]))
         ink = "white" if np.dot(colour, [0.3, 0.6, 0.1]) < 0.5 else BLACK

@@ -51,7 +51,8 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
     places = grid_indices(run, canvas.options.at, only_best=True)
     panels = canvas.make_panels(4 * len(places), 4, sharex=True, sharey=True, squares=True)
     rows = np.reshape(np.array(panels, dtype=object), (-1, 4))
-    h, errors = arrays["plane_h"], [arrays[f"plane_{n}"][places] for n in ("bias2", "variance")]
+    h = arrays["plane_h"]
+    errors = [arrays[f"plane_{n}"][places] for n in ("bias2", "variance")]
     low, high = np.nanmin(h), np.nanmax(h)
     of_fits: Any = {"cmap": "viridis", "vmin": low, "vmax": high if high > low else low + 1}
     # A few extreme corners would leave the rest of the plane blank.
@@ -85,7 +86,8 @@ def _boundaries(canvas: Canvas, run: Run) -> None:
     for panel, k in zip(panels, places, strict=True):
         truth, mean_fit, fits = _probabilities(run, k)
         for label in range(truth.shape[1]):
-            colour, marker = _COLOURS[label % len(_COLOURS)], _MARKERS[label % len(_MARKERS)]
+            colour = _COLOURS[label % len(_COLOURS)]
+            marker = _MARKERS[label % len(_MARKERS)]
             look = {"color": colour, "ms": size, "mew": 0, "alpha": 0.75, "zorder": 3}
             canvas.plot(panel, f"class {label}", *x[t == label].T, marker, **look)
         for fit in fits:

@@ -28,7 +28,9 @@ def segments(canvas: Canvas, result: Run) -> None:
     rows = by_segment(result, column)
     total = rows[rows["term"] == "expected_loss"]
     (panel,) = canvas.make_panels(rows_of_text=int(1.5 * len(total)) + 2)
-    places, left, parts = np.arange(len(total)), np.zeros(len(total)), summands(result.terms)
+    places = np.arange(len(total))
+    left = np.zeros(len(total))
+    parts = summands(result.terms)
     for term, hatch in zip(parts, ("", "..."), strict=False):
         widths = rows["estimate"][rows["term"] == term].to_numpy()
         style: Any = {

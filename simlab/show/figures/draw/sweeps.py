@@ -168,13 +168,15 @@ def differences(canvas: Canvas, sweep: RunSet) -> None:
 def _terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str]) -> None:
     """Draw a row for each run, with its terms at its best grid value."""
     lowest = sorted(sweep.runs, key=lambda run: run.column(run.record.ranked_by)[run.best_index])
-    runs, words = [run for run in sweep.runs if run in lowest[:_MOST_ROWS]], canvas.words
+    runs = [run for run in sweep.runs if run in lowest[:_MOST_ROWS]]
+    words = canvas.words
     labels = [words.run(run) for run in runs]
     panel = _row_panel(canvas, sweep, labels, has_terms=True)
     table = pd.concat(run.at_best.assign(place=place) for place, run in enumerate(runs))
     marks.label_rows(canvas, panel, labels)
     for index, term in enumerate(terms):
-        rows, dots = table[table["term"] == term], LineStyle.of_term(declared(term, runs)).points
+        rows = table[table["term"] == term]
+        dots = LineStyle.of_term(declared(term, runs)).points
         y = rows["place"] + 0.6 * ((index + 0.5) / len(terms) - 0.5)
         panel.hlines(y, rows["ci_low"], rows["ci_high"], color=dots["color"])
         canvas.plot(panel, words.term(term, runs[0], terms), rows["estimate"], y, **dots)
@@ -227,7 +229,8 @@ def _draw_sweep_lines(
     colours, dashes = hue.line_styles("hue"), dash.line_styles("dash")
     styles = {}
     for series in sorted(rows["series"].unique()):
-        colour, own = colours[series // len(dashes)], dashes[series % len(dashes)]
+        colour = colours[series // len(dashes)]
+        own = dashes[series % len(dashes)]
         styles[series] = replace(own, colour=colour.colour) if aesthetics.dash else colour
     axes = {
         param: GridAxis.choose(str(param), own["value"].to_numpy(dtype=float), canvas.options.logx)

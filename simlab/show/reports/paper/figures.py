@@ -52,11 +52,13 @@ class Panel:
     ) -> "Panel":
         """Read a panel, and check everything that can be known before its runs are computed."""
         with part.blamed():
-            for key in sorted({"plot", "of"} - keys.keys()):
+            if wrong := {"plot", "of"} - keys.keys():
+                key = min(wrong)
                 raise InputError(
                     f"{key}: is missing. Write, for example, {{plot: tradeoff, of: NAME}}."
                 )
-            name, selection = str(keys["plot"].value()), RunSelection.read("of", keys["of"], known)
+            name = str(keys["plot"].value())
+            selection = RunSelection.read("of", keys["of"], known)
             as_run = len(selection.jobs) == 1 and name in RUN_FIGURES
             of_sweep = selection.is_sweep and not as_run
             if name in RUN_FIGURES.keys() - SWEEP_FIGURES.keys() and of_sweep:
@@ -81,7 +83,8 @@ def _options_of_panel(
 ) -> FigureOptions:
     """Drop the inherited options that do not apply to a panel. Its `own` options must apply."""
     unused = options.unused_by(figure)
-    for key in sorted(set(unused) & set(own)):
+    if wrong := set(unused) & set(own):
+        key = min(wrong)
         raise InputError(f"{key}: is no option of {figure}. Remove it.")
     swept = {*selection.jobs[0].point, TERM, RUN, "grid", selection.jobs[0].param}
     not_swept = [key for key in AESTHETICS if key not in own and getattr(options, key) not in swept]

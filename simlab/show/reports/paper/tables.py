@@ -74,7 +74,8 @@ def _summary_cells(result: Run | RunSet, options: FigureOptions, words: Wording)
             found = {t: tables.cell(run.row(t, k)) for t in terms if t in run.terms}
             rows.append(row | found)
     cells = pd.DataFrame(rows).fillna("")
-    for term in sorted(set(options.terms or []) - set(cells)):
+    if wrong := set(options.terms or []) - set(cells):
+        term = min(wrong)
         raise InputError(f"terms: these runs have no {term}. Remove it.")
     return _with_labels(cells, words, result.runs[0], list(cells["run"]))
 
