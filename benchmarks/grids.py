@@ -14,6 +14,8 @@ from speed import LAMBDAS, default_datasets, one_core
 from threadpoolctl import threadpool_limits
 from xgboost import XGBRegressor
 
+import simlab
+
 TEST = np.linspace(0, 1, 512)[:, None]
 STUMPS = partial(GradientBoostingRegressor, max_depth=1)
 # The estimator, its parameter, the grid, simlab's L, and the least ratio.
@@ -97,6 +99,50 @@ def tuning():
     yield Figure("GridSearchCV over 8 depths, against a tuned tree", ratio, least=10)
 
 
+def _penalty(M, order=2):
+    differences = np.diff(np.eye(M)[1:], order, axis=0)
+    return differences.T @ differences
+
+
+class PSpline(simlab.Learner):
+    parameter, uses_basis = "lambda", True
+
+    def fit_batch(self, x, t, grid):
+        systems = (x.mT @ x)[:, None] + grid[:, None, None] * _penalty(x.shape[2])
+        return np.linalg.solve(systems, (x.mT @ t[:, :, None])[:, None])[..., 0]
+
+
+def _bumps(x):
+    return np.exp(-((x.reshape(-1, 1) - np.linspace(0, 1, 9)) ** 2) / (2 * 0.15**2))
+
+
+def _design(x):
+    return np.column_stack([np.ones(len(x)), _bumps(x)])
+
+
+_PENALTY = _penalty(10)
+
+
+def p_spline(x, t, penalty):
+    design = _design(x)
+    weights = np.linalg.solve(design.T @ design + penalty * _PENALTY, design.T @ t)
+    return lambda points: _design(points) @ weights
+
+
+def own_learner():
+    """The manual's P-spline at N = 25, as a subclass of Learner and as a plain function."""
+    for grid in (np.logspace(-3, 1, 9).tolist(), [0.1]):
+        batched = partial(one_core, learner=PSpline, basis=_bumps, grid=grid, L=4000)
+        plain = partial(one_core, learner=p_spline, param="penalty", grid=grid, L=4000)
+        ours, theirs = (
+            each().decomposition.query("term == 'expected_loss'")["estimate"]
+            for each in (batched, plain)
+        )
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6)
+        what = f"A P-spline on a grid of {len(grid)}: a plain function, against a `Learner`"
+        yield Figure(what, time_ratio(plain, batched, 3), least=10 if len(grid) > 1 else None)
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(estimators, lasso, tuning)
+        main(estimators, lasso, tuning, own_learner)

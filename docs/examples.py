@@ -21,14 +21,14 @@ PICTURE = re.compile(r'src="(.*?)" data-from="(.*?)"')
 
 
 def refreshed(page):
-    printed = io.StringIO()
+    printed, variables = io.StringIO(), {}
 
     def run(block):
         language, code = block.groups()
         if file := re.match(r"# (\S+\.(py|yaml))\n", code):
             Path(file[1]).write_text(code, encoding="utf-8")
         elif language == "python":
-            exec(code, {})
+            exec(code, variables)
         elif language == "sh":
             printed.seek(printed.truncate(0))
             for line in code.replace("\\\n", "").splitlines():

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from simlab.api.results import Result, Sweep, unwrap
 from simlab.core.errors import InputError, SimlabWarning
+from simlab.core.notes import coded
 from simlab.results.merging import merge_results
 from simlab.show.figures.canvas import Panels
 from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES
@@ -258,7 +259,11 @@ def _figure(name: str, given: Any, ax: Panels, keywords: dict[str, Any]) -> Figu
         pyplot.close(pyplot.figure())
     canvas = kind.draw(result, options, ax=ax, managed=True)
     unused = [key for key in OPTIONS if key in keywords and OPTIONS[key].whole_figure]
-    ignored = [f"{key} has no effect on given Axes." for key in unused if ax is not None]
+    ignored = [
+        coded("no-effect", f"{key} has no effect on given Axes.")
+        for key in unused
+        if ax is not None
+    ]
     for note in ignored + figure_notes([FigureNotes.of(canvas)], options):
         warnings.warn(note, SimlabWarning, stacklevel=3)
     return canvas.figure

@@ -50,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     lost = getattr(sys.stdout, "lost", None)
     # A reader such as `head` closes the pipe when it has had enough.
     if lost and not isinstance(lost, BrokenPipeError):
-        print(f"simlab: warning: the output is lost ({lost.strerror}).", file=sys.stderr)
+        warning = f"the output is lost ({lost.strerror}). [output-lost]"
+        print(f"simlab: warning: {warning}", file=sys.stderr)
     return status
 
 

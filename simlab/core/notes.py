@@ -89,8 +89,10 @@ Code = Literal[
     "global-generator",
     "old-outputs",
     "backup",
+    "output-lost",
     "thinned",
     "figure",
+    "latex-characters",
     "earlier-release",
 ]
 

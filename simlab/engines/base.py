@@ -17,7 +17,7 @@ from simlab.core.inference.estimate import DRAWS, NODES, Bounds, Estimate
 from simlab.core.inference.intervals import jackknife
 from simlab.core.moments import Moments
 from simlab.core.notes import Advice, Note
-from simlab.core.terms import NAMES, POINTWISE, Terms, in_order
+from simlab.core.terms import POINTWISE, Terms, in_order
 from simlab.engines.accumulator import Accumulator, Observations, in_whole_groups
 from simlab.engines.experiment import Experiment
 from simlab.engines.metrics.base import Batch, Decomposition, Estimates, Metric, Values
@@ -217,7 +217,7 @@ class Engine(ABC):
 
     def arrays(self, run: Accumulator, draws: range) -> dict[str, Array]:
         """Return the arrays that are stored for figures and frames, of a run with these draws."""
-        along_x = [name for name in run.curves if name in NAMES]
+        along_x = [name for name in run.curves if name in self.terms(run.measures)]
         means = {name: run.curves[name].average[..., 0] for name in along_x}
         found = run.first | {POINTWISE + name: values for name, values in means.items()}
         for metric in self.metrics:

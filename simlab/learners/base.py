@@ -45,7 +45,8 @@ class Learner(Component):
     """Fits a whole batch of datasets at every value of a grid.
 
     A subclass defines `fit_batch`. Each annotated field becomes a key under `learner`. The class,
-    or an instance of it, is a value of `learner`.
+    or an instance of it, is a value of `learner`. An instance cannot be changed, so `fit_batch`
+    keeps what it has fitted in local variables.
 
     Attributes:
         parameter: The name of what the grid sets, or None if there is no grid.

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ FitBatch = Callable[..., Any]
 
 # Fits predict at so many points at a time, so that their memory does not grow with the points.
 _BLOCK = 256
+_WARNED = "fit_batch warned on some datasets: {detail}"
 _TRIAL_DATASETS, _TRIAL_ROWS = 3, 250
 # A guess at the memory stops here, where a batch has only one dataset.
 _LARGEST_GUESS = 10**8
@@ -111,7 +113,8 @@ class _Calls(Fits):
         if not self._alone:
             events = _guarded(work, {indices[0]: slice(None)})
             if RAISED not in events:
-                return events
+                # A warning does not say which of the datasets it is about.
+                return {kind: replace(each, message=_WARNED) for kind, each in events.items()}
         return _guarded(work, {index: slice(row, row + 1) for row, index in enumerate(indices)})
 
 

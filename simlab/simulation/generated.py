@@ -11,10 +11,11 @@ import numpy as np
 from simlab.core import interruptions, limits
 from simlab.core.arrays import Array, as_number
 from simlab.core.errors import FAILURES, InputError, describe
-from simlab.core.losses import LOSSES, Loss, Squared, are_probabilities, as_truth
+from simlab.core.losses import LOSSES, Brier, Loss, Squared, are_probabilities, as_truth
 from simlab.core.points import Datasets, TestSet, contrasts_of
 from simlab.core.problem import Config, Description, Domain, Features, Need, Problem, rounding_of
 from simlab.core.streams import Streams
+from simlab.core.words import listed
 from simlab.engines.base import Engine
 from simlab.engines.experiment import Experiment
 from simlab.simulation.descriptions import describe_generated
@@ -25,6 +26,8 @@ from simlab.simulation.samplers import check_random, check_repeatable
 _RULE = "It must take (rng, n), and give x (n, d), t (n,) and perhaps a mapping of true values."
 # The test points come from at least so many datasets, which are the parts for their error.
 _TEST_PARTS = 32
+# With so many parts, chance exceeds this many standard errors about once in a million runs.
+_SURE = 6
 _TRIAL_POINTS, _MOST_TRIAL_DATASETS = 2_000, 20
 
 
@@ -210,9 +213,23 @@ class Generated(Problem):
                 "data: h must be the mean of t, or the probability of the second of two classes, "
                 "or a column for each class, in sorted order. Mend it, or leave it out."
             )
+        if h.ndim == 2:
+            self._check_order_of_classes(truth, observed)
         if loss.classifies:
             return truth, loss.least(truth)
         return truth, loss.of(loss.encode(truth), observed)
+
+    def _check_order_of_classes(self, truth: Array, observed: Array) -> None:
+        """Refuse probabilities whose Brier score on the labels is not the one that they imply."""
+        brier = Brier()
+        gaps = brier.of(truth, observed) - brier.least(truth)
+        # Neighbouring rows come from one dataset, and may be dependent.
+        means = np.array([each.mean() for each in np.array_split(gaps, _TEST_PARTS)])
+        if means.mean() > _SURE * means.std(ddof=1) / np.sqrt(_TEST_PARTS) + 1e-9:
+            raise InputError(
+                "data: the labels do not follow the probabilities that h gives. Give its columns "
+                f"in the sorted order of the labels: {listed([*map(str, self.classes)])}."
+            )
 
     def _check_one_population(self) -> None:
         x = self._trial[0].x

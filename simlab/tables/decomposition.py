@@ -15,9 +15,7 @@ from simlab.engines.metrics.decomposition import ON_THE_FLOOR, floor_warning, fl
 from simlab.engines.metrics.split import PLUGINS, SPLIT
 from simlab.tables.experiment import Resampling, TestRows
 from simlab.tables.inference import few_fits
-
-# The name of the lower bound on each bias, which a reference model gives.
-BIAS_BOUNDS = {"bias2_plus_noise": "bias2_at_least", "bias_plus_noise": "bias_at_least"}
+from simlab.tables.inference.advice import BIAS_BOUNDS
 
 # The measures for the loss of a round's first fit, and for that of the average of its fits.
 ONE_FIT, AVERAGE = "one fit", "average"

@@ -24,11 +24,12 @@ from simlab.engines.metrics.user import UserTerms
 from simlab.engines.workload import FLOPS, Workload, bytes_of_fit
 from simlab.tables.advice import advise, table_remarks
 from simlab.tables.checks import table_notes
-from simlab.tables.decomposition import BIAS_BOUNDS, RoundDecomposition, row_means
+from simlab.tables.decomposition import RoundDecomposition, row_means
 from simlab.tables.description import most_fits_to_all_rows
 from simlab.tables.experiment import Resampling, Round
 from simlab.tables.full_size import FullSize
 from simlab.tables.inference import both_roles
+from simlab.tables.inference.advice import BIAS_BOUNDS
 from simlab.tables.inference.fold_losses import with_level_of_noise
 from simlab.tables.inference.large_losses import missed_tail_factor
 from simlab.tables.inference.split_half import HALVES, table_deviations, train_deviations

@@ -38,10 +38,7 @@ nn = torch.nn
 
 from simlab.learners.networks.architectures import Perceptron  # noqa: E402
 from simlab.learners.networks.own import OwnModule  # noqa: E402
-from simlab.learners.networks.training import (
-    Optimizer,
-    squared_errors,
-)
+from simlab.learners.networks.training import Optimizer, squared_errors  # noqa: E402
 
 SMALL = ("learner=network", "learner.width=5", "grid=[3,30]", "nodes=64")
 ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "sigmoid": nn.Sigmoid, "gelu": nn.GELU}

@@ -146,3 +146,19 @@ def test_a_mistake_in_the_axes_is_refused(level, cause):
 
     with pytest.raises(simlab.InputError, match=cause):
         simlab.run(learner=Wrong)
+
+
+def test_a_key_wins_over_the_field_of_an_instance(short_tail_check):
+    sweep = simlab.run(learner=OwnRidge(scale=3), sweep={"learner.scale": [1, 10]}, grid=1, L=8)
+    for run, penalty in zip(sweep, (1, 10), strict=True):
+        assert_same_split(run, simlab.run(grid=penalty, L=8))
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("cost: float = 1", "uses that name"), ("def fit(self, x, t): ...", "define fit_batch")],
+)
+@pytest.mark.filterwarnings("ignore:Field name")
+def test_a_name_that_the_base_class_uses_is_refused(body, cause, tmp_path, refused):
+    (tmp_path / "own.py").write_text(f"import simlab\nclass Own(simlab.Learner):\n    {body}\n")
+    assert cause in refused("run", "learner=own.py:Own")

@@ -80,3 +80,12 @@ def test_the_map_draws_every_class_and_the_bayes_boundary():
 def test_columns_that_are_no_probabilities_are_refused():
     with pytest.raises(simlab.InputError, match="not probabilities that sum to 1"):
         simlab.run(h=lambda x: 2 * three(x), loss="log", learner="tree")
+
+
+def test_columns_in_another_order_than_the_labels_are_refused():
+    def unsorted(rng, n):
+        x, t, truth = draw(rng, n)
+        return x, np.where(t == "a", "z", t), truth
+
+    with pytest.raises(simlab.InputError, match="sorted order of the labels: b, c and z"):
+        simlab.run(data=unsorted, loss="brier", learner="tree")

@@ -102,3 +102,10 @@ def test_copies_are_found_although_each_row_has_a_number_of_its_own():
     pd.concat([rows, rows[:40]], ignore_index=True).rename_axis("id").to_csv("a.csv")
     problem = engine_for("data.path=a.csv", "data.target=t").experiment.problem
     assert problem.record.test_groups == 80
+
+
+def test_copies_do_not_make_every_column_give_the_target_away():
+    *inputs, t = np.random.default_rng(0).normal(size=(4, 100))
+    x = np.column_stack(inputs)
+    result = decompose(Ridge(), np.tile(x, (2, 1)), np.tile(t, 2), L=8)
+    assert {"copies", "target-leak"} & set(result.notes["code"]) == {"copies"}

@@ -121,7 +121,7 @@ def _spelled_out(layer: dict[str, Any]) -> dict[str, Any]:
     for key in ("basis", "learner", "learner.of"):
         if isinstance(own := layer.get(key), Basis | Learner):
             fields = {f"{key.partition('.')[0]}.{name}": value for name, value in own}
-            layer = layer | {key: type(own)} | fields
+            layer = fields | layer | {key: type(own)}
     for key in ("learner", "learner.of"):
         learner = layer.get(key)
         is_object = not isinstance(learner, str | int | float | None)

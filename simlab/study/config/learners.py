@@ -38,6 +38,8 @@ def read_learner(settings: Settings, loss: Loss) -> Learner:
 def _own(settings: Settings, loss: Loss, key: str, tuning_keys: Collection[str] = ()) -> Learner:
     """Build the user's subclass of `Learner`, or the user's method, which this key names."""
     if kind := learner_class(settings[key]):
+        if [*inspect.signature(kind.fit).parameters] != ["self", "data", "task"]:
+            raise InputError(f"{key}: {kind.__name__} must define fit_batch, in place of fit.")
         if taken := sorted(kind.model_fields.keys() & set(tuning_keys)):
             raise InputError(f"learner.{taken[0]}: is a key of the tuning. Rename your field.")
         return _of_class(kind, settings, loss, tuning_keys)

@@ -38,8 +38,12 @@ def own_keys(group: str, code: Any) -> dict[str, Any]:
 
 
 def _fields(group: str, kind: type[Component]) -> dict[str, Any]:
-    if "kind" in kind.model_fields:
-        raise InputError(f"{group}.kind: names the class itself. Give your field another name.")
+    base = Learner if group == "learner" else Basis
+    if taken := [name for name in kind.model_fields if name == "kind" or hasattr(base, name)]:
+        raise InputError(
+            f"{group}.{taken[0]}: simlab.{base.__name__} uses that name. Give your field another "
+            "name. To set one of simlab's own attributes, leave out the annotation."
+        )
     return {
         f"{group}.{name}": None
         if field.is_required()

@@ -10,6 +10,10 @@ from simlab.core.inference.estimate import Estimate
 from simlab.core.inference.intervals import interval
 from simlab.core.notes import AdviceKind
 
+# The name of the lower bound on each bias, which a reference model gives.
+BIAS_BOUNDS = {"bias2_plus_noise": "bias2_at_least", "bias_plus_noise": "bias_at_least"}
+
+
 _TERMS: dict[AdviceKind, str] = {"more_rows": "gain", "less_variance": "averaging_gain"}
 
 
@@ -54,9 +58,8 @@ class Evidence:
                 amounts[kind] = Interval.of(terms[name], index)
         loss = float(all_rows.value[index])
         variance = _variance_left(terms, index)
-        for bias in ("bias", "bias2"):
-            bound = terms.get(f"{bias}_at_least")
-            whole = terms.get(f"{bias}_plus_noise")
+        for bias, lower_bound in BIAS_BOUNDS.items():
+            whole, bound = terms.get(bias), terms.get(lower_bound)
             if bound and whole:
                 reference = whole.minus(bound, shared=whole.deviations)
                 gap = Interval.of(all_rows.minus(reference, shared=reference.deviations), index)

@@ -57,7 +57,8 @@ def _prepared(
     all_targets = pd.concat([each.targets for each in cleaned], ignore_index=True)
     targets, classes = _targets(all_targets, loss)
     weights = _weights(cleaned, notes)
-    groups, times, other_copies = relations(cleaned, inputs, all_targets, keys.copies, notes)
+    related = relations(cleaned, inputs, all_targets, keys.copies, notes)
+    groups, times, other_copies, originals = related
     sampling = Structured.of(groups, targets if keys.stratify and loss.classifies else None)
     folds = _folds(cleaned, times, keys, sampling, streams)
 
@@ -112,7 +113,9 @@ def _prepared(
             changed = keys.model_copy(update={key: value})
             other = _prepared(parts, changed, loss, wanted, streams, looks_for_leaks=False)
             table.alternatives.append(Alternative(f"data.{key}", value, other))
-    named = map(str, leaks.giving_target_away(inputs, all_targets, loss.classifies))
+    # In any column, a row's nearest neighbour would be its own copy.
+    once = inputs.iloc[originals], all_targets.iloc[originals]
+    named = map(str, leaks.giving_target_away(*once, loss.classifies))
     table.giveaways.extend(name for name in named if ("group", name) not in settings)
     if not (loss.classifies or table.giveaways):
         notes += suspicious.exact_sum(inputs, all_targets)

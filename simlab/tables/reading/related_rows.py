@@ -15,12 +15,13 @@ class Relations(NamedTuple):
     """Each row's number among the `groups`, and its rank among the distinct `times`.
 
     If it is unclear whether equal rows are copies, `other_copies` is the value of data.copies that
-    was not taken.
+    was not taken. `originals` selects the rows that are no copy of an earlier row.
     """
 
     groups: np.ndarray | None
     times: np.ndarray | None
     other_copies: str | None = None
+    originals: np.ndarray | slice = slice(None)
 
 
 def relations(
@@ -52,9 +53,10 @@ def relations(
     # A copy belongs where its first row does. The user's own test rows stay where they are.
     order = np.arange(len(inputs)) if times is None else np.argsort(times, kind="stable")
     first = order[np.unique(copies.sets[order], return_index=True)[1]][copies.sets]
+    originals = np.unique(first)
     first[training_rows:] = np.arange(training_rows, len(inputs))
     groups = copies.sets if groups is None else pd.factorize(groups[first])[0]
-    return Relations(groups, None if times is None else _ranks(times[first]), other)
+    return Relations(groups, None if times is None else _ranks(times[first]), other, originals)
 
 
 def _note_of(copies: Copies, training_rows: int, setting: str) -> Note:

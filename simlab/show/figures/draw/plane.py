@@ -13,10 +13,19 @@ from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw.along_grid import grid_title
 from simlab.show.figures.draw.along_x import TRUTH, has_many_classes, mark_title_if_unreliable
 from simlab.show.figures.selection import grid_indices, sample_index
-from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREEN, GREY, RED, LineStyle
+from simlab.show.figures.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    RED,
+    SKY,
+    LineStyle,
+)
 from simlab.study.storage.run import Run
 
-_COLOURS = (BLUE, RED, *(colour for colour in COLOURS if colour not in (BLUE, RED, GREEN, BLACK)))
+_COLOURS = (BLUE, RED, PINK, SKY, ORANGE, GREY)
 _MARKERS = "o^sDvPX"
 _SAMPLE, _MOST_BOUNDARIES = LineStyle(GREY, width=0.4), 8
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simlab.core.errors import InputError
+from simlab.core.notes import coded
 from simlab.core.shell import command
 from simlab.core.user_code import plugins
 from simlab.show.figures import saving
@@ -81,7 +82,7 @@ class Paper:
                 else:
                     notes += saving.save(figure, path)
             found = [note for canvas in canvases for note in canvas.notes] + size_notes(own.options)
-            notes += [f"figures.{name}: {note}" for note in dict.fromkeys(found)]
+            notes += [coded("figure", f"figures.{name}: {note}") for note in dict.fromkeys(found)]
         notes += [f"tables.{name}: {note}" for name, (_, found) in tables.items() for note in found]
         for name, (texts, _) in tables.items():
             for medium, text in texts.items():
@@ -92,7 +93,8 @@ class Paper:
         used = used.union(*(canvas.words.used for canvas in canvases))
         labels = [name for canvas in canvases for name in canvas.options.labels]
         notes += saving.unused_label_notes(labels, used)
-        notes += missing_glyph_notes(set().union(*(canvas.missing_glyphs for canvas in canvases)))
+        glyphs = set().union(*(canvas.missing_glyphs for canvas in canvases))
+        notes += [coded("figure", note) for note in missing_glyph_notes(glyphs)]
         return saving.SavedFiles(paths, notes)
 
 
@@ -123,5 +125,6 @@ def _check_file_names(named: dict[str, Part]) -> None:
 def _write_table(path: Path, text: str) -> list[str]:
     notes = outputs.write(path, text)
     if path.suffix == ".tex" and (foreign := escaping.unsupported_by_pdftex(text)):
-        notes.append(f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex.")
+        text = f"{path.name} has {' '.join(foreign[:8])}. Compile with lualatex or xelatex."
+        notes.append(coded("latex-characters", text))
     return notes
