@@ -74,10 +74,12 @@ def missed_tail_factor(residuals: Array, targets: Array) -> Array:
     n, missed = residuals.shape[1], -np.log((1 - constants.LEVEL) / 2)
     z = ndtri(max(1 - missed / n, 0.5))
     # A rigid fit that is pulled by the long tail has large residuals of both signs, which hide it.
-    skewness = np.fmax(np.abs(l_skewness(residuals.T)), np.abs(l_skewness(targets[:, None])))
+    # So the targets count too, but for their lowest value, as many targets of 0 make no long tail.
+    of_targets = l_skewness(targets[targets > targets.min()][:, None])
+    skewness = np.fmax(np.abs(l_skewness(residuals.T)), np.abs(of_targets))
     sigma = skewness / _SKEWNESS_PER_SIGMA
     of_lognormal = ndtr(z) / ndtr(z - 2 * sigma)
-    # A target that is mostly 0 is skewed too, and may have no long tail at all.
+    # Residuals can be skewed without a long tail, so the largest losses that were seen set a cap.
     losses = np.sort(residuals**2, axis=1)
     of_largest = ratio(losses[:, -round(missed) :].sum(axis=1), losses.sum(axis=1))
     return np.minimum(of_lognormal, 1 + constants.MISSED_PER_SEEN * of_largest)
