@@ -47,18 +47,15 @@ def build_result(job: Job, run: Accumulator, record: JobRecord) -> Run:
         estimates = engine.estimates(run)
         more = without_user_metrics(engine).accumulate if job.replay is None else None
         diagnosis = diagnose(engine, run, estimates, more)
-        ranked_by = _ranked_by(job, estimates, engine.terms(run.measures))
+        ranked_by = _ranked_by(job, estimates, diagnosis.terms)
         # Without a known noise in it, the loss has more digits.
         ranked_term = loss_term if ranked_by == "expected_loss" else ranked_by
         loss = estimates[ranked_term]
-        index = lowest(estimates[ranked_term].value)
+        index = lowest(loss.value)
         table = decomposition_table(grid, estimates, diagnosis)
         best = best_value(grid.values, loss, reliable(ranked_term, loss, diagnosis.notes))
-        arrays = (
-            {"values": grid.values}
-            | _deviations(engine, estimates, diagnosis.terms, index)
-            | _quantiles(run)
-        )
+        arrays = {"values": grid.values} | _deviations(engine, estimates, diagnosis.terms, index)
+        arrays |= _quantiles(run)
         arrays |= engine.arrays(run, job.draws[: run.count])
         arrays |= {name: v[index] for name, v in arrays.items() if name.startswith(BY_ROW)}
         lean = Arrays.lean(arrays, job.datasets(run.count))
