@@ -91,7 +91,10 @@ def _without_each_part(
 
         with guard.watching(0):
             seed_generators(0)
-            return numbers_of(name, function, replace(fit, _test=points)) if fit else {}
+            if fit:
+                # One fitted estimator serves every part, as making it again may take a whole fit.
+                on_rows = replace(fit, _test=points, _estimator=lambda: fit.estimator)
+                return numbers_of(name, function, on_rows)
         return {}
 
     with Guard() as guard:
