@@ -83,6 +83,7 @@ def is_in_true_order(problem):
         *((DAYS.strftime(form), True) for form in ("%V.%G", "%V%G", "%G-W%V", "%d%m%Y%H%M")),
         *((MONTHS.strftime(form), True) for form in ("%B %Y", "%YM%m")),
         (DAYS.strftime("%m/%d/%Y %I:%M %p"), True),
+        (pd.date_range("2020-01-02", periods=60, freq="2D").strftime("%d.%m"), False),
         (pd.period_range("1997Q1", periods=60, freq="Q").astype(str), True),
         ([f"{each.year}.{each.month}" for each in MONTHS], True),
         ([f"{each.year}{each.month}" for each in MONTHS], True),

@@ -17,8 +17,7 @@ def encodes_categories(model: Any) -> bool:
 
     Whether a dataset's codes change by that depends on the dataset, so no one check would show it.
     """
-    named = getattr(model, "categorical_features", None)
-    return not (named is None or isinstance(named, str))
+    return getattr(model, "categorical_features", None) is not None
 
 
 def grow_quickly(model: Any, x: Any, t: Array) -> list[Any] | None:

@@ -33,7 +33,9 @@ def _unusual(settings: dict[str, Any]) -> dict[str, Any]:
     options = {group: settings.get(group) for group in CONFIG_GROUPS}
     usual = catalog.defaults({})
     shipped = {g: v for g, v in options.items() if isinstance(v, str) and v in catalog.options(g)}
-    usual = catalog.defaults(shipped) | {group: usual[group] for group in CONFIG_GROUPS}
+    # These are mostly what the run itself composed, which Hydra then need not compose again.
+    chosen = {group: option for group, option in shipped.items() if option != usual[group]}
+    usual = catalog.defaults(chosen) | {group: usual[group] for group in CONFIG_GROUPS}
     known = {key: value for key, value in settings.items() if usual.get(key) is not None}
     return {key: value for key, value in known.items() if not same(key, value, usual[key])}
 

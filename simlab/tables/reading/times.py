@@ -159,6 +159,8 @@ def _width(form: str) -> int:
 def _dates(text: pd.Series, form: str) -> pd.Series:
     if "%V" in form and "%u" not in form:  # a week is read as its Monday
         text, form = text + " 1", form + " %u"
+    if "%d" in form and "%y" not in form.lower():  # Python 3.15 takes no day without a year
+        text, form = text + " 2000", form + " %Y"
     try:
         return pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.tz_localize(None)
     except ValueError:
