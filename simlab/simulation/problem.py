@@ -69,7 +69,8 @@ class Simulated(Problem):
         """
         function = h if isinstance(h, Function) else Function.read("h", h, inputs.dim)
         if loss.classifies:
-            function = function.with_classes(inputs.training(Streams(0), range(1), N)[0])
+            (few,) = inputs.fresh(Streams(0), "trial", range(1), FRESH_POINTS)
+            function = function.with_classes(few)
             family = Categorical(count=function.classes) if function.classes else Bernoulli()
         family = family.bind(function, inputs, N)
         return cls(loss, N, Streams(seed), function, inputs, tested or inputs, family, nodes)

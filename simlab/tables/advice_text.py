@@ -43,9 +43,10 @@ def _text(evidence: Evidence, rows: int, is_tuned: bool, name: str) -> str:
         remedy += "" if is_tuned else _OTHER_COMPLEXITY.get(kind, "")
         if evidence.variance and amounts[kind].likely <= 0:
             return f"the variance adds {_amount(evidence.variance, loss, name)}. {remedy}"
-        amount = _amount(amounts[kind], loss, name)
         if kind == "more_rows":  # a gain is a share of the loss before it
             amount = _amount(amounts[kind], loss + amounts[kind].value, name, "half of the rows")
+        else:
+            amount = _amount(amounts[kind], loss, name)
         return f"{_FINDINGS[kind].format(amount, half=rows // 2, rows=rows, loss=name)} {remedy}"
     if kind == "near_noise":
         most = max(0, *(each.high for each in amounts.values())) / loss

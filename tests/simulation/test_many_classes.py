@@ -89,3 +89,8 @@ def test_columns_in_another_order_than_the_labels_are_refused():
 
     with pytest.raises(simlab.InputError, match="sorted order of the labels: b, c and z"):
         simlab.run(data=unsorted, loss="brier", learner="tree")
+
+
+def test_a_huge_dataset_is_refused_before_any_is_drawn():
+    with pytest.raises(simlab.InputError, match=r"^N: "):
+        simlab.run(h=three, loss="log", learner="tree", N=10**11)

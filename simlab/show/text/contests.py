@@ -115,11 +115,11 @@ def complexities(comparison: Comparison) -> Iterator[str]:
     worse = _worse(comparison)
     models = [(run, run.best_index) for run in comparison.runs]
     has_numbers = all(len(run.values) > 1 and is_reliable(term, (run, k)) for run, k in models)
-    has_numbers = has_numbers and all(
+    are_precise = has_numbers and all(
         run.column(term, "se")[k] <= _SHARE_ERROR * run.column(term)[k] for run, k in models
     )
     are_unlike = len({run.param for run in comparison.runs}) > 1
-    if has_numbers and are_unlike and len(worse) == len(models) - 1:
+    if are_precise and are_unlike and len(worse) == len(models) - 1:
         theirs = listed([amount(term, models[place]) for place in worse])
         yield (
             f"The best run has {amount(term, (best, best.best_index))} degrees of freedom, and "

@@ -157,12 +157,13 @@ def _width(form: str) -> int:
 
 
 def _dates(text: pd.Series, form: str) -> pd.Series:
+    whole = form
     if "%V" in form and "%u" not in form:  # a week is read as its Monday
-        text, form = text + " 1", form + " %u"
+        text, whole = text + " 1", whole + " %u"
     if "%d" in form and "%y" not in form.lower():  # Python 3.15 takes no day without a year
-        text, form = text + " 2000", form + " %Y"
+        text, whole = text + " 2000", whole + " %Y"
     try:
-        return pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.tz_localize(None)
+        return pd.to_datetime(text, format=whole, errors="coerce", utc=True).dt.tz_localize(None)
     except ValueError:
         cause = f"{form[:40]} is no format of a date"
         raise Defect(cause, "Write one such as %d/%m/%Y.", "data.time_format") from None
