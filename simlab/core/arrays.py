@@ -37,7 +37,7 @@ def triangle_of(matrices: Array) -> Array:
 
 def ratio(numerator: Array, denominator: Array) -> Array:
     """numerator / denominator, and 0 where the denominator is 0."""
-    if np.all(denominator):
+    if np.asarray(denominator).all():
         return numerator / denominator
     return numerator / np.where(denominator == 0, np.inf, denominator)
 

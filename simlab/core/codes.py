@@ -18,6 +18,9 @@ Code = Literal[
     # The values are very skewed, and the run is too short to rule out a heavy tail, so the interval
     # may be too low. Run it again with `L=1000`.
     "tail-unchecked",
+    # simlab knows nothing about the tail of your method, metric or estimator, and a short run that
+    # has missed a heavy tail looks sound. Check a number with `L=1000` before you publish it.
+    "short-run",
     # The integrals over x have too few nodes for this h, this basis or these fits. Raise `nodes`.
     "coarse-quadrature",
     # The run stopped at `L` datasets, before its relative error was under `rtol`. Raise `L`, or

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -39,10 +40,10 @@ class Streams:
         """A generator for one dataset alone."""
         return np.random.Generator(self._bits(purpose, dataset))
 
-    def generators(self, purpose: str, datasets: range) -> list[np.random.Generator]:
+    def generators(self, purpose: str, datasets: range) -> Iterator[np.random.Generator]:
         """A generator for each dataset. Many are made far more quickly than by `generator`."""
         words = self._bits(purpose).advance(4 * datasets.start).random_raw((len(datasets), 4))
-        return [np.random.Generator(np.random.PCG64(_Seed(each))) for each in words]  # type: ignore[arg-type]
+        return map(np.random.Generator, map(np.random.PCG64, map(_Seed, words)))  # type: ignore[arg-type]
 
     def _bits(self, purpose: str, *key: int) -> np.random.PCG64:
         name = f"{purpose} again" if self.is_second else purpose

@@ -1,6 +1,6 @@
 """What datasets gave, and all that is kept of it. That does not grow with their number."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
@@ -18,6 +18,8 @@ from simlab.core.terms import NEGATED, RECORD
 
 KEPT_LOSSES = 10_000
 KEPT_FITS = 20
+
+_ByPart = dict[str, list[Array]]
 
 
 @dataclass
@@ -39,8 +41,8 @@ class Observations:
     # Rows that are kept as they are. Only the first few draws of a run may have any.
     kept: dict[str, Array] = field(default_factory=dict)
     optional: set[str] = field(default_factory=set)
-    # The measure behind each column of the records, which hold the first KEPT_LOSSES draws.
-    records: dict[str, str] = field(default_factory=dict)
+    # The columns (B, K) of the records, which hold the first KEPT_LOSSES draws.
+    records: dict[str, Array] = field(default_factory=dict)
     events: Events = field(default_factory=dict)
 
     def add(self, other: "Observations") -> None:
@@ -51,7 +53,8 @@ class Observations:
     @classmethod
     def mean(cls, parts: Sequence["Observations"]) -> "Observations":
         """Average the observations on the datasets that make up each draw."""
-        first, (measures, optional, records) = parts[0], _aligned(parts)
+        first = parts[0]
+        measures, optional, records = _aligned(parts)
         return cls(
             {n: (_mean_of_finite if n in optional else mean_of)(v) for n, v in measures.items()},
             {name: mean_of(p.deviations[name] for p in parts) for name in first.deviations},
@@ -59,7 +62,7 @@ class Observations:
             {n: Curves(mean_of(p.spreads[n].values() for p in parts)) for n in first.spreads},
             first.samples,
             optional=optional,
-            records=records,
+            records={name: _mean_of_finite(values) for name, values in records.items()},
             events=join_events([part.events for part in parts]),
         )
 
@@ -68,34 +71,36 @@ class Observations:
         """Join the measures, deviations, sums and events of consecutive draws."""
         if len(parts) == 1:
             return parts[0]
-        first, (measures, optional, records) = parts[0], _aligned(parts)
+        first = parts[0]
+        measures, optional, records = _aligned(parts)
         return cls(
             {name: np.concatenate(values) for name, values in measures.items()},
             {n: np.concatenate([p.deviations[n] for p in parts]) for n in first.deviations},
             sums={n: np.concatenate([p.sums[n] for p in parts]) for n in first.sums},
             optional=optional,
-            records=records,
+            records={name: np.concatenate(values) for name, values in records.items()},
             events=merge_events(part.events for part in parts),
         )
 
 
-def _aligned(
-    parts: Sequence[Observations],
-) -> tuple[dict[str, list[Array]], set[str], dict[str, str]]:
-    """Return each measure's values in every part, with the `optional` and the `records` of all.
+def _aligned(parts: Sequence[Observations]) -> tuple[_ByPart, set[str], _ByPart]:
+    """Return the values of each measure in every part, the `optional` measures, and the records.
 
-    The user's code may give a number on some datasets only. Such a measure is NaN elsewhere, or 0
-    if it is not optional.
+    The user's code may give a number on some datasets only. Such a number is NaN elsewhere, or 0
+    if it is a measure that is not optional.
     """
     optional = {name for part in parts for name in part.optional}
-    measures: dict[str, list[Array]] = {name: [] for part in parts for name in part.measures}
-    for part, (name, values) in product(parts, measures.items()):
-        if name in part.measures:
-            values.append(part.measures[name])
-        else:
-            shape = next(iter(part.measures.values())).shape[:2]
-            values.append(np.full(shape, np.nan if name in optional else 0.0))
-    return measures, optional, {n: m for part in parts for n, m in part.records.items()}
+    shapes = [next(iter(part.measures.values())).shape[:2] for part in parts]
+
+    def filled(given: list[dict[str, Array]], may_be_nan: Callable[[str], bool]) -> _ByPart:
+        found: _ByPart = {name: [] for each in given for name in each}
+        for name, (each, shape) in product(found, zip(given, shapes, strict=True)):
+            absent = np.nan if may_be_nan(name) else 0.0
+            found[name].append(each[name] if name in each else np.full(shape, absent))
+        return found
+
+    measures = filled([part.measures for part in parts], lambda name: name in optional)
+    return measures, optional, filled([part.records for part in parts], lambda _: True)
 
 
 def mean_of(arrays: Iterable[Array]) -> Array:
@@ -157,8 +162,8 @@ class Accumulator:
         losses = np.where(valid, values["loss"][..., 0], np.nan)
         wanted = max(KEPT_FITS - position, 0)
         found.first = {"losses": losses[: max(KEPT_LOSSES - position, 0)]} | seen.kept
-        for column, name in seen.records.items():
-            kept = np.where(valid, values[name][..., 0], np.nan)
+        for column, given in seen.records.items():
+            kept = np.where(valid, given, np.nan)
             found.first[RECORD + column] = kept[: max(KEPT_LOSSES - position, 0)]
         found.first |= {name: each.values(wanted).copy() for name, each in seen.samples.items()}
         found.events = seen.events | events_where(~np.all(valid, axis=1), draws, kind=FAILED)
@@ -185,9 +190,10 @@ class Accumulator:
         self.measures = {
             n: v.padded(min(total, JACKKNIFE_GROUPS)) for n, v in self.measures.items()
         }
+        in_turn = (self.count + np.arange(JACKKNIFE_GROUPS)) % JACKKNIFE_GROUPS
         for name, moments in later.measures.items():
             mine = self.measures[name]
-            groups = (self.count + np.arange(len(moments.count))) % JACKKNIFE_GROUPS
+            groups = in_turn[: len(moments.count)]
             mine[groups] = mine[groups] + moments
         self.deviations = {name: self.deviations[name] + v for name, v in later.deviations.items()}
         self.curves = {name: self.curves[name] + v for name, v in later.curves.items()}

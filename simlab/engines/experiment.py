@@ -16,6 +16,7 @@ from simlab.core.problem import Problem, codes_of
 from simlab.learners.base import Learner
 from simlab.learners.bases.design import Design
 from simlab.learners.criteria import Criterion
+from simlab.learners.estimators.estimator import Estimator
 from simlab.learners.fits import Fit, Task
 from simlab.learners.method import Method
 from simlab.learners.tuned import untuned
@@ -165,6 +166,14 @@ class Experiment:
         loss = self.problem.loss
         excess = loss.of(codes_of(loss, y), nodes.truth) - loss.least(nodes.truth)
         return nodes.integrate(excess) / nodes.weights.sum(axis=-1, keepdims=True) + nodes.noise
+
+    @property
+    def has_unknown_fits(self) -> bool:
+        """Whether the fits come from other people's code, and may be far from every target."""
+        learner = untuned(self.learner)
+        if isinstance(learner, Estimator):
+            return not learner.averages_targets
+        return isinstance(learner, Method) or type(learner).fit is Learner.fit
 
     @property
     def tails(self) -> KnownTails:

@@ -77,12 +77,16 @@ class TailCheck:
                 heavy = tail.root_is_heavy if self.terms[term].squared_mean else tail.is_heavy
                 yield Note("heavy-tail", "", unreliable=[term], where=heavy)
 
+    def is_short(self, measure: str) -> bool:
+        """Return whether the check has seen so few datasets that it may have missed a tail."""
+        datasets = self.tails[measure].count * self.engine.datasets_per_draw
+        is_independent = self.engine.experiment.problem.offers(Need.INDEPENDENT_DATASETS)
+        return is_independent and datasets < constants.FIRST_LOOK
+
     def unchecked(self, measure: str) -> Mask:
         """Return where (K,) a measure is so skewed that a short run may have missed its tail."""
         tail = self.tails[measure]
-        is_short = tail.count * self.engine.datasets_per_draw < constants.FIRST_LOOK
-        is_independent = self.engine.experiment.problem.offers(Need.INDEPENDENT_DATASETS)
-        if not (is_short and is_independent and len(tail.largest) >= tail.count):
+        if not (self.is_short(measure) and len(tail.largest) >= tail.count):
             return np.zeros_like(tail.is_heavy)
         return tail.may_be_heavy
 

@@ -7,7 +7,7 @@ import numpy as np
 from simlab.core.arrays import Mask
 from simlab.core.inference import constants
 from simlab.core.notes import Note
-from simlab.core.terms import main_terms
+from simlab.core.terms import OWN, main_terms
 from simlab.engines.experiment import Experiment
 from simlab.engines.tail_check import TailCheck
 from simlab.learners.linear.ridge import LeastSquares
@@ -51,6 +51,26 @@ def tail_warnings(check: TailCheck) -> Iterator[Note]:
         what = "the loss" if "the loss" in unchecked else ", ".join(unchecked)
         anywhere: Mask = np.logical_or.reduce([*unchecked.values()])
         yield _of_unchecked(check, what, unchecked.get(what, anywhere))
+    elif not check.is_too_short and _rests_on_unknown_code(check, shown):
+        yield _of_short_run(check)
+
+
+def _rests_on_unknown_code(check: TailCheck, shown: list[str]) -> bool:
+    """Return whether a term passed the check on few datasets, with a tail that may be any."""
+    experiment = check.engine.experiment
+    passed = (name for name, tail in check.tails.items() if not tail.is_heavy.all())
+    terms = {term for name in filter(check.is_short, passed) for term in check.resting_on(name)}
+    of_metrics = any(name.startswith(OWN) for term in terms for name in check.terms[term].tails)
+    return of_metrics or (experiment.has_unknown_fits and not terms.isdisjoint(shown))
+
+
+def _of_short_run(check: TailCheck) -> Note:
+    datasets = check.run.count * check.engine.datasets_per_draw
+    text = (
+        f"{datasets:,} datasets cannot show whether a rarer dataset would give a far larger value, "
+        f"so check the numbers with L={constants.FIRST_LOOK} before you publish them."
+    )
+    return Note("short-run", text, "remark")
 
 
 def _of_unchecked(check: TailCheck, what: str, where: Mask) -> Note:

@@ -13,6 +13,7 @@ _BATCH_BYTES = 110 * 10**6
 FLOPS = 35 * 10**9
 _CHUNK_FLOPS = FLOPS // 10
 _CHUNK_FITS, _QUICK_CHUNK_FITS = 64, 1_000
+_QUICK_CHUNKS = 16
 # A learner that asks for its batch may take more.
 _ASKED_BYTES = 10**9
 
@@ -103,12 +104,15 @@ class Workload:
         return 0.03 + self.chunk_seconds * draws / self.largest_chunk
 
     def chunks(self, done: int, total: int) -> Iterator[range]:
-        """Yield the positions done … total − 1, cut at places that depend on neither."""
+        """Yield the positions done … total − 1, cut at places that do not depend on `done`."""
         start = 0
         while max(done, start) < total:
             # Small at first, so that a short run is shared evenly.
             share = 8 if self.vectorized or self.may_be_quick else 32
             size = max(start // share, self.smallest_chunk)
+            if self.may_be_quick:
+                # Each chunk costs as much as 50 quick fits, so they soon grow to an even share.
+                size = max(size, min(3 * start, total // _QUICK_CHUNKS))
             # Far into a run they grow again, so that one process can merge the work of many.
             growth = min(max(start // (32 * self.largest_chunk), 1), self.growth)
             size = min(size, self.largest_chunk * growth)

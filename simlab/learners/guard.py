@@ -6,8 +6,7 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Self
 
 import numpy as np
@@ -58,7 +57,8 @@ class Guard(ExitStack):
     def __enter__(self) -> Self:
         self.enter_context(_ONE_THREAD)
         self.events: Events = {}
-        self._warnings = self.enter_context(warnings.catch_warnings(record=True, action="always"))
+        caught = self.enter_context(warnings.catch_warnings(record=True, action="always"))
+        self._watch = _Watch(self.events, caught)
         self.callback(np.random.set_state, np.random.get_state())
         self.callback(random.setstate, random.getstate())
         if torch := sys.modules.get("torch"):
@@ -67,22 +67,34 @@ class Guard(ExitStack):
                 self.callback(torch.cuda.set_rng_state_all, torch.cuda.get_rng_state_all())
         return self
 
-    @contextmanager
-    def watching(self, dataset: int) -> Iterator[None]:
+    def watching(self, dataset: int) -> AbstractContextManager[None]:
         """Watch one call for a dataset. If it fails, the block ends early and the run goes on."""
-        found: Events = {}
-        try:
-            yield
-        except FAILURES as error:
-            interruptions.raise_any(error)
-            found[RAISED] = Event(1, dataset, detail=describe(error))
-        interruptions.raise_any()
-        for caught in self._warnings or []:
+        self._watch.dataset = dataset
+        return self._watch
+
+
+class _Watch(AbstractContextManager[None]):
+    """A class, as `contextmanager` would add a tenth to the time of a quick method."""
+
+    def __init__(self, events: Events, caught: list[warnings.WarningMessage]) -> None:
+        self.dataset = 0
+        self._events = events
+        self._caught = caught
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is not None and not isinstance(error, FAILURES):
+            return False
+        interruptions.raise_any(error)
+        if error is not None or self._caught:
+            self._events.update(merge_events([self._events, self._found(error)]))
+            self._caught.clear()
+        return True
+
+    def _found(self, error: BaseException | None) -> Events:
+        found = {} if error is None else {RAISED: Event(1, self.dataset, detail=describe(error))}
+        for caught in self._caught:
             text = describe(Warning(caught.message)).replace("Warning", caught.category.__name__, 1)
             # Messages that differ only in their numbers are one warning.
             kind = "warned: " + re.sub(r"[-+]?\d[\d.e+-]*", "", text)[:80]
-            found[kind] = Event(1, dataset, "fits-warned", _WARNED, text, per_fit=True)
-        if self._warnings:
-            self._warnings.clear()
-        if found:
-            self.events = merge_events([self.events, found])
+            found[kind] = Event(1, self.dataset, "fits-warned", _WARNED, text, per_fit=True)
+        return found

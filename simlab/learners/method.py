@@ -13,7 +13,7 @@ from pydantic import PrivateAttr
 from simlab.core import limits
 from simlab.core.arrays import Array, Mask, as_numbers
 from simlab.core.curves import Curves
-from simlab.core.errors import InputError
+from simlab.core.errors import FAILURES, InputError
 from simlab.core.grid import typed_values
 from simlab.core.losses import indicators
 from simlab.core.notes import NOT_FINITE, RAISED, Events, cause_of_failure, events_where
@@ -212,11 +212,12 @@ class MethodFits(Fits):
 
     def _call(self, method: Method, row: int, call: tuple[range, dict[str, Any]]) -> None:
         places, keywords = call
-        for k in places if self.draws_globally else ():
-            self._drop(row, k)
-        data, dataset = self.data, self.data.indices[row]
+        if self.draws_globally:
+            self._drop(row, places)
+        data = self.data
         if "rng" in method.asks_for:
-            keywords = keywords | {"rng": self.task.problem.streams.generator("learner", dataset)}
+            rng = self.task.problem.streams.generator("learner", data.indices[row])
+            keywords = keywords | {"rng": rng}
         if self._is_one_object:
             # A copy, as the method may change its data, and may be called on them again.
             answer = method.function(deepcopy(data.of_dataset(row)), **keywords)
@@ -233,26 +234,31 @@ class MethodFits(Fits):
         for k, each in zip(places, answer, strict=True):
             self._keep(each, row, k)
 
-    def _drop(self, row: int, k: int) -> None:
-        """Forget an answer that was given without a seed."""
-        self.predictors.pop((row, k), None)
+    def _drop(self, row: int, places: range) -> None:
+        """Forget the answers that were given without a seed."""
+        for k in places:
+            self.predictors.pop((row, k), None)
         for values in self.estimates.values():
-            values[row, k] = np.nan
+            values[row, places] = np.nan
 
     def _keep(self, answer: Any, row: int, k: int) -> None:
         if type(answer) is not dict:
             answer = _as_mapping(answer)
-        numbers = {name: self._read(name, v) for name, v in answer.items() if name != "predict"}
-        for name, number in numbers.items():
-            self.estimates[name][row, k] = number
-        if answer.get("predict") is not None:
-            self.predictors[row, k] = answer["predict"]
+        try:
+            for name, given in answer.items():
+                # The usual case comes first, as a quick method takes hardly longer than `_read`.
+                if isinstance(given, float) and name in self._numbers:
+                    self.estimates[name][row, k] = given
+                elif name != "predict":
+                    self.estimates[name][row, k] = self._read(name, given)
+                elif given is not None:
+                    self.predictors[row, k] = given
+        except FAILURES:
+            self._drop(row, range(k, k + 1))
+            raise
 
     def _read(self, name: str, given: Any) -> Any:
         """Return an estimate as a number or a flat array, if it has its earlier shape."""
-        # The usual case comes first, as a quick method takes hardly longer than these checks.
-        if isinstance(given, float) and name in self._numbers:
-            return given
         value = as_numbers(name, given)
         if name not in self.estimates or (_is_nan(self.examples[name]) and not _is_nan(value)):
             self._add(name, value)

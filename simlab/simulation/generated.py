@@ -156,8 +156,9 @@ class Generated(Problem):
     def _draw(self, streams: Streams, purpose: str, indices: range) -> list[Drawn]:
         generators = streams.generators(purpose, indices)
         drawn = [draw_points(self.function, rng, self.n, self.has_frames) for rng in generators]
+        shape = self.N, drawn[0].x.shape[1] if drawn else 0
         for index, each in zip(indices, drawn, strict=True):
-            if each.x.shape != (self.N, drawn[0].x.shape[1]):
+            if each.x.shape != shape:
                 raise InputError(
                     f"data: dataset {index} has the shape {each.x.shape}, and others have "
                     f"{self.N} rows. Give all one shape, or give (data, truth) with any data."

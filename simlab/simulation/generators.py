@@ -71,7 +71,7 @@ def draw_whole(function: Generator, rng: np.random.Generator, n: int) -> tuple[A
 
 def draw_points(function: Generator, rng: np.random.Generator, n: int, as_frame: bool) -> Drawn:
     """Return a dataset of inputs and targets. With `as_frame`, a DataFrame of inputs stays one."""
-    return _read(lambda answer: _points(answer, as_frame), function, rng, n)
+    return _read(_points_in_a_frame if as_frame else _points, function, rng, n)
 
 
 def _read(read: Callable[[Any], Any], function: Generator, rng: np.random.Generator, n: int) -> Any:
@@ -93,33 +93,42 @@ def _true_values(given: Any) -> dict[str, Any]:
     return {name: as_numbers(name, value) for name, value in given.items()}
 
 
-def _points(answer: Any, as_frame: bool) -> Drawn:
-    x, t, is_flat = answer[0], np.asarray(answer[1]), False
-    is_frame = hasattr(x, "columns") and hasattr(x, "iloc")
-    if is_frame and as_frame:
-        # Each row's number is its place, as in the frames that are made from these rows.
-        x = x.reset_index(drop=True)
-    else:
-        x = np.empty((len(t), 0)) if x is None else np.asarray(x, dtype=float)
-        is_flat = x.ndim == 1
-        x = x[:, None] if is_flat else x
+def _points(answer: Any) -> Drawn:
+    t = np.asarray(answer[1])
+    x = np.empty((len(t), 0)) if answer[0] is None else np.asarray(answer[0], dtype=float)
+    return _drawn(x[:, None] if x.ndim == 1 else x, t, answer)
+
+
+def _points_in_a_frame(answer: Any) -> Drawn:
+    if not _is_frame(answer[0]):
+        return _points(answer)
+    # Each row's number is its place, as in the frames that are made from these rows.
+    return _drawn(answer[0].reset_index(drop=True), np.asarray(answer[1]), answer)
+
+
+def _is_frame(x: Any) -> bool:
+    return hasattr(x, "columns") and hasattr(x, "iloc")
+
+
+def _drawn(x: Any, t: np.ndarray, answer: Any) -> Drawn:
     if t.ndim == 2 and t.shape[1] == 1:
         t = t[:, 0]
-    if x.ndim != 2 or t.shape != x.shape[:1] or not len(t):
+    if x.ndim != 2 or t.ndim != 1 or not 0 < len(t) == len(x):
         raise ValueError(f"x has the shape {np.shape(answer[0])}, and t has {t.shape}")
-    truth, h = dict(answer[2]) if len(answer) == 3 else {}, None
-    if "h" in truth:
-        h = _true_mean(truth.pop("h"), len(t), is_flat, answer[0] if is_frame else None)
+    truth = dict(answer[2]) if len(answer) == 3 else {}
+    h = _true_mean(truth.pop("h"), len(t), answer[0]) if "h" in truth else None
     return Drawn(x, t.astype(str) if t.dtype.kind == "O" else t, _true_values(truth), h)
 
 
-def _true_mean(h: Any, n: int, is_flat: bool, frame: Any) -> Callable[[Any], Array] | Array:
+def _true_mean(h: Any, n: int, given: Any) -> Callable[[Any], Array] | Array:
     """Return h as a function of points (P, d), or as its values at the dataset's own points.
 
-    The function gets its points as the generator gives them: flat, or as a `frame` like its own.
+    The function gets its points in the form of the `given` inputs: flat, or as a DataFrame.
     """
     if not callable(h):
         return _by_row(h, n)
+    is_flat = np.ndim(given) == 1
+    frame = given if _is_frame(given) else None
 
     def on_frames(x: Any) -> Any:
         try:

@@ -93,7 +93,7 @@ class FullSize:
             measure = self._measure if parts == 1 and self.experiment.user_metrics else None
             scoring = replace(fitter, measure=measure, brier=self.brier)
             found = scoring.observe(rounds, numbers[0], len(problem.folds.trainable) // parts)
-            seen.kept |= {_KEPT + name: found.measures[name] for name in found.records.values()}
+            seen.kept |= {_KEPT + OWN + name: values for name, values in found.records.items()}
             seen.kept |= _losses(found, term, _LOSSES if parts > 1 else _LOSSES[:1], len(rounds))
             causes = found.events.keys() & {RAISED, NOT_FINITE}
             seen.events |= {f"{term} {kind}": found.events[kind] for kind in sorted(causes)}

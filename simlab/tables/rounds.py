@@ -107,8 +107,8 @@ def with_deviations(seen: Observations, name: str) -> Array:
 
 def _every(step: int, start: int, seen: Observations) -> Observations:
     """Return the measures of every `step`-th dataset of a batch."""
-    measures, deviations = (
+    measures, deviations, records = (
         {name: values[start::step] for name, values in each.items()}
-        for each in (seen.measures, seen.deviations)
+        for each in (seen.measures, seen.deviations, seen.records)
     )
-    return Observations(measures, deviations, optional=seen.optional, records=seen.records)
+    return Observations(measures, deviations, optional=seen.optional, records=records)

@@ -88,7 +88,7 @@ class ErrorEstimates(Metric):
             own = {name: estimate, f"{name}.bias": error}
             if self.experiment.problem.offers(Need.LOSS_OF_ONE_FIT):
                 own |= {f"squared {name}.rmse": error**2, f"loss at {name}": estimate - error}
-            seen.add(Observations(own, optional=set(own), records={name: name}))
+            seen.add(Observations(own, optional=set(own), records={name: estimate}))
         return seen
 
     def reduce(self, moments: Mapping[str, Moments], values: Values) -> dict[str, Array]:

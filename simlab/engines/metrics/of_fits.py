@@ -146,7 +146,7 @@ class TrainingError(Metric):
             spread = prediction.variances["variance_noise"]().integral(data.shares) + level
             spread = spread - 2 * batch.fits.leverages().integral(noise)
             error = error + np.where(spread < 1e-12 * level, 0, spread)
-        return Observations({"train_error": error}, records={"train_error": "train_error"})
+        return Observations({"train_error": error}, records={"train_error": error})
 
 
 class WeightNorm(Metric):

@@ -108,7 +108,7 @@ def _observed(function: str, term: str, values: Array) -> Observations:
     is_given = np.isfinite(values)
     measures: dict[str, Any] = {OWN + term: values, f"{_GIVES}{function} {term}": 1.0 * is_given}
     measures[f"{term} is no rate"] = 1.0 * (is_given & ~np.isin(values, (0, 1)))
-    return Observations(measures, optional={OWN + term}, records={term: OWN + term})
+    return Observations(measures, optional={OWN + term}, records={term: values})
 
 
 def _terms_by_function(measures: Collection[str]) -> dict[str, list[str]]:

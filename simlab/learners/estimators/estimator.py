@@ -71,6 +71,12 @@ class Estimator(Learner):
         """Whether the estimator is one of scikit-learn's linear models."""
         return libraries.is_linear(self._templates[0].model)
 
+    @property
+    def averages_targets(self) -> bool:
+        """Whether the predictions are built from means of the targets, as those of trees are."""
+        last = templates.steps_of(self._templates[0].model)[-1]
+        return libraries.is_tree(last) or libraries.is_from(last, "sklearn.neighbors")
+
     def bind(self, task: Task) -> Learner:
         ready = self._with_templates(task)
         template = ready._templates[-1]

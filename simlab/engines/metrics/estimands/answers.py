@@ -1,6 +1,6 @@
 """What a method's answer says of each estimand, and what each dataset adds to its terms."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -143,7 +143,7 @@ def _of_vectors(
     return found
 
 
-def true_values(name: str, truths: list[Mapping[str, Any]], shape: tuple[int, ...]) -> Array:
+def true_values(name: str, truths: Sequence[Mapping[str, Any]], shape: tuple[int, ...]) -> Array:
     """Return one estimand's true value (B, 1[, J]) in each dataset, or NaN."""
     unknown = np.full(shape, np.nan) if shape else np.nan
     try:

@@ -28,8 +28,6 @@ from simlab.engines.metrics.estimands.measures import (
 )
 from simlab.learners.method import MethodFits
 
-# The start of the name of a measure that is kept only for the records.
-_GIVEN = "given "
 # The measures that are lost with an interval, a standard error or a p-value.
 _OF_INFERENCE = ("model_se", "se_ratio", "coverage", "centred_coverage", "width", "power")
 
@@ -71,7 +69,7 @@ def _observed(experiment: Experiment, batch: Batch, name: str) -> tuple[Values, 
     data, nominal = batch.fits.data, experiment.nominal
     answers = Answers.of(name, batch.fits.estimates, experiment.truth)
     shape = () if answers.estimate is None else answers.estimate.shape[2:]
-    truth = true_values(name, [*map(data.truth_of, range(len(data.t)))], shape)
+    truth = true_values(name, data.truths or [{}] * len(data.t), shape)
     measures = answers.measures(truth, nominal.level, nominal.null_of(name))
     if shape:
         return measures, {"mse": measures["mse"]} if "mse" in measures else {}
@@ -110,8 +108,7 @@ class Estimands(Metric):
             else:
                 measures = {"mean": measures["mean"]} if "mean" in measures else {}
             seen.measures |= {measure_name(name, each): v for each, v in measures.items()}
-        seen.measures |= {_GIVEN + column: values for column, values in columns.items()}
-        seen.records = {column: _GIVEN + column for column in columns}
+        seen.records = columns
         seen.optional = set(seen.measures)
         return seen
 

@@ -25,6 +25,8 @@ fewer failed datasets: 더 적은 실패
 A larger L would tell whether that is chance.: L을 늘리면 우연인지 알 수 있습니다.
 "A few datasets weigh much more than the rest in {0}{1}, and {count} datasets are too few to show that its interval holds, so check it with L={more}.":
   "{0}에서 일부 데이터셋의 비중이 나머지보다 훨씬 크고{1}, 데이터셋 {count}개로는 그 구간이 맞는지 알 수 없으므로 L={more} 설정으로 확인하십시오."
+"{count} datasets cannot show whether a rarer dataset would give a far larger value, so check the numbers with L={more} before you publish them.":
+  "데이터셋 {count}개로는 더 드문 데이터셋에서 훨씬 큰 값이 나올지 알 수 없으므로, 수치를 발표하기 전에 L={more} 설정으로 확인하십시오."
 "{count} datasets are too few to check the errors, so the terms are marked unreliable.":
   "데이터셋 {count}개는 오차를 점검하기에 너무 적어서, 각 항을 신뢰할 수 없다고 표시했습니다."
 "{count} datasets are too few to check the errors, so {0} is marked unreliable.":
