@@ -5,11 +5,12 @@ over fits. The truth is a number (C = 1) or the probabilities of the C classes.
 """
 
 from abc import ABC, abstractmethod
+from functools import reduce
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from simlab.core.arrays import Array, Mask, squared_norm
+from simlab.core.arrays import Array, Mask
 
 # The least probability or mean count that a loss takes the logarithm of; 0 would cost infinity.
 PROBABILITY_FLOOR = 1e-15
@@ -113,7 +114,7 @@ class Brier(Loss):
 
     def of(self, code: Array, truth: Array) -> Array:
         # The mean over t, whose classes have the probabilities p, is ‖q − p‖² + 1 − ‖p‖².
-        total = squared_norm(code - truth) + 1 - squared_norm(truth)
+        total = _over_classes((code - truth) ** 2) + (1 - _over_classes(truth**2))
         return total / 2 if truth.shape[-1] == 2 else total
 
 
@@ -127,10 +128,10 @@ class Log(Loss):
         return np.log(np.maximum(prediction, PROBABILITY_FLOOR))
 
     def of(self, code: Array, truth: Array) -> Array:
-        return -(code * truth).sum(axis=-1)
+        return -_over_classes(code * truth)
 
     def central(self, mean_code: Array) -> Array:
-        return mean_code - np.log(np.exp(mean_code).sum(axis=-1, keepdims=True))
+        return mean_code - np.log(_over_classes(np.exp(mean_code)))[..., None]
 
 
 class Deviance(Loss):
@@ -164,17 +165,17 @@ class ZeroOne(Loss):
     bounded = True
 
     def of(self, code: Array, truth: Array) -> Array:
-        return 1 - (code * truth).sum(axis=-1)
+        return 1 - _over_classes(code * truth)
 
     def central(self, mean_code: Array) -> Array:
         # Rounded, so that the order in which votes were added cannot break a tie.
-        return one_hot(mean_code.round(12).argmax(axis=-1), mean_code.shape[-1])
+        return one_hot(likeliest_index(mean_code.round(12)), mean_code.shape[-1])
 
     def split(
         self, mean_code: Array, mean_loss: Array, truth: Array, fits: Array | int
     ) -> dict[str, Array]:
         bias = self.of(self.central(mean_code), truth)
-        variance = 1 - mean_code.max(axis=-1)
+        variance = 1 - reduce(np.maximum, np.moveaxis(mean_code, -1, 0))
         return {"bias": bias, "variance": variance, "net_variance": mean_loss - bias}
 
 
@@ -187,14 +188,27 @@ LOSSES: dict[str, Loss] = {
 }
 
 
+def _over_classes(values: Array) -> Array:
+    """Sum over the last axis. If that is short, numpy's own sum takes ten times as long."""
+    return values @ np.ones(values.shape[-1])
+
+
+def likeliest_index(probabilities: Array) -> np.ndarray:
+    """Return the index (...) of the likeliest of the classes (..., C), or the first of those."""
+    if probabilities.shape[-1] == 2:
+        # numpy's argmax takes ten times as long over so short an axis.
+        return (probabilities[..., 1] > probabilities[..., 0]).astype(np.intp)
+    return probabilities.argmax(axis=-1)
+
+
 def one_hot(indices: np.ndarray, classes: int) -> Array:
     """Return probabilities (..., C) that are certain of each index."""
-    return (indices[..., None] == np.arange(classes)).astype(float)
+    return np.eye(classes).take(indices.astype(np.intp, copy=False), axis=0)
 
 
 def likeliest(probabilities: Array) -> Array:
     """Return certainty (..., C) of the likeliest class. The NaN of a failed fit stays NaN."""
-    return one_hot(probabilities.argmax(axis=-1), probabilities.shape[-1]) + 0 * probabilities
+    return one_hot(likeliest_index(probabilities), probabilities.shape[-1]) + 0 * probabilities
 
 
 def indicators(labels: np.ndarray, classes: np.ndarray) -> Array:

@@ -90,13 +90,15 @@ def _aligned(parts: Sequence[Observations]) -> tuple[_ByPart, set[str], _ByPart]
     if it is a measure that is not optional.
     """
     optional = {name for part in parts for name in part.optional}
-    shapes = [next(iter(part.measures.values())).shape[:2] for part in parts]
 
     def filled(given: list[dict[str, Array]], may_be_nan: Callable[[str], bool]) -> _ByPart:
         found: _ByPart = {name: [] for each in given for name in each}
-        for name, (each, shape) in product(found, zip(given, shapes, strict=True)):
-            absent = np.nan if may_be_nan(name) else 0.0
-            found[name].append(each[name] if name in each else np.full(shape, absent))
+        for name, (each, part) in product(found, zip(given, parts, strict=True)):
+            if name in each:
+                found[name].append(each[name])
+            else:
+                shape = next(iter(part.measures.values())).shape[:2]
+                found[name].append(np.full(shape, np.nan if may_be_nan(name) else 0.0))
         return found
 
     measures = filled([part.measures for part in parts], lambda name: name in optional)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from simlab.core.arrays import Array
-from simlab.core.losses import indicators, one_hot
+from simlab.core.losses import indicators, likeliest_index, one_hot
 from simlab.learners.estimators import trees
 from simlab.learners.estimators.templates import steps_of
 
@@ -103,7 +103,7 @@ class Average(Path):
         mean, _ = self._moments(x)
         is_label = self._classes is not None and method == "predict"
         # Equal votes must stay equal, so that the first class wins as it does in scikit-learn.
-        return self.classes_[mean.round(12).argmax(axis=-1)] if is_label else mean
+        return self.classes_[likeliest_index(mean.round(12))] if is_label else mean
 
 
 class Depths(Average):
@@ -269,7 +269,7 @@ class NeighbourCounts(Path):
             means[k, tied] = self._fitted_alone(counts[k], x).reshape(means.shape[1:])[tied]
         if not classifies:
             return means[..., 0]
-        return self.classes_[means.argmax(axis=-1)] if method == "predict" else means
+        return self.classes_[likeliest_index(means)] if method == "predict" else means
 
     def _fitted_alone(self, count: int, x: Any) -> Array:
         """Ask a fit of its own, as scikit-learn's choice at a tie depends on its kind of search."""

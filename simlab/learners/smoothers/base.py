@@ -13,7 +13,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.core.arrays import Array, Mask
+from simlab.core.arrays import Array, Mask, squared_norm
 from simlab.core.curves import Curves
 from simlab.core.notes import EventWarning, events_where
 from simlab.core.points import Datasets, Points
@@ -23,6 +23,10 @@ from simlab.learners.fits import Fits, Prediction, Task
 # So many values of s(x) at once stay in the processor's cache.
 CELLS = 2**17
 _FEWEST_POINTS = 16
+# With more inputs, a matrix product gives the distances sooner than the differences do.
+_MOST_SUBTRACTED = 16
+# A squared distance of this share of the squared lengths keeps about twelve digits.
+_LEAST_SHARE = 1e-3
 
 
 class SmootherMatrix(ABC):
@@ -36,7 +40,7 @@ class SmootherMatrix(ABC):
 
     def __init__(self, data: Datasets) -> None:
         x = np.asarray(data.x, dtype=float)
-        self.x = np.broadcast_to(x, (*data.t.shape, x.shape[2]))
+        self.x = np.broadcast_to(x, (*data.t.shape[:2], x.shape[2]))
         self.t = data.t
         self.row_scale = data.row_scale
         # How many numbers a point takes.
@@ -58,8 +62,7 @@ class SmootherMatrix(ABC):
         """Return what `apply` gives, at any number of points."""
         x = np.asarray(points.x, dtype=float)
         x = np.broadcast_to(x, (len(self.x), *x.shape[-2:]))
-        parts = [self.apply(x[:, part], sd) for part in self.parts(x.shape[1])]
-        return {name: np.concatenate([p[name] for p in parts], axis=2) for name in parts[0]}
+        return along_points(self.apply(x[:, part], sd) for part in self.parts(x.shape[1]))
 
     def parts(self, points: int) -> list[slice]:
         """Cut so many points into the parts that are taken at once."""
@@ -81,6 +84,12 @@ def along_grid(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:
     return {name: np.stack([one[name] for one in each], axis=1) for name in each[0]}
 
 
+def along_points(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:
+    """Join the outputs (B, K, P) at several sets of points."""
+    each = list(outputs)
+    return {name: np.concatenate([one[name] for one in each], axis=2) for name in each[0]}
+
+
 def squared_distances(points: Array, x: Array) -> Array:
     """Return the squared distances (B, P, N) between points (B, P, d) and inputs (B, N, d)."""
     if x.shape[2] == 1:
@@ -88,7 +97,23 @@ def squared_distances(points: Array, x: Array) -> Array:
         return np.square(gaps, out=gaps)
     from scipy.spatial.distance import cdist
 
-    return np.stack([cdist(*pair, "sqeuclidean") for pair in zip(points, x, strict=True)])
+    if x.shape[2] <= _MOST_SUBTRACTED:
+        squares = np.empty((*points.shape[:2], x.shape[1]))
+        for row, own in enumerate(squares):
+            cdist(points[row], x[row], "sqeuclidean", out=own)
+        return squares
+    # ‖p − x‖² = ‖p‖² + ‖x‖² − 2pᵀx.
+    centre = x.mean(axis=1, keepdims=True)
+    of_points, of_inputs = points - centre, x - centre
+    lengths = squared_norm(of_points)
+    squares = of_points @ (-2 * of_inputs.swapaxes(1, 2))
+    squares += lengths[:, :, None]
+    squares += squared_norm(of_inputs)[:, None]
+    # That formula loses digits where the distance is far smaller than the lengths.
+    is_near = ~(squares.min(axis=2) > _LEAST_SHARE * lengths)
+    for row in np.flatnonzero(is_near.any(axis=1)):
+        squares[row, is_near[row]] = cdist(points[row, is_near[row]], x[row], "sqeuclidean")
+    return squares
 
 
 class SmootherFits(Fits):

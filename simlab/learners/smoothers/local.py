@@ -3,17 +3,17 @@
 import itertools
 import math
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from simlab.core.arrays import EPSILON, Array, Mask
+from simlab.core.arrays import EPSILON, Array, Mask, squared_norm
 from simlab.core.component import Whole
 from simlab.core.errors import InputError
 from simlab.core.notes import EventWarning
-from simlab.core.points import Datasets
+from simlab.core.points import Datasets, Points
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import (
@@ -21,6 +21,7 @@ from simlab.learners.smoothers.base import (
     Smoother,
     SmootherMatrix,
     along_grid,
+    along_points,
     squared_distances,
 )
 
@@ -80,6 +81,7 @@ class _LocalMatrix(SmootherMatrix):
 
     def __init__(self, data: Datasets, grid: Array, degree: int) -> None:
         super().__init__(data)
+        self._inputs = data.x
         self._grid = grid
         axes = range(self.x.shape[2])
         degrees = (itertools.combinations_with_replacement(axes, n + 1) for n in range(degree))
@@ -91,15 +93,29 @@ class _LocalMatrix(SmootherMatrix):
         self.width += self._products.shape[2]
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
-        outputs = (self.weighted_sums(s, self.t, sd) | {"degraded": low} for s, low in self._at(x))
-        return along_grid(outputs)
+        return along_grid(self._outputs(rows, degraded, sd) for rows, degraded in self._at(x))
+
+    def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
+        if points.x is self._inputs and sd is None:
+            return {name: self._at_inputs[name] for name in ("y", "degraded")}
+        return super().at(points, sd)
 
     def leverages(self) -> Array:
-        parts = [
-            np.stack([rows.diagonal(part.start, 1, 2) for rows, _ in self._at(self.x[:, part])], 1)
+        return self._at_inputs["leverage"]
+
+    @cached_property
+    def _at_inputs(self) -> dict[str, Array]:
+        """The rows at the inputs are the slowest ones, so they give both y and the leverages."""
+        return along_points(
+            along_grid(
+                self._outputs(rows, degraded, None) | {"leverage": rows.diagonal(part.start, 1, 2)}
+                for rows, degraded in self._at(self.x[:, part])
+            )
             for part in self.parts(self.x.shape[1])
-        ]
-        return np.concatenate(parts, axis=2)
+        )
+
+    def _outputs(self, rows: Array, degraded: Any, sd: Array | None) -> dict[str, Array]:
+        return self.weighted_sums(rows, self.t, sd) | {"degraded": degraded}
 
     def _at(self, x: Array) -> Iterator[tuple[Array, Any]]:
         """For each bandwidth, yield the rows (B, P, N) and where (B, P) the degree was lowered."""
@@ -108,24 +124,27 @@ class _LocalMatrix(SmootherMatrix):
         squares -= squares.min(axis=2, keepdims=True)
         at_x = np.stack(self._columns(x - self._centre), axis=2)
         for bandwidth in self._grid:
-            exponent = squares * (-0.5 / bandwidth**2)
-            weights = np.exp(np.maximum(exponent, -300)) * (exponent > -300)
+            weights = squares * (-0.5 / bandwidth**2)
+            # Under this a weight is 0 for any purpose, and the exponential is slow.
+            is_counted = weights > -300
+            np.exp(np.maximum(weights, -300, out=weights), out=weights)
+            weights *= is_counted
             weights *= self.row_scale[:, None] ** 2
             weights /= weights.sum(axis=2, keepdims=True)
             with np.errstate(all="ignore"):
                 rows, is_sound = self._by_normal_equations(weights, at_x)
             degraded = np.zeros(is_sound.shape, dtype=bool)
-            for part in _in_parts(np.nonzero(~is_sound), self._design[0].size):
+            for part in _in_parts(weights, ~is_sound, self._design.shape[2]):
                 rows[part], degraded[part] = self._from_nearest(part[0], x[part], weights[part])
             yield rows, degraded
 
     def _from_nearest(self, datasets: np.ndarray, x: Array, weights: Array) -> tuple[Array, Mask]:
         """Return the rows (P, N) at points (P, d), from the inputs whose weights can count."""
-        count = np.count_nonzero(weights > _LEAST_NEW * EPSILON, axis=1).max()
+        count = _counted(weights).max()
         near = np.arange(len(x))[:, None], np.argpartition(-weights, count - 1)[:, :count]
         columns = self._columns(self.x[datasets[:, None], near[1]] - x[:, None])
         rows = np.zeros_like(weights)
-        rows[near], degraded = self._by_gram_schmidt(weights[near], columns[1:])
+        rows[near], degraded = _by_gram_schmidt(weights[near], columns)
         return rows, degraded
 
     def _columns(self, offsets: Array) -> list[Array]:
@@ -139,11 +158,15 @@ class _LocalMatrix(SmootherMatrix):
         design = self._design
         M = design.shape[2]
         gram = np.moveaxis(weights @ self._products, 2, 0).reshape(M, M, *at_x.shape[:2])
-        inverse = _inverses(gram)
-        inflation = np.abs(np.einsum("jj...,jj...->j...", gram, inverse)).sum(axis=0)
+        root = _inverse_roots(gram)
+        inflation = np.einsum("jj...,ij...,ij...->...", gram, root, root)
 
         def rows_for(moments: Array) -> Array:
-            return weights * (np.einsum("ijbp,bpj->bpi", inverse, moments) @ design.swapaxes(1, 2))
+            half = np.einsum("ijbp,jbp->ibp", root, np.moveaxis(moments, 2, 0).copy())
+            coefficients = np.moveaxis(np.einsum("ijbp,ibp->jbp", root, half), 0, 2)
+            rows = coefficients @ design.swapaxes(1, 2)
+            rows *= weights
+            return rows
 
         rows = rows_for(at_x)
         # One step of iterative refinement restores the digits that the products have lost.
@@ -151,53 +174,61 @@ class _LocalMatrix(SmootherMatrix):
         missed = np.abs(at_x - rows @ design) / np.abs(design).max(axis=1, keepdims=True)
         return rows, (inflation < _MOST_INFLATION) & (missed.max(axis=2) < _MOST_MISSED)
 
-    def _by_gram_schmidt(self, weights: Array, columns: list[Array]) -> tuple[Array, Mask]:
-        """Return rows (P, N) from polynomials about x that are orthogonal under the weights.
 
-        Each polynomial is kept with its weighted values and its value at x.
-        """
-        rows = weights
-        done = [(np.ones(1), weights, np.ones(1))]
-        degraded = np.zeros(len(weights), dtype=bool)
-        for column in columns:
-            new = column
-            at_x = np.zeros(1)
-            whole = _inner(weights * column, column)
-            # The second pass removes what rounding left in the first.
-            for values, dual, own_at_x in 2 * done:
-                share = _inner(dual, new)
-                new = new - share * values
-                at_x = at_x - share * own_at_x
-            weighted = weights * new
-            size = _inner(weighted, new)
-            is_new = size > _LEAST_NEW * whole
-            degraded = degraded | (~is_new & (at_x != 0))[..., 0]
-            done.append((new, weighted / np.where(is_new, size, np.inf), at_x))
-            rows = rows + at_x * done[-1][1]
-        return rows, degraded
+def _by_gram_schmidt(weights: Array, columns: list[Array]) -> tuple[Array, Mask]:
+    """Return rows (P, n) from polynomials about x that are orthonormal under the weights.
 
-
-def _inverses(matrices: Array) -> Array:
-    """Invert positive definite matrices (M, M, ...) by the sweep operator (Goodnight, 1979).
-
-    For many small matrices it is quicker than numpy's inverse, which also stops at a singular one.
+    Also return where (P,) a monomial had to be left out.
     """
-    swept = matrices.copy()
-    for j in range(len(swept)):
-        pivot = 1 / swept[j, j]
-        row = swept[j] * pivot
-        swept -= swept[:, j, None] * row
-        swept[j] = swept[:, j] = row
-        swept[j, j] = -pivot
-    return -swept
+    roots = np.sqrt(weights)
+    # Each polynomial's weighted values at the inputs, and its value at x.
+    values = np.stack(columns, axis=1) * roots[:, None]
+    at_x = np.zeros(values.shape[:2])
+    at_x[:, 0] = 1
+    whole = squared_norm(values)
+    degraded = np.zeros(len(weights), dtype=bool)
+    for j in range(1, len(columns)):
+        new, earlier = values[:, j], values[:, :j]
+        # The second pass removes what rounding left in the first.
+        for _ in range(2):
+            shares = np.einsum("pjn,pn->pj", earlier, new)
+            new -= np.einsum("pj,pjn->pn", shares, earlier)
+            at_x[:, j] -= np.einsum("pj,pj->p", shares, at_x[:, :j])
+        size = squared_norm(new)
+        is_new = size > _LEAST_NEW * whole[:, j]
+        degraded |= ~is_new & (at_x[:, j] != 0)
+        length = np.sqrt(np.where(is_new, size, np.inf))
+        new /= length[:, None]
+        at_x[:, j] /= length
+    return np.einsum("pj,pjn->pn", at_x, values) * roots, degraded
 
 
-def _in_parts(places: tuple[np.ndarray, ...], width: int) -> Iterator[tuple[np.ndarray, ...]]:
-    """Cut places that take so many numbers each into parts that stay in the processor's cache."""
-    size = max(CELLS // width, 1)
-    for start in range(0, len(places[0]), size):
-        yield tuple(each[start : start + size] for each in places)
+def _inverse_roots(matrices: Array) -> Array:
+    """Return L⁻¹ for positive definite matrices LLᵀ (M, M, ...), by Gaussian elimination.
+
+    For many small matrices it is quicker than numpy's Cholesky, which also stops at a singular one.
+    """
+    left = matrices.copy()
+    roots = np.zeros_like(left)
+    for j in range(len(left)):
+        scale = 1 / np.sqrt(left[j, j])
+        column = left[j + 1 :, j] * scale
+        left[j + 1 :, j + 1 :] -= column[:, None] * column
+        roots[j, j] = 1
+        roots[j, : j + 1] *= scale
+        roots[j + 1 :, : j + 1] -= column[:, None] * roots[j, : j + 1]
+    return roots
 
 
-def _inner(one: Array, other: Array) -> Array:
-    return np.einsum("pn,pn->p", one, other)[..., None]
+def _counted(weights: Array) -> np.ndarray:
+    """Return how many (P,) of the weights (P, N) are large enough to change a row."""
+    return np.count_nonzero(weights > _LEAST_NEW * EPSILON, axis=1)
+
+
+def _in_parts(weights: Array, chosen: Mask, terms: int) -> Iterator[tuple[np.ndarray, ...]]:
+    """Cut the chosen places (B, P) into parts that stay in the processor's cache."""
+    places = np.nonzero(chosen)
+    if len(places[0]):
+        size = max(2 * CELLS // (terms * _counted(weights[places]).max()), 1)
+        for start in range(0, len(places[0]), size):
+            yield tuple(each[start : start + size] for each in places)

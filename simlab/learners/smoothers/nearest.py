@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simlab.core.arrays import Array, squared_norm
+from simlab.core.arrays import EPSILON, Array, squared_norm
 from simlab.core.curves import Curves
 from simlab.core.losses import indicators, likeliest
 from simlab.core.points import Datasets, Points
@@ -12,9 +12,10 @@ from simlab.learners.base import Cost
 from simlab.learners.fits import Fit, Fits, Prediction, Task
 from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix, squared_distances
 
-# Up to here, sorting all the distances is quicker than a tree.
-_MOST_SORTED = 150
-_MOST_TREE_INPUTS = 12
+
+def _most_sorted(dim: int) -> float:
+    """Up to so many inputs, sorting all the distances is quicker than searching a tree."""
+    return 150 * 1.6 ** min(dim, 100)
 
 
 class BatchedNeighbours(Smoother):
@@ -24,15 +25,15 @@ class BatchedNeighbours(Smoother):
 
     def cost(self, task: Task, points: int) -> Cost:
         dim = task.problem.domain.dim
-        searched = task.N if dim > _MOST_TREE_INPUTS else min(task.N, _MOST_SORTED)
-        return Cost(flops=15 * 10**6 + points * searched * (600 + 30 * dim))
+        searched = int(min(task.N, _most_sorted(dim)))
+        return Cost(flops=15 * 10**6 + points * searched * (200 + 4 * dim))
 
     def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
         return _Nearest(data, grid.astype(int))
 
     def fit(self, data: Datasets, task: Task) -> Fits:
         if task.problem.loss.classifies:
-            return _Votes(_Nearest(data, task.grid.astype(int)), data, task)
+            return _Votes(data, task)
         return _NeighbourFits(self.matrix(data, task.grid), data, task)
 
 
@@ -48,10 +49,10 @@ class _NeighbourFits(SmootherFits):
 class _Votes(Fits):
     """The share of each class among the neighbours is the mean of the classes' indicators."""
 
-    def __init__(self, nearest: "_Nearest", data: Datasets, task: Task) -> None:
+    def __init__(self, data: Datasets, task: Task) -> None:
         super().__init__(data, task)
-        self._nearest = nearest
-        nearest.t = indicators(data.t, task.problem.classes)
+        votes = replace(data, t=indicators(data.t, task.problem.classes))
+        self._nearest = _Nearest(votes, task.grid.astype(int))
 
     def predict(self, *sets: Points) -> list[Prediction]:
         shares = (self._nearest.at(points, None)["y"] for points in sets)
@@ -81,7 +82,7 @@ class _Nearest(SmootherMatrix):
         # scikit-learn's search loses the digits of inputs that lie far from 0.
         self._offset = centre * (centre**2 > 1e8 * spread)
         self._trees = []
-        if x.shape[1] > _MOST_SORTED and x.shape[2] <= _MOST_TREE_INPUTS:
+        if x.shape[1] > _most_sorted(x.shape[2]):
             from scipy.spatial import KDTree
 
             self._trees = [KDTree(own) for own in x]
@@ -89,11 +90,14 @@ class _Nearest(SmootherMatrix):
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         nearest, tied = self._search(x)
-        datasets = np.arange(len(x))[:, None, None]
+        B, N, _ = self.x.shape
+        rows = (nearest + N * np.arange(B)[:, None, None]).swapaxes(1, 2)
         counts = self._counts[:, None]
+        is_among = 1.0 * (np.arange(self._most) < counts)
 
         def sums(values: Array) -> Array:
-            found = values[datasets, nearest.swapaxes(1, 2)].cumsum(axis=1)[:, self._counts - 1]
+            ranked = values.reshape(B * N, *values.shape[2:]).take(rows, axis=0)
+            found = (is_among @ ranked.reshape(B, self._most, -1)).reshape(B, -1, *ranked.shape[2:])
             for (row, place), (points, chosen) in tied.items():
                 found[row, place, points] = values[row, chosen].sum(axis=1)
             return found
@@ -122,11 +126,11 @@ class _Nearest(SmootherMatrix):
             squares = np.stack([d for d, _ in found]) ** 2
             nearest = np.stack([i for _, i in found])
         else:
-            squares = squared_distances(x, self.x)
-            nearest = np.argsort(squares, axis=2)[..., : self._most]
-            squares = np.take_along_axis(squares, nearest, axis=2)
-        is_tied = np.diff(squares, axis=2, append=np.inf) <= 1e-10 * squares + self._tolerance
-        is_tied = is_tied[..., self._counts - 1]
+            squares, nearest = _smallest(squared_distances(x, self.x), self._most)
+        # With all the inputs as neighbours, there is no choice to make.
+        counts = self._counts[self._counts < self._most]
+        share = max(1e-10, 4 * EPSILON * self.x.shape[1])
+        is_tied = squares[..., counts] <= (1 + share) * squares[..., counts - 1] + self._tolerance
         tied = {}
         for row, place in np.argwhere(is_tied.any(axis=1)):
             from sklearn.neighbors import NearestNeighbors
@@ -137,3 +141,23 @@ class _Nearest(SmootherMatrix):
             search = NearestNeighbors(n_neighbors=self._counts[place]).fit(inputs)
             tied[row, place] = points, search.kneighbors(asked, return_distance=False)
         return nearest, tied
+
+
+def _smallest(squares: Array, count: int) -> tuple[Array, np.ndarray]:
+    """Return the `count` smallest of squares (..., N) in order, and their indices.
+
+    Sorting numbers is three times as quick as sorting indices by them. So each square carries its
+    index in its last bits, which changes the square by a share of under 2N·EPSILON.
+    """
+    N = squares.shape[-1]
+    index_bits = (1 << N.bit_length()) - 1
+    # Numbers that are not negative have the order of their bits.
+    keys = squares.view(np.int64)
+    keys &= ~index_bits
+    keys |= np.arange(N)
+    if 4 * count < N:
+        keys.partition(count)
+        keys = keys[..., :count].copy()
+    keys.sort()
+    keys = keys[..., :count]
+    return (keys & ~index_bits).view(float), keys & index_bits
