@@ -4,7 +4,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,9 +12,23 @@ from torch import Tensor
 
 from simlab.core.streams import Streams
 
+
+class _Tanh(torch.autograd.Function):
+    """numpy's tanh, as PyTorch's takes ten times as long on some processors."""
+
+    @staticmethod
+    def forward(context: Any, z: Tensor) -> Tensor:
+        y = torch.from_numpy(np.tanh(z.numpy()))
+        context.save_for_backward(y)
+        return y
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Tensor:
+        return torch.ops.aten.tanh_backward(*gradients, *context.saved_tensors)
+
+
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    # In double precision, this takes a third off the time that training with torch.tanh needs.
-    "tanh": lambda z: 2 * torch.sigmoid(2 * z) - 1 if z.dtype == torch.float64 else torch.tanh(z),
+    "tanh": lambda z: _Tanh.apply(z) if z.is_cpu else torch.tanh(z),
     "relu": torch.relu,
     "sigmoid": torch.sigmoid,
     "gelu": torch.nn.functional.gelu,
