@@ -2,16 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from simlab.core.errors import InputError, RunError, suggest
 from simlab.core.inference.estimate import DRAWS, TABLE
 from simlab.core.inference.solving.probes import Goal, Probe, Span
-from simlab.core.inference.solving.search import Crossing, Request, Search
+from simlab.core.inference.solving.search import Crossing, Search
 from simlab.core.keys import LET, flatten
 from simlab.core.terms import Terms
 from simlab.engines.base import release
@@ -26,38 +25,35 @@ from simlab.study.storage.solutions import SolvedValue
 
 _USUAL_SIZES = 10, 10_000
 # The datasets at each of the first values. On a table, most of the error is not from their number.
-_FIRST_DATASETS, _FIRST_FITS = 100, 40
+_FIRST_DATASETS = 100
+_FIRST_FITS = 40
 # Each job of a search has its own seed, from a block of so many.
 _SEEDS = 1_000
 _TRIAL_DRAWS = 3
 
 
-class ProbeJob(NamedTuple):
-    """A job at one value `x` of the key, with its `name` and its `point` in the sweep."""
-
-    x: float
-    name: str
-    point: dict[str, Any]
-    job: Job
-
-
-@dataclass(eq=False)
 class Searched:
-    """The search for one `entry` of a plan, with its `runs` so far."""
+    """The search for one `entry` of a plan, with its `runs` so far, and at last its `end`."""
 
-    question: Question
-    entry: Entry
-    search: Search
-    runs: list[Run] = field(default_factory=list)
-    # Why some values could not be run.
-    failures: dict[float, str] = field(default_factory=dict)
-    _asked: int = 0
+    def __init__(self, question: Question, entry: Entry, search: Search) -> None:
+        self.question = question
+        self.entry = entry
+        self.search = search
+        self.runs: list[Run] = []
+        self.end: Crossing | None = None
+        # Why some values could not be run.
+        self._failures: dict[float, str] = {}
+        self._asked = 0
+        self._steps = search.steps()
+        self._requests = next(self._steps)
 
-    def jobs_for(self, requests: Sequence[Request]) -> Iterator[ProbeJob]:
-        """Build the jobs. A value that the problem or the learner refuses is left out."""
+    def next_round(self) -> list[Entry]:
+        """Build the jobs that are due. A value that the problem or learner refuses is left out."""
         assert self.entry.job and self.entry.varied
-        key, first = self.question.key, self.entry.job
-        for x, datasets in requests:
+        key = self.question.key
+        first = self.entry.job
+        entries = []
+        for x, datasets in self._requests:
             value = int(x) if self.search.span.is_whole else float(x)
             settings = {key: value, "L": datasets}
             # With one seed, a generator's datasets for two values of N may overlap unseen. A table
@@ -68,48 +64,54 @@ class Searched:
             try:
                 job = self.entry.varied(settings)
             except InputError as error:
-                self.failures[x] = str(error)
+                self._failures[x] = str(error)
                 continue
-            name = " ".join(
-                filter(None, [self.entry.name * bool(self.entry.point), label(settings)])
-            )
-            job = replace(
-                job, config=job.config | {"name": name}, keep=first.keep, retry=first.retry
-            )
-            yield ProbeJob(x, name, self.entry.point | {key: value}, job)
+            name = f"{self.entry.name} {label(settings)}" if self.entry.point else label(settings)
+            job = replace(job.named(name), keep=first.keep, retry=first.retry)
+            entries.append(Entry(name, self.entry.point | {key: value}, job))
+        return entries
 
-    def probes_of(self, outcomes: Sequence[tuple[ProbeJob, Outcome]]) -> list[Probe]:
-        """Read the term from each run, at its best grid value."""
+    def take(self, entries: list[Entry], outcomes: Mapping[str, Outcome]) -> None:
+        """Read the term from each run of a round, at its best grid value, and take a step."""
         probes = []
-        for asked, outcome in outcomes:
+        for entry in entries:
+            assert entry.job is not None
+            x = float(entry.point[self.question.key])
+            outcome = outcomes[entry.name]
             if not isinstance(outcome, Run):
-                self.failures[asked.x] = outcome.cause
-            elif all(run.name != asked.name for run in self.runs):
-                run = outcome.as_job(asked.name, asked.point)
-                if probe := _probe(asked, run, self.question.term):
+                self._failures[x] = outcome.cause
+            elif all(run.name != entry.name for run in self.runs):
+                run = outcome.as_job(entry.name, entry.point)
+                if probe := _probe(x, entry.job.L, run, self.question.term):
                     self.runs.append(run)
                     probes.append(probe)
                 else:
-                    self.failures[asked.x] = f"{self.question.term} has no value there."
+                    self._failures[x] = f"{self.question.term} has no value there."
         self.search.is_hopeless = self._noise() is not None
-        return probes
+        try:
+            self._requests = self._steps.send(probes)
+        except StopIteration as stop:
+            self.end = stop.value
 
     def _noise(self) -> float | None:
         """Return the noise, if the goal is a loss under it, which no N reaches."""
-        question, runs = self.question, self.runs
+        question = self.question
+        runs = self.runs
         if question.key != "N" or question.at_least or not runs or "noise" not in runs[-1].terms:
             return None
         is_whole_loss = question.term in ("expected_loss", "test_error")
         noise = runs[-1].row("noise", 0)
         return noise["estimate"] if is_whole_loss and question.target <= noise["ci_low"] else None
 
-    def answer(self, end: Crossing) -> SolvedValue:
+    def answer(self) -> SolvedValue:
         """Return what is stored of the search."""
+        end = self.end
+        assert end is not None
         probes = self.search.probes
         if not probes:
-            cause = next(iter(self.failures.values()))
+            cause = next(iter(self._failures.values()))
             raise RunError(f"solve: no value of {self.question.key} could be run. {cause}")
-        lost = [x for x in self.failures if end.low <= x <= end.high]
+        lost = [x for x in self._failures if end.low <= x <= end.high]
         return SolvedValue.of(
             end._replace(outcome="unreliable-near") if lost else end,
             point=self.entry.point,
@@ -118,33 +120,37 @@ class Searched:
             is_whole=self.search.span.is_whole,
             searched=(min(each.x for each in probes), max(each.x for each in probes)),
             noise=self._noise(),
-            failures={f"{x:g}": cause for x, cause in self.failures.items()},
+            failures={f"{x:g}": cause for x, cause in self._failures.items()},
         )
 
 
-def _probe(asked: ProbeJob, run: Run, term: str) -> Probe | None:
+def _probe(x: float, datasets: int, run: Run, term: str) -> Probe | None:
     try:
         run = with_formula(run, "--until", term)
     except InputError:
         return None
-    row, estimate = run.row(term, run.best_index), run.estimate(term).at(run.best_index)
+    row = run.row(term, run.best_index)
     if not np.isfinite([row["estimate"], row["se"]]).all():
         return None
-    pairing, deviations, reducible = run.problem.pairing, {}, 0.0
-    for source, each in estimate.deviations.items():
+    pairing = run.problem.pairing
+    deviations = {}
+    reducible = 0.0
+    for source, each in run.estimate(term).at(run.best_index).deviations.items():
         # The error of a formula has no deviations. It is taken for that of any table, which all
         # the runs share, or else for that of this run's draws.
-        taken_for = source if source in pairing else TABLE if TABLE in pairing else DRAWS
+        taken_for = next(name for name in (source, TABLE, DRAWS) if name in pairing)
         deviations[f"{source} {json.dumps(pairing[taken_for])}"] = each[:, 0]
-        reducible = math.hypot(reducible, *each[:, 0]) if taken_for == DRAWS else reducible
+        if taken_for == DRAWS:
+            reducible = math.hypot(reducible, *each[:, 0])
     numbers = row["estimate"], row["ci_low"], row["ci_high"], bool(row["reliable"])
-    return Probe(asked.x, asked.job.L, *numbers, deviations, reducible)
+    return Probe(x, datasets, *numbers, deviations, reducible)
 
 
 def searches_for(plan: Plan) -> list[Searched]:
     """Check the question against each entry of a plan, and return the searches."""
-    question, found = plan.question, []
+    question = plan.question
     assert question is not None
+    found = []
     for entry in plan.entries:
         assert entry.job is not None
         terms = _tried(entry.job)

@@ -95,7 +95,9 @@ tables:
 
 
 def test_a_stopped_search_resumes_and_a_finished_one_is_reused(monkeypatch):
-    whole, rounds, usual = solve(*METHOD, **POWER), iter(range(1)), solving.outcomes_of
+    whole = solve(*METHOD, **POWER)
+    rounds = iter(range(1))
+    usual = solving.run_entries
 
     def stopping(*arguments):
         if next(rounds, None) is None:
@@ -103,7 +105,7 @@ def test_a_stopped_search_resumes_and_a_finished_one_is_reused(monkeypatch):
         return usual(*arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(solving, "outcomes_of", stopping)
+        patch.setattr(solving, "run_entries", stopping)
         with pytest.raises((KeyboardInterrupt, simlab.SimlabError)):
             solve(*METHOD, **POWER, out="run")
     first = {path: data for path, data in snapshot("run").items() if path.name == "run.json"}

@@ -87,6 +87,10 @@ class Job:
         """The label in tables and figures."""
         return self.config["name"]
 
+    def named(self, name: str) -> "Job":
+        """Return the job under another label."""
+        return replace(self, config=self.config | {"name": name})
+
     @property
     def table(self) -> TableRecord | None:
         """The record of the job's table, if it has one."""
@@ -167,6 +171,16 @@ class Plan:
     def jobs(self) -> list[Job]:
         """The jobs that can be run."""
         return [entry.job for entry in self.entries if entry.job]
+
+    @property
+    def numbered_jobs(self) -> dict[str, Job]:
+        """The same jobs, by the names of their folders in a sweep."""
+        return {str(number): entry.job for number, entry in enumerate(self.entries) if entry.job}
+
+    @property
+    def code_notes(self) -> list[str]:
+        """The warnings about the user's code in the jobs, each once."""
+        return list(dict.fromkeys(note for job in self.jobs for note in job.provenance.notes))
 
     @property
     def name(self) -> str:

@@ -49,7 +49,7 @@ def make_plan(line: Layer, flags: Flags) -> Plan:
 
 def add_plan(line: Layer, flags: Flags) -> Plan:
     """Make a further plan of the same call, from the user's files as they were read for it."""
-    return _Planner(line, flags).plan().with_flags(flags.keep, flags.retry)
+    return _Planner(line, flags).plan()
 
 
 def plan_of(*words: str, **keywords: Any) -> Plan:
@@ -63,11 +63,10 @@ class _Planner:
         study = read_study(path) if flags.study else Layer(Path.cwd())
         self._study = study
         self._line = line
-        self._config_dir = flags.config_dir
+        self._flags = flags
         self._launcher, multirun, self._hydra_notes = hydra_settings.take(study, line)
         self._question = Question.take(study, line)
         self._remove(line.removed)
-        self._resuming = flags.resuming
         self._is_sweep = bool(flags.multirun or multirun or study.sweeps or line.sweeps)
         self._is_plain = not (self._is_sweep or flags.study or flags.config_dir)
         self._name = path.resolve().parent.name if path.stem == "config" else path.stem
@@ -115,13 +114,22 @@ class _Planner:
             entries = [Entry(config["name"], {}, replace(job, config=config, notes=notes))]
         out = None if first["out"] is None else Path(first["out"]).expanduser()
         # Stored jobs may be finished, and then need no device.
-        may_be_stored = self._resuming or (first["out"] and out and out.exists())
+        may_be_stored = self._flags.resuming or (first["out"] and out and out.exists())
         if not (first["cluster"] or self._launcher or may_be_stored):
             _check_devices(entries)
-        resources = first["n_jobs"], first["cluster"], self._launcher
-        warnings = [*map(str, notes)]
-        plan = Plan(config, entries, out, first["figures"], *resources, warnings, self._grown)
-        return replace(plan, question=self._question)
+        plan = Plan(
+            config,
+            entries,
+            out,
+            figures=first["figures"],
+            n_jobs=first["n_jobs"],
+            cluster=first["cluster"],
+            launcher=self._launcher,
+            notes=[*map(str, notes)],
+            grown=self._grown,
+            question=self._question,
+        )
+        return plan.with_flags(self._flags.keep, self._flags.retry)
 
     def _to_solve(self, question: Question) -> tuple[dict[str, Any], list[Entry]]:
         """Return a study that asks the question again, and an entry for each answer."""
@@ -190,7 +198,7 @@ class _Planner:
         # A scenario keeps its name, whatever the whole sweep is called.
         scenario = {key: value for key, value in in_study.items() if key == "name"}
         layers = [self._study.settings, in_study, self._line.settings | scenario | on_line]
-        settings = compose(layers, self._config_dir)
+        settings = compose(layers, self._flags.config_dir)
         idle = (key for key in in_study | on_line if key.startswith(LET))
         settings.leave_unused(*set(idle) - settings.names_used, why="no key uses that name")
         return settings

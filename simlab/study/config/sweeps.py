@@ -129,7 +129,7 @@ def entries_of(name: str, candidates: list[Candidate]) -> list[Entry]:
     entries = []
     for each, point, own_name, text in zip(candidates, points, own_names, texts, strict=True):
         text = str(own_name) if are_distinct else text[: limits.NAME_LENGTH] or name
-        job = each.job and replace(each.job, config=each.job.config | {"name": text})
+        job = each.job and each.job.named(text)
         # JSON would turn the numbers in {0: 1, 1: 5} into text, so a mapping is kept as typed.
         typed = {key: show(value) for key, value in point.items() if isinstance(value, dict)}
         entries.append(Entry(text, {key: (point | typed).get(key) for key in keys}, job))

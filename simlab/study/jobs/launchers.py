@@ -4,7 +4,7 @@ import functools
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,52 +22,48 @@ from simlab.study.storage import files, folders, store
 from simlab.study.storage.run import Run
 
 
-@dataclass(frozen=True)
-class Launcher:
-    """Hydra's `overrides` that set up a launcher, and the `folder` of the sweep that it runs."""
+def launch(
+    overrides: list[str], jobs: dict[str, Job], folder: Path, workers: Workers, progress: Progress
+) -> dict[str, Outcome]:
+    """Run jobs through the launcher that Hydra's `overrides` set up, each in `folder` / its key.
 
-    overrides: list[str]
-    folder: Path
+    Their outcomes are gathered from disk, whatever became of the launcher.
+    """
+    # A launcher copies its task for every job, so the task holds only the folder of these.
+    pickles = folder.resolve() / ".launcher" / "jobs"
+    for name, job in jobs.items():
+        place = folder.resolve() / name
+        # So that a job which the launcher never starts does not pass for finished at an old L.
+        with folders.locked(place):
+            JobStore(job, place).workplace()
+        files.write_bytes(pickles / f"{name}.pkl", cloudpickle.dumps((job, place)))
+    arguments = [
+        "--multirun",
+        *overrides,
+        f"+job={','.join(jobs)}",
+        f"hydra.sweep.dir={for_hydra(str(pickles.parent))}",
+        "hydra.output_subdir=null",
+        "hydra/hydra_logging=none",
+        "hydra/job_logging=none",
+    ]
+    reported = 0
 
-    def run(self, jobs: dict[int, Job], workers: Workers, progress: Progress) -> dict[int, Outcome]:
-        """Run the jobs, and gather their outcomes from disk, whatever became of the launcher."""
-        places = {index: store.job_folder(self.folder.resolve(), index) for index in jobs}
-        for index, job in jobs.items():
-            # So that a job which the launcher never starts does not pass for finished at an old L.
-            with folders.locked(places[index]):
-                JobStore(job, places[index]).workplace()
-        # A launcher copies its task for every job, so the task holds only the folder of these.
-        pickles = self.folder.resolve() / ".launcher" / "jobs"
-        for index, job in jobs.items():
-            with files.replacing(pickles / f"{index}.pkl") as file:
-                cloudpickle.dump((job, places[index]), file)
-        arguments = [
-            "--multirun",
-            *self.overrides,
-            f"+job={','.join(map(str, jobs))}",
-            f"hydra.sweep.dir={for_hydra(str(pickles.parent))}",
-            "hydra.output_subdir=null",
-            "hydra/hydra_logging=none",
-            "hydra/job_logging=none",
-        ]
-        reported = 0
+    def report_progress() -> None:
+        nonlocal reported
+        with suppress(InputError):
+            done = sum(store.read_job(folder / name).datasets for name in jobs)
+            progress(done - reported)
+            reported = done
 
-        def report_progress() -> None:
-            nonlocal reported
-            with suppress(InputError):
-                done = sum(store.read_job(place).datasets for place in places.values())
-                progress(done - reported)
-                reported = done
-
-        task = functools.partial(_job, pickles, len(jobs), replace(workers))
-        trouble = ""
-        try:
-            run_hydra(arguments, task, report_progress)
-            # After trouble or an interruption they stay, as jobs may still be in a queue.
-            shutil.rmtree(pickles, ignore_errors=True)
-        except RunError as error:
-            trouble = f"the launcher reported {error}"
-        return {index: _outcome(store.job_folder(self.folder, index), trouble) for index in jobs}
+    task = functools.partial(_job, pickles, len(jobs), replace(workers))
+    trouble = ""
+    try:
+        run_hydra(arguments, task, report_progress)
+        # After trouble or an interruption they stay, as jobs may still be in a queue.
+        shutil.rmtree(pickles, ignore_errors=True)
+    except RunError as error:
+        trouble = f"the launcher reported {error}"
+    return {name: _outcome(folder / name, trouble) for name in jobs}
 
 
 def _outcome(folder: Path, trouble: str) -> Outcome:

@@ -9,12 +9,10 @@ from typing import Any
 from simlab.core.errors import RunError
 from simlab.core.keys import same
 from simlab.core.user_code.origins import distinct_ending
-from simlab.study.config.job import Job, Plan, code_files, portable
+from simlab.study.config.job import Entry, Job, Plan, code_files, portable
 from simlab.study.config.sweeps import key_of
 from simlab.study.jobs.job_store import JobStore, change_notes
-from simlab.study.jobs.run_plan import progress_bar, workers_for
-from simlab.study.jobs.scheduling import outcomes_of
-from simlab.study.jobs.workers import sending_code
+from simlab.study.jobs.scheduling import scheduler_for
 from simlab.study.storage import files, store
 from simlab.study.storage.run import Run, RunSet
 
@@ -49,13 +47,9 @@ class PaperJobs:
 
     def place_of_search(self, plan: Plan) -> Path:
         """Return the folder for a plan with a question. Its other questions share the folder."""
-        keys = repr(
-            [
-                [self._key(job) for job in plan.jobs],
-                [entry.name for entry in plan.entries if entry.point],
-            ]
-        )
-        return self.home / f"{hashlib.sha256(keys.encode()).hexdigest()[:16]}-search"
+        keys = [self._key(job) for job in plan.jobs]
+        names = [entry.name for entry in plan.entries if entry.point]
+        return self.home / f"{_digest([keys, names])}-search"
 
     def _key(self, job: Job) -> str:
         """Hash the table, the settings that are no defaults, and the names of the job's files."""
@@ -66,8 +60,7 @@ class PaperJobs:
         settings = {k: v for k, v in portable(job.config).items() if not is_default(k, v)}
         paths = map(Path, code_files(job.config))
         names = [self._names[path] for path in paths if path in self._names]
-        identity = repr([key_of(settings), job.table and job.table.sha256, names])
-        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return _digest([key_of(settings), job.table and job.table.sha256, names])
 
     def results(self) -> dict[str, Run | RunSet]:
         """Compute what is missing, and return each plan's results. The caller holds the lock."""
@@ -75,18 +68,17 @@ class PaperJobs:
             return {}
         for place, job in self.jobs.items():
             _start_from_shorter(job, place)
-        jobs = list(self.jobs.values())
         chosen = min(self.plans.values(), key=lambda plan: (plan.cluster is None, plan.n_jobs < 0))
-        numbered = dict(enumerate(jobs))
-        places = dict(enumerate(self.jobs))
-        with workers_for(chosen) as workers, sending_code(jobs), progress_bar("make", jobs) as bar:
-            found = outcomes_of(numbered, places, workers, bar.update)
-        outcomes = {place: found[index] for index, place in places.items()}
+        jobs = {place.name: job for place, job in self.jobs.items()}
+        entries = [Entry(name, {}, job) for name, job in jobs.items()]
+        whole = replace(chosen, config={"name": "make"}, entries=entries)
+        with scheduler_for(whole, self.home) as scheduler:
+            outcomes = scheduler.outcomes(jobs)
         results: dict[str, Run | RunSet] = {}
         for name, plan in self.plans.items():
             runs = []
             for entry, job in zip(plan.entries, plan.jobs, strict=True):
-                run = outcomes[self._place(job)]
+                run = outcomes[self._place(job).name]
                 if not isinstance(run, Run):
                     verb = "" if run.status == "failed" else "is "
                     raise RunError(f"runs.{name}: the job {entry.name} {verb}{run}.")
@@ -94,6 +86,10 @@ class PaperJobs:
             sweep = RunSet(plan.name, runs, config=plan.config)
             results[name] = sweep if plan.is_sweep else runs[0]
         return results
+
+
+def _digest(identity: list[Any]) -> str:
+    return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
 
 def _name_of(path: Path, project: Path, paths: Collection[Path]) -> str:

@@ -1,5 +1,6 @@
 """The folder of a plan: checked before any work, and for a sweep, the list of its jobs."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,21 @@ from simlab.core.keys import flatten, same, to_yaml
 from simlab.core.notes import coded
 from simlab.core.words import listed
 from simlab.study.config import aliases
-from simlab.study.config.job import Plan, portable
+from simlab.study.config.job import Job, Plan, portable
 from simlab.study.jobs.job_store import JobStore, OtherConfiguration, change_notes, new_record
 from simlab.study.storage import files, folders, store
 from simlab.study.storage.records import SweepJob, SweepRecord
+
+
+def claimed(plan: Plan, folder: Path | None) -> AbstractContextManager[None]:
+    """Return the lock of any folder, if that is empty or holds the plan's kind of work."""
+    if folder is None:
+        if plan.launcher:
+            raise InputError("out: a launcher's jobs need a folder that they all see. Give out=.")
+        return nullcontext()
+    # Once before the lock, so that a stranger's folder does not even get a lock file.
+    folders.holds(folder, store.SWEEP if plan.is_sweep else store.RUN)
+    return folders.locked(folder)
 
 
 def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
@@ -19,19 +31,21 @@ def examined_plan(plan: Plan, folder: Path) -> tuple[Plan, list[str]]:
 
     A folder with other content is refused, and then nothing is written.
     """
-    places = [folder]
-    first = plan.jobs[0]
-    if plan.is_sweep:
-        if plan.grown and folders.holds(folder, store.SWEEP):
-            earlier = store.read_config(folder)
-            if "solve" in earlier:
-                raise InputError(f"out: {folder} holds the work of solve. Choose another folder.")
-            _check_shared(plan, earlier, folder)
-            plan = plan.grown(earlier, folder).with_flags(first.keep, first.retry)
-        places = [store.job_folder(folder, i) for i, entry in enumerate(plan.entries) if entry.job]
-    jobs = {at: JobStore(job, at).examined() for at, job in zip(places, plan.jobs, strict=True)}
+    if plan.is_sweep and plan.grown and folders.holds(folder, store.SWEEP):
+        earlier = store.read_config(folder)
+        if "solve" in earlier:
+            raise InputError(f"out: {folder} holds the work of solve. Choose another folder.")
+        _check_shared(plan, earlier, folder)
+        plan = plan.grown(earlier, folder)
+    jobs = examined_jobs(plan, folder)
     backups = [note for at, job in jobs.items() for note in JobStore(job, at).back_up_config()]
     return plan.with_jobs(jobs.values()), change_notes(jobs) + backups + _unchecked(plan)
+
+
+def examined_jobs(plan: Plan, folder: Path) -> dict[Path, Job]:
+    """Return the plan's jobs by their folders, each with its changes since it was stored there."""
+    places = [folder / number for number in plan.numbered_jobs] if plan.is_sweep else [folder]
+    return {at: JobStore(job, at).examined() for at, job in zip(places, plan.jobs, strict=True)}
 
 
 def _unchecked(plan: Plan) -> list[str]:
@@ -61,7 +75,7 @@ def _check_shared(plan: Plan, earlier: dict[str, Any], folder: Path) -> None:
                 raise OtherConfiguration(folder, key, shared[key])
 
 
-def register_sweep(plan: Plan, folder: Path) -> SweepRecord:
+def register_sweep(plan: Plan, folder: Path) -> None:
     """List the jobs. Both files only grow, so a stop between them loses nothing."""
     fields = new_record()
     jobs = [SweepJob(name=e.name, point=e.point) for e in plan.entries]
@@ -73,4 +87,3 @@ def register_sweep(plan: Plan, folder: Path) -> SweepRecord:
         store.write_record(record, folder)
     files.write_text(folder / store.CONFIG, to_yaml(plan.config))
     store.write_record(record, folder)
-    return record

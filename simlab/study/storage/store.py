@@ -26,7 +26,6 @@ from simlab.study.storage.run import COLUMNS, DEVIATIONS, Run, RunSet
 
 OUTPUTS = Path("outputs")
 CONFIG, RUN, SWEEP = moving.CONFIG, moving.RUN, moving.SWEEP
-SOLUTION = "solution.csv"
 TABLE, _ARRAYS = "decomposition.csv", "results.npz"
 
 _QUANTILES, _CHOICES, RECORDS = "quantiles.csv", "choices.csv", "records.csv"
@@ -199,11 +198,6 @@ def _arrays(folder: Path, format_: int, lazy: bool) -> Mapping[str, Array]:
     return files.LazyArrays([folder / name for name in names], _SMALL_BYTES if lazy else np.inf)
 
 
-def job_folder(sweep: Path, index: int) -> Path:
-    """Where a sweep keeps a job."""
-    return sweep / str(index)
-
-
 def load_sweep(folder: Path) -> RunSet:
     """Open a sweep, with as many runs as have finished."""
     runs, failures = [], {}
@@ -214,7 +208,7 @@ def load_sweep(folder: Path) -> RunSet:
     for index, job in enumerate(record.jobs):
         if answers and job.name not in wanted:
             continue
-        if isinstance(outcome := load_job(job_folder(folder, index)), Run):
+        if isinstance(outcome := load_job(folder / str(index)), Run):
             runs.append(outcome.as_job(job.name, job.point))
         else:
             failures[job.name] = outcome
@@ -232,7 +226,18 @@ def load_job(folder: Path) -> Run | Failure:
     return load_run(folder, lazy=True) if record.status == "complete" else _failure(record)
 
 
-def save_sweep_table(sweep: RunSet, folder: Path) -> None:
+def save_sweep(sweep: RunSet, folder: Path) -> None:
+    """Write the tables of a sweep that has ended, and then the record that says they are whole."""
+    # A job that failed now may still have the result that it had before.
+    _save_sweep_table(load_sweep(folder) if sweep.failures else sweep, folder)
+    ending: dict[str, Any] = {"status": "failed" if sweep.failures else "complete"}
+    if sweep.solution:
+        files.write_csv(folder / "solution.csv", sweep.solution.table)
+        ending["solution"] = sweep.solution
+    write_record(read_sweep(folder).model_copy(update=ending), folder)
+
+
+def _save_sweep_table(sweep: RunSet, folder: Path) -> None:
     """sweep.csv, from the lines of the jobs' own tables, which is quick and takes no memory."""
     header, *labels = csv.reader(io.StringIO(files.csv_text(sweep.labels), newline=""))
     with files.replacing(folder / "sweep.csv") as file:
