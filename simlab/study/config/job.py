@@ -11,6 +11,8 @@ from simlab.core.inference.constants import FEWEST_FOR_A_STEADY_ERROR, JACKKNIFE
 from simlab.core.notes import Note
 from simlab.core.user_code import plugins
 from simlab.engines.base import Engine
+from simlab.learners.base import RunsOnDevice
+from simlab.learners.tuned import untuned
 from simlab.simulation.covariance import is_matrix_file
 from simlab.study.config.provenance import Provenance
 from simlab.study.config.schema import defining_keys, keys_with
@@ -95,6 +97,12 @@ class Job:
     def table(self) -> TableRecord | None:
         """The record of the job's table, if it has one."""
         return self.engine.experiment.problem.record
+
+    @property
+    def device_learner(self) -> RunsOnDevice | None:
+        """The job's learner, if it may need a GPU."""
+        learner = untuned(self.engine.experiment.learner)
+        return learner if isinstance(learner, RunsOnDevice) else None
 
     @property
     def draws(self) -> range:

@@ -15,8 +15,6 @@ from simlab.core.errors import FixableError, InputError
 from simlab.core.keys import LET, flatten, nest, show
 from simlab.core.notes import Note
 from simlab.core.user_code import plugins
-from simlab.learners.base import RunsOnDevice
-from simlab.learners.tuned import untuned
 from simlab.study.config import aliases, hydra_settings, sweeps
 from simlab.study.config.build import auto_sizes, build_job
 from simlab.study.config.command_line import Flags, read_words
@@ -116,7 +114,9 @@ class _Planner:
         # Stored jobs may be finished, and then need no device.
         may_be_stored = self._flags.resuming or (first["out"] and out and out.exists())
         if not (first["cluster"] or self._launcher or may_be_stored):
-            _check_devices(entries)
+            for entry in entries:
+                if entry.job and entry.job.device_learner:
+                    entry.job.device_learner.check_device()
         plan = Plan(
             config,
             entries,
@@ -272,13 +272,6 @@ class _Planner:
         overridden = self._line.settings.keys() - on_line.keys() - {"name"}
         keys = [key for key in point if key in applied and key not in overridden]
         return Candidate({key: point[key] for key in keys}, job, settings)
-
-
-def _check_devices(entries: list[Entry]) -> None:
-    for entry in entries:
-        learner = entry.job and untuned(entry.job.engine.experiment.learner)
-        if isinstance(learner, RunsOnDevice):
-            learner.check_device()
 
 
 def _check_size(jobs: int) -> None:

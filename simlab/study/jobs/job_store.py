@@ -11,12 +11,9 @@ from typing import Any
 from simlab.core.errors import InputError
 from simlab.core.keys import differing, show, to_yaml
 from simlab.core.notes import FAILED, Note, coded
-from simlab.core.terms import OWN
 from simlab.core.words import listed
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.experiment import fingerprints_match
-from simlab.learners.base import RunsOnDevice
-from simlab.learners.tuned import untuned
 from simlab.study.config.job import Job, extent_of, portable
 from simlab.study.config.provenance import base_versions
 from simlab.study.jobs.verification import changes_by_running
@@ -46,15 +43,14 @@ def new_record() -> dict[str, Any]:
 
 def job_record(job: Job) -> JobRecord:
     """Return the record of a job that has not begun."""
-    learner = untuned(job.engine.experiment.learner)
     fields = new_record()
     fields |= {"versions": job.provenance.versions, "code": job.provenance.code}
     if job.provenance.files:
         fields["files"] = job.provenance.files
     if job.table:
         fields["table"] = job.table
-    if isinstance(learner, RunsOnDevice):
-        fields |= learner.device_record()
+    if job.device_learner:
+        fields |= job.device_learner.device_record()
     return JobRecord(**fields, config=to_yaml(job.config), datasets=0, seconds=0, warnings=[])
 
 
@@ -135,10 +131,7 @@ class JobStore:
 
     def _is_retried(self) -> bool:
         """Return whether `--retry` starts the job again. Moments cannot replace single datasets."""
-        if not self.job.retry:
-            return False
-        events = checkpoint.events(store.current(self.folder))
-        return any(kind == FAILED or kind.startswith(OWN) for kind in events)
+        return self.job.retry and checkpoint.has_failures(store.current(self.folder), FAILED)
 
     def workplace(self) -> "JobStore":
         """Return the store in which the job is computed, with only the work that is still valid."""

@@ -15,12 +15,10 @@ from simlab.core import interruptions
 from simlab.core.arrays import Array
 from simlab.core.errors import FAILURES, InputError
 from simlab.core.notes import RAISED
-from simlab.core.terms import OWN, RECORD
+from simlab.core.terms import RECORD
 from simlab.core.threads import one_thread
 from simlab.core.user_code import opened_files
 from simlab.engines.base import release
-from simlab.learners.base import RunsOnDevice
-from simlab.learners.tuned import untuned
 from simlab.study.config.job import Job
 from simlab.study.storage import checkpoint, files
 from simlab.study.storage.records import JobRecord
@@ -71,10 +69,13 @@ def changes_by_running(job: Job, folder: Path, record: JobRecord) -> list[str]:
         return [f"the file {Path(edited[0]).name} has changed"]
     if not ((folder / checkpoint.FILE).exists() or record.status == "complete"):
         return []
-    if not _can_run_here(job):
+    try:
+        if job.device_learner:
+            job.device_learner.check_device()
+    except InputError:
         return []
     with files.reading(folder / checkpoint.SAMPLES) as path:
-        stored = _Stored(files.read_arrays(path), _has_raised(folder))
+        stored = _Stored(files.read_arrays(path), checkpoint.has_failures(folder, RAISED))
         count = len(stored.first["losses"])
     with one_thread(), opened_files.watching() as opened:
         differing = _first_that_differs(job, stored, count, record.seconds)
@@ -83,20 +84,6 @@ def changes_by_running(job: Job, folder: Path, record: JobRecord) -> list[str]:
     read = job.provenance.files | job.provenance.named(opened)
     others = [name for name, checksum in read.items() if checksum not in record.files.values()]
     return [f"your code now reads {Path(name).name}" for name in others[:1]]
-
-
-def _can_run_here(job: Job) -> bool:
-    learner = untuned(job.engine.experiment.learner)
-    try:
-        if isinstance(learner, RunsOnDevice):
-            learner.check_device()
-    except InputError:
-        return False
-    return True
-
-
-def _has_raised(folder: Path) -> bool:
-    return any(kind == RAISED or kind.startswith(OWN) for kind in checkpoint.events(folder))
 
 
 def _first_that_differs(job: Job, stored: _Stored, count: int, seconds: float) -> int | None:

@@ -14,7 +14,7 @@ from simlab.core.arrays import Array
 from simlab.core.inference.tails import largest_of
 from simlab.core.moments import Moments
 from simlab.core.notes import Event, Events
-from simlab.core.terms import RECORD
+from simlab.core.terms import OWN, RECORD
 from simlab.engines.accumulator import Accumulator
 from simlab.study.storage import files
 
@@ -80,12 +80,13 @@ def load(folder: Path) -> Checkpoint:
     return checkpoint
 
 
-def events(folder: Path) -> Events:
-    """Return the events of the folder's checkpoint, without reading the rest of it."""
+def has_failures(folder: Path, kind: str) -> bool:
+    """Return whether a checkpoint has fits that failed in this way, or a metric that failed."""
     if not (folder / FILE).exists():
-        return {}
+        return False
     with files.reading(folder / FILE) as path:
-        return _events(files.LazyArrays([path], 0))
+        events = _events(files.LazyArrays([path], 0))
+    return any(each == kind or each.startswith(OWN) for each in events)
 
 
 def _events(arrays: Mapping[str, Array]) -> Events:
