@@ -15,7 +15,7 @@ from simlab.core.notes import Note
 from simlab.tables.reading import columns, suspicious
 from simlab.tables.reading.defects import Defect, Defects
 from simlab.tables.reading.forms import Shape
-from simlab.tables.reading.header import same_name, unknown_column
+from simlab.tables.reading.header import matching, unknown_column
 from simlab.tables.reading.keys import ROLES, RawTable, TableKeys
 from simlab.tables.reading.times import interpret_times
 
@@ -109,7 +109,8 @@ def clean(rows: RawTable, keys: TableKeys, shape: Shape, defects: Defects, where
     weightless = (roles.get("weight", 1) == 0) & ~unusable
     usable = ~(unusable | blank | weightless)
     if not usable.all():
-        inputs, targets = inputs[usable], targets[usable]
+        inputs = inputs[usable]
+        targets = targets[usable]
         roles = {role: cells[usable] for role, cells in roles.items()}
     listed = {str(name) or "(no name)": why for name, why in left_out.items() if why}
     notes += map(suspicious.row_number_warning, row_numbers)
@@ -221,12 +222,12 @@ def _named(key: str, wanted: list[str], rows: RawTable, with_target: bool = Fals
     """The columns that a key names."""
     names = [rows.targets.name, *rows.inputs.columns]
     found = []
-    by_form = {same_name(name): name for name in names}
     for name in wanted:
-        if same_name(name) not in by_form:
+        matches = matching(name, names)
+        if not matches:
             encoding = rows.dialect.encoding if rows.dialect else None
             raise unknown_column(key, name, [str(each) for each in names if each != ""], encoding)
-        found.append(name if name in names else by_form[same_name(name)])
+        found.append(matches[-1])
         if not with_target and found[-1] not in rows.inputs.columns:
             raise InputError(f"{key}: {found[-1]} is the target. Name only other columns.")
     return found

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from simlab.core.errors import InputError, nearest, suggest
 from simlab.tables.reading.columns import MISSING
@@ -51,7 +52,7 @@ def same_name(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-def matching(name: str, names: list[str]) -> list[str]:
+def matching(name: str, names: list[Any]) -> list[Any]:
     """Return the name if it is among the `names`, and else those that are the `same_name`."""
     if name in names:
         return [name]

@@ -1,7 +1,6 @@
 """From the keys of a table to rows that can be fitted."""
 
 import hashlib
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
@@ -24,7 +23,7 @@ from simlab.tables.reading.defects import Defects
 from simlab.tables.reading.header import same_name
 from simlab.tables.reading.keys import RawTable, TableKeys
 from simlab.tables.reading.related_rows import relations
-from simlab.tables.reading.segments import Segments
+from simlab.tables.reading.segments import segments_of
 from simlab.tables.sampling import Sampling, Structured
 from simlab.tables.table import Alternative, SplitTable, TableRecord
 
@@ -88,7 +87,7 @@ def _prepared(
     if wanted.plain_names and isinstance(cells, pd.DataFrame):
         cells = forms.with_plain_names(cells)
     numbers = np.concatenate([each.inputs.index for each in cleaned]).astype("<i8")
-    segments = _segments(parts[-1], cleaned[-1], numbers[folds.tested])._asdict()
+    segments = _segments(parts[-1], cleaned[-1], numbers[folds.tested])
     table = SplitTable(
         cells,
         targets,
@@ -142,7 +141,8 @@ def _cleaned(
     with defects.noted():
         check_target(pd.concat([each.targets for each in cleaned]), loss)
     defects.raise_any()
-    train, test = cleaned[0].inputs, cleaned[-1].inputs
+    train = cleaned[0].inputs
+    test = cleaned[-1].inputs
     for name in dict.fromkeys([*train, *test]):
         in_both = name in train and name in test
         if not in_both or is_numeric_dtype(train[name]) != is_numeric_dtype(test[name]):
@@ -166,25 +166,15 @@ def _with_one_spelling(
         return spellings.merged(parts, notes) if is_open else parts
 
     inputs = [each.inputs.copy(deep=False) for each in cleaned]
-    roles: list[dict[str, pd.Series]] = [{} for _ in cleaned]
-    categorical = [] if shape == "documents" else _text_columns(inputs)
-    for name in categorical:
-        for frame, cells in zip(inputs, merged([each[name] for each in inputs]), strict=True):
-            frame[name] = cells
-    if groups := [each.roles["group"] for each in cleaned if "group" in each.roles]:
-        for own, cells in zip(roles, merged(groups), strict=False):
-            own["group"] = cells
+    for name, kind in inputs[0].dtypes.items():
+        if kind.kind == "O" and shape != "documents" and all(name in frame for frame in inputs):
+            for frame, cells in zip(inputs, merged([each[name] for each in inputs]), strict=True):
+                frame[name] = cells
+    if grouped := [each.roles for each in cleaned if "group" in each.roles]:
+        for roles, cells in zip(grouped, merged([each["group"] for each in grouped]), strict=True):
+            roles["group"] = cells
     targets = merged([each.targets for each in cleaned])
-    return [
-        replace(each, inputs=inputs[i], targets=targets[i], roles=each.roles | roles[i])
-        for i, each in enumerate(cleaned)
-    ]
-
-
-def _text_columns(frames: list[pd.DataFrame]) -> Iterator[Any]:
-    for name, cells in frames[0].items():
-        if cells.dtype.kind == "O" and all(name in frame for frame in frames):
-            yield name
+    return [replace(each, inputs=inputs[i], targets=targets[i]) for i, each in enumerate(cleaned)]
 
 
 def _positive(given: str | None, classes: np.ndarray) -> str | None:
@@ -248,14 +238,10 @@ def _folds(
     return RotatingFolds.of(rows, keys.folds, sampling, streams)
 
 
-def _segments(raw: RawTable, cleaned: Cleaned, tested: np.ndarray) -> Segments:
+def _segments(raw: RawTable, cleaned: Cleaned, tested: np.ndarray) -> dict[str, np.ndarray]:
     """Cut every column that is not ignored, at the tested rows."""
-    table = [
-        cleaned.targets,
-        *cleaned.roles.values(),
-        *(cells for _, cells in cleaned.inputs.items()),
-    ]
-    table += [cells for name, cells in raw.inputs.items() if name and name not in cleaned.inputs]
+    others = [*cleaned.roles.values(), *(cells for _, cells in cleaned.inputs.items())]
+    others += [cells for name, cells in raw.inputs.items() if name and name not in cleaned.inputs]
+    stored = [cleaned.targets, *(cells for cells in others if cells.name not in cleaned.ignored)]
     decimal = raw.dialect.decimal if raw.dialect else None
-    stored = (cells for cells in table[1:] if cells.name not in cleaned.ignored)
-    return Segments.of((cells.loc[tested] for cells in (table[0], *stored)), decimal)
+    return segments_of((cells.loc[tested] for cells in stored), decimal)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,23 +15,19 @@ _MOST_CATEGORIES = 24
 _MOST_COLUMNS = 1_000
 
 
-class Segments(NamedTuple):
-    """For D columns: their `names` (D,), each row's `codes` (T, D), and `labels` (D, segments)."""
+def segments_of(table: Iterable[pd.Series], decimal: str | None) -> dict[str, np.ndarray]:
+    """Cut D columns. Return their `names` (D,), each row's `codes` (T, D), and `labels` (D, S).
 
-    names: np.ndarray
-    codes: np.ndarray
-    labels: np.ndarray
-
-    @classmethod
-    def of(cls, table: Iterable[pd.Series], decimal: str | None) -> "Segments":
-        """Cut each column. Of several with one name, the first counts."""
-        found: dict[str, tuple[np.ndarray, list[str]]] = {}
-        for cells in table:
-            if str(cells.name) not in found and len(found) < _MOST_COLUMNS:
-                found[str(cells.name)] = _cut(_interpreted(cells, decimal))
-        codes, labels = zip(*found.values(), strict=True)
-        padded = [each + [""] * (max(map(len, labels)) - len(each)) for each in labels]
-        return cls(np.array(list(found)), np.stack(codes, axis=1).astype(np.int8), np.array(padded))
+    Of several columns with one name, the first counts.
+    """
+    found: dict[str, tuple[np.ndarray, list[str]]] = {}
+    for cells in table:
+        if str(cells.name) not in found and len(found) < _MOST_COLUMNS:
+            found[str(cells.name)] = _cut(_interpreted(cells, decimal))
+    codes, labels = zip(*found.values(), strict=True)
+    padded = [each + [""] * (max(map(len, labels)) - len(each)) for each in labels]
+    row_codes = np.stack(codes, axis=1).astype(np.int8)
+    return {"names": np.array(list(found)), "codes": row_codes, "labels": np.array(padded)}
 
 
 def _interpreted(cells: pd.Series, decimal: str | None) -> pd.Series:
