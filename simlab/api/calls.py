@@ -118,7 +118,7 @@ def run(
     line, flags = read_words([os.fspath(word) for word in overrides], given)
     if shown := shown_instead(flags):
         raise InputError(f"{shown}: is for the command line only. Remove it.")
-    return carried_out(lambda: make_plan(line, flags), flags.verbose, lang=lang or flags.lang)
+    return run_and_warn(lambda: make_plan(line, flags), flags.verbose, lang=lang or flags.lang)
 
 
 def solve(
@@ -152,7 +152,7 @@ def solve(
     lang = keys.pop("lang", None)
     keys |= {name: value for name, value in asked.items() if value is not None}
     line, flags = read_words(["-m", *(os.fspath(word) for word in words)], keys)
-    return carried_out(
+    return run_and_warn(
         lambda: with_question(make_plan(line, flags)), flags.verbose, lang=lang or flags.lang
     )
 
@@ -231,7 +231,7 @@ def decompose(
         "data.missing": missing,
     }
     keywords = {key: value for key, value in own.items() if value is not None} | flatten(values)
-    return carried_out(lambda: plan_of(**keywords))
+    return run_and_warn(lambda: plan_of(**keywords))
 
 
 def _models(estimator: Any) -> dict[str, Any]:
@@ -282,7 +282,7 @@ def decompose_predictions(
     config["plot"] = {"at": None, "terms": None}
     experiment = Experiment(GivenFits(made=made), Task(problem, problem.N, np.zeros(1)))
     job = Job(config, checked_engine(experiment), len(made))
-    return carried_out(
+    return run_and_warn(
         lambda: Plan(config, [Entry(job.name, {}, job)], None if out is None else Path(out))
     )
 
@@ -320,8 +320,9 @@ def decompose_estimates(
         >>> result.decomposition.set_index("term")["estimate"]["effect.bias"].round(6).item()
         0.25
     """
-    keys, folder = {"level": level, "null_value": null_value}, None if out is None else Path(out)
-    return carried_out(lambda: plan_for(frame, truth, method, by, keys, str(name), folder))
+    keys = {"level": level, "null_value": null_value}
+    folder = None if out is None else Path(out)
+    return run_and_warn(lambda: plan_for(frame, truth, method, by, keys, str(name), folder))
 
 
 def load(folder: str | os.PathLike[str]) -> Any:
@@ -372,7 +373,7 @@ def compare(
     return found.table
 
 
-def carried_out(
+def run_and_warn(
     planned: Callable[[], Plan],
     verbose: bool = False,
     warns_of_runs: bool = True,
@@ -402,7 +403,9 @@ def run_and_draw(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[st
     if plan.question is None:
         return run_plan(plan, folder, _draw)
     result, notes = solved(plan, folder)
-    return result, notes + (_draw(result, folder / "figures") if folder and plan.figures else [])
+    if folder and plan.figures:
+        notes += _draw(result, folder / "figures")
+    return result, notes
 
 
 def _draw(result: Run | RunSet, folder: Path) -> list[str]:

@@ -42,7 +42,8 @@ class _GivenEstimates(AnyData):
     scenario: dict[str, Any]
     pairing: str
 
-    N, streams = 0, Streams(0)
+    N = 0
+    streams = Streams(0)
 
     def _draw(self, indices: range) -> list[Whole]:
         rows = (each.iloc[indices.start : indices.stop] for each in (self.answers, self.truths))
@@ -76,7 +77,8 @@ def plan_for(
     frame = _frame(frame)
     scenario_keys = [by] if isinstance(by, str) else list(by or [])
     labels = _labels(frame, scenario_keys, method)
-    answers, truths = _answers(frame, truth, labels), _truths(frame, truth)
+    answers = _answers(frame, truth, labels)
+    truths = _truths(frame, truth)
     entries = []
     for scenario, rows in _groups(frame, scenario_keys):
         numbers = pd.Index(rows[_DATASET].unique()).sort_values() if _DATASET in rows else None
@@ -89,14 +91,10 @@ def plan_for(
             known = truths.reindex(_places(of_any_method, numbers, point))
             pairing = _checksum(given if numbers is None else numbers.to_frame()) + label(scenario)
             data = {"kind": "estimates", "sha256": _checksum(given, known), "truth": _plain(truth)}
-            config = {
-                "name": label(point) or name,
-                "loss": "squared",
-                "data": data,
-                **dict(nominal),
-            }
-            problem = _GivenEstimates(given, known, scenario, pairing)
-            job = _job(problem, config | {"plot": {"at": None, "terms": None}})
+            config = {"name": label(point) or name, "loss": "squared", "data": data}
+            config |= dict(nominal)
+            config["plot"] = {"at": None, "terms": None}
+            job = _job(_GivenEstimates(given, known, scenario, pairing), config)
             entries.append(Entry(job.name, point, job))
     if len(entries) > limits.SWEEP_JOBS:
         raise InputError(
@@ -104,7 +102,7 @@ def plan_for(
         )
     notes = _unused(frame, [*labels, *answers, *truth.values(), _DATASET])
     if not labels:
-        return Plan(entries[0].job.config if entries[0].job else {}, entries, out, notes=notes)
+        return Plan(config, entries, out, notes=notes)
     sweep = [{key: [value] for key, value in entry.point.items()} for entry in entries]
     return Plan({"name": name, "sweep": sweep}, entries, out, notes=notes)
 
@@ -218,8 +216,9 @@ def _job(problem: _GivenEstimates, config: dict[str, Any]) -> Job:
         raise InputError(
             f"frame: {config['name']} has no estimates for two datasets. Give more rows."
         )
-    for column in (name for name in answers if name.endswith("_p") and name not in problem.truths):
-        if ((answers[column] < 0) | (answers[column] > 1)).any():
+    for column, values in answers.items():
+        is_p_value = str(column).endswith("_p") and column not in problem.truths
+        if is_p_value and not values.dropna().between(0, 1).all():
             raise InputError(f"frame: {column} must hold p-values, from 0 to 1. Mend or rename it.")
     examples = {name: float(answers[name].dropna().iloc[0]) for name in answers}
     method = Method.of(_as_given).after(Trial(False, examples, False))

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from simlab.api.calls import carried_out
+from simlab.api.calls import run_and_warn
 from simlab.api.results import Result, Sweep, unwrap
 from simlab.core.errors import InputError
 from simlab.show.figures.options import FigureOptions
@@ -69,7 +69,7 @@ def play(
     options = FigureOptions.read({"lang": lang, "title": title, "labels": labels})
     if not any(map(unwrap, words)):
         texts = [*map(str, words)]
-        result = carried_out(lambda: plan_to_play(texts, keys), warns_of_runs=False)
+        result = run_and_warn(lambda: plan_to_play(texts, keys), warns_of_runs=False)
     elif len(words) > 1 or keys:
         raise InputError("play: takes one finished result, or else settings. Pass only the result.")
     else:

@@ -12,7 +12,8 @@ from simlab.core.losses import Loss, indicators, one_hot
 
 def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> tuple[Array, Array]:
     """Return the predictions (fits, P, C) and the truth (P, C)."""
-    made, true = _array("predictions", predictions), _array("truth", truth)
+    made = _array("predictions", predictions)
+    true = _array("truth", truth)
     # A column would broadcast against a row, and give nonsense in silence.
     true = true[:, 0] if true.shape[1:] == (1,) else true
     made = made[..., 0] if made.shape[2:] == (1,) else made
@@ -25,7 +26,8 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
             f"and a column for each of the {len(true):,} points."
         )
     if not loss.classifies:
-        made, true = _numbers("predictions", made), _numbers("truth", true)
+        made = _numbers("predictions", made)
+        true = _numbers("truth", true)
         limits.check_scale("predictions", max(np.abs(made).max(), np.abs(true).max()))
         return made[..., None], true[:, None]
 

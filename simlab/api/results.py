@@ -26,8 +26,11 @@ class _Public:
     """Prints as its summary, and shows in a notebook with its main figure."""
 
     def __init__(self, inner: Run | RunSet, verbose: bool = False, lang: str = ENGLISH) -> None:
-        self._verbose, self._lang = verbose, lang
-        self._inner, self.name, self.path = inner, inner.name, inner.path
+        self._inner = inner
+        self._verbose = verbose
+        self._lang = lang
+        self.name = inner.name
+        self.path = inner.path
 
     def __str__(self) -> str:
         return printable(summary(self._inner, self._verbose, self._lang))
@@ -131,10 +134,10 @@ class Result(_Public):
     @cached_property
     def pointwise(self) -> pd.DataFrame:
         """The terms along x: `param, value, x, term, estimate`. Empty for a table."""
-        arrays, names = self._inner.arrays, self._inner.record.pointwise
+        names = self._inner.record.pointwise
         if not names:
             return pd.DataFrame(columns=["param", "value", "x", "term", "estimate"])
-        values = np.stack([arrays.along_x(name) for name in names], axis=-1)
+        values = np.stack([self._inner.arrays.along_x(name) for name in names], axis=-1)
         return self._inner.tidy("estimate", values, self._points, {"term": np.array(names)})
 
     @cached_property

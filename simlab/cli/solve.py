@@ -1,6 +1,7 @@
 """`simlab solve`."""
 
 from simlab.cli import run
+from simlab.cli.flags import attach_negative_values
 from simlab.core.errors import Parser
 
 
@@ -13,11 +14,7 @@ def main(parser: Parser, words: list[str]) -> int:
     parser.add_argument("--for", metavar="KEY", help="the key whose value is wanted, such as N")
     parser.add_argument("--until", metavar="CONDITION", help="such as 'effect.power>=0.8'")
     parser.add_argument("--within", metavar="LOW,HIGH", help="the range; for N, 10 to 10,000")
-    # A range may begin with a minus sign, which argparse would take for a flag.
-    if "--within" in words[:-1]:
-        place = words.index("--within")
-        words = [*words[:place], f"--within={words[place + 1]}", *words[place + 2 :]]
-    arguments, others = parser.parse_known_args(words)
+    arguments, others = parser.parse_known_args(attach_negative_values(words))
     asked = [
         f"solve.{name}={value}" for name, value in vars(arguments).items() if value is not None
     ]

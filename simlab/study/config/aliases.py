@@ -3,7 +3,6 @@
 They stay as they were written in a sweep's points, so that a column or an axis has that name.
 """
 
-import math
 from typing import Any
 
 from simlab.core.component import Trait
@@ -71,8 +70,3 @@ def target_value(alias: str, value: Any) -> Any:
         return value + 1
     read_grid(value, alias)
     return value if alias == "lambda" else f"exp({show(value)})"
-
-
-def weights_up_to(degree: int, dim: int) -> int:
-    """How many monomials in `dim` inputs have at most this degree."""
-    return math.comb(dim + degree, degree)

@@ -1,5 +1,6 @@
 """One job's settings, checked and turned into the job."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -28,7 +29,6 @@ from simlab.learners.fits import Fit, GridError, Task
 from simlab.learners.method import FailedTrial, Method
 from simlab.learners.network import Network
 from simlab.learners.tuned import untuned
-from simlab.study.config import aliases
 from simlab.study.config.job import Job, files_of
 from simlab.study.config.learners import read_basis, read_design, read_learner, read_learners_grid
 from simlab.study.config.problems import read_auto_sizes, read_problem
@@ -41,7 +41,8 @@ from simlab.study.config.sweeps import label
 def build_job(settings: Settings) -> Job:
     """Check everything that can be known before the first fit."""
     top = settings.read(TopKeys)
-    criteria, plot = _criteria(top, settings), settings.read(PlotKeys, "plot")
+    criteria = _criteria(top, settings)
+    plot = settings.read(PlotKeys, "plot")
     metrics = _metrics(
         [each for each in top.metrics or [] if not (isinstance(each, str) and each in criteria)]
     )
@@ -116,8 +117,9 @@ def _problem(
     """Return the problem, and the basis on its inputs if the learner uses one."""
     problem = read_problem(settings, loss, form)
     if "degree" in settings.given:
-        degree, dim = settings["basis.M"] - 1, problem.domain.dim
-        settings.values["basis.M"] = aliases.weights_up_to(degree, dim)
+        degree = settings["basis.M"] - 1
+        # So many monomials of the inputs have at most this degree.
+        settings.values["basis.M"] = math.comb(problem.domain.dim + degree, degree)
         basis = read_basis(settings)
     return problem, read_design(settings, basis, problem) if uses_basis else None
 

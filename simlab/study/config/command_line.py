@@ -91,8 +91,7 @@ def read_words(
         layer.set(key, _plain(key, value))
     varied = {key for product in products for key in product}
     if wrong := varied & layer.settings.keys() - {"name"}:
-        key = min(wrong)
-        raise given_twice(key)
+        raise given_twice(min(wrong))
     layer.add_sweeps(products, swept)
     flags.study = _study(others, flags)
     return layer, flags

@@ -117,7 +117,8 @@ class Job:
 
     def rtol_checks(self) -> list[int]:
         """Return the numbers of draws after which a job may stop. They are the same for any job."""
-        checks, count = [], FEWEST_FOR_A_STEADY_ERROR
+        checks = []
+        count = FEWEST_FOR_A_STEADY_ERROR
         while self.rtol and count < len(self.draws):
             checks.append(count)
             step = max(count // 8, FEWEST_FOR_A_STEADY_ERROR)
@@ -126,7 +127,8 @@ class Job:
 
     def chunks(self, done: int) -> Iterator[tuple[range, int]]:
         """Cut up the draws after the first `done`. Yield each chunk with its position."""
-        draws, checks = self.draws, self.rtol_checks()
+        draws = self.draws
+        checks = self.rtol_checks()
         for chunk in self.engine.workload().chunks(done, len(draws)):
             cuts = [chunk.start, *(n for n in checks if chunk.start < n < chunk.stop), chunk.stop]
             yield from ((draws[start:stop], start) for start, stop in pairwise(cuts))

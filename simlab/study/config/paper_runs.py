@@ -53,8 +53,7 @@ def _add_defaults(layer: Layer, defaults: Part) -> None:
     with defaults.blamed():
         usual = layer_of(defaults.value(as_text=False), layer.folder)
         if wrong := {"name", "out", "study", "folder"} & usual.settings.keys():
-            key = min(wrong)
-            raise InputError(f"{key}: belongs to a single run. Move it there.")
+            raise InputError(f"{min(wrong)}: belongs to a single run. Move it there.")
         if usual.sweeps:
             raise InputError("sweep: belongs to a single run. Move it there.")
     own = [*layer.settings, *(key for product in layer.sweeps for key in product)]

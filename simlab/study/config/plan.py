@@ -81,7 +81,8 @@ class _Planner:
 
     def _at_a_trial_value(self, question: Question) -> list[tuple[Point, Point]]:
         """Return the points with the key of a question in the middle of its range."""
-        key, usual = question.key, self._composed(*self._points[0]).values
+        key = question.key
+        usual = self._composed(*self._points[0]).values
         default = usual.get(key)
         if isinstance(default, bool) or (isinstance(default, str) and key not in ("h", "grid")):
             raise InputError(f"--for: {key} is {show(default)[:40]}, which is no number. Name one.")

@@ -114,7 +114,9 @@ def _test_as_given(settings: Settings, inputs: Distribution) -> Distribution:
 
 
 def _generated(settings: Settings, loss: Loss, form: Form) -> Problem:
-    n, function, seed = _points_in_a_dataset(settings), settings.function("data"), settings["seed"]
+    n = _points_in_a_dataset(settings)
+    function = settings.function("data")
+    seed = settings["seed"]
     why = "your function draws the data"
     settings.leave_unused("h", "inputs", "test", "noise", "engine", why=why)
     del settings.unused["test.size"]

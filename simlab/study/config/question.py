@@ -15,7 +15,8 @@ from simlab.study.config.schema import SOLVE_KEYS, keys_with
 
 _COMPARISON = re.compile(r"\s*(>=|<=|≥|≤|>|<)\s*")
 _EXAMPLE = "as in 'effect.power>=0.8' or 'excess_loss<=0.01'"
-_USUAL_RTOL, _USUAL_BUDGET = 0.03, 200_000
+_USUAL_RTOL = 0.03
+_USUAL_BUDGET = 200_000
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def _condition(text: str) -> tuple[str, bool, float]:
     term, sign, target = parts
     is_greater = sign in (">=", ">", "≥")
     if re.fullmatch(r"[-+.\de]*\d[-+.\de]*", term):
-        term, target, is_greater = target, term, not is_greater
+        term, target = target, term
+        is_greater = not is_greater
     return term, is_greater, _number("--until", target)
 
 

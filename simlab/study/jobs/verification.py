@@ -26,7 +26,8 @@ from simlab.study.storage.records import JobRecord
 # So many datasets show a change that touches 1 in 100 of them, with a chance of 1 − 0.99³⁰⁰ = 95%.
 MOST_DRAWS = 300
 # The check stops early at this share of the job's own time, or after so many seconds.
-_SHARE_OF_TIME, _LEAST_SECONDS = 0.03, 0.5
+_SHARE_OF_TIME = 0.03
+_LEAST_SECONDS = 0.5
 # Draws are repeated in blocks of up to this size, as each call has a cost of its own.
 _LARGEST_BLOCK = 30
 _RELATIVE_TOLERANCE = 1e-6
@@ -88,7 +89,9 @@ def changes_by_running(job: Job, folder: Path, record: JobRecord) -> list[str]:
 
 def _first_that_differs(job: Job, stored: _Stored, count: int, seconds: float) -> int | None:
     """Compute some of the first `count` draws again, while there is time. Name one that differs."""
-    start, done, block = time.monotonic(), 0, range(1)
+    start = time.monotonic()
+    done = 0
+    block = range(1)
     deadline = start + max(_SHARE_OF_TIME * seconds, _LEAST_SECONDS)
     try:
         for block in _blocks(count):
@@ -115,7 +118,8 @@ def _blocks(count: int) -> Iterator[range]:
     # Multiples of the golden ratio fill an interval evenly, however many are taken.
     order = np.argsort(np.arange(len(sizes)) * (np.sqrt(5) - 1) / 2 % 1)
     gap = max(count - MOST_DRAWS, 0) // (len(sizes) - 1)
-    starts, start = {}, 0
+    starts = {}
+    start = 0
     for index in order:
         starts[index] = start
         start += sizes[index] + gap

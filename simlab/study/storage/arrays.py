@@ -29,9 +29,13 @@ class Arrays(Mapping[str, Array]):
         """Leave out each array that its rule gives back, which failed fits may prevent."""
         everything = cls(whole, [], datasets)
         derived = ["fits"] if "weights" in whole and "fits" not in whole else []
-        for name in (name for name in whole if name in _RULES and name != "fits"):
+        for name in whole:
             with suppress(KeyError):
-                if _same(_RULES[name](everything), whole[name]):
+                if (
+                    name in _RULES
+                    and name != "fits"
+                    and _same(_RULES[name](everything), whole[name])
+                ):
                     derived.append(name)
         return cls({k: v for k, v in whole.items() if k not in derived}, derived, datasets)
 

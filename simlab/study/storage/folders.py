@@ -5,7 +5,7 @@ import itertools
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,16 +21,15 @@ def new_folder(name: str) -> Path:
     """A folder under outputs/ that no other run has, even one started in the same second."""
     label = re.sub(r"[^\w.]+", "-", name).strip("-.")[:40]
     stem = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{label}".rstrip("_")
+    folder = store.OUTPUTS / stem
+    numbers = itertools.count(2)
     with _usable(store.OUTPUTS):
         store.OUTPUTS.mkdir(exist_ok=True)
-        for number in itertools.count(1):
-            folder = store.OUTPUTS / (stem if number == 1 else f"{stem}_{number}")
-            try:
+        while True:
+            with suppress(FileExistsError):
                 folder.mkdir()
-            except FileExistsError:
-                continue
-            return folder
-    raise AssertionError("unreachable")
+                return folder
+            folder = store.OUTPUTS / f"{stem}_{next(numbers)}"
 
 
 @contextmanager

@@ -47,7 +47,8 @@ def upgrade_record(record: Plain, arrays: Mapping[str, Array]) -> tuple[Plain, M
 
 def _declarations(record: Plain) -> dict[str, Term]:
     """Up to format 4, a term's name said what it is. Formats 3 and 4 store its words too."""
-    names, terms = record["terms"], dict(TERMS)
+    names = record["terms"]
+    terms = dict(TERMS)
     if "net_variance" in names:
         terms["variance"] = VARIANCE_OF_VOTES
     for name in names:
@@ -96,7 +97,8 @@ def upgrade_description(
     """Describe the problem and the learner of a run of format 1 or 2, from its config."""
     if record["format"] > 2:
         return record, config, arrays
-    learner, noise = config.get("learner", {}), dict(config.get("noise", {}))
+    learner = config.get("learner", {})
+    noise = dict(config.get("noise", {}))
     kind = learner.get("of") or {"tuned": "ridge"}.get(learner.get("kind"), learner.get("kind"))
     added: Plain = {"problem": _description(record, config)}
     added["objective"] = getattr(LEARNERS.classes.get(kind), "objective", "")

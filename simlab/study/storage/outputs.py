@@ -17,7 +17,8 @@ _BACKUP = ".backup-"
 def write(path: Path, content: bytes | str) -> list[str]:
     """Write a file. Keep any work of the user's there under a new name, and return a note on it."""
     content = content.encode("utf-8", "replace") if isinstance(content, str) else content
-    record, notes = path.parent / _CHECKSUMS / f"{path.name}.sha256", []
+    record = path.parent / _CHECKSUMS / f"{path.name}.sha256"
+    notes = []
     expected = {_checksum(content)}
     with suppress(OSError, ValueError):
         expected.add(record.read_text("utf-8"))

@@ -247,7 +247,8 @@ class RunSet:
     def _joined(self, frames: list[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
         if not frames:
             return pd.DataFrame(columns=["run", *columns])
-        labels, rows = self.labels, pd.concat(frames, ignore_index=True)
+        rows = pd.concat(frames, ignore_index=True)
+        labels = self.labels
         labels = labels.loc[labels.index.repeat([len(frame) for frame in frames])]
         # The key `loss` gives way to the column of that name.
         labels = labels.rename(columns={key: f"{key}.kind" for key in labels if key in rows})

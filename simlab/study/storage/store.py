@@ -200,7 +200,8 @@ def _arrays(folder: Path, format_: int, lazy: bool) -> Mapping[str, Array]:
 
 def load_sweep(folder: Path) -> RunSet:
     """Open a sweep, with as many runs as have finished."""
-    runs, failures = [], {}
+    runs = []
+    failures = {}
     record = read_sweep(folder)
     # The folder of a search keeps the jobs of its earlier questions, for reuse.
     answers = record.solution.answers if record.solution else []
@@ -213,9 +214,8 @@ def load_sweep(folder: Path) -> RunSet:
         else:
             failures[job.name] = outcome
     config = read_config(folder)
-    return RunSet(
-        config["name"], runs, failures, folder, config, None if failures else record.solution
-    )
+    solution = None if failures else record.solution
+    return RunSet(config["name"], runs, failures, folder, config, solution)
 
 
 def load_job(folder: Path) -> Run | Failure:
