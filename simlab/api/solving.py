@@ -8,8 +8,7 @@ from simlab.core.errors import InputError, Interrupted
 from simlab.study.config.job import Entry, Job, Plan
 from simlab.study.jobs.execute import Outcome
 from simlab.study.jobs.job_store import change_notes
-from simlab.study.jobs.plan_folder import claimed, examined_jobs
-from simlab.study.jobs.run_plan import run_entries
+from simlab.study.jobs.run_plan import claimed, examined_jobs, run_entries
 from simlab.study.jobs.scheduling import Scheduler, scheduler_for
 from simlab.study.storage import store
 from simlab.study.storage.records import Failure

@@ -42,6 +42,7 @@ def _flag(name: str) -> str:
 def attach_negative_values(words: list[str]) -> list[str]:
     """Rewrite `--xlim -3,3` as `--xlim=-3,3`, because argparse would take -3,3 for a flag."""
     flags = [_flag(name) for name, option in OPTIONS.items() if option.may_be_negative]
+    # The range of solve may begin with a minus sign too.
     flags.append("--within")
     joined: list[str] = []
     for word in words:

@@ -64,8 +64,9 @@ class Scheduler:
         return outcomes
 
     def _expect(self, datasets: int) -> None:
-        self.bar.total += datasets
-        self.bar.unit_scale = self.bar.total > 9999
+        total = (self.bar.total or 0) + datasets
+        self.bar.total = total
+        self.bar.unit_scale = total > 9999
 
     def _place(self, name: str) -> Path | None:
         return self.folder and self.folder / name
