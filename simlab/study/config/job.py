@@ -11,6 +11,8 @@ from simlab.core.inference.constants import FEWEST_FOR_A_STEADY_ERROR, JACKKNIFE
 from simlab.core.notes import Note
 from simlab.core.user_code import plugins
 from simlab.engines.base import Engine
+from simlab.learners.base import RunsOnDevice
+from simlab.learners.tuned import untuned
 from simlab.simulation.covariance import is_matrix_file
 from simlab.study.config.provenance import Provenance
 from simlab.study.config.schema import defining_keys, keys_with
@@ -87,10 +89,20 @@ class Job:
         """The label in tables and figures."""
         return self.config["name"]
 
+    def named(self, name: str) -> "Job":
+        """Return the job under another label."""
+        return replace(self, config=self.config | {"name": name})
+
     @property
     def table(self) -> TableRecord | None:
         """The record of the job's table, if it has one."""
         return self.engine.experiment.problem.record
+
+    @property
+    def device_learner(self) -> RunsOnDevice | None:
+        """The job's learner, if it may need a GPU."""
+        learner = untuned(self.engine.experiment.learner)
+        return learner if isinstance(learner, RunsOnDevice) else None
 
     @property
     def draws(self) -> range:
@@ -105,7 +117,8 @@ class Job:
 
     def rtol_checks(self) -> list[int]:
         """Return the numbers of draws after which a job may stop. They are the same for any job."""
-        checks, count = [], FEWEST_FOR_A_STEADY_ERROR
+        checks = []
+        count = FEWEST_FOR_A_STEADY_ERROR
         while self.rtol and count < len(self.draws):
             checks.append(count)
             step = max(count // 8, FEWEST_FOR_A_STEADY_ERROR)
@@ -114,7 +127,8 @@ class Job:
 
     def chunks(self, done: int) -> Iterator[tuple[range, int]]:
         """Cut up the draws after the first `done`. Yield each chunk with its position."""
-        draws, checks = self.draws, self.rtol_checks()
+        draws = self.draws
+        checks = self.rtol_checks()
         for chunk in self.engine.workload().chunks(done, len(draws)):
             cuts = [chunk.start, *(n for n in checks if chunk.start < n < chunk.stop), chunk.stop]
             yield from ((draws[start:stop], start) for start, stop in pairwise(cuts))
@@ -167,6 +181,16 @@ class Plan:
     def jobs(self) -> list[Job]:
         """The jobs that can be run."""
         return [entry.job for entry in self.entries if entry.job]
+
+    @property
+    def numbered_jobs(self) -> dict[str, Job]:
+        """The same jobs, by the names of their folders in a sweep."""
+        return {str(number): entry.job for number, entry in enumerate(self.entries) if entry.job}
+
+    @property
+    def code_notes(self) -> list[str]:
+        """The warnings about the user's code in the jobs, each once."""
+        return list(dict.fromkeys(note for job in self.jobs for note in job.provenance.notes))
 
     @property
     def name(self) -> str:

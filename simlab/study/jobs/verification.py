@@ -15,12 +15,10 @@ from simlab.core import interruptions
 from simlab.core.arrays import Array
 from simlab.core.errors import FAILURES, InputError
 from simlab.core.notes import RAISED
-from simlab.core.terms import OWN, RECORD
+from simlab.core.terms import RECORD
 from simlab.core.threads import one_thread
 from simlab.core.user_code import opened_files
 from simlab.engines.base import release
-from simlab.learners.base import RunsOnDevice
-from simlab.learners.tuned import untuned
 from simlab.study.config.job import Job
 from simlab.study.storage import checkpoint, files
 from simlab.study.storage.records import JobRecord
@@ -28,7 +26,8 @@ from simlab.study.storage.records import JobRecord
 # So many datasets show a change that touches 1 in 100 of them, with a chance of 1 − 0.99³⁰⁰ = 95%.
 MOST_DRAWS = 300
 # The check stops early at this share of the job's own time, or after so many seconds.
-_SHARE_OF_TIME, _LEAST_SECONDS = 0.03, 0.5
+_SHARE_OF_TIME = 0.03
+_LEAST_SECONDS = 0.5
 # Draws are repeated in blocks of up to this size, as each call has a cost of its own.
 _LARGEST_BLOCK = 30
 _RELATIVE_TOLERANCE = 1e-6
@@ -71,10 +70,13 @@ def changes_by_running(job: Job, folder: Path, record: JobRecord) -> list[str]:
         return [f"the file {Path(edited[0]).name} has changed"]
     if not ((folder / checkpoint.FILE).exists() or record.status == "complete"):
         return []
-    if not _can_run_here(job):
+    try:
+        if job.device_learner:
+            job.device_learner.check_device()
+    except InputError:
         return []
     with files.reading(folder / checkpoint.SAMPLES) as path:
-        stored = _Stored(files.read_arrays(path), _has_raised(folder))
+        stored = _Stored(files.read_arrays(path), checkpoint.has_failures(folder, RAISED))
         count = len(stored.first["losses"])
     with one_thread(), opened_files.watching() as opened:
         differing = _first_that_differs(job, stored, count, record.seconds)
@@ -85,23 +87,11 @@ def changes_by_running(job: Job, folder: Path, record: JobRecord) -> list[str]:
     return [f"your code now reads {Path(name).name}" for name in others[:1]]
 
 
-def _can_run_here(job: Job) -> bool:
-    learner = untuned(job.engine.experiment.learner)
-    try:
-        if isinstance(learner, RunsOnDevice):
-            learner.check_device()
-    except InputError:
-        return False
-    return True
-
-
-def _has_raised(folder: Path) -> bool:
-    return any(kind == RAISED or kind.startswith(OWN) for kind in checkpoint.events(folder))
-
-
 def _first_that_differs(job: Job, stored: _Stored, count: int, seconds: float) -> int | None:
     """Compute some of the first `count` draws again, while there is time. Name one that differs."""
-    start, done, block = time.monotonic(), 0, range(1)
+    start = time.monotonic()
+    done = 0
+    block = range(1)
     deadline = start + max(_SHARE_OF_TIME * seconds, _LEAST_SECONDS)
     try:
         for block in _blocks(count):
@@ -128,7 +118,8 @@ def _blocks(count: int) -> Iterator[range]:
     # Multiples of the golden ratio fill an interval evenly, however many are taken.
     order = np.argsort(np.arange(len(sizes)) * (np.sqrt(5) - 1) / 2 % 1)
     gap = max(count - MOST_DRAWS, 0) // (len(sizes) - 1)
-    starts, start = {}, 0
+    starts = {}
+    start = 0
     for index in order:
         starts[index] = start
         start += sizes[index] + gap
