@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from simlab.core.keys import differing
+from simlab.core.terms import estimands_of, ranking_measure, terms_of_estimand
 from simlab.core.user_code.plugins import without_folder
 from simlab.study.storage.run import Run
 from simlab.tables.description import SAME_ROWS
@@ -31,6 +32,7 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
     tables = (run.record.table for run in runs)
     is_one_file = len({each and (each.sha256, each.rows, each.sheet) for each in tables}) == 1
     is_at_all_rows = all(run.record.ranked_by == "all_rows_loss" for run in runs)
+    needs_one_level = any(map(_gains_by_a_lower_level, runs))
     functions = _Functions(runs)
     found = []
     for run in runs:
@@ -39,6 +41,7 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
         aspects |= {"losses": run.config["loss"]} | run.problem.aspects
         aspects["sample sizes"] = None if is_at_all_rows else run.config.get("N")
         aspects["null values"] = run.config.get("null_value") or None
+        aspects["levels"] = run.config.get("level") if needs_one_level else None
         if table := run.record.table:
             aspects["targets"] = table.target if is_one_file else None
         if is_one_file:
@@ -49,6 +52,16 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
             aspects["data generators"] = [named, run.record.code.get("data")]
         found.append(aspects)
     return found
+
+
+def _gains_by_a_lower_level(run: Run) -> bool:
+    """Return whether an estimand is ranked by its width or its power, as it has no estimate."""
+    for estimand in estimands_of(run.terms):
+        names = terms_of_estimand(run.terms, estimand)
+        measure = ranking_measure(names)
+        if measure and run.terms[names[measure]].rewards_invalid:
+            return True
+    return False
 
 
 class _Functions:

@@ -129,3 +129,22 @@ def test_paired_differences_have_the_error_of_the_pairs():
 def test_methods_with_equal_estimates_are_ranked_by_their_intervals():
     frame = estimates(valid=valid, timid=lambda z, _: {"mu": z, "mu_se": 1.6})
     assert verdicts(frame) == {"valid": "best", "timid": "worse"}
+
+
+def normal_mean(rng, n):
+    return rng.normal(size=n), {"mu": 0}
+
+
+def bare_interval(data, level=0.95, factor=1.0):
+    half = factor * stats.norm.ppf((1 + level) / 2) / len(data) ** 0.5
+    return {"mu_low": data.mean() - half, "mu_high": data.mean() + half}
+
+
+@pytest.mark.filterwarnings("ignore::simlab.SimlabWarning")
+def test_widths_are_ranked_only_within_a_level():
+    settings = {"data": normal_mean, "learner": bare_interval, "L": 400, "n_jobs": 1}
+    levels = simlab.run("-m", "learner.level=0.8,0.95", **settings)
+    assert set(simlab.compare(levels)["verdict"]) == {"no rival"}
+    assert "best" not in [each.kind for each in levels.findings]
+    both = simlab.run("-m", "learner.level=0.8,0.95", "learner.factor=1,1.2", **settings)
+    assert list(simlab.compare(both)["verdict"]) == ["best", "worse", "best", "worse"]

@@ -97,6 +97,7 @@ true functions: 참 함수
 losses: 손실 함수
 sample sizes: 표본 크기
 null values: 귀무값
+levels: 수준
 targets: 목표값
 input distributions: 입력 분포
 test points: 테스트 지점
