@@ -20,7 +20,6 @@ _BLANK = re.compile(r"\{(\w+)\}")
 _NUMBERS = {"count": r"[\d,]+", "total": r"[\d,]+", "share": r"[\d.e+-]+%?"}
 # A sentence ends at a point and a space, and the code of a note stands alone.
 _END = re.compile(r"(?<=[^\s.]\.) |(?<=\.\)) (?=\[)| (?=\[[a-z-]+\]$)")
-_CODE = re.compile(r"\[[a-z-]+\]")
 
 
 def sentences_of(text: str) -> list[str]:
@@ -94,11 +93,6 @@ class Catalogue:
         if not self.phrases:
             return text
         return " ".join(self.lookup(each) or each for each in self._pieces(text))
-
-    def lacking(self, text: str) -> list[str]:
-        """Return those sentences of a text that have no translation."""
-        pieces = (each for each in self._pieces(text) if each and not _CODE.fullmatch(each))
-        return [each for each in pieces if self.lookup(each) is None]
 
     def _pieces(self, text: str) -> list[str]:
         """Split a text into sentences. One may quote an error that has sentences of its own."""

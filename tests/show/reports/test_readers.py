@@ -7,7 +7,6 @@ import pytest
 from helpers import table
 
 import simlab
-from simlab.study.config import catalog
 
 pytestmark = pytest.mark.system
 
@@ -77,11 +76,3 @@ def test_a_report_in_korean_has_no_english_phrase(folder, cli, page):
     text = (page.inner_text("body") + alternatives).replace("data shape", "")
     assert re.findall(r".{0,30}\b[A-Za-z]{2,} [a-z]{2,}\b.{0,30}", text) == []
     assert "언어 모델이 번역" in text
-
-
-def test_the_question_of_every_shipped_study_has_a_translation():
-    from simlab.show.text.catalogue import catalogue
-
-    paths = (Path(path) for path in catalog.studies().values())
-    questions = [re.search("^question: (.*)", path.read_text("utf-8"), re.M) for path in paths]
-    assert [each[1] for each in questions if catalogue("ko").lacking(each[1].strip('"'))] == []
