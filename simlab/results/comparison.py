@@ -22,6 +22,7 @@ from simlab.results.contest import Contest, Standing
 from simlab.results.merging import merge_results
 from simlab.results.problems import by_problem, different_aspects
 from simlab.results.rules import rules_of
+from simlab.results.validity import LevelCheck, clear_biases
 from simlab.study.config.schema import defining_keys
 from simlab.study.config.sweeps import telling_keys
 from simlab.study.storage.run import Run, RunSet, version_notes
@@ -79,6 +80,16 @@ class Comparison:
             found = {s.run: replace(s, verdict=found[s.run].verdict) for s in together}
         return {run: found[run] for run in runs}
 
+    @property
+    def level_checks(self) -> list[LevelCheck]:
+        """The checks of every coverage and type I error of the runs."""
+        return [check for each in self.standings.values() for check in each.checks]
+
+    @cached_property
+    def clear_biases(self) -> list[tuple[Run, str]]:
+        """Each run and term of a bias that is surely not 0."""
+        return clear_biases(self.runs)
+
     @cached_property
     def within(self) -> set[str]:
         """The swept keys that tell rivals apart, and so give the model or the method."""
@@ -122,9 +133,8 @@ class Comparison:
         several = (own for each in self.contests if len(each.by_rule) > 1 for own in each.by_rule)
         by_estimand = defaultdict[Run, dict[str, Any]](dict)
         for each in itertools.chain(*several):
-            by_estimand[each.run][f"{each.run.terms[each.rule.term].estimand}.verdict"] = (
-                each.verdict
-            )
+            estimand = each.run.terms[each.rule.term].estimand
+            by_estimand[each.run][f"{estimand}.verdict"] = each.verdict
         rows = []
         for (run, standing), settings in zip(self.standings.items(), self.settings, strict=True):
             row = self._row(standing) | by_estimand[run] | self._differences(standing)
@@ -135,14 +145,12 @@ class Comparison:
 
     def _row(self, standing: Standing) -> dict[str, Any]:
         run, index, term, gap = standing.run, standing.index, standing.rule.term, standing.contrast
-        losses = {
-            each: run.column(each)[index] for each in ("expected_loss", term) if each in run.terms
-        }
+        losses = [name for name in ("expected_loss", term) if name in run.terms]
         limit = self.limit(standing)
         return {
             "run": run.name,
             "value": run.values[index],
-            **losses,
+            **{name: run.column(name)[index] for name in losses},
             "se": run.column(term, "se")[index],
             "diff": gap.diff,
             "diff_se": gap.se,
@@ -186,8 +194,9 @@ class Comparison:
             notes.append(coded("not-paired", text))
         open_ties = defaultdict(list)
         for each in standings:
-            if self.limit(each) not in (None, DRAWS):
-                open_ties[REMEDIES[self.limit(each) or ""]].append(each.run.name)
+            limit = self.limit(each)
+            if limit and limit != DRAWS:
+                open_ties[REMEDIES[limit]].append(each.run.name)
         for remedy, names in open_ties.items():
             text = f"No L would settle the tie of {listed(names, 3)}: only {remedy} would."
             notes.append(coded("open-tie", text))

@@ -3,7 +3,7 @@
 The summary, `compare`, reports and the playground all read their verdicts here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -33,7 +33,7 @@ _EXPLAINED = ("expected_loss", "excess_loss", "all_rows_loss")
 class Standing:
     """A `run` at its best grid `index` under one `rule`, against the `leader` at its own index.
 
-    `failed` are the checks of the method's level that it has failed.
+    `checks` say whether the run's intervals and tests keep their level at that index.
     """
 
     run: Run
@@ -43,7 +43,7 @@ class Standing:
     leader: Run
     leader_index: int
     contrast: Contrast
-    failed: Sequence[LevelCheck] = ()
+    checks: list[LevelCheck]
 
     @cached_property
     def shared(self) -> set[str]:
@@ -123,10 +123,8 @@ class Contest:
     def best_model(self) -> tuple[Run, int]:
         """The leading run, and the index of its best reliable grid value."""
         first = self.by_rule[0][0]
-        reliable = first.leader.column(first.rule.term, "reliable")
-        if not reliable.any():
-            return first.leader, first.leader_index
-        return first.leader, lowest(np.where(reliable, first.rule.cost(first.leader).value, np.nan))
+        index = first.rule.best_reliable_index(first.leader)
+        return first.leader, first.leader_index if index is None else index
 
     def is_tied(self, run: Run, index: int) -> bool:
         """Return whether a run leads, and this grid value is tied with the run's own best one."""
@@ -135,8 +133,12 @@ class Contest:
 
     def with_verdict(self, *verdicts: Verdict) -> list[Standing]:
         """Return the standings with any of these verdicts, the best first."""
-        found = [each for each in self.standings if each.verdict in verdicts]
-        return sorted(found, key=lambda each: (each.verdict != "best", each.contrast.diff))
+        return best_first(each for each in self.standings if each.verdict in verdicts)
+
+
+def best_first(standings: Iterable[Standing]) -> list[Standing]:
+    """Sort standings by how far they are behind the best."""
+    return sorted(standings, key=lambda each: (each.verdict != "best", each.contrast.diff))
 
 
 def _standings(
@@ -158,7 +160,7 @@ def _standings(
     leader = min(runs, key=order)
     selection, found = selection_bias(costs[leader]), []
     for run in runs:
-        gap = _contrast(run, leader, rule, costs, len(runs), rules, selection)
+        gap = _contrast(run, leader, rule, costs, rules, selection)
         verdict: Verdict = "best" if run is leader else "worse" if gap.worse else "tie"
         if len(runs) == 1:
             verdict = "no rival"
@@ -168,7 +170,7 @@ def _standings(
         elif not (is_sound[run] or (gap.far_behind and is_sound[leader])):
             verdict = "unreliable"
         place = places[run]
-        found.append(Standing(run, place, rule, verdict, leader, places[leader], gap, failed[run]))
+        found.append(Standing(run, place, rule, verdict, leader, places[leader], gap, checks[run]))
     return found
 
 
@@ -191,7 +193,6 @@ def _contrast(
     leader: Run,
     rule: RankingRule,
     costs: dict[Run, Estimate],
-    runs: int,
     rules: int,
     selection: float,
 ) -> Contrast:
@@ -203,7 +204,7 @@ def _contrast(
         allowance = 1 / min(run.record.datasets, leader.record.datasets)
 
     def against(best: Estimate, allowance: float) -> Contrast:
-        return contrast(costs[run], reliable, best, shared, runs, selection, allowance, rules)
+        return contrast(costs[run], reliable, best, shared, len(costs), selection, allowance, rules)
 
     index, leader_index = lowest(costs[run].value), lowest(costs[leader].value)
     lost = rule.lost_answers(run, index)[0] + rule.lost_answers(leader, leader_index)[1]
@@ -215,12 +216,10 @@ def _contrast(
     # The signs of the gaps a and b from the target are estimates too. So |a| > |b| is sure only
     # if both |a| − |b| and |a| + |b| are surely positive.
     mirrored = against(costs[leader].at(leader_index).negated(), allowance + lost)
-    return Contrast(
-        found.diff,
-        found.se,
-        max(found.margin, mirrored.margin - (mirrored.diff - found.diff)),
-        found.worse and mirrored.worse,
-        found.far_behind and mirrored.far_behind,
-        found.limit,
-        max(found.more_data, mirrored.more_data),
+    return replace(
+        found,
+        margin=max(found.margin, mirrored.margin - (mirrored.diff - found.diff)),
+        worse=found.worse and mirrored.worse,
+        far_behind=found.far_behind and mirrored.far_behind,
+        more_data=max(found.more_data, mirrored.more_data),
     )

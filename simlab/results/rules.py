@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.core.errors import InputError, suggest
 from simlab.core.inference.estimate import Estimate
-from simlab.core.inference.ranking import as_cost
+from simlab.core.inference.ranking import as_cost, lowest
 from simlab.core.terms import UNANSWERED, estimands_of, ranking_measure, terms_of_estimand
 from simlab.study.storage.run import Run
 
@@ -30,6 +30,11 @@ class RankingRule:
     def cost(self, run: Run) -> Estimate:
         """Return the run's term along its grid, in a form of which less is better."""
         return as_cost(run.estimate(self.term), self.best(run))
+
+    def best_reliable_index(self, run: Run) -> int | None:
+        """Return the index of the run's best grid value among the reliable ones, if it has any."""
+        reliable = run.column(self.term, "reliable")
+        return lowest(np.where(reliable, self.cost(run).value, np.nan)) if reliable.any() else None
 
     def lost_answers(self, run: Run, index: int) -> tuple[float, float]:
         """Return how far the cost could fall, and rise, had no answer been lost."""

@@ -20,7 +20,7 @@ from simlab.core.user_code.plugins import plainly
 from simlab.core.words import between, short, with_error
 from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.results.comparison import Comparison
-from simlab.results.contest import Standing
+from simlab.results.contest import Standing, best_first
 from simlab.results.solutions import solved_runs, with_solved_term
 from simlab.show.text.labels import SYMBOLS, has_grid, has_root, symbol
 from simlab.show.text.wording import Wording
@@ -160,8 +160,7 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
         overall = [comparison.standings[run] for run in contest.runs]
         by_rule = contest.by_rule if len(contest.by_rule) > 1 else [overall]
         for standings in by_rule:
-            ordered = sorted(standings, key=lambda s: (s.verdict != "best", s.contrast.diff))
-            rows += [_standing_row(comparison, each, len(by_rule) > 1) for each in ordered]
+            rows += [_standing_row(comparison, s, len(by_rule) > 1) for s in best_first(standings)]
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))
 
 

@@ -1,38 +1,46 @@
 """What is wrong with methods that estimate, and what is not: bias, level and lost answers."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from simlab.results.comparison import Comparison
-from simlab.results.validity import LevelCheck, clear_biases, level_checks
+from simlab.results.validity import LevelCheck
 from simlab.show.text.findings.claims import Claim, Model
 from simlab.study.config.sweeps import key_of
 from simlab.study.storage.run import Run
 
 # A run, and one of its terms.
 Cell = tuple[Run, str]
+_KINDS_OF_VALID = {
+    "a little liberal": "a-little-liberal",
+    "conservative": "conservative",
+    "holds": "level-holds",
+}
 
 
 def faults(comparison: Comparison) -> Iterator[Claim]:
     """Yield any clear bias, and then any interval or test that fails or is in doubt."""
-    if biased := clear_biases(comparison.runs):
-        yield {"kind": "bias", "terms": _worst(comparison, biased, _size)}
-    checks = _checks(comparison)
-    failed = [check for check in checks if check.state == "fails"]
+    if comparison.clear_biases:
+        yield {"kind": "bias", "terms": _worst(comparison, comparison.clear_biases, _size)}
+    checks = comparison.level_checks
+    failed = _without_repeats([check for check in checks if check.state == "fails"])
     kinds = {
         "undercovers": [check for check in failed if check.is_coverage],
-        "overrejects": [check for check in failed if not _follows_from_coverage(check, failed)],
+        "overrejects": [check for check in failed if not check.is_coverage],
         "level-in-doubt": [check for check in checks if check.state == "in doubt"],
     }
     for kind, own in kinds.items():
-        if own := [c for c in own if kind != "overrejects" or not c.is_coverage]:
-            yield _of_checks(kind, comparison, own)
+        if own:
+            yield {"kind": kind, "terms": _clauses_of(comparison, own)}
 
 
-def _follows_from_coverage(check: LevelCheck, checks: list[LevelCheck]) -> bool:
-    """Return whether a type I error only repeats the misses of an interval among the checks."""
-    misses = (each.excess for each in checks if each.is_coverage and each.run is check.run)
-    return not check.is_coverage and any(abs(each - check.excess) < 1e-9 for each in misses)
+def _without_repeats(checks: list[LevelCheck]) -> list[LevelCheck]:
+    """Leave out each type I error that only repeats the misses of an interval among the checks."""
+
+    def is_repeat(test: LevelCheck) -> bool:
+        misses = (each.excess for each in checks if each.is_coverage and each.run is test.run)
+        return any(abs(each - test.excess) < 1e-9 for each in misses)
+
+    return [check for check in checks if check.is_coverage or not is_repeat(check)]
 
 
 def assurances(comparison: Comparison) -> Iterator[Claim]:
@@ -41,22 +49,19 @@ def assurances(comparison: Comparison) -> Iterator[Claim]:
     lost = [cell for cell in cells if _measure(cell) == "missing" and _size(cell) > 0]
     if lost:
         yield {"kind": "missing", "terms": _worst(comparison, lost, _size)}
-    checks = _checks(comparison)
+    checks = comparison.level_checks
     states = {check.state for check in checks}
     if "fails" in states:
         yield from _nearest_level(comparison, checks)
-    elif states - {"in doubt"}:
-        is_alone = len(comparison.runs) == 1
-        kinds = {"a little liberal": "a-little-liberal", "conservative": "conservative"}
-        for state, kind in (kinds | {"holds": "level-holds"}).items():
-            own = [check for check in checks if check.state == state]
-            if own and is_alone:
-                yield _of_checks(kind, comparison, own)
-        if not is_alone and states <= {"holds", "conservative"}:
-            yield {"kind": "level-holds", "terms": []}
+    elif len(comparison.runs) == 1:
+        for state, kind in _KINDS_OF_VALID.items():
+            if own := [check for check in checks if check.state == state]:
+                yield {"kind": kind, "terms": _clauses_of(comparison, own)}
+    elif checks and states <= {"holds", "conservative"}:
+        yield {"kind": "level-holds", "terms": []}
     biases = [cell for cell in cells if _measure(cell) in ("bias", "bias2")]
     are_reliable = all(Model.best_of(run).is_reliable(name) for run, name in biases)
-    if biases and are_reliable and not clear_biases(comparison.runs):
+    if biases and are_reliable and not comparison.clear_biases:
         terms = _worst(comparison, biases, _size) if len(comparison.runs) == 1 else []
         yield {"kind": "no-bias", "terms": terms}
 
@@ -67,20 +72,13 @@ def _nearest_level(comparison: Comparison, checks: list[LevelCheck]) -> Iterator
         worst[_method(comparison, check.run)] = check
     if len(worst) > 1:
         least = min(worst.values(), key=lambda each: each.excess)
-        (clause,) = _of_checks("", comparison, [least])["terms"]
+        (clause,) = _clauses_of(comparison, [least])
         yield {"kind": "nearest-level", "run": least.run.name, "terms": [clause | {"run": None}]}
 
 
-def _checks(comparison: Comparison) -> list[LevelCheck]:
-    return [
-        check for run, own in comparison.standings.items() for check in level_checks(run, own.index)
-    ]
-
-
-def _of_checks(kind: str, comparison: Comparison, checks: list[LevelCheck]) -> Claim:
-    checks = [check for check in checks if not _follows_from_coverage(check, checks)]
-    excess = {(check.run, check.term): check.excess for check in checks}
-    return {"kind": kind, "terms": _worst(comparison, excess, excess.__getitem__, with_target=True)}
+def _clauses_of(comparison: Comparison, checks: list[LevelCheck]) -> list[Claim]:
+    excess = {(check.run, check.term): check.excess for check in _without_repeats(checks)}
+    return _worst(comparison, excess, excess.__getitem__, with_target=True)
 
 
 def _worst(
@@ -96,14 +94,12 @@ def _worst(
     clauses = []
     for run, term in worst.values():
         model = Model(run, comparison.standings[run].index)
-        more: dict[str, Any] = {"where": {key: run.point[key] for key in comparison.among}}
-        more["where"] |= model.at if len(run.values) > 1 else {}
+        where = {key: run.point[key] for key in comparison.among}
+        where |= model.at if len(run.values) > 1 else {}
         has_rivals = any(run in contest.runs for contest in comparison.contests)
-        more["run"] = (
-            run.name if has_rivals or (len(comparison.runs) > 1 and not more["where"]) else None
-        )
-        more["target"] = run.terms[term].target if with_target else None
-        clauses.append(model.clause(term, **more))
+        name = run.name if has_rivals or (len(comparison.runs) > 1 and not where) else None
+        target = run.terms[term].target if with_target else None
+        clauses.append(model.clause(term, where=where, run=name, target=target))
     return clauses
 
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from simlab.core.inference.constants import SMALL_CORRELATION
-from simlab.core.inference.ranking import as_cost
 from simlab.core.terms import NAMES, summands
 from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.results.comparison import Comparison
-from simlab.results.rules import shared_terms
+from simlab.results.rules import RankingRule, shared_terms
 from simlab.show.text.findings import of_methods, of_tables
 from simlab.show.text.findings.claims import Claim, Model, asked_terms
 from simlab.show.text.findings.trends import Trend, largest_source, telling_terms
@@ -56,9 +55,8 @@ def _value(best: Model) -> Iterator[Claim]:
     if run.best.low < run.best.high:
         found |= {"tied_low": run.best.low, "tied_high": run.best.high}
     yield {"kind": "best-value", **found}
-    if not run.best.reliable and (reliable := run.column(term, "reliable")).any():
-        cost = as_cost(run.estimate(term), run.terms[term].best).value
-        k = int(np.where(reliable, cost, np.inf).argmin())
+    k = None if run.best.reliable else RankingRule(term).best_reliable_index(run)
+    if k is not None:
         yield {"kind": "best-reliable-value", "at": Model(run, k).at}
 
 
