@@ -49,6 +49,12 @@ def levels_of(runs: Sequence[Member], key: str) -> list[Any]:
     return sorted(values) if all(type(value) in (int, float) for value in values) else values
 
 
+def level_indices(runs: Sequence[Member], key: str) -> list[int]:
+    """Return the index of each run's value of a key, among the `levels_of` that key."""
+    levels = [*map(show, levels_of(runs, key))]
+    return [levels.index(show(value_of(run, key))) for run in runs]
+
+
 def merge_results(results: Sequence[Run | RunSet]) -> RunSet:
     """A sweep over whatever the runs differ in."""
     if len(results) == 1 and isinstance(results[0], RunSet):

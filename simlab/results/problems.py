@@ -33,10 +33,8 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
     is_one_file = len({each and (each.sha256, each.rows, each.sheet) for each in tables}) == 1
     is_at_all_rows = all(run.record.ranked_by == "all_rows_loss" for run in runs)
     needs_one_level = any(map(_gains_by_a_lower_level, runs))
-    functions = _Functions(runs)
-    found = []
-    for run in runs:
-        aspects = functions.of(run)
+    found = _functions(runs)
+    for run, aspects in zip(runs, found, strict=True):
         aspects["noise levels"] = aspects.pop("noise", None)
         aspects |= {"losses": run.config["loss"]} | run.problem.aspects
         aspects["sample sizes"] = None if is_at_all_rows else run.config.get("N")
@@ -50,7 +48,6 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
             # A generator is known by its code, wherever its file lies.
             named = {key: without_folder(value) for key, value in keys.items()}
             aspects["data generators"] = [named, run.record.code.get("data")]
-        found.append(aspects)
     return found
 
 
@@ -64,27 +61,25 @@ def _gains_by_a_lower_level(run: Run) -> bool:
     return False
 
 
-class _Functions:
-    """Tells functions such as h apart by their values, as one can be written in many ways."""
+def _functions(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """Describe each run's functions by their values, as h can be written in many ways."""
+    known: dict[str, str] = {}
+    for run in runs:
+        for name, (array, _) in run.problem.functions.items():
+            source = _source(run, name)
+            # A method that only estimates has no values along x.
+            if source not in known and array in run.arrays:
+                values = run.arrays[array]
+                size = np.abs(values).max() or 1
+                shape = np.round(values / size, 9) + 0.0  # which turns −0 into 0
+                known[source] = f"{size:.9g} {shape.tolist()}"
+    sources = ({name: _source(run, name) for name in run.problem.functions} for run in runs)
+    return [{name: known.get(text, text) for name, text in own.items()} for own in sources]
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self._known: dict[str, str] = {}
-        for run in runs:
-            for name, (array, _) in run.problem.functions.items():
-                # A method that only estimates has no values along x.
-                if (key := self._key(run, name)) not in self._known and array in run.arrays:
-                    values = run.arrays[array]
-                    size = np.abs(values).max() or 1
-                    self._known[key] = f"{size:.9g} {(np.round(values / size, 9) + 0.0).tolist()}"
 
-    def of(self, run: Run) -> dict[str, Any]:
-        keys = {name: self._key(run, name) for name in run.problem.functions}
-        return {name: self._known.get(key, key) for name, key in keys.items()}
-
-    @staticmethod
-    def _key(run: Run, name: str) -> str:
-        code = {key: digest for key, digest in run.record.code.items() if key in ("h", "noise")}
-        return _as_text([run.problem.functions[name], code])
+def _source(run: Run, function: str) -> str:
+    code = {key: digest for key, digest in run.record.code.items() if key in ("h", "noise")}
+    return _as_text([run.problem.functions[function], code])
 
 
 def _as_text(value: Any) -> str:

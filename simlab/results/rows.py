@@ -54,7 +54,7 @@ def by_segment(run: Run, column: str) -> pd.DataFrame:
     terms = _terms_by_row(run)
     rows = []
     is_tested = np.isfinite(terms["expected_loss"])
-    factors = {term: _both_roles(run, term, values, is_tested) for term, values in terms.items()}
+    factors = {term: _inflation(run, term, values, is_tested) for term, values in terms.items()}
     for code in np.unique(codes[is_tested]):
         within = is_tested & (codes == code)
         is_large = _independent_rows(run, within) >= constants.FEWEST_GROUPS
@@ -84,7 +84,7 @@ def _terms_by_row(run: Run) -> dict[str, Array]:
     return {parts[0]: stored["expected_loss"] - stored[parts[1]]} | stored
 
 
-def _both_roles(run: Run, term: str, values: Array, is_tested: np.ndarray) -> Array:
+def _inflation(run: Run, term: str, values: Array, is_tested: np.ndarray) -> Array:
     """Return the factor by which the rows' role in training has widened a term's error."""
     errors = run.estimate(term).at(run.best_index).errors
     as_tests = np.linalg.norm(_deviations(run, values, is_tested), axis=0)
@@ -92,14 +92,14 @@ def _both_roles(run: Run, term: str, values: Array, is_tested: np.ndarray) -> Ar
 
 
 def _in_segment(
-    run: Run, term: str, values: Array, within: np.ndarray, losses: Array, both_roles: Array
+    run: Run, term: str, values: Array, within: np.ndarray, losses: Array, inflation: Array
 ) -> Estimate:
     """Return the mean of a term over some rows, with their error and their share of the others."""
     weights = run.arrays["tested.weight"][within]
     share, weights = weights.sum(), weights / weights.sum()
     whole = run.estimate(term).at(run.best_index)
     # What the rows add to their error as training rows does not grow as the segment gets smaller.
-    of_rows = _deviations(run, values, within) * np.sqrt(1 + share * (both_roles**2 - 1))
+    of_rows = _deviations(run, values, within) * np.sqrt(1 + share * (inflation**2 - 1))
     bound = run.arrays.get(BIAS_BOUND + term, np.zeros(2))
     # The other errors grow with the loss of the segment, and as its rows get fewer.
     size = ratio(losses[within] @ weights, run.column("expected_loss")[run.best_index])

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from simlab.core import limits
-from simlab.core.keys import show
-from simlab.results.merging import RUN, levels_of, value_of
+from simlab.results.merging import RUN, level_indices, levels_of
 from simlab.show.figures.aesthetics import TERM, Aesthetics, numeric_keys
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.style import BLACK, COLOURS, LineStyle, sequential_colours
@@ -55,27 +55,26 @@ class Levels:
     def __init__(
         self, canvas: Canvas, runs: Sequence[Run], rows: pd.DataFrame, key: str | None
     ) -> None:
-        self._canvas, self._key, words = canvas, key, canvas.words
+        self._canvas = canvas
         self._runs = runs
+        self._key = key
         self._is_number = key in numeric_keys(runs)
-        present = [runs[index] for index in sorted(rows[RUN].unique())]
-        self._values: list[Any]
+        words = canvas.words
+        run_codes, indices = pd.factorize(rows[RUN], sort=True)
+        present = [runs[index] for index in indices]
         if key is None:
-            column, self._values, self.labels = 0 * rows[RUN], [0], [""]
+            self.codes = np.zeros_like(run_codes)
+            self.labels = [""]
         elif key in (TERM, PARAM):
-            column, self._values = rows[key], list(rows[key].unique())
-            self.labels = [
-                words.term(v, runs[0], self._values) if key == TERM else "" for v in self._values
-            ]
+            self.codes, self._names = pd.factorize(rows[key])
+            names = list(self._names)
+            self.labels = [words.term(n, runs[0], names) if key == TERM else "" for n in names]
         elif key == RUN:
-            column, self._values = rows[RUN], sorted(rows[RUN].unique())
+            self.codes = run_codes
             self.labels = [words.run(run) for run in present]
         else:
-            column = rows[RUN].map(dict(enumerate(show(value_of(run, key)) for run in runs)))
-            levels = levels_of(present, key)
-            self._values = [*map(show, levels)]
-            self.labels = [words.setting(key, v, present) for v in levels]
-        self.codes = column.map({value: code for code, value in enumerate(self._values)})
+            self.codes = np.take(level_indices(present, key), run_codes)
+            self.labels = [words.setting(key, v, present) for v in levels_of(present, key)]
 
     def line_styles(self, aesthetic: str) -> list[LineStyle]:
         """Return a line style for each value, for the aesthetic `hue` or `dash`.
@@ -87,7 +86,7 @@ class Levels:
         if self._key is None:
             return [LineStyle.numbered(BLACK, 0)]
         if self._key == TERM:
-            return [LineStyle.of_term(declared(term, self._runs)) for term in self._values]
+            return [LineStyle.of_term(declared(term, self._runs)) for term in self._names]
         if aesthetic == "hue" and count > (4 if self._is_number else len(COLOURS)):
             return [LineStyle.numbered(c, i) for i, c in enumerate(sequential_colours(count))]
         known = self._canvas.style_indices.setdefault(aesthetic, {})

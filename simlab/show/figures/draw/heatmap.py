@@ -9,10 +9,9 @@ from matplotlib import colormaps, colors
 from matplotlib.axes import Axes
 
 from simlab.core.errors import InputError
-from simlab.core.keys import show
 from simlab.core.terms import coverage_terms, estimands_of
 from simlab.core.words import rounded
-from simlab.results.merging import RUN, levels_of, value_of
+from simlab.results.merging import RUN, level_indices, levels_of, value_of
 from simlab.show.figures import marks, scales
 from simlab.show.figures.aesthetics import Aesthetics, checked_key, numeric_keys, swept_keys
 from simlab.show.figures.canvas import Canvas
@@ -57,9 +56,8 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
         if x:
             mesh = _over_two_keys(canvas, panel, runs, own, (x, by), shading)
         else:
-            mesh = _over_the_grid(
-                canvas, panel, [runs[i] for i in own[RUN].unique()], term, by, shading
-            )
+            present = [runs[i] for i in own[RUN].unique()]
+            mesh = _over_the_grid(canvas, panel, present, term, by, shading)
     bar = canvas.figure.colorbar(mesh, ax=canvas.panels, label=words.term(term, runs[0]), aspect=30)
     if isinstance(norm := shading["norm"], colors.LogNorm):
         scales.log_ticks(bar.ax.yaxis, norm.vmin, norm.vmax)  # type: ignore[arg-type]
@@ -97,14 +95,11 @@ def _shading(rows: pd.DataFrame, target: float | None, is_rate: bool) -> dict[st
     values = rows["estimate"][rows["reliable"] | ~rows["reliable"].any()]
     if target is not None:
         # A gap that chance could make must stay pale.
-        reach = max((values - target).abs().max(), _PALE_ERRORS * rows["se"].median(), 1e-12)
-        top = min(target + reach, 1) if is_rate else target + reach
+        gap = max((values - target).abs().max(), _PALE_ERRORS * rows["se"].median(), 1e-12)
+        top = min(target + gap, 1) if is_rate else target + gap
         # Equal distances on both sides have equally strong colours.
-        shades = colormaps["RdBu"](np.linspace(0, (1 + (top - target) / reach) / 2, 256))
-        return {
-            "norm": colors.Normalize(target - reach, top),
-            "cmap": colors.ListedColormap(shades),
-        }
+        shades = colormaps["RdBu"](np.linspace(0, (1 + (top - target) / gap) / 2, 256))
+        return {"norm": colors.Normalize(target - gap, top), "cmap": colors.ListedColormap(shades)}
     is_wide = values.max() > 10 * values.min() > 0
     norm = (colors.LogNorm if is_wide else colors.Normalize)(values.min(), values.max())
     return {"norm": norm, "cmap": colormaps["viridis_r"]}
@@ -141,13 +136,13 @@ def _over_two_keys(
     keys: tuple[str, str],
     shading: dict[str, Any],
 ) -> Any:
-    across, down = ([*map(show, levels_of(runs, key))] for key in keys)
+    words = canvas.words
+    across, down = ([words.value(key, v, runs) for v in levels_of(runs, key)] for key in keys)
+    places = np.transpose([level_indices(runs, key) for key in keys])
     cells = np.full((len(down), len(across)), np.nan)
     is_small = max(cells.shape) <= _MOST_WRITTEN
     for row in rows.to_dict("records"):
-        run = runs[row[RUN]]
-        x = across.index(show(value_of(run, keys[0])))
-        y = down.index(show(value_of(run, keys[1])))
+        x, y = places[row[RUN]]
         cells[y, x] = row["estimate"]
         *colour, _ = shading["cmap"](shading["norm"](row["estimate"]))
         ink = "white" if np.dot(colour, [0.3, 0.6, 0.1]) < 0.5 else BLACK
@@ -157,12 +152,11 @@ def _over_two_keys(
         if not row["reliable"]:
             canvas.plot(panel, marks.UNRELIABLE, x + 0.35, y + 0.3, "x", color="0.5", ms=3)
     edges = (np.arange(len(levels) + 1) - 0.5 for levels in (across, down))
-    gap = 0.5 if is_small else 0.0
-    mesh = panel.pcolormesh(*edges, cells, **shading, edgecolors="white", linewidth=gap)
-    (width, height), words = canvas.size_in_characters(panel), canvas.words
-    of_x, of_y = ([words.value(key, v, runs) for v in levels_of(runs, key)] for key in keys)
-    panel.set_xticks(*_ticks(of_x, width / 6, max(0.7 * width / len(of_x), 8)))
-    panel.set_yticks(*_ticks(of_y, height / 3.5, 20))
+    border = 0.5 if is_small else 0.0
+    mesh = panel.pcolormesh(*edges, cells, **shading, edgecolors="white", linewidth=border)
+    width, height = canvas.size_in_characters(panel)
+    panel.set_xticks(*_ticks(across, width / 6, max(0.7 * width / len(across), 8)))
+    panel.set_yticks(*_ticks(down, height / 3.5, 20))
     panel.tick_params(length=0)
     panel.spines[:].set_visible(False)
     if keys[1] not in numeric_keys(runs):  # names are read from the top

@@ -6,10 +6,9 @@ from matplotlib.axes import Axes
 from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError, suggest
-from simlab.core.keys import show
 from simlab.core.terms import RECORD, estimands_of
 from simlab.results.comparison import compare
-from simlab.results.merging import RUN, levels_of, value_of
+from simlab.results.merging import RUN, level_indices, levels_of, value_of
 from simlab.show.figures import marks
 from simlab.show.figures.aesthetics import checked_key, swept_keys
 from simlab.show.figures.canvas import Canvas
@@ -56,9 +55,8 @@ def zip(canvas: Canvas, result: Run | RunSet) -> None:
     for i, run in enumerate(runs if len(runs) > 1 else []):
         panels[i].set_title(canvas.words.run(run))
     panels[0].set(xlim=(-max(reaches), max(reaches)), ylim=(0, 100))
-    canvas.label_axes(
-        canvas.words.say(f"interval minus the true {name}"), "centile of the distance"
-    )
+    across = canvas.words.say(f"interval minus the true {name}")
+    canvas.label_axes(across, "centile of the distance")
     canvas.describe(
         f"Each line is one dataset's interval for {name}, and the further an interval is from the "
         "truth, the higher it stands. The dashed line is the level: if the method is right, only "
@@ -81,10 +79,8 @@ def _zip_panel(canvas: Canvas, panel: Axes, run: Run, name: str) -> float:
     ranks = np.linspace(0, len(order) - 1, min(len(order), _MOST_INTERVALS)).round().astype(int)
     low, high, centiles = low[order[ranks]], high[order[ranks]], 100 * (ranks + 0.5) / len(order)
     misses = (low > 0) | (high < 0)
-    for label, own, colour in (
-        ("holds the truth", ~misses, BLUE),
-        ("misses the truth", misses, RED),
-    ):
+    groups = ("holds the truth", ~misses, BLUE), ("misses the truth", misses, RED)
+    for label, own, colour in groups:
         panel.hlines(centiles[own], low[own], high[own], color=colour, linewidth=0.35)
         canvas.add_to_legend(label, LineStyle(colour))
     panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
@@ -111,19 +107,19 @@ def nested_loop(canvas: Canvas, sweep: RunSet) -> None:
     if not loops or RUN in of_lines:
         raise InputError("nested_loop: needs a swept key besides that of its lines. Ask for best.")
     (term,) = terms_of_all(canvas, runs, [options.term or _usual_term(runs)])
-    levels = {key: [*map(show, levels_of(runs, key))] for key in loops}
-    places = {r: tuple(levels[key].index(show(value_of(r, key))) for key in loops) for r in runs}
-    scenarios = sorted(set(places.values()))
+    places = np.transpose([level_indices(runs, key) for key in loops])
+    scenarios, scenario_of = np.unique(places, axis=0, return_inverse=True)
     (panel,) = canvas.make_panels(wide=True)
     lines: dict[str, Array] = {}
-    for run in (run for run in runs if term in run.terms):
+    for i, run in enumerate(runs):
+        if term not in run.terms:
+            continue
         label = ", ".join(words.setting(key, value_of(run, key), runs) for key in of_lines)
-        line = lines.setdefault(
-            label or words.term(term, run), np.full((4, len(scenarios)), np.nan)
-        )
+        label = label or words.term(term, run)
+        line = lines.setdefault(label, np.full((4, len(scenarios)), np.nan))
         row = run.row(term, run.best_index)
         numbers = [row[column] for column in ("estimate", "ci_low", "ci_high", "reliable")]
-        line[:, scenarios.index(places[run])] = numbers
+        line[:, scenario_of.flat[i]] = numbers
     edges = np.arange(len(scenarios) + 1)
     for number, (label, (values, low, high, reliable)) in enumerate(lines.items()):
         style = LineStyle.numbered(COLOURS[number % len(COLOURS)], number)
@@ -136,7 +132,7 @@ def nested_loop(canvas: Canvas, sweep: RunSet) -> None:
             crosses = edges[:-1][doubted] + 0.5, values[doubted]
             canvas.plot(panel, marks.UNRELIABLE, *crosses, "x", color=GREY)
     marks.draw_targets(canvas, panel, runs, [term])
-    _draw_loops(canvas, panel, runs, loops, np.array(scenarios))
+    _draw_loops(canvas, panel, runs, loops, scenarios)
     canvas.label_axes("scenario", words.term(term, next(r for r in runs if term in r.terms)))
     canvas.describe_terms([term], runs, "over every combination of the keys")
     canvas.describe("The grey steps show each key's value, from its first to its last.")

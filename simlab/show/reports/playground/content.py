@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,12 @@ from simlab.core.keys import short_name, show
 from simlab.core.terms import coverage_terms, summands
 from simlab.core.words import short, with_error
 from simlab.engines.accumulator import KEPT_FITS
-from simlab.results.comparison import Comparison
-from simlab.results.merging import RUN, combinations, levels_of, value_of
+from simlab.results.comparison import Comparison, swept_numbers
+from simlab.results.merging import RUN, combinations, level_indices, levels_of, value_of
 from simlab.show.figures.aesthetics import numeric_keys, swept_keys
 from simlab.show.figures.options import FigureOptions
 from simlab.show.figures.selection import chosen_terms
 from simlab.show.figures.style import BLACK, LineStyle
-from simlab.show.reports.playground import opening
 from simlab.show.reports.playground.pictures import BYTES_OF_A_VALUE, Pictures, values_of_a_fit
 from simlab.show.text.findings import of_models
 from simlab.show.text.findings.claims import Model
@@ -54,7 +54,7 @@ def content(
     datasets, stride = _thinning(runs, most_bytes)
     pictures = Pictures(runs if datasets else [], datasets)
     keys, grid_names = _keys(runs), _grid_names(runs)
-    levels = {key: [*map(show, levels_of(runs, key))] for key in keys}
+    places = np.array([level_indices(runs, key) for key in keys], int).reshape(-1, len(runs)).T
     entries, kept = dict[Run, dict[str, Any]](), dict[Run, list[int]]()
     leaders = [Model(*each.best_model) for each in comparison.every_contest]
     kinds: dict[Model, str] = {}
@@ -65,7 +65,7 @@ def content(
             claims = {Model(run, k): of_models.claim(Model(run, k), contest) for k in steps}
             kinds |= {model: claim["kind"] for model, claim in claims.items() if claim}
             entries[run] = _run_content(run, steps, words, grid_names[run]) | {
-                "place": [levels[key].index(show(value_of(run, key))) for key in keys],
+                "place": places[runs.index(run)].tolist(),
                 "picture": pictures.of(run, steps),
                 "verdicts": [sentences.finding(c).text if c else "" for c in claims.values()],
                 "best": steps.index(run.best_index),
@@ -73,9 +73,9 @@ def content(
         leader = [runs.index(best.run), kept[best.run].index(best.k)]
         for run in contest.runs:
             entries[run]["leader"] = leader
-    first, along = opening.middle(leaders, levels), None
+    first, along = leaders[_middle(places, [runs.index(run) for run, _ in leaders])], None
     if teaches:
-        first, along = opening.before_overfitting(first, comparison, kinds) or (first, None)
+        first, along = _before_overfitting(first, comparison, kinds) or (first, None)
     terms = {term: run for run in runs for term in entries[run]["terms"]}
     start = {"run": runs.index(first.run), "step": kept[first.run].index(first.k)}
     return {
@@ -87,6 +87,37 @@ def content(
         "points": list(pictures.points),
         "start": start | {"drawn": drawn, "along": along},
     }
+
+
+def _middle(places: np.ndarray, leaders: list[int]) -> int:
+    """Return which of the `leaders` is the best for the problem in the middle of the controls.
+
+    `places` (runs, keys) has the position of each control, and `leaders` are indices of runs.
+    """
+    last = places.max(axis=0)
+    # Each level of a key of the problem has a best model of its own.
+    of_problem = [len(set(own)) for own in places[leaders].T] == last + 1
+    return int((np.abs(places[leaders] - last // 2) @ of_problem).argmin())
+
+
+def _before_overfitting(
+    best: Model, comparison: Comparison, kinds: Mapping[Model, str]
+) -> tuple[Model, str] | None:
+    """Return a rival of the `best` model that underfits, and a key whose rise makes it overfit.
+
+    `kinds` has the kind of the finding on each model.
+    """
+    rivals = next(each.runs for each in comparison.every_contest if best.run in each.runs)
+    keys = swept_numbers(rivals)
+    if len(keys) != 1 or len(combinations(rivals, keys)) < len(rivals):
+        return None
+    rivals = sorted(rivals, key=lambda run: run.point[keys[0]])
+    for k in range(min(len(run.values) for run in rivals)):
+        models = [Model(run, k) for run in rivals]
+        underfitting = [model for model in models[:2] if kinds.get(model) == "model-underfits"]
+        if underfitting and kinds.get(models[-1]) in ("model-overfits", "model-wild"):
+            return underfitting[-1], keys[0]
+    return None
 
 
 def _grid_names(runs: list[Run]) -> dict[Run, str]:
