@@ -1,4 +1,4 @@
-"""Draw estimates as lines or points with their intervals, and mark the unreliable ones."""
+"""Draw estimates as lines or points, with their intervals, slopes and marks of doubt."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -10,7 +10,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from simlab.core.arrays import Array, Mask
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.inference.slope import log_log_slope
+from simlab.core.words import with_error
 from simlab.show.figures import scales
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.scales import GridAxis
@@ -92,9 +95,8 @@ def draw_targets(
     kinds = [run.terms[term] for run in runs for term in terms if term in run.terms]
     targets = {kind.target: kind for kind in kinds if kind.target is not None}
     for target, kind in targets.items():
-        canvas.add_to_legend(
-            "target", (panel.axhline if across else panel.axvline)(target, **TARGET)
-        )
+        draw_line = panel.axhline if across else panel.axvline
+        canvas.add_to_legend("target", draw_line(target, **TARGET))
         canvas.describe(f"The dashed line at {target:g} is the target of the {kind.label}.")
     return list(targets) if all(kind.target is not None for kind in kinds) else []
 
@@ -104,15 +106,11 @@ def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataF
     reliable, limits = rows.groupby("value")["reliable"].all(), panel.get_xlim()
     x = axis.position(reliable.index.to_numpy(dtype=float))
     edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
-    for start, stop in true_ranges(~reliable.to_numpy()):
+    changes = np.flatnonzero(np.diff(np.pad(~reliable.to_numpy(), 1)))
+    for start, stop in changes.reshape(-1, 2):
         span = panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH)
         canvas.add_to_legend(UNRELIABLE, span)
     panel.set_xlim(limits, auto=None)
-
-
-def true_ranges(marked: Mask) -> np.ndarray:
-    """Return the start and stop indices (n, 2) of the n ranges in which a mask is true."""
-    return np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2)
 
 
 def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
@@ -184,3 +182,38 @@ def label_rows(canvas: Canvas, panel: Axes, labels: list[str]) -> None:
     panel.set_axisbelow(True)
     # Long row labels leave little width for numbers.
     panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+
+
+def draw_slopes(
+    canvas: Canvas,
+    panel: Axes,
+    axis: GridAxis,
+    rows: pd.DataFrame,
+    styles: Mapping[Any, LineStyle],
+    names: Mapping[Any, str],
+) -> None:
+    """If the option `slope` is set, fit a line to each `series`, and write its slope by it."""
+    if not canvas.options.slope:
+        return
+    rows = rows[(rows["value"] > 0) & (rows["estimate"] > 0) & np.isfinite(rows["se"])]
+    series = [(name, own) for name, own in rows.groupby("series") if own["value"].nunique() > 1]
+    if not series:
+        raise InputError("slope: needs a line with two points above 0. Sweep a number, such as N.")
+    # The free corner is on the left: under falling lines, and over rising ones.
+    is_falling = series[0][1].sort_values("value")["estimate"].diff().sum() < 0
+    corner = 0.03, 0.03 if is_falling else 0.97
+    for place, (name, own) in enumerate(series):
+        x, y, se = (own[column].to_numpy(float) for column in ("value", "estimate", "se"))
+        line, colour = log_log_slope(x, y, se), styles[name].colour
+        ends = np.array([x.min(), x.max()])
+        heights = line.factor * ends**line.slope
+        panel.plot(axis.position(ends), heights, color=colour, lw=0.5, alpha=0.7)
+        mark = "" if own["reliable"].all() else f" ({canvas.words.say('unreliable')})"
+        text = f"{canvas.words.say('slope')} {with_error(line.slope, line.se)}{mark}"
+        lines = (len(series) if is_falling else 0) - 1 - place
+        offset: Any = {"xytext": (0, 1.3 * lines), "textcoords": "offset fontsize", "color": colour}
+        panel.annotate(
+            text.replace("-", "−"), corner, xycoords="axes fraction", va="bottom", **offset
+        )
+        which = ", ".join(filter(None, [panel.get_title(), names[name]]))
+        canvas.findings.append(f"{which}: {text}" if which else text)

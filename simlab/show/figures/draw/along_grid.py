@@ -14,7 +14,6 @@ from simlab.show.figures import marks, scales
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.scales import GridAxis
 from simlab.show.figures.selection import chosen_terms, sample_index
-from simlab.show.figures.slopes import draw_slopes
 from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle, sequential_colours
 from simlab.show.text.labels import has_grid, key_label, short_grid_value, weight_name
 from simlab.study.storage.known_terms import declared
@@ -41,7 +40,7 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
         canvas.add_to_legend(canvas.words.term(term, result, styles), style)
     axis.apply(panel)
     names = {term: result.terms[term].label for term in rows}
-    draw_slopes(canvas, panel, axis, table, styles, names)
+    marks.draw_slopes(canvas, panel, axis, table, styles, names)
     marks.hatch_unreliable(canvas, panel, axis, table)
     marks.scale_losses(canvas, rows.values(), marks.draw_targets(canvas, panel, [result], rows))
     if canvas.options.dataset is None:

@@ -26,7 +26,6 @@ from simlab.show.figures.draw import by_run
 from simlab.show.figures.facets import PARAM, Levels, facet_panels
 from simlab.show.figures.scales import GridAxis
 from simlab.show.figures.selection import baseline_if_near, shared_loss, terms_of_all
-from simlab.show.figures.slopes import draw_slopes
 from simlab.show.figures.style import LineStyle
 from simlab.show.text.labels import key_label
 from simlab.show.text.wording import settings_in_name
@@ -181,7 +180,7 @@ def _draw_sweep_lines(
             shown |= marks.draw_lines(panel, axis, own, styles)
         axis.apply(panel)
         if len(own):
-            draw_slopes(canvas, panel, axis, own, styles, names)
+            marks.draw_slopes(canvas, panel, axis, own, styles, names)
         labels.append(x.label(words) if x and [x.text] != x.keys else axis.label(words))
     has_markers = any(style.marker for style in shown.values())
     solid = [replace(style, dashes=(), marker="") for style in colours]

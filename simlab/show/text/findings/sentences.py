@@ -1,4 +1,4 @@
-"""A finding's values, put into the template of its kind."""
+"""A finding's values, put into the template of its kind. Runs are named as in legends."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from simlab.core.inference.constants import Z_95
+from simlab.core.keys import is_argument
 from simlab.core.words import rounded, short, with_error
 from simlab.results.comparison import Comparison
-from simlab.show.text import names
 from simlab.show.text.catalogue import ENGLISH, catalogue
 from simlab.show.text.findings.claims import Claim
 from simlab.show.text.wording import Wording
+from simlab.study.config.sweeps import label, telling_keys
 from simlab.study.storage.run import Run
 
 BLANK = re.compile(r"\{(\w+):(\w+)\}")
@@ -67,7 +70,7 @@ class Sentences:
         found: dict[str, str] = {}
         for contest in self.comparison.every_contest:
             is_among = len(contest.runs) > 1 and len(self.comparison.every_contest) > 1
-            named = names.rival_names if is_among else names.run_names
+            named = _rival_names if is_among else _run_names
             own = named(contest.runs, self.words)
             found |= {run.name: name for run, name in zip(contest.runs, own, strict=True)}
         return found
@@ -104,12 +107,12 @@ class Sentences:
             "setting_value": lambda: f"{value:,}" if isinstance(value, int) else f"{value:.4g}",
             "count": lambda: f"{value:,}",
             "percent": lambda: percent(value),
-            "stored": lambda: catalogue(words.lang).translate_prose(value),
-            "words": lambda: self._listed([*map(words.say, _as_list(value))]),
+            "stored": lambda: words.prose(value),
+            "words": lambda: self._listed([*map(words.say, np.atleast_1d(value).tolist())]),
             "key": lambda: words.key(value),
             "keys": lambda: self._listed([*map(words.key, value)]),
             "values": lambda: self._listed([words.value(claim["key"], each) for each in value], 9),
-            "setting": lambda: names.condition(value, self.comparison.runs, words),
+            "setting": lambda: _condition(value, self.comparison.runs, words),
             "term": lambda: self._term(value, claim),
             "terms": lambda: self._listed([self._term(each, claim) for each in value]),
             "run": lambda: self.run_names[value],
@@ -126,7 +129,7 @@ class Sentences:
 
     def _model(self, model: Mapping[str, Any]) -> str:
         run = self.run_names[model["run"]] if model.get("run") else ""
-        at = names.condition(model.get("at", {}), self.comparison.runs, self.words)
+        at = _condition(model.get("at", {}), self.comparison.runs, self.words)
         return f"{run} ({at})" if run and at else run or at
 
     def _listed(self, items: Sequence[str], most: int = _MOST_LISTED, pair: str = "pair") -> str:
@@ -137,8 +140,37 @@ class Sentences:
         return self._template(pair).format(comma.join(first), last) if first else last
 
 
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def _run_names(runs: Sequence[Run], words: Wording) -> list[str]:
+    """Name each run, in quotes: “spline, N = 50”."""
+    return _distinct([words.run(run) for run in runs], [run.name for run in runs])
+
+
+def _rival_names(runs: Sequence[Run], words: Wording) -> list[str]:
+    """Name some runs of a sweep, in quotes, by the settings that differ among them alone."""
+    keys = telling_keys([run.point for run in runs])
+    points = [{key: run.point[key] for key in keys} for run in runs]
+    in_words = [", ".join(_settings(point, runs, words)) for point in points]
+    return _distinct(in_words, [*map(label, points)] if keys else [run.name for run in runs])
+
+
+def _condition(point: Mapping[str, Any], runs: Sequence[Run], words: Wording) -> str:
+    """Put some settings of these runs into words: “lasso”, N = 50, SNR = 4."""
+    return ", ".join(text if "=" in text else f"“{text}”" for text in _settings(point, runs, words))
+
+
+def _settings(point: Mapping[str, Any], runs: Sequence[Run], words: Wording) -> list[str]:
+    """To an estimator, null is a value. Any other null is a key that the run does not have."""
+    return [
+        label({key: value}) if value is None else words.setting(key, value, runs)
+        for key, value in point.items()
+        if value is not None or is_argument(key)
+    ]
+
+
+def _distinct(in_words: list[str], typed: list[str]) -> list[str]:
+    """Words round their numbers, so two runs may share them. Both then go by what was typed."""
+    are_distinct = all(in_words) and len(set(in_words)) == len(in_words)
+    return [f"“{name}”" for name in (in_words if are_distinct else typed)]
 
 
 def percent(share: float) -> str:
