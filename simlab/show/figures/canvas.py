@@ -189,13 +189,10 @@ class Canvas:
                 panel.set_xlabel(own(options.xlabel))
             if options.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
                 panel.set_ylabel(own(options.ylabel))
-        if not self.owns_figure:
-            self._finish_subfigure()
+        if self.owns_figure:
+            self.missing_glyphs = layout.finish_figure(self.figure, options, self.legend_entries)
         else:
-            inside = self.panels[0] if options.legend == "inside" else None
-            self.missing_glyphs = layout.finish_figure(
-                self.figure, options, self.legend_entries, inside
-            )
+            self._finish_subfigure()
 
     def _finish_subfigure(self) -> None:
         """Add the title and the legend to panels that are only a part of their figure."""
@@ -216,27 +213,23 @@ class Canvas:
             self.missing_glyphs = add_fallback_fonts(self.figure)
 
     def _draw_reference_curves(self, panel: Axes) -> None:
+        limits = panel.get_ylim()
+        spacing = np.geomspace if panel.get_xscale() == "log" else np.linspace
+        x = spacing(*panel.get_xlim(), 400)
         if self._has_text_rows:
-            self._draw_reference_values(panel)
-            return
-        (low, high), limits = panel.get_xlim(), panel.get_ylim()
-        x = (np.geomspace if panel.get_xscale() == "log" else np.linspace)(low, high, 400)
+            # Where each estimate has a row, a curve can only be a number. Any two x tell that.
+            x = np.array([0.3, 7.0])
         for index, (label, formula) in enumerate(self.options.curves.items()):
             style = replace(LineStyle.numbered(GREY, index + 4), marker="", width=0.7)
             y = np.broadcast_to(formula.evaluate({"x": x}), x.shape)
-            panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **style.line)
-            panel.set_ylim(limits)
-            self.add_to_legend(Final(self.words.own(label)), style)
-
-    def _draw_reference_values(self, panel: Axes) -> None:
-        """Where each estimate has a row, a reference curve can only be a number."""
-        for index, (label, formula) in enumerate(self.options.curves.items()):
-            values = np.broadcast_to(formula.evaluate({"x": np.array([0.3, 7.0])}), 2)
-            if values[0] != values[1]:
+            if not self._has_text_rows:
+                panel.plot(x, np.where(np.isfinite(y), y, np.nan), scalex=False, **style.line)
+                panel.set_ylim(limits)
+            elif y[0] == y[1]:
+                panel.axvline(y[0], **style.line)
+            else:
                 self.notes.append(f"The curve {label} is left out, as this figure has no x.")
                 continue
-            style = replace(LineStyle.numbered(GREY, index + 4), marker="", width=0.7)
-            panel.axvline(values[0], **style.line)
             self.add_to_legend(Final(self.words.own(label)), style)
 
 

@@ -104,16 +104,14 @@ def new_figure(size: tuple[float, float], settings: dict[str, Any], managed: boo
     return figure
 
 
-def finish_figure(
-    figure: Figure, options: FigureOptions, entries: LegendEntries, inside: Axes | None
-) -> set[str]:
+def finish_figure(figure: Figure, options: FigureOptions, entries: LegendEntries) -> set[str]:
     """Add the title and the legend, and return the characters that no installed font has."""
     across = characters_in(figure.get_figwidth())
     if options.title:
         title = figure_wording({}, options.math).own(options.title)
         figure.suptitle(wrapped(title, across * 5 / 6))
-    if entries and inside:
-        add_axes_legend(inside, entries, "inside")
+    if entries and options.legend == "inside":
+        add_axes_legend(figure.axes[0], entries, "inside")
     elif entries and options.legend:
         extra = _add_figure_legend(figure, entries, str(options.legend), across)
         # A size that the user chose, even through a style file, stays as it is.

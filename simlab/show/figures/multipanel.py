@@ -46,10 +46,9 @@ def draw_multipanel(
             if canvas.options.legend not in (False, "inside"):
                 shown.append(letter)
         place = options.legend if options.legend not in (False, "inside") else True
-        missing_glyphs = layout.finish_figure(
-            figure, replace(options, legend=place), _merged_legend(entries, shown), None
-        )
-    canvases[0].missing_glyphs = missing_glyphs
+        options = replace(options, legend=place)
+        legend = _merged_legend(entries, shown)
+        canvases[0].missing_glyphs = layout.finish_figure(figure, options, legend)
     return figure, canvases
 
 

@@ -139,11 +139,11 @@ def grid_values(value: Any) -> list[float]:
 
 def legend(value: Any) -> bool | str:
     """Parse the place of the legend, or whether there is one."""
-    if isinstance(value, str) and value.lower() not in (*_PLACES, "none", *_YES_OR_NO):
-        raise ValueError(f"must be false, {', '.join(_PLACES)}, but is {value[:40]}")
     word = str(value).lower()
     if word in _PLACES:
         return word
+    if isinstance(value, str) and word not in ("none", *_YES_OR_NO):
+        raise ValueError(f"must be false, {', '.join(_PLACES)}, but is {value[:40]}")
     return word != "none" and boolean(value)
 
 

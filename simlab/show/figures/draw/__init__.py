@@ -26,7 +26,7 @@ from simlab.show.figures.draw import (
     solution,
     sweeps,
 )
-from simlab.show.figures.options import OPTIONS, FigureOptions
+from simlab.show.figures.options import FigureOptions
 from simlab.study.storage.run import Run, RunSet
 
 
@@ -35,13 +35,12 @@ class FigureKind:
     """One kind of figure, named after the `function` that draws it.
 
     A figure that shows any terms writes its own caption. `is_default` tells whether a result gets
-    the figure when the user names none. One that is `along_grid` can show a term in place of that.
+    the figure when the user names none.
     """
 
     function: Callable[[Canvas, Any], None]
     caption: str = ""
     is_default: Callable[[Any], bool] = lambda _: True
-    along_grid: bool = False
 
     @property
     def name(self) -> str:
@@ -51,14 +50,7 @@ class FigureKind:
     def draw(self, result: Run | RunSet, options: FigureOptions, **placement: Any) -> Canvas:
         """Draw the figure with the options that it takes. `placement` is passed to `Canvas`."""
         options = options.without(*options.unused_by(self.name))
-        if OPTIONS["y"].applies_to(self.name):
-            result, options = views.of_one_dataset(result, options)
-        result = views.with_formulas(result, options)
-        result, options = views.with_y(self.name, result, options)
-        if isinstance(result, RunSet) and OPTIONS["hue"].applies_to(self.name):
-            result, options = views.with_grid_as_key(result, options)
-        if self.along_grid:
-            result, options = views.with_term_on_x(result, options)
+        result, options = views.as_shown(self.name, result, options)
         if options.x is not None and self.name not in SWEEP_FIGURES:
             fix = f"For a key, sweep it. {suggest(options.x, result.runs[0].terms)}"
             raise InputError(f"x: a figure of one run takes only one of its terms. {fix}")
@@ -84,14 +76,12 @@ def _by_name(*kinds: FigureKind) -> dict[str, FigureKind]:
 
 _FITS = "Fits to single datasets, their mean, and the true function."
 _DATASET = "One dataset and its fit."
-_ANOVA = FigureKind(
-    anova.anova, "The variance, stacked by its sources.", anova.is_crossed, along_grid=True
-)
+_ANOVA = FigureKind(anova.anova, "The variance, stacked by its sources.", anova.is_crossed)
 
 _ZIP = FigureKind(methods.zip, is_default=methods.suits_zip)
 
 RUN_FIGURES = _by_name(
-    FigureKind(along_grid.tradeoff, along_grid=True),
+    FigureKind(along_grid.tradeoff),
     FigureKind(along_x.fits, _FITS, _has("fits")),
     FigureKind(along_x.dataset, _DATASET, _has("dataset_x")),
     FigureKind(along_x.pointwise, "The terms at each x.", _has("fits")),
@@ -99,17 +89,9 @@ RUN_FIGURES = _by_name(
         along_grid.losses,
         "How the loss varies from one dataset to another.",
         lambda run: len(run.arrays["losses"]) > 1 and bool(run.arrays["losses"].any()),
-        along_grid=True,
     ),
-    FigureKind(
-        along_grid.paths,
-        "Each dataset's losses along the grid, and their means.",
-        _never,
-        along_grid=True,
-    ),
-    FigureKind(
-        along_grid.weights, "The weights, and their spread.", _has("weight_mean"), along_grid=True
-    ),
+    FigureKind(along_grid.paths, "Each dataset's losses along the grid, and their means.", _never),
+    FigureKind(along_grid.weights, "The weights, and their spread.", _has("weight_mean")),
     _ANOVA,
     FigureKind(plane.map, "The fits over the plane of the two inputs.", plane.has_plane),
     FigureKind(geometry.objective, "One dataset's squared errors over two weights.", _never),
@@ -122,11 +104,7 @@ RUN_FIGURES = _by_name(
     _ZIP,
 )
 SWEEP_FIGURES = _by_name(
-    FigureKind(
-        sweeps.curves,
-        is_default=lambda sweep: bool(sweeps.runs_with_grid(sweep)),
-        along_grid=True,
-    ),
+    FigureKind(sweeps.curves, is_default=lambda sweep: bool(sweeps.runs_with_grid(sweep))),
     FigureKind(sweeps.best),
     FigureKind(heatmap.heatmap, is_default=heatmap.suits),
     FigureKind(by_run.differences, is_default=lambda sweep: compare([sweep]).is_one_contest),

@@ -16,7 +16,6 @@ from simlab.show.figures.scales import GridAxis
 from simlab.show.figures.selection import chosen_terms, sample_index
 from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle, sequential_colours
 from simlab.show.text.labels import has_grid, key_label, short_grid_value, weight_name
-from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 _MOST_WEIGHTS, _MOST_NAMED, _MOST_PATHS = 32, 10, 100
@@ -30,12 +29,11 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
         _terms_side_by_side(canvas, result, table)
         canvas.describe_terms(list(rows), [result], "with 95% intervals")
         return
-    canvas.describe_terms(
-        list(rows), [result], f"against {key_label(result.param)}, with 95% intervals"
-    )
+    how = f"against {key_label(result.param)}, with 95% intervals"
+    canvas.describe_terms(list(rows), [result], how)
     (panel,) = canvas.make_panels()
     axis = grid_axis(canvas, result)
-    styles = {term: LineStyle.of_term(declared(term, [result])) for term in rows}
+    styles = {term: LineStyle.of_term(result.terms[term]) for term in rows}
     for term, style in marks.draw_lines(panel, axis, table, styles).items():
         canvas.add_to_legend(canvas.words.term(term, result, styles), style)
     axis.apply(panel)
@@ -91,20 +89,16 @@ def paths(canvas: Canvas, result: Run) -> None:
         raise InputError("paths: needs a grid of several values, and a loss. Ask for losses.")
     (panel,), axis = canvas.make_panels(), grid_axis(canvas, result)
     order, ranges = np.argsort(result.values, kind="stable"), []
-    colours = {"expected_loss": RED, "train_error": BLUE}
-    styles = {
-        t: LineStyle(colours.get(t, LineStyle.of_term(declared(t, [result])).colour), width=1.5)
-        for t in terms
-    }
+    x = axis.position(result.values[order])
+    colours = {term: LineStyle.of_term(result.terms[term]).colour for term in terms}
+    colours |= {"expected_loss": RED, "train_error": BLUE}
+    styles = {term: LineStyle(colours[term], width=1.5) for term in terms}
     for term, style in styles.items():
         each = records[term].to_numpy().reshape(K, -1)[order, :_MOST_PATHS]
-        panel.plot(
-            axis.position(result.values[order]), each, color=style.colour, lw=0.4, alpha=0.15
-        )
+        panel.plot(x, each, color=style.colour, lw=0.4, alpha=0.15)
         canvas.add_to_legend(words.term(term, result), style)
-        ranges += [
-            result.term(term).assign(estimate=q) for q in np.nanquantile(each, [0.02, 0.98], axis=1)
-        ]
+        quantiles = np.nanquantile(each, [0.02, 0.98], axis=1)
+        ranges += [result.term(term).assign(estimate=q) for q in quantiles]
     means = pd.concat(result.term(term).assign(series=term) for term in terms)
     marks.draw_lines(panel, axis, means, styles)
     canvas.add_to_legend(words.say("single datasets"), LineStyle(GREY, width=0.4))
@@ -143,7 +137,7 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
     (panel,) = canvas.make_panels(rows_of_text=len(rows) + 1)
     terms = list(rows["term"])
     labels = [canvas.words.term(term, result, terms) for term in terms]
-    colours = [LineStyle.of_term(declared(term, [result])).colour for term in terms]
+    colours = [LineStyle.of_term(result.terms[term]).colour for term in terms]
     marks.draw_intervals(canvas, panel, labels, rows, colours)
     have_targets = marks.draw_targets(canvas, panel, [result], terms, across=False)
     positive, log = rows["estimate"][rows["estimate"] > 0], canvas.options.logx
@@ -187,8 +181,7 @@ def grid_axis(canvas: Canvas, result: Run) -> GridAxis:
 
 def grid_title(canvas: Canvas, result: Run, index: int) -> str:
     """Return a title that names one grid value. It is empty for a run without a grid."""
-    name = canvas.words.key(result.param)
-    return short_grid_value(result, index, name) if has_grid(result) else ""
+    return short_grid_value(result, index, canvas.words.key(result.param))
 
 
 def _mark_best(canvas: Canvas, panel: Axes, axis: GridAxis, result: Run) -> None:

@@ -165,10 +165,10 @@ def fit_limits(h: Array, samples: Array) -> tuple[float, float]:
     """Return a range of y that shows h and most of the fits, even if one fit is extreme."""
     finite = samples[np.isfinite(samples)]
     low, high = np.quantile(finite, [0.002, 0.998]) if len(finite) else (h.min(), h.max())
-    reach = np.ptp(h) or 3 * np.median(np.abs(finite - h[0])) or 1.0
-    low = max(min(low, h.min()), h.min() - reach)
-    high = min(max(high, h.max()), h.max() + reach)
-    return float(low - 0.08 * reach), float(high + 0.08 * reach)
+    span = np.ptp(h) or 3 * np.median(np.abs(finite - h[0])) or 1.0
+    low = max(min(low, h.min()), h.min() - span)
+    high = min(max(high, h.max()), h.max() + span)
+    return float(low - 0.08 * span), float(high + 0.08 * span)
 
 
 def _finish_fits(
@@ -237,10 +237,12 @@ def dataset(canvas: Canvas, result: Run | RunSet) -> None:
         if canvas.options.residuals:
             _draw_residuals(canvas, panel, run, points, t, y)
         if "bands" in arrays and not several:
-            reach = Z_95 * np.sqrt(arrays["bands"][index, k] + arrays["sd"] ** 2)
-            band = panel.fill_between(x, y - reach, y + reach, color=RED, alpha=0.15, linewidth=0)
+            half_width = Z_95 * np.sqrt(arrays["bands"][index, k] + arrays["sd"] ** 2)
+            band = panel.fill_between(
+                x, y - half_width, y + half_width, color=RED, alpha=0.15, linewidth=0
+            )
             canvas.add_to_legend("95% predictive band", band)
-            y = np.concatenate([y - reach, y + reach])
+            y = np.concatenate([y - half_width, y + half_width])
         low, high = fit_limits(arrays["h"], y)
         likely = np.concatenate([t, *(arrays["h"] + z * arrays["sd"] for z in (-2, 2))])
         margin = 0.05 * (high - low)

@@ -1,5 +1,6 @@
 """The geometry of a linear model: its objective over two weights, and the spectrum of ΦᵀΦ."""
 
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -59,14 +60,10 @@ def objective(canvas: Canvas, result: Run) -> None:
             canvas.add_to_legend(kind, _PATH)
         _draw_penalty(canvas, panel, result, pair, path[k])
         canvas.plot(panel, "least squares", *lowest, "+", color=BLACK, ms=1.8 * size)
-        canvas.plot(
-            panel, "this dataset's solution", *path[k], "o", color=RED, mec="white", ms=1.6 * size
-        )
-        mean = arrays["weight_mean"][k, pair]
-        canvas.plot(panel, "mean solution", *mean, "D", color=BLUE, mec="white", ms=1.4 * size)
-        canvas.plot(
-            panel, "best weights", *best, "*", color=BLACK, mec="white", mew=0.4, ms=2.8 * size
-        )
+        mark = partial(canvas.plot, panel, mec="white")
+        mark("this dataset's solution", *path[k], "o", color=RED, ms=1.6 * size)
+        mark("mean solution", *arrays["weight_mean"][k, pair], "D", color=BLUE, ms=1.4 * size)
+        mark("best weights", *best, "*", color=BLACK, mew=0.4, ms=2.8 * size)
         panel.set_title(grid_title(canvas, result, k))
     canvas.label_axes(*(weight_name(j) for j in pair))
 
@@ -101,10 +98,12 @@ def _frame(panel: Axes, points: Array) -> None:
     """Show all these points (n, 2), with one scale for both axes if their ranges are alike."""
     points = points[np.isfinite(points).all(axis=1)]
     centre = (points.max(axis=0) + points.min(axis=0)) / 2
-    reach = 0.6 * np.ptp(points, axis=0)
-    reach = np.where(reach > 0, reach, reach.max() or 1)
-    reach = np.full(2, reach.max()) if reach.max() < 5 * reach.min() else reach
-    low, high = centre - reach, centre + reach
+    half_width = 0.6 * np.ptp(points, axis=0)
+    half_width = np.where(half_width > 0, half_width, half_width.max() or 1)
+    half_width = (
+        np.full(2, half_width.max()) if half_width.max() < 5 * half_width.min() else half_width
+    )
+    low, high = centre - half_width, centre + half_width
     panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     panel.set_box_aspect(1)
 
@@ -167,8 +166,7 @@ def spectrum(canvas: Canvas, result: Run) -> None:
     scales.log_ticks(left.yaxis, low, high)
     right.set_ylim(-0.03, max(1, result.arrays["kept_share"][places].max()) + 0.03)
     left.locator_params(axis="x", integer=True)
-    left.set_title(
-        canvas.words.say("ΦᵀΦ (points), ΦᵀΦ + λI (lines)" if penalties[places].any() else "ΦᵀΦ")
-    )
+    title = "ΦᵀΦ (points), ΦᵀΦ + λI (lines)" if penalties[places].any() else "ΦᵀΦ"
+    left.set_title(canvas.words.say(title))
     canvas.label_axes("direction", "eigenvalue")
     right.set_ylabel(canvas.words.say("share that the fit keeps"))

@@ -13,16 +13,7 @@ from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw.along_grid import grid_title
 from simlab.show.figures.draw.along_x import TRUTH, has_many_classes, mark_title_if_unreliable
 from simlab.show.figures.selection import grid_indices, sample_index
-from simlab.show.figures.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    RED,
-    SKY,
-    LineStyle,
-)
+from simlab.show.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, LineStyle
 from simlab.study.storage.run import Run
 
 _COLOURS = (BLUE, RED, PINK, SKY, ORANGE, GREY)
@@ -68,6 +59,7 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
     top = max(float(np.nanquantile(errors, 0.99)), 1e-300)
     of_errors: Any = {"cmap": "magma_r", "vmin": 0, "vmax": top}
     place: Any = {"extent": np.tile(arrays["plane_axis"][[0, -1]], 2), "origin": "lower"}
+    place["interpolation"] = "bilinear"
     names = [words.say("h(x)", "h"), words.say("mean fit")]
     names += [words.term(term, run) for term in ("bias2", "variance")]
     for row, k, *own in zip(rows, places, *errors, strict=True):
@@ -75,9 +67,7 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
         images = []
         for column, (panel, values, name) in enumerate(drawn):
             shades = of_fits if column < 2 else of_errors
-            images.append(
-                panel.imshow(_square(values), interpolation="bilinear", **place, **shades)
-            )
+            images.append(panel.imshow(_square(values), **place, **shades))
             at = grid_title(canvas, run, k) if column == 1 else ""
             panel.set_title(", ".join(filter(None, [name, at])))
         mark_title_if_unreliable(canvas, row[3], run, k)

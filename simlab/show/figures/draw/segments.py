@@ -12,7 +12,6 @@ from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw.along_grid import grid_title
 from simlab.show.figures.style import BLACK, LineStyle
 from simlab.show.text.wording import Final
-from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
 
@@ -33,11 +32,8 @@ def segments(canvas: Canvas, result: Run) -> None:
     parts = summands(result.terms)
     for term, hatch in zip(parts, ("", "..."), strict=False):
         widths = rows["estimate"][rows["term"] == term].to_numpy()
-        style: Any = {
-            "color": LineStyle.of_term(declared(term, [result])).colour,
-            "alpha": 0.55,
-            "hatch": hatch,
-        }
+        colour = LineStyle.of_term(result.terms[term]).colour
+        style: Any = {"color": colour, "alpha": 0.55, "hatch": hatch}
         # A negative part lies over the end of the other, and is thinner so that both show.
         heights = np.where(widths < 0, 0.35, 0.7)
         bars = panel.barh(places, widths, heights, left, edgecolor="white", linewidth=0, **style)
@@ -49,6 +45,5 @@ def segments(canvas: Canvas, result: Run) -> None:
     canvas.plot(panel, words.term("expected_loss", result), [], [], "o-", color=BLACK)
     panel.set_xlim(left=min(0, panel.dataLim.x0))
     panel.set_title(grid_title(canvas, result, result.best_index))
-    canvas.label_axes(
-        words.unit(["expected_loss"], [result]), f"{words.say(Final(column))} ({words.say('rows')})"
-    )
+    down = f"{words.say(Final(column))} ({words.say('rows')})"
+    canvas.label_axes(words.unit(["expected_loss"], [result]), down)
