@@ -52,16 +52,12 @@ class Catalogue:
         patterns = []
         for phrase in sorted(with_blanks, key=lambda each: -len(_BLANK.sub("", each))):
             # A label must not take in the whole of a list of labels.
-            anything = (
-                ".*?"
-                if phrase.endswith((".", ")")) or re.search("[,:]", phrase)
-                else "(?:(?![,;] ).)*?"
-            )
+            is_label = not (phrase.endswith((".", ")")) or re.search("[,:]", phrase))
+            anything = "(?:(?![,;] ).)*?" if is_label else ".*?"
             parts = _BLANK.split(phrase)
             parts[::2] = map(re.escape, parts[::2])
             parts[1::2] = (f"({_NUMBERS.get(name, anything)})" for name in parts[1::2])
-            pattern = "".join(parts)
-            patterns.append((re.compile(pattern, re.DOTALL), phrase))
+            patterns.append((re.compile("".join(parts), re.DOTALL), phrase))
         return patterns
 
     def lookup(self, text: str) -> str | None:

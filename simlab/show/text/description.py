@@ -18,14 +18,11 @@ from simlab.study.storage.run import Run, RunSet
 def title(result: Run | RunSet, words: Wording | None = None) -> str:
     """Return a result's name. One without a name is called after what sets it apart."""
     words = words or Wording.plain()
-    if result.name != "default" or not result.runs:
-        is_shipped = result.name in catalog.studies()
-        return (
-            catalogue(words.lang).phrases.get(f"study {result.name}", result.name)
-            if is_shipped
-            else result.name
-        )
-    return words.say(_by_settings(result))
+    if result.name == "default" and result.runs:
+        return words.say(_by_settings(result))
+    if result.name in catalog.studies():
+        return catalogue(words.lang).phrases.get(f"study {result.name}", result.name)
+    return result.name
 
 
 def _by_settings(result: Run | RunSet) -> str:
@@ -64,21 +61,14 @@ def setup(run: Run) -> dict[str, str]:
     if config.get("replay") is not None:
         amount = f"replay of number {config['replay']} alone"
     seed = f", seed {config['seed']}" if "seed" in config else ""
-    model = {name: option_label(config, name) for name in ("basis", "learner") if name in config}
-    loss = {"loss": loss_label(run)} if "expected_loss" in run.terms else {}
-    level = {}
+    found = dict(run.problem.setup)
+    found |= {name: option_label(config, name) for name in ("basis", "learner") if name in config}
+    if "expected_loss" in run.terms:
+        found["loss"] = loss_label(run)
     if "level" in config and any(term.measure == "power" for term in run.terms.values()):
-        against = null_values(config["null_value"])
-        level["level"] = (
-            f"{config['level']:g} for intervals and tests, with the null value {against}"
-        )
-    return (
-        run.problem.setup
-        | model
-        | loss
-        | level
-        | {"engine": f"{run.problem.method}, {amount}{seed}"}
-    )
+        null = null_values(config["null_value"])
+        found["level"] = f"{config['level']:g} for intervals and tests, with the null value {null}"
+    return found | {"engine": f"{run.problem.method}, {amount}{seed}"}
 
 
 def shared_setup(runs: list[Run], only_of_note: bool = False) -> dict[str, str]:

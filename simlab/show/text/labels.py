@@ -67,9 +67,8 @@ def value_label(key: str, value: Any, runs: Sequence[Run] = ()) -> str:
     if is_reference(value):
         # A function goes by its name alone, unless another of the runs has one of that name.
         name = text.rpartition(":")[2]
-        namesakes = {
-            str(run.point.get(key)) for run in runs if str(run.point.get(key)).endswith(f":{name}")
-        }
+        others = {str(run.point.get(key)) for run in runs}
+        namesakes = [each for each in others if each.endswith(f":{name}")]
         text = name if len(namesakes) < 2 else text
     if key in (*CONFIG_GROUPS, "learner.by", "learner.of") and text.isidentifier():
         return _OPTIONS.get(text, text.replace("_", " "))

@@ -31,17 +31,10 @@ def paragraph(result: Run | RunSet) -> list[str]:
     runs = result.runs
     question = result.config.get("question")
     aim = [f"The study asks: {question}"] if question else []
-    if result.solution:
-        return [
-            *aim,
-            *_data(runs),
-            *_estimands(runs),
-            *_methods(runs),
-            *_search(result),
-            *_software(runs),
-        ]
-    parts = (_data, _design, _estimands, _methods, _measures, _repetitions, _software)
-    return [*aim, *(sentence for part in parts for sentence in part(runs))]
+    design = [] if result.solution else _design(runs)
+    effort = _search(result) if result.solution else [*_measures(runs), *_repetitions(runs)]
+    subject = [*_data(runs), *design, *_estimands(runs), *_methods(runs)]
+    return [*aim, *subject, *effort, _software(runs)]
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:
@@ -58,9 +51,8 @@ def _data(runs: list[Run]) -> Iterator[str]:
         texts = _distinct(run.problem.setup.get(topic) for run in runs)
         if len(texts) == 1 and texts[0] and not runs[0].record.table:
             yield f"The {name} is {texts[0]}."
-    tables_read = _distinct(run.record.table for run in runs if not run.record.table)
     rows = _distinct((t.rows, t.target) for run in runs if (t := run.record.table))
-    if len(rows) == 1 and not tables_read:
+    if len(rows) == 1 and all(run.record.table for run in runs):
         yield f"The table has {rows[0][0]:,} rows, and the target {rows[0][1]}."
     elif not rows and runs[0].problem.has_command:
         given = [
@@ -87,9 +79,8 @@ def _design(runs: list[Run]) -> Iterator[str]:
         yield f"The scenario “{name}” has {', '.join(settings) or 'the default settings'}."
     crossed = telling_keys(points)
     if len(crossed) > 1:
-        is_full = len(combinations(runs, crossed)) == np.prod(
-            [len(levels_of(runs, k)) for k in crossed]
-        )
+        possible = np.prod([len(levels_of(runs, key)) for key in crossed])
+        is_full = len(combinations(runs, crossed)) == possible
         yield f"The {len(runs):,} runs are {'all' if is_full else 'some of'} the combinations."
 
 
@@ -187,6 +178,6 @@ def _search(sweep: RunSet) -> Iterator[str]:
     )
 
 
-def _software(runs: list[Run]) -> Iterator[str]:
+def _software(runs: list[Run]) -> str:
     used = [(name, run.record.versions.get(name)) for name in _LIBRARIES for run in runs]
-    yield f"The software is {', '.join(f'{name} {v}' for name, v in _distinct(used) if v)}."
+    return f"The software is {', '.join(f'{name} {v}' for name, v in _distinct(used) if v)}."

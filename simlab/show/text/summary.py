@@ -65,7 +65,7 @@ def _run_parts(result: Run, verbose: bool, lang: str) -> list[str]:
         notes.append(f"{ERRORS} --verbose shows every term.")
     elif result.record.could_integrate and result.record.main_error.source == DRAWS:
         notes.append("engine=integrated applies here, and needs fewer datasets for the same error.")
-    return [*parts, "\n".join(notes), "Setup:" + _topics(description.setup(result))]
+    return [*parts, "\n".join(notes), _setup(description.setup(result))]
 
 
 def _sweep_parts(sweep: RunSet, verbose: bool, lang: str) -> list[str]:
@@ -82,26 +82,22 @@ def _sweep_parts(sweep: RunSet, verbose: bool, lang: str) -> list[str]:
         for run in comparison.in_reading_order if verbose else []:
             parts.append(f"{run.name}\n{aligned(tables.terms_table(run))}")
         if setup := description.shared_setup(sweep.runs, only_of_note=True):
-            parts.append("Setup:" + _topics(setup))
+            parts.append(_setup(setup))
     parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))
     return parts
 
 
 def _solution_parts(sweep: RunSet, verbose: bool, lang: str) -> list[str]:
     answer = Answer.of(sweep, lang)
-    parts = [
-        description.title(sweep),
-        *_answer_parts(answer),
-        aligned(tables.solution_table(sweep)),
-    ]
-    parts += ["\n".join(map(str, answer.further))]
+    parts = [description.title(sweep), *_answer_parts(answer)]
+    parts += [aligned(tables.solution_table(sweep)), "\n".join(map(str, answer.further))]
     if verbose:
         parts += [aligned(tables.search_table(sweep)), ERRORS]
     return parts
 
 
-def _topics(setup: dict[str, str]) -> str:
-    return "".join(f"\n  {topic:8} {text}" for topic, text in setup.items())
+def _setup(setup: dict[str, str]) -> str:
+    return "Setup:" + "".join(f"\n  {topic:8} {text}" for topic, text in setup.items())
 
 
 def aligned(table: pd.DataFrame) -> str:

@@ -38,6 +38,7 @@ _IN_WORDS = (
     "L to settle",
     "share of the loss",
 )
+_HEADINGS = ("run", "term", "estimate", "diff", "size", "datasets", *_IN_WORDS)
 # The parts add up to the difference in the expected loss, and to no other.
 _BEFORE_A_PART = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss": "at N, more"}
 
@@ -45,9 +46,8 @@ _BEFORE_A_PART = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss
 def shown_terms(run: Run) -> list[str]:
     """Return a run's main terms. The missing share is there only if it is not 0."""
     shown = main_terms(run.terms, run.record.ranked_by)
-    return [
-        name for name in shown if run.terms[name].measure != "missing" or run.column(name).any()
-    ]
+    missing = [name for name in shown if run.terms[name].measure == "missing"]
+    return [name for name in shown if name not in missing or run.column(name).any()]
 
 
 def leading_terms(run: Run) -> list[str]:
@@ -71,9 +71,8 @@ def _by_estimand(row: dict[str, str], run: Run, runs: Sequence[Run]) -> list[dic
     if max(len(estimands_of(each.terms)) for each in runs) < 2:
         return [row]
     kinds = {name: run.terms[name] for name in row if name in run.terms}
-    others = {
-        name: text for name, text in row.items() if name not in kinds or not kinds[name].estimand
-    }
+    of_estimands = {name for name, kind in kinds.items() if kind.estimand}
+    others = {name: text for name, text in row.items() if name not in of_estimands}
     names = {name: text for name, text in others.items() if name not in kinds and text}
     rows: list[dict[str, str]] = []
     for estimand in estimands_of(run.terms):
@@ -110,11 +109,8 @@ def grid_table(
     values = result.values
     reliable = result.term(result.record.ranked_by)["reliable"].to_numpy()
     shown = set(np.linspace(0, len(values) - 1, min(most_rows, len(values))).round().astype(int))
-    shown |= {
-        result.best_index,
-        *np.flatnonzero(~reliable)[:1],
-        *np.flatnonzero(np.isin(values, at)),
-    }
+    first_unreliable = np.flatnonzero(~reliable)[:1]
+    shown |= {result.best_index, *first_unreliable, *np.flatnonzero(np.isin(values, at))}
     names = (*leading_terms(result), "test_error", "all_rows_loss", *cited)
     terms = {name: result.term(name) for name in names}
     rows = []
@@ -173,8 +169,7 @@ def _standing_row(comparison: Comparison, standing: Standing, names_term: bool) 
     if run.column(missing).any():
         row["missing" if names_term else missing] = cell(run.row(missing, index))
     start = _BEFORE_A_PART.get(term)
-    gaps = {"diff": with_error(gap.diff, gap.se)}
-    gaps["diff"] += "" if run.column(term, "reliable")[index] else f" {MARK}"
+    gaps = {"diff": marked(with_error(gap.diff, gap.se), run.column(term, "reliable")[index])}
     for part in comparison.parts if start else []:
         has_part = all(part in summands(each.terms) for each in (run, standing.leader))
         is_shown = has_part and (part != "noise" or standing.gap(part)[0])
@@ -194,7 +189,7 @@ def solution_table(sweep: RunSet) -> pd.DataFrame:
     assert sweep.solution is not None
     rows = []
     for answer in sweep.solution.answers:
-        value, low, high = (answer.number(each) for each in (answer.value, answer.low, answer.high))
+        value, low, high = map(answer.number, (answer.value, answer.low, answer.high))
         form = ",.0f" if answer.is_whole else ".4g"
         row = {key: short_name(v) for key, v in answer.point.items() if v is not None}
         row[sweep.solution.key] = "" if answer.value is None else f"{value:{form}}"
@@ -231,27 +226,15 @@ def settings_table(comparison: Comparison) -> pd.DataFrame:
 def translated(cells: pd.DataFrame, words: Wording) -> pd.DataFrame:
     """Return a table with simlab's own words in another language. Names of terms stay as keys."""
     said = cells.assign(**{name: cells[name].map(words.say) for name in _IN_WORDS if name in cells})
-    return said.rename(columns=lambda name: words.say(name) if _is_heading(name) else name)
-
-
-def _is_heading(name: str) -> bool:
-    return " " in name or name in (
-        "run",
-        "term",
-        "estimate",
-        "diff",
-        "size",
-        "datasets",
-        *_IN_WORDS,
-    )
+    headings = [name for name in cells if " " in name or name in _HEADINGS]
+    return said.rename(columns={name: words.say(name) for name in headings})
 
 
 def notes(*shown: pd.DataFrame) -> list[str]:
     """What the mark of an unreliable mean means, if some cell carries it."""
-    marked = any(
-        str(text).endswith(f" {MARK}") for table in shown for text in table.to_numpy().flat
-    )
-    return [f"{MARK} marks a mean that cannot be trusted."] if marked else []
+    cells = (str(text) for table in shown for text in table.to_numpy().flat)
+    has_mark = any(text.endswith(f" {MARK}") for text in cells)
+    return [f"{MARK} marks a mean that cannot be trusted."] if has_mark else []
 
 
 def _best_at(run: Run, index: int) -> str:
@@ -260,7 +243,12 @@ def _best_at(run: Run, index: int) -> str:
 
 def cell(row: Any) -> str:
     """An estimate with its error, and with the mark if it is unreliable."""
-    return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
+    return marked(with_error(row["estimate"], row["se"]), row["reliable"])
+
+
+def marked(text: str, reliable: bool) -> str:
+    """Return a number's text, with the mark if it is unreliable."""
+    return text if reliable else f"{text} {MARK}"
 
 
 def _interval(row: pd.Series, run: Run) -> str:

@@ -18,9 +18,9 @@ def warnings_of(result: Run | RunSet, lang: str = ENGLISH) -> list[str]:
     prose = Wording.plain(lang).prose
     if isinstance(result, Run):
         return [prose(str(note)) for note in result.record.notes_of("warning")]
-    result, of_searches = (
-        _solution_warnings(result, result.solution) if result.solution else (result, [])
-    )
+    of_searches: list[str] = []
+    if result.solution:
+        result, of_searches = _solution_warnings(result, result.solution)
     alike = defaultdict(list)
     for run in result.runs:
         for note in run.record.notes_of("warning"):
@@ -40,12 +40,10 @@ def _solution_warnings(sweep: RunSet, solution: SolutionRecord) -> tuple[RunSet,
     longest, found = [], []
     for answer in solution.answers:
         runs = solved_runs(sweep, answer)
-        is_solved = answer.outcome == "solved"
-        longest.append(
-            max(runs[::-1], key=lambda run: run.record.datasets)
-            if is_solved
-            else nearest_run(runs, solution.key, answer)
-        )
+        if answer.outcome == "solved":
+            longest.append(max(runs[::-1], key=lambda run: run.record.datasets))
+        else:
+            longest.append(nearest_run(runs, solution.key, answer))
         which = f" for {label(answer.point)}" if answer.point else ""
         if not answer.is_precise:
             text = (

@@ -86,9 +86,10 @@ def winners(comparison: Comparison, called: Mapping[str, str]) -> Iterator[Claim
         yield {"kind": "best-where", **found, "outcomes": clauses}
     else:
         names = [name for contest in decided for name in leaders_of(contest)]
-        counts, one_of = Counter(map(called.get, names)), {called[n]: n for n in reversed(names)}
+        counts = Counter(called[name] for name in names)
+        one_of = {called[name]: name for name in reversed(names)}
         clauses = [
-            {"kind": "leads-in", "run": one_of[model or ""], "count": count, "total": len(contests)}
+            {"kind": "leads-in", "run": one_of[model], "count": count, "total": len(contests)}
             for model, count in counts.most_common()
         ]
         yield {"kind": "best-varies", **found, "counts": clauses}
@@ -106,16 +107,11 @@ def _where_it_wins(key: str, contests: list[Contest]) -> Claim:
 
 def clearest_reason(comparison: Comparison) -> Iterator[Claim]:
     """Explain the contest in which the nearest of the worse runs is furthest behind."""
-    nearest = [
-        (contest, own)
-        for contest in comparison.contests
-        for own in contest.with_verdict("worse")[:1]
-    ]
 
-    def relative_gap(pair: tuple[Contest, Standing]) -> float:
-        _, own = pair
+    def relative_gap(own: Standing) -> float:
         return own.contrast.diff / (abs(own.run.column(own.rule.term)[own.index]) or 1)
 
+    nearest = {own: each for each in comparison.contests for own in each.with_verdict("worse")[:1]}
     if nearest:
-        contest, standing = max(nearest, key=relative_gap)
-        yield reason(standing, condition(comparison, contest))
+        standing = max(nearest, key=relative_gap)
+        yield reason(standing, condition(comparison, nearest[standing]))

@@ -106,10 +106,8 @@ def criteria(model: Model, where: dict[str, Any] | None = None) -> Iterator[Clai
             kind = "too-high" if low > 0 else "too-low" if high < 0 else "unbiased"
             biases.append(model.clause(bias, kind) | {"term": name, "number": bias})
         correlation = f"{name}.correlation"
-        if (
-            model.is_reliable(correlation)
-            and model.value(correlation, "ci_high") < SMALL_CORRELATION
-        ):
+        is_known = model.is_reliable(correlation)
+        if is_known and model.value(correlation, "ci_high") < SMALL_CORRELATION:
             blind[name] = model.clause(correlation, where=where)
     if biases:
         yield {"kind": "criteria", "where": where, "criteria": biases}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from simlab.core.keys import differing
 from simlab.core.terms import NAMES
 from simlab.results.comparison import Comparison, swept_numbers
-from simlab.results.contest import LEADING
 from simlab.results.learning_curve import learning_curves
 from simlab.results.problems import different_aspects
 from simlab.show.text.findings import of_contests, of_methods, of_runs, of_tables
@@ -91,7 +90,7 @@ def _range(runs: list[Run], term: str) -> Iterator[Claim]:
 def _leader(comparison: Comparison) -> Run:
     """Return the run from which the trends start: the first that wins a contest, or the first."""
     runs = comparison.in_reading_order
-    leading = [run for run in runs if comparison.standings[run].verdict == LEADING[0]]
+    leading = [run for run in runs if comparison.standings[run].verdict == "best"]
     return (leading or runs)[0]
 
 

@@ -25,13 +25,8 @@ def telling_terms(run: Run) -> list[str]:
     usual = [part for part in summands(run.terms) if part != "noise"]
     if names := estimands_of(run.terms):
         own = terms_of_estimand(run.terms, names[0])
-        measures = (
-            "power",
-            "bias",
-            "bias2",
-            "empirical_se" if "empirical_se" in own else "variance",
-        )
-        usual = [own[measure] for measure in measures if measure in own]
+        spread = "empirical_se" if "empirical_se" in own else "variance"
+        usual = [own[measure] for measure in ("power", "bias", "bias2", spread) if measure in own]
         return list(dict.fromkeys([*asked_terms(run), *usual]))[:3]
     return asked_terms(run) or usual
 
@@ -53,9 +48,8 @@ class Trend:
     def loss(self) -> str:
         """The term that ranks the runs. As in the figures, it leaves out a noise that all share."""
         runs = [model.run for model in self.models]
-        noises = {
-            f"{model.value('noise'):.9g}" for model in self.models if "noise" in model.run.terms
-        }
+        with_noise = [model for model in self.models if "noise" in model.run.terms]
+        noises = {f"{model.value('noise'):.9g}" for model in with_noise}
         is_excess = len(noises) == 1 and all("excess_loss" in run.terms for run in runs)
         term = runs[0].record.ranked_by
         return "excess_loss" if term == "expected_loss" and is_excess else term
@@ -67,7 +61,11 @@ class Trend:
     def _reliable_for(self, terms: Sequence[str]) -> "Trend":
         """Keep the values at which all these terms are reliable."""
         kept = [i for i, model in enumerate(self.models) if all(map(model.is_reliable, terms))]
-        values, models = [self.values[i] for i in kept], [self.models[i] for i in kept]
+        return self._only(kept)
+
+    def _only(self, kept: list[int]) -> "Trend":
+        values = [self.values[i] for i in kept]
+        models = [self.models[i] for i in kept]
         return replace(self, values=values, models=models)
 
     def claim(self, terms: Sequence[str]) -> Iterator[Claim]:
@@ -79,9 +77,7 @@ class Trend:
         kept = [i for i, own in enumerate(kinds) if own == kinds[-1] or self.key.endswith("level")]
         if len(kept) < 2 or not terms:
             return
-        shown = replace(
-            sound, values=[sound.values[i] for i in kept], models=[sound.models[i] for i in kept]
-        )
+        shown = sound._only(kept)
         yield {
             "kind": "trend",
             "where": dict(self.where),
@@ -142,9 +138,8 @@ class Trend:
     def power_law(self) -> Iterator[Claim]:
         """Give the rate at which a loss without noise falls with N, if it follows a power."""
         term, x = self.loss, np.array(self.values, float)
-        if self.key != "N" or len(self._reliable_for([term]).models) < max(
-            len(x), _FEWEST_FOR_A_POWER
-        ):
+        are_reliable = all(model.is_reliable(term) for model in self.models)
+        if self.key != "N" or len(x) < _FEWEST_FOR_A_POWER or not are_reliable:
             return
         y = self._column(term)
         # A loss that holds the noise tends to a floor, and follows no power.
@@ -175,11 +170,9 @@ class Trend:
                 continue
             change = top.value(part) - bottom.value(part)
             if change > _MOST * (losses[high] - losses[low]) and top.exceeds(bottom, part):
-                found = {
-                    "kind": "cause-of-change" if peak is None else "cause-of-peak",
-                    "term": part,
-                }
-                yield found | (sound._interpolation(peak) if peak and part == "variance" else {})
+                kind = "cause-of-change" if peak is None else "cause-of-peak"
+                more = sound._interpolation(peak) if peak and part == "variance" else {}
+                yield {"kind": kind, "term": part} | more
                 return
 
     def _interpolation(self, peak: int) -> Claim:
@@ -229,9 +222,8 @@ def largest_source(model: Model) -> Claim | None:
     if not all(map(model.is_reliable, EFFECTS)) or model.value("variance") <= 0:
         return None
     first, second = sorted(EFFECTS, key=model.value, reverse=True)[:2]
-    found = model.clause(
-        first, "source", source=_source(first), **model.number("variance", "variance")
-    )
+    whole = model.number("variance", "variance")
+    found = model.clause(first, "source", source=_source(first), **whole)
     if model.value(first, "ci_low") > model.value(second):
         return found
     other = {"other": _source(second), "other_term": second, **model.number(second, "second")}
