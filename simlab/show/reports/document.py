@@ -102,6 +102,16 @@ class Section:
         """The tables, with any that belongs to the answer."""
         return [*filter(None, [self.winners]), *self.tables]
 
+    def numbered(self, number: int) -> "Section":
+        """Return the section with a number before the names of its files."""
+
+        def renamed(part: Any) -> Any:
+            return part and replace(part, name=f"{number}-{part.name}")
+
+        tables = [*map(renamed, self.tables)]
+        pictures = [*map(renamed, self.pictures)]
+        return replace(self, tables=tables, pictures=pictures, winners=renamed(self.winners))
+
     ERRORS = (
         "A number after ± is one standard error. It says how much the estimate would change if the "
         "study were repeated. A 95% interval is about twice as wide on each side."
@@ -110,40 +120,40 @@ class Section:
 
 def sections(results: list[Run | RunSet], options: FigureOptions) -> list[Section]:
     """Return a section for each result. If there are several, a comparison comes first."""
-    found = []
-    for number, result in enumerate(results, start=1):
-        prefix = f"{number}-" if len(results) > 1 else ""
-        if isinstance(result, RunSet) and result.solution:
-            found.append(_solution_section(result, options, prefix))
-        elif isinstance(result, RunSet):
-            found.append(_sweep_section(result, options, prefix))
-        else:
-            found.append(_run_section(result, options, prefix))
-    if len(results) == 1 or any(result.solution for result in results):
+    if len(results) == 1:
+        return [_section(results[0], options)]
+    found = [_section(each, options).numbered(n) for n, each in enumerate(results, start=1)]
+    if any(result.solution for result in results):
         return found
     return [_comparison_section(results, options), *found]
 
 
-def _run_section(result: Run, options: FigureOptions, prefix: str) -> Section:
+def _section(result: Run | RunSet, options: FigureOptions) -> Section:
+    if isinstance(result, Run):
+        return _run_section(result, options)
+    return (_solution_section if result.solution else _sweep_section)(result, options)
+
+
+def _run_section(result: Run, options: FigureOptions) -> Section:
     answer, words = Answer.of(result, options.lang), Wording.plain(options.lang)
     caption = "Every term at the best grid value." if len(result.values) > 1 else "Every term."
-    shown = [_table(f"{prefix}terms", caption, tables.terms_table(result), words)]
+    shown = [_table("terms", caption, tables.terms_table(result), words)]
     if len(result.values) > 1 or not result.best.reliable:
         cells = tables.grid_table(result, _GRID_ROWS, answer.terms, answer.values_of(result.param))
         first = [cells.columns[0], "estimate", result.record.ranked_by]
-        shown.append(_table(f"{prefix}grid", "The main terms along the grid.", cells, words, first))
+        shown.append(_table("grid", "The main terms along the grid.", cells, words, first))
     further = [*map(words.prose, details.of_run(result)), *details.remarks([result], words.lang)]
     return Section(
-        **_found(answer, further, warnings_of(result, words.lang), words, prefix),
+        **_found(answer, further, warnings_of(result, words.lang), words),
         **_about(result, words),
-        tables=shown + _shares(answer, words, prefix),
-        pictures=_pictures(result, options, prefix),
+        tables=shown + _shares(answer, words),
+        pictures=_pictures(result, options),
         terms=_glossary(result.terms, [result], words),
         playground=_playground(compare([result]), options),
     )
 
 
-def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Section:
+def _sweep_section(sweep: RunSet, options: FigureOptions) -> Section:
     comparison, words = compare([sweep]), Wording.plain(options.lang)
     answer, first = Answer.of(comparison, options.lang), sweep.runs[0]
     lost = [{"run": name, "verdict": failure.status} for name, failure in sweep.failures.items()]
@@ -152,36 +162,36 @@ def _sweep_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Sectio
     caption = "Each run at its best grid value." if has_grid else "The main terms of each run."
     ranked_by = first.record.ranked_by
     leading = ["run", "estimate", "verdict", ranked_by, first.terms[ranked_by].measure or ""]
-    shown = [_table(f"{prefix}runs", caption, runs, words, leading)]
+    shown = [_table("runs", caption, runs, words, leading)]
     if comparison.contests:
-        shown.append(_ranking(comparison, words, prefix))
+        shown.append(_ranking(comparison, words))
     drawn = [*chosen_terms(first, None), *(EFFECTS if is_crossed(sweep) else ())]
     named = [name for run in sweep.runs for name in tables.leading_terms(run)]
     further = [*map(words.prose, [*details.of_sweep(comparison), *comparison.notes])]
     further += details.remarks(sweep.runs, words.lang)
     has_slope = any(finding.kind == "power-law" for finding in answer.findings)
     return Section(
-        **_found(answer, further, warnings_of(sweep, words.lang), words, prefix),
+        **_found(answer, further, warnings_of(sweep, words.lang), words),
         **_about(sweep, words),
-        tables=shown + _shares(answer, words, prefix),
-        pictures=_pictures(sweep, options, prefix, with_slope=has_slope),
+        tables=shown + _shares(answer, words),
+        pictures=_pictures(sweep, options, with_slope=has_slope),
         terms=_glossary([*named, *runs.columns, *drawn], sweep.runs, words),
         playground=_playground(comparison, options),
     )
 
 
-def _solution_section(sweep: RunSet, options: FigureOptions, prefix: str) -> Section:
+def _solution_section(sweep: RunSet, options: FigureOptions) -> Section:
     assert sweep.solution is not None
     answer, words = Answer.of(sweep, options.lang), Wording.plain(options.lang)
     searched = tables.search_table(sweep)
     return Section(
-        **_found(answer, [], warnings_of(sweep, words.lang), words, prefix),
+        **_found(answer, [], warnings_of(sweep, words.lang), words),
         **_about(sweep, words),
         tables=[
-            _table(f"{prefix}solution", "Each answer.", tables.solution_table(sweep), words),
-            _table(f"{prefix}runs", "The runs of the search.", searched, words),
+            _table("solution", "Each answer.", tables.solution_table(sweep), words),
+            _table("runs", "The runs of the search.", searched, words),
         ],
-        pictures=_pictures(sweep, options, prefix),
+        pictures=_pictures(sweep, options),
         terms=_glossary(names_in(sweep.solution.term), sweep.runs, words),
     )
 
@@ -190,24 +200,23 @@ def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> 
     comparison, words = compare(results), Wording.plain(options.lang)
     answer = Answer.of(comparison, options.lang)
     runs = tables.sweep_table(comparison, answer.terms)
+    settings = tables.settings_table(comparison)
     ranked_by = [each.rule.term for each in comparison.standings.values()]
     return Section(
-        **_found(answer, [], [*map(words.prose, comparison.warnings)], words, ""),
+        **_found(answer, [], [*map(words.prose, comparison.warnings)], words),
         title=words.say("Comparison"),
         tables=[
-            _ranking(comparison, words, ""),
+            _ranking(comparison, words),
             _table("runs", "The main terms of each run.", runs, words),
-            _table(
-                "settings", "The settings that differ.", tables.settings_table(comparison), words
-            ),
+            _table("settings", "The settings that differ.", settings, words),
         ],
-        pictures=_pictures(comparison.sweep, options, "", ["differences"]),
+        pictures=_pictures(comparison.sweep, options, ["differences"]),
         terms=_glossary([*ranked_by, *comparison.parts], comparison.runs, words),
     )
 
 
 def _found(
-    answer: Answer, further: list[str], warnings: list[str], words: Wording, prefix: str
+    answer: Answer, further: list[str], warnings: list[str], words: Wording
 ) -> dict[str, Any]:
     """Return the fields of a section that say what was found."""
     caption = words.prose("The best run in each setting. Several names are a tie.")
@@ -216,7 +225,7 @@ def _found(
         "answer": [*map(str, answer.findings)],
         "details": [*map(str, answer.further), *further],
         "warnings": warnings,
-        "winners": ReportTable(f"{prefix}winners", caption, answer.winners) if has_table else None,
+        "winners": ReportTable("winners", caption, answer.winners) if has_table else None,
     }
 
 
@@ -233,28 +242,22 @@ def _about(result: Run | RunSet, words: Wording) -> dict[str, Any]:
     }
 
 
-def _ranking(comparison: Comparison, words: Wording, prefix: str) -> ReportTable:
+def _ranking(comparison: Comparison, words: Wording) -> ReportTable:
     among = f" with the same {details.rivals(comparison)}" if comparison.among else ""
     caption = f"Differences from the best run{among}. {_RANKING}"
     cells = tables.comparison_table(comparison)
-    return _table(f"{prefix}ranking", caption, cells, words, ["run", "term", "verdict", "diff"])
+    return _table("ranking", caption, cells, words, ["run", "term", "verdict", "diff"])
 
 
-def _shares(answer: Answer, words: Wording, prefix: str) -> list[ReportTable]:
+def _shares(answer: Answer, words: Wording) -> list[ReportTable]:
     """Tabulate the shares of a table's loss that the answer gives, as no term is such a share."""
     rows = []
     for values in (each.values for each in answer.findings if "share" in each.values):
         name = "change from {before:,} to {rows:,} rows" if "before" in values else "variance"
         share, low, high = (percent(values[each]) for each in ("share", "low", "high"))
-        rows.append(
-            {
-                "share of the loss": name.format_map(values),
-                "size": share,
-                "95% interval": f"{low} to {high}",
-            }
-        )
-    caption = "The shares that the answer gives."
-    return [_table(f"{prefix}shares", caption, pd.DataFrame(rows), words)] if rows else []
+        rows.append([name.format_map(values), share, f"{low} to {high}"])
+    cells = pd.DataFrame(rows, columns=["share of the loss", "size", "95% interval"])
+    return [_table("shares", "The shares that the answer gives.", cells, words)] if rows else []
 
 
 def _playground(comparison: Comparison, options: FigureOptions) -> dict[str, Any] | None:
@@ -272,21 +275,17 @@ def _table(
 
 
 def _pictures(
-    result: Run | RunSet,
-    options: FigureOptions,
-    prefix: str,
-    only: Sequence[str] = (),
-    with_slope: bool = False,
+    result: Run | RunSet, options: FigureOptions, only: Sequence[str] = (), with_slope: bool = False
 ) -> list[ReportFigure]:
     pictures, main = [], main_figure(result)
     for kind, canvas in saving.draw_figures(result, options, only):
         if with_slope and kind.name == "best":
             canvas = kind.draw(result, replace(options, slope=True))
-        pictures.append(_picture(result, kind, canvas, prefix))
-    return sorted(pictures, key=lambda picture: picture.name != prefix + main)
+        pictures.append(_picture(result, kind, canvas))
+    return sorted(pictures, key=lambda picture: picture.name != main)
 
 
-def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas, prefix: str) -> ReportFigure:
+def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas) -> ReportFigure:
     figure, stacked_png = canvas.figure, None
     png, pdf = saving.image(figure, "png"), saving.image(figure, "pdf")
     _free(figure)
@@ -296,7 +295,7 @@ def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas, prefix: str
         _free(stacked)
     caption = " ".join(map(canvas.words.prose, [*canvas.caption, *dict.fromkeys(canvas.notes)]))
     inches, notes = figure.get_figwidth(), FigureNotes.of(canvas)
-    return ReportFigure(prefix + kind.name, caption, inches, png, pdf, stacked_png, notes)
+    return ReportFigure(kind.name, caption, inches, png, pdf, stacked_png, notes)
 
 
 def _free(figure: Figure) -> None:

@@ -3,6 +3,7 @@
 import base64
 import functools
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
@@ -18,9 +19,7 @@ def render(template: str, **content: object) -> str:
 @functools.cache
 def _environment(for_latex: bool) -> jinja2.Environment:
     # LaTeX needs its braces for itself.
-    marks = (
-        ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
-    )
+    marks: Any = ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ()
     environment = jinja2.Environment(
         *marks,
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -29,11 +28,7 @@ def _environment(for_latex: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.policies["json.dumps_kwargs"] = {
-        "separators": (",", ":"),
-        "ensure_ascii": False,
-        "sort_keys": False,
-    }
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.globals["version"] = simlab.__version__
     environment.filters |= {"tex": escaping.latex, "md": escaping.markdown}
     environment.filters |= {"fenced": escaping.fenced, "data_uri": _data_uri}

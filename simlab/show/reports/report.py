@@ -29,24 +29,23 @@ def write_report(
     results = without_folders(results)
     sections = document.sections(results, options)
     pictures = [picture for section in sections for picture in section.pictures]
+    parts = folder / FOLDER
     notes = []
     for picture in pictures:
-        notes += outputs.write(folder / FOLDER / f"{picture.name}.png", picture.png)
-        notes += outputs.write(folder / FOLDER / f"{picture.name}.pdf", picture.pdf)
-    written = ""
+        notes += outputs.write(parts / f"{picture.name}.png", picture.png)
+        notes += outputs.write(parts / f"{picture.name}.pdf", picture.pdf)
+    latex = ""
     for table in (table for section in sections for table in section.every_table):
-        notes += outputs.write(
-            folder / FOLDER / f"{table.name}.md", render("table.md", table=table)
-        )
-        written += (source := latex_table(table.cells, page=REPORT))
-        notes += outputs.write(folder / FOLDER / f"{table.name}.tex", source)
+        source = latex_table(table.cells, page=REPORT)
+        latex += source
+        notes += outputs.write(parts / f"{table.name}.md", render("table.md", table=table))
+        notes += outputs.write(parts / f"{table.name}.tex", source)
 
     words = Wording.plain(options.lang)
     title = " · ".join(description.title(result, words) for result in results[:3])
     content = {"title": title, "sections": sections, "folder": FOLDER, "words": words}
-    foreign = escaping.unsupported_by_pdftex(
-        written + render("report.tex", **content, foreign=[], font="")
-    )
+    latex += render("report.tex", **content, foreign=[], font="")
+    foreign = escaping.unsupported_by_pdftex(latex)
     font = next(iter(families_for(foreign)[0]), "")
     paths = [folder / f"report.{kind}" for kind in ("html", "md", "tex")]
     for path in paths:
@@ -73,13 +72,16 @@ def notebook_html(result: Run | RunSet, lang: str = ENGLISH) -> str:
     }
     if not result.runs:
         return render("notebook.html", **shown)
+    notes: list[str] = []
     if comparison:
-        cells, further = tables.sweep_table(comparison, answer.terms), details.of_sweep(comparison)
+        cells = tables.sweep_table(comparison, answer.terms)
+        notes += details.of_sweep(comparison)
     elif isinstance(result, RunSet):
-        cells, further = tables.solution_table(result), iter(list[str]())
+        cells = tables.solution_table(result)
     else:
-        cells, further = tables.main_terms_table(result, answer.terms), details.of_run(result)
-    notes = [*further, *tables.notes(cells), ERRORS]
+        cells = tables.main_terms_table(result, answer.terms)
+        notes += details.of_run(result)
+    notes += [*tables.notes(cells), ERRORS]
     main, options = document.main_figure(result), FigureOptions(style="notebook", lang=lang)
     _, canvas = next(saving.draw_figures(result, options, [main]))
     return render(

@@ -26,6 +26,7 @@ from simlab.study.storage.run import Run, RunSet
 RunsByName = Mapping[str, Plan | Run | RunSet]
 Results = Mapping[str, Run | RunSet]
 
+# The figures check their stored arrays, which do not exist yet. So these tell from the settings.
 _REQUIREMENTS: dict[str, tuple[str, Callable[[dict[str, Any]], bool]]] = {
     **dict.fromkeys(("fits", "dataset", "pointwise"), ("a simulation", lambda keys: "h" in keys)),
     **dict.fromkeys(
@@ -73,9 +74,8 @@ class RunSelection:
                 raise InputError(f"{key}: there is no run {name}. {fix}")
         jobs = [job for name in names for job in _planned(known[name])]
         if len(names) > 1:
-            jobs = [
-                replace(job, point=point) for job, point in zip(jobs, points_of(jobs), strict=True)
-            ]
+            points = points_of(jobs)
+            jobs = [replace(job, point=point) for job, point in zip(jobs, points, strict=True)]
         first = known[names[0]]
         is_sweep = first.is_sweep if isinstance(first, Plan) else isinstance(first, RunSet)
         return cls(names, jobs, is_sweep or len(names) > 1)
@@ -85,11 +85,10 @@ class RunSelection:
         for term in {*(options.terms or []), *filter(None, [options.term])} - set(NAMES):
             if not self._has_own_terms and NAME.fullmatch(term):
                 raise InputError(f"terms: there is no term {term}. {suggest(term, NAMES)}")
+        need, is_met = _REQUIREMENTS.get(shown, ("", None))
         for job in self.jobs:
-            if shown in _REQUIREMENTS and not _REQUIREMENTS[shown][1](flatten(job.config)):
-                raise InputError(
-                    f"{shown}: needs {_REQUIREMENTS[shown][0]}, which {job.name} is not."
-                )
+            if is_met and not is_met(flatten(job.config)):
+                raise InputError(f"{shown}: needs {need}, which {job.name} is not.")
             if options.at is not None and len(job.values) > 1:
                 try:
                     check_at(job.param, job.values, np.array(options.at))

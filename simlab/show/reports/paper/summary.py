@@ -87,9 +87,7 @@ def _cells_of(term: str, models: list[tuple[Run, int]]) -> dict[tuple[Run, int],
     rows = {(run, k): run.row(term, k) for run, k in models if term in run.terms}
     numbers = ([row[name] for row in rows.values()] for name in ("estimate", "se"))
     texts = zip(rows.items(), with_errors_alike(*numbers), strict=True)
-    return {
-        model: text + ("" if row["reliable"] else f" {tables.MARK}") for (model, row), text in texts
-    }
+    return {model: tables.marked(text, row["reliable"]) for (model, row), text in texts}
 
 
 def _label(
@@ -101,7 +99,7 @@ def _label(
     if key == RUN:
         return words.run(run)
     if key == _GRID:
-        return words.literal(labels.short_grid_value(run, k)) if labels.has_grid(run) else ""
+        return words.literal(labels.short_grid_value(run, k))
     value, levels = value_of(run, key), levels_of(runs, key)
     # Two numbers that round to one label would share a cell.
     if len({labels.value_label(key, each, runs) for each in levels}) < len(levels):
@@ -111,9 +109,5 @@ def _label(
 
 def _grouped(names: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """Sort labels by their first part and then their next, each in the order of its first use."""
-    orders = [
-        {text: i for i, text in enumerate(dict.fromkeys(own))} for own in zip(*names, strict=True)
-    ]
-    return sorted(
-        names, key=lambda own: [order[text] for order, text in zip(orders, own, strict=True)]
-    )
+    parts = list(zip(*names, strict=True))
+    return sorted(names, key=lambda own: [parts[j].index(text) for j, text in enumerate(own)])

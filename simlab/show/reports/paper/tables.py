@@ -11,7 +11,6 @@ import pandas as pd
 from simlab.core.errors import InputError
 from simlab.core.words import with_error
 from simlab.results.comparison import Comparison, compare
-from simlab.results.contest import Standing
 from simlab.show.figures import parse
 from simlab.show.figures.options import OPTIONS, TABLES, FigureOptions
 from simlab.show.figures.selection import grid_indices_in_sweep, sample_index
@@ -42,7 +41,7 @@ def _comparison_cells(comparison: Comparison, words: Wording) -> tuple[pd.DataFr
     by_name = {run.name: run for run in comparison.runs}
     runs = [by_name[name] for name in cells["run"]]
     if "best at" in cells:
-        cells["best at"] = [_best_value(comparison.standings[run]) for run in runs]
+        cells["best at"] = [labels.short_grid_value(r, comparison.standings[r].index) for r in runs]
 
     def heading(name: str) -> str:
         start, _, term = name.rpartition(" ")
@@ -58,11 +57,6 @@ def _comparison_cells(comparison: Comparison, words: Wording) -> tuple[pd.DataFr
     # In print, the verdict follows the numbers.
     said = said[[*(name for name in said if name != "verdict"), "verdict"]]
     return said.rename(columns=heading), 1 + ("term" in cells)
-
-
-def _best_value(standing: Standing) -> str:
-    run = standing.run
-    return labels.short_grid_value(run, standing.index) if labels.has_grid(run) else ""
 
 
 def _solution_cells(result: Run | RunSet, words: Wording) -> tuple[pd.DataFrame, int]:
@@ -90,9 +84,9 @@ def _weight_cells(
                 own = run.arrays["weights"][sample_index(run, options.dataset), k]
                 cells = [f"{w:z.2f}" if abs(w) >= 0.1 or w == 0 else f"{w:.2g}" for w in own]
             else:
-                mark = "" if run.column("weight_norm2", "reliable")[k] else f" {tables.MARK}"
+                reliable = run.column("weight_norm2", "reliable")[k]
                 pairs = zip(mean[k], run.arrays["weight_sd"][k], strict=True)
-                cells = [with_error(*pair) + mark for pair in pairs]
+                cells = [tables.marked(with_error(*pair), reliable) for pair in pairs]
             name = _fit_label(run, k, words, named=isinstance(result, RunSet))
             columns[name] = pd.Series([words.literal(cell) for cell in cells])
     table = pd.DataFrame(columns).fillna("")
@@ -149,10 +143,7 @@ class PaperTable:
             result = self.selection.result(results)
             if self.kind == "methods":
                 text = " ".join(map(Wording.plain(self.options.lang).prose, paragraph(result)))
-                return {
-                    "tex": escaping.latex(text) + "\n",
-                    "md": escaping.markdown(text) + "\n",
-                }, []
+                return {medium: f"{literal(text)}\n" for medium, (literal, _) in _MEDIA.items()}, []
             if self.kind == "compare":
                 comparison = compare([result], self.options.by, bool(self.options.maximize))
                 notes += comparison.notes if comparison.contests else comparison.warnings
