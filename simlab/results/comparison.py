@@ -144,7 +144,10 @@ class Comparison:
         return pd.DataFrame(rows)
 
     def _row(self, standing: Standing) -> dict[str, Any]:
-        run, index, term, gap = standing.run, standing.index, standing.rule.term, standing.contrast
+        run = standing.run
+        index = standing.index
+        term = standing.rule.term
+        gap = standing.contrast
         losses = [name for name in ("expected_loss", term) if name in run.terms]
         limit = self.limit(standing)
         return {
@@ -259,14 +262,16 @@ def swept_numbers(runs: list[Run]) -> list[str]:
 
 def _change_with_N(contest: Contest) -> list[str]:
     """Remark on another run that is clearly better at the N for which the loss is split."""
-    term, first = "expected_loss", contest.standings[0]
+    term = "expected_loss"
+    first = contest.standings[0]
     if first.rule.term != "all_rows_loss":
         return []
     best = first.leader
     other = contest.runs[lowest(np.array([np.min(run.column(term)) for run in contest.runs]))]
     if other is best or best.config["N"] != other.config["N"]:
         return []
-    shared, reliable = best.problem.shared_with(other.problem), best.column(term, "reliable")
+    shared = best.problem.shared_with(other.problem)
+    reliable = best.column(term, "reliable")
     if not contrast(best.estimate(term), reliable, other.estimate(term), shared, 2, 0.0).worse:
         return []
     text = (

@@ -158,7 +158,8 @@ def _standings(
         return not is_sound[run], bool(failed[run]), least, miscoverage
 
     leader = min(runs, key=order)
-    selection, found = selection_bias(costs[leader]), []
+    selection = selection_bias(costs[leader])
+    found = []
     for run in runs:
         gap = _contrast(run, leader, rule, costs, rules, selection)
         verdict: Verdict = "best" if run is leader else "worse" if gap.worse else "tie"
@@ -196,7 +197,8 @@ def _contrast(
     rules: int,
     selection: float,
 ) -> Contrast:
-    term, shared = run.terms[rule.term], run.problem.shared_with(leader.problem)
+    term = run.terms[rule.term]
+    shared = run.problem.shared_with(leader.problem)
     reliable = run.column(rule.term, "reliable")
     allowance = max(run.record.rounding_level, leader.record.rounding_level) if term.is_loss else 0
     if term.unit == "rate":

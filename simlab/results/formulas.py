@@ -72,7 +72,8 @@ def _errors(run: Run, terms: list[str], at: Callable[..., Array]) -> dict[str, A
     Each term moves the formula as far as the ends of its own interval do. Terms from the same
     datasets partly cancel, so the sum of those moves shrinks as the sum of their errors does.
     """
-    value, zero = at(), np.zeros(len(run.values))
+    value = at()
+    zero = np.zeros(len(run.values))
     by_source = dict[tuple[str, int], Array]()
     apart = zero
     below = zero

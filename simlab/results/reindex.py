@@ -27,7 +27,8 @@ def along_term(run: Run, term: str) -> Run:
 
 def at_grid_values(run: Run, key: str, places: Sequence[tuple[int, float | str]]) -> list[Run]:
     """Return a run with one grid value for each index, whose swept `key` has the given value."""
-    found, size = [], len(run.terms)
+    found = []
+    size = len(run.terms)
     for index, value in places:
         table = run.decomposition.iloc[index * size : (index + 1) * size].reset_index(drop=True)
         reliable = bool(run.column(run.record.ranked_by, "reliable")[index])

@@ -29,7 +29,8 @@ def by_row(run: Run) -> pd.DataFrame:
     if not run.record.table:
         return pd.DataFrame(columns=ROW_COLUMNS)
     _require_rows(run, "rows")
-    arrays, terms = run.arrays, _terms_by_row(run)
+    arrays = run.arrays
+    terms = _terms_by_row(run)
     columns: list[Any] = [arrays[n] for n in ("tested.row", "tested.target", f"{BY_ROW}prediction")]
     columns += [terms.get("variance", np.nan), terms["expected_loss"]]
     frame = pd.DataFrame(dict(zip(ROW_COLUMNS, columns, strict=True)))
@@ -96,7 +97,8 @@ def _in_segment(
 ) -> Estimate:
     """Return the mean of a term over some rows, with their error and their share of the others."""
     weights = run.arrays["tested.weight"][within]
-    share, weights = weights.sum(), weights / weights.sum()
+    share = weights.sum()
+    weights = weights / weights.sum()
     whole = run.estimate(term).at(run.best_index)
     # What the rows add to their error as training rows does not grow as the segment gets smaller.
     of_rows = _deviations(run, values, within) * np.sqrt(1 + share * (inflation**2 - 1))

@@ -49,7 +49,8 @@ def level_checks(run: Run, index: int) -> list[LevelCheck]:
 
 
 def _state(run: Run, index: int, name: str, estimands: int) -> State:
-    term, row = run.terms[name], run.row(name, index)
+    term = run.terms[name]
+    row = run.row(name, index)
     numbers = np.array([row["estimate"], row["ci_low"], row["ci_high"], term.target])
     # In errors: the misses of an interval, or the rejections of a true null value.
     rate, *ends, allowed = 1 - numbers if term.measure == "coverage" else numbers

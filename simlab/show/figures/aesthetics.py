@@ -21,7 +21,9 @@ from simlab.study.storage.run import Run
 # These two are not swept keys, but can be mapped to an aesthetic as keys can.
 TERM = "term"
 AESTHETICS = ("hue", "dash", "col", "row")
-_MOST_COLOURS, _MOST_DASHES, _MOST_LINES = 10, 4, 12
+_MOST_COLOURS = 10
+_MOST_DASHES = 4
+_MOST_LINES = 12
 
 
 @dataclass
@@ -126,7 +128,9 @@ class XVariable:
     def read(cls, runs: Sequence[Member], text: str) -> "XVariable":
         """Evaluate the option `x` for each run."""
         text = re.sub(r"(?<![\w.])beta\b", "noise.beta", text.strip())
-        names, numeric, variables = names_in(text), numeric_keys(runs), {}
+        names = names_in(text)
+        numeric = numeric_keys(runs)
+        variables = {}
         keys = [LET + name if value_of(runs[0], LET + name) is not None else name for name in names]
         for name, key in zip(names, keys, strict=True):
             variables[name] = np.array([_number_of(run, key) for run in runs])

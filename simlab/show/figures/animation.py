@@ -16,7 +16,8 @@ from simlab.show.figures.selection import grid_indices, sample_index
 from simlab.show.text.labels import SYMBOLS
 from simlab.study.storage.run import Run, RunSet
 
-_MOST_FRAMES, _DPI = 31, 150
+_MOST_FRAMES = 31
+_DPI = 150
 _FRAME_MILLISECONDS, _LAST_MILLISECONDS = 450, 2000
 
 
@@ -84,5 +85,6 @@ def _limits(result: Run | RunSet, options: FigureOptions) -> tuple[float, float]
         places = slice(None) if is_along_grid else grid_indices(run, None, only_best=False)
         ends += [*fit_limits(run.arrays["h"], run.arrays["fits"][:, places])]
         ends += [drawn_targets(run).min(), drawn_targets(run).max()]
-    margin, (low, high) = 0.03 * np.ptp(ends), options.ylim or (None, None)
+    margin = 0.03 * np.ptp(ends)
+    low, high = options.ylim or (None, None)
     return min(ends) - margin if low is None else low, max(ends) + margin if high is None else high

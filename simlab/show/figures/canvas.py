@@ -41,7 +41,8 @@ class Canvas:
         style_indices: dict[str, dict[str, int]] | None = None,
         stacked: bool = False,
     ) -> None:
-        self.options, self._stacked = options, stacked
+        self.options = options
+        self._stacked = stacked
         self.words = figure_wording(options.labels, options.math, options.lang)
         self.given: list[Axes] = [] if ax is None else list(np.ravel(np.array(ax, dtype=object)))
         if not all(isinstance(panel, Axes) for panel in self.given):
@@ -180,15 +181,15 @@ class Canvas:
         return self.words.translated(text) if found is None else found
 
     def _finish(self) -> None:
-        options, own = self.options, self.words.own
+        options = self.options
         for panel in self.panels:
             _limit(panel, "x", options.xlim, panel.get_xscale())
             _limit(panel, "y", options.ylim, panel.get_yscale())
             self._draw_reference_curves(panel)
             if options.xlabel is not None and panel.get_xlabel():
-                panel.set_xlabel(own(options.xlabel))
+                panel.set_xlabel(self.words.own(options.xlabel))
             if options.ylabel is not None and (panel.get_ylabel() or panel is self.panels[0]):
-                panel.set_ylabel(own(options.ylabel))
+                panel.set_ylabel(self.words.own(options.ylabel))
         if self.owns_figure:
             self.missing_glyphs = layout.finish_figure(self.figure, options, self.legend_entries)
         else:
@@ -196,7 +197,8 @@ class Canvas:
 
     def _finish_subfigure(self) -> None:
         """Add the title and the legend to panels that are only a part of their figure."""
-        options, first = self.options, self.panels[0]
+        options = self.options
+        first = self.panels[0]
         if options.title:
             below = first.get_title() if len(self.panels) > 1 else ""
             title = ": ".join(filter(None, [self.words.own(options.title), below]))

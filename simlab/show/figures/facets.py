@@ -28,7 +28,8 @@ def facet_panels(
     levels = [Levels(canvas, runs, rows, key) for key in (aesthetics.row, *aesthetics.col)]
     codes = pd.Series(zip(*(each.codes for each in levels), strict=True), index=rows.index)
     groups = dict(list(rows.groupby(codes)))
-    places, columns = sorted(groups), None
+    places = sorted(groups)
+    columns = None
     if aesthetics.row:
         down = sorted({p[:1] for p in places})
         across = sorted({p[1:] for p in places})

@@ -24,7 +24,8 @@ from simlab.study.storage.run import Run
 _HATCH: Any = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
 _FEW_POINTS = 12
 TARGET: Any = {"color": "0.25", "linewidth": 0.7, "linestyle": (0, (4, 2)), "zorder": 1}
-UNRELIABLE, _ZERO = "unreliable mean", "0, or under the scale"
+UNRELIABLE = "unreliable mean"
+_ZERO = "0, or under the scale"
 
 
 def draw_lines(
@@ -103,7 +104,8 @@ def draw_targets(
 
 def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
     """Hatch each range of values that has unreliable rows, out to halfway to its neighbours."""
-    reliable, limits = rows.groupby("value")["reliable"].all(), panel.get_xlim()
+    reliable = rows.groupby("value")["reliable"].all()
+    limits = panel.get_xlim()
     x = axis.position(reliable.index.to_numpy(dtype=float))
     edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
     changes = np.flatnonzero(np.diff(np.pad(~reliable.to_numpy(), 1)))
@@ -131,8 +133,9 @@ def scale_losses(
         rows = pd.concat(frames)
         ends = [*targets, *rows["estimate"], *rows[rows["reliable"]][["ci_low", "ci_high"]].stack()]
         low, high = np.nanmin(ends), np.nanmax(ends)
-        for panel in canvas.panels if high > low else []:
-            canvas.limit_y(panel, low - 0.05 * (high - low), high + 0.05 * (high - low))
+        if high > low:
+            for panel in canvas.panels:
+                canvas.limit_y(panel, low - 0.05 * (high - low), high + 0.05 * (high - low))
         return
     if (found := scales.loss_range(frames, canvas.options.logy)) is None:
         return
@@ -204,7 +207,8 @@ def draw_slopes(
     corner = 0.03, 0.03 if is_falling else 0.97
     for place, (name, own) in enumerate(series):
         x, y, se = (own[column].to_numpy(float) for column in ("value", "estimate", "se"))
-        line, colour = log_log_slope(x, y, se), styles[name].colour
+        line = log_log_slope(x, y, se)
+        colour = styles[name].colour
         ends = np.array([x.min(), x.max()])
         heights = line.factor * ends**line.slope
         panel.plot(axis.position(ends), heights, color=colour, lw=0.5, alpha=0.7)

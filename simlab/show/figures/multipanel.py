@@ -25,7 +25,8 @@ def draw_multipanel(
 
     Each of `panels` is a function that draws, given `cell` and `style_indices` for its `Canvas`.
     """
-    settings, style_indices = rc_params(options), dict[str, dict[str, int]]()
+    settings = rc_params(options)
+    style_indices = dict[str, dict[str, int]]()
     columns = min(columns or layout.default_columns(len(panels)), len(panels))
     rows = math.ceil(len(panels) / columns)
     with layout.style_context(settings):
@@ -36,7 +37,8 @@ def draw_multipanel(
             draw(cell=grid[divmod(i, columns)], style_indices=style_indices)
             for i, draw in enumerate(panels)
         ]
-        entries, shown = {}, []
+        entries = {}
+        shown = []
         for letter, canvas in zip(ascii_lowercase, canvases, strict=False):
             for index, panel in enumerate(canvas.panels):
                 title = f"({letter}) {panel.get_title()}" if index == 0 else panel.get_title()

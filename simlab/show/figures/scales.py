@@ -115,19 +115,15 @@ def round_log_values(low: float, high: float, room: float, only_powers: bool = F
     return 10 ** exponents[exponents % np.ceil(least_gap) == 0]
 
 
-class _LogTicks(ticker.Locator):
+class _LogTicks(ticker.LogLocator):
     def __init__(self, only_powers: bool = False) -> None:
+        super().__init__()
         self._only_powers = only_powers
 
     def __call__(self) -> Any:
         assert self.axis is not None
         low, high = sorted(self.axis.get_view_interval())
         return round_log_values(low, high, min(_tick_capacity(self.axis), 11), self._only_powers)
-
-    def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
-        usual = ticker.LogLocator()
-        usual.set_axis(self.axis)
-        return usual.nonsingular(v0, v1)
 
 
 class _TicksWithZero(ticker.Locator):
@@ -142,7 +138,8 @@ class _TicksWithZero(ticker.Locator):
     def __call__(self) -> Any:
         axis: Any = self.axis
         self._inner.set_axis(axis)
-        position, (low, high) = axis.get_transform().transform, self._ends
+        position = axis.get_transform().transform
+        low, high = self._ends
         gap = self._clear * np.ptp(position(axis.get_view_interval())) / _tick_capacity(axis)
         ticks = np.array([t for t in self._inner() if low - 1e-9 * abs(low) <= t <= high + 1e-9])
         return [self._zero, *ticks[position(ticks) - position(np.array([self._zero])) >= gap]]

@@ -59,7 +59,8 @@ def wrapped(text: str, width: float) -> str:
     """Break a text into lines of about `width` characters. A formula is never broken."""
     if "\n" in text:
         return text
-    formulas, short = iter(MATH.findall(text)), _with_placeholders(text)
+    formulas = iter(MATH.findall(text))
+    short = _with_placeholders(text)
     lines = textwrap.fill(
         short, max(int(width), 10), break_on_hyphens=False, break_long_words=short == text
     )
@@ -88,7 +89,8 @@ def installed_fonts() -> dict[str, str]:
 
 def families_for(characters: Iterable[str]) -> tuple[list[str], set[str]]:
     """Return font families that cover these characters, and the characters that none covers."""
-    families, missing = [], set(characters)
+    families = []
+    missing = set(characters)
     for name, file in installed_fonts().items() if missing else []:
         if missing and (found := missing & _characters_in_font(file)):
             families.append(name)

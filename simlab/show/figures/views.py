@@ -51,7 +51,8 @@ def _with_y(figure: str, result: Run | RunSet, options: FigureOptions) -> Shown:
 
 def _with_term_on_x(result: Run | RunSet, options: FigureOptions) -> Shown:
     """If `x` is a term that changes along the grid, put it in place of the grid."""
-    runs, x = result.runs, options.x
+    runs = result.runs
+    x = options.x
     is_term = x not in runs[0].point and any(x in run.terms for run in runs)
     if x is None or not is_term or (len(runs) > 1 and all(len(run.values) == 1 for run in runs)):
         return result, options
@@ -69,7 +70,8 @@ def _with_grid_as_key(sweep: RunSet, options: FigureOptions) -> Shown:
     if len(params) > 1:
         option = asked[0] if asked else "at"
         raise InputError(f"{option}: these runs have different grids. Show them apart.")
-    (key,), longest = params, max((run.values for run in runs), key=len)
+    (key,) = params
+    longest = max((run.values for run in runs), key=len)
     spread = np.linspace(0, len(longest) - 1, min(len(longest), _MOST_VALUES)).round().astype(int)
     wanted = options.at or longest[spread].tolist()
 

@@ -31,14 +31,16 @@ from simlab.show.text.wording import Wording
 from simlab.simulation.metrics.sources import EFFECTS
 from simlab.study.storage.run import Run, RunSet
 
-_GRID_ROWS, _PHONE_PIXELS = 13, 720
+_GRID_ROWS = 13
+_PHONE_PIXELS = 720
 # A figure that is wider than this has text that cannot be read on a phone.
 _PHONE_INCHES = 4.5
 _RANKING = (
     "A tie means that chance could explain the difference. Paired runs saw the same datasets, "
     "which makes their difference more precise."
 )
-_PLAYGROUND_BYTES, _DRAWN = 1_500_000, 10
+_PLAYGROUND_BYTES = 1_500_000
+_DRAWN = 10
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,8 @@ def _section(result: Run | RunSet, options: FigureOptions) -> Section:
 
 
 def _run_section(result: Run, options: FigureOptions) -> Section:
-    answer, words = Answer.of(result, options.lang), Wording.plain(options.lang)
+    answer = Answer.of(result, options.lang)
+    words = Wording.plain(options.lang)
     caption = "Every term at the best grid value." if len(result.values) > 1 else "Every term."
     shown = [_table("terms", caption, tables.terms_table(result), words)]
     if len(result.values) > 1 or not result.best.reliable:
@@ -154,8 +157,10 @@ def _run_section(result: Run, options: FigureOptions) -> Section:
 
 
 def _sweep_section(sweep: RunSet, options: FigureOptions) -> Section:
-    comparison, words = compare([sweep]), Wording.plain(options.lang)
-    answer, first = Answer.of(comparison, options.lang), sweep.runs[0]
+    comparison = compare([sweep])
+    words = Wording.plain(options.lang)
+    answer = Answer.of(comparison, options.lang)
+    first = sweep.runs[0]
     lost = [{"run": name, "verdict": failure.status} for name, failure in sweep.failures.items()]
     runs = pd.concat([tables.sweep_table(comparison, answer.terms), pd.DataFrame(lost)]).fillna("")
     has_grid = any(len(run.values) > 1 for run in sweep.runs)
@@ -182,7 +187,8 @@ def _sweep_section(sweep: RunSet, options: FigureOptions) -> Section:
 
 def _solution_section(sweep: RunSet, options: FigureOptions) -> Section:
     assert sweep.solution is not None
-    answer, words = Answer.of(sweep, options.lang), Wording.plain(options.lang)
+    answer = Answer.of(sweep, options.lang)
+    words = Wording.plain(options.lang)
     searched = tables.search_table(sweep)
     return Section(
         **_found(answer, [], warnings_of(sweep, words.lang), words),
@@ -197,7 +203,8 @@ def _solution_section(sweep: RunSet, options: FigureOptions) -> Section:
 
 
 def _comparison_section(results: list[Run | RunSet], options: FigureOptions) -> Section:
-    comparison, words = compare(results), Wording.plain(options.lang)
+    comparison = compare(results)
+    words = Wording.plain(options.lang)
     answer = Answer.of(comparison, options.lang)
     runs = tables.sweep_table(comparison, answer.terms)
     settings = tables.settings_table(comparison)
@@ -231,7 +238,8 @@ def _found(
 
 def _about(result: Run | RunSet, words: Wording) -> dict[str, Any]:
     """Return the fields of a section that say what was run."""
-    setup, repeat = description.shared_setup(result.runs), Repeat.of(result)
+    setup = description.shared_setup(result.runs)
+    repeat = Repeat.of(result)
     question = result.config.get("question")
     return {
         "title": description.title(result, words),
@@ -277,7 +285,8 @@ def _table(
 def _pictures(
     result: Run | RunSet, options: FigureOptions, only: Sequence[str] = (), with_slope: bool = False
 ) -> list[ReportFigure]:
-    pictures, main = [], main_figure(result)
+    pictures = []
+    main = main_figure(result)
     for kind, canvas in saving.draw_figures(result, options, only):
         if with_slope and kind.name == "best":
             canvas = kind.draw(result, replace(options, slope=True))
@@ -286,7 +295,8 @@ def _pictures(
 
 
 def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas) -> ReportFigure:
-    figure, stacked_png = canvas.figure, None
+    figure = canvas.figure
+    stacked_png = None
     png, pdf = saving.image(figure, "png"), saving.image(figure, "pdf")
     _free(figure)
     if len(canvas.panels) > 1 or figure.get_figwidth() > _PHONE_INCHES:
@@ -294,7 +304,8 @@ def _picture(result: Run | RunSet, kind: FigureKind, canvas: Canvas) -> ReportFi
         stacked_png = saving.image(stacked, "png", dpi=_PHONE_PIXELS / stacked.get_figwidth())
         _free(stacked)
     caption = " ".join(map(canvas.words.prose, [*canvas.caption, *dict.fromkeys(canvas.notes)]))
-    inches, notes = figure.get_figwidth(), FigureNotes.of(canvas)
+    inches = figure.get_figwidth()
+    notes = FigureNotes.of(canvas)
     return ReportFigure(kind.name, caption, inches, png, pdf, stacked_png, notes)
 
 

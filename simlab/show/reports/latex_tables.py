@@ -19,7 +19,9 @@ from simlab.show.reports.rendering import render
 ARTICLE, REPORT = 33.0, 49.0
 # In a heading, this stands between the heading of a group of columns and a column's own.
 LEVELS = "\n"
-_GAP, _WIDEST_TEXT, _NARROW_TEXT = 0.9, 13.0, 6.0
+_GAP = 0.9
+_WIDEST_TEXT = 13.0
+_NARROW_TEXT = 6.0
 # The em of each size of type, as a share of the usual one.
 _SIZES = {"": 1.0, r"\small": 0.925, r"\footnotesize": 0.85}
 # The sizes that are tried in turn, each with whether the names of the rows are wrapped tightly. The
@@ -69,7 +71,8 @@ def latex_table(
         ]
         if _span(columns) <= width:
             break
-    names, room = columns[:stubs], width - sum(each.width + _GAP for each in columns[:stubs])
+    names = columns[:stubs]
+    room = width - sum(each.width + _GAP for each in columns[:stubs])
     blocks = [_block(names, own) for own in _in_blocks(columns[stubs:], room)]
     note_width = min(page, max(map(_width, notes), default=0))
     return render("table.tex", size=size, blocks=blocks, notes=notes, note_width=note_width)
@@ -97,10 +100,10 @@ def _column(plain: pd.Series, escaped: pd.Series, widest: float) -> _Column:
     is_numeric = any(numbers) and all(
         n or t in ("", "–") for n, t in zip(numbers, texts, strict=True)
     )
-    cells, form = [*map(str, escaped)], "l"
+    cells = [*map(str, escaped)]
     width = max(map(_width, texts), default=0)
     if is_numeric:
-        (cells, width), form = _aligned(numbers, cells), "r"
+        cells, width = _aligned(numbers, cells)
     elif width > widest:
         width = max(min(widest, width), min(_longest_word(texts), 1.5 * widest))
         cells = [_wrapped(cell, width, "t", "raggedright") for cell in cells]
@@ -110,6 +113,7 @@ def _column(plain: pd.Series, escaped: pd.Series, widest: float) -> _Column:
         heading = _wrapped(heading, width, "b", "raggedleft" if is_numeric else "raggedright")
     else:
         width = max(width, _width(name))
+    form = "r" if is_numeric else "l"
     return _Column(group, heading, cells, width, form, _width(plain_group))
 
 
@@ -160,7 +164,9 @@ def _span(columns: list[_Column]) -> float:
 
 
 def _block(names: list[_Column], columns: list[_Column]) -> dict[str, object]:
-    every, groups, first = [*names, *columns], [], 1
+    every = [*names, *columns]
+    groups = []
+    first = 1
     for group, members in itertools.groupby(every, lambda each: each.group):
         own = list(members)
         if own[0].group_width > _span(own):

@@ -3,12 +3,14 @@
 import base64
 import functools
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 import simlab
 from simlab.show.reports import escaping
+
+# LaTeX needs its braces for itself.
+_LATEX_MARKS = ("<%", "%>", "<<", ">>", "<#", "#>")
 
 
 def render(template: str, **content: object) -> str:
@@ -18,8 +20,7 @@ def render(template: str, **content: object) -> str:
 
 @functools.cache
 def _environment(for_latex: bool) -> jinja2.Environment:
-    # LaTeX needs its braces for itself.
-    marks: Any = ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ()
+    marks = _LATEX_MARKS if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
     environment = jinja2.Environment(
         *marks,
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),

@@ -64,7 +64,8 @@ def notebook_html(result: Run | RunSet, lang: str = ENGLISH) -> str:
     """Return the HTML that a notebook shows for a result: findings, a table and one figure."""
     is_ranked = isinstance(result, RunSet) and result.runs and not result.solution
     comparison = compare([result]) if is_ranked else None
-    answer, words = Answer.of(comparison or result, lang), Wording.plain(lang)
+    answer = Answer.of(comparison or result, lang)
+    words = Wording.plain(lang)
     shown = {
         "name": description.title(result, words),
         "answer": answer.findings,
@@ -82,7 +83,8 @@ def notebook_html(result: Run | RunSet, lang: str = ENGLISH) -> str:
         cells = tables.main_terms_table(result, answer.terms)
         notes += details.of_run(result)
     notes += [*tables.notes(cells), ERRORS]
-    main, options = document.main_figure(result), FigureOptions(style="notebook", lang=lang)
+    main = document.main_figure(result)
+    options = FigureOptions(style="notebook", lang=lang)
     _, canvas = next(saving.draw_figures(result, options, [main]))
     return render(
         "notebook.html",

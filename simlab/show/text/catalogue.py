@@ -12,7 +12,8 @@ from pathlib import Path
 import yaml
 
 ENGLISH = "en"
-_FOLDER, _FINDINGS = Path(__file__).parent / "languages", "findings.yaml"
+_FOLDER = Path(__file__).parent / "languages"
+_FINDINGS = "findings.yaml"
 LANGUAGES = tuple(sorted(path.parent.name for path in _FOLDER.glob(f"*/{_FINDINGS}")))
 # What stands between the parts of a compound label, from the loosest bond to the tightest.
 _JOINS = ("; ", ", ", " = ", " + ")

@@ -40,7 +40,8 @@ def _other_sizes(run: Run, pool: int) -> Iterator[str]:
     sizes["all_rows_loss"] = f"all {pool:,} training rows"
     if (table := run.record.table) and table.in_time and table.folds > 1:
         sizes["all_rows_loss"] = "all the earlier rows"
-    own, index = sizes.pop(run.record.ranked_by), run.best_index
+    own = sizes.pop(run.record.ranked_by)
+    index = run.best_index
     ((term, other),) = sizes.items()
     root = f" (root {short(np.sqrt(run.column(term)[index]))})" if has_root(run) else ""
     yield f"The answer gives the loss with {own}."

@@ -114,7 +114,8 @@ def short_grid_value(result: Run, index: int, name: str | None = None) -> str:
     """`ln λ = −0.3`, or `depth = 4`. It is empty for a run without a grid."""
     if not has_grid(result):
         return ""
-    value, name = float(result.values[index]), name or key_label(result.param)
+    value = float(result.values[index])
+    name = name or key_label(result.param)
     if result.param in SYMBOLS and value > 0:
         return f"ln {name} = {round(math.log(value), 2):zg}".replace("= -", "= −")
     return f"{name} = {short(value)}"

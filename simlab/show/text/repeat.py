@@ -28,7 +28,8 @@ class Repeat:
     def of(cls, result: Run | RunSet) -> "Repeat":
         """Build the command from the stored config alone."""
         settings = defining_keys(result.config)
-        sweep, labels = settings.pop("sweep", []), keys_with(Trait.LABEL)
+        sweep = settings.pop("sweep", [])
+        labels = keys_with(Trait.LABEL)
         named = {
             key: v for key, v in flatten(result.config).items() if key in labels and v is not None
         }

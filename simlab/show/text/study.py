@@ -73,7 +73,8 @@ def _design(runs: list[Run]) -> Iterator[str]:
         elif key != "name":
             yield f"The key {key} takes the values {listed(values, _MOST_VALUES)}."
     implied = [key for key in set_by_scenario(points) if key in differing(points)]
-    for name in _distinct(point["name"] for point in points) if "name" in keys else []:
+    scenarios = _distinct(point["name"] for point in points) if "name" in keys else []
+    for name in scenarios:
         point = next(point for point in points if point["name"] == name)
         settings = [f"{k} = {short_name(point[k])}" for k in implied if point[k] is not None]
         yield f"The scenario “{name}” has {', '.join(settings) or 'the default settings'}."

@@ -36,7 +36,8 @@ def comparison_summary(comparison: Comparison) -> str:
     differences = "The runs have the same settings."
     if comparison.settings[0]:
         differences = f"Settings that differ:\n{aligned(tables.settings_table(comparison))}"
-    answer, table = Answer.of(comparison), tables.comparison_table(comparison)
+    answer = Answer.of(comparison)
+    table = tables.comparison_table(comparison)
     notes = "\n".join([*map(str, answer.further), *tables.notes(table), ERRORS])
     parts = [*_answer_parts(answer), aligned(table), differences, notes]
     return "\n\n".join(filter(None, parts))
@@ -79,8 +80,9 @@ def _sweep_parts(sweep: RunSet, verbose: bool, lang: str) -> list[str]:
         notes += comparison.notes + details.remarks(sweep.runs)
         notes += [*details.what_to_raise(sweep.runs), ERRORS]
         parts += [*_answer_parts(answer), aligned(table), "\n".join(notes)]
-        for run in comparison.in_reading_order if verbose else []:
-            parts.append(f"{run.name}\n{aligned(tables.terms_table(run))}")
+        if verbose:
+            runs = comparison.in_reading_order
+            parts += [f"{run.name}\n{aligned(tables.terms_table(run))}" for run in runs]
         if setup := description.shared_setup(sweep.runs, only_of_note=True):
             parts.append(_setup(setup))
     parts.append("\n".join(f"{name}: {cause}" for name, cause in sweep.failures.items()))

@@ -127,7 +127,8 @@ def grid_table(
 
 def sweep_table(comparison: Comparison, cited: Sequence[str] = ()) -> pd.DataFrame:
     """A row per run, at its best grid value. The `cited` terms are among the columns."""
-    rows, runs = [], comparison.in_reading_order
+    rows = []
+    runs = comparison.in_reading_order
     any_unreliable = not all(run.best.reliable for run in runs)
     terms = list(dict.fromkeys(name for run in runs for name in leading_terms(run)))
     # Runs with different losses have different parts, which go before their sum.
@@ -161,7 +162,10 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
 
 
 def _standing_row(comparison: Comparison, standing: Standing, names_term: bool) -> dict[str, str]:
-    run, index, term, gap = standing.run, standing.index, standing.rule.term, standing.contrast
+    run = standing.run
+    index = standing.index
+    term = standing.rule.term
+    gap = standing.contrast
     row = {"run": run.name, "term": term if names_term else "", "verdict": standing.verdict}
     row["best at"] = _best_at(run, index)
     row["estimate ± se" if names_term else term] = cell(run.row(term, index))
@@ -201,12 +205,13 @@ def solution_table(sweep: RunSet) -> pd.DataFrame:
 def search_table(sweep: RunSet) -> pd.DataFrame:
     """A row for each run of a search, in the order of the key."""
     assert sweep.solution is not None
-    key, term, rows = sweep.solution.key, sweep.solution.term, []
+    key = sweep.solution.key
+    rows = []
     for answer in sweep.solution.answers:
         runs = solved_runs(with_solved_term(sweep), answer)
         for run in sorted(runs, key=lambda run: run.point[key]):
             row = {name: short_name(v) for name, v in run.point.items() if v is not None}
-            row[term] = cell(run.row(term, run.best_index))
+            row[sweep.solution.term] = cell(run.row(sweep.solution.term, run.best_index))
             rows.append(row | {"datasets": f"{run.record.datasets:,}"})
     return pd.DataFrame(rows).fillna("")
 

@@ -37,7 +37,8 @@ def warnings_of(result: Run | RunSet, lang: str = ENGLISH) -> list[str]:
 
 def _solution_warnings(sweep: RunSet, solution: SolutionRecord) -> tuple[RunSet, list[str]]:
     """Return the runs whose warnings bear on the answers, and the warnings of the searches."""
-    longest, found = [], []
+    longest = []
+    found = []
     for answer in solution.answers:
         runs = solved_runs(sweep, answer)
         if answer.outcome == "solved":
@@ -52,7 +53,8 @@ def _solution_warnings(sweep: RunSet, solution: SolutionRecord) -> tuple[RunSet,
             )
             found.append(coded("rtol-not-reached", text))
         if answer.failures:
-            values, cause = listed(list(answer.failures), 3), next(iter(answer.failures.values()))
+            values = listed(list(answer.failures), 3)
+            cause = next(iter(answer.failures.values()))
             text = (
                 f"The search{which} could not run {solution.key} = {values} ({cause.rstrip('.')})."
             )

@@ -59,7 +59,8 @@ class Wording:
 
     def term(self, term: str, run: Run, beside: Collection[str] = ()) -> str:
         """A term of a run."""
-        usual, parts = term_label(term, run, beside), summands(run.terms)
+        usual = term_label(term, run, beside)
+        parts = summands(run.terms)
         is_sum = term == "excess_loss" and usual != declared(term, [run]).label
         if is_sum and self.labels.keys() & parts and not self.labels.keys() & {term, usual}:
             return " + ".join(self.term(part, run) for part in parts if part != "noise")

@@ -18,7 +18,9 @@ from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle
 from simlab.show.text.labels import has_grid, key_label, short_grid_value, weight_name
 from simlab.study.storage.run import Run
 
-_MOST_WEIGHTS, _MOST_NAMED, _MOST_PATHS = 32, 10, 100
+_MOST_WEIGHTS = 32
+_MOST_NAMED = 10
+_MOST_PATHS = 100
 
 
 def tradeoff(canvas: Canvas, result: Run) -> None:
@@ -56,7 +58,8 @@ def losses(canvas: Canvas, result: Run) -> None:
         return
     axis = grid_axis(canvas, result)
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"].T, strict=True))
-    x, apart = axis.position(result.values), axis.is_off_scale(result.values)
+    x = axis.position(result.values)
+    apart = axis.is_off_scale(result.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
         keywords = {"color": BLUE, "alpha": opacity}
         bottom, top = by_level[low], by_level[high]
@@ -79,7 +82,8 @@ def losses(canvas: Canvas, result: Run) -> None:
 def paths(canvas: Canvas, result: Run) -> None:
     """Draw a thin line along the grid for each dataset, and the mean of all as a thick one."""
     records = result.records.rename(columns={"loss": "expected_loss"})
-    words, K = canvas.words, len(result.values)
+    words = canvas.words
+    K = len(result.values)
     present = [name for name in records.dropna(axis=1, how="all") if name in result.terms]
     terms = canvas.options.terms or present[:2]
     if wrong := set(terms) - set(present):
@@ -87,8 +91,10 @@ def paths(canvas: Canvas, result: Run) -> None:
         raise InputError(f"terms: the records have no {term}. {suggest(term, present)}")
     if K == 1 or not terms:
         raise InputError("paths: needs a grid of several values, and a loss. Ask for losses.")
-    (panel,), axis = canvas.make_panels(), grid_axis(canvas, result)
-    order, ranges = np.argsort(result.values, kind="stable"), []
+    (panel,) = canvas.make_panels()
+    axis = grid_axis(canvas, result)
+    order = np.argsort(result.values, kind="stable")
+    ranges = []
     x = axis.position(result.values[order])
     colours = {term: LineStyle.of_term(result.terms[term]).colour for term in terms}
     colours |= {"expected_loss": RED, "train_error": BLUE}
@@ -118,7 +124,8 @@ def choices(canvas: Canvas, result: Run) -> None:
         )
     (panel,) = canvas.make_panels()
     axis = GridAxis.choose(result.record.tuned, table["lambda"].to_numpy(), canvas.options.logx)
-    x, name = axis.position(axis.values), canvas.words.key(axis.key)
+    x = axis.position(axis.values)
+    name = canvas.words.key(axis.key)
     if len(x) > 1:
         edges = scales.cell_edges(x, axis.scale == "log")
     else:
@@ -140,7 +147,8 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
     colours = [LineStyle.of_term(result.terms[term]).colour for term in terms]
     marks.draw_intervals(canvas, panel, labels, rows, colours)
     have_targets = marks.draw_targets(canvas, panel, [result], terms, across=False)
-    positive, log = rows["estimate"][rows["estimate"] > 0], canvas.options.logx
+    positive = rows["estimate"][rows["estimate"] > 0]
+    log = canvas.options.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()
     if log or (log is None and wild):
         if 0 < len(positive) < len(rows):
@@ -195,7 +203,8 @@ def weights(canvas: Canvas, result: Run) -> None:
     """Draw each weight's mean ± one standard deviation, or its value for one dataset."""
     if (mean := result.sample("weight_mean", "weights")) is None:
         raise InputError("weights: only a simulation on a basis has them. Ask for another figure.")
-    sd, limit = result.arrays["weight_sd"], result.arrays.get("weight_limit")
+    sd = result.arrays["weight_sd"]
+    limit = result.arrays.get("weight_limit")
     reliable = result.column("weight_norm2", "reliable")
     unit = "weight (mean ± sd)"
     if canvas.options.dataset is not None:
@@ -212,7 +221,9 @@ def weights(canvas: Canvas, result: Run) -> None:
         canvas.label_axes("index of the weight, j", unit)
         return
     shown = canvas.subsample(list(range(mean.shape[1])), _MOST_WEIGHTS, "weights")
-    mean, sd, axis = mean[:, shown], sd[:, shown], grid_axis(canvas, result)
+    mean = mean[:, shown]
+    sd = sd[:, shown]
+    axis = grid_axis(canvas, result)
     rows = result.tidy("estimate", mean, {"series": np.array(shown)})
     rows = rows.assign(ci_low=(mean - sd).ravel(), ci_high=(mean + sd).ravel())
     few = len(shown) <= len(COLOURS)
@@ -254,9 +265,10 @@ def _mark_least_squares(
     """
     edge: Any = {"transform": panel.get_yaxis_transform(), "clip_on": False}
     is_near = np.abs(limit).max() < 1e6 * np.nanmax(sizes)
-    for weight, colour in zip(limit, colours, strict=False) if is_near else []:
-        panel.plot([1], [weight], "<", color=colour, **edge)
-        panel.update_datalim([(1, weight)], updatex=False)
+    if is_near:
+        for weight, colour in zip(limit, colours, strict=False):
+            panel.plot([1], [weight], "<", color=colour, **edge)
+            panel.update_datalim([(1, weight)], updatex=False)
     name = "least squares" if is_near else "least squares (off the scale)"
     canvas.plot(panel, name, [], [], "<", color=BLACK)
     return np.abs(limit) * is_near

@@ -24,7 +24,8 @@ from simlab.simulation.families import STANDARD_ERRORS
 from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
-_MOST_BASIS_FUNCTIONS, _MOST_ROWS = 64, 16
+_MOST_BASIS_FUNCTIONS = 64
+_MOST_ROWS = 16
 FIT = LineStyle(RED)
 MEAN_FIT = LineStyle(BLUE)
 TRUTH = LineStyle(BLACK, (3, 1.5))
@@ -40,7 +41,8 @@ def fits(canvas: Canvas, result: Run | RunSet) -> None:
     """
     limits = []
     for panel, run, k in _fit_panels(canvas, result):
-        arrays, thin = run.arrays, SAMPLE_FIT.line["linewidth"]
+        arrays = run.arrays
+        thin = SAMPLE_FIT.line["linewidth"]
         x = x_positions(run)
         samples = arrays["fits"][:, k].T
         mean = arrays["mean_fit"][k]
@@ -70,14 +72,17 @@ def fits(canvas: Canvas, result: Run | RunSet) -> None:
 
 def pointwise(canvas: Canvas, result: Run) -> None:
     """Draw the terms along x, at a few grid values. With several inputs, x is the first."""
-    panels, arrays = list(_fit_panels(canvas, result)), result.arrays
+    panels = list(_fit_panels(canvas, result))
+    arrays = result.arrays
     terms = canvas.options.terms
     if unknown := sorted(set(terms or []) - set(present := result.record.pointwise)):
         fix = suggest(unknown[0], present)
         raise InputError(f"terms: this run has no {unknown[0]} along x. {fix}")
     usual = [name for name, term in result.terms.items() if term.drawn_along_x]
     terms = terms or [t for t in usual if np.any(arrays.get(POINTWISE + t, 0))] or ["variance"]
-    x, several, drawn = arrays["x"][:, 0], has_several_inputs(result), []
+    x = arrays["x"][:, 0]
+    several = has_several_inputs(result)
+    drawn = []
     for panel, _, k in panels:
         for term in terms:
             style = LineStyle.of_term(declared(term, [result]))
@@ -138,8 +143,8 @@ def x_positions(run: Run) -> Array:
 
 def dataset_points(run: Run, index: int) -> tuple[Array, Array]:
     """Return the position on the x axis (N,) and the target (N,) of a stored dataset's points."""
-    arrays, several = run.arrays, has_several_inputs(run)
-    x = arrays["dataset_h"][index] if several else arrays["dataset_x"][index, :, 0]
+    several = has_several_inputs(run)
+    x = run.arrays["dataset_h"][index] if several else run.arrays["dataset_x"][index, :, 0]
     return x, drawn_targets(run)[index]
 
 
@@ -184,7 +189,8 @@ def _finish_fits(
 
 def _fit_panels(canvas: Canvas, result: Run | RunSet) -> Iterator[tuple[Axes, Run, int]]:
     """Make titled panels, and yield each with its run and its index in that run's grid."""
-    runs, at = result.runs, canvas.options.at
+    runs = result.runs
+    at = canvas.options.at
     if not all("fits" in run.arrays for run in runs):
         raise InputError(
             "figure: only a simulation with h, inputs and predictions has fits along x. Ask for "
@@ -221,12 +227,15 @@ def mark_title_if_unreliable(canvas: Canvas, panel: Axes, run: Run, k: int) -> N
 
 def dataset(canvas: Canvas, result: Run | RunSet) -> None:
     """Draw one dataset's points, h and the fit (PRML Figures 1.4 and 3.8)."""
-    limits, panels = [], list(_fit_panels(canvas, result))
+    limits = []
+    panels = list(_fit_panels(canvas, result))
     for panel, run, k in panels:
-        index, arrays = sample_index(run, canvas.options.dataset), run.arrays
+        index = sample_index(run, canvas.options.dataset)
+        arrays = run.arrays
         several = has_several_inputs(run)
         points, t = dataset_points(run, index)
-        x, y = x_positions(run), arrays["fits"][index, k]
+        x = x_positions(run)
+        y = arrays["fits"][index, k]
         size = _draw_points(canvas, panel, run, index)
         _draw_truth(canvas, panel, run)
         if several:
@@ -281,7 +290,8 @@ def _shade_targets(canvas: Canvas, panel: Axes, run: Run) -> None:
     if shape is None or not sd.any() or has_several_inputs(run):
         return
     panel.set_ylim(*canvas.options.ylim or panel.get_ylim())
-    x, limits = x_positions(run), (panel.get_xlim(), panel.get_ylim())
+    x = x_positions(run)
+    limits = (panel.get_xlim(), panel.get_ylim())
     t = np.linspace(*limits[1], 400)[:, None]
     z = (t - h) / np.maximum(sd, 1e-6 * sd.max())
     density = np.interp(z, STANDARD_ERRORS, shape / shape.max(), left=0, right=0)

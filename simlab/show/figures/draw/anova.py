@@ -31,7 +31,8 @@ def anova(canvas: Canvas, result: Run | RunSet) -> None:
     """Stack the sources of variance along the grid or a swept number, or in a bar for each run."""
     if not is_crossed(result):
         raise InputError("anova: only engine=crossed splits the variance by its sources. Set it.")
-    runs, words = result.runs, canvas.words
+    runs = result.runs
+    words = canvas.words
     aesthetics = Aesthetics.read(runs, canvas.options)
     free = (key for key in numeric_keys(runs) if key not in aesthetics.keys)
     x = canvas.options.x or next(free, None)
@@ -77,8 +78,10 @@ def _effect_style(name: str) -> dict[str, Any]:
 
 
 def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataFrame) -> None:
-    table, total = _nonzero_effects(rows), _variance(rows)
-    x, bottom = axis.position(table.index.to_numpy()), np.zeros(len(table))
+    table = _nonzero_effects(rows)
+    total = _variance(rows)
+    x = axis.position(table.index.to_numpy())
+    bottom = np.zeros(len(table))
     for name, heights in table.items():
         area = panel.fill_between(x, bottom, bottom + heights, alpha=0.85, **_effect_style(name))
         canvas.add_to_legend(canvas.words.term(name, run), area)
@@ -92,7 +95,8 @@ def _stack(canvas: Canvas, panel: Axes, axis: GridAxis, run: Run, rows: pd.DataF
 def _bars(canvas: Canvas, runs: list[Run]) -> None:
     runs = canvas.subsample(runs, 40, "runs")
     rows = pd.concat(run.at_best.assign(value=index) for index, run in enumerate(runs))
-    table, total = _nonzero_effects(rows), _variance(rows)
+    table = _nonzero_effects(rows)
+    total = _variance(rows)
     (panel,) = canvas.make_panels(rows_of_text=2 * len(runs) + 2)
     left = np.zeros(len(runs))
     for name, widths in table.items():

@@ -23,8 +23,8 @@ _PALETTE = {"best": BLACK, "tie": BLUE, "worse": RED, "undercovers": ORANGE, "ov
 
 def differences(canvas: Canvas, sweep: RunSet) -> None:
     """Draw each run's difference from the best run. An interval that reaches 0 is a tie."""
-    options, words = canvas.options, canvas.words
-    comparison = compare([sweep], options.by, bool(options.maximize))
+    words = canvas.words
+    comparison = compare([sweep], canvas.options.by, bool(canvas.options.maximize))
     standings = sorted(comparison.standings.values(), key=lambda each: each.contrast.diff)
     standings = _at_most(canvas, standings)
     gaps = np.array([each.contrast.diff for each in standings])
@@ -55,7 +55,8 @@ def terms_by_run(canvas: Canvas, sweep: RunSet, terms: list[str], aesthetics: Ae
     """Draw a row for each run, with its terms at its best grid value, in any panels."""
     lowest = sorted(sweep.runs, key=lambda run: run.column(run.record.ranked_by)[run.best_index])
     kept = _at_most(canvas, lowest)
-    runs, words = [run for run in sweep.runs if run in kept], canvas.words
+    runs = [run for run in sweep.runs if run in kept]
+    words = canvas.words
     of_panels = [key for key in (aesthetics.row, *aesthetics.col) if key]
     others = [key for key in swept_keys(runs) if key not in of_panels]
     names = [words.run(run) for run in runs]
@@ -106,7 +107,8 @@ def _draw_terms(
 
 def _scale_rows(canvas: Canvas, panel: Axes, sizes: pd.Series, least: float) -> None:
     """Use a symmetric log scale if one large value would make the others look like 0."""
-    sizes, log = sizes[sizes > 0], canvas.options.logx
+    sizes = sizes[sizes > 0]
+    log = canvas.options.logx
     if len(sizes) and (log or (log is None and sizes.max() > 30 * sizes.quantile(0.25, "lower"))):
         threshold = scales.next_power_of_ten(sizes.quantile(0.25, "lower"))
         left = min(max(panel.dataLim.x0, -threshold) - 0.1 * threshold, 2 * least)

@@ -21,7 +21,8 @@ from simlab.study.storage.run import Run
 _CONTOUR = LineStyle(GREY, width=0.5)
 _PATH = LineStyle(RED)
 _PENALTY = LineStyle(GREEN, (3, 1.5))
-_WORST_CONDITION, _MOST_MARKED = 1e11, 60
+_WORST_CONDITION = 1e11
+_MOST_MARKED = 60
 
 
 def objective(canvas: Canvas, result: Run) -> None:
@@ -29,7 +30,8 @@ def objective(canvas: Canvas, result: Run) -> None:
 
     Any other weights are at their best values for each pair.
     """
-    arrays, options = result.arrays, canvas.options
+    arrays = result.arrays
+    options = canvas.options
     if "dataset_triangle" not in arrays or "weights" not in arrays:
         raise InputError(
             f"objective: needs a simulation on a fixed basis of at most {MOST_WEIGHTS} weights, "
@@ -38,7 +40,8 @@ def objective(canvas: Canvas, result: Run) -> None:
     index = sample_index(result, options.dataset)
     if index >= len(arrays["dataset_triangle"]):
         raise InputError("dataset: at this N, only the first has its objective stored. Choose 0.")
-    R, pair = arrays["dataset_triangle"][index], _pair(result, options.weights)
+    R = arrays["dataset_triangle"][index]
+    pair = _pair(result, options.weights)
     lowest, curvature = _profile(R, pair)
     path = arrays["weights"][index if len(arrays["weights"]) > 1 else 0][:, pair]
     solutions = arrays["solutions"] if len(arrays.get("solutions", ())) else arrays["weights"]
@@ -121,7 +124,8 @@ def _draw_contours(canvas: Canvas, panel: Axes, lowest: Array, curvature: Array)
 
 def _draw_penalty(canvas: Canvas, panel: Axes, run: Run, pair: list[int], w: Array) -> None:
     """Draw the weights with the same penalty as w, if the pair is all that is penalised."""
-    learner, M = run.config["learner"], run.arrays["weight_mean"].shape[1]
+    learner = run.config["learner"]
+    M = run.arrays["weight_mean"].shape[1]
     power = {"ridge": 2, "bayes": 2, "lasso": 1}.get(learner["kind"])
     has_w0 = learner.get("penalize_intercept", learner["kind"] == "bayes")
     first = 0 if has_w0 and run.config["basis"].get("intercept", True) else 1
@@ -143,7 +147,8 @@ def spectrum(canvas: Canvas, result: Run) -> None:
     places = grid_indices(result, canvas.options.at, only_best=False)
     penalties = result.arrays["penalty"]
     left, right = canvas.make_panels(2, 2, sharex=True)
-    j, is_zero = np.arange(1, len(eigenvalues) + 1), eigenvalues == 0
+    j = np.arange(1, len(eigenvalues) + 1)
+    is_zero = eigenvalues == 0
     levels = np.append(eigenvalues, penalties[places])
     low, high = levels[levels > 0].min(initial=1) / 5, levels.max(initial=1) * 3
     size = mpl.rcParams["lines.markersize"] * (1 if len(j) <= _MOST_MARKED else 0.4)

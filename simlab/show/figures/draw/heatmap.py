@@ -24,7 +24,9 @@ from simlab.show.text.labels import key_label
 from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run, RunSet
 
-_MOST_TICKS, _MOST_IN_PIXELS, _MOST_WRITTEN = 10, 4, 6
+_MOST_TICKS = 10
+_MOST_IN_PIXELS = 4
+_MOST_WRITTEN = 6
 _PALE_ERRORS = 10
 NO_TWO_AXES = (
     "heatmap: needs several runs with one grid, or two swept keys. Ask for curves or best."
@@ -33,7 +35,9 @@ NO_TWO_AXES = (
 
 def heatmap(canvas: Canvas, sweep: RunSet) -> None:
     """Draw a term over the swept key `by`, and over the grid or the swept key `x`."""
-    runs, options, words = sweep.runs, canvas.options, canvas.words
+    runs = sweep.runs
+    options = canvas.options
+    words = canvas.words
     aesthetics = Aesthetics.read(runs, options)
     x = options.x and checked_key(runs, "x", options.x)
     by = options.by and checked_key(runs, "by", options.by)
@@ -43,7 +47,8 @@ def heatmap(canvas: Canvas, sweep: RunSet) -> None:
         if len(free) < (1 if by else 2):
             raise InputError(NO_TWO_AXES)
         x = free.pop(0 if by else 1)
-    by, term = by or next(iter(free), RUN), options.term or _usual_term(runs)
+    by = by or next(iter(free), RUN)
+    term = options.term or _usual_term(runs)
     aesthetics.assign_remaining_keys(runs, [by, x] if x else [by], [])
     for run in runs:
         chosen_terms(run, [term])

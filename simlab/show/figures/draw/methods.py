@@ -16,7 +16,9 @@ from simlab.show.figures.selection import grid_indices_in_sweep, shared_loss, te
 from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle
 from simlab.study.storage.run import Run, RunSet
 
-_MOST_INTERVALS, _MOST_SCENARIOS, _MOST_NAMED = 200, 500, 6
+_MOST_INTERVALS = 200
+_MOST_SCENARIOS = 500
+_MOST_NAMED = 6
 
 
 def with_intervals(run: Run) -> list[str]:
@@ -77,7 +79,9 @@ def _zip_panel(canvas: Canvas, panel: Axes, run: Run, name: str) -> float:
     with np.errstate(all="ignore"):
         order = np.argsort(np.nan_to_num(np.abs(low + high) / (high - low)), kind="stable")
     ranks = np.linspace(0, len(order) - 1, min(len(order), _MOST_INTERVALS)).round().astype(int)
-    low, high, centiles = low[order[ranks]], high[order[ranks]], 100 * (ranks + 0.5) / len(order)
+    low = low[order[ranks]]
+    high = high[order[ranks]]
+    centiles = 100 * (ranks + 0.5) / len(order)
     misses = (low > 0) | (high < 0)
     groups = ("holds the truth", ~misses, BLUE), ("misses the truth", misses, RED)
     for label, own, colour in groups:
@@ -99,8 +103,11 @@ def suits_nested_loop(sweep: RunSet) -> bool:
 
 def nested_loop(canvas: Canvas, sweep: RunSet) -> None:
     """Draw one term over every combination of the swept keys (Rücker and Schwarzer, 2014)."""
-    runs, options, words = sweep.runs, canvas.options, canvas.words
-    keys, among = swept_keys(runs), compare([sweep]).among
+    runs = sweep.runs
+    options = canvas.options
+    words = canvas.words
+    keys = swept_keys(runs)
+    among = compare([sweep]).among
     of_lines = [key for key in keys if among and key not in among]
     of_lines = [checked_key(runs, "hue", options.hue)] if options.hue else of_lines
     loops = [key for key in keys if key not in of_lines]
@@ -152,9 +159,11 @@ def _draw_loops(
     panel.autoscale_view()
     bottom, top = panel.get_ylim()
     ticks = [tick for tick in panel.get_yticks() if bottom <= tick <= top]
-    band, edges = 0.2 * (top - bottom), np.arange(len(scenarios) + 1)
+    band = 0.2 * (top - bottom)
+    edges = np.arange(len(scenarios) + 1)
     for i, key in enumerate(keys):
-        base, places = bottom - (i + 1) * band, scenarios[:, i]
+        base = bottom - (i + 1) * band
+        places = scenarios[:, i]
         heights = base + 0.4 * band * np.append(places, places[-1]) / max(places.max(), 1)
         panel.step(edges, heights, where="post", color=GREY, linewidth=0.6)
         values = [canvas.words.value(key, value, runs) for value in levels_of(runs, key)]

@@ -18,7 +18,8 @@ from simlab.study.storage.run import Run
 
 _COLOURS = (BLUE, RED, PINK, SKY, ORANGE, GREY)
 _MARKERS = "o^sDvPX"
-_SAMPLE, _MOST_BOUNDARIES = LineStyle(GREY, width=0.4), 8
+_SAMPLE = LineStyle(GREY, width=0.4)
+_MOST_BOUNDARIES = 8
 
 
 def has_plane(run: Run) -> bool:
@@ -47,7 +48,8 @@ def _square(values: Array) -> Array:
 
 
 def _surfaces(canvas: Canvas, run: Run) -> None:
-    arrays, words = run.arrays, canvas.words
+    arrays = run.arrays
+    words = canvas.words
     places = grid_indices(run, canvas.options.at, only_best=True)
     panels = canvas.make_panels(4 * len(places), 4, sharex=True, sharey=True, squares=True)
     rows = np.reshape(np.array(panels, dtype=object), (-1, 4))
@@ -77,10 +79,10 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
 
 
 def _boundaries(canvas: Canvas, run: Run) -> None:
-    arrays, index = run.arrays, sample_index(run, canvas.options.dataset)
+    index = sample_index(run, canvas.options.dataset)
     places = grid_indices(run, canvas.options.at, canvas.has_one_panel)
     panels = canvas.make_panels(len(places), sharex=True, sharey=True, squares=True)
-    x, t = arrays["dataset_x"][index], arrays["dataset_t"][index]
+    x, t = run.arrays["dataset_x"][index], run.arrays["dataset_t"][index]
     size = mpl.rcParams["lines.markersize"] * min(1.0, 3.2 / len(t) ** 0.3)
     for panel, k in zip(panels, places, strict=True):
         truth, mean_fit, fits = _probabilities(run, k)
@@ -114,10 +116,13 @@ def _draw_boundary(
     panel: Axes, run: Run, chances: Array, style: LineStyle, alpha: float = 1
 ) -> None:
     """Draw the lines on which the likeliest class changes, from the probabilities (P, C)."""
-    axis, line = run.arrays["plane_axis"], style.line
+    axis = run.arrays["plane_axis"]
+    line = style.line
     look: Any = {"colors": [style.colour], "linewidths": line["linewidth"], "alpha": alpha}
+    if not np.isfinite(chances).all():
+        return
     # Each line is drawn once: between a class and the earlier ones, where no later class wins.
-    for label in range(1, chances.shape[1]) if np.isfinite(chances).all() else ():
+    for label in range(1, chances.shape[1]):
         lead = chances[:, label] - chances[:, :label].max(axis=1)
         lead = np.ma.masked_where(chances.argmax(axis=1) > label, lead)
         if lead.count() and lead.min() < 0 < lead.max():

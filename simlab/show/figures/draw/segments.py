@@ -22,7 +22,8 @@ def _name(segment: str) -> str:
 
 def segments(canvas: Canvas, result: Run) -> None:
     """Stack the parts of the loss for each segment of the column `by`, or else of the target."""
-    table, words = result.record.table, canvas.words
+    table = result.record.table
+    words = canvas.words
     column = canvas.options.by or (table.target if table else "")
     rows = by_segment(result, column)
     total = rows[rows["term"] == "expected_loss"]

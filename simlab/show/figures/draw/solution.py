@@ -19,11 +19,15 @@ def solution(canvas: Canvas, sweep: RunSet) -> None:
     """Draw each run's term with its interval, the target, and each answer with its interval."""
     if (asked := sweep.solution) is None:
         raise InputError("solution: only simlab solve has one. Ask for another figure.")
-    sweep, words = with_solved_term(sweep), canvas.words
-    key, term, runs = asked.key, asked.term, sweep.runs
+    sweep = with_solved_term(sweep)
+    words = canvas.words
+    key = asked.key
+    term = asked.term
+    runs = sweep.runs
     values = np.array([run.point[key] for run in runs], float)
     axis = GridAxis.choose(key, values, canvas.options.logx)
-    (panel,), frames = canvas.make_panels(), []
+    (panel,) = canvas.make_panels()
+    frames = []
     for number, answer in enumerate(canvas.subsample(asked.answers, _MOST_ANSWERS, "answers")):
         own = solved_runs(sweep, answer)
         rows = pd.DataFrame([run.row(term, run.best_index) for run in own])

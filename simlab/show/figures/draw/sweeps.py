@@ -41,7 +41,8 @@ def curves(canvas: Canvas, sweep: RunSet) -> None:
 
     A run without a grid is drawn as a horizontal line.
     """
-    runs, options = sweep.runs, canvas.options
+    runs = sweep.runs
+    options = canvas.options
     if options.by and options.hue:
         canvas.notes.append("by has no effect on curves, as hue is given.")
     if not (options.x or runs_with_grid(sweep) or runs[0].param in runs[0].terms):
@@ -66,8 +67,11 @@ def curves(canvas: Canvas, sweep: RunSet) -> None:
 
 def best(canvas: Canvas, sweep: RunSet) -> None:
     """Draw each run's best loss and its parts, against a swept number or else run by run."""
-    runs, options, terms = sweep.runs, canvas.options, canvas.options.terms
-    aesthetics, numeric = Aesthetics.read(runs, options), numeric_keys(runs)
+    runs = sweep.runs
+    options = canvas.options
+    terms = canvas.options.terms
+    aesthetics = Aesthetics.read(runs, options)
+    numeric = numeric_keys(runs)
     # For a few runs, a row each is better than an axis that leaves some of them out.
     whole = [key for key in numeric if len(runs) > _MOST_TICKS or None not in levels_of(runs, key)]
     free = [key for key in whole if key not in aesthetics.keys]
@@ -153,12 +157,14 @@ def _draw_sweep_lines(
 
     The column `run` of `rows` is an index into `runs`.
     """
-    words, terms = canvas.words, list(rows[TERM].unique())
+    words = canvas.words
+    terms = list(rows[TERM].unique())
     if aesthetics.hue is None and aesthetics.dash == TERM:
         aesthetics = replace(aesthetics, hue=TERM, dash=None)
     hue, dash = (Levels(canvas, runs, rows, key) for key in (aesthetics.hue, aesthetics.dash))
     rows = rows.assign(series=hue.codes * len(dash.labels) + dash.codes)
-    colours, dashes = hue.line_styles("hue"), dash.line_styles("dash")
+    colours = hue.line_styles("hue")
+    dashes = dash.line_styles("dash")
     styles = {}
     for series in sorted(rows["series"].unique()):
         colour = colours[series // len(dashes)]
@@ -173,7 +179,8 @@ def _draw_sweep_lines(
     panels = list(facet_panels(canvas, runs, rows, aesthetics, **sharing))
     pairs = itertools.product(hue.labels, dash.labels)
     names = dict(enumerate(", ".join(filter(None, pair)) for pair in pairs))
-    shown, labels = dict[int, LineStyle](), []
+    shown = dict[int, LineStyle]()
+    labels = []
     for panel, own in panels:
         axis = axes[own[PARAM].iloc[0] if len(own) else next(iter(axes))]
         if len(own):

@@ -65,14 +65,16 @@ class Paper:
     def write(self, computed: Results, folder: Path) -> saving.SavedFiles:
         """Write the figures and tables. All are made first, so a mistake changes no file."""
         stored = {name: each for name, each in self.runs.items() if not isinstance(each, Plan)}
-        every, used = {**stored, **computed}, set[str]()
+        every = {**stored, **computed}
+        used = set[str]()
         results = dict(zip(every, without_folders([*every.values()]), strict=True))
         drawn = {name: figure.draw(results) for name, figure in self.figures.items()}
         tables = {name: table.texts(results, used) for name, table in self.tables.items()}
         animated = {name: each for name, each in self.figures.items() if "gif" in each.formats}
         gifs = {name: figure.animation(results) for name, figure in animated.items()}
 
-        paths, notes = [], []
+        paths = []
+        notes = []
         for name, (figure, canvases) in drawn.items():
             own = self.figures[name]
             for end in own.formats:

@@ -100,7 +100,8 @@ def _label(
         return words.run(run)
     if key == _GRID:
         return words.literal(labels.short_grid_value(run, k))
-    value, levels = value_of(run, key), levels_of(runs, key)
+    value = value_of(run, key)
+    levels = levels_of(runs, key)
     # Two numbers that round to one label would share a cell.
     if len({labels.value_label(key, each, runs) for each in levels}) < len(levels):
         return words.literal(f"{key} = {value}" if heads else str(value))

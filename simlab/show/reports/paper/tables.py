@@ -62,7 +62,8 @@ def _comparison_cells(comparison: Comparison, words: Wording) -> tuple[pd.DataFr
 def _solution_cells(result: Run | RunSet, words: Wording) -> tuple[pd.DataFrame, int]:
     if not (isinstance(result, RunSet) and result.solution):
         raise InputError("solution: these runs are no search. Give the run the key solve.")
-    answers, cells = result.solution.answers, tables.solution_table(result).map(words.say)
+    answers = result.solution.answers
+    cells = tables.solution_table(result).map(words.say)
     keys = [key for key in cells if key in answers[0].point]
     for key in keys:
         cells[key] = [words.value(key, each.point[key], result.runs) for each in answers]

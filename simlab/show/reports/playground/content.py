@@ -49,13 +49,16 @@ def content(
     A page that `teaches` opens where one control leads from underfitting to overfitting, if it can.
     If the runs would take over `most_bytes`, fewer datasets are kept, and then fewer grid values.
     """
-    runs, words = comparison.runs, Wording.plain(options.lang, options.labels)
+    runs = comparison.runs
+    words = Wording.plain(options.lang, options.labels)
     sentences = Sentences(comparison, words)
     datasets, stride = _thinning(runs, most_bytes)
     pictures = Pictures(runs if datasets else [], datasets)
-    keys, grid_names = _keys(runs), _grid_names(runs)
+    keys = _keys(runs)
+    grid_names = _grid_names(runs)
     places = np.array([level_indices(runs, key) for key in keys], int).reshape(-1, len(runs)).T
-    entries, kept = dict[Run, dict[str, Any]](), dict[Run, list[int]]()
+    entries = dict[Run, dict[str, Any]]()
+    kept = dict[Run, list[int]]()
     leaders = [Model(*each.best_model) for each in comparison.every_contest]
     kinds: dict[Model, str] = {}
     for contest, best in zip(comparison.every_contest, leaders, strict=True):
@@ -73,7 +76,8 @@ def content(
         leader = [runs.index(best.run), kept[best.run].index(best.k)]
         for run in contest.runs:
             entries[run]["leader"] = leader
-    first, along = leaders[_middle(places, [runs.index(run) for run, _ in leaders])], None
+    first = leaders[_middle(places, [runs.index(run) for run, _ in leaders])]
+    along = None
     if teaches:
         first, along = _before_overfitting(first, comparison, kinds) or (first, None)
     terms = {term: run for run in runs for term in entries[run]["terms"]}

@@ -27,7 +27,8 @@ def page(result: Run | RunSet, options: FigureOptions) -> str:
         cause = next(iter(result.failures.values()), "it has no jobs")
         raise InputError(f"play: no job has finished, so there is nothing to show ({cause}).")
     (result,) = without_folders([result])
-    words, question = Wording.plain(options.lang), result.config.get("question")
+    words = Wording.plain(options.lang)
+    question = result.config.get("question")
     is_named = result.name != "default"
     title = description.title(result, words) if is_named else words.say("Bias and variance")
     return render(
@@ -43,7 +44,8 @@ def check_size(plan: Plan) -> None:
     size = sum(map(_bytes_of, plan.jobs))
     if size <= limits.PAGE_BYTES:
         return
-    share, jobs = limits.PAGE_BYTES / size, len(plan.jobs)
+    share = limits.PAGE_BYTES / size
+    jobs = len(plan.jobs)
     values = max(len(job.engine.experiment.grid.values) for job in plan.jobs)
     fits = []
     if jobs * share >= 1:

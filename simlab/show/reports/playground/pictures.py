@@ -17,7 +17,9 @@ from simlab.study.storage.run import Run
 # A position is a share of the picture from −1.5 to 2.5, in two of these digits. The last code is
 # for a position outside that range. playground.js reads them back.
 _DIGITS = np.frombuffer(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/", "u1")
-BYTES_OF_A_VALUE, POINTS_OF_A_CURVE, MOST_POINTS = 2, 101, 200
+BYTES_OF_A_VALUE = 2
+POINTS_OF_A_CURVE = 101
+MOST_POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ class Pictures:
         for run in filter(values_of_a_fit, runs):
             about = run.arrays["x"], run.arrays["h"], np.array(values_of_a_fit(run))
             groups[run.config["loss"], *(each.tobytes() for each in about)].append(run)
-        self._datasets, self.points = datasets, dict[str, int]()
+        self._datasets = datasets
+        self.points = dict[str, int]()
         self._scales = [_scales(group) for group in groups.values()]
         self._place = {run: place for place, group in enumerate(groups.values()) for run in group}
         self.frames = [_frame(g[0], *s) for g, s in zip(groups.values(), self._scales, strict=True)]
@@ -73,7 +76,8 @@ class Pictures:
         """Return a run's first datasets, and its fits to them at these grid indices."""
         if (place := self._place.get(run)) is None:
             return None
-        (x, y), arrays = self._scales[place], run.arrays
+        x, y = self._scales[place]
+        arrays = run.arrays
         fits = arrays["plane_fits"] if has_plane(run) else arrays["fits"][..., _order(run)]
         t = arrays["dataset_t"][: min(self._datasets, len(fits))]
         across = arrays["dataset_x"][: len(t)]
@@ -114,7 +118,8 @@ def _frame(run: Run, x: _Scale, y: _Scale) -> dict[str, Any]:
         axes = {"axes": ["x₁", "x₂"], "ticks": [x.ticks(), x.ticks()]}
         key = {"key": y.ticks(), "classifies": LOSSES[run.config["loss"]].classifies}
         return axes | key | {"kind": "plane", "h": y.encode(run.arrays["plane_h"])}
-    several, order = along_x.has_several_inputs(run), _order(run)
+    several = along_x.has_several_inputs(run)
+    order = _order(run)
     return {
         "kind": "dots" if several else "line",
         "axes": ["h(x)" if several else "x", "t"],

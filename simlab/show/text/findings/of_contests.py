@@ -39,17 +39,21 @@ def outcome(contest: Contest, where: Mapping[str, Any] | None = None) -> Iterato
 
 def reason(standing: Standing, where: Mapping[str, Any] | None = None) -> Claim:
     """Say by how much a run is worse than the best one, and which parts of its loss make it so."""
-    run, term, gap = standing.run, standing.rule.term, standing.contrast
+    run = standing.run
+    term = standing.rule.term
+    gap = standing.contrast
     found = {"where": where, "run": run.name, "of": run.name, "term": term}
     numbers = {"diff": gap.diff, "diff_se": gap.se}
     if not isinstance(standing.rule.best(run), str):
         return {"kind": "further-from-target", **found, **numbers}
-    own, leader = Model(run, standing.index), Model(standing.leader, standing.leader_index)
+    own = Model(run, standing.index)
+    leader = Model(standing.leader, standing.leader_index)
     gaps = standing.clear_gaps() if run.best.reliable else {}
     sides: Claim = {"higher": [], "lower": []}
-    for part in gaps if any(each > 0 for each in gaps.values()) else []:
-        side = "higher" if gaps[part] > 0 else "lower"
-        sides[side].append(own.clause(part, side, **leader.number(part, "leader")))
+    if any(each > 0 for each in gaps.values()):
+        for part in gaps:
+            side = "higher" if gaps[part] > 0 else "lower"
+            sides[side].append(own.clause(part, side, **leader.number(part, "leader")))
     # On a table, the parts are those of fits to N rows.
     rows = run.config["N"] if term == "all_rows_loss" and sides["higher"] else None
     return {"kind": "worse", **found, **numbers, **sides, "rows": rows}
@@ -67,7 +71,8 @@ def leaders_of(contest: Contest) -> list[str]:
 
 def winners(comparison: Comparison, called: Mapping[str, str]) -> Iterator[Claim]:
     """Say who wins the contests of a sweep. Runs that are `called` alike are one model."""
-    contests, keys = comparison.contests, comparison.among
+    contests = comparison.contests
+    keys = comparison.among
     decided = [contest for contest in contests if leaders_of(contest)]
     if len(contests) == 1:
         yield from outcome(contests[0], condition(comparison, contests[0]))

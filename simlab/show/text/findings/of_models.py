@@ -8,7 +8,8 @@ from simlab.show.text.findings.claims import Claim, Model
 
 def claim(model: Model, contest: Contest) -> Claim | None:
     """Return the finding on a model of a contest's run, or nothing if its loss is not split."""
-    run, leader = model.run, Model(*contest.best_model)
+    run = model.run
+    leader = Model(*contest.best_model)
     parts = [part for part in summands(run.terms) if part != "noise"]
     if len(parts) != 2 or not set(parts) <= leader.run.terms.keys():
         return None

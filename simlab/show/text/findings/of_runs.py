@@ -23,7 +23,8 @@ _REMEDIES_AFTER_A_GRID = {"bias": "another kind of model", "variance": "more dat
 def claims(comparison: Comparison) -> Iterator[Claim]:
     """Yield what the one run of a comparison found, the most important first."""
     (run,) = comparison.runs
-    best, K = Model.best_of(run), len(run.values)
+    best = Model.best_of(run)
+    K = len(run.values)
     trend = Trend(run.param, run.values.tolist(), [Model(run, k) for k in range(K)])
     yield from of_methods.faults(comparison)
     yield from _value(best)
@@ -43,7 +44,8 @@ def claims(comparison: Comparison) -> Iterator[Claim]:
 
 def _value(best: Model) -> Iterator[Claim]:
     """Give the user's own terms and the loss, at the best grid value."""
-    run, term = best.run, best.run.record.ranked_by
+    run = best.run
+    term = best.run.record.ranked_by
     own = [name for name in asked_terms(run) if name not in NAMES]
     losses = [*shared_terms([run]), *(["expected_loss"] * (term != "all_rows_loss"))]
     powers = [name for name, kind in run.terms.items() if kind.best == "highest" and kind.estimand]
@@ -62,7 +64,8 @@ def _value(best: Model) -> Iterator[Claim]:
 
 def _parts(model: Model) -> Iterator[Claim]:
     """Split the loss of a simulation, and name the larger part with what can lower it."""
-    run, parts = model.run, summands(model.run.terms)
+    run = model.run
+    parts = summands(model.run.terms)
     if not parts or not all(map(model.is_reliable, parts)):
         return
     found = {"kind": "parts", "terms": [model.clause(part, "part") for part in parts]}
@@ -80,7 +83,8 @@ def _training_error(run: Run) -> Iterator[Claim]:
     """If the study shows the training error, say where that would lead, if it is clearly wrong."""
     if "train_error" not in asked_terms(run) or not np.isfinite(run.column("train_error")).any():
         return
-    best, lowest = Model.best_of(run), Model(run, int(np.nanargmin(run.column("train_error"))))
+    best = Model.best_of(run)
+    lowest = Model(run, int(np.nanargmin(run.column("train_error"))))
     is_sound = lowest.is_reliable("train_error") and lowest.is_reliable("expected_loss")
     if is_sound and lowest.exceeds(best, "expected_loss") and best.exceeds(lowest, "train_error"):
         terms = ["train_error", "expected_loss"]
@@ -91,15 +95,15 @@ def _training_error(run: Run) -> Iterator[Claim]:
 def _tuning(model: Model) -> Iterator[Claim]:
     if not (parameter := model.run.record.tuned):
         return
-    choices = model.run.choices
-    median = choices["lambda"][(choices["share"].cumsum() >= 0.5).idxmax()]
+    median = model.run.choices["lambda"][(model.run.choices["share"].cumsum() >= 0.5).idxmax()]
     terms = [model.clause(t) for t in ("tuning_cost", "edge_share") if t in model.run.terms]
     yield {"kind": "tuning", "key": parameter, "median": float(median), "terms": terms}
 
 
 def criteria(model: Model, where: dict[str, Any] | None = None) -> Iterator[Claim]:
     """Say whether each criterion is right on average, and if it cannot follow the single fit."""
-    biases, blind = [], {}
+    biases = []
+    blind = {}
     for name in ERROR_ESTIMATES:
         if model.is_reliable(bias := f"{name}.bias"):
             low, high = model.value(bias, "ci_low"), model.value(bias, "ci_high")

@@ -51,7 +51,7 @@ def _nearest(sweep: RunSet, answer: SolvedValue) -> Model:
 
 def _claim(sweep: RunSet, answer: SolvedValue) -> Claim:
     assert sweep.solution is not None
-    number, solution = answer.number, sweep.solution
+    number = answer.number
     nearest = _nearest(sweep, answer)
     start, end = map(number, answer.searched)
     found = {"where": answer.point, "of": nearest.run.name, "start": start, "end": end}
@@ -65,7 +65,7 @@ def _claim(sweep: RunSet, answer: SolvedValue) -> Claim:
             {"kind": "between", "start": number(a), "end": number(b)} for a, b in answer.brackets
         ]
         return {"kind": answer.outcome, **found, "crossings": pairs}
-    found |= {"nearest": number(answer.nearest), **nearest.number(solution.term)}
+    found |= {"nearest": number(answer.nearest), **nearest.number(sweep.solution.term)}
     if answer.outcome == "never" and answer.noise is not None:
         return {"kind": "under-the-noise", **found, "noise": answer.noise}
     return {"kind": answer.outcome, **found}

@@ -16,16 +16,18 @@ from simlab.study.storage.run import Run
 
 def claims(comparison: Comparison, called: Mapping[str, str]) -> Iterator[Claim]:
     """Yield what the runs found, the most important first. Sentences have them `called` so."""
-    runs, leader = comparison.runs, _leader(comparison)
+    runs = comparison.runs
+    leader = _leader(comparison)
     winners = list(of_contests.winners(comparison, called))
     if curves := learning_curves(runs):
         yield from of_tables.of_curves(curves)
         yield from winners
         return
+    diagnosis = of_tables.diagnosis(leader, is_named=True) if leader.record.table else []
     yield from of_methods.faults(comparison)
     if len(comparison.every_contest) == 1 and not comparison.contests:
         yield _repeats(runs)
-        yield from of_tables.diagnosis(leader, is_named=True) if leader.record.table else []
+        yield from diagnosis
         return
     # Two values of a number of the model are two rivals, and no curve.
     keys = comparison.along or (swept_numbers(runs) if len(runs) > 2 else [])
@@ -40,13 +42,14 @@ def claims(comparison: Comparison, called: Mapping[str, str]) -> Iterator[Claim]
     if not (winners or trends or comparison.contests):
         aspects = different_aspects(runs) or ["terms"]
         yield {"kind": "no-rivals", "count": len(runs), "aspects": aspects}
-    yield from of_tables.diagnosis(leader, is_named=True) if leader.record.table else []
+    yield from diagnosis
     yield from of_methods.assurances(comparison)
     for trend in trends:
         yield from _course(trend, own, is_alone=len(trends) == 1, is_ranked=bool(winners))
     if comparison.is_one_contest:
         powers = [name for name in telling_terms(leader) if leader.terms[name].measure == "power"]
-        yield from _range(runs, powers[0]) if powers and not (own or trends) else []
+        if powers and not (own or trends):
+            yield from _range(runs, powers[0])
         worse = comparison.contests[0].with_verdict("worse")
         yield from map(of_contests.reason, worse[: 1 if trends else 2])
         yield from of_runs.criteria(Model.best_of(leader))
@@ -56,14 +59,15 @@ def claims(comparison: Comparison, called: Mapping[str, str]) -> Iterator[Claim]
 
 def _course(trend: Trend, told: list[str], is_alone: bool, is_ranked: bool) -> Iterator[Claim]:
     """Describe the course along one number, without the terms that are `told` already."""
-    first, loss = trend.models[0], trend.loss
+    first = trend.models[0]
+    loss = trend.loss
     terms = [name for name in telling_terms(first.run) if name not in (*told, loss)]
     losses = [] if loss in told else [loss]
+    if is_alone:
+        yield from trend.sources()
     if not is_alone or (is_ranked and trend.peak(loss) is None):
-        yield from trend.sources() if is_alone else []
         yield from trend.claim([*losses, *terms][:3])
         return
-    yield from trend.sources()
     yield from of_runs.criteria(first, trend.at(0))
     yield from trend.claim(losses)
     yield from trend.cause()

@@ -44,7 +44,8 @@ def _advice(run: Run) -> Iterator[Claim]:
 
 def _bias_or_variance(run: Run, is_named: bool) -> Claim:
     """Say which part of the loss is the larger, with the share of the variance."""
-    model, parts = Model.best_of(run), summands(run.terms)
+    model = Model.best_of(run)
+    parts = summands(run.terms)
     found = {"run": run.name if is_named else None, "rows": run.config["N"]}
     if not parts:
         return {"kind": "no-split", **found}
@@ -61,10 +62,12 @@ def _bias_or_variance(run: Run, is_named: bool) -> Claim:
 
 def _more_rows(run: Run) -> Claim:
     """Say what the last doubling of rows gained."""
-    model, table = Model.best_of(run), run.record.table
+    model = Model.best_of(run)
+    table = run.record.table
     if not (table and model.is_reliable("gain") and model.is_reliable("all_rows_loss")):
         return {"kind": "no-gain-known"}
-    loss, gain = model.value("all_rows_loss"), _interval(model, "gain")
+    loss = model.value("all_rows_loss")
+    gain = _interval(model, "gain")
     if min(loss, loss + gain.value) <= run.record.rounding_level:
         is_whole = loss <= run.record.rounding_level
         return {"kind": "rows-cannot-help", "rows": table.pool_rows // (1 if is_whole else 2)}
@@ -72,7 +75,8 @@ def _more_rows(run: Run) -> Claim:
 
 
 def _last_step(curve: LearningCurve) -> Claim:
-    (before, last), gain = curve.runs[-2:], Interval.of(curve.last_step)
+    before, last = curve.runs[-2:]
+    gain = Interval.of(curve.last_step)
     if curve.doubles_to_all_rows and "gain" in before.terms and len(before.values) == 1:
         gain = _interval(Model(before, 0), "gain")
     loss = Model.best_of(before).value("expected_loss")
@@ -83,7 +87,8 @@ def _last_step(curve: LearningCurve) -> Claim:
 
 def _gain(gain: Interval, loss: float, before: int, rows: int) -> Claim:
     """Judge a gain, as a share of the `loss` before it."""
-    sizes, share = {"before": before, "rows": rows}, _share(gain, loss)
+    sizes = {"before": before, "rows": rows}
+    share = _share(gain, loss)
     # Where the rows change nothing, the gain is made of rounding.
     if max(-share["low"], share["high"]) <= 1e-6:
         return {"kind": "rows-change-nothing", **sizes}

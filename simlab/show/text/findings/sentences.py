@@ -97,7 +97,8 @@ class Sentences:
         return catalogue(self.words.lang).templates[kind]
 
     def _written(self, claim: Claim, name: str, form: str) -> str:
-        value, words = claim[name], self.words
+        value = claim[name]
+        words = self.words
         se = claim.get("se" if name == "estimate" else f"{name}_se", 0.0)
         forms: dict[str, Callable[[], str]] = {
             "error": lambda: with_error(value, se),

@@ -14,7 +14,8 @@ from simlab.simulation.metrics.sources import EFFECTS
 from simlab.study.storage.run import Run
 
 # A term follows a power of N if no value lies further than this factor from that line.
-_NEAR_A_POWER, _FEWEST_FOR_A_POWER = 1.25, 4
+_NEAR_A_POWER = 1.25
+_FEWEST_FOR_A_POWER = 4
 _FACTORS = ("the inputs", "the noise", "the learner's seed")
 # A part is "most" of a change in the loss if it has over this share of it.
 _MOST = 2 / 3
@@ -114,7 +115,9 @@ class Trend:
         return self.models[i].number(term, name) | {f"{name}_at": self.at(i)}
 
     def _course(self, term: str) -> Claim:
-        first, last, column = self.models[0], self.models[-1], self._column(term)
+        first = self.models[0]
+        last = self.models[-1]
+        column = self._column(term)
         found = {"term": term, "of": last.run.name}
         found |= self._point(term, "first", 0) | self._point(term, "last", -1)
         if (i := self._turn(term, 1)) is not None:
@@ -137,7 +140,8 @@ class Trend:
 
     def power_law(self) -> Iterator[Claim]:
         """Give the rate at which a loss without noise falls with N, if it follows a power."""
-        term, x = self.loss, np.array(self.values, float)
+        term = self.loss
+        x = np.array(self.values, float)
         are_reliable = all(model.is_reliable(term) for model in self.models)
         if self.key != "N" or len(x) < _FEWEST_FOR_A_POWER or not are_reliable:
             return
@@ -158,14 +162,17 @@ class Trend:
         sound = self._reliable_for([loss])
         if len(sound.models) < 2 or loss not in ("expected_loss", "excess_loss"):
             return
-        losses, peak = sound._column(loss), sound._turn(loss, 1)
+        losses = sound._column(loss)
+        peak = sound._turn(loss, 1)
         low, high = sorted((0, len(losses) - 1), key=losses.__getitem__)
         if peak is not None:
             low, high = int(losses[:peak].argmin()), peak
         elif sound._turn(loss, -1) is not None:
             return
         top, bottom = sound.models[high], sound.models[low]
-        for part in summands(top.run.terms) if top.exceeds(bottom, loss) else []:
+        if not top.exceeds(bottom, loss):
+            return
+        for part in summands(top.run.terms):
             if not (top.is_reliable(part) and bottom.is_reliable(part)):
                 continue
             change = top.value(part) - bottom.value(part)
@@ -191,7 +198,8 @@ class Trend:
 
     def avoided_peak(self) -> Iterator[Claim]:
         """Name a peak that a fixed grid value has, and that the best values do not have."""
-        runs, loss = [model.run for model in self.models], self.loss
+        runs = [model.run for model in self.models]
+        loss = self.loss
         if len({run.values.tobytes() for run in runs}) > 1 or self.peak(loss) is not None:
             return
         for k in (0, len(runs[0].values) - 1):
