@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from simlab.core.keys import differing
+from simlab.core.terms import estimands_of, ranking_measure, terms_of_estimand
 from simlab.core.user_code.plugins import without_folder
 from simlab.study.storage.run import Run
 from simlab.tables.description import SAME_ROWS
@@ -31,14 +32,14 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
     tables = (run.record.table for run in runs)
     is_one_file = len({each and (each.sha256, each.rows, each.sheet) for each in tables}) == 1
     is_at_all_rows = all(run.record.ranked_by == "all_rows_loss" for run in runs)
-    functions = _Functions(runs)
-    found = []
-    for run in runs:
-        aspects = functions.of(run)
+    needs_one_level = any(map(_gains_by_a_lower_level, runs))
+    found = _functions(runs)
+    for run, aspects in zip(runs, found, strict=True):
         aspects["noise levels"] = aspects.pop("noise", None)
         aspects |= {"losses": run.config["loss"]} | run.problem.aspects
         aspects["sample sizes"] = None if is_at_all_rows else run.config.get("N")
         aspects["null values"] = run.config.get("null_value") or None
+        aspects["levels"] = run.config.get("level") if needs_one_level else None
         if table := run.record.table:
             aspects["targets"] = table.target if is_one_file else None
         if is_one_file:
@@ -47,31 +48,38 @@ def _aspects(runs: Sequence[Run]) -> list[dict[str, Any]]:
             # A generator is known by its code, wherever its file lies.
             named = {key: without_folder(value) for key, value in keys.items()}
             aspects["data generators"] = [named, run.record.code.get("data")]
-        found.append(aspects)
     return found
 
 
-class _Functions:
-    """Tells functions such as h apart by their values, as one can be written in many ways."""
+def _gains_by_a_lower_level(run: Run) -> bool:
+    """Return whether an estimand is ranked by its width or its power, as it has no estimate."""
+    for estimand in estimands_of(run.terms):
+        names = terms_of_estimand(run.terms, estimand)
+        measure = ranking_measure(names)
+        if measure and run.terms[names[measure]].rewards_invalid:
+            return True
+    return False
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self._known: dict[str, str] = {}
-        for run in runs:
-            for name, (array, _) in run.problem.functions.items():
-                # A method that only estimates has no values along x.
-                if (key := self._key(run, name)) not in self._known and array in run.arrays:
-                    values = run.arrays[array]
-                    size = np.abs(values).max() or 1
-                    self._known[key] = f"{size:.9g} {(np.round(values / size, 9) + 0.0).tolist()}"
 
-    def of(self, run: Run) -> dict[str, Any]:
-        keys = {name: self._key(run, name) for name in run.problem.functions}
-        return {name: self._known.get(key, key) for name, key in keys.items()}
+def _functions(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """Describe each run's functions by their values, as h can be written in many ways."""
+    known: dict[str, str] = {}
+    for run in runs:
+        for name, (array, _) in run.problem.functions.items():
+            source = _source(run, name)
+            # A method that only estimates has no values along x.
+            if source not in known and array in run.arrays:
+                values = run.arrays[array]
+                size = np.abs(values).max() or 1
+                shape = np.round(values / size, 9) + 0.0  # which turns −0 into 0
+                known[source] = f"{size:.9g} {shape.tolist()}"
+    sources = ({name: _source(run, name) for name in run.problem.functions} for run in runs)
+    return [{name: known.get(text, text) for name, text in own.items()} for own in sources]
 
-    @staticmethod
-    def _key(run: Run, name: str) -> str:
-        code = {key: digest for key, digest in run.record.code.items() if key in ("h", "noise")}
-        return _as_text([run.problem.functions[name], code])
+
+def _source(run: Run, function: str) -> str:
+    code = {key: digest for key, digest in run.record.code.items() if key in ("h", "noise")}
+    return _as_text([run.problem.functions[function], code])
 
 
 def _as_text(value: Any) -> str:

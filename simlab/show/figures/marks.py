@@ -1,4 +1,4 @@
-"""Draw estimates as lines or points with their intervals, and mark the unreliable ones."""
+"""Draw estimates as lines or points, with their intervals, slopes and marks of doubt."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -10,7 +10,10 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from simlab.core.arrays import Array, Mask
+from simlab.core.arrays import Array
+from simlab.core.errors import InputError
+from simlab.core.inference.slope import log_log_slope
+from simlab.core.words import with_error
 from simlab.show.figures import scales
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.scales import GridAxis
@@ -21,7 +24,8 @@ from simlab.study.storage.run import Run
 _HATCH: Any = {"facecolor": "0.96", "edgecolor": "0.8", "hatch": "///", "linewidth": 0}
 _FEW_POINTS = 12
 TARGET: Any = {"color": "0.25", "linewidth": 0.7, "linestyle": (0, (4, 2)), "zorder": 1}
-UNRELIABLE, _ZERO = "unreliable mean", "0, or under the scale"
+UNRELIABLE = "unreliable mean"
+_ZERO = "0, or under the scale"
 
 
 def draw_lines(
@@ -92,27 +96,23 @@ def draw_targets(
     kinds = [run.terms[term] for run in runs for term in terms if term in run.terms]
     targets = {kind.target: kind for kind in kinds if kind.target is not None}
     for target, kind in targets.items():
-        canvas.add_to_legend(
-            "target", (panel.axhline if across else panel.axvline)(target, **TARGET)
-        )
+        draw_line = panel.axhline if across else panel.axvline
+        canvas.add_to_legend("target", draw_line(target, **TARGET))
         canvas.describe(f"The dashed line at {target:g} is the target of the {kind.label}.")
     return list(targets) if all(kind.target is not None for kind in kinds) else []
 
 
 def hatch_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
     """Hatch each range of values that has unreliable rows, out to halfway to its neighbours."""
-    reliable, limits = rows.groupby("value")["reliable"].all(), panel.get_xlim()
+    reliable = rows.groupby("value")["reliable"].all()
+    limits = panel.get_xlim()
     x = axis.position(reliable.index.to_numpy(dtype=float))
     edges = scales.cell_edges(x, axis.scale == "log") if len(x) > 1 else limits
-    for start, stop in true_ranges(~reliable.to_numpy()):
+    changes = np.flatnonzero(np.diff(np.pad(~reliable.to_numpy(), 1)))
+    for start, stop in changes.reshape(-1, 2):
         span = panel.axvspan(edges[start], edges[stop], zorder=0, **_HATCH)
         canvas.add_to_legend(UNRELIABLE, span)
     panel.set_xlim(limits, auto=None)
-
-
-def true_ranges(marked: Mask) -> np.ndarray:
-    """Return the start and stop indices (n, 2) of the n ranges in which a mask is true."""
-    return np.flatnonzero(np.diff(np.pad(marked, 1))).reshape(-1, 2)
 
 
 def cross_unreliable(canvas: Canvas, panel: Axes, axis: GridAxis, rows: pd.DataFrame) -> None:
@@ -133,8 +133,9 @@ def scale_losses(
         rows = pd.concat(frames)
         ends = [*targets, *rows["estimate"], *rows[rows["reliable"]][["ci_low", "ci_high"]].stack()]
         low, high = np.nanmin(ends), np.nanmax(ends)
-        for panel in canvas.panels if high > low else []:
-            canvas.limit_y(panel, low - 0.05 * (high - low), high + 0.05 * (high - low))
+        if high > low:
+            for panel in canvas.panels:
+                canvas.limit_y(panel, low - 0.05 * (high - low), high + 0.05 * (high - low))
         return
     if (found := scales.loss_range(frames, canvas.options.logy)) is None:
         return
@@ -184,3 +185,39 @@ def label_rows(canvas: Canvas, panel: Axes, labels: list[str]) -> None:
     panel.set_axisbelow(True)
     # Long row labels leave little width for numbers.
     panel.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+
+
+def draw_slopes(
+    canvas: Canvas,
+    panel: Axes,
+    axis: GridAxis,
+    rows: pd.DataFrame,
+    styles: Mapping[Any, LineStyle],
+    names: Mapping[Any, str],
+) -> None:
+    """If the option `slope` is set, fit a line to each `series`, and write its slope by it."""
+    if not canvas.options.slope:
+        return
+    rows = rows[(rows["value"] > 0) & (rows["estimate"] > 0) & np.isfinite(rows["se"])]
+    series = [(name, own) for name, own in rows.groupby("series") if own["value"].nunique() > 1]
+    if not series:
+        raise InputError("slope: needs a line with two points above 0. Sweep a number, such as N.")
+    # The free corner is on the left: under falling lines, and over rising ones.
+    is_falling = series[0][1].sort_values("value")["estimate"].diff().sum() < 0
+    corner = 0.03, 0.03 if is_falling else 0.97
+    for place, (name, own) in enumerate(series):
+        x, y, se = (own[column].to_numpy(float) for column in ("value", "estimate", "se"))
+        line = log_log_slope(x, y, se)
+        colour = styles[name].colour
+        ends = np.array([x.min(), x.max()])
+        heights = line.factor * ends**line.slope
+        panel.plot(axis.position(ends), heights, color=colour, lw=0.5, alpha=0.7)
+        mark = "" if own["reliable"].all() else f" ({canvas.words.say('unreliable')})"
+        text = f"{canvas.words.say('slope')} {with_error(line.slope, line.se)}{mark}"
+        lines = (len(series) if is_falling else 0) - 1 - place
+        offset: Any = {"xytext": (0, 1.3 * lines), "textcoords": "offset fontsize", "color": colour}
+        panel.annotate(
+            text.replace("-", "−"), corner, xycoords="axes fraction", va="bottom", **offset
+        )
+        which = ", ".join(filter(None, [panel.get_title(), names[name]]))
+        canvas.findings.append(f"{which}: {text}" if which else text)

@@ -9,6 +9,9 @@ import jinja2
 import simlab
 from simlab.show.reports import escaping
 
+# LaTeX needs its braces for itself.
+_LATEX_MARKS = ("<%", "%>", "<<", ">>", "<#", "#>")
+
 
 def render(template: str, **content: object) -> str:
     """Fill in one of the files in templates/, and return the text."""
@@ -17,10 +20,7 @@ def render(template: str, **content: object) -> str:
 
 @functools.cache
 def _environment(for_latex: bool) -> jinja2.Environment:
-    # LaTeX needs its braces for itself.
-    marks = (
-        ("<%", "%>", "<<", ">>", "<#", "#>") if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
-    )
+    marks = _LATEX_MARKS if for_latex else ("{%", "%}", "{{", "}}", "{#", "#}")
     environment = jinja2.Environment(
         *marks,
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -29,11 +29,7 @@ def _environment(for_latex: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.policies["json.dumps_kwargs"] = {
-        "separators": (",", ":"),
-        "ensure_ascii": False,
-        "sort_keys": False,
-    }
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.globals["version"] = simlab.__version__
     environment.filters |= {"tex": escaping.latex, "md": escaping.markdown}
     environment.filters |= {"fenced": escaping.fenced, "data_uri": _data_uri}

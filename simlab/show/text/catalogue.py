@@ -12,7 +12,8 @@ from pathlib import Path
 import yaml
 
 ENGLISH = "en"
-_FOLDER, _FINDINGS = Path(__file__).parent / "languages", "findings.yaml"
+_FOLDER = Path(__file__).parent / "languages"
+_FINDINGS = "findings.yaml"
 LANGUAGES = tuple(sorted(path.parent.name for path in _FOLDER.glob(f"*/{_FINDINGS}")))
 # What stands between the parts of a compound label, from the loosest bond to the tightest.
 _JOINS = ("; ", ", ", " = ", " + ")
@@ -20,7 +21,6 @@ _BLANK = re.compile(r"\{(\w+)\}")
 _NUMBERS = {"count": r"[\d,]+", "total": r"[\d,]+", "share": r"[\d.e+-]+%?"}
 # A sentence ends at a point and a space, and the code of a note stands alone.
 _END = re.compile(r"(?<=[^\s.]\.) |(?<=\.\)) (?=\[)| (?=\[[a-z-]+\]$)")
-_CODE = re.compile(r"\[[a-z-]+\]")
 
 
 def sentences_of(text: str) -> list[str]:
@@ -53,16 +53,12 @@ class Catalogue:
         patterns = []
         for phrase in sorted(with_blanks, key=lambda each: -len(_BLANK.sub("", each))):
             # A label must not take in the whole of a list of labels.
-            anything = (
-                ".*?"
-                if phrase.endswith((".", ")")) or re.search("[,:]", phrase)
-                else "(?:(?![,;] ).)*?"
-            )
+            is_label = not (phrase.endswith((".", ")")) or re.search("[,:]", phrase))
+            anything = "(?:(?![,;] ).)*?" if is_label else ".*?"
             parts = _BLANK.split(phrase)
             parts[::2] = map(re.escape, parts[::2])
             parts[1::2] = (f"({_NUMBERS.get(name, anything)})" for name in parts[1::2])
-            pattern = "".join(parts)
-            patterns.append((re.compile(pattern, re.DOTALL), phrase))
+            patterns.append((re.compile("".join(parts), re.DOTALL), phrase))
         return patterns
 
     def lookup(self, text: str) -> str | None:
@@ -94,11 +90,6 @@ class Catalogue:
         if not self.phrases:
             return text
         return " ".join(self.lookup(each) or each for each in self._pieces(text))
-
-    def lacking(self, text: str) -> list[str]:
-        """Return those sentences of a text that have no translation."""
-        pieces = (each for each in self._pieces(text) if each and not _CODE.fullmatch(each))
-        return [each for each in pieces if self.lookup(each) is None]
 
     def _pieces(self, text: str) -> list[str]:
         """Split a text into sentences. One may quote an error that has sentences of its own."""

@@ -67,9 +67,8 @@ def value_label(key: str, value: Any, runs: Sequence[Run] = ()) -> str:
     if is_reference(value):
         # A function goes by its name alone, unless another of the runs has one of that name.
         name = text.rpartition(":")[2]
-        namesakes = {
-            str(run.point.get(key)) for run in runs if str(run.point.get(key)).endswith(f":{name}")
-        }
+        others = {str(run.point.get(key)) for run in runs}
+        namesakes = [each for each in others if each.endswith(f":{name}")]
         text = name if len(namesakes) < 2 else text
     if key in (*CONFIG_GROUPS, "learner.by", "learner.of") and text.isidentifier():
         return _OPTIONS.get(text, text.replace("_", " "))
@@ -112,8 +111,11 @@ def has_root(result: Run) -> bool:
 
 
 def short_grid_value(result: Run, index: int, name: str | None = None) -> str:
-    """`ln λ = −0.3`, or `depth = 4`."""
-    value, name = float(result.values[index]), name or key_label(result.param)
+    """`ln λ = −0.3`, or `depth = 4`. It is empty for a run without a grid."""
+    if not has_grid(result):
+        return ""
+    value = float(result.values[index])
+    name = name or key_label(result.param)
     if result.param in SYMBOLS and value > 0:
         return f"ln {name} = {round(math.log(value), 2):zg}".replace("= -", "= −")
     return f"{name} = {short(value)}"

@@ -20,7 +20,7 @@ from simlab.core.user_code.plugins import plainly
 from simlab.core.words import between, short, with_error
 from simlab.engines.metrics.criteria import ERROR_ESTIMATES
 from simlab.results.comparison import Comparison
-from simlab.results.contest import Standing
+from simlab.results.contest import Standing, best_first
 from simlab.results.solutions import solved_runs, with_solved_term
 from simlab.show.text.labels import SYMBOLS, has_grid, has_root, symbol
 from simlab.show.text.wording import Wording
@@ -38,6 +38,7 @@ _IN_WORDS = (
     "L to settle",
     "share of the loss",
 )
+_HEADINGS = ("run", "term", "estimate", "diff", "size", "datasets", *_IN_WORDS)
 # The parts add up to the difference in the expected loss, and to no other.
 _BEFORE_A_PART = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss": "at N, more"}
 
@@ -45,9 +46,8 @@ _BEFORE_A_PART = {"expected_loss": "from", "excess_loss": "from", "all_rows_loss
 def shown_terms(run: Run) -> list[str]:
     """Return a run's main terms. The missing share is there only if it is not 0."""
     shown = main_terms(run.terms, run.record.ranked_by)
-    return [
-        name for name in shown if run.terms[name].measure != "missing" or run.column(name).any()
-    ]
+    missing = [name for name in shown if run.terms[name].measure == "missing"]
+    return [name for name in shown if name not in missing or run.column(name).any()]
 
 
 def leading_terms(run: Run) -> list[str]:
@@ -71,9 +71,8 @@ def _by_estimand(row: dict[str, str], run: Run, runs: Sequence[Run]) -> list[dic
     if max(len(estimands_of(each.terms)) for each in runs) < 2:
         return [row]
     kinds = {name: run.terms[name] for name in row if name in run.terms}
-    others = {
-        name: text for name, text in row.items() if name not in kinds or not kinds[name].estimand
-    }
+    of_estimands = {name for name, kind in kinds.items() if kind.estimand}
+    others = {name: text for name, text in row.items() if name not in of_estimands}
     names = {name: text for name, text in others.items() if name not in kinds and text}
     rows: list[dict[str, str]] = []
     for estimand in estimands_of(run.terms):
@@ -110,11 +109,8 @@ def grid_table(
     values = result.values
     reliable = result.term(result.record.ranked_by)["reliable"].to_numpy()
     shown = set(np.linspace(0, len(values) - 1, min(most_rows, len(values))).round().astype(int))
-    shown |= {
-        result.best_index,
-        *np.flatnonzero(~reliable)[:1],
-        *np.flatnonzero(np.isin(values, at)),
-    }
+    first_unreliable = np.flatnonzero(~reliable)[:1]
+    shown |= {result.best_index, *first_unreliable, *np.flatnonzero(np.isin(values, at))}
     names = (*leading_terms(result), "test_error", "all_rows_loss", *cited)
     terms = {name: result.term(name) for name in names}
     rows = []
@@ -131,7 +127,8 @@ def grid_table(
 
 def sweep_table(comparison: Comparison, cited: Sequence[str] = ()) -> pd.DataFrame:
     """A row per run, at its best grid value. The `cited` terms are among the columns."""
-    rows, runs = [], comparison.in_reading_order
+    rows = []
+    runs = comparison.in_reading_order
     any_unreliable = not all(run.best.reliable for run in runs)
     terms = list(dict.fromkeys(name for run in runs for name in leading_terms(run)))
     # Runs with different losses have different parts, which go before their sum.
@@ -160,13 +157,15 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
         overall = [comparison.standings[run] for run in contest.runs]
         by_rule = contest.by_rule if len(contest.by_rule) > 1 else [overall]
         for standings in by_rule:
-            ordered = sorted(standings, key=lambda s: (s.verdict != "best", s.contrast.diff))
-            rows += [_standing_row(comparison, each, len(by_rule) > 1) for each in ordered]
+            rows += [_standing_row(comparison, s, len(by_rule) > 1) for s in best_first(standings)]
     return _without_empty_columns(pd.DataFrame(rows).fillna(""))
 
 
 def _standing_row(comparison: Comparison, standing: Standing, names_term: bool) -> dict[str, str]:
-    run, index, term, gap = standing.run, standing.index, standing.rule.term, standing.contrast
+    run = standing.run
+    index = standing.index
+    term = standing.rule.term
+    gap = standing.contrast
     row = {"run": run.name, "term": term if names_term else "", "verdict": standing.verdict}
     row["best at"] = _best_at(run, index)
     row["estimate ± se" if names_term else term] = cell(run.row(term, index))
@@ -174,8 +173,7 @@ def _standing_row(comparison: Comparison, standing: Standing, names_term: bool) 
     if run.column(missing).any():
         row["missing" if names_term else missing] = cell(run.row(missing, index))
     start = _BEFORE_A_PART.get(term)
-    gaps = {"diff": with_error(gap.diff, gap.se)}
-    gaps["diff"] += "" if run.column(term, "reliable")[index] else f" {MARK}"
+    gaps = {"diff": marked(with_error(gap.diff, gap.se), run.column(term, "reliable")[index])}
     for part in comparison.parts if start else []:
         has_part = all(part in summands(each.terms) for each in (run, standing.leader))
         is_shown = has_part and (part != "noise" or standing.gap(part)[0])
@@ -195,7 +193,7 @@ def solution_table(sweep: RunSet) -> pd.DataFrame:
     assert sweep.solution is not None
     rows = []
     for answer in sweep.solution.answers:
-        value, low, high = (answer.number(each) for each in (answer.value, answer.low, answer.high))
+        value, low, high = map(answer.number, (answer.value, answer.low, answer.high))
         form = ",.0f" if answer.is_whole else ".4g"
         row = {key: short_name(v) for key, v in answer.point.items() if v is not None}
         row[sweep.solution.key] = "" if answer.value is None else f"{value:{form}}"
@@ -207,12 +205,13 @@ def solution_table(sweep: RunSet) -> pd.DataFrame:
 def search_table(sweep: RunSet) -> pd.DataFrame:
     """A row for each run of a search, in the order of the key."""
     assert sweep.solution is not None
-    key, term, rows = sweep.solution.key, sweep.solution.term, []
+    key = sweep.solution.key
+    rows = []
     for answer in sweep.solution.answers:
         runs = solved_runs(with_solved_term(sweep), answer)
         for run in sorted(runs, key=lambda run: run.point[key]):
             row = {name: short_name(v) for name, v in run.point.items() if v is not None}
-            row[term] = cell(run.row(term, run.best_index))
+            row[sweep.solution.term] = cell(run.row(sweep.solution.term, run.best_index))
             rows.append(row | {"datasets": f"{run.record.datasets:,}"})
     return pd.DataFrame(rows).fillna("")
 
@@ -232,27 +231,15 @@ def settings_table(comparison: Comparison) -> pd.DataFrame:
 def translated(cells: pd.DataFrame, words: Wording) -> pd.DataFrame:
     """Return a table with simlab's own words in another language. Names of terms stay as keys."""
     said = cells.assign(**{name: cells[name].map(words.say) for name in _IN_WORDS if name in cells})
-    return said.rename(columns=lambda name: words.say(name) if _is_heading(name) else name)
-
-
-def _is_heading(name: str) -> bool:
-    return " " in name or name in (
-        "run",
-        "term",
-        "estimate",
-        "diff",
-        "size",
-        "datasets",
-        *_IN_WORDS,
-    )
+    headings = [name for name in cells if " " in name or name in _HEADINGS]
+    return said.rename(columns={name: words.say(name) for name in headings})
 
 
 def notes(*shown: pd.DataFrame) -> list[str]:
     """What the mark of an unreliable mean means, if some cell carries it."""
-    marked = any(
-        str(text).endswith(f" {MARK}") for table in shown for text in table.to_numpy().flat
-    )
-    return [f"{MARK} marks a mean that cannot be trusted."] if marked else []
+    cells = (str(text) for table in shown for text in table.to_numpy().flat)
+    has_mark = any(text.endswith(f" {MARK}") for text in cells)
+    return [f"{MARK} marks a mean that cannot be trusted."] if has_mark else []
 
 
 def _best_at(run: Run, index: int) -> str:
@@ -261,7 +248,12 @@ def _best_at(run: Run, index: int) -> str:
 
 def cell(row: Any) -> str:
     """An estimate with its error, and with the mark if it is unreliable."""
-    return with_error(row["estimate"], row["se"]) + ("" if row["reliable"] else f" {MARK}")
+    return marked(with_error(row["estimate"], row["se"]), row["reliable"])
+
+
+def marked(text: str, reliable: bool) -> str:
+    """Return a number's text, with the mark if it is unreliable."""
+    return text if reliable else f"{text} {MARK}"
 
 
 def _interval(row: pd.Series, run: Run) -> str:

@@ -18,9 +18,9 @@ def warnings_of(result: Run | RunSet, lang: str = ENGLISH) -> list[str]:
     prose = Wording.plain(lang).prose
     if isinstance(result, Run):
         return [prose(str(note)) for note in result.record.notes_of("warning")]
-    result, of_searches = (
-        _solution_warnings(result, result.solution) if result.solution else (result, [])
-    )
+    of_searches: list[str] = []
+    if result.solution:
+        result, of_searches = _solution_warnings(result, result.solution)
     alike = defaultdict(list)
     for run in result.runs:
         for note in run.record.notes_of("warning"):
@@ -37,15 +37,14 @@ def warnings_of(result: Run | RunSet, lang: str = ENGLISH) -> list[str]:
 
 def _solution_warnings(sweep: RunSet, solution: SolutionRecord) -> tuple[RunSet, list[str]]:
     """Return the runs whose warnings bear on the answers, and the warnings of the searches."""
-    longest, found = [], []
+    longest = []
+    found = []
     for answer in solution.answers:
         runs = solved_runs(sweep, answer)
-        is_solved = answer.outcome == "solved"
-        longest.append(
-            max(runs[::-1], key=lambda run: run.record.datasets)
-            if is_solved
-            else nearest_run(runs, solution.key, answer)
-        )
+        if answer.outcome == "solved":
+            longest.append(max(runs[::-1], key=lambda run: run.record.datasets))
+        else:
+            longest.append(nearest_run(runs, solution.key, answer))
         which = f" for {label(answer.point)}" if answer.point else ""
         if not answer.is_precise:
             text = (
@@ -54,7 +53,8 @@ def _solution_warnings(sweep: RunSet, solution: SolutionRecord) -> tuple[RunSet,
             )
             found.append(coded("rtol-not-reached", text))
         if answer.failures:
-            values, cause = listed(list(answer.failures), 3), next(iter(answer.failures.values()))
+            values = listed(list(answer.failures), 3)
+            cause = next(iter(answer.failures.values()))
             text = (
                 f"The search{which} could not run {solution.key} = {values} ({cause.rstrip('.')})."
             )

@@ -14,13 +14,13 @@ from simlab.show.figures import marks, scales
 from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.scales import GridAxis
 from simlab.show.figures.selection import chosen_terms, sample_index
-from simlab.show.figures.slopes import draw_slopes
 from simlab.show.figures.style import BLACK, BLUE, COLOURS, GREY, RED, LineStyle, sequential_colours
 from simlab.show.text.labels import has_grid, key_label, short_grid_value, weight_name
-from simlab.study.storage.known_terms import declared
 from simlab.study.storage.run import Run
 
-_MOST_WEIGHTS, _MOST_NAMED, _MOST_PATHS = 32, 10, 100
+_MOST_WEIGHTS = 32
+_MOST_NAMED = 10
+_MOST_PATHS = 100
 
 
 def tradeoff(canvas: Canvas, result: Run) -> None:
@@ -31,17 +31,16 @@ def tradeoff(canvas: Canvas, result: Run) -> None:
         _terms_side_by_side(canvas, result, table)
         canvas.describe_terms(list(rows), [result], "with 95% intervals")
         return
-    canvas.describe_terms(
-        list(rows), [result], f"against {key_label(result.param)}, with 95% intervals"
-    )
+    how = f"against {key_label(result.param)}, with 95% intervals"
+    canvas.describe_terms(list(rows), [result], how)
     (panel,) = canvas.make_panels()
     axis = grid_axis(canvas, result)
-    styles = {term: LineStyle.of_term(declared(term, [result])) for term in rows}
+    styles = {term: LineStyle.of_term(result.terms[term]) for term in rows}
     for term, style in marks.draw_lines(panel, axis, table, styles).items():
         canvas.add_to_legend(canvas.words.term(term, result, styles), style)
     axis.apply(panel)
     names = {term: result.terms[term].label for term in rows}
-    draw_slopes(canvas, panel, axis, table, styles, names)
+    marks.draw_slopes(canvas, panel, axis, table, styles, names)
     marks.hatch_unreliable(canvas, panel, axis, table)
     marks.scale_losses(canvas, rows.values(), marks.draw_targets(canvas, panel, [result], rows))
     if canvas.options.dataset is None:
@@ -59,7 +58,8 @@ def losses(canvas: Canvas, result: Run) -> None:
         return
     axis = grid_axis(canvas, result)
     by_level = dict(zip(result.arrays["levels"], result.arrays["quantiles"].T, strict=True))
-    x, apart = axis.position(result.values), axis.is_off_scale(result.values)
+    x = axis.position(result.values)
+    apart = axis.is_off_scale(result.values)
     for low, high, opacity in ((0.05, 0.95, 0.18), (0.25, 0.75, 0.35)):
         keywords = {"color": BLUE, "alpha": opacity}
         bottom, top = by_level[low], by_level[high]
@@ -82,7 +82,8 @@ def losses(canvas: Canvas, result: Run) -> None:
 def paths(canvas: Canvas, result: Run) -> None:
     """Draw a thin line along the grid for each dataset, and the mean of all as a thick one."""
     records = result.records.rename(columns={"loss": "expected_loss"})
-    words, K = canvas.words, len(result.values)
+    words = canvas.words
+    K = len(result.values)
     present = [name for name in records.dropna(axis=1, how="all") if name in result.terms]
     terms = canvas.options.terms or present[:2]
     if wrong := set(terms) - set(present):
@@ -90,22 +91,20 @@ def paths(canvas: Canvas, result: Run) -> None:
         raise InputError(f"terms: the records have no {term}. {suggest(term, present)}")
     if K == 1 or not terms:
         raise InputError("paths: needs a grid of several values, and a loss. Ask for losses.")
-    (panel,), axis = canvas.make_panels(), grid_axis(canvas, result)
-    order, ranges = np.argsort(result.values, kind="stable"), []
-    colours = {"expected_loss": RED, "train_error": BLUE}
-    styles = {
-        t: LineStyle(colours.get(t, LineStyle.of_term(declared(t, [result])).colour), width=1.5)
-        for t in terms
-    }
+    (panel,) = canvas.make_panels()
+    axis = grid_axis(canvas, result)
+    order = np.argsort(result.values, kind="stable")
+    ranges = []
+    x = axis.position(result.values[order])
+    colours = {term: LineStyle.of_term(result.terms[term]).colour for term in terms}
+    colours |= {"expected_loss": RED, "train_error": BLUE}
+    styles = {term: LineStyle(colours[term], width=1.5) for term in terms}
     for term, style in styles.items():
         each = records[term].to_numpy().reshape(K, -1)[order, :_MOST_PATHS]
-        panel.plot(
-            axis.position(result.values[order]), each, color=style.colour, lw=0.4, alpha=0.15
-        )
+        panel.plot(x, each, color=style.colour, lw=0.4, alpha=0.15)
         canvas.add_to_legend(words.term(term, result), style)
-        ranges += [
-            result.term(term).assign(estimate=q) for q in np.nanquantile(each, [0.02, 0.98], axis=1)
-        ]
+        quantiles = np.nanquantile(each, [0.02, 0.98], axis=1)
+        ranges += [result.term(term).assign(estimate=q) for q in quantiles]
     means = pd.concat(result.term(term).assign(series=term) for term in terms)
     marks.draw_lines(panel, axis, means, styles)
     canvas.add_to_legend(words.say("single datasets"), LineStyle(GREY, width=0.4))
@@ -125,7 +124,8 @@ def choices(canvas: Canvas, result: Run) -> None:
         )
     (panel,) = canvas.make_panels()
     axis = GridAxis.choose(result.record.tuned, table["lambda"].to_numpy(), canvas.options.logx)
-    x, name = axis.position(axis.values), canvas.words.key(axis.key)
+    x = axis.position(axis.values)
+    name = canvas.words.key(axis.key)
     if len(x) > 1:
         edges = scales.cell_edges(x, axis.scale == "log")
     else:
@@ -144,10 +144,11 @@ def _terms_side_by_side(canvas: Canvas, result: Run, rows: pd.DataFrame) -> None
     (panel,) = canvas.make_panels(rows_of_text=len(rows) + 1)
     terms = list(rows["term"])
     labels = [canvas.words.term(term, result, terms) for term in terms]
-    colours = [LineStyle.of_term(declared(term, [result])).colour for term in terms]
+    colours = [LineStyle.of_term(result.terms[term]).colour for term in terms]
     marks.draw_intervals(canvas, panel, labels, rows, colours)
     have_targets = marks.draw_targets(canvas, panel, [result], terms, across=False)
-    positive, log = rows["estimate"][rows["estimate"] > 0], canvas.options.logx
+    positive = rows["estimate"][rows["estimate"] > 0]
+    log = canvas.options.logx
     wild = not rows["reliable"].all() and positive.max() > 100 * positive.min()
     if log or (log is None and wild):
         if 0 < len(positive) < len(rows):
@@ -188,8 +189,7 @@ def grid_axis(canvas: Canvas, result: Run) -> GridAxis:
 
 def grid_title(canvas: Canvas, result: Run, index: int) -> str:
     """Return a title that names one grid value. It is empty for a run without a grid."""
-    name = canvas.words.key(result.param)
-    return short_grid_value(result, index, name) if has_grid(result) else ""
+    return short_grid_value(result, index, canvas.words.key(result.param))
 
 
 def _mark_best(canvas: Canvas, panel: Axes, axis: GridAxis, result: Run) -> None:
@@ -203,7 +203,8 @@ def weights(canvas: Canvas, result: Run) -> None:
     """Draw each weight's mean ± one standard deviation, or its value for one dataset."""
     if (mean := result.sample("weight_mean", "weights")) is None:
         raise InputError("weights: only a simulation on a basis has them. Ask for another figure.")
-    sd, limit = result.arrays["weight_sd"], result.arrays.get("weight_limit")
+    sd = result.arrays["weight_sd"]
+    limit = result.arrays.get("weight_limit")
     reliable = result.column("weight_norm2", "reliable")
     unit = "weight (mean ± sd)"
     if canvas.options.dataset is not None:
@@ -220,7 +221,9 @@ def weights(canvas: Canvas, result: Run) -> None:
         canvas.label_axes("index of the weight, j", unit)
         return
     shown = canvas.subsample(list(range(mean.shape[1])), _MOST_WEIGHTS, "weights")
-    mean, sd, axis = mean[:, shown], sd[:, shown], grid_axis(canvas, result)
+    mean = mean[:, shown]
+    sd = sd[:, shown]
+    axis = grid_axis(canvas, result)
     rows = result.tidy("estimate", mean, {"series": np.array(shown)})
     rows = rows.assign(ci_low=(mean - sd).ravel(), ci_high=(mean + sd).ravel())
     few = len(shown) <= len(COLOURS)
@@ -262,9 +265,10 @@ def _mark_least_squares(
     """
     edge: Any = {"transform": panel.get_yaxis_transform(), "clip_on": False}
     is_near = np.abs(limit).max() < 1e6 * np.nanmax(sizes)
-    for weight, colour in zip(limit, colours, strict=False) if is_near else []:
-        panel.plot([1], [weight], "<", color=colour, **edge)
-        panel.update_datalim([(1, weight)], updatex=False)
+    if is_near:
+        for weight, colour in zip(limit, colours, strict=False):
+            panel.plot([1], [weight], "<", color=colour, **edge)
+            panel.update_datalim([(1, weight)], updatex=False)
     name = "least squares" if is_near else "least squares (off the scale)"
     canvas.plot(panel, name, [], [], "<", color=BLACK)
     return np.abs(limit) * is_near

@@ -1,5 +1,6 @@
 """The geometry of a linear model: its objective over two weights, and the spectrum of ΦᵀΦ."""
 
+from functools import partial
 from typing import Any
 
 import matplotlib as mpl
@@ -20,7 +21,8 @@ from simlab.study.storage.run import Run
 _CONTOUR = LineStyle(GREY, width=0.5)
 _PATH = LineStyle(RED)
 _PENALTY = LineStyle(GREEN, (3, 1.5))
-_WORST_CONDITION, _MOST_MARKED = 1e11, 60
+_WORST_CONDITION = 1e11
+_MOST_MARKED = 60
 
 
 def objective(canvas: Canvas, result: Run) -> None:
@@ -28,7 +30,8 @@ def objective(canvas: Canvas, result: Run) -> None:
 
     Any other weights are at their best values for each pair.
     """
-    arrays, options = result.arrays, canvas.options
+    arrays = result.arrays
+    options = canvas.options
     if "dataset_triangle" not in arrays or "weights" not in arrays:
         raise InputError(
             f"objective: needs a simulation on a fixed basis of at most {MOST_WEIGHTS} weights, "
@@ -37,7 +40,8 @@ def objective(canvas: Canvas, result: Run) -> None:
     index = sample_index(result, options.dataset)
     if index >= len(arrays["dataset_triangle"]):
         raise InputError("dataset: at this N, only the first has its objective stored. Choose 0.")
-    R, pair = arrays["dataset_triangle"][index], _pair(result, options.weights)
+    R = arrays["dataset_triangle"][index]
+    pair = _pair(result, options.weights)
     lowest, curvature = _profile(R, pair)
     path = arrays["weights"][index if len(arrays["weights"]) > 1 else 0][:, pair]
     solutions = arrays["solutions"] if len(arrays.get("solutions", ())) else arrays["weights"]
@@ -59,14 +63,10 @@ def objective(canvas: Canvas, result: Run) -> None:
             canvas.add_to_legend(kind, _PATH)
         _draw_penalty(canvas, panel, result, pair, path[k])
         canvas.plot(panel, "least squares", *lowest, "+", color=BLACK, ms=1.8 * size)
-        canvas.plot(
-            panel, "this dataset's solution", *path[k], "o", color=RED, mec="white", ms=1.6 * size
-        )
-        mean = arrays["weight_mean"][k, pair]
-        canvas.plot(panel, "mean solution", *mean, "D", color=BLUE, mec="white", ms=1.4 * size)
-        canvas.plot(
-            panel, "best weights", *best, "*", color=BLACK, mec="white", mew=0.4, ms=2.8 * size
-        )
+        mark = partial(canvas.plot, panel, mec="white")
+        mark("this dataset's solution", *path[k], "o", color=RED, ms=1.6 * size)
+        mark("mean solution", *arrays["weight_mean"][k, pair], "D", color=BLUE, ms=1.4 * size)
+        mark("best weights", *best, "*", color=BLACK, mew=0.4, ms=2.8 * size)
         panel.set_title(grid_title(canvas, result, k))
     canvas.label_axes(*(weight_name(j) for j in pair))
 
@@ -101,10 +101,12 @@ def _frame(panel: Axes, points: Array) -> None:
     """Show all these points (n, 2), with one scale for both axes if their ranges are alike."""
     points = points[np.isfinite(points).all(axis=1)]
     centre = (points.max(axis=0) + points.min(axis=0)) / 2
-    reach = 0.6 * np.ptp(points, axis=0)
-    reach = np.where(reach > 0, reach, reach.max() or 1)
-    reach = np.full(2, reach.max()) if reach.max() < 5 * reach.min() else reach
-    low, high = centre - reach, centre + reach
+    half_width = 0.6 * np.ptp(points, axis=0)
+    half_width = np.where(half_width > 0, half_width, half_width.max() or 1)
+    half_width = (
+        np.full(2, half_width.max()) if half_width.max() < 5 * half_width.min() else half_width
+    )
+    low, high = centre - half_width, centre + half_width
     panel.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     panel.set_box_aspect(1)
 
@@ -122,7 +124,8 @@ def _draw_contours(canvas: Canvas, panel: Axes, lowest: Array, curvature: Array)
 
 def _draw_penalty(canvas: Canvas, panel: Axes, run: Run, pair: list[int], w: Array) -> None:
     """Draw the weights with the same penalty as w, if the pair is all that is penalised."""
-    learner, M = run.config["learner"], run.arrays["weight_mean"].shape[1]
+    learner = run.config["learner"]
+    M = run.arrays["weight_mean"].shape[1]
     power = {"ridge": 2, "bayes": 2, "lasso": 1}.get(learner["kind"])
     has_w0 = learner.get("penalize_intercept", learner["kind"] == "bayes")
     first = 0 if has_w0 and run.config["basis"].get("intercept", True) else 1
@@ -144,7 +147,8 @@ def spectrum(canvas: Canvas, result: Run) -> None:
     places = grid_indices(result, canvas.options.at, only_best=False)
     penalties = result.arrays["penalty"]
     left, right = canvas.make_panels(2, 2, sharex=True)
-    j, is_zero = np.arange(1, len(eigenvalues) + 1), eigenvalues == 0
+    j = np.arange(1, len(eigenvalues) + 1)
+    is_zero = eigenvalues == 0
     levels = np.append(eigenvalues, penalties[places])
     low, high = levels[levels > 0].min(initial=1) / 5, levels.max(initial=1) * 3
     size = mpl.rcParams["lines.markersize"] * (1 if len(j) <= _MOST_MARKED else 0.4)
@@ -167,8 +171,7 @@ def spectrum(canvas: Canvas, result: Run) -> None:
     scales.log_ticks(left.yaxis, low, high)
     right.set_ylim(-0.03, max(1, result.arrays["kept_share"][places].max()) + 0.03)
     left.locator_params(axis="x", integer=True)
-    left.set_title(
-        canvas.words.say("ΦᵀΦ (points), ΦᵀΦ + λI (lines)" if penalties[places].any() else "ΦᵀΦ")
-    )
+    title = "ΦᵀΦ (points), ΦᵀΦ + λI (lines)" if penalties[places].any() else "ΦᵀΦ"
+    left.set_title(canvas.words.say(title))
     canvas.label_axes("direction", "eigenvalue")
     right.set_ylabel(canvas.words.say("share that the fit keeps"))

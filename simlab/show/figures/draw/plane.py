@@ -13,21 +13,13 @@ from simlab.show.figures.canvas import Canvas
 from simlab.show.figures.draw.along_grid import grid_title
 from simlab.show.figures.draw.along_x import TRUTH, has_many_classes, mark_title_if_unreliable
 from simlab.show.figures.selection import grid_indices, sample_index
-from simlab.show.figures.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    RED,
-    SKY,
-    LineStyle,
-)
+from simlab.show.figures.style import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY, LineStyle
 from simlab.study.storage.run import Run
 
 _COLOURS = (BLUE, RED, PINK, SKY, ORANGE, GREY)
 _MARKERS = "o^sDvPX"
-_SAMPLE, _MOST_BOUNDARIES = LineStyle(GREY, width=0.4), 8
+_SAMPLE = LineStyle(GREY, width=0.4)
+_MOST_BOUNDARIES = 8
 
 
 def has_plane(run: Run) -> bool:
@@ -56,7 +48,8 @@ def _square(values: Array) -> Array:
 
 
 def _surfaces(canvas: Canvas, run: Run) -> None:
-    arrays, words = run.arrays, canvas.words
+    arrays = run.arrays
+    words = canvas.words
     places = grid_indices(run, canvas.options.at, only_best=True)
     panels = canvas.make_panels(4 * len(places), 4, sharex=True, sharey=True, squares=True)
     rows = np.reshape(np.array(panels, dtype=object), (-1, 4))
@@ -68,6 +61,7 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
     top = max(float(np.nanquantile(errors, 0.99)), 1e-300)
     of_errors: Any = {"cmap": "magma_r", "vmin": 0, "vmax": top}
     place: Any = {"extent": np.tile(arrays["plane_axis"][[0, -1]], 2), "origin": "lower"}
+    place["interpolation"] = "bilinear"
     names = [words.say("h(x)", "h"), words.say("mean fit")]
     names += [words.term(term, run) for term in ("bias2", "variance")]
     for row, k, *own in zip(rows, places, *errors, strict=True):
@@ -75,9 +69,7 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
         images = []
         for column, (panel, values, name) in enumerate(drawn):
             shades = of_fits if column < 2 else of_errors
-            images.append(
-                panel.imshow(_square(values), interpolation="bilinear", **place, **shades)
-            )
+            images.append(panel.imshow(_square(values), **place, **shades))
             at = grid_title(canvas, run, k) if column == 1 else ""
             panel.set_title(", ".join(filter(None, [name, at])))
         mark_title_if_unreliable(canvas, row[3], run, k)
@@ -87,10 +79,10 @@ def _surfaces(canvas: Canvas, run: Run) -> None:
 
 
 def _boundaries(canvas: Canvas, run: Run) -> None:
-    arrays, index = run.arrays, sample_index(run, canvas.options.dataset)
+    index = sample_index(run, canvas.options.dataset)
     places = grid_indices(run, canvas.options.at, canvas.has_one_panel)
     panels = canvas.make_panels(len(places), sharex=True, sharey=True, squares=True)
-    x, t = arrays["dataset_x"][index], arrays["dataset_t"][index]
+    x, t = run.arrays["dataset_x"][index], run.arrays["dataset_t"][index]
     size = mpl.rcParams["lines.markersize"] * min(1.0, 3.2 / len(t) ** 0.3)
     for panel, k in zip(panels, places, strict=True):
         truth, mean_fit, fits = _probabilities(run, k)
@@ -124,10 +116,13 @@ def _draw_boundary(
     panel: Axes, run: Run, chances: Array, style: LineStyle, alpha: float = 1
 ) -> None:
     """Draw the lines on which the likeliest class changes, from the probabilities (P, C)."""
-    axis, line = run.arrays["plane_axis"], style.line
+    axis = run.arrays["plane_axis"]
+    line = style.line
     look: Any = {"colors": [style.colour], "linewidths": line["linewidth"], "alpha": alpha}
+    if not np.isfinite(chances).all():
+        return
     # Each line is drawn once: between a class and the earlier ones, where no later class wins.
-    for label in range(1, chances.shape[1]) if np.isfinite(chances).all() else ():
+    for label in range(1, chances.shape[1]):
         lead = chances[:, label] - chances[:, :label].max(axis=1)
         lead = np.ma.masked_where(chances.argmax(axis=1) > label, lead)
         if lead.count() and lead.min() < 0 < lead.max():

@@ -14,7 +14,8 @@ from simlab.simulation.metrics.sources import EFFECTS
 from simlab.study.storage.run import Run
 
 # A term follows a power of N if no value lies further than this factor from that line.
-_NEAR_A_POWER, _FEWEST_FOR_A_POWER = 1.25, 4
+_NEAR_A_POWER = 1.25
+_FEWEST_FOR_A_POWER = 4
 _FACTORS = ("the inputs", "the noise", "the learner's seed")
 # A part is "most" of a change in the loss if it has over this share of it.
 _MOST = 2 / 3
@@ -25,13 +26,8 @@ def telling_terms(run: Run) -> list[str]:
     usual = [part for part in summands(run.terms) if part != "noise"]
     if names := estimands_of(run.terms):
         own = terms_of_estimand(run.terms, names[0])
-        measures = (
-            "power",
-            "bias",
-            "bias2",
-            "empirical_se" if "empirical_se" in own else "variance",
-        )
-        usual = [own[measure] for measure in measures if measure in own]
+        spread = "empirical_se" if "empirical_se" in own else "variance"
+        usual = [own[measure] for measure in ("power", "bias", "bias2", spread) if measure in own]
         return list(dict.fromkeys([*asked_terms(run), *usual]))[:3]
     return asked_terms(run) or usual
 
@@ -53,9 +49,8 @@ class Trend:
     def loss(self) -> str:
         """The term that ranks the runs. As in the figures, it leaves out a noise that all share."""
         runs = [model.run for model in self.models]
-        noises = {
-            f"{model.value('noise'):.9g}" for model in self.models if "noise" in model.run.terms
-        }
+        with_noise = [model for model in self.models if "noise" in model.run.terms]
+        noises = {f"{model.value('noise'):.9g}" for model in with_noise}
         is_excess = len(noises) == 1 and all("excess_loss" in run.terms for run in runs)
         term = runs[0].record.ranked_by
         return "excess_loss" if term == "expected_loss" and is_excess else term
@@ -67,7 +62,11 @@ class Trend:
     def _reliable_for(self, terms: Sequence[str]) -> "Trend":
         """Keep the values at which all these terms are reliable."""
         kept = [i for i, model in enumerate(self.models) if all(map(model.is_reliable, terms))]
-        values, models = [self.values[i] for i in kept], [self.models[i] for i in kept]
+        return self._only(kept)
+
+    def _only(self, kept: list[int]) -> "Trend":
+        values = [self.values[i] for i in kept]
+        models = [self.models[i] for i in kept]
         return replace(self, values=values, models=models)
 
     def claim(self, terms: Sequence[str]) -> Iterator[Claim]:
@@ -79,9 +78,7 @@ class Trend:
         kept = [i for i, own in enumerate(kinds) if own == kinds[-1] or self.key.endswith("level")]
         if len(kept) < 2 or not terms:
             return
-        shown = replace(
-            sound, values=[sound.values[i] for i in kept], models=[sound.models[i] for i in kept]
-        )
+        shown = sound._only(kept)
         yield {
             "kind": "trend",
             "where": dict(self.where),
@@ -118,7 +115,9 @@ class Trend:
         return self.models[i].number(term, name) | {f"{name}_at": self.at(i)}
 
     def _course(self, term: str) -> Claim:
-        first, last, column = self.models[0], self.models[-1], self._column(term)
+        first = self.models[0]
+        last = self.models[-1]
+        column = self._column(term)
         found = {"term": term, "of": last.run.name}
         found |= self._point(term, "first", 0) | self._point(term, "last", -1)
         if (i := self._turn(term, 1)) is not None:
@@ -141,10 +140,10 @@ class Trend:
 
     def power_law(self) -> Iterator[Claim]:
         """Give the rate at which a loss without noise falls with N, if it follows a power."""
-        term, x = self.loss, np.array(self.values, float)
-        if self.key != "N" or len(self._reliable_for([term]).models) < max(
-            len(x), _FEWEST_FOR_A_POWER
-        ):
+        term = self.loss
+        x = np.array(self.values, float)
+        are_reliable = all(model.is_reliable(term) for model in self.models)
+        if self.key != "N" or len(x) < _FEWEST_FOR_A_POWER or not are_reliable:
             return
         y = self._column(term)
         # A loss that holds the noise tends to a floor, and follows no power.
@@ -163,23 +162,24 @@ class Trend:
         sound = self._reliable_for([loss])
         if len(sound.models) < 2 or loss not in ("expected_loss", "excess_loss"):
             return
-        losses, peak = sound._column(loss), sound._turn(loss, 1)
+        losses = sound._column(loss)
+        peak = sound._turn(loss, 1)
         low, high = sorted((0, len(losses) - 1), key=losses.__getitem__)
         if peak is not None:
             low, high = int(losses[:peak].argmin()), peak
         elif sound._turn(loss, -1) is not None:
             return
         top, bottom = sound.models[high], sound.models[low]
-        for part in summands(top.run.terms) if top.exceeds(bottom, loss) else []:
+        if not top.exceeds(bottom, loss):
+            return
+        for part in summands(top.run.terms):
             if not (top.is_reliable(part) and bottom.is_reliable(part)):
                 continue
             change = top.value(part) - bottom.value(part)
             if change > _MOST * (losses[high] - losses[low]) and top.exceeds(bottom, part):
-                found = {
-                    "kind": "cause-of-change" if peak is None else "cause-of-peak",
-                    "term": part,
-                }
-                yield found | (sound._interpolation(peak) if peak and part == "variance" else {})
+                kind = "cause-of-change" if peak is None else "cause-of-peak"
+                more = sound._interpolation(peak) if peak and part == "variance" else {}
+                yield {"kind": kind, "term": part} | more
                 return
 
     def _interpolation(self, peak: int) -> Claim:
@@ -198,7 +198,8 @@ class Trend:
 
     def avoided_peak(self) -> Iterator[Claim]:
         """Name a peak that a fixed grid value has, and that the best values do not have."""
-        runs, loss = [model.run for model in self.models], self.loss
+        runs = [model.run for model in self.models]
+        loss = self.loss
         if len({run.values.tobytes() for run in runs}) > 1 or self.peak(loss) is not None:
             return
         for k in (0, len(runs[0].values) - 1):
@@ -229,9 +230,8 @@ def largest_source(model: Model) -> Claim | None:
     if not all(map(model.is_reliable, EFFECTS)) or model.value("variance") <= 0:
         return None
     first, second = sorted(EFFECTS, key=model.value, reverse=True)[:2]
-    found = model.clause(
-        first, "source", source=_source(first), **model.number("variance", "variance")
-    )
+    whole = model.number("variance", "variance")
+    found = model.clause(first, "source", source=_source(first), **whole)
     if model.value(first, "ci_low") > model.value(second):
         return found
     other = {"other": _source(second), "other_term": second, **model.number(second, "second")}
