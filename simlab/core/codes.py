@@ -7,10 +7,10 @@ from typing import Literal
 
 Code = Literal[
     # == Whether the numbers can be trusted
-    # A few datasets hold most of a mean, so another seed could give a very different mean. Quote
-    # the median, or make the fits steadier with a larger penalty, a smaller model or a larger N.
+    # A few datasets cause most of a mean, so another seed could give a very different mean. Report
+    # the median, or use a larger penalty, a smaller model or a larger N.
     "heavy-tail",
-    # The noise has rare, huge values, which most runs miss, so terms that use drawn targets read
+    # The noise has rare, huge values, which most runs miss, so terms that use noisy targets are too
     # low. Use `expected_loss`, or set `engine=integrated`.
     "heavy-noise",
     # The run has too few datasets to check its errors. Raise `L` to the number in the message.
@@ -33,20 +33,20 @@ Code = Literal[
     # `engine=monte_carlo` if you need that term.
     "no-coverage",
     # == Fits that failed
-    # The fit to some datasets raised an error or was not finite, and those datasets are left out.
-    # Run again with the `replay=` of the message, to study one such dataset.
+    # Some fits raised an error or were not finite, and their datasets are left out. To study one,
+    # run again with the `replay=` in the message.
     "fits-failed",
-    # An estimator or your own code gave a Python warning, such as that it did not converge. Follow
-    # that warning's advice, for example with a larger `max_iter`.
+    # An estimator or your own code gave a Python warning. Follow that warning's advice, for example
+    # with a larger `max_iter`.
     "fits-warned",
-    # One of your metrics raised an error or was not finite on some fits, which are left out of its
-    # mean. Mend the metric for those fits.
+    # Your metric raised an error or was not finite on some fits, which are left out of its mean.
+    # Fix the metric.
     "metric-failed",
-    # Your method gave NaN for an estimate or for its interval on some datasets. The other datasets
-    # may be the easier ones, so mend the method, or report how many are missing.
+    # Your method gave NaN on some datasets. The other datasets may be the easier ones, so fix the
+    # method, or report how many are missing.
     "estimate-missing",
-    # Your method gives a name that has no true value, and a true value has no estimate. Give both
-    # the same name to get the bias and the coverage.
+    # An estimate has no true value, and a true value has no estimate. Give both the same name to
+    # get the bias and the coverage.
     "no-true-value",
     # The `level` is under 0.5, so it may be a significance level. Give 1 minus that number, such as
     # 0.95 in place of 0.05.
@@ -55,10 +55,11 @@ Code = Literal[
     # through a point or a refit failed. Use a larger penalty, or `kfold`.
     "criterion-missing",
     # A classifier gave the probability 0 to a class that occurs, so its log loss is infinite, and
-    # the terms depend on a floor. Use `loss=brier`, or a smoother classifier.
+    # the terms depend on a lower limit for probabilities. Use `loss=brier`, or a smoother
+    # classifier.
     "probability-floor",
-    # A fit predicted a mean count of 0 or less, so its deviance is infinite, and the terms depend
-    # on a floor. Use a learner whose predictions stay above 0.
+    # A fit predicted a count of 0 or less, so its deviance is infinite, and the terms depend on a
+    # lower limit for predictions. Use a learner whose predictions stay above 0.
     "count-floor",
     # == The learner
     # The basis has fewer functions than there are inputs, so the fits ignore some inputs. Raise
@@ -88,11 +89,11 @@ Code = Literal[
     # Trees keep their inputs in single precision, which is too coarse for one of these inputs.
     # Subtract the input's offset, or put `StandardScaler` before the tree.
     "rounded-inputs",
-    # One of simlab's quicker ways of fitting did not agree with the estimator's own `fit` and
-    # `predict`, so it was not used. The numbers are right, and nothing needs to be done.
+    # A faster way of fitting disagreed with the estimator's own `fit` and `predict`, so simlab did
+    # not use it. The numbers are right.
     "fitted-plainly",
-    # Your network starts from the same weights on every dataset, so the variance leaves out that of
-    # the start. Build a new module in each call, and set no seed there.
+    # Your network starts from the same weights on every dataset, so the variance from the starting
+    # weights is missing. Build a new module in each call, and set no seed there.
     "same-start",
     # On a table, each network sees its inputs and its target scaled to mean 0 and standard
     # deviation 1. Scale them in the same way when you train the network yourself.
@@ -106,32 +107,31 @@ Code = Literal[
     # the learner without tuning to see why.
     "candidate-failed",
     # == The cells of a table
-    # One column alone fixes the target almost exactly. List the column in `data.ignore` if you will
-    # not know it at the time of a prediction.
+    # One column alone predicts the target almost exactly. List the column in `data.ignore` if you
+    # will not know it at the time of a prediction.
     "target-leak",
     # The target is an exact linear function of a few inputs. If the target was computed from those
     # inputs, list them in `data.ignore`.
     "exact-target",
-    # A column looks like the number of a patient or a customer with several rows, and the loss is
-    # much higher for new values of that column. Name the column in `data.group` if you will predict
-    # for new values.
+    # A column looks like the ID of a patient or a customer, and the loss is much higher for new
+    # IDs. Name the column in `data.group` if you will predict for new IDs.
     "unstated-groups",
-    # Some rows are taken to be copies of others, and each row stays together with its copies. Set
+    # Some rows look like copies, so simlab keeps each row together with its copies. Set
     # `data.copies=keep` if they are separate cases.
     "copies",
     # The table does not show whether its equal rows are copies or separate cases, and the loss
     # depends on that. Set `data.copies` to `group` or `keep`.
     "unclear-copies",
-    # Some of your own test rows are copies of training rows, so the loss reads low. Remove those
-    # rows from one of the two tables.
+    # Some of your test rows are copies of training rows, so the loss is too low. Remove those rows
+    # from one of the two tables.
     "copies-in-test-rows",
-    # An input has another whole number in each row, as an ID has. List the column in `data.ignore`,
-    # or name it in `data.time` if it is a time.
+    # An input has a different whole number in each row, like an ID. List the column in
+    # `data.ignore`, or name it in `data.time` if it is a time.
     "row-numbers",
     # A row looks like the total or the mean of the other rows. Delete that row from the file.
     "total-row",
-    # A number such as −999 stands often and far from the other values, as a marker of a missing
-    # value does. List the marker in `data.na`.
+    # A number such as −999 is frequent and far from the other values, so it may mark a missing
+    # value. List the marker in `data.na`.
     "missing-marker",
     # A marker in `data.na` also erased one of the few values of the target. Give the markers by
     # column, as in `'data.na={age: [0]}'`.
@@ -142,11 +142,10 @@ Code = Literal[
     # Categories that differ only in their spelling are kept apart. Give them one spelling in the
     # file if they mean the same.
     "similar-spellings",
-    # The times can be read in more than one way, and simlab took the likeliest. Set
+    # The times can be read in several ways, and simlab chose the most likely. Set
     # `data.time_format` if the message names the wrong format.
     "time-format",
-    # Rows with the weight 0 are left out, as they count neither in a fit nor in a loss. Nothing
-    # needs to be done.
+    # Rows with the weight 0 are left out. Nothing needs to be done.
     "zero-weights",
     # `groups` covers only the training rows, so the test rows are taken to be independent. To cover
     # both, name a column of `X` and `X_test`.
@@ -155,8 +154,8 @@ Code = Literal[
     # name a column of `X` and `X_test`.
     "test-rows-without-weights",
     # == The results on a table
-    # The test rows are too few groups to tell the errors. Collect more groups, as more rows in each
-    # group would not help.
+    # The test rows have too few groups to estimate the errors. Collect more groups, because more
+    # rows in each group would not help.
     "few-groups",
     # A few rows hold much of the loss, and the intervals allow for that. Check those rows for
     # mistakes.
@@ -170,7 +169,7 @@ Code = Literal[
     # Some subsamples lack a class, so their log loss is infinite. Set `data.stratify=true` with a
     # larger N, or use `loss=brier`.
     "class-missing",
-    # Bootstrap samples share rows, so the variance reads too low and the bias too high. Remove
+    # Bootstrap samples share rows, so the variance is too low and the bias too high. Remove
     # `data.sampling=bootstrap`.
     "bootstrap-split",
     # A fit to all the training rows would take far more time or memory than the run, so
@@ -203,19 +202,19 @@ Code = Literal[
     "open-tie",
     # A run has a mean that cannot be trusted, so it gets no verdict. Read the warnings of that run.
     "not-ranked",
-    # A method's intervals hold the truth far too seldom, so it cannot be the best. To rank its
-    # estimates all the same, add `--by NAME.mse`.
+    # A method's intervals miss the truth far too often, so it cannot be the best. To rank its
+    # estimates anyway, add `--by NAME.mse`.
     "undercovers",
-    # A method rejects a true null value far too often, so its power is no merit. Mend the test
+    # A method rejects a true null value far too often, so its power is misleading. Fix the test
     # before you compare its power.
     "overrejects",
     # One model is better with N rows, and another with all the training rows. Choose the model for
     # the number of rows that you will train on.
     "ranking-changes-with-rows",
-    # A job of the sweep failed or is unfinished. Mend the cause in the message, and run `simlab
+    # A job of the sweep failed or is unfinished. Fix the cause in the message, and run `simlab
     # resume`.
     "job-left-out",
-    # `simlab solve` could not run some values of the key. Narrow the range with `--within`, or mend
+    # `simlab solve` could not run some values of the key. Narrow the range with `--within`, or fix
     # the cause in the message.
     "value-left-out",
     # == Settings and files
@@ -234,23 +233,23 @@ Code = Literal[
     # You edited a module after Python had imported it, so the run uses the old code. Reload the
     # module, or restart Python.
     "module-not-reloaded",
-    # Your code uses a random generator that lives outside the function, so the run cannot be
+    # Your code uses a random generator that was made outside the function, so the run cannot be
     # repeated. Draw from the argument `rng`.
     "global-generator",
     # Some figures or reports in the folder are older than its results. Make them again with `simlab
     # plot` or `simlab report`.
     "old-outputs",
-    # simlab had to write a file that you had edited, and kept your version under another name.
-    # Delete the backup if you do not need it.
+    # simlab replaced a file that you had edited, and kept your version under another name. Delete
+    # the backup if you do not need it.
     "backup",
-    # simlab could not write to the terminal, or to the file that stands for it. The results are in
-    # their folder, so run the command again to print them.
+    # simlab could not print its output. The results are in their folder, so run the command again
+    # to print them.
     "output-lost",
     # To save space, a frame holds only some of the points or weights. Use `replay=` with your own
     # metric to study one whole dataset.
     "thinned",
     # A figure leaves something out, is too small for its text, or lacks a font. The message says
-    # which, and [the options of figures](figures.md) change each.
+    # which; change [the figure's options](figures.md).
     "figure",
     # A table has characters that `pdflatex` cannot set. Compile your paper with `lualatex` or
     # `xelatex`.
