@@ -11,6 +11,8 @@ from simlab.core import codes
 from simlab.study.storage.known_terms import TERMS
 
 DOCS = Path(__file__).resolve().parent
+# The seven effects differ only in the sources that their names list.
+ANOVA = "the variance from one, two or all three [sources](problems.md#the-sources-of-the-variance)"
 
 
 def keys():
@@ -24,7 +26,8 @@ def terms():
     """Terms with one sentence share a row."""
     names = {}
     for name, term in TERMS.items():
-        names.setdefault(term.sentence.partition(": ")[0], []).append(f"`{name}`")
+        sentence = ANOVA if name.startswith("anova_") else term.sentence.partition(": ")[0]
+        names.setdefault(sentence, []).append(f"`{name}`")
     yield "| term | is |\n|---|---|"
     for sentence, own in names.items():
         yield f"| {', '.join(own)} | {sentence[0].upper()}{sentence[1:]}. |"
