@@ -44,6 +44,7 @@ class _GivenEstimates(AnyData):
 
     N = 0
     streams = Streams(0)
+    can_replay = False
 
     def _draw(self, indices: range) -> list[Whole]:
         rows = (each.iloc[indices.start : indices.stop] for each in (self.answers, self.truths))

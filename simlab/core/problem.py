@@ -148,6 +148,8 @@ class Problem(ABC):
 
     # Whether the data were observed, so that they have units of their own and may have many rows.
     is_observed: ClassVar[bool] = False
+    # Whether the key `replay` can fit one of the datasets alone.
+    can_replay: ClassVar[bool] = True
 
     @abstractmethod
     def engine(self, experiment: "Experiment", name: str) -> "Engine":

@@ -69,12 +69,13 @@ def _failures(engine: Engine, run: Accumulator, drawn: list[str]) -> Iterator[No
         marked = [name for name in drawn if not terms[name].estimand]
         is_grave = marked or (run.fitted < (1 - constants.MOST_MISSING) * run.count).any()
         outcome = "They are left out there, and the terms are marked unreliable."
+        replay = f" To fit that one alone, run again with replay={failed.first}."
         yield Note(
             "fits-failed",
             f"{failed.count:,} of {run.count:,} {draw}s failed{engine.experiment.grid.at(where)}, "
             f"first on {draw} {failed.first} ({cause_of_failure(run.events)}). "
-            f"{outcome if is_grave else 'They are left out there.'} "
-            f"To fit that one alone, run again with replay={failed.first}."
+            f"{outcome if is_grave else 'They are left out there.'}"
+            + (replay if engine.experiment.problem.can_replay else "")
             + (f" To try again: {RESUME} --retry" if RAISED in run.events else ""),
             unreliable=marked,
             where=where,

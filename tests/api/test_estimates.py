@@ -52,6 +52,13 @@ def test_the_order_of_the_rows_does_not_matter_and_a_lacking_row_is_missing(fram
     assert one["estimate"][10, "a", "mu.missing"] == pytest.approx(3 / 60)
 
 
+def test_a_lacking_row_is_named_without_advice_to_replay_it(frame):
+    notes = simlab.decompose_estimates(frame[3:], {"mu": 0}, "how", by="n").notes
+    text = notes.query("code == 'fits-failed'")["text"].item()
+    assert "3 of 60" in text
+    assert "replay" not in text
+
+
 def test_the_truth_may_differ_by_row():
     frame = {"mu": np.arange(40) + 0.5, "true": np.arange(40)}
     assert term(simlab.decompose_estimates(frame, {"mu": "true"}), "mu.mse") == 0.25
