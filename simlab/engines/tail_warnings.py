@@ -70,7 +70,7 @@ def _of_short_run(check: TailCheck) -> Note:
         f"{datasets:,} datasets cannot show whether a rarer dataset would give a far larger value, "
         f"so check the numbers with L={constants.FIRST_LOOK} before you publish them."
     )
-    return Note("short-run", text, "remark")
+    return Note("short-run", text, "remark", qualifies_the_answer=True)
 
 
 def _of_unchecked(check: TailCheck, what: str, where: Mask) -> Note:

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator
+from matplotlib.ticker import FixedLocator, ScalarFormatter
 
 from simlab.show.figures.options import FigureOptions
 from simlab.show.figures.style import STYLES, LineStyle
@@ -62,6 +62,13 @@ class StyledFigure(Figure):
             if kind == "png":  # a tenth larger than by default, and a tenth quicker
                 keywords.setdefault("pil_kwargs", {"compress_level": 3})
             super().savefig(fname, **keywords)
+
+
+class _TicksAsText(ScalarFormatter):
+    """Sets only the common factor, such as ×10⁻⁶, as mathematics, which is slow to lay out."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(x, pos).removeprefix(r"$\mathdefault{").removesuffix("}$")
 
 
 def default_columns(count: int) -> int:
@@ -117,7 +124,10 @@ def finish_figure(figure: Figure, options: FigureOptions, entries: LegendEntries
         # A size that the user chose, even through a style file, stays as it is.
         if options.size is None and options.style in STYLES:
             figure.set_figheight(figure.get_figheight() + extra)
-    # Ticks are set as mathematics, which takes no second font.
+    for axis in (axis for panel in figure.axes for axis in (panel.xaxis, panel.yaxis)):
+        if axis.isDefault_majfmt and type(axis.get_major_formatter()) is ScalarFormatter:
+            axis.set_major_formatter(_TicksAsText())
+    # Powers of ten are set as mathematics, which takes no second font.
     if not has_minus_sign(FontProperties()):
         for panel in figure.axes:
             panel.tick_params(which="both", labelfontfamily="DejaVu Sans")

@@ -74,7 +74,8 @@ def remarks(runs: list[Run], lang: str = ENGLISH) -> list[str]:
     named = defaultdict(list)
     for run in runs:
         for remark in run.record.notes_of("remark"):
-            named[catalogue(lang).translate_prose(str(remark))].append(run.name)
+            if not remark.qualifies_the_answer:
+                named[catalogue(lang).translate_prose(str(remark))].append(run.name)
     return [
         text if len(names) == len(runs) else f"{listed(names, 3)}: {text}"
         for text, names in named.items()

@@ -17,6 +17,8 @@ def serve_parent(*_: object) -> None:
     """Leave Ctrl-C to the parent process, and do not outlive it: a worker may hold a job's lock."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     forgive_output()
+    # The garbage collector would search the modules again and again while they load.
+    gc.set_threshold(50_000)
     number = os.getppid()
     parent = multiprocessing.parent_process()
 

@@ -1,5 +1,6 @@
 """The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
 
+import multiprocessing
 import os
 import pickle
 import sys
@@ -72,12 +73,17 @@ class Workers(AbstractContextManager["Workers"]):
         is_brief = load.fixed_batch and (left <= load.batch or not is_long)
         if left == 1 or count == 1 or is_brief:
             return _results(joblib.Parallel(1, return_as="generator"), calls)
-        if load.may_be_quick:
+        if load.may_be_quick or (not load.vectorized and self._may_save_a_start(job)):
             return _here_if_quick(count, calls, left, job)
         if not load.vectorized or (is_long and is_light(engine)):
             return _in_processes(count, calls, "generator", [job])
         # numpy releases the GIL on a batch.
         return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
+
+    def _may_save_a_start(self, job: Job) -> bool:
+        """Return whether to try a job here first. Outside code could crash this process."""
+        are_started = bool(multiprocessing.active_children())
+        return self.n_jobs < 0 and not are_started and not job.provenance.outside_code
 
     def side_by_side(
         self, calls: Iterable[Call], count: int, jobs: Iterable[Job]

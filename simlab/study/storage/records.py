@@ -143,7 +143,7 @@ class RunRecord(JobRecord, frozen=True):
     @property
     def doubts(self) -> list[str]:
         """The warnings that the answer repeats."""
-        return [note.text for note in self.notes if note.qualifies_the_answer]
+        return [note.text for note in self.notes_of("warning") if note.qualifies_the_answer]
 
     @field_serializer("terms")
     def _without_defaults(self, terms: dict[str, Term]) -> dict[str, Any]:

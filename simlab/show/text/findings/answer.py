@@ -54,12 +54,14 @@ class Answer:
         elif runs:
             claims += of_sweeps.claims(comparison, sentences.run_names)
         findings = [*map(sentences.finding, claims)]
-        kinds, count = [each.kind for each in findings], _MOST_SENTENCES
+        limits = [sentences.finding({"kind": "doubt", "text": text}) for text in _limits(runs)]
+        kinds = [each.kind for each in findings]
+        count = _MOST_SENTENCES - len(limits)
         # The first sentence of the advice is its evidence, and must not stand without its end.
         if kinds[count - 1 : count + 1] == ["advice"] * 2 and kinds.index("advice") == count - 1:
             count -= 1
         winners = _winners(comparison, sentences) if "best-varies" in kinds[:count] else None
-        return cls(findings[:count], findings[count:], winners)
+        return cls(findings[:count] + limits, findings[count:], winners)
 
     @property
     def terms(self) -> list[str]:
@@ -79,6 +81,13 @@ class Answer:
         """Return the values of a grid's parameter at which the findings give numbers."""
         clauses = (clause for each in self.findings for clause in _clauses(each.values))
         return [clause[key] for clause in clauses if isinstance(clause.get(key), float)]
+
+
+def _limits(runs: list[Run]) -> list[str]:
+    """Return what the shortest of the runs says that it cannot show, if anything."""
+    by_length = sorted(runs, key=lambda run: run.record.datasets)
+    remarks = (note for run in by_length for note in run.record.notes_of("remark"))
+    return [note.text for note in remarks if note.qualifies_the_answer][:1]
 
 
 def _clauses(values: Any) -> Iterator[Mapping[str, Any]]:
