@@ -206,4 +206,10 @@ def main(commit):
 
 
 if __name__ == "__main__":
-    record(sys.argv[2]) if sys.argv[1] == "--record" else main(sys.argv[1])
+    match sys.argv[1:]:
+        case ["--record", path]:
+            record(path)
+        case [commit] if not commit.startswith("-"):
+            main(commit)
+        case _:
+            sys.exit(__doc__)

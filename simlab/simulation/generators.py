@@ -128,18 +128,17 @@ def _true_mean(h: Any, n: int, given: Any) -> Callable[[Any], Array] | Array:
     if not callable(h):
         return _by_row(h, n)
     is_flat = np.ndim(given) == 1
-    frame = given if _is_frame(given) else None
 
     def on_frames(x: Any) -> Any:
         try:
-            return h(type(frame)(x, columns=frame.columns, copy=True))
+            return h(type(given)(x, columns=given.columns, copy=True))
         except FAILURES:
             # As for a method, a function that is written for arrays gets an array.
             return h(np.array(x, dtype=float))
 
     def at(x: Any) -> Array:
         try:
-            if frame is not None:
+            if _is_frame(given):
                 return _by_row(on_frames(x), len(x))
             return _by_row(h(x[:, 0].copy() if is_flat else x.copy()), len(x))
         except FAILURES as error:

@@ -59,8 +59,8 @@ def _near_interpolation(experiment: Resampling, terms: Values, names: list[str])
     N = experiment.task.N
     pool = experiment.problem.folds.pool_rows
     weights = experiment.design.size if experiment.design else 0
-    if isinstance(learner, Estimator) and learner.is_linear:
-        weights = experiment.problem.domain.dim + 1
+    if isinstance(learner, Estimator):
+        weights = learner.count_weights(experiment.task)
     # For least squares, this ratio is the square of the share of rows that are left free.
     marked = terms["train_error"] < constants.NEAR_INTERPOLATION**2 * terms["expected_loss"]
     gains = ["gain", "averaging_gain"]

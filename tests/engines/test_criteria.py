@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import decompose, engine_for, term, warned
+from helpers import datasets, decompose, engine_for, term, warned
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_score
@@ -224,3 +224,25 @@ def test_tuning_costs_degrees_of_freedom_as_the_optimism_shows():
     assert term(result, "degrees_of_freedom", "ci_low") > 25 / 2 / 0.09 * (
         term(result, "cp") - term(result, "train_error")
     )
+
+
+def test_leaving_one_out_finds_the_principal_components_again():
+    from sklearn.decomposition import PCA
+    from sklearn.linear_model import LinearRegression
+    from sklearn.model_selection import LeaveOneOut, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+
+    words = [
+        "learner=pcr",
+        "grid=2",
+        "basis=linear",
+        "inputs.dim=5",
+        "h=linear",
+        "N=12",
+        "metrics=[loo]",
+    ]
+    data = datasets(engine_for(*words), range(1))
+    x, t = data.x[0], data.t[0]
+    left_out = cross_val_predict(make_pipeline(PCA(2), LinearRegression()), x, t, cv=LeaveOneOut())
+    found = simlab.run(*words, replay=0).records["loo"].item()
+    assert found == pytest.approx(np.mean((left_out - t) ** 2), rel=1e-9)

@@ -215,6 +215,25 @@ def test_a_heavy_tail_that_few_datasets_cannot_show_is_named():
     assert codes(run(data=sample, learner=t_interval, L=100)).isdisjoint({"tail-unchecked"})
 
 
+def test_a_short_run_of_unknown_code_says_in_its_answer_what_it_cannot_show():
+    def says_so(result):
+        return any("cannot show whether a rarer" in each.text for each in result.findings)
+
+    def first(fit):
+        return fit.t[0]
+
+    short = {"data": sample, "learner": t_interval, "L": 100}
+    assert says_so(run(**short))
+    assert str(run(**short)).count("cannot show whether") == 1
+    assert says_so(simlab.run("-m", "N=10,20", **short))
+    assert says_so(run(metrics=[first], grid=1, L=100))
+    assert says_so(run(learner="sklearn.linear_model.LinearRegression", L=100))
+    assert not says_so(run(**short | {"L": 1000}))
+    # simlab checks its small linear models on further datasets, and a tree averages its targets.
+    assert not says_so(run(grid=1, L=100))
+    assert not says_so(run(learner="tree", grid=2, L=100))
+
+
 def test_the_shipped_survival_models_are_those_of_statsmodels():
     import statsmodels.api as sm
 

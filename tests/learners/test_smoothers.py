@@ -27,6 +27,8 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import simlab
 from simlab.core.points import Points
+from simlab.learners.smoothers.base import squared_distances
+from simlab.learners.smoothers.nearest import BatchedNeighbours
 
 KERNELS = {"rbf": RBF} | {f"matern{n}2": lambda s, n=n: Matern(s, nu=n / 2) for n in (1, 3, 5)}
 SMOOTHERS = ("kernel_ridge", "gp", "local", "smoothing_spline", "pcr")
@@ -358,3 +360,29 @@ def test_the_votes_of_neighbours_are_scikit_learns(loss):
     assert type(engine_for(*words, **keys).experiment.learner).__name__ == "BatchedNeighbours"
     plain = simlab.run(*words, "learner.params.leaf_size=30", **keys)
     assert_same_numbers(simlab.run(*words, **keys), plain, rtol=1e-9)
+
+
+@pytest.mark.parametrize("dim", [1, 3, 40])
+def test_squared_distances_keep_their_digits_for_near_points_and_far_from_0(dim):
+    rng = np.random.default_rng(dim)
+    x = 1e4 + rng.normal(size=(2, 30, dim)) * np.geomspace(1, 1e3, dim)
+    near = x[:, :10] + 1e-7 * rng.normal(size=(2, 10, dim))
+    points = np.concatenate([x[:, 10:15], near, 1e4 + 300 * rng.normal(size=(2, 20, dim))], axis=1)
+    expected = ((points[:, :, None] - x[:, None]) ** 2).sum(axis=3)
+    np.testing.assert_allclose(squared_distances(points, x), expected, rtol=1e-11)
+
+
+@pytest.mark.parametrize(("N", "dim"), [(300, 1), (300, 10), (64, 30)])
+@pytest.mark.parametrize("loss", ["squared", "brier"])
+def test_each_way_of_finding_neighbours_gives_scikit_learns_fits(N, dim, loss):
+    from sklearn.neighbors import KNeighborsRegressor
+
+    engine = engine_for("learner=knn", "h=x1", f"inputs.dim={dim}", N=N, loss=loss, grid=[1, 7, N])
+    assert isinstance(engine.experiment.learner, BatchedNeighbours)
+    data = datasets(engine, range(3))
+    points = np.random.default_rng(0).random((50, dim))
+    found = fitted(engine, data).predict(Points(points))[0].y.values()
+    found = found if loss == "squared" else found[..., 1]
+    for x, t, own in zip(data.x, data.t, found, strict=True):
+        expected = [KNeighborsRegressor(k).fit(x, t).predict(points) for k in (1, 7, N)]
+        np.testing.assert_allclose(own, expected, atol=1e-12)

@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import assert_within_errors, decompose, term, warned
+from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.metrics import brier_score_loss, log_loss, mean_squared_error, zero_one_loss
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 
 import simlab
 
@@ -139,6 +142,20 @@ def test_a_linear_fit_near_interpolation_is_unreliable(columns):
         result = decompose(model, x, t, N=60, param=param, grid=[1e-6, 100])
         assert term(result, "expected_loss", "reliable").tolist() == [False, True]
         assert warned(result, f"near the model's {columns + 1} weights")
+
+
+@pytest.mark.parametrize(
+    ("columns", "step", "is_near"),
+    [(9, PolynomialFeatures(include_bias=False), True), (58, PCA(5), False)],
+)
+def test_the_weights_of_a_pipeline_are_those_of_its_last_step(columns, step, is_near):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80, columns))
+    model = make_pipeline(step, Ridge(1e-6))
+    result = decompose(model, x, rng.normal(size=80), N=60)
+    # Nine columns have 54 monomials of degree 1 or 2.
+    assert warned(result, "near the model's 55 weights") == is_near
+    assert warned(result, "near the model's") == is_near
 
 
 @pytest.mark.parametrize("group", range(4))

@@ -66,10 +66,18 @@ class Estimator(Learner):
     def parameter(self) -> str | None:  # type: ignore[override]
         return self.param
 
-    @property
-    def is_linear(self) -> bool:
-        """Whether the estimator is one of scikit-learn's linear models."""
-        return libraries.is_linear(self._templates[0].model)
+    def count_weights(self, task: Task) -> int:
+        """Return how many weights one of scikit-learn's linear models has, or 0 for any other."""
+        template = self._templates[0]
+        if not libraries.is_linear(template.model):
+            return 0
+        inputs = task.problem.domain.dim
+        if len(templates.steps_of(template.model)) > 1:
+            # Only a fit shows how many features the earlier steps make.
+            first = replace(task, grid=task.grid[:1])
+            if fit := _fits(task.problem.datasets(range(1)), first, [template], None).single(0, 0):
+                inputs = getattr(templates.steps_of(fit.estimator)[-1], "n_features_in_", inputs)
+        return inputs + 1
 
     @property
     def averages_targets(self) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from simlab.core.arrays import Array, ratio
 from simlab.core.notes import EventWarning, Note, events_where
 from simlab.core.points import Datasets
-from simlab.learners.base import LEARNERS, HasLeverageFormula, Learner
+from simlab.learners.base import LEARNERS, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import Shrinkage, ShrunkFits
 from simlab.learners.linear.spectrum import Spectrum
@@ -18,10 +18,10 @@ _TIED = EventWarning(
 
 
 @LEARNERS.add("pcr")
-class PrincipalComponents(HasLeverageFormula, Shrinkage):
+class PrincipalComponents(Shrinkage):
     """The gain is 1/s on the constant and on the largest modes of the centred Φ, and else 0.
 
-    See ESL section 3.5.1.
+    See ESL section 3.5.1. Leaving out a row changes the components, so no formula gives its error.
     """
 
     objective = "y(x) = wᵀφ(x), where w minimises Σ(t − wᵀφ)² on the leading principal components"

@@ -13,7 +13,7 @@ from torch import Tensor
 from simlab.core.streams import Streams
 
 
-class _Tanh(torch.autograd.Function):
+class _Tanh(torch.autograd.Function):  # type: ignore[misc]
     """numpy's tanh, as PyTorch's takes ten times as long on some processors."""
 
     @staticmethod

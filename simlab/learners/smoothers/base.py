@@ -111,7 +111,7 @@ def squared_distances(points: Array, x: Array) -> Array:
     squares += squared_norm(of_inputs)[:, None]
     # That formula loses digits where the distance is far smaller than the lengths.
     is_near = ~(squares.min(axis=2) > _LEAST_SHARE * lengths)
-    for row in np.flatnonzero(is_near.any(axis=1)):
+    for row in np.flatnonzero(is_near.any(axis=1)).tolist():
         squares[row, is_near[row]] = cdist(points[row, is_near[row]], x[row], "sqeuclidean")
     return squares
 
