@@ -1,3 +1,4 @@
+import compileall
 import gc
 import json
 import os
@@ -36,8 +37,16 @@ def pytest_collection_modifyitems(items):
             if item.function in seen:
                 item.add_marker("exhaustive")
             seen.add(item.function)
+        if "program" in item.fixturenames:
+            item.add_marker("exhaustive")
         if OTHER_TIERS.isdisjoint(mark.name for mark in item.iter_markers()):
             item.add_marker("everyday")
+
+
+def pytest_configure(config):
+    # Where Python is told to write no bytecode, each process would compile the package again.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(helpers.ROOT / "simlab", quiet=2)
 
 
 def pytest_collection_finish():
@@ -65,10 +74,17 @@ def not_waiting_for_the_disk(monkeypatch):
 
 
 @pytest.fixture
-def short_tail_check(monkeypatch):
-    """For tests of other things. The check's further datasets are most of a small run's work."""
+def short_checks(monkeypatch):
+    """For tests of other things. The further fits that check a small run are most of its work."""
+    monkeypatch.setattr(constants, "HALVED_FITS", 0)
     monkeypatch.setattr(constants, "FIRST_LOOK", 100)
     monkeypatch.setattr(constants, "SECOND_LOOK", 100)
+
+
+@pytest.fixture
+def unsaved_figures(monkeypatch):
+    """Each figure is still drawn from its run. Turning a figure into a file is tested elsewhere."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
 
 
 @pytest.fixture(autouse=True)

@@ -45,6 +45,11 @@ def engine_for(*words, **values):
     return plan(*words, **values).jobs[0].engine
 
 
+def table_for(*words, **values):
+    """The table as a run would read it."""
+    return engine_for(*words, **values).experiment.problem.table
+
+
 def datasets(engine, draws):
     return engine.experiment.problem.datasets(draws)
 

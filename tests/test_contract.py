@@ -21,7 +21,7 @@ from simlab.core.points import TestSet
 from simlab.study.config import catalog
 from simlab.study.storage.known_terms import declared
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 GROUPS = ("inputs", "noise", "basis", "learner")
 

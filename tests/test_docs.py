@@ -110,6 +110,7 @@ def test_every_code_of_a_note_is_an_anchor_with_a_cause_and_what_to_do():
     assert all(". " in text for _, text in sections)
 
 
+@pytest.mark.exhaustive
 def test_the_notebook_for_a_class_runs_and_shows_each_plot():
     notebook = nbformat.read(ROOT / "docs/class.ipynb", as_version=4)
     # The user's own plots must go on too, though simlab's came first.

@@ -22,6 +22,7 @@ def test_the_public_names():
 
 @pytest.mark.system
 @threadpool_limits.wrap(2)
+@pytest.mark.usefixtures("short_checks")
 def test_runs_from_several_threads_give_the_serial_numbers_and_leave_no_state():
     def state():
         threads = [library["num_threads"] for library in threadpool_info()]

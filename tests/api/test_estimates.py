@@ -31,6 +31,8 @@ def test_the_records_of_a_run_give_its_terms_again():
     assert_same_numbers(simlab.decompose_estimates(own.records, {"mu": 1}, level=0.9), own)
 
 
+@pytest.mark.system
+@pytest.mark.usefixtures("unsaved_figures")
 def test_methods_and_scenarios_make_a_sweep_that_is_stored_drawn_and_reported(frame, cli):
     sweep = simlab.decompose_estimates(frame, {"mu": 0}, "how", by="n", out="given")
     biases = sweep.decomposition.query("term == 'mu.bias'").set_index(["n", "how"])["estimate"]

@@ -21,7 +21,7 @@ def test(data):
 METHOD = ["data=model.py:draw", "learner=model.py:test"]
 POWER = {"key": "N", "until": "effect.power>=0.8", "within": (5, 200), "rtol": 0.1}
 LEAST_SQUARES = ["h=x1", "inputs=normal", "inputs.dim=3", "basis=linear", "noise.sd=1", "grid=0"]
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +60,8 @@ def test_a_rising_term_is_met_up_to_the_answer():
     assert found.findings[0].kind == "solved-up-to"
 
 
+@pytest.mark.system
+@pytest.mark.usefixtures("unsaved_figures")
 def test_several_values_of_another_key_give_a_table_that_is_stored_drawn_and_reported(cli):
     question = ["--for", "N", "--until", "effect.power>=0.8", "--within", "5,300", "rtol=0.2"]
     assert cli("solve", *METHOD, "data.effect=0.3,0.6", *question, "out=run").status == 0

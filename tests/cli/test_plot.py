@@ -6,6 +6,8 @@ import pytest
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 @pytest.mark.system
 def test_files_repeat_to_the_byte_and_embed_their_fonts(cli):

@@ -16,6 +16,8 @@ from simlab.show.figures.options import FigureOptions
 from simlab.show.figures.saving import draw_figures
 from simlab.study.jobs.job_store import JobStore
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
 WORDS = ("learner=model.py:Model", "L=30", "n_jobs=1")
 

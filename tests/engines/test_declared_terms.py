@@ -7,6 +7,8 @@ from sklearn.linear_model import Ridge
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 ESTIMATES = """
 def mean(x, t):
     return {"m": t.mean()}

@@ -22,6 +22,8 @@ from xgboost import XGBRegressor
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 rng = np.random.default_rng(0)
 X = pd.DataFrame(
     {"city": rng.choice(list("abc"), 200), "rooms": rng.random(200), "age": rng.random(200)}

@@ -6,6 +6,8 @@ from numpy.testing import assert_allclose
 import simlab
 from simlab.core.points import Points
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 @pytest.mark.parametrize(
     "words", ["grid=[0.1,1]", "learner=tree", "basis=random_relu basis.redraw=true"]

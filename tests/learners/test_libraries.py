@@ -13,6 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from xgboost import XGBClassifier, XGBRegressor
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 rng = np.random.default_rng(0)
 X = pd.DataFrame(
     {

@@ -230,6 +230,7 @@ def test_random_numbers_follow_from_the_seed_however_they_are_drawn():
 
 
 @pytest.mark.system
+@pytest.mark.usefixtures("unsaved_figures")
 def test_a_study_works_with_every_command(cli, model):
     words = *WORDS[:2], "data.rho=0,0.5", "learner.stretch=1,2", "learner.param=alpha", "grid=[0,5]"
     status, out, _ = cli("run", "-m", *words, "L=40", "out=s")

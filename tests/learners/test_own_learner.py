@@ -52,7 +52,7 @@ def assert_same_split(own, plain, names=("variance", "expected_loss", "train_err
 @pytest.mark.parametrize(
     "words", ["", "inputs=grid", "engine=crossed", "metrics=[kfold,r2]", "inputs.dim=2 h=x1*x2"]
 )
-def test_weights_on_the_basis_give_the_numbers_of_ridge(words, short_tail_check):
+def test_weights_on_the_basis_give_the_numbers_of_ridge(words, short_checks):
     shared = {"grid": [0.1, 1], "L": 32}
     own = simlab.run(*words.split(), learner=OwnRidge, **shared)
     assert_same_split(own, simlab.run(*words.split(), learner="ridge", **shared))
@@ -75,7 +75,7 @@ def test_a_classifier_gives_the_numbers_of_scikit_learn(loss):
     assert_same_split(own, plain, ("variance", "expected_loss", "roc_auc"))
 
 
-def test_its_fields_are_checked_and_swept(short_tail_check):
+def test_its_fields_are_checked_and_swept(short_checks):
     sweep = simlab.run(learner=OwnRidge, sweep={"learner.scale": [1, 10]}, grid=0.1, L=20)
     assert_same_split(sweep.runs[1], simlab.run(grid=1, L=20))
     assert_same_split(sweep.runs[1], simlab.run(learner=OwnRidge(scale=10), grid=0.1, L=20))
@@ -83,7 +83,7 @@ def test_its_fields_are_checked_and_swept(short_tail_check):
         simlab.run(learner={"kind": OwnRidge, "scale": "large"}, grid=1)
 
 
-def test_it_is_tuned_as_ridge_is(short_tail_check):
+def test_it_is_tuned_as_ridge_is(short_checks):
     own, plain = (
         simlab.run(learner={"kind": "tuned", "of": of, "by": "kfold"}, grid=[0.01, 0.1, 1], L=20)
         for of in (OwnRidge(scale=1), "ridge")
@@ -148,7 +148,7 @@ def test_a_mistake_in_the_axes_is_refused(level, cause):
         simlab.run(learner=Wrong)
 
 
-def test_a_key_wins_over_the_field_of_an_instance(short_tail_check):
+def test_a_key_wins_over_the_field_of_an_instance(short_checks):
     sweep = simlab.run(learner=OwnRidge(scale=3), sweep={"learner.scale": [1, 10]}, grid=1, L=8)
     for run, penalty in zip(sweep, (1, 10), strict=True):
         assert_same_split(run, simlab.run(grid=penalty, L=8))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import assert_same_terms, decompose, engine_for, term
+from helpers import decompose, engine_for, term
 from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.testing import assert_allclose
 from sklearn import ensemble as ens
@@ -16,6 +16,10 @@ from xgboost import XGBClassifier, XGBRegressor
 
 import simlab
 from simlab.core.points import Points
+from simlab.learners.estimators.paths import NeighbourCounts
+from simlab.tables.reading.keys import InMemory
+
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 X = np.random.default_rng(0).random((40, 3))
 SIZES = [1, 2, 5]
@@ -226,13 +230,16 @@ def test_one_search_for_neighbours_serves_every_count_with_or_without_ties(level
     rng = np.random.default_rng(0)
     x, t = rng.integers(levels, size=(80, 3)), rng.integers(3, size=80)
     kind = KNeighborsRegressor if loss == "squared" else KNeighborsClassifier
-    keys = {"param": f"{kind.__name__.lower()}__n_neighbors", "grid": [1, 2, 6, 10], "loss": loss}
+    keys = {"learner.param": f"{kind.__name__.lower()}__n_neighbors", "grid": [1, 2, 6, 10]}
 
-    def run(weights):
+    def predictions(weights):
         model = make_pipeline(StandardScaler(), kind(weights=weights))
-        return simlab.decompose(model, x, t, L=8, n_jobs=1, **keys)
+        engine = engine_for(learner=model, data={"path": InMemory(x, t)}, loss=loss, **keys)
+        experiment = engine.experiment
+        fits = experiment.learner.fit(experiment.problem.datasets(range(8)), experiment.task)
+        is_path = [isinstance(each, NeighbourCounts) for each in fits.models.values()]
+        assert is_path == ([True] * 8 if weights else [False] * 32)
+        return fits.predict(experiment.test_set)[0].y.values()
 
     # None means equal weights too, and takes no shortcut.
-    quick, plain = run("uniform"), run(None)
-    assert "fitted-plainly" not in quick.notes["code"].tolist()
-    assert_same_terms(quick, plain, rtol=1e-9)
+    assert_allclose(predictions("uniform"), predictions(None), rtol=1e-9, equal_nan=False)

@@ -14,6 +14,8 @@ from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 SMALL = {"L": 4, "nodes": 64, "n_jobs": 1}
 # Each has a shortcut of another kind.
 WITH_SHORTCUTS = [

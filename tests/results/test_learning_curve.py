@@ -44,6 +44,7 @@ def test_auto_halves_as_far_as_the_learner_can_go(refused):
 
 
 @pytest.mark.system
+@pytest.mark.usefixtures("unsaved_figures")
 def test_a_curve_works_with_every_command(cli):
     words = *saved(120), "N=auto", "grid=[0.1,1]"
     status, out, _ = cli("run", *words, "L=6", "out=curve")

@@ -10,6 +10,8 @@ from sklearn.dummy import DummyRegressor
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 def towns(rows=300):
     rng = np.random.default_rng(0)

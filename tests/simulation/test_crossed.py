@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 import simlab
 from simlab.simulation.metrics.sources import EFFECTS
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 class NoisyMean(RegressorMixin, BaseEstimator):
     def __init__(self, random_state=None):

@@ -28,6 +28,7 @@ from simlab.study.config import catalog
     ids=" ".join,
 )
 @pytest.mark.statistical
+@pytest.mark.repeated
 def test_the_engines_agree(words):
     words = (*words, "grid=[1,10]", "L=1000")
     sampled, integrated = simlab.run(*words), simlab.run(*words, engine="integrated", seed=0)

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 LINEAR = ("h=linear", "inputs=normal", "basis=linear", "noise.sd=1", "n_jobs=1")
 PLAIN = (*LINEAR, "basis.intercept=false", "learner=least_squares")
 AR = "inputs.cov=0.5^abs(i-j)"

@@ -10,6 +10,8 @@ from helpers import assert_same_numbers, decompose, engine_for, on_file, study, 
 import simlab
 from simlab.tables.reading.keys import InMemory
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 RNG = np.random.default_rng(0)
 
 

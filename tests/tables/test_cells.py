@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_numbers, decompose, term, warned
+from helpers import assert_same_numbers, decompose, table_for, term, warned
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -36,7 +36,8 @@ def refusal(frame, *words):
 @pytest.mark.system
 def test_unicode_is_never_taken_for_a_code_page(word, encoding):
     frame = pd.DataFrame({word: np.where(ROWS % 3, word, "b"), "y": ROWS**2})
-    columns = run(frame, encoding=encoding).info["table"]["columns"]
+    frame.to_csv("a.csv", index=False, encoding=encoding)
+    columns = table_for("data.path=a.csv", "data.target=y").record.columns
     assert columns == {word: f"2 categories (b, {word}), one-hot"}
 
 

@@ -9,6 +9,8 @@ from helpers import decompose
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 rng = np.random.default_rng(0)
 ROWS = np.arange(120)
 HOUSES = pd.DataFrame({"area": rng.uniform(30, 120, 120).round(1), "flag": ROWS < 2})

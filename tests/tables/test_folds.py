@@ -12,6 +12,8 @@ from sklearn.linear_model import Ridge
 import simlab
 from simlab.tables.reading.keys import InMemory
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 def problem_of(rows, *words, **roles):
     return engine_for(*words, data={"path": InMemory(*table(rows), roles)}).experiment.problem

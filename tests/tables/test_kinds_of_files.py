@@ -13,6 +13,8 @@ from helpers import decompose
 import simlab
 from simlab.core import limits
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 rng = np.random.default_rng(0)
 FRAME = pd.DataFrame(
     {

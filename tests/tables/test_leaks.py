@@ -83,6 +83,7 @@ def test_ignored_columns_leave_no_trace_unless_they_are_asked_for():
 @pytest.mark.system
 @pytest.mark.parametrize("from_elsewhere", [False, True])
 @pytest.mark.repeated
+@pytest.mark.usefixtures("unsaved_figures")
 def test_a_report_holds_no_absolute_path(cli, monkeypatch, from_elsewhere):
     here = Path.cwd()
     for folder in ("a", "b", "elsewhere"):

@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import term
+from helpers import table_for, term
 
 import simlab
+
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 rng = np.random.default_rng(0)
 
@@ -35,9 +37,14 @@ WORDS = ("data=table", "data.path=my table.csv", "data.target=Sale price", "grid
 
 
 def run(content, *words):
+    return simlab.run(*saved(content, *words))
+
+
+def saved(content, *words):
+    """Save a file, and give the words of a run on it."""
     Path("my table.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
     given = {word.partition("=")[0]: word for word in (*WORDS, *words)}
-    return simlab.run(*given.values())
+    return given.values()
 
 
 def with_cell(column, text, row=3):
@@ -72,9 +79,11 @@ VARIANTS = {
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-@pytest.mark.system
-def test_variants_give_the_clean_result(variant):
-    assert run(VARIANTS[variant]).decomposition.equals(run(CLEAN).decomposition)
+def test_variants_give_the_clean_table(variant):
+    found, clean = (table_for(*saved(content)) for content in (VARIANTS[variant], CLEAN))
+    np.testing.assert_array_equal(found.inputs, clean.inputs)
+    np.testing.assert_array_equal(found.targets, clean.targets)
+    np.testing.assert_array_equal(found.folds.tested, clean.folds.tested)
 
 
 def test_a_file_gives_the_result_of_its_numbers():
@@ -191,5 +200,5 @@ def test_a_column_that_is_no_number_has_no_say_in_the_decimal_mark():
 def test_a_large_file_is_decoded_whole(city):
     rows = "".join(f"{city},{i % 7},{i % 5}\n" for i in range(120_000))
     for padding in ("", "x"):
-        table = run(f"city{padding},age,Sale price\n{rows}", "N=20").info["table"]
-        assert city in table["columns"][f"city{padding}"]
+        table = table_for(*saved(f"city{padding},age,Sale price\n{rows}", "N=20"))
+        assert city in table.record.columns[f"city{padding}"]

@@ -20,6 +20,8 @@ import simlab
 from simlab.core.points import Points
 from simlab.tables.reading.keys import InMemory
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 GROUPS = pd.read_csv(ROOT / "tests/tables/files/groups.csv")
 
 

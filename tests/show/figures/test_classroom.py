@@ -20,6 +20,8 @@ from simlab.show.text.labels import value_label
 from simlab.study.config import catalog
 from simlab.study.storage.known_terms import TERMS
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 PLANE = "h=linear", "h.w=[2,1]", "inputs.dim=2", "basis=linear", "N=12"
 
 

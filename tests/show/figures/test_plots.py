@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 import simlab
 from simlab import plots
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 NAME = "<b>50% & $x_1$ #1</b>"
 

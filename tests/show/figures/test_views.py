@@ -11,6 +11,8 @@ from simlab import plots
 from simlab.api.results import unwrap
 from simlab.results.formulas import with_formula
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 @cache
 def sizes():

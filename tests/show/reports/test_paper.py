@@ -166,7 +166,7 @@ figures:
 
 @pytest.mark.parametrize("label", ["bias$^2$", "편향$^2$, variance: 분산"])
 @pytest.mark.system
-def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog, short_tail_check):
+def test_six_panels_from_three_sweeps_need_no_touching_up(label, program, caplog, short_checks):
     if not label.isascii() and families_for("편")[1]:
         program("a font with Hangul")
     figure = figures(paper(SIX, "bias$^2$", label))["six"]

@@ -10,7 +10,7 @@ import pytest
 import simlab
 from simlab.cli import main
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("short_checks")]
 
 WORDS = "N=10,40", "basis=gaussian,spline", "grid=[0.001,0.5,100]", "L=60"
 READ = """Object.fromEntries(

@@ -8,7 +8,7 @@ from helpers import table
 
 import simlab
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("short_checks")]
 
 STUDIES = {
     "a grid with a warning": "basis=polynomial degree=9 N=14 grid=[0,1e-3,1] L=40",

@@ -9,7 +9,7 @@ from helpers import ROOT, decompose, table
 import simlab
 from simlab.show.text.catalogue import LANGUAGES, catalogue
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 SURVIVAL = ROOT / "experiments/survival.py"
 MODELS = [

@@ -10,6 +10,8 @@ from simlab.api.results import unwrap
 from simlab.show.text.repeat import Repeat
 from simlab.study.config.schema import defining_keys
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 @pytest.mark.parametrize(
     "sweep",

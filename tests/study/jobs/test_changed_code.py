@@ -20,7 +20,7 @@ from simlab.engines.base import Engine
 from simlab.study.config.provenance import Provenance
 from simlab.study.jobs import execute
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 SMALL = {"grid": 0.3, "n_jobs": 1, "figures": False, "nodes": 64}
 H = "def f(x):\n    return x ** {}\n"

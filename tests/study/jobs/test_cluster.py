@@ -19,7 +19,7 @@ import simlab
 from simlab.api.calls import run_and_draw
 from simlab.study.jobs import cluster, scheduling
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.exhaustive
 
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -10,6 +10,8 @@ from sklearn.linear_model import Ridge
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 SMALL = ("grid=[0.1,1]", "basis.M=5", "L=30", "figures=false")
 
 

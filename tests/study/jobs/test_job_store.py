@@ -8,6 +8,8 @@ from helpers import QUIET, assert_same_numbers, plan, snapshot
 import simlab
 from simlab.study.jobs.paper_jobs import PaperJobs
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 
 @pytest.mark.parametrize(
     ("words", "message"),

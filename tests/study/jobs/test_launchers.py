@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 import simlab
 from simlab.study.jobs.launchers import _core_share
 
-pytestmark = pytest.mark.system
+pytestmark = pytest.mark.exhaustive
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])

@@ -13,6 +13,8 @@ from helpers import term
 
 import simlab
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 SMALL = {"L": 4, "figures": False}
 NUMBERS = itertools.count()
 IMPORTS = {

@@ -7,7 +7,7 @@ from helpers import assert_same_numbers
 
 import simlab
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 SWEEP = ("-m", "basis=gaussian,polynomial", "basis.s=0.05,0.1", "grid=[0.1,1]", "L=100")
 

@@ -11,7 +11,7 @@ from helpers import assert_same_numbers, snapshot, table, term
 import simlab
 from simlab.study.jobs import verification
 
-pytestmark = pytest.mark.usefixtures("short_tail_check")
+pytestmark = pytest.mark.usefixtures("short_checks")
 
 SMALL = {"n_jobs": 1, "figures": False}
 DRAW = "def draw(rng, n): return None, rng.random(n)\n"

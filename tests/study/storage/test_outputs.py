@@ -11,6 +11,8 @@ from simlab.core.errors import RunError
 from simlab.show.figures import saving
 from simlab.study.storage import outputs
 
+pytestmark = pytest.mark.usefixtures("short_checks")
+
 FILE = Path("out/table.tex")
 SMALL = ("L=30", "grid=[0.1,1]", "basis.M=5", "n_jobs=1")
 PAPER = """

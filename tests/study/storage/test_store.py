@@ -72,9 +72,7 @@ def test_a_stored_folder_opens_with_the_numbers_in_its_files(name):
     "name", [n for n in FOLDERS if n.endswith(("run", "sweep", "table", "groups", "tuned"))]
 )
 @pytest.mark.system
-def test_a_stored_folder_works_with_every_command(cli, name, monkeypatch):
-    # Each figure is drawn from the stored arrays. Turning it into a file is tested elsewhere.
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
+def test_a_stored_folder_works_with_every_command(cli, name, unsaved_figures):
     folder = copy_of(name)
     assert cli("compare", folder, STORED / "format3/run", "--out", "both").status == 0
     assert cli("report", folder).status == 0
