@@ -110,6 +110,7 @@ def test_the_one_se_rule_takes_the_simplest_value_within_an_error(of, side):
 
 
 @pytest.mark.parametrize("data", ["simulated", "own"])
+@pytest.mark.repeated
 def test_a_large_validation_set_finds_the_best_value_of_each_dataset(data):
     def own(rng, n):
         x = rng.random(n)

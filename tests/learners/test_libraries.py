@@ -42,6 +42,7 @@ SMALL = {"n_estimators": 10, "learning_rate": 0.5}
     ],
 )
 @pytest.mark.system
+@pytest.mark.repeated
 def test_boosters_learn_from_text_columns_text_labels_and_a_rare_class(model, loss, capfd):
     result = decompose(model, X, Y if loss == "squared" else LABELS, loss=loss, N=60, L=10)
     assert result.info["failed"] is None
@@ -59,6 +60,7 @@ def test_boosters_learn_from_text_columns_text_labels_and_a_rare_class(model, lo
     ],
 )
 @pytest.mark.system
+@pytest.mark.repeated
 def test_categories_reach_an_estimator_that_takes_them(model, monkeypatch):
     seen, fit = [], type(model).fit
 

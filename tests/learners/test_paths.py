@@ -138,6 +138,7 @@ def test_with_one_input_each_depth_is_the_fit_of_that_depth(model, param, loss):
     ],
     ids=repr,
 )
+@pytest.mark.repeated
 def test_random_trees_have_the_distribution_of_separate_fits(model):
     from scipy.stats import ks_2samp
 

@@ -181,6 +181,7 @@ def test_exact_answers(words, bias2, variance):
     ("name", "value"), list(zip(SMOOTHERS, (0.1, 0.2, 0.1, 0.001, 6), strict=True))
 )
 @pytest.mark.statistical
+@pytest.mark.repeated
 def test_the_two_engines_agree(name, value, sd):
     words = (f"learner={name}", f"grid={value}", f"noise.sd={sd}", "inputs=stratified", "N=15")
     drawn, other = simlab.run(*words, L=400), simlab.run(*words, L=100, engine="integrated")
@@ -239,6 +240,7 @@ def test_tuning_picks_what_a_plain_loop_would(name, by):
 
 @pytest.mark.parametrize("name", ["local", "pcr"])
 @pytest.mark.system
+@pytest.mark.repeated
 def test_a_tuned_smoother_has_the_loss_of_its_best_fixed_value(cli, name):
     assert cli("run", "learner=tuned", f"learner.of={name}", "L=30", "out=run").status == 0
     fixed = term(simlab.run(learner=name, L=30), "excess_loss")

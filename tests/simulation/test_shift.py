@@ -50,6 +50,7 @@ def test_its_error_covers_the_training_nodes():
 
 @pytest.mark.parametrize(("dim", "bias2", "variance"), [(5, 0.327, 0.026), (10, 0.987, 0.0002)])
 @pytest.mark.statistical
+@pytest.mark.repeated
 def test_the_curse_of_dimensionality(dim, bias2, variance):
     result = simlab.run("curse", "~inputs.dim", f"inputs.dim={dim}", n_jobs=1, L=200)
     assert_within_errors(result, "bias2", bias2, 0.001)
@@ -67,6 +68,7 @@ def test_the_curse_of_dimensionality(dim, bias2, variance):
     ],
 )
 @pytest.mark.system
+@pytest.mark.repeated
 def test_fresh_test_points_agree_with_the_integrals(cli, words):
     assert cli("run", *words.split(), "L=200", "n_jobs=1", "out=run", "figures=false").status == 0
     assert cli("plot", "run", "--only", "fits").status == 0

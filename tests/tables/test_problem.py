@@ -60,6 +60,7 @@ def test_names_and_text_reach_a_pipeline():
 
 @pytest.mark.parametrize("loss", LOSSES[1:])
 @pytest.mark.statistical
+@pytest.mark.repeated
 def test_labels_of_any_kind_with_classes_missing_from_subsamples(loss):
     X, y = table(120)
     codes = np.digitize(y, [0.5, 1.3])
@@ -140,6 +141,7 @@ def test_a_basis_too_small_for_the_columns_says_so():
     "ensemble", [RandomForestClassifier, BaggingClassifier, AdaBoostClassifier]
 )
 @pytest.mark.statistical
+@pytest.mark.repeated
 def test_a_bare_ensemble_classifies(ensemble, loss):
     X, y = table(80)
     bare, piped = (

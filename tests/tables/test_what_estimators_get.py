@@ -102,6 +102,7 @@ HINGE = metrics.make_scorer(metrics.hinge_loss, response_method="decision_functi
     ],
     ids=range(9),
 )
+@pytest.mark.repeated
 def test_a_scorer_for_all_rows_is_scikit_learns_cross_validation(scorer, positive, as_in_sklearn):
     (x, t), model = churn(), LinearSVC()
     keys = {"loss": "zero_one", "metrics": [scorer], "L": 20}

@@ -140,6 +140,7 @@ def test_a_dead_worker_stops_the_run_and_keeps_its_work(cli):
     ("first", "words"), [(100, ()), (37, ("engine=integrated",)), (130, ("learner=tuned",))]
 )
 @pytest.mark.system
+@pytest.mark.repeated
 def test_an_extended_run_equals_a_fresh_one(cli, first, words):
     cli("run", *words, f"L={first}", *QUIET)
     assert cli("resume", "run", "L=200").status == 0

@@ -41,6 +41,7 @@ def test_a_sweep_leaves_one_table_and_one_set_of_figures(cli):
     ids=lambda words: words[1],
 )
 @pytest.mark.system
+@pytest.mark.repeated
 def test_a_sweeps_config_repeats_and_resumes_it(cli, words):
     first = simlab.run(*words, out="sweep", figures=False)
     assert simlab.run("sweep/config.yaml").decomposition.equals(first.decomposition)

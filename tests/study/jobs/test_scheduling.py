@@ -30,6 +30,7 @@ def test_which_jobs_run_whole():
 
 @pytest.mark.system
 @pytest.mark.parametrize("out", [None, "s"])
+@pytest.mark.repeated
 def test_jobs_side_by_side_give_the_same_bits(always_side_by_side, out):
     marks = Path.cwd()
 

@@ -82,6 +82,7 @@ def one_figure(monkeypatch):
     ],
     ids=["report", "plot", "compare", "make", "run"],
 )
+@pytest.mark.repeated
 def test_every_file_of_a_command_is_kept_if_it_was_edited(cli, words, folder):
     simlab.run(*SMALL, out="run", figures=False)
     Path("paper.yaml").write_text(PAPER)
