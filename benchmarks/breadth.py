@@ -185,14 +185,14 @@ def commands():
 
 
 def votes():
+    """With several inputs, classes are tested on four times as many nodes by default."""
     for size, words in CLASSES.items():
-        run = partial(simlab.run, "learner=knn", *words.split(), n_jobs=1)
-        L = 1000 if "inputs.dim" not in words else 100
-        for loss in ("zero_one", "brier"):
-            ratio = time_ratio(partial(run, loss=loss, L=L), partial(run, L=L), 3)
-            yield Figure(
-                f"Neighbours for classes, `{loss}`, against numbers, {size}", ratio, most=1.5
-            )
+        L = 3000 if "inputs.dim" not in words else 500
+        run = partial(simlab.run, "learner=knn", *words.split(), L=L, n_jobs=1)
+        for loss, nodes in product(("zero_one", "brier"), (None, 1024)):
+            ratio = time_ratio(partial(run, loss=loss, nodes=nodes), partial(run, nodes=nodes), 3)
+            what = f"Neighbours for classes, `{loss}`, against numbers, {size}, nodes={nodes}"
+            yield Figure(what, ratio, most=1.5)
 
 
 def precision():

@@ -168,14 +168,15 @@ def functions():
         noise = np.sum((t - x @ w) ** 2) / (len(t) - len(w))
         return {"slope": w[0], "slope_se": np.sqrt(noise * inverse[0, 0])}
 
-    def loop():
+    def loop(L):
         rng = np.random.default_rng(0)
-        return [least_squares(*line(rng, 100)[:2]) for _ in range(10_000)]
+        return [least_squares(*line(rng, 100)[:2]) for _ in range(L)]
 
-    ours = partial(one_core, data=line, learner=least_squares, N=100, L=10_000)
+    ours = partial(one_core, data=line, learner=least_squares, N=100)
     ours(L=2)
-    what = "Least squares as a plain function, against a bare loop over it and its generator"
-    yield Figure(what, time_ratio(ours, loop), most=1.5)
+    for L in (10_000, 100_000):
+        what = f"Least squares as a plain function, L = {L:,}, against a bare loop"
+        yield Figure(what, time_ratio(partial(ours, L=L), partial(loop, L)), most=1.5)
 
 
 def cores():

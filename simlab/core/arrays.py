@@ -46,19 +46,19 @@ _NUMBER = float, int
 
 
 def as_numbers(name: Any, value: Any) -> Any:
-    """Return a number as `as_number` does. Several numbers stay as they are, with any labels."""
-    if isinstance(value, _NUMBER) or np.asarray(value, dtype=float).size <= 1:
-        return as_number(name, value)
-    as_number(name, 0.0)
-    return value
-
-
-def as_number(name: Any, value: Any) -> float:
-    """Return a number that the user's code gave under this name. None stands for NaN."""
+    """Return one number as a float. Several numbers stay as they are, with any labels."""
     if not (isinstance(name, str) and name.isidentifier()):
         raise ValueError(f"the name {name!r:.40} must consist of letters, digits and _")
     if isinstance(value, _NUMBER):
         return float(value)
-    if (number := np.asarray(value, dtype=float)).size != 1:
-        raise ValueError(f"{name} must be one number, but has the shape {number.shape}")
-    return number.item()
+    numbers = np.asarray(value, dtype=float)
+    if not numbers.size:
+        raise ValueError(f"{name} must be one number, but has the shape {numbers.shape}")
+    return numbers.item() if numbers.size == 1 else value
+
+
+def as_number(name: Any, value: Any) -> float:
+    """Return a number that the user's code gave under this name. None stands for NaN."""
+    if not isinstance(number := as_numbers(name, value), float):
+        raise ValueError(f"{name} must be one number, but has the shape {np.shape(value)}")
+    return number

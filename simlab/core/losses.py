@@ -208,7 +208,8 @@ def one_hot(indices: np.ndarray, classes: int) -> Array:
 
 def likeliest(probabilities: Array) -> Array:
     """Return certainty (..., C) of the likeliest class. The NaN of a failed fit stays NaN."""
-    return one_hot(likeliest_index(probabilities), probabilities.shape[-1]) + 0 * probabilities
+    certain = one_hot(likeliest_index(probabilities), probabilities.shape[-1])
+    return certain if np.isfinite(probabilities).all() else certain + 0 * probabilities
 
 
 def indicators(labels: np.ndarray, classes: np.ndarray) -> Array:

@@ -43,7 +43,8 @@ class TestPoints(NamedTuple):
     weights: Array | None
 
 
-class Sample(NamedTuple):
+@dataclass(slots=True)
+class Sample:
     """One dataset: its inputs `x`, its targets `t`, and any `weights` and `groups` of its rows."""
 
     x: Any

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class Generated(Problem):
                 "numbers. Encode it in your function, or choose a learner that takes a DataFrame."
             )
         has_frames &= takes_frames
-        check_generator(lambda rng: draw_points(function, rng, n, has_frames)[:2])
+        check_generator(lambda rng: attrgetter("x", "t")(draw_points(function, rng, n, has_frames)))
         if first.t.dtype.kind not in "fiub" and not loss.classifies:
             raise InputError("data: the targets are text. Set loss=zero_one, log or brier.")
         return cls(loss, len(first.t), Streams(seed), function, n, nodes or USUAL_NODES, has_frames)

@@ -1,7 +1,8 @@
 """Calling the user's generator, and reading what it gives."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,8 @@ _RULE = (
 )
 
 
-class Drawn(NamedTuple):
+@dataclass(slots=True)
+class Drawn:
     """One dataset: x (n, d), t (n,), its true values, and any true mean `h` at points (P, d)."""
 
     x: Any

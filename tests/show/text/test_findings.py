@@ -102,6 +102,7 @@ def check_verdict(clause, verdicts):
 
 
 @pytest.mark.parametrize("seed", range(36))
+@pytest.mark.statistical
 def test_the_findings_agree_with_the_frames_and_with_compare(seed):
     result = random_study(seed)
     findings, frame = result.findings, result.decomposition
