@@ -198,21 +198,25 @@ def votes():
 def precision():
     """Processor time × squared standard error, on a problem that nothing was tuned on.
 
-    Run it at two commits to compare them. Lower is better.
+    Each is the mean over three seeds. Run it at two commits to compare them. Lower is better.
     """
     problem = "N=200 inputs.dim=8 noise.sd=0.5 h=sin(3*x1*x2)+4*(x3-0.5)^2+2*x4+x5*x6"
     models = ["knn", "kernel_ridge learner.s=1", "gp grid=[0.5,1]", "sklearn.svm.SVR"]
     models += ["local grid=[0.1,0.4]", "forest"]
-    for model in models:
-        for L in (30, 100, 1000):
-            start = time.process_time()
-            result = simlab.run(*f"learner={model} {problem}".split(), L=L, n_jobs=1)
-            taken = time.process_time() - start
-            rows = result.decomposition[result.decomposition["value"] == result.best.value]
-            for term, se in rows.set_index("term")["se"][
-                ["excess_loss", "bias2", "variance"]
-            ].items():
-                yield Figure(f"`{model}`, L = {L:,}, `{term}`", 1e6 * taken * se**2, "·10⁻⁶ s")
+    for model, L in product(models, (30, 100, 1000)):
+        words = f"learner={model} {problem}".split()
+        simlab.run(*words, L=2, n_jobs=1)
+        products = sum(_time_and_squared_errors(words, L, seed) for seed in range(3)) / 3
+        for term, value in products.items():
+            yield Figure(f"`{model}`, L = {L:,}, `{term}`", 1e6 * value, "·10⁻⁶ s")
+
+
+def _time_and_squared_errors(words, L, seed):
+    start = time.process_time()
+    result = simlab.run(*words, L=L, seed=seed, n_jobs=1)
+    taken = time.process_time() - start
+    rows = result.decomposition[result.decomposition["value"] == result.best.value]
+    return taken * rows.set_index("term")["se"][["excess_loss", "bias2", "variance"]] ** 2
 
 
 if __name__ == "__main__":
