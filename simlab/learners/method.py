@@ -307,7 +307,8 @@ class MethodFits(Fits):
         if predictor is None and not any(np.isfinite(each).any() for each in estimates.values()):
             return None
         if self._is_one_object:
-            data, value = deepcopy(self.data.of_dataset(row)), float(self.task.grid[k])
+            data = deepcopy(self.data.of_dataset(row))
+            value = float(self.task.grid[k])
             predict = partial(_predicted, None)
             return Fit(data, self.data.t[row], value, classes, predict, estimates=estimates)
         fit = self._fit_of(row, k, partial(_predicted, predictor), estimates=estimates)

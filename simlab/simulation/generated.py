@@ -197,7 +197,9 @@ class Generated(Problem):
             stated = each.t if h is None else h
             taken.append((each.x.take(rows, axis=0), each.t[rows], stated[rows]))
         inputs, targets, means = zip(*taken, strict=True)
-        x, t, h = self.joined(inputs), np.concatenate(targets), np.concatenate(means)
+        x = self.joined(inputs)
+        t = np.concatenate(targets)
+        h = np.concatenate(means)
         parts = np.arange(len(t)) // size % _TEST_PARTS
         weights = np.full(len(t), 1 / len(t))
         truth, noise = self._truth_and_noise(t, h)

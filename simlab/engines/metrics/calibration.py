@@ -36,7 +36,8 @@ class Calibration:
         column = fit.classes.tolist().index(self._positive)
         p = np.clip(fit.predict_proba(x)[:, column], _FLOOR, 1 - _FLOOR)
         logit, ones = np.log(p / (1 - p)), np.ones(len(p))
-        outcome, weights = t == self._positive, ones if weights is None else weights
+        outcome = t == self._positive
+        weights = ones if weights is None else weights
         if not self._is_slope:
             # The slope is held at 1, so this is calibration in the large.
             return _logistic(ones[:, None], logit, outcome, weights)[0]

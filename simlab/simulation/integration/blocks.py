@@ -100,7 +100,8 @@ class _GroupsInBlocks(Moments):
 
     def without_each(self) -> Moments:
         """Return moments whose mean has only the right length, which saves its memory."""
-        sums, reduced = _sums(self._groups.pooled()), _sums(self._groups.without_each())
+        sums = _sums(self._groups.pooled())
+        reduced = _sums(self._groups.without_each())
         without = (all_.sum(axis=0) - all_ + own for all_, own in zip(sums, reduced, strict=True))
         by_group = (each.swapaxes(0, 1).reshape(JACKKNIFE_GROUPS, -1) for each in without)
         return _one_way(*by_group)[: len(self.count)]

@@ -103,7 +103,8 @@ def _root(centre: float, probes: list[Probe], goal: Goal, span: Span, scale: Sca
     variance = np.einsum("pi,ij,pj->p", weights * slopes, _covariance(probes), weights * slopes)
     outside = np.flatnonzero(gaps**2 > Z_95**2 * variance)
     below, above = outside[outside <= at], outside[outside > at]
-    low, high = positions[below.max(initial=0)], positions[above.min(initial=_POSITIONS - 1)]
+    low = positions[below.max(initial=0)]
+    high = positions[above.min(initial=_POSITIONS - 1)]
     reducible = np.sum((weights[at] * slopes * [each.reducible for each in probes]) ** 2)
     middle = positions[at : at + 2].mean()
     is_open = not (len(below) and len(above))

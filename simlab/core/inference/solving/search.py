@@ -127,7 +127,8 @@ class Search:
         ]
 
     def _without_answer(self) -> Crossing:
-        seen, brackets = best_at_each_value(self.probes), self.goal.brackets(self.probes)
+        seen = best_at_each_value(self.probes)
+        brackets = self.goal.brackets(self.probes)
         if not seen:
             return Crossing("unreliable-near")
         nearest = min(seen, key=lambda each: abs(self.goal.margin(each)))
@@ -150,7 +151,9 @@ class Search:
         # A parabola is trusted as far as the next of the first values on each side.
         start = span.value(span.position(first.x) - 1.1 * span.step)
         end = span.value(span.position(last.x) + 1.1 * span.step)
-        centre, pair, datasets = self._interpolated(first, last), (math.inf, -math.inf), self.first
+        centre = self._interpolated(first, last)
+        pair = math.inf, -math.inf
+        datasets = self.first
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             near = [p for p in self.probes if start <= p.x <= end and p.reliable]
             root = root_near(centre, near, self.goal, span)
