@@ -90,8 +90,9 @@ def tail_cases():
 
 
 def short_run(seed, keys, term, truth):
-    """Whether the term is flagged, by a mark or in the answer, and whether its interval covers."""
+    """Whether the term is flagged, whether it covers, and whether the answer states a limit."""
     result = simlab.run(L=100, seed=seed, n_jobs=1, **keys)
     row = result.decomposition.set_index("term").loc[term]
     is_flagged = not row["reliable"] or "tail-unchecked" in result.notes["code"].tolist()
-    return is_flagged, row["ci_low"] <= truth <= row["ci_high"]
+    has_limit = any("cannot show whether" in finding.text for finding in result.findings)
+    return is_flagged, row["ci_low"] <= truth <= row["ci_high"], has_limit

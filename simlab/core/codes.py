@@ -169,6 +169,11 @@ Code = Literal[
     # A linear fit has about as many rows as weights, so its loss varies widely between tables. Use
     # a larger penalty, or fewer columns.
     "near-interpolation",
+    # A method that uses distances or principal components is ruled by the column with the largest
+    # spread. [Scale the columns](diagnosing.md#scale-the-columns) if their units differ.
+    "unscaled-columns",
+    # The target has a few whole values, which may be the codes of classes. If so, set `loss`.
+    "few-target-values",
     # Some subsamples lack a class, so their log loss is infinite. Set `data.stratify=true` with a
     # larger N, or use `loss=brier`.
     "class-missing",

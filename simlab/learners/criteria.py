@@ -97,7 +97,7 @@ class KFold(Criterion):
         if self.folds > task.N:
             key = "learner.folds" if self.tunes else "folds"
             raise InputError(f"{key}: {self.folds} is over N = {task.N}. Use fewer.")
-        learner.bind(replace(task, N=task.N - math.ceil(task.N / self.folds)))
+        _check_smaller(learner, task, task.N - math.ceil(task.N / self.folds))
 
     def refits(self, learner: Learner, task: Task) -> int:
         return self.folds
@@ -137,7 +137,7 @@ class LeaveOneOut(Criterion):
         if task.N < 2:
             raise InputError("N: one point leaves nothing to fit to. Set N=2 or more.")
         if self.refits(learner, task):
-            learner.bind(replace(task, N=task.N - 1))
+            _check_smaller(learner, task, task.N - 1)
 
     def refits(self, learner: Learner, task: Task) -> int:
         return 0 if _has_formula(learner, task) else task.N
@@ -331,6 +331,15 @@ def training_error(fits: Fits) -> Array:
     """Return the mean loss (B, K) of each fit on its own rows."""
     data = fits.data
     return mean_loss(fits.task.problem, fits.predict(data)[0].y, data.t, data.shares)
+
+
+def _check_smaller(learner: Learner, task: Task, rows: int) -> None:
+    """Refuse a learner that cannot be fitted to the rows that cross-validation leaves."""
+    try:
+        learner.bind(replace(task, N=rows))
+    except InputError as error:
+        error.args = (f"{error} Cross-validation fits to {rows:,} of the {task.N:,} rows.",)
+        raise
 
 
 def _has_formula(learner: Learner, task: Task) -> TypeGuard[HasLeverageFormula]:

@@ -19,8 +19,7 @@ _RARE = 0.2
 _FINDINGS: dict[AdviceKind, str] = {
     "more_rows": "the last doubling of rows, from {half:,} to {rows:,}, lowered the {loss} by {}.",
     "less_variance": "averaging fits to parts of the rows already lowers the {loss} by {}.",
-    "less_bias": "a reference model (linear with products, plus boosting) shows bias: it lowers "
-    "the {loss} by {}.",
+    "less_bias": "a reference model (linear with products, plus boosting) lowers the {loss} by {}.",
 }
 _REMEDIES: dict[AdviceKind, str] = {
     "more_rows": "So more rows {} most, though the next doubling usually gains less.",

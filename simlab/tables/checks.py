@@ -6,11 +6,14 @@ import numpy as np
 
 from simlab.core.inference import constants
 from simlab.core.inference.ranking import lowest
+from simlab.core.losses import Squared
 from simlab.core.notes import Note
 from simlab.core.terms import Terms
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.metrics.base import Values
 from simlab.learners.estimators.estimator import Estimator
+from simlab.learners.linear.pcr import PrincipalComponents
+from simlab.learners.smoothers.base import Smoother
 from simlab.learners.tuned import untuned
 from simlab.tables.decomposition import row_means
 from simlab.tables.experiment import Resampling
@@ -47,7 +50,40 @@ def table_notes(
         if len(giveaways) > 1:
             text += " If the columns only share a trend with the target, set data.time."
         yield Note("target-leak", text, qualifies_the_answer=True)
+    yield from _unscaled(experiment)
+    yield from _few_target_values(experiment)
     yield from problem.table.notes
+
+
+def _unscaled(experiment: Resampling) -> Iterator[Note]:
+    """Warn if a method of distances or of principal components gets columns in different units."""
+    learner = untuned(experiment.learner)
+    uses_units = isinstance(learner, Smoother | PrincipalComponents)
+    if not (uses_units or (isinstance(learner, Estimator) and learner.uses_distances)):
+        return
+    x = np.asarray(experiment.problem.datasets(range(1)).of_dataset(0), dtype=float)
+    # A column with two values is a category, which has no unit.
+    spreads = [column.std() for column in x.T if len(np.unique(column)) > 2]
+    if spreads and max(spreads) > constants.OTHER_UNITS * min(spreads):
+        yield Note(
+            "unscaled-columns",
+            "This learner uses the columns in their own units, and their standard deviations range "
+            f"from {min(spreads):.2g} to {max(spreads):.3g}. So the widest columns decide the fit, "
+            "and scaling the columns may lower the loss.",
+        )
+
+
+def _few_target_values(experiment: Resampling) -> Iterator[Note]:
+    problem = experiment.problem
+    if not isinstance(problem.loss, Squared):
+        return
+    values = np.unique(problem.table.targets)
+    if 2 < len(values) <= constants.FEW_VALUES and not (values % 1).any():
+        text = (
+            f"The target {problem.table.record.target} has only {len(values)} values, which are "
+            "treated as numbers. If they are classes, set loss=zero_one or loss=brier."
+        )
+        yield Note("few-target-values", text, "remark")
 
 
 def _near_interpolation(experiment: Resampling, terms: Values, names: list[str]) -> Iterator[Note]:

@@ -8,6 +8,8 @@ from helpers import term, warned
 from scipy import stats
 
 import simlab
+from simlab.core.inference.estimate import Estimate
+from simlab.core.inference.intervals import interval
 from simlab.study.storage.known_terms import declared
 
 pytestmark = pytest.mark.statistical
@@ -163,3 +165,12 @@ def test_repeats_under_other_seeds_are_no_contest():
     assert "seed" in text
     table = simlab.compare(simlab.run("-m", "seed=1,2,3", "grid=1", L=50))
     assert table["L_to_settle"].isna().all()
+
+
+def test_the_difference_of_independent_estimates_has_an_even_interval():
+    rng = np.random.default_rng(0)
+    one, other = (Estimate(np.zeros(200), {"draws": rng.normal(size=(20, 200))}) for _ in range(2))
+    gap = one.minus(other, shared=[])
+    low, high = interval(gap)
+    np.testing.assert_allclose(high, gap.t() * gap.se, rtol=1e-12)
+    np.testing.assert_allclose(low, -high, rtol=1e-12)

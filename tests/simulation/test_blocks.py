@@ -83,8 +83,8 @@ def test_the_deviations_are_those_of_each_set_of_nodes_alone(words, monkeypatch)
         return engine.estimates(engine.accumulate(range(4)))
 
     whole = terms(lambda x: x)
-    alone = [terms(lambda x, i=i: x[i::40].repeat(40, axis=0)) for i in range(4)]
+    alone = [terms(lambda x, i=i: x[i::20].repeat(20, axis=0)) for i in range(2)]
     # The best fixed value is chosen on the nodes, so these two are not linear in them.
     for name in whole.keys() - {"best_fixed_loss", "tuning_cost"}:
-        expected = np.std([each[name].value for each in alone], axis=0, ddof=1) / 2
+        expected = np.std([each[name].value for each in alone], axis=0, ddof=1) / np.sqrt(2)
         assert whole[name].errors.get("nodes", 0 * expected) == pytest.approx(expected, abs=1e-12)

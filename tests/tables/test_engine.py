@@ -13,7 +13,8 @@ from sklearn.metrics import brier_score_loss, log_loss, mean_squared_error, zero
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.svm import SVR
 
 import simlab
 
@@ -212,3 +213,27 @@ def test_the_error_of_a_difference_holds_both_roles_too():
     table = simlab.compare(decompose({"a": Shrunk(0), "b": Shrunk(1)}, x, t, L=80))
     influence = influence_on_shrunk(x[:, 0], t) - influence_on_shrunk(x[:, 1], t)
     assert table["diff_se"].max() == pytest.approx(influence.std() / np.sqrt(4000), rel=0.3)
+
+
+@pytest.mark.usefixtures("short_checks")
+@pytest.mark.parametrize(
+    ("model", "is_named"),
+    [("knn", True), ("pcr", True), (SVR(), True), (make_pipeline(StandardScaler(), SVR()), False)],
+)
+def test_columns_in_different_units_are_named_where_they_matter(model, is_named):
+    x, t = np.random.default_rng(0).normal(size=(60, 2)), np.linspace(0, 1, 60)
+    assert warned(decompose(model, x * [1, 100], t, L=2), "their own units") == is_named
+    assert not warned(decompose(model, x * [1, 2], t, L=2), "their own units")
+
+
+@pytest.mark.usefixtures("short_checks")
+def test_a_target_that_may_be_classes_gets_a_remark():
+    x, codes = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 3
+    for t, has_remark in ((codes, True), (codes + 0.5, False), (np.arange(60) % 20, False)):
+        notes = decompose("ridge", x, t, grid=1, L=2).notes
+        assert ("few-target-values" in notes["code"].tolist()) == has_remark
+
+
+def test_a_refusal_within_cross_validation_says_why_there_are_fewer_rows():
+    with pytest.raises(simlab.InputError, match=r"N = 20 .* fits to 20 of the 25 rows"):
+        simlab.run("learner=tuned", "learner.of=knn", grid=[1, 25])

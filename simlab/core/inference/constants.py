@@ -114,6 +114,10 @@ INFLUENTIAL_FACTOR = 20
 FEWEST_GROUPS = 10
 # Conventional: the loss for new groups is much higher if it is so many times that for known ones.
 MUCH_HIGHER = 1.5
+# Conventional: columns are in different units if their standard deviations differ so many times.
+OTHER_UNITS = 10
+# Conventional: a target with up to so many whole values may hold the codes of classes.
+FEW_VALUES = 10
 # Calibrated on least squares: a fit nearly interpolates if its weights are within this share of N.
 NEAR_INTERPOLATION = 0.2
 

@@ -88,7 +88,10 @@ def l_skewness(values: Array) -> Array:
         return np.zeros(values.shape[1])
     ordered, rank = np.sort(values - values.mean(axis=0), axis=0), np.arange(n)
     first, second = rank / (n - 1), rank * (rank - 1) / ((n - 1) * (n - 2))
-    return np.clip(ratio((6 * second - 6 * first + 1) @ ordered, (2 * first - 1) @ ordered), -1, 1)
+    skewness = ratio((6 * second - 6 * first + 1) @ ordered, (2 * first - 1) @ ordered)
+    # Of equal values, that is a ratio of two roundings.
+    varies = ordered[-1] - ordered[0] > 1e-9 * np.abs(values).max(axis=0)
+    return np.where(varies, np.clip(skewness, -1, 1), 0)
 
 
 def clopper_pearson(events: Array, trials: Array | float) -> tuple[Array, Array]:

@@ -80,6 +80,13 @@ class Estimator(Learner):
         return inputs + 1
 
     @property
+    def uses_distances(self) -> bool:
+        """Whether the model measures distances between its raw inputs, with no scaling."""
+        model = self._templates[0].model
+        scales = getattr(model, "metric", None) in ("seuclidean", "mahalanobis", "precomputed")
+        return not scales and libraries.is_from(model, "sklearn.neighbors", "sklearn.svm")
+
+    @property
     def averages_targets(self) -> bool:
         """Whether the predictions are built from means of the targets, as those of trees are."""
         last = templates.steps_of(self._templates[0].model)[-1]

@@ -61,6 +61,9 @@ class GridAxis:
         if self.scale == "log":
             panel.set_xscale("log")
             log_ticks(panel.xaxis, *self.ends)
+            if self._has_few_whole_values:
+                panel.set_xticks(self.values, [f"{value:g}" for value in self.values])
+                panel.set_xticks([], minor=True)
         elif self.scale == "linear":
             whole = bool((self.values == np.round(self.values)).all())
             panel.xaxis.set_major_locator(
@@ -68,6 +71,14 @@ class GridAxis:
             )
         if self.is_off_scale(self.values).any():
             self._set_zero_apart(panel)
+
+    @property
+    def _has_few_whole_values(self) -> bool:
+        """Whether each value can be a tick of a log scale, with room for its label."""
+        if not (1 < len(self.values) <= 6 and self.values[0] > 0 and self.values[-1] < 1e4):
+            return False
+        gaps = np.diff(np.log(self.values))
+        return bool((self.values % 1 == 0).all() and gaps.min() > gaps.sum() / 8)
 
     def _set_zero_apart(self, panel: Axes) -> None:
         zero, low, high = self.position(np.array([0.0, *self.ends]))

@@ -49,7 +49,7 @@ def key_label(key: str, on_axis: bool = False) -> str:
     if key in TERMS:
         return TERMS[key].label
     key = key.removeprefix("learner.params.").removeprefix(LET)
-    words = key.removeprefix("learner.").replace(".", " ").replace("_", " ")
+    words = key.removeprefix("learner.").replace(".", " ").replace("__", " ").replace("_", " ")
     name, meaning = _KEYS.get(key, (SYMBOLS.get(key, words), ""))
     return f"{meaning}, {name}" if meaning and on_axis else name
 

@@ -17,7 +17,7 @@ from simlab.core.moments import Moments
 from simlab.core.points import TestSet
 
 # A block has so many independent sets of nodes, whose spread shows its error.
-SETS_IN_A_BLOCK = 4
+SETS_IN_A_BLOCK = 2
 _GROUPS_IN_A_BLOCK = JACKKNIFE_GROUPS // NODE_BLOCKS
 
 

@@ -11,7 +11,7 @@ parts: "of the expected loss, {terms:clauses}."
 mostly-bias: "of the expected loss, {terms:clauses}, so most of what can be avoided is bias, which {remedy:words} can lower."
 mostly-variance: "of the expected loss, {terms:clauses}, so most of what can be avoided is variance, which {remedy:words} can lower."
 training-error: "the training error would mislead: it is lowest, {train_error:number}, at {at:setting}, where the expected loss is {expected_loss:number}."
-tuning: "the chosen {key:key} has the median {median:short}, and {terms:clauses}."
+tuning: "the median choice of {key:key} is {median:short}, and {terms:clauses}."
 criteria: "as an estimate of the mean loss[ at {where:setting}], {criteria:clauses}."
 blind-criteria: "{terms:terms} cannot tell whether one fit was lucky or unlucky: {correlations:clauses}."
 sources: "the largest source of the variance is {sources:clauses}."
@@ -47,7 +47,7 @@ no-rivals: "these {count:count} runs have different {aspects:words}, so they are
 unfinished: "only {done:count} of the {jobs:count} jobs have finished."
 
 # Trends
-trend: "[for {where:setting}, ]as {key:key} grows from {start:short} to {end:short}[, with the best {tuned:key} for each run][, leaving out {unreliable:count} unreliable means], {courses:clauses}."
+trend: "[for {where:setting}, ]as {key:key} grows from {start:short} to {end:short}[, with the best {tuned:key} for each run][, leaving out the unreliable means ({unreliable:count})], {courses:clauses}."
 power-law: "from N = {start:short} to {end:short}, the {term:term} falls about as N to the power {slope:error}."
 cause-of-change: "most of that change comes from the {term:term}."
 cause-of-peak: "most of that peak comes from the {term:term}."

@@ -284,10 +284,10 @@ score: 점수
   "일부 행으로 학습한 적합들을 평균하기만 해도 {0} 감소량이 {1}입니다."
 "averaging fits to parts of the rows already lowers the {0} by {1}":
   "일부 행으로 학습한 적합들을 평균하기만 해도 {0} 감소량이 {1}입니다"
-"A reference model (linear with products, plus boosting) shows bias: it lowers the {0} by {1}.":
-  "참조 모델(곱 항이 있는 선형 모델과 부스팅)이 편향을 보여 줍니다: 그 모델의 {0} 감소량은 {1}입니다."
-"a reference model (linear with products, plus boosting) shows bias: it lowers the {0} by {1}":
-  "참조 모델(곱 항이 있는 선형 모델과 부스팅)이 편향을 보여 줍니다: 그 모델의 {0} 감소량은 {1}입니다"
+"A reference model (linear with products, plus boosting) lowers the {0} by {1}.":
+  "참조 모델(곱 항이 있는 선형 모델과 부스팅)의 {0} 감소량은 {1}입니다."
+"a reference model (linear with products, plus boosting) lowers the {0} by {1}":
+  "참조 모델(곱 항이 있는 선형 모델과 부스팅)의 {0} 감소량은 {1}입니다"
 "The variance adds {0}.": "분산이 더하는 양은 {0}입니다."
 "the variance adds {0}": "분산이 더하는 양은 {0}입니다"
 "{value} (95% interval {low} to {high}), which is {share} of the {0} with {1}":
@@ -342,6 +342,11 @@ List a column in data.ignore if you will not know it at the time of a prediction
   예측할 때 알 수 없는 열은 data.ignore에 넣으십시오.
 "If the columns only share a trend with the target, set data.time.":
   그 열이 목표값과 추세만 같다면 data.time을 설정하십시오.
+"This learner uses the columns in their own units, and their standard deviations range from {0} to {1}.":
+  "이 학습기는 열을 원래 단위 그대로 쓰는데, 열의 표준편차가 {0}부터 {1}까지 서로 다릅니다."
+"So the widest columns decide the fit, and scaling the columns may lower the loss.": "따라서 퍼짐이 큰 열이 적합을 좌우하므로, 열을 표준화하면 손실이 낮아질 수 있습니다."
+"The target {0} has only {count} values, which are treated as numbers.": "목표 {0}의 값은 {count}가지뿐이며, 숫자로 취급합니다."
+"If they are classes, set loss=zero_one or loss=brier.": "클래스라면 loss=zero_one 또는 loss=brier 설정을 쓰십시오."
 "A fit to {rows} rows is near the model's {count} weights.": "적합에 쓰는 {rows}행이 모델의 가중치 수 {count}개에 가깝습니다."
 "With little or no penalty, its loss then varies widely between tables, and is marked unreliable.":
   "벌점이 작거나 없으면 손실이 표마다 크게 달라지므로, 신뢰할 수 없다고 표시했습니다."
