@@ -191,7 +191,7 @@ def cores():
         pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in repeated(5)]
         alone = statistics.median(one for one, _ in pairs)
         ratio = statistics.median(one / two for one, two in pairs)
-        yield Figure(f"{what}: one core ({alone:.0f} s), against two", ratio, least=1.7)
+        yield Figure(f"{what}: one core ({alone:.0f} s), against two", ratio, least=1.75)
 
 
 def ceiling():
@@ -216,7 +216,7 @@ def tables():
     # A single pair, as a second call would find its workers started.
     slow, fast = seconds(theirs), seconds(ours)
     what = f"mlxtend on a table ({slow:.0f} s), against simlab on two cores"
-    yield Figure(what, slow / fast, least=1.6)
+    yield Figure(what, slow / fast, least=1.8)
 
 
 def start():

@@ -96,8 +96,8 @@ class Workload:
 
     @property
     def growth(self) -> int:
-        """How far chunks outgrow `largest_chunk` in a long run. An unknown cost allows none."""
-        return 5 if self.vectorized else 1
+        """How far chunks outgrow `largest_chunk` in a long run. Slow fits allow none."""
+        return 5 if self.vectorized or self.may_be_quick else 1
 
     def seconds(self, draws: int) -> float:
         """Guess the time on one core, by which work is shared out."""

@@ -184,7 +184,7 @@ class Plan:
 
     @property
     def numbered_jobs(self) -> dict[str, Job]:
-        """The same jobs, by the names of their folders in a sweep."""
+        """The jobs that can be run, by the names of their folders in a sweep."""
         return {str(number): entry.job for number, entry in enumerate(self.entries) if entry.job}
 
     @property
