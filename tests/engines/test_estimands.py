@@ -229,6 +229,7 @@ def test_a_short_run_of_unknown_code_says_in_its_answer_what_it_cannot_show():
     assert says_so(run(metrics=[first], grid=1, L=100))
     assert says_so(run(learner="sklearn.linear_model.LinearRegression", L=100))
     assert not says_so(run(**short | {"L": 1000}))
+    assert not says_so(simlab.solve(data=sample, learner=t_interval, key="N", until="mu.mse<=0.1"))
     # simlab checks its small linear models on further datasets, and a tree averages its targets.
     assert not says_so(run(grid=1, L=100))
     assert not says_so(run(learner="tree", grid=2, L=100))

@@ -54,7 +54,9 @@ class Answer:
         elif runs:
             claims += of_sweeps.claims(comparison, sentences.run_names)
         findings = [*map(sentences.finding, claims)]
-        limits = [sentences.finding({"kind": "doubt", "text": text}) for text in _limits(runs)]
+        # The answer of a search rests on all its runs together, and not on the shortest one.
+        texts = [] if comparison.sweep.solution else _limits(runs)
+        limits = [sentences.finding({"kind": "doubt", "text": text}) for text in texts]
         kinds = [each.kind for each in findings]
         count = _MOST_SENTENCES - len(limits)
         # The first sentence of the advice is its evidence, and must not stand without its end.
