@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from simlab.core.component import validated
 from simlab.core.errors import InputError, suggest
 from simlab.core.inference.estimate import DRAWS
 from simlab.core.notes import coded
-from simlab.core.problem import Config, Description
+from simlab.core.problem import Config, Description, Need
 from simlab.core.streams import Streams
 from simlab.engines.base import checked_engine
 from simlab.engines.experiment import Experiment, Nominal
@@ -44,7 +45,10 @@ class _GivenEstimates(AnyData):
 
     N = 0
     streams = Streams(0)
-    can_replay = False
+
+    @cached_property
+    def lacks(self) -> dict[Need, str]:
+        return super().lacks | {Need.REPLAY: "needs the method, and only its estimates were given"}
 
     def _draw(self, indices: range) -> list[Whole]:
         rows = (each.iloc[indices.start : indices.stop] for each in (self.answers, self.truths))

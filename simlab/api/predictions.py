@@ -7,7 +7,7 @@ import numpy as np
 from simlab.core import limits
 from simlab.core.arrays import Array
 from simlab.core.errors import InputError
-from simlab.core.losses import Loss, indicators, one_hot
+from simlab.core.losses import Loss, indicators, likeliest_index, one_hot
 
 
 def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> tuple[Array, Array]:
@@ -52,7 +52,7 @@ def read_predictions(predictions: Any, truth: Any, loss: Loss, classes: Any) -> 
         raise InputError(f"classes: {error}. List them all.") from None
     probabilities = _probabilities(made, len(listed))[..., order]
     if loss.predicts == "label":
-        return one_hot(probabilities.argmax(axis=-1), len(listed)), certain
+        return one_hot(likeliest_index(probabilities), len(listed)), certain
     return probabilities, certain
 
 

@@ -81,6 +81,7 @@ class Need(Enum):
     INDEPENDENT_ROWS = "No row of a dataset gives away another."
     INDEPENDENT_DATASETS = "The datasets share no rows, so an estimate has its true spread."
     LOSS_OF_ONE_FIT = "The expected loss of a single fit is known well."
+    REPLAY = "A dataset can be drawn and fitted again, by itself."
 
 
 class Features(Protocol):
@@ -148,8 +149,6 @@ class Problem(ABC):
 
     # Whether the data were observed, so that they have units of their own and may have many rows.
     is_observed: ClassVar[bool] = False
-    # Whether the key `replay` can fit one of the datasets alone.
-    can_replay: ClassVar[bool] = True
 
     @abstractmethod
     def engine(self, experiment: "Experiment", name: str) -> "Engine":

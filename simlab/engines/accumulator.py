@@ -1,6 +1,6 @@
 """What datasets gave, and all that is kept of it. That does not grow with their number."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
@@ -91,18 +91,19 @@ def _aligned(parts: Sequence[Observations]) -> tuple[_ByPart, set[str], _ByPart]
     """
     optional = {name for part in parts for name in part.optional}
 
-    def filled(given: list[dict[str, Array]], may_be_nan: Callable[[str], bool]) -> _ByPart:
+    def filled(given: list[dict[str, Array]], required: Collection[str] = ()) -> _ByPart:
         found: _ByPart = {name: [] for each in given for name in each}
         for name, (each, part) in product(found, zip(given, parts, strict=True)):
             if name in each:
                 found[name].append(each[name])
             else:
                 shape = next(iter(part.measures.values())).shape[:2]
-                found[name].append(np.full(shape, np.nan if may_be_nan(name) else 0.0))
+                found[name].append(np.full(shape, 0.0 if name in required else np.nan))
         return found
 
-    measures = filled([part.measures for part in parts], lambda name: name in optional)
-    return measures, optional, filled([part.records for part in parts], lambda _: True)
+    required = {name for part in parts for name in part.measures} - optional
+    measures = filled([part.measures for part in parts], required)
+    return measures, optional, filled([part.records for part in parts])
 
 
 def mean_of(arrays: Iterable[Array]) -> Array:

@@ -10,6 +10,7 @@ from simlab.core.codes import Code
 from simlab.core.inference import constants
 from simlab.core.inference.estimate import NODES, Estimate
 from simlab.core.notes import FAILED, RAISED, Note, cause_of_failure
+from simlab.core.problem import Need
 from simlab.core.terms import Terms
 from simlab.engines.accumulator import Accumulator
 from simlab.engines.base import Engine, constants_of
@@ -75,7 +76,7 @@ def _failures(engine: Engine, run: Accumulator, drawn: list[str]) -> Iterator[No
             f"{failed.count:,} of {run.count:,} {draw}s failed{engine.experiment.grid.at(where)}, "
             f"first on {draw} {failed.first} ({cause_of_failure(run.events)}). "
             f"{outcome if is_grave else 'They are left out there.'}"
-            + (replay if engine.experiment.problem.can_replay else "")
+            + (replay if engine.experiment.problem.offers(Need.REPLAY) else "")
             + (f" To try again: {RESUME} --retry" if RAISED in run.events else ""),
             unreliable=marked,
             where=where,

@@ -12,6 +12,7 @@ import numpy as np
 from simlab.core.arrays import Array
 from simlab.core.curves import Curves
 from simlab.core.errors import InputError
+from simlab.core.losses import likeliest_index
 from simlab.core.notes import Events
 from simlab.core.points import Datasets, Points, TestPoints
 from simlab.core.problem import Problem
@@ -208,7 +209,7 @@ class Fits(ABC):
             if self._last_asked is None or not np.array_equal(self._last_asked[0], x):
                 self._last_asked = x.copy(), self.predict(Points(x))[0].y.values()
             y, classes = self._last_asked[1][row, k], self.task.problem.classes
-            return classes[y.argmax(axis=-1)] if len(classes) else y.copy()
+            return classes[likeliest_index(y)] if len(classes) else y.copy()
 
         return self._fit_of(row, k, predict)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -66,7 +65,12 @@ class Generated(Problem):
                 "numbers. Encode it in your function, or choose a learner that takes a DataFrame."
             )
         has_frames &= takes_frames
-        check_generator(lambda rng: attrgetter("x", "t")(draw_points(function, rng, n, has_frames)))
+
+        def inputs_and_targets(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+            drawn = draw_points(function, rng, n, has_frames)
+            return drawn.x, drawn.t
+
+        check_generator(inputs_and_targets)
         if first.t.dtype.kind not in "fiub" and not loss.classifies:
             raise InputError("data: the targets are text. Set loss=zero_one, log or brier.")
         return cls(loss, len(first.t), Streams(seed), function, n, nodes or USUAL_NODES, has_frames)
@@ -157,9 +161,9 @@ class Generated(Problem):
     def _draw(self, streams: Streams, purpose: str, indices: range) -> list[Drawn]:
         generators = streams.generators(purpose, indices)
         drawn = [draw_points(self.function, rng, self.n, self.has_frames) for rng in generators]
-        shape = self.N, drawn[0].x.shape[1] if drawn else 0
+        columns = drawn[0].x.shape[1] if drawn else 0
         for index, each in zip(indices, drawn, strict=True):
-            if each.x.shape != shape:
+            if each.x.shape != (self.N, columns):
                 raise InputError(
                     f"data: dataset {index} has the shape {each.x.shape}, and others have "
                     f"{self.N} rows. Give all one shape, or give (data, truth) with any data."

@@ -240,7 +240,7 @@ class BoosterRounds(Path):
                 found = link(scores)
                 if np.allclose(found[-1], whole, rtol=1e-9, atol=0):
                     is_label = whole.ndim == 2 and method == "predict"
-                    return self.classes_[found.argmax(axis=-1)] if is_label else found
+                    return self.classes_[likeliest_index(found)] if is_label else found
         return np.stack([predict(x, num_iteration=size) for size in self.values])
 
 

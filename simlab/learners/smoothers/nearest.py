@@ -75,6 +75,8 @@ class _Nearest(SmootherMatrix):
         x = self.x
         self._counts = counts
         self._most = min(counts[-1] + 1, x.shape[1])
+        # Whether (K, k) the neighbour of each rank counts at each grid value.
+        self._is_among = 1.0 * (np.arange(self._most) < counts[:, None])
         # Distances this close may be ranked in either order.
         centre = x.mean(axis=1, keepdims=True)
         spread = squared_norm(x - centre).max(axis=1)[:, None, None]
@@ -93,11 +95,11 @@ class _Nearest(SmootherMatrix):
         B, N, _ = self.x.shape
         rows = (nearest + N * np.arange(B)[:, None, None]).swapaxes(1, 2)
         counts = self._counts[:, None]
-        is_among = 1.0 * (np.arange(self._most) < counts)
 
         def sums(values: Array) -> Array:
             ranked = values.reshape(B * N, *values.shape[2:]).take(rows, axis=0)
-            found = (is_among @ ranked.reshape(B, self._most, -1)).reshape(B, -1, *ranked.shape[2:])
+            found = self._is_among @ ranked.reshape(B, self._most, -1)
+            found = found.reshape(B, -1, *ranked.shape[2:])
             for (row, place), (points, chosen) in tied.items():
                 found[row, place, points] = values[row, chosen].sum(axis=1)
             return found

@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import Array
 from simlab.core.curves import Curves
+from simlab.core.losses import likeliest_index
 from simlab.core.points import Points
 from simlab.engines.accumulator import KEPT_FITS, Accumulator, Observations
 from simlab.engines.metrics.base import Batch, Values
@@ -42,7 +43,7 @@ class Plane(SimulationMetric):
         if len(self.experiment.problem.classes) > 2:
             y = batch.at(self._points).y.values()
             seen.curves["plane classes"] = Curves(flat_codes(y))
-            labels = np.where(np.isfinite(y[..., 0]), y.argmax(axis=-1), np.nan)[:KEPT_FITS]
+            labels = np.where(np.isfinite(y[..., 0]), likeliest_index(y), np.nan)[:KEPT_FITS]
             seen.samples["plane_class_fits"] = Curves(labels.astype(np.float16))
         return seen
 
