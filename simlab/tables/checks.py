@@ -58,7 +58,9 @@ def table_notes(
 def _unscaled(experiment: Resampling) -> Iterator[Note]:
     """Warn if a method of distances or of principal components gets columns in different units."""
     learner = untuned(experiment.learner)
-    uses_units = isinstance(learner, Smoother | PrincipalComponents)
+    # Any other basis sees the columns scaled.
+    has_raw_columns = experiment.design is None or experiment.design.is_linear
+    uses_units = has_raw_columns and isinstance(learner, Smoother | PrincipalComponents)
     if not (uses_units or (isinstance(learner, Estimator) and learner.uses_distances)):
         return
     x = np.asarray(experiment.problem.datasets(range(1)).of_dataset(0), dtype=float)

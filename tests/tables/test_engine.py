@@ -218,7 +218,13 @@ def test_the_error_of_a_difference_holds_both_roles_too():
 @pytest.mark.usefixtures("short_checks")
 @pytest.mark.parametrize(
     ("model", "is_named"),
-    [("knn", True), ("pcr", True), (SVR(), True), (make_pipeline(StandardScaler(), SVR()), False)],
+    [
+        ("knn", True),
+        ("pcr", True),
+        (SVR(), True),
+        (SVR(kernel="linear", max_iter=50), False),
+        (make_pipeline(StandardScaler(), SVR()), False),
+    ],
 )
 def test_columns_in_different_units_are_named_where_they_matter(model, is_named):
     x, t = np.random.default_rng(0).normal(size=(60, 2)), np.linspace(0, 1, 60)

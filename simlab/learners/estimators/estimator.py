@@ -83,8 +83,10 @@ class Estimator(Learner):
     def uses_distances(self) -> bool:
         """Whether the model measures distances between its raw inputs, with no scaling."""
         model = self._templates[0].model
-        scales = getattr(model, "metric", None) in ("seuclidean", "mahalanobis", "precomputed")
-        return not scales and libraries.is_from(model, "sklearn.neighbors", "sklearn.svm")
+        if libraries.is_from(model, "sklearn.svm"):
+            return getattr(model, "kernel", None) == "rbf"
+        is_plain = getattr(model, "metric", None) in ("minkowski", "euclidean", "manhattan")
+        return is_plain and libraries.is_from(model, "sklearn.neighbors")
 
     @property
     def averages_targets(self) -> bool:
