@@ -4,6 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -400,16 +401,17 @@ def _warn(messages: Iterable[str], depth: int = 3) -> None:
 
 def run_and_draw(plan: Plan, folder: Path | None) -> tuple[Run | RunSet, list[str]]:
     """Run the plan's jobs. Return the results, and any warnings that these do not hold."""
+    draw = partial(_draw, n_jobs=plan.n_jobs)
     if plan.question is None:
-        return run_plan(plan, folder, _draw)
+        return run_plan(plan, folder, draw)
     result, notes = solved(plan, folder)
     if folder and plan.figures:
-        notes += _draw(result, folder / "figures")
+        notes += draw(result, folder / "figures")
     return result, notes
 
 
-def _draw(result: Run | RunSet, folder: Path) -> list[str]:
+def _draw(result: Run | RunSet, folder: Path, n_jobs: int) -> list[str]:
     # matplotlib is slow to import, and many runs draw nothing.
     from simlab.show.figures.saving import save_figures
 
-    return save_figures(result, folder).notes
+    return save_figures(result, folder, n_jobs=n_jobs).notes

@@ -8,6 +8,7 @@ import re
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -38,6 +39,18 @@ def watching_signals() -> Iterator[None]:
             if signal.getsignal(number) is watcher:
                 signal.signal(number, handlers[number])
         _raised_by_signals.clear()
+
+
+@contextmanager
+def watching_workers() -> Iterator[None]:
+    """Raise `Interrupted` if a worker process dies while the block waits for it."""
+    try:
+        yield
+    except BrokenExecutor:
+        raise Interrupted(
+            "a worker process died, as happens when memory runs out or an estimator crashes. "
+            "Lower n_jobs, or look at the estimator."
+        ) from None
 
 
 def raise_any(error: BaseException | None = None) -> None:

@@ -5,7 +5,7 @@ import math
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, ScalarFormatter
@@ -29,6 +30,7 @@ from simlab.show.figures.text import (
 )
 
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_NO_DEFAULT_LAYOUT: Any = {"figure.autolayout": False, "figure.constrained_layout.use": False}
 _MOST_COLUMNS = 3
 # The inches by which a label may be longer than its panel.
 _LABEL_OVERHANG = 0.06
@@ -57,11 +59,30 @@ class StyledFigure(Figure):
         kind = keywords.get("format") or Path(str(fname)).suffix.lstrip(".")
         # fontTools would log each table of a font that a PDF does not need.
         logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
-        with style_context(self.settings):
+        with style_context(self.settings), ExitStack() as stack:
             keywords.setdefault("metadata", _UNDATED.get(kind))
             if kind == "png":  # a tenth larger than by default, and a tenth quicker
                 keywords.setdefault("pil_kwargs", {"compress_level": 3})
+            # A change of the resolution would resize any window that shows the figure.
+            if kind == "png" and self.canvas.manager is None:
+                stack.enter_context(self._laid_out(keywords.get("dpi")))
             super().savefig(fname, **keywords)
+
+    @contextmanager
+    def _laid_out(self, dpi: float | str | None) -> Iterator[None]:
+        """Fix the layout for pixels. matplotlib would draw the figure a second time to find it."""
+        engine, own_dpi = self.get_layout_engine(), self.dpi
+        dpi = dpi or mpl.rcParams["savefig.dpi"]
+        with mpl.rc_context(_NO_DEFAULT_LAYOUT):
+            try:
+                self.dpi = own_dpi if dpi == "figure" else float(dpi)
+                if isinstance(engine, ConstrainedLayoutEngine):
+                    engine.execute(self)
+                    self.set_layout_engine(None)
+                yield
+            finally:
+                self.dpi = own_dpi
+                self.set_layout_engine(engine)
 
 
 class _TicksAsText(ScalarFormatter):

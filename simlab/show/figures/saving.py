@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from simlab.show.figures.draw import RUN_FIGURES, SWEEP_FIGURES, FigureKind, kin
 from simlab.show.figures.options import ANIMATED, FigureOptions
 from simlab.show.figures.style import size_notes
 from simlab.show.figures.text import missing_glyph_notes
+from simlab.study.jobs import forks
 from simlab.study.storage import outputs
 from simlab.study.storage.run import Run, RunSet
 
@@ -47,25 +49,43 @@ class FigureNotes:
         return cls(canvas.notes, canvas.words.used, canvas.missing_glyphs)
 
 
+@dataclass(frozen=True)
+class _Rendered:
+    """One figure: the content of its file in each format, and what drawing it has shown."""
+
+    name: str
+    images: dict[str, bytes]
+    notes: FigureNotes
+    findings: list[str]
+
+
 def draw_figures(
     result: Run | RunSet, options: FigureOptions, only: Sequence[str] = ()
 ) -> Iterator[tuple[FigureKind, Canvas]]:
     """Draw the figures named in `only`, or else the result's default figures."""
+    for kind, own in _chosen(result, options, only):
+        yield kind, kind.draw(result, own)
+
+
+def _chosen(
+    result: Run | RunSet, options: FigureOptions, only: Sequence[str]
+) -> list[tuple[FigureKind, FigureOptions]]:
+    """Return the figures to draw, each with the options that count for it."""
     of_sweep = isinstance(result, RunSet)
     only = only or (["solution"] if result.solution else [])
-    named = [kind_of("only", name, of_sweep) for name in dict.fromkeys(only)]
+    chosen = [(kind_of("only", name, of_sweep), options) for name in dict.fromkeys(only)]
     if not result.runs:
-        return
-    if named:
-        yield from ((kind, kind.draw(result, options)) for kind in named)
-        return
+        return []
+    if chosen:
+        return chosen
     every = SWEEP_FIGURES if of_sweep else RUN_FIGURES
     for kind in [kind for kind in every.values() if kind.is_default(result)]:
         own = options.without(*ONLY_IF_NAMED.get(kind.name, ()))
         # A term that only the other default figures have is no mistake.
         if kind.name == "pointwise" and set(own.terms or []) - set(result.runs[0].record.pointwise):
             own = own.without("terms")
-        yield kind, kind.draw(result, own)
+        chosen.append((kind, own))
+    return chosen
 
 
 def save_figures(
@@ -74,30 +94,48 @@ def save_figures(
     formats: Sequence[str] = ("png",),
     options: FigureOptions | None = None,
     only: Sequence[str] = (),
+    n_jobs: int = -1,
 ) -> SavedFiles:
     """Write each figure in each format. All are drawn first, so bad options write nothing."""
     options = options or FigureOptions()
-    stills, gifs = [suffix for suffix in formats if suffix != "gif"], {}
-    drawn = draw_figures(result, options, only) if stills else []
-    figures = {kind.name: canvas for kind, canvas in drawn}
-    paths = [folder / f"{name}.{suffix}" for name in figures for suffix in stills]
-    if "gif" in formats:
-        for name in only or ANIMATED:
-            kind = kind_of("only", name, isinstance(result, RunSet))
-            gifs[folder / f"{name}.gif"], last = animate(kind, result, options)
-            figures.setdefault(name, last)
-    notes = [note for path in paths for note in save(figures[path.stem].figure, path)]
-    notes += [note for path, gif in gifs.items() for note in outputs.write(path, gif)]
-    if options.along and not gifs:
+    stills = [suffix for suffix in formats if suffix != "gif"]
+    chosen = _chosen(result, options, only) if stills else []
+    # A figure is drawn where it is rendered, as forks must not share the open files of its fonts.
+    figures = forks.call_all([partial(_still, result, *each, stills) for each in chosen], n_jobs)
+    animated = (only or ANIMATED) if "gif" in formats else []
+    figures += [_animation(result, name, options) for name in dict.fromkeys(animated)]
+    files = {
+        folder / f"{figure.name}.{suffix}": content
+        for figure in figures
+        for suffix, content in figure.images.items()
+    }
+    notes = [note for path, content in files.items() for note in outputs.write(path, content)]
+    if options.along and not animated:
         notes.append("--along has no effect without --format gif.")
-    unused = sorted(options.unused_by(*figures))
+    # A still figure speaks for its animation.
+    by_name: dict[str, _Rendered] = {}
+    for figure in figures:
+        by_name.setdefault(figure.name, figure)
     notes += [
         coded("no-effect", f"--{name} has no effect: none of these figures takes it.")
-        for name in unused
+        for name in sorted(options.unused_by(*by_name))
     ]
-    findings = [f"{name}: {text}" for name, canvas in figures.items() for text in canvas.findings]
-    notes += figure_notes([*map(FigureNotes.of, figures.values())], options)
-    return SavedFiles([*paths, *gifs], notes, findings)
+    findings = [f"{name}: {text}" for name, each in by_name.items() for text in each.findings]
+    notes += figure_notes([each.notes for each in by_name.values()], options)
+    return SavedFiles(list(files), notes, findings)
+
+
+def _still(
+    result: Run | RunSet, kind: FigureKind, options: FigureOptions, formats: Sequence[str]
+) -> _Rendered:
+    canvas = kind.draw(result, options)
+    images = {suffix: image(canvas.figure, suffix) for suffix in formats}
+    return _Rendered(kind.name, images, FigureNotes.of(canvas), canvas.findings)
+
+
+def _animation(result: Run | RunSet, name: str, options: FigureOptions) -> _Rendered:
+    gif, last = animate(kind_of("only", name, isinstance(result, RunSet)), result, options)
+    return _Rendered(name, {"gif": gif}, FigureNotes.of(last), last.findings)
 
 
 def figure_notes(figures: Sequence[FigureNotes], options: FigureOptions) -> list[str]:

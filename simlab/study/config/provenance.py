@@ -106,6 +106,11 @@ class Provenance:
             notes=tuple(notes),
         )
 
+    @property
+    def has_only_known_code(self) -> bool:
+        """Whether the job calls nothing but simlab, numpy, scipy and scikit-learn."""
+        return not self.outside_code and self.versions.keys() == base_versions().keys()
+
     def with_files(self, opened: Files, not_data: Iterable[str]) -> "Provenance":
         """Return the provenance with the files that the code opened while the job was built."""
         known = replace(self, not_data=frozenset(not_data))

@@ -31,6 +31,12 @@ _LONGEST_WHOLE_SECONDS = 5
 _FEWEST_SECONDS = 1.5
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    """A progress bar without a thread of its own, which would rule out forks."""
+
+    monitor_interval = 0
+
+
 @dataclass(frozen=True)
 class Scheduler:
     """Carries out jobs in a `folder`, or in memory. `launcher` holds any overrides for Hydra."""
@@ -38,7 +44,7 @@ class Scheduler:
     folder: Path | None
     workers: Workers
     launcher: list[str]
-    bar: tqdm  # type: ignore[type-arg]
+    bar: _Bar
 
     def run(self, job: Job) -> Run:
         """Carry out a job that has the folder to itself, and whose error ends the command."""
@@ -117,7 +123,7 @@ def scheduler_for(plan: Plan, folder: Path | None) -> Iterator[Scheduler]:
     # The bar appears once the work has taken a while, and seldom redraws in a log.
     interval = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 5
     look = {"desc": plan.name, "unit": " datasets", "smoothing": 0.05, "leave": False}
-    bar = tqdm(total=0, delay=1.5, mininterval=interval, **look)  # type: ignore[call-overload]
+    bar = _Bar(total=0, delay=1.5, mininterval=interval, miniters=1, **look)  # type: ignore[call-overload]
     with bar, workers, sending_code(plan.jobs):
         yield Scheduler(folder, workers, plan.launcher, bar)
 

@@ -1,39 +1,42 @@
 """The workers of a plan, on this machine. They take chunks of a job's draws, or whole jobs."""
 
 import multiprocessing
+import operator
 import os
 import pickle
 import sys
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import cloudpickle
 import joblib
 
-from simlab.core.errors import Interrupted
+from simlab.core.interruptions import watching_workers
 from simlab.core.user_code import importing, plugins
 from simlab.engines.base import prepare
 from simlab.study.config.job import Job
 from simlab.study.jobs.chunks import Chunk, compute_chunk
+from simlab.study.jobs.forks import can_fork, in_forks
 from simlab.study.jobs.in_worker import in_process, serve_parent
 
 # Unless n_jobs names a number, workers are added only while their batches fit in this.
 _WORKING_BYTES = 12 * 10**8
-# Threads start at once, and processes take about a second. But only processes scale to many cores.
+# Threads share their results without a copy, but only processes scale to many cores.
 _WORTH_PROCESSES_SECONDS = 8
-# Work of an unknown cost is timed for so long, and gets processes if so much of it is left.
+# Work of an unknown cost is timed for so long, and gets new processes if so much of it is left.
 _TIMED_SECONDS = 0.3
 _STARTING_SECONDS = 3
 # A process gets a copy of the engine with each chunk, so a large table stays with threads.
 _MOST_COPIED_BYTES = 10**7
 
 Call = tuple[Callable[..., Any], *tuple[Any, ...]]
+Arguments = Iterator[tuple[Any, ...]]
 
 
 @dataclass
@@ -64,32 +67,33 @@ class Workers(AbstractContextManager["Workers"]):
         engine = job.engine
         count = self.count([job])
         prepare(engine)
-        watches = job.provenance.outside_code
-        calls = ((compute_chunk, engine, watches, *chunk) for chunk in job.chunks(done))
+        compute = partial(compute_chunk, engine, job.provenance.outside_code)
+        chunks = job.chunks(done)
         load = engine.workload()
         left = len(job.draws) - done
         is_long = load.seconds(left) > _WORTH_PROCESSES_SECONDS
         # Each process would have to import PyTorch first.
         is_brief = load.fixed_batch and (left <= load.batch or not is_long)
         if left == 1 or count == 1 or is_brief:
-            return _results(joblib.Parallel(1, return_as="generator"), calls)
+            return (compute(*chunk) for chunk in chunks)
         if load.may_be_quick or (not load.vectorized and self._may_save_a_start(job)):
-            return _here_if_quick(count, calls, left, job)
+            return _here_if_quick(count, compute, chunks, left, job)
         if not load.vectorized or (is_long and is_light(engine)):
-            return _in_processes(count, calls, "generator", [job])
+            return _in_processes(count, compute, chunks, [job])
         # numpy releases the GIL on a batch.
-        return _results(joblib.Parallel(count, backend="threading", return_as="generator"), calls)
+        threads = joblib.Parallel(count, backend="threading", return_as="generator")
+        return _results(threads, compute, chunks)
 
     def _may_save_a_start(self, job: Job) -> bool:
         """Return whether to try a job here first. Outside code could crash this process."""
-        are_started = bool(multiprocessing.active_children())
-        return self.n_jobs < 0 and not are_started and not job.provenance.outside_code
+        start_at_once = bool(multiprocessing.active_children()) or _may_fork([job])
+        return self.n_jobs < 0 and not start_at_once and not job.provenance.outside_code
 
     def side_by_side(
         self, calls: Iterable[Call], count: int, jobs: Iterable[Job]
     ) -> Generator[Any, None, None]:
-        """The results of the calls, as they finish."""
-        return _in_processes(count, calls, "generator_unordered", jobs)
+        """Yield the results of the calls, in order."""
+        return _in_processes(count, operator.call, iter(calls), list(jobs))
 
 
 @contextmanager
@@ -125,25 +129,31 @@ def _size(work: object) -> int | None:
     return size + sum(memoryview(buffer).nbytes for buffer in buffers)
 
 
+def _may_fork(jobs: list[Job]) -> bool:
+    return can_fork() and all(job.provenance.has_only_known_code for job in jobs)
+
+
 def _here_if_quick(
-    count: int, calls: Iterator[Call], draws: int, job: Job
+    count: int, compute: Callable[..., Chunk], chunks: Arguments, draws: int, job: Job
 ) -> Generator[Chunk, None, None]:
     """Work in this process, until the clock shows that other processes would end sooner."""
     start = time.monotonic()
     done = 0
-    for function, *arguments in calls:
-        chunk = function(*arguments)
+    for arguments in chunks:
+        chunk = compute(*arguments)
         yield chunk
         done += chunk.accumulator.count
         spent = time.monotonic() - start
         still_needed = spent * (draws / done - 1)
         if spent > _TIMED_SECONDS and still_needed > _STARTING_SECONDS:
-            yield from _in_processes(count, calls, "generator", [job])
+            yield from _in_processes(count, compute, chunks, [job])
 
 
 def _in_processes(
-    count: int, calls: Iterable[Call], order: str, jobs: Iterable[Job]
+    count: int, function: Callable[..., Any], arguments: Arguments, jobs: list[Job]
 ) -> Generator[Any, None, None]:
+    if _may_fork(jobs):
+        return in_forks(count, function, arguments)
     # joblib keeps its processes until their set-up changes, and with them their imported modules,
     # their environment variables and their working folder.
     own = [job.provenance for job in jobs if job.provenance.outside_code]
@@ -151,21 +161,19 @@ def _in_processes(
     surroundings = [*os.environ.items(), Path.cwd(), *sys.path] if own else []
     setup = {"initializer": serve_parent, "initargs": (hash((*sorted(checksums), *surroundings)),)}
     with joblib.parallel_config("loky", inner_max_num_threads=1, **setup):
-        parallel = joblib.Parallel(count, return_as=order)
-    return _results(parallel, ((in_process, *call) for call in calls))
+        parallel = joblib.Parallel(count, return_as="generator")
+    return _results(parallel, partial(in_process, function), arguments)
 
 
-def _results(parallel: joblib.Parallel, calls: Iterator[Call]) -> Generator[Any, None, None]:
-    results = parallel(joblib.delayed(function)(*arguments) for function, *arguments in calls)
+def _results(
+    parallel: joblib.Parallel, function: Callable[..., Any], arguments: Arguments
+) -> Generator[Any, None, None]:
+    results = parallel(joblib.delayed(function)(*each) for each in arguments)
     try:
         # Not `yield from`, which would close the generator outside the filter below.
-        for result in results:  # noqa: UP028
-            yield result
-    except BrokenProcessPool:
-        raise Interrupted(
-            "a worker process died, as happens when memory runs out or an estimator crashes. "
-            "Lower n_jobs, or look at the estimator."
-        ) from None
+        with watching_workers():
+            for result in results:  # noqa: UP028
+                yield result
     finally:
         # joblib warns of work left undone, which is the purpose of stopping early.
         with warnings.catch_warnings(action="ignore"):

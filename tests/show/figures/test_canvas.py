@@ -1,6 +1,10 @@
+import matplotlib as mpl
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from legibility import assert_legible
+from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 import simlab
 from simlab.api.results import unwrap
@@ -37,3 +41,15 @@ def test_the_check_can_fail():
     ax.set_xlabel("a label that is far too long for so small a figure")
     with pytest.raises(AssertionError, match="clipped"):
         assert_legible(figure)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"dpi": 70}, {"dpi": "figure"}, {"bbox_inches": "tight"}])
+def test_a_png_is_the_one_that_matplotlib_lays_out_by_itself(keywords):
+    result = unwrap(simlab.run(L=5, grid=[0.1, 1]))
+    ours, plain = (next(draw_figures(result, FigureOptions()))[1].figure for _ in range(2))
+    dpi, engine = ours.dpi, ours.get_layout_engine()
+    ours.savefig("ours.png", **keywords)
+    with mpl.rc_context(plain.settings):
+        Figure.savefig(plain, "plain.png", **keywords)
+    assert np.array_equal(imread("ours.png"), imread("plain.png"))
+    assert (ours.dpi, ours.get_layout_engine()) == (dpi, engine)
