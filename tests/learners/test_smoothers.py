@@ -1,5 +1,7 @@
 """Kernel methods and smoothers, against other libraries and exact answers."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import (
@@ -74,6 +76,55 @@ def test_kernel_ridge_and_the_gaussian_process_against_scikit_learn(name, dim):
         "grid=[0.1,2]",
         dim=dim,
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_large_kernel_matrices_against_plain_inverses(seed):
+    """From 64 points on, kernel ridge has no eigenvectors unless it is asked for them."""
+    rng = np.random.default_rng(seed)
+    N, dim, s = rng.integers(64, 130), rng.integers(1, 9), np.exp(rng.uniform(-4, 1.5))
+    grid = [1e-4, 0.1, 30, 1e12]
+    keys = {"N": int(N), "grid": grid, "inputs.dim": int(dim), "learner.s": float(s)}
+    engine = engine_for("learner=kernel_ridge", "h=x1", "noise.sd=0.1+x1", **keys)
+    data, experiment = datasets(engine, range(2)), engine.experiment
+    if seed % 2:
+        data = replace(data, row_weights=rng.integers(0, 4, data.t.shape) * 1.0)
+    fits = experiment.learner.fit(data, experiment.task)
+    at = rng.uniform(-0.2, 1.2, (30, dim))
+    at_points, at_inputs = (each.y.values() for each in fits.predict(Points(at), data))
+    for row, k in np.ndindex(2, len(grid)):
+        x, t = data.x[row], data.t[row]
+        weights = np.diag(np.broadcast_to(data.weights, data.t.shape)[row])
+        inverse = np.linalg.solve(weights @ RBF(s)(x) + grid[k] * np.eye(N), weights)
+        hat = RBF(s)(x) @ inverse
+        assert_allclose(at_points[row, k], RBF(s)(at, x) @ inverse @ t, atol=1e-8)
+        assert_allclose(at_inputs[row, k], hat @ t, atol=1e-8)
+        assert_allclose(fits.leverages().values()[row, k], hat.diagonal(), atol=1e-8)
+        assert_allclose(fits.statistics["degrees_of_freedom"][row, k], hat.trace(), rtol=1e-8)
+
+
+@pytest.mark.parametrize("s", [0.2, 0.4, 0.6])
+def test_kernel_interpolation_averages_the_targets_of_a_repeated_point(s):
+    def pairs(rng, n):
+        return rng.random((n, 6)).repeat(2, axis=0)[:n]
+
+    def interpolant(x, t, at, _):
+        return RBF(s)(at, x[::2]) @ np.linalg.solve(RBF(s)(x[::2]), (t[::2] + t[1::2]) / 2)
+
+    words = ("learner=kernel_ridge", f"learner.s={s}", "grid=0")
+    assert_fits_as(interpolant, *words, dim=6, inputs=pairs, N=80)
+
+
+def test_a_process_at_its_own_inputs_against_scikit_learn():
+    words = ("learner=gp", "learner.amplitude=2", "noise.sd=0.1+x1", "h=x1", "inputs.dim=3")
+    engine = engine_for(*words, grid=[0.1, 2])
+    data = datasets(engine, range(1))
+    (found,) = fitted(engine, data).predict(data)
+    for k, s in enumerate([0.1, 2]):
+        model = GaussianProcessRegressor(4 * RBF(s), alpha=data.sd[0] ** 2, optimizer=None)
+        mean, sd = model.fit(data.x[0], data.t[0]).predict(data.x[0], return_std=True)
+        assert_allclose(found.y.values()[0, k], mean)
+        assert_allclose(found.variances["posterior_variance"]().values()[0, k], sd**2)
 
 
 def test_the_posterior_variance_and_the_coverage_of_a_process():

@@ -39,12 +39,13 @@ class SmootherMatrix(ABC):
     degraded: Mask | bool = False
 
     def __init__(self, data: Datasets) -> None:
-        x = np.asarray(data.x, dtype=float)
-        self.x = np.broadcast_to(x, (*data.t.shape[:2], x.shape[2]))
+        # By this, a matrix knows when it is asked for its own inputs.
+        self.given_x = data.x
+        self.x = inputs_of(data)
         self.t = data.t
         self.row_scale = data.row_scale
         # How many numbers a point takes.
-        self.width = x.shape[1]
+        self.width = self.x.shape[1]
 
     @abstractmethod
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
@@ -54,9 +55,14 @@ class SmootherMatrix(ABC):
         the points that get the warning.
         """
 
+    @property
     @abstractmethod
     def leverages(self) -> Array:
-        """Return sₙ(xₙ), as (B, K, N)."""
+        """sₙ(xₙ), as (B, K, N)."""
+
+    def traces(self) -> Array:
+        """Return the sums (B, K) of the leverages."""
+        return self.leverages.sum(axis=2)
 
     def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
         """Return what `apply` gives, at any number of points."""
@@ -76,6 +82,12 @@ class SmootherMatrix(ABC):
         if sd is not None:
             found["variance_noise"] = (rows**2 @ sd[:, :, None] ** 2)[..., 0]
         return found
+
+
+def inputs_of(data: Datasets) -> Array:
+    """Return the inputs (B, N, d) of each dataset, even where all datasets share them."""
+    x = np.asarray(data.x, dtype=float)
+    return np.broadcast_to(x, (*data.t.shape[:2], x.shape[2]))
 
 
 def along_grid(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:
@@ -125,12 +137,11 @@ class SmootherFits(Fits):
         super().__init__(data, task)
         self._matrix = matrix
         self._sd = sd
-        self._leverages = matrix.leverages()
-        self.statistics["degrees_of_freedom"] = self._leverages.sum(axis=2)
+        self.statistics["degrees_of_freedom"] = matrix.traces()
         self.events = events_where(matrix.degraded, data.indices, matrix.warning)
 
     def leverages(self) -> Curves:
-        return Curves(self._leverages)
+        return Curves(self._matrix.leverages)
 
     def predict(self, *sets: Points) -> list[Prediction]:
         return [self._predict(points) for points in sets]

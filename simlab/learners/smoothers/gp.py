@@ -1,18 +1,18 @@
 """Gaussian process regression, along a grid of length scales."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from simlab.core.arrays import Array, squared_norm
 from simlab.core.component import Positive
 from simlab.core.errors import InputError
-from simlab.core.points import Datasets
+from simlab.core.points import Datasets, Points
 from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
-from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
-from simlab.learners.smoothers.kernels import Kernel, kernel_of
+from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid
+from simlab.learners.smoothers.kernel_functions import Kernel, Kernels
 
 # Of the amplitude, for one point. At this, rounding moves a fit by about a ten-thousandth.
 _LEAST_NOISE = 1.5e-6
@@ -62,42 +62,56 @@ class GaussianProcess(HasLeverageFormula, Smoother):
 
 
 class _Posterior(SmootherMatrix):
-    """(K + diag sd²)⁻¹ = root·rootᵀ, for each length scale."""
+    """For each length scale, root·rootᵀ = amplitude⁴(K + diag sd²)⁻¹.
+
+    So the roots take kernels whose amplitude is 1.
+    """
 
     def __init__(self, learner: GaussianProcess, data: Datasets, sd: Array, grid: Array) -> None:
         super().__init__(data)
-        self._learner = learner
-        self._grid = grid
+        self._prior = learner.amplitude**2
+        self._kernels = partial(Kernels(learner.kernel, self.x).along, scales=grid)
+        self._noise = sd[:, None] ** 2
         self._roots = []
-        self._own = []
-        identity = np.eye(self.x.shape[1])
+        own = []
+        scale = learner.amplitude / sd
+        in_units = scale[:, :, None] * scale[:, None]
+        diagonal = np.arange(self.x.shape[1])
         for gram in self._kernels(self.x):
             # In units of the noise, where rounding cannot make the matrix singular.
-            factor = np.linalg.cholesky(gram / sd[:, :, None] / sd[:, None] + identity)
-            root = _inverse_of_triangles(factor).swapaxes(1, 2)
-            self._own.append(np.maximum(1 - squared_norm(root), 0))
-            self._roots.append(root / sd[:, :, None])
+            gram *= in_units
+            gram[:, diagonal, diagonal] += 1
+            root = _inverse_of_triangles(np.linalg.cholesky(gram)).mT
+            own.append(np.maximum(1 - squared_norm(root), 0))
+            self._roots.append(root * (self._prior / sd[:, :, None]))
+        self._leverages = np.stack(own, axis=1)
+        self._whitened = [(self.t[:, None] @ root)[:, 0] / self._prior for root in self._roots]
+
+    def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
+        if points.x is not self.given_x or sd is not None or np.isinf(self._noise).any():
+            return super().at(points, sd)
+        # At the inputs, the residuals are sd²(K + diag sd²)⁻¹t.
+        pairs = zip(self._roots, self._whitened, strict=True)
+        solved = np.stack([(root @ half[..., None])[..., 0] for root, half in pairs], axis=1)
+        y = self.t[:, None] - self._noise * solved / self._prior
+        return {"y": y, "posterior_variance": self._noise * self._leverages}
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         found = []
-        t = self.t
-        for kernels, root in zip(self._kernels(x), self._roots, strict=True):
+        factors = zip(self._roots, self._whitened, strict=True)
+        for kernels, (root, whitened) in zip(self._kernels(x), factors, strict=True):
             half = _times_triangles(kernels, root)
             if sd is None:
-                sums = self.weighted_sums(half, (t[:, None] @ root)[:, 0], None)
+                sums = self.weighted_sums(half, whitened, None)
             else:
-                sums = self.weighted_sums(half @ root.swapaxes(1, 2), t, sd)
-            left = np.maximum(self._learner.amplitude**2 - squared_norm(half), 0)
+                sums = self.weighted_sums(half @ root.mT / self._prior, self.t, sd)
+            left = np.maximum(self._prior - squared_norm(half), 0)
             found.append(sums | {"posterior_variance": left})
         return along_grid(found)
 
+    @property
     def leverages(self) -> Array:
-        return np.stack(self._own, axis=1)
-
-    def _kernels(self, x: Array) -> Iterator[Array]:
-        squares = squared_distances(x, self.x)
-        learner = self._learner
-        return (learner.amplitude**2 * kernel_of(learner.kernel, squares, s) for s in self._grid)
+        return self._leverages
 
 
 def _inverse_of_triangles(lower: np.ndarray) -> Array:

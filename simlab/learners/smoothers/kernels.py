@@ -1,7 +1,8 @@
-"""Kernel ridge regression and the smoothing spline: one eigendecomposition serves every λ."""
+"""Kernel ridge regression and the smoothing spline: one factorisation serves every λ."""
 
 from collections.abc import Callable
-from typing import Literal
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,31 +10,32 @@ from simlab.core.arrays import EPSILON, Array, ratio, squared_norm, times_transp
 from simlab.core.component import Positive
 from simlab.core.errors import InputError
 from simlab.core.notes import Note
-from simlab.core.points import Datasets
+from simlab.core.points import Datasets, Points
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import LOST_RANK
-from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid, squared_distances
+from simlab.learners.smoothers.base import (
+    Smoother,
+    SmootherMatrix,
+    along_grid,
+    inputs_of,
+    squared_distances,
+)
+from simlab.learners.smoothers.kernel_functions import Kernel, Kernels
+from simlab.learners.smoothers.tridiagonal import Tridiagonal
 
-Kernel = Literal["rbf", "matern12", "matern32", "matern52"]
+# An eigenvalue of so many times its rounding error keeps a few digits.
+_SOUND = 1e3
+# For fewer points, one eigendecomposition of the whole batch is quicker than a loop over datasets.
+_LEAST_REDUCED = 64
 
 
-def kernel_of(name: Kernel, squares: Array, s: float) -> Array:
-    """The kernel with the length scale s, at these squared distances.
+class _Spectrum(NamedTuple):
+    """The `modes` (B, N, N) of K, with their `eigenvalues` (B, 1, N) and 1/(eigenvalue + λ)."""
 
-    See Rasmussen and Williams (2006), section 4.2.1.
-    """
-    if name == "rbf":
-        exponent = squares * (-0.5 / s**2)
-        # Under this it is 0 for any purpose, and the exponential is slow.
-        return np.exp(np.maximum(exponent, -200, out=exponent), out=exponent)
-    z = np.sqrt(squares * {"matern12": 1, "matern32": 3, "matern52": 5}[name]) / s
-    decay = np.exp(-np.minimum(z, 200))
-    if name == "matern12":
-        return decay
-    if name == "matern32":
-        return (1 + z) * decay
-    return (1 + z + z**2 / 3) * decay
+    modes: Array
+    eigenvalues: Array
+    gains: Array
 
 
 class _KernelMatrix(SmootherMatrix):
@@ -49,55 +51,90 @@ class _KernelMatrix(SmootherMatrix):
         trend: Callable[[Array], Array] | None = None,
     ) -> None:
         super().__init__(data)
+        self._grid = grid
         self._kernel = kernel
         self._trend = trend
         x = self.x
-        # Weighted rows are plain ones, once t and both sides of the kernel are scaled.
-        scale = self.row_scale[:, :, None]
         N = x.shape[1]
-        gram = kernel(squared_distances(x, x))
+        # Weighted rows are plain ones, once t and both sides of the kernel are scaled.
+        self._is_weighted = data.row_weights is not None
         self.t = self.t * self.row_scale
-        gram *= scale * scale.swapaxes(1, 2)
-        cutoff = EPSILON * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None] * 10
-        free = np.zeros(len(x))
-        if trend:
-            columns = trend(x) * scale
+        gram = kernel(x)
+        if self._is_weighted:
+            gram *= self.row_scale[:, :, None] * self.row_scale[:, None]
+        self._cutoff = EPSILON * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None] * 10
+        is_sound = np.isfinite(grid).all() and grid.min() > _SOUND * self._cutoff.max()
+        self._reduced: list[Tridiagonal] = []
+        if is_sound and not trend and N >= _LEAST_REDUCED:
+            self._reduced = [Tridiagonal(each, grid) for each in gram]
+            self._c = np.stack([*map(Tridiagonal.solve, self._reduced, self.t)])
+        else:
+            self._solve_by_modes(gram)
+
+    def _solve_by_modes(self, gram: Array) -> None:
+        """Find c from the eigenvectors, which can leave out what is lost in rounding."""
+        free = np.zeros(len(gram))
+        if self._trend:
+            columns = self._trend(self.x) * self.row_scale[:, :, None]
             self._fitting = np.linalg.pinv(columns, rtol=1e-12)
             self._of_gram = self._fitting @ gram
             free = np.einsum("bjn,bnj->b", self._fitting, columns)
             gram -= columns @ self._of_gram
             gram -= gram @ columns @ self._fitting
-        eigenvalues, self._modes = np.linalg.eigh(gram)
-        if trend:
-            self._modes -= columns @ (self._fitting @ self._modes)
-        self._eigenvalues = np.maximum(eigenvalues, 0)[:, None]
-        total = self._eigenvalues + grid[:, None]
-        self._gains = ratio(np.ones(1), np.where(total > cutoff, total, 0))
-        sound = np.count_nonzero(total[:, 0] > 1e3 * cutoff[:, 0], axis=1)
-        self.degraded = sound + free.round() < N
-        self._c = times_transpose(self._gains * (self.t[:, None] @ self._modes), self._modes)
+        eigenvalues, modes = np.linalg.eigh(gram)
+        if self._trend:
+            modes -= columns @ (self._fitting @ modes)
+        self._spectrum = spectrum = self._with_gains(eigenvalues, modes)
+        sound = spectrum.eigenvalues + self._grid[0] > _SOUND * self._cutoff
+        self.degraded = sound.sum(axis=(1, 2)) + free.round() < gram.shape[1]
+        self._c = times_transpose(spectrum.gains * (self.t[:, None] @ modes), modes)
+
+    @cached_property
+    def _spectrum(self) -> _Spectrum:
+        """Only the leverages and the variance from the noise need the modes of a reduced matrix."""
+        eigenvalues, modes = zip(*(each.eigh() for each in self._reduced), strict=True)
+        return self._with_gains(np.stack(eigenvalues), np.stack(modes))
+
+    def _with_gains(self, eigenvalues: Array, modes: Array) -> _Spectrum:
+        eigenvalues = np.maximum(eigenvalues, 0)[:, None]
+        total = eigenvalues + self._grid[:, None]
+        gains = ratio(np.ones(1), np.where(total > self._cutoff, total, 0))
+        return _Spectrum(modes, eigenvalues, gains)
+
+    def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
+        if points.x is self.given_x and sd is None and self._reduced and not self._is_weighted:
+            return {"y": self.t[:, None] - self._grid[:, None] * self._c}
+        return super().at(points, sd)
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         kernels = self._kernels(x)
         direct = self._direct(x)
         t = self.t
         if sd is not None and np.ptp(sd, axis=1).any():
-            along = kernels @ self._modes
-            modes = self._modes.swapaxes(1, 2)
-            rows = (direct + (along * g[:, None]) @ modes for g in self._gains.swapaxes(0, 1))
+            modes, _, gains = self._spectrum
+            along = kernels @ modes
+            rows = (direct + (along * g[:, None]) @ modes.mT for g in gains.swapaxes(0, 1))
             return along_grid(self.weighted_sums(each, t, sd) for each in rows)
         found = {"y": self._c @ kernels.swapaxes(1, 2)}
         if self._trend:
             found["y"] += (direct @ t[:, :, None]).swapaxes(1, 2)
         if sd is not None:
             # With one sd throughout, the modes and the trend are uncorrelated.
-            squares = self._gains**2 @ ((kernels @ self._modes) ** 2).swapaxes(1, 2)
+            modes, _, gains = self._spectrum
+            squares = gains**2 @ ((kernels @ modes) ** 2).swapaxes(1, 2)
             squares += squared_norm(direct)[:, None]
             found["variance_noise"] = squares * sd[:, :1, None] ** 2
         return found
 
+    def traces(self) -> Array:
+        if self._reduced:
+            return np.stack([each.traces() for each in self._reduced])
+        return super().traces()
+
+    @cached_property
     def leverages(self) -> Array:
-        own = times_transpose(self._gains * self._eigenvalues, self._modes**2)
+        modes, eigenvalues, gains = self._spectrum
+        own = times_transpose(gains * eigenvalues, modes**2)
         if self._trend:
             columns = self._trend(self.x) * self.row_scale[:, :, None]
             own += np.einsum("bnj,bjn->bn", columns, self._fitting)[:, None]
@@ -105,8 +142,9 @@ class _KernelMatrix(SmootherMatrix):
 
     def _kernels(self, x: Array) -> Array:
         """k(x), less what the trend takes of it."""
-        kernels = self._kernel(squared_distances(x, self.x))
-        kernels *= self.row_scale[:, None]
+        kernels = self._kernel(x)
+        if self._is_weighted:
+            kernels *= self.row_scale[:, None]
         return kernels - self._trend(x) @ self._of_gram if self._trend else kernels
 
     def _direct(self, x: Array) -> Array:
@@ -115,7 +153,7 @@ class _KernelMatrix(SmootherMatrix):
 
 
 class KernelSmoother(HasLeverageFormula, Smoother):
-    """A kernel method along λ, for which one eigendecomposition serves the whole grid."""
+    """A kernel method along λ, for which one factorisation serves the whole grid."""
 
     parameter = "lambda"
 
@@ -139,7 +177,8 @@ class KernelRidge(KernelSmoother):
     objective = "y(x) = k(x)ᵀ(K + λI)⁻¹t"
 
     def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
-        return _KernelMatrix(data, grid, lambda squares: kernel_of(self.kernel, squares, self.s))
+        kernels = Kernels(self.kernel, inputs_of(data))
+        return _KernelMatrix(data, grid, partial(kernels.at, s=self.s))
 
     def notes(self, task: Task) -> list[Note]:
         x = np.asarray(task.problem.datasets(range(1)).x, dtype=float)
@@ -178,4 +217,8 @@ class SmoothingSpline(KernelSmoother):
         def line(x: Array) -> Array:
             return np.concatenate([np.ones_like(x), ratio(x - centre, spread)], axis=2)
 
-        return _KernelMatrix(data, grid, lambda squares: squares * np.sqrt(squares) / 12, line)
+        def cubic(points: Array) -> Array:
+            squares = squared_distances(points, inputs_of(data))
+            return squares * np.sqrt(squares) / 12
+
+        return _KernelMatrix(data, grid, cubic, line)

@@ -81,7 +81,6 @@ class _LocalMatrix(SmootherMatrix):
 
     def __init__(self, data: Datasets, grid: Array, degree: int) -> None:
         super().__init__(data)
-        self._inputs = data.x
         self._grid = grid
         axes = range(self.x.shape[2])
         degrees = (itertools.combinations_with_replacement(axes, n + 1) for n in range(degree))
@@ -96,10 +95,11 @@ class _LocalMatrix(SmootherMatrix):
         return along_grid(self._outputs(rows, degraded, sd) for rows, degraded in self._at(x))
 
     def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
-        if points.x is self._inputs and sd is None:
+        if points.x is self.given_x and sd is None:
             return {name: self._at_inputs[name] for name in ("y", "degraded")}
         return super().at(points, sd)
 
+    @property
     def leverages(self) -> Array:
         return self._at_inputs["leverage"]
 

@@ -1,6 +1,7 @@
 """k nearest neighbours for a whole batch and grid, with the numbers of scikit-learn's."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -107,6 +108,7 @@ class _Nearest(SmootherMatrix):
         found = {"y": sums(self.t) / (counts if self.t.ndim == 2 else counts[..., None])}
         return found if sd is None else found | {"variance_noise": sums(sd**2) / counts**2}
 
+    @cached_property
     def leverages(self) -> Array:
         B, N, _ = self.x.shape
         counts = self._counts[:, None]
