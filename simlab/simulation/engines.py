@@ -26,6 +26,7 @@ from simlab.simulation.experiment import Simulation
 from simlab.simulation.integration.blocks import Blocks
 from simlab.simulation.integration.quadrature import power_of_two
 from simlab.simulation.metrics.any_loss import (
+    BrierInBlocks,
     KnownTruthDecomposition,
     NoisyTruthDecomposition,
     SimulatedCodeDecomposition,
@@ -62,11 +63,12 @@ class MonteCarlo(Engine):
 
     @cached_property
     def decomposition(self) -> Decomposition:
-        if self.experiment.has_blocks:
-            return BlockDecomposition(self.experiment)
-        if self.experiment.is_squared:
-            return SquaredDecomposition(self.experiment)
-        return SimulatedCodeDecomposition(self.experiment)
+        experiment = self.experiment
+        if experiment.has_blocks:
+            return (BlockDecomposition if experiment.is_squared else BrierInBlocks)(experiment)
+        if experiment.is_squared:
+            return SquaredDecomposition(experiment)
+        return SimulatedCodeDecomposition(experiment)
 
     def check(self) -> None:
         experiment, problem = self.experiment, self.experiment.problem

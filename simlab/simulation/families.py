@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from simlab.core import limits
-from simlab.core.arrays import Array
+from simlab.core.arrays import EPSILON, Array
 from simlab.core.component import Component, Count, Number, Positive, Registry, Trait
 from simlab.core.errors import InputError
 from simlab.core.losses import Loss, Squared, are_probabilities
@@ -23,6 +23,8 @@ from simlab.simulation.linear import LinearModel
 STANDARD_ERRORS = np.linspace(-6, 6, 1201)
 # From this mean count on, a series in 1/h gives the expected deviance to six digits.
 _LARGE_COUNT = 40
+# From this mean count on, the corrected normal quantile misses only rarely, and by one count.
+_HUGE_COUNT = 10**6
 
 
 class Family(Component):
@@ -164,10 +166,8 @@ class Poisson(Family):
     sentence = "Each target is a Poisson count with the mean h(x)"
 
     def sample(self, data: Datasets, streams: Streams, purpose: str) -> Datasets:
-        from scipy.stats import poisson
-
         uniform = streams.uniform(purpose, data.indices, data.x.shape[1])
-        return replace(data, t=np.maximum(poisson.ppf(uniform, data.h), 0), sd=np.sqrt(data.h))
+        return replace(data, t=poisson_quantiles(uniform, data.h), sd=np.sqrt(data.h))
 
     def bayes_loss(self, loss: Loss, x: Array, h: Array) -> Array:
         from scipy.stats import poisson
@@ -192,6 +192,29 @@ class Poisson(Family):
                 "it is a mean count. Keep it between 0 and 1e15, as in 'h=exp(1 + sin(2*pi*x))'."
             )
         return super().checked(loss, x, h)
+
+
+def poisson_quantiles(levels: Array, means: Array) -> Array:
+    """Return the least counts at which the distribution function reaches these levels.
+
+    scipy's `ppf` takes ten times as long, and gives NaN for large means.
+    """
+    from scipy.special import ndtri, pdtr
+
+    levels, means = np.broadcast_arrays(levels, means)
+    levels = np.maximum(levels, EPSILON / 4)
+    z = ndtri(levels)
+    # The normal quantile, corrected for the skewness (Cornish and Fisher, 1938).
+    guess = means + np.sqrt(means) * z + (z**2 - 1) / 6
+    counts = np.maximum(np.round(guess), 0)
+    unsure = np.nonzero(means < _HUGE_COUNT)
+    while len(unsure[0]):
+        count, level, mean = counts[unsure], levels[unsure], means[unsure]
+        is_low = pdtr(count, mean) < level
+        is_high = (count > 0) & (pdtr(count - 1, mean) >= level) & ~is_low
+        counts[unsure] = count + is_low - is_high
+        unsure = tuple(axis[is_low | is_high] for axis in unsure)
+    return counts
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import simlab
 from simlab.core.points import Points
-from simlab.learners.smoothers.base import squared_distances
+from simlab.learners.smoothers.distances import Distances
 from simlab.learners.smoothers.nearest import BatchedNeighbours
 
 KERNELS = {"rbf": RBF} | {f"matern{n}2": lambda s, n=n: Matern(s, nu=n / 2) for n in (1, 3, 5)}
@@ -422,7 +422,7 @@ def test_squared_distances_keep_their_digits_for_near_points_and_far_from_0(dim)
     near = x[:, :10] + 1e-7 * rng.normal(size=(2, 10, dim))
     points = np.concatenate([x[:, 10:15], near, 1e4 + 300 * rng.normal(size=(2, 20, dim))], axis=1)
     expected = ((points[:, :, None] - x[:, None]) ** 2).sum(axis=3)
-    np.testing.assert_allclose(squared_distances(points, x), expected, rtol=1e-11)
+    np.testing.assert_allclose(Distances(x).squares(points), expected, rtol=1e-11)
 
 
 @pytest.mark.parametrize(("N", "dim"), [(300, 1), (300, 10), (64, 30)])

@@ -12,7 +12,7 @@ from sklearn.metrics import mean_poisson_deviance
 
 import simlab
 from simlab.core.losses import LOSSES
-from simlab.simulation.families import Poisson
+from simlab.simulation.families import Poisson, poisson_quantiles
 
 COUNTS = "noise=poisson", "loss=poisson", "n_jobs=1"
 
@@ -69,3 +69,27 @@ def test_what_is_no_count_is_named(refused):
     assert "its mean, h" in refused("run", "noise=poisson", "noise.sd=1", "h=2")
     result = simlab.run(*COUNTS, "h=3*x^2", "learner=least_squares", "basis=linear", L=26)
     assert warned(result, "a mean count of 0 or less")
+
+
+@pytest.mark.parametrize("size", [0, 1e-9, 0.1, 2, 30, 1e3, 9e5])
+def test_poisson_quantiles_are_those_of_scipy(size):
+    rng = np.random.default_rng(0)
+    levels, means = rng.random((4, 200)), size * rng.random((1, 200))
+    levels[0, :2] = 1e-9, 1 - 1e-9
+    # For large means, scipy's own search is not exact in the far tails.
+    shown = slice(2 * (size > 1e3), None)
+    found, expected = poisson_quantiles(levels, means), poisson.ppf(levels, means)
+    assert np.array_equal(found[:, shown], expected[:, shown])
+
+
+@pytest.mark.parametrize("mean", [1e6, 1e12, 1e15])
+def test_huge_counts_have_their_mean_and_variance(mean):
+    levels = (np.arange(100_000) + 0.5) / 100_000
+    errors = (poisson_quantiles(levels, np.array(mean)) - mean) / np.sqrt(mean)
+    assert (errors.mean(), errors.var()) == pytest.approx((0, 1), abs=1e-4)
+
+
+def test_the_extreme_levels_give_counts():
+    counts = poisson_quantiles(np.array([[0], [1 - 2**-53]]), np.array([0, 3, 5e5, 1e15]))
+    assert np.isfinite(counts).all()
+    assert counts[0, :2].tolist() == [0, 0]

@@ -40,7 +40,7 @@ def test_known_answers_in_many_dimensions(words, structural):
         "basis=linear learner=bayes grid=1",
         "basis=linear learner=tuned grid=[0.1,1,10]",
         "basis=random_relu basis.M=6 basis.redraw=true grid=0.1",
-        "learner=knn grid=3 loss=brier",
+        "learner=knn grid=3 loss=log",
         "learner=sklearn.linear_model.LogisticRegression loss=log",
     ],
 )

@@ -13,20 +13,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from simlab.core.arrays import Array, Mask, squared_norm
+from simlab.core.arrays import Array, Mask
 from simlab.core.curves import Curves
 from simlab.core.notes import EventWarning, events_where
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Learner
 from simlab.learners.fits import Fits, Prediction, Task
+from simlab.learners.smoothers.distances import Distances
 
 # So many values of s(x) at once stay in the processor's cache.
 CELLS = 2**17
 _FEWEST_POINTS = 16
-# With more inputs, a matrix product gives the distances sooner than the differences do.
-_MOST_SUBTRACTED = 16
-# A squared distance of this share of the squared lengths keeps about twelve digits.
-_LEAST_SHARE = 1e-3
 
 
 class SmootherMatrix(ABC):
@@ -41,7 +38,9 @@ class SmootherMatrix(ABC):
     def __init__(self, data: Datasets) -> None:
         # By this, a matrix knows when it is asked for its own inputs.
         self.given_x = data.x
-        self.x = inputs_of(data)
+        x = np.asarray(data.x, dtype=float)
+        self.x = np.broadcast_to(x, (*data.t.shape[:2], x.shape[2]))
+        self.distances = Distances(self.x)
         self.t = data.t
         self.row_scale = data.row_scale
         # How many numbers a point takes.
@@ -84,12 +83,6 @@ class SmootherMatrix(ABC):
         return found
 
 
-def inputs_of(data: Datasets) -> Array:
-    """Return the inputs (B, N, d) of each dataset, even where all datasets share them."""
-    x = np.asarray(data.x, dtype=float)
-    return np.broadcast_to(x, (*data.t.shape[:2], x.shape[2]))
-
-
 def along_grid(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:
     """Stack the outputs (B, P) of each grid value into (B, K, P)."""
     each = list(outputs)
@@ -100,32 +93,6 @@ def along_points(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:
     """Join the outputs (B, K, P) at several sets of points."""
     each = list(outputs)
     return {name: np.concatenate([one[name] for one in each], axis=2) for name in each[0]}
-
-
-def squared_distances(points: Array, x: Array) -> Array:
-    """Return the squared distances (B, P, N) between points (B, P, d) and inputs (B, N, d)."""
-    if x.shape[2] == 1:
-        gaps = points - x.swapaxes(1, 2)
-        return np.square(gaps, out=gaps)
-    from scipy.spatial.distance import cdist
-
-    if x.shape[2] <= _MOST_SUBTRACTED:
-        squares = np.empty((*points.shape[:2], x.shape[1]))
-        for row, own in enumerate(squares):
-            cdist(points[row], x[row], "sqeuclidean", out=own)
-        return squares
-    # ‖p − x‖² = ‖p‖² + ‖x‖² − 2pᵀx.
-    centre = x.mean(axis=1, keepdims=True)
-    of_points, of_inputs = points - centre, x - centre
-    lengths = squared_norm(of_points)
-    squares = of_points @ (-2 * of_inputs.swapaxes(1, 2))
-    squares += lengths[:, :, None]
-    squares += squared_norm(of_inputs)[:, None]
-    # That formula loses digits where the distance is far smaller than the lengths.
-    is_near = ~(squares.min(axis=2) > _LEAST_SHARE * lengths)
-    for row in np.flatnonzero(is_near.any(axis=1)).tolist():
-        squares[row, is_near[row]] = cdist(points[row, is_near[row]], x[row], "sqeuclidean")
-    return squares
 
 
 class SmootherFits(Fits):

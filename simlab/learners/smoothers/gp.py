@@ -12,7 +12,7 @@ from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid
-from simlab.learners.smoothers.kernel_functions import Kernel, Kernels
+from simlab.learners.smoothers.kernel_functions import Kernel, kernels
 
 # Of the amplitude, for one point. At this, rounding moves a fit by about a ten-thousandth.
 _LEAST_NOISE = 1.5e-6
@@ -70,7 +70,7 @@ class _Posterior(SmootherMatrix):
     def __init__(self, learner: GaussianProcess, data: Datasets, sd: Array, grid: Array) -> None:
         super().__init__(data)
         self._prior = learner.amplitude**2
-        self._kernels = partial(Kernels(learner.kernel, self.x).along, scales=grid)
+        self._kernels = partial(kernels, learner.kernel, self.distances, scales=grid)
         self._noise = sd[:, None] ** 2
         self._roots = []
         own = []
@@ -99,8 +99,8 @@ class _Posterior(SmootherMatrix):
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         found = []
         factors = zip(self._roots, self._whitened, strict=True)
-        for kernels, (root, whitened) in zip(self._kernels(x), factors, strict=True):
-            half = _times_triangles(kernels, root)
+        for values, (root, whitened) in zip(self._kernels(x), factors, strict=True):
+            half = _times_triangles(values, root)
             if sd is None:
                 sums = self.weighted_sums(half, whitened, None)
             else:

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from simlab.core.arrays import Array, squared_norm
-from simlab.learners.smoothers.base import squared_distances
+from simlab.core.arrays import Array
+from simlab.learners.smoothers.distances import Distances
 
 Kernel = Literal["rbf", "matern12", "matern32", "matern52"]
 
@@ -17,39 +17,19 @@ _MOST_EXPONENT = 200
 _MOST_SUMMED = 16
 
 
-class Kernels:
-    """One kernel, between any points and the inputs x (B, N, d) of a batch."""
-
-    def __init__(self, name: Kernel, x: Array) -> None:
-        self._name = name
-        self._x = x
-        self._centre = x.mean(axis=1, keepdims=True)
-        centred = x - self._centre
-        halves = squared_norm(centred)[..., None] / 2
-        self._longest = halves.max()
-        self._inputs = np.concatenate([centred, -halves, np.ones_like(halves)], axis=2)
-
-    def at(self, points: Array, s: float) -> Array:
-        """Return the kernel (B, P, N) with the length scale s, at points (B, P, d)."""
-        return next(self.along(points, [s]))
-
-    def along(self, points: Array, scales: Iterable[float]) -> Iterator[Array]:
-        """Yield the kernel (B, P, N) with each of the length scales."""
-        squares = cache(partial(squared_distances, points, self._x))
-        if self._name != "rbf" or points.shape[2] == 1:
-            yield from (_of_squares(self._name, squares(), s) for s in scales)
-            return
-        # One product gives −‖p − x‖²/2 = pᵀx − ‖x‖²/2 − ‖p‖²/2.
-        centred = points - self._centre
-        halves = squared_norm(centred)[..., None] / 2
-        extended = np.concatenate([centred, np.ones_like(halves), -halves], axis=2)
-        largest = 2 * (halves.max() + self._longest)
-        for s in scales:
-            if largest < _MOST_SUMMED * s**2:
-                exponent = (extended / s**2) @ self._inputs.mT
-                yield np.exp(exponent, out=exponent)
-            else:
-                yield _of_squares(self._name, squares(), s)
+def kernels(
+    name: Kernel, distances: Distances, points: Array, scales: Iterable[float]
+) -> Iterator[Array]:
+    """For each length scale, yield the kernel (B, P, N) between the points and the inputs."""
+    squares = cache(partial(distances.squares, points))
+    by_product = name == "rbf" and points.shape[2] > 1
+    largest = distances.largest_terms(points) if by_product else np.inf
+    for s in scales:
+        if largest < _MOST_SUMMED * s**2:
+            exponent = distances.by_product(points, -0.5 / s**2)
+            yield np.exp(exponent, out=exponent)
+        else:
+            yield _of_squares(name, squares(), s)
 
 
 def _of_squares(name: Kernel, squares: Array, s: float) -> Array:

@@ -14,14 +14,10 @@ from simlab.core.points import Datasets, Points
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import LOST_RANK
-from simlab.learners.smoothers.base import (
-    Smoother,
-    SmootherMatrix,
-    along_grid,
-    inputs_of,
-    squared_distances,
-)
-from simlab.learners.smoothers.kernel_functions import Kernel, Kernels
+from simlab.learners.smoothers import kernel_functions
+from simlab.learners.smoothers.base import Smoother, SmootherMatrix, along_grid
+from simlab.learners.smoothers.distances import Distances
+from simlab.learners.smoothers.kernel_functions import Kernel
 from simlab.learners.smoothers.tridiagonal import Tridiagonal
 
 # An eigenvalue of so many times its rounding error keeps a few digits.
@@ -47,19 +43,19 @@ class _KernelMatrix(SmootherMatrix):
         self,
         data: Datasets,
         grid: Array,
-        kernel: Callable[[Array], Array],
+        kernel: Callable[[Distances, Array], Array],
         trend: Callable[[Array], Array] | None = None,
     ) -> None:
         super().__init__(data)
         self._grid = grid
-        self._kernel = kernel
+        self._kernel = partial(kernel, self.distances)
         self._trend = trend
         x = self.x
         N = x.shape[1]
         # Weighted rows are plain ones, once t and both sides of the kernel are scaled.
         self._is_weighted = data.row_weights is not None
         self.t = self.t * self.row_scale
-        gram = kernel(x)
+        gram = self._kernel(x)
         if self._is_weighted:
             gram *= self.row_scale[:, :, None] * self.row_scale[:, None]
         self._cutoff = EPSILON * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None] * 10
@@ -177,12 +173,14 @@ class KernelRidge(KernelSmoother):
     objective = "y(x) = k(x)ᵀ(K + λI)⁻¹t"
 
     def matrix(self, data: Datasets, grid: Array) -> SmootherMatrix:
-        kernels = Kernels(self.kernel, inputs_of(data))
-        return _KernelMatrix(data, grid, partial(kernels.at, s=self.s))
+        def kernel(distances: Distances, points: Array) -> Array:
+            return next(kernel_functions.kernels(self.kernel, distances, points, [self.s]))
+
+        return _KernelMatrix(data, grid, kernel)
 
     def notes(self, task: Task) -> list[Note]:
         x = np.asarray(task.problem.datasets(range(1)).x, dtype=float)
-        squares = squared_distances(x[:, :200], x)[0]
+        squares = Distances(x).squares(x[:, :200])[0]
         gap = np.sqrt(np.median(np.where(squares > 0, squares, np.inf).min(axis=1)))
         if not 3 * self.s < gap < np.inf:
             return []
@@ -217,8 +215,8 @@ class SmoothingSpline(KernelSmoother):
         def line(x: Array) -> Array:
             return np.concatenate([np.ones_like(x), ratio(x - centre, spread)], axis=2)
 
-        def cubic(points: Array) -> Array:
-            squares = squared_distances(points, inputs_of(data))
+        def cubic(distances: Distances, points: Array) -> Array:
+            squares = distances.squares(points)
             return squares * np.sqrt(squares) / 12
 
         return _KernelMatrix(data, grid, cubic, line)

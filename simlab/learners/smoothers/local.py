@@ -22,7 +22,6 @@ from simlab.learners.smoothers.base import (
     SmootherMatrix,
     along_grid,
     along_points,
-    squared_distances,
 )
 
 # The time grows with the square of the terms, and a table has many more points.
@@ -119,7 +118,7 @@ class _LocalMatrix(SmootherMatrix):
 
     def _at(self, x: Array) -> Iterator[tuple[Array, Any]]:
         """For each bandwidth, yield the rows (B, P, N) and where (B, P) the degree was lowered."""
-        squares = squared_distances(x, self.x)
+        squares = self.distances.squares(x)
         # The nearest point has the weight 1, so the weights cannot all underflow.
         squares -= squares.min(axis=2, keepdims=True)
         at_x = np.stack(self._columns(x - self._centre), axis=2)

@@ -11,7 +11,7 @@ from simlab.core.losses import indicators, likeliest
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Cost
 from simlab.learners.fits import Fit, Fits, Prediction, Task
-from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix, squared_distances
+from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix
 
 
 def _most_sorted(dim: int) -> float:
@@ -130,7 +130,7 @@ class _Nearest(SmootherMatrix):
             squares = np.stack([d for d, _ in found]) ** 2
             nearest = np.stack([i for _, i in found])
         else:
-            squares, nearest = _smallest(squared_distances(x, self.x), self._most)
+            squares, nearest = _smallest(self.distances.squares(x), self._most)
         # With all the inputs as neighbours, there is no choice to make.
         counts = self._counts[self._counts < self._most]
         share = max(1e-10, 4 * EPSILON * self.x.shape[1])

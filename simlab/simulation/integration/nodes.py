@@ -7,7 +7,6 @@ import numpy as np
 
 from simlab.core.arrays import Array, ratio
 from simlab.core.inference.constants import NODE_BLOCKS
-from simlab.core.losses import Squared
 from simlab.core.points import TestSet, contrasts_of
 from simlab.core.problem import Features
 from simlab.simulation.inputs import Inputs
@@ -49,11 +48,10 @@ class NodeRule:
     def in_blocks(self) -> bool:
         """Whether each fit is tested on one block of the nodes.
 
-        A basis has a quicker way, and any other loss needs the votes of many fits at each point.
+        A basis has a quicker way, and a loss that is not quadratic needs many fits at each point.
         """
         is_sampled = not (self.on_panels or isinstance(self.problem.tested, AtPoints))
-        is_squared = isinstance(self.problem.loss, Squared)
-        return is_sampled and is_squared and self.basis is None and not self.exact
+        return is_sampled and self.problem.loss.quadratic and self.basis is None and not self.exact
 
     @property
     def effort(self) -> Effort:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simlab.core.arrays import Array
+from simlab.core.arrays import Array, squared_norm
 from simlab.core.curves import Curves
 from simlab.core.inference.estimate import Bounds, Deviations
 from simlab.core.inference.intervals import as_squared_length
@@ -23,6 +24,10 @@ from simlab.engines.metrics.decomposition import (
 )
 from simlab.engines.metrics.split import PLUGINS
 from simlab.simulation.experiment import Simulation
+from simlab.simulation.metrics.squared import BlockDecomposition
+
+if TYPE_CHECKING:
+    from simlab.simulation.problem import Simulated
 
 
 class KnownTruthDecomposition(CodeDecomposition):
@@ -106,23 +111,57 @@ class SimulatedCodeDecomposition(KnownTruthDecomposition):
 
     def measure(self, batch: Batch) -> Observations:
         seen = super().measure(batch)
-        problem = self.experiment.problem
-        codes = codes_of(problem.loss, batch.at(batch.shown).y)
-        losses = problem.loss.of(codes, problem.truth(problem.shown))
-        seen.curves |= {"code": Curves(flat_codes(codes)), "loss": Curves(losses)}
-        seen.spreads["fit"] = batch.curve(batch.shown)
+        seen.add(measure_along_x(self.experiment.problem, batch))
         return seen
 
     def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
-        problem = self.experiment.problem
-        losses = run.curves["loss"]
-        truth = problem.truth(problem.shown)
-        loss = losses.average[..., 0]
-        mean_code = run.curves["code"].average.reshape(-1, *truth.shape)
-        least = problem.loss.least(truth)
-        terms = without_least(problem.loss.split(mean_code, loss, truth, losses.count), least)
-        terms |= _losses(loss - least, problem.bayes_loss(problem.shown))
-        return {POINTWISE + name: values for name, values in terms.items()}
+        return split_along_x(self.experiment.problem, run)
+
+
+class BrierInBlocks(BlockDecomposition):
+    """The excess Brier score is the squared error of the probabilities, so blocks serve it too.
+
+    The error of a fit has an entry for each class and each node of its block, class by class.
+    """
+
+    def measure(self, batch: Batch) -> Observations:
+        nodes = batch.test_set
+        differences = batch.at(nodes).y.values() - nodes.truth
+        # Two classes have errors of the same size, and their score is halved.
+        classes = differences[..., 1:] if differences.shape[3] == 2 else differences
+        error = (classes.mT * nodes.scale).reshape(*classes.shape[:2], -1)
+        seen = measure_along_x(self.experiment.problem, batch)
+        seen.measures |= {"error": error, "loss": nodes.squared_loss(error)}
+        seen.deviations["squared error"] = nodes.deviations(squared_norm(classes))
+        return seen
+
+    def _of_squares(self, error: Array) -> Array:
+        nodes = self.experiment.test_set
+        by_class = error.reshape(len(error), -1, len(nodes.weights))
+        return nodes.error_deviations(by_class).sum(axis=1)
+
+    def arrays(self, run: Accumulator, found: Values) -> dict[str, Array]:
+        return split_along_x(self.experiment.problem, run)
+
+
+def measure_along_x(problem: "Simulated", batch: Batch) -> Observations:
+    """Return the codes, the losses and the curves of the fits at the shown points."""
+    codes = codes_of(problem.loss, batch.at(batch.shown).y)
+    losses = problem.loss.of(codes, problem.truth(problem.shown))
+    curves = {"code": Curves(flat_codes(codes)), "loss": Curves(losses)}
+    return Observations(curves=curves, spreads={"fit": batch.curve(batch.shown)})
+
+
+def split_along_x(problem: "Simulated", run: Accumulator) -> dict[str, Array]:
+    """Return the pointwise terms, from what `measure_along_x` gave."""
+    losses = run.curves["loss"]
+    truth = problem.truth(problem.shown)
+    loss = losses.average[..., 0]
+    mean_code = run.curves["code"].average.reshape(-1, *truth.shape)
+    least = problem.loss.least(truth)
+    terms = without_least(problem.loss.split(mean_code, loss, truth, losses.count), least)
+    terms |= _losses(loss - least, problem.bayes_loss(problem.shown))
+    return {POINTWISE + name: values for name, values in terms.items()}
 
 
 def _losses(excess: Array, noise: Array) -> dict[str, Array]:
