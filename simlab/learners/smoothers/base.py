@@ -36,8 +36,7 @@ class SmootherMatrix(ABC):
     degraded: Mask | bool = False
 
     def __init__(self, data: Datasets) -> None:
-        # By this, a matrix knows when it is asked for its own inputs.
-        self.given_x = data.x
+        self._given_x = data.x
         x = np.asarray(data.x, dtype=float)
         self.x = np.broadcast_to(x, (*data.t.shape[:2], x.shape[2]))
         self.distances = Distances(self.x)
@@ -63,8 +62,14 @@ class SmootherMatrix(ABC):
         """Return the sums (B, K) of the leverages."""
         return self.leverages.sum(axis=2)
 
+    def at_inputs(self) -> dict[str, Array] | None:
+        """Return what `apply` gives at the inputs without an sd, if fitting has shown that."""
+        return None
+
     def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
         """Return what `apply` gives, at any number of points."""
+        if points.x is self._given_x and sd is None and (known := self.at_inputs()):
+            return known
         x = np.asarray(points.x, dtype=float)
         x = np.broadcast_to(x, (len(self.x), *x.shape[-2:]))
         return along_points(self.apply(x[:, part], sd) for part in self.parts(x.shape[1]))

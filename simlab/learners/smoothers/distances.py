@@ -33,7 +33,8 @@ class Distances:
             return np.square(gaps, out=gaps)
         from scipy.spatial.distance import cdist
 
-        if x.shape[2] <= _MOST_SUBTRACTED:
+        # Each of the inputs themselves would need its differences in any case.
+        if x.shape[2] <= _MOST_SUBTRACTED or np.may_share_memory(points, x):
             squares = np.empty((*points.shape[:2], x.shape[1]))
             for row, own in enumerate(squares):
                 cdist(points[row], x[row], "sqeuclidean", out=own)

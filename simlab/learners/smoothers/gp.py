@@ -7,7 +7,7 @@ import numpy as np
 from simlab.core.arrays import Array, squared_norm
 from simlab.core.component import Positive
 from simlab.core.errors import InputError
-from simlab.core.points import Datasets, Points
+from simlab.core.points import Datasets
 from simlab.core.problem import Need
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
@@ -87,10 +87,10 @@ class _Posterior(SmootherMatrix):
         self._leverages = np.stack(own, axis=1)
         self._whitened = [(self.t[:, None] @ root)[:, 0] / self._prior for root in self._roots]
 
-    def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
-        if points.x is not self.given_x or sd is not None or np.isinf(self._noise).any():
-            return super().at(points, sd)
-        # At the inputs, the residuals are sd²(K + diag sd²)⁻¹t.
+    def at_inputs(self) -> dict[str, Array] | None:
+        if np.isinf(self._noise).any():
+            return None
+        # The residuals are sd²(K + diag sd²)⁻¹t.
         pairs = zip(self._roots, self._whitened, strict=True)
         solved = np.stack([(root @ half[..., None])[..., 0] for root, half in pairs], axis=1)
         y = self.t[:, None] - self._noise * solved / self._prior

@@ -10,7 +10,7 @@ from simlab.core.arrays import EPSILON, Array, ratio, squared_norm, times_transp
 from simlab.core.component import Positive
 from simlab.core.errors import InputError
 from simlab.core.notes import Note
-from simlab.core.points import Datasets, Points
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.linear.shrinkage import LOST_RANK
@@ -97,10 +97,11 @@ class _KernelMatrix(SmootherMatrix):
         gains = ratio(np.ones(1), np.where(total > self._cutoff, total, 0))
         return _Spectrum(modes, eigenvalues, gains)
 
-    def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
-        if points.x is self.given_x and sd is None and self._reduced and not self._is_weighted:
-            return {"y": self.t[:, None] - self._grid[:, None] * self._c}
-        return super().at(points, sd)
+    def at_inputs(self) -> dict[str, Array] | None:
+        if self._is_weighted or not self._reduced:
+            return None
+        # The residuals are λc.
+        return {"y": self.t[:, None] - self._grid[:, None] * self._c}
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         kernels = self._kernels(x)

@@ -13,7 +13,7 @@ from simlab.core.arrays import EPSILON, Array, Mask, squared_norm
 from simlab.core.component import Whole
 from simlab.core.errors import InputError
 from simlab.core.notes import EventWarning
-from simlab.core.points import Datasets, Points
+from simlab.core.points import Datasets
 from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import (
@@ -93,10 +93,8 @@ class _LocalMatrix(SmootherMatrix):
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         return along_grid(self._outputs(rows, degraded, sd) for rows, degraded in self._at(x))
 
-    def at(self, points: Points, sd: Array | None) -> dict[str, Array]:
-        if points.x is self.given_x and sd is None:
-            return {name: self._at_inputs[name] for name in ("y", "degraded")}
-        return super().at(points, sd)
+    def at_inputs(self) -> dict[str, Array]:
+        return {name: self._at_inputs[name] for name in ("y", "degraded")}
 
     @property
     def leverages(self) -> Array:

@@ -11,7 +11,10 @@ from simlab.core.losses import indicators, likeliest
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Cost
 from simlab.learners.fits import Fit, Fits, Prediction, Task
-from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix
+from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix, along_points
+
+# For a dataset and a grid value: the points with a tie, and the neighbours that each of them gets.
+_Ties = dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]
 
 
 def _most_sorted(dim: int) -> float:
@@ -92,7 +95,9 @@ class _Nearest(SmootherMatrix):
             self.width = self._most
 
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
-        nearest, tied = self._search(x)
+        return self._means(*self._search(x), sd)
+
+    def _means(self, nearest: np.ndarray, tied: _Ties, sd: Array | None) -> dict[str, Array]:
         B, N, _ = self.x.shape
         rows = (nearest + N * np.arange(B)[:, None, None]).swapaxes(1, 2)
         counts = self._counts[:, None]
@@ -108,21 +113,27 @@ class _Nearest(SmootherMatrix):
         found = {"y": sums(self.t) / (counts if self.t.ndim == 2 else counts[..., None])}
         return found if sd is None else found | {"variance_noise": sums(sd**2) / counts**2}
 
-    @cached_property
-    def leverages(self) -> Array:
-        B, N, _ = self.x.shape
-        counts = self._counts[:, None]
-        is_own = np.ones((B, len(counts), N))
-        # A point is its own nearest, unless it is repeated.
-        for part in self.parts(N):
-            for (row, place), (points, chosen) in self._search(self.x[:, part])[1].items():
-                own = part.start + points
-                is_own[row, place, own] = (chosen == own[:, None]).any(axis=1)
-        return is_own / counts
+    def at_inputs(self) -> dict[str, Array]:
+        return {"y": self._at_inputs["y"]}
 
-    def _search(
-        self, x: Array
-    ) -> tuple[np.ndarray, dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]]:
+    @property
+    def leverages(self) -> Array:
+        return self._at_inputs["leverage"]
+
+    @cached_property
+    def _at_inputs(self) -> dict[str, Array]:
+        """One search gives both y and the leverages."""
+        return along_points(map(self._at_some_inputs, self.parts(self.x.shape[1])))
+
+    def _at_some_inputs(self, part: slice) -> dict[str, Array]:
+        nearest, tied = self._search(self.x[:, part])
+        # A point is its own nearest, unless it is repeated.
+        is_own = np.ones((len(nearest), len(self._counts), nearest.shape[1]))
+        for (row, place), (points, chosen) in tied.items():
+            is_own[row, place, points] = (chosen == part.start + points[:, None]).any(axis=1)
+        return self._means(nearest, tied, None) | {"leverage": is_own / self._counts[:, None]}
+
+    def _search(self, x: Array) -> tuple[np.ndarray, _Ties]:
         """The nearest inputs (B, P, k) in order, and scikit-learn's choice at each tie."""
         if self._trees:
             ranks = range(1, self._most + 1)
