@@ -423,6 +423,9 @@ def test_squared_distances_keep_their_digits_for_near_points_and_far_from_0(dim)
     points = np.concatenate([x[:, 10:15], near, 1e4 + 300 * rng.normal(size=(2, 20, dim))], axis=1)
     expected = ((points[:, :, None] - x[:, None]) ** 2).sum(axis=3)
     np.testing.assert_allclose(Distances(x).squares(points), expected, rtol=1e-11)
+    x[:, 4] = x[:, 3] + 1e-7
+    among_inputs = ((x[:, 2:9, None] - x[:, None]) ** 2).sum(axis=3)
+    assert_allclose(Distances(x).squares(x[:, 2:9], first=2), among_inputs, rtol=1e-11)
 
 
 @pytest.mark.parametrize(("N", "dim"), [(300, 1), (300, 10), (64, 30)])

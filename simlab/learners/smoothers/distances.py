@@ -25,22 +25,28 @@ class Distances:
         self._longest = lengths.max()
         self._inputs = np.concatenate([-2 * centred, lengths, np.ones_like(lengths)], axis=2)
 
-    def squares(self, points: Array) -> Array:
-        """Return the squared distances, each to about twelve digits or more."""
+    def squares(self, points: Array, first: int | None = None) -> Array:
+        """Return the squared distances, each to about twelve digits or more.
+
+        If the points are the inputs from the `first` one on, saying so saves time.
+        """
         x = self._x
         if x.shape[2] == 1:
             gaps = points - x.mT
             return np.square(gaps, out=gaps)
         from scipy.spatial.distance import cdist
 
-        # Each of the inputs themselves would need its differences in any case.
-        if x.shape[2] <= _MOST_SUBTRACTED or np.may_share_memory(points, x):
+        if x.shape[2] <= _MOST_SUBTRACTED:
             squares = np.empty((*points.shape[:2], x.shape[1]))
             for row, own in enumerate(squares):
                 cdist(points[row], x[row], "sqeuclidean", out=own)
             return squares
         squares = self.by_product(points)
+        own = np.arange(0 if first is None else points.shape[1])
+        to_itself = np.s_[:, own, own + (first or 0)]
+        squares[to_itself] = np.inf
         is_near = ~(squares.min(axis=2) > _LEAST_SHARE * squared_norm(points - self._centre))
+        squares[to_itself] = 0
         for row in np.flatnonzero(is_near.any(axis=1)).tolist():
             squares[row, is_near[row]] = cdist(points[row, is_near[row]], x[row], "sqeuclidean")
         return squares

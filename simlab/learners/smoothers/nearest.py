@@ -126,22 +126,25 @@ class _Nearest(SmootherMatrix):
         return along_points(map(self._at_some_inputs, self.parts(self.x.shape[1])))
 
     def _at_some_inputs(self, part: slice) -> dict[str, Array]:
-        nearest, tied = self._search(self.x[:, part])
+        nearest, tied = self._search(self.x[:, part], part.start)
         # A point is its own nearest, unless it is repeated.
         is_own = np.ones((len(nearest), len(self._counts), nearest.shape[1]))
         for (row, place), (points, chosen) in tied.items():
             is_own[row, place, points] = (chosen == part.start + points[:, None]).any(axis=1)
         return self._means(nearest, tied, None) | {"leverage": is_own / self._counts[:, None]}
 
-    def _search(self, x: Array) -> tuple[np.ndarray, _Ties]:
-        """The nearest inputs (B, P, k) in order, and scikit-learn's choice at each tie."""
+    def _search(self, x: Array, first: int | None = None) -> tuple[np.ndarray, _Ties]:
+        """Return the nearest inputs (B, P, k) in order, and scikit-learn's choice at each tie.
+
+        The points may be the inputs from the `first` one on.
+        """
         if self._trees:
             ranks = range(1, self._most + 1)
             found = [tree.query(own, list(ranks)) for tree, own in zip(self._trees, x, strict=True)]
             squares = np.stack([d for d, _ in found]) ** 2
             nearest = np.stack([i for _, i in found])
         else:
-            squares, nearest = _smallest(self.distances.squares(x), self._most)
+            squares, nearest = _smallest(self.distances.squares(x, first), self._most)
         # With all the inputs as neighbours, there is no choice to make.
         counts = self._counts[self._counts < self._most]
         share = max(1e-10, 4 * EPSILON * self.x.shape[1])
