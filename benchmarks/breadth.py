@@ -47,9 +47,13 @@ class LocalLine:
         return self.model.fit(x)[0]
 
 
-def _process(s):
-    kernel = gaussian_process.kernels.RBF(s)
-    return gaussian_process.GaussianProcessRegressor(kernel, alpha=0.09, optimizer=None)
+class WithVariance(gaussian_process.GaussianProcessRegressor):
+    def predict(self, x):
+        return super().predict(x, return_std=True)
+
+
+def _process(s, kind=gaussian_process.GaussianProcessRegressor):
+    return kind(gaussian_process.kernels.RBF(s), alpha=0.09, optimizer=None)
 
 
 # For each learner, the peer's model at a grid value.
@@ -123,6 +127,10 @@ def _beside_its_peer(what, words, models):
 def learners():
     for (name, peer), (size, words) in product(PEERS.items(), SIZES.items()):
         yield _beside_its_peer(f"`{name}`, {size}", f"learner={name} {words}", partial(map, peer))
+    for size, words in SIZES.items():
+        what = f"`gp`, against a peer with the posterior variance too, {size}"
+        models = partial(map, partial(_process, kind=WithVariance))
+        yield _beside_its_peer(what, f"learner=gp {words}", models)
     for name, (size, words) in product(WITHOUT_A_PEER, SIZES.items()):
         if name != "smoothing_spline" or "inputs.dim" not in words:
             basis = ["basis.M=11"] if name == "best_subset" else []
@@ -185,7 +193,7 @@ def commands():
 
 
 def votes():
-    """With several inputs, classes are tested on four times as many nodes by default."""
+    """With several inputs, the 0–1 loss is tested on four times as many nodes by default."""
     for size, words in CLASSES.items():
         L = 3000 if "inputs.dim" not in words else 500
         run = partial(simlab.run, "learner=knn", *words.split(), L=L, n_jobs=1)

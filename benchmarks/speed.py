@@ -2,7 +2,7 @@
 
 import statistics
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -183,9 +183,10 @@ def cores():
     """Whole commands, so that the workers' start counts."""
     for what, words in (
         ("Ridge, L = 400,000", "L=400000"),
-        ("Trees, L = 100,000", "learner=tree L=100000"),
+        ("Trees, L = 140,000", "learner=tree L=140000"),
         ("Boosting, L = 100", "learner=boosting grid=[300,700,1500] L=100"),
         ("Less boosting, L = 100", "learner=boosting grid=[100,200,500] L=100"),
+        ("XGBoost, L = 2,400", "learner=xgboost.XGBRegressor L=2400"),
     ):
         run = partial(command, *SIMLAB, "run", "figures=false", *words.split())
         pairs = [[seconds(partial(run, f"n_jobs={n}")) for n in (1, 2)] for _ in repeated(5)]
@@ -210,13 +211,21 @@ def tables():
     X, y = make_friedman1(7500, noise=1, random_state=0)
     train, test = slice(5000), slice(5000, None)
     model, fits = DecisionTreeRegressor(), 700
-    theirs = partial(bias_variance_decomp, model, X[train], y[train], X[test], y[test], "mse", fits)
+    theirs = partial(bias_variance_decomp, model, X[train], y[train], X[test], y[test], "mse")
     given = {"X_test": X[test], "y_test": y[test], "sampling": "bootstrap"}
     ours = partial(simlab.decompose, model, X[train], y[train], **given, N=5000, L=fits, n_jobs=2)
-    # A single pair, as a second call would find its workers started.
-    slow, fast = seconds(theirs), seconds(ours)
-    what = f"mlxtend on a table ({slow:.0f} s), against simlab on two cores"
-    yield Figure(what, slow / fast, least=1.8)
+
+    def halves():
+        with ProcessPoolExecutor(2) as pool:
+            list(pool.map(theirs, [fits // 2] * 2))
+
+    times = np.array(
+        [[seconds(each) for each in (ours, partial(theirs, fits), halves)] for _ in repeated(5)]
+    )
+    slow = times[:, 1]
+    what = f"mlxtend on a table ({np.median(slow):.0f} s), against simlab on two cores"
+    yield Figure(what, np.median(slow / times[:, 0]), least=1.8)
+    yield Figure("The same, against two processes with half each", np.median(slow / times[:, 2]))
 
 
 def start():

@@ -29,9 +29,9 @@ from simlab.study.jobs.in_worker import in_process, serve_parent
 _WORKING_BYTES = 12 * 10**8
 # Threads share their results without a copy, but only processes scale to many cores.
 _WORTH_PROCESSES_SECONDS = 8
-# Work of an unknown cost is timed for so long, and gets new processes if so much of it is left.
-_TIMED_SECONDS = 0.3
-_STARTING_SECONDS = 3
+# Work of an unknown cost gets forks, or else new processes, if so much of it is left.
+_WORTH_FORKS_SECONDS = 0.5
+_WORTH_STARTING_SECONDS = 3
 # A process gets a copy of the engine with each chunk, so a large table stays with threads.
 _MOST_COPIED_BYTES = 10**7
 
@@ -137,6 +137,7 @@ def _here_if_quick(
     count: int, compute: Callable[..., Chunk], chunks: Arguments, draws: int, job: Job
 ) -> Generator[Chunk, None, None]:
     """Work in this process, until the clock shows that other processes would end sooner."""
+    worth = _WORTH_FORKS_SECONDS if _may_fork([job]) else _WORTH_STARTING_SECONDS
     start = time.monotonic()
     done = 0
     for arguments in chunks:
@@ -145,7 +146,8 @@ def _here_if_quick(
         done += chunk.accumulator.count
         spent = time.monotonic() - start
         still_needed = spent * (draws / done - 1)
-        if spent > _TIMED_SECONDS and still_needed > _STARTING_SECONDS:
+        # The first fits are slow, so a shorter time would tell little.
+        if spent > worth / 10 and still_needed > worth:
             yield from _in_processes(count, compute, chunks, [job])
 
 
