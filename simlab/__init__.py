@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from simlab.learners.base import Learner
     from simlab.learners.bases.base import Basis
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 __all__ = [
     "Basis",
     "InputError",

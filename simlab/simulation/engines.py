@@ -64,11 +64,10 @@ class MonteCarlo(Engine):
     @cached_property
     def decomposition(self) -> Decomposition:
         experiment = self.experiment
-        if experiment.has_blocks:
-            return (BlockDecomposition if experiment.is_squared else BrierInBlocks)(experiment)
         if experiment.is_squared:
-            return SquaredDecomposition(experiment)
-        return SimulatedCodeDecomposition(experiment)
+            kind = BlockDecomposition if experiment.has_blocks else SquaredDecomposition
+            return kind(experiment)
+        return (BrierInBlocks if experiment.has_blocks else SimulatedCodeDecomposition)(experiment)
 
     def check(self) -> None:
         experiment, problem = self.experiment, self.experiment.problem

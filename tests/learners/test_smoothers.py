@@ -115,6 +115,23 @@ def test_kernel_interpolation_averages_the_targets_of_a_repeated_point(s):
     assert_fits_as(interpolant, *words, dim=6, inputs=pairs, N=80)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "learner=kernel_ridge learner.s=0.1 N=70 grid=[5e-11,1]",
+        "learner=gp inputs.dim=3 h=x1 N=30 grid=[0.24,0.25,0.26,0.27,0.28]",
+    ],
+)
+def test_the_way_to_a_fit_does_not_depend_on_its_batch(words):
+    engine = engine_for(*words.split())
+    at = Points(engine.experiment.problem.shown[:16])
+
+    def y(draws):
+        return fitted(engine, datasets(engine, draws)).predict(at)[0].y.values()
+
+    assert np.array_equal(y(range(12)), np.concatenate([y(range(i, i + 1)) for i in range(12)]))
+
+
 def test_a_process_at_its_own_inputs_against_scikit_learn():
     words = ("learner=gp", "learner.amplitude=2", "noise.sd=0.1+x1", "h=x1", "inputs.dim=3")
     engine = engine_for(*words, grid=[0.1, 2])

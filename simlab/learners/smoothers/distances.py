@@ -1,5 +1,7 @@
 """Squared distances to the inputs of a batch. With several inputs, one product gives them all."""
 
+from functools import cached_property
+
 import numpy as np
 
 from simlab.core.arrays import Array, squared_norm
@@ -20,10 +22,17 @@ class Distances:
     def __init__(self, x: Array) -> None:
         self._x = x
         self._centre = x.mean(axis=1, keepdims=True)
-        centred = x - self._centre
+
+    @cached_property
+    def longest(self) -> Array:
+        """The largest squared distance (B,) of an input from the centre of its dataset."""
+        return squared_norm(self._x - self._centre).max(axis=1)
+
+    @cached_property
+    def _extended(self) -> Array:
+        centred = self._x - self._centre
         lengths = squared_norm(centred)[..., None]
-        self._longest = lengths.max()
-        self._inputs = np.concatenate([-2 * centred, lengths, np.ones_like(lengths)], axis=2)
+        return np.concatenate([-2 * centred, lengths, np.ones_like(lengths)], axis=2)
 
     def squares(self, points: Array, first: int | None = None) -> Array:
         """Return the squared distances, each to about twelve digits or more.
@@ -42,8 +51,9 @@ class Distances:
                 cdist(points[row], x[row], "sqeuclidean", out=own)
             return squares
         squares = self.by_product(points)
-        own = np.arange(0 if first is None else points.shape[1])
-        to_itself = np.s_[:, own, own + (first or 0)]
+        # An input's distance to itself needs no digits.
+        own = np.zeros(0, int) if first is None else first + np.arange(points.shape[1])
+        to_itself = np.s_[:, np.arange(len(own)), own]
         squares[to_itself] = np.inf
         is_near = ~(squares.min(axis=2) > _LEAST_SHARE * squared_norm(points - self._centre))
         squares[to_itself] = 0
@@ -59,8 +69,4 @@ class Distances:
         centred = points - self._centre
         lengths = squared_norm(centred)[..., None]
         extended = np.concatenate([centred, np.ones_like(lengths), lengths], axis=2)
-        return (factor * extended) @ self._inputs.mT
-
-    def largest_terms(self, points: Array) -> float:
-        """Return a bound on ‖x‖² + ‖p‖² in `by_product`."""
-        return float(self._longest + squared_norm(points - self._centre).max())
+        return (factor * extended) @ self._extended.mT

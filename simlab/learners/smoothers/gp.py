@@ -88,6 +88,7 @@ class _Posterior(SmootherMatrix):
         self._whitened = [(self.t[:, None] @ root)[:, 0] / self._prior for root in self._roots]
 
     def at_inputs(self) -> dict[str, Array] | None:
+        # A row of the weight 0 has infinite noise.
         if np.isinf(self._noise).any():
             return None
         # The residuals are sd²(K + diag sd²)⁻¹t.

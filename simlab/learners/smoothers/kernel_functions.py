@@ -13,8 +13,8 @@ Kernel = Literal["rbf", "matern12", "matern32", "matern52"]
 
 # Under the negative of this, a kernel is 0 for any purpose, and the exponential is slow.
 _MOST_EXPONENT = 200
-# A sum of terms up to this size is rounded about as little as the kernel itself.
-_MOST_SUMMED = 16
+# An exponent whose terms are up to this size is rounded about as little as the kernel itself.
+_MOST_SUMMED = 8
 
 
 def kernels(
@@ -22,14 +22,19 @@ def kernels(
 ) -> Iterator[Array]:
     """For each length scale, yield the kernel (B, P, N) between the points and the inputs."""
     squares = cache(partial(distances.squares, points))
-    by_product = name == "rbf" and points.shape[2] > 1
-    largest = distances.largest_terms(points) if by_product else np.inf
+    has_product = name == "rbf" and points.shape[2] > 1
     for s in scales:
-        if largest < _MOST_SUMMED * s**2:
-            exponent = distances.by_product(points, -0.5 / s**2)
-            yield np.exp(exponent, out=exponent)
-        else:
+        # A far point makes the terms large too, but then its kernel is near 0.
+        by_product = has_product and distances.longest < _MOST_SUMMED * s**2
+        if not np.any(by_product):
             yield _of_squares(name, squares(), s)
+            continue
+        values = distances.by_product(points, -0.5 / s**2)
+        np.exp(values, out=values)
+        # Each dataset has its own way, so that its fit does not depend on the rest of its batch.
+        if len(others := np.flatnonzero(np.logical_not(by_product))):
+            values[others] = _of_squares(name, squares()[others], s)
+        yield values
 
 
 def _of_squares(name: Kernel, squares: Array, s: float) -> Array:

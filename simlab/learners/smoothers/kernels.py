@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -20,22 +20,75 @@ from simlab.learners.smoothers.distances import Distances
 from simlab.learners.smoothers.kernel_functions import Kernel
 from simlab.learners.smoothers.tridiagonal import Tridiagonal
 
-# An eigenvalue of so many times its rounding error keeps a few digits.
+# An eigenvalue is lost in rounding if it is under this share of the largest sum of a row.
+_LOST = 10 * EPSILON
+# An eigenvalue of so many times that size keeps a few digits.
 _SOUND = 1e3
 # For fewer points, one eigendecomposition of the whole batch is quicker than a loop over datasets.
 _LEAST_REDUCED = 64
 
+# The kernel (B, P, N) between points (B, P, d) and the inputs of the distances.
+_KernelFunction = Callable[[Distances, Array], Array]
+
 
 class _Spectrum(NamedTuple):
-    """The `modes` (B, N, N) of K, with their `eigenvalues` (B, 1, N) and 1/(eigenvalue + λ)."""
+    """The `modes` (B, N, N) of K, their `eigenvalues` (B, 1, N), and 1/(eigenvalue + λ)."""
 
     modes: Array
     eigenvalues: Array
     gains: Array
 
+    @classmethod
+    def of(cls, eigenvalues: Array, modes: Array, grid: Array, cutoff: Array | float) -> Self:
+        """A mode gets no gain where its eigenvalue plus λ is not above the cutoff."""
+        eigenvalues = np.maximum(eigenvalues, 0)[:, None]
+        total = eigenvalues + grid[:, None]
+        return cls(modes, eigenvalues, ratio(np.ones(1), np.where(total > cutoff, total, 0)))
+
+    @property
+    def leverages(self) -> Array:
+        """The diagonal (B, K, N) of K(K + λI)⁻¹."""
+        return times_transpose(self.gains * self.eigenvalues, self.modes**2)
+
 
 class _KernelMatrix(SmootherMatrix):
-    """y(x) = T(x)ᵀb + k(x)ᵀc, with (K + λI)c + Tb = t and Tᵀc = 0. The `trend` T may be absent."""
+    """y(x) = k(x)ᵀc, with (K + λI)c = t. A subclass solves that, and may add a trend."""
+
+    _c: Array
+    _spectrum: _Spectrum
+
+    def __init__(self, data: Datasets, kernel: _KernelFunction) -> None:
+        super().__init__(data)
+        self._kernel = partial(kernel, self.distances)
+
+    def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
+        kernels, direct = self._rows(x)
+        if sd is not None and np.ptp(sd, axis=1).any():
+            modes, _, gains = self._spectrum
+            along = kernels @ modes
+            rows = (direct + (along * g[:, None]) @ modes.mT for g in gains.swapaxes(0, 1))
+            return along_grid(self.weighted_sums(each, self.t, sd) for each in rows)
+        found = {"y": self._c @ kernels.mT}
+        if direct.any():
+            found["y"] += (direct @ self.t[:, :, None]).mT
+        if sd is not None:
+            # With one sd throughout, the modes and the trend are uncorrelated.
+            modes, _, gains = self._spectrum
+            squares = gains**2 @ ((kernels @ modes) ** 2).mT
+            squares += squared_norm(direct)[:, None]
+            found["variance_noise"] = squares * sd[:, :1, None] ** 2
+        return found
+
+    def _rows(self, x: Array) -> tuple[Array, Array]:
+        """Return k(x), less what any trend takes of it, and the rows of the trend's own fit."""
+        return self._kernel(x), np.zeros((1, 1, 1))
+
+
+class _ByModes(_KernelMatrix):
+    """Solves by the eigenvectors, and so can leave out what is lost in rounding.
+
+    With a `trend` T, y(x) = T(x)ᵀb + k(x)ᵀc, with (K + λI)c + Tb = t and Tᵀc = 0.
+    """
 
     warning = LOST_RANK
 
@@ -43,110 +96,71 @@ class _KernelMatrix(SmootherMatrix):
         self,
         data: Datasets,
         grid: Array,
-        kernel: Callable[[Distances, Array], Array],
+        kernel: _KernelFunction,
         trend: Callable[[Array], Array] | None = None,
     ) -> None:
-        super().__init__(data)
-        self._grid = grid
-        self._kernel = partial(kernel, self.distances)
+        super().__init__(data, kernel)
         self._trend = trend
-        x = self.x
-        N = x.shape[1]
         # Weighted rows are plain ones, once t and both sides of the kernel are scaled.
-        self._is_weighted = data.row_weights is not None
+        scale = self.row_scale[:, :, None]
         self.t = self.t * self.row_scale
-        gram = self._kernel(x)
-        if self._is_weighted:
-            gram *= self.row_scale[:, :, None] * self.row_scale[:, None]
-        self._cutoff = EPSILON * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None] * 10
-        is_sound = np.isfinite(grid).all() and grid.min() > _SOUND * self._cutoff.max()
-        self._reduced: list[Tridiagonal] = []
-        if is_sound and not trend and N >= _LEAST_REDUCED:
-            self._reduced = [Tridiagonal(each, grid) for each in gram]
-            self._c = np.stack([*map(Tridiagonal.solve, self._reduced, self.t)])
-        else:
-            self._solve_by_modes(gram)
-
-    def _solve_by_modes(self, gram: Array) -> None:
-        """Find c from the eigenvectors, which can leave out what is lost in rounding."""
-        free = np.zeros(len(gram))
-        if self._trend:
-            columns = self._trend(self.x) * self.row_scale[:, :, None]
+        gram = self._kernel(self.x)
+        gram *= scale * scale.mT
+        cutoff = _LOST * np.abs(gram).sum(axis=2).max(axis=1)[:, None, None]
+        self._of_trend = np.zeros((1, 1))
+        if trend:
+            columns = trend(self.x) * scale
             self._fitting = np.linalg.pinv(columns, rtol=1e-12)
             self._of_gram = self._fitting @ gram
-            free = np.einsum("bjn,bnj->b", self._fitting, columns)
+            self._of_trend = np.einsum("bnj,bjn->bn", columns, self._fitting)
             gram -= columns @ self._of_gram
             gram -= gram @ columns @ self._fitting
         eigenvalues, modes = np.linalg.eigh(gram)
-        if self._trend:
+        if trend:
             modes -= columns @ (self._fitting @ modes)
-        self._spectrum = spectrum = self._with_gains(eigenvalues, modes)
-        sound = spectrum.eigenvalues + self._grid[0] > _SOUND * self._cutoff
-        self.degraded = sound.sum(axis=(1, 2)) + free.round() < gram.shape[1]
+        self._spectrum = spectrum = _Spectrum.of(eigenvalues, modes, grid, cutoff)
+        sound = (spectrum.eigenvalues + grid[0] > _SOUND * cutoff).sum(axis=(1, 2))
+        self.degraded = sound + self._of_trend.sum(axis=1).round() < self.x.shape[1]
         self._c = times_transpose(spectrum.gains * (self.t[:, None] @ modes), modes)
 
     @cached_property
-    def _spectrum(self) -> _Spectrum:
-        """Only the leverages and the variance from the noise need the modes of a reduced matrix."""
-        eigenvalues, modes = zip(*(each.eigh() for each in self._reduced), strict=True)
-        return self._with_gains(np.stack(eigenvalues), np.stack(modes))
+    def leverages(self) -> Array:
+        return self._spectrum.leverages + self._of_trend[:, None]
 
-    def _with_gains(self, eigenvalues: Array, modes: Array) -> _Spectrum:
-        eigenvalues = np.maximum(eigenvalues, 0)[:, None]
-        total = eigenvalues + self._grid[:, None]
-        gains = ratio(np.ones(1), np.where(total > self._cutoff, total, 0))
-        return _Spectrum(modes, eigenvalues, gains)
+    def _rows(self, x: Array) -> tuple[Array, Array]:
+        kernels, none = super()._rows(x)
+        kernels *= self.row_scale[:, None]
+        if self._trend is None:
+            return kernels, none
+        trend = self._trend(x)
+        return kernels - trend @ self._of_gram, trend @ self._fitting
 
-    def at_inputs(self) -> dict[str, Array] | None:
-        if self._is_weighted or not self._reduced:
-            return None
+
+class _ByTridiagonals(_KernelMatrix):
+    """Solves without the eigenvectors, for rows without weights and a λ well above rounding."""
+
+    def __init__(self, data: Datasets, grid: Array, kernel: _KernelFunction) -> None:
+        super().__init__(data, kernel)
+        self._grid = grid
+        self._reduced = [Tridiagonal(gram, grid) for gram in self._kernel(self.x)]
+        self._c = np.stack([*map(Tridiagonal.solve, self._reduced, self.t)])
+
+    def at_inputs(self) -> dict[str, Array]:
         # The residuals are λc.
         return {"y": self.t[:, None] - self._grid[:, None] * self._c}
 
-    def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
-        kernels = self._kernels(x)
-        direct = self._direct(x)
-        t = self.t
-        if sd is not None and np.ptp(sd, axis=1).any():
-            modes, _, gains = self._spectrum
-            along = kernels @ modes
-            rows = (direct + (along * g[:, None]) @ modes.mT for g in gains.swapaxes(0, 1))
-            return along_grid(self.weighted_sums(each, t, sd) for each in rows)
-        found = {"y": self._c @ kernels.swapaxes(1, 2)}
-        if self._trend:
-            found["y"] += (direct @ t[:, :, None]).swapaxes(1, 2)
-        if sd is not None:
-            # With one sd throughout, the modes and the trend are uncorrelated.
-            modes, _, gains = self._spectrum
-            squares = gains**2 @ ((kernels @ modes) ** 2).swapaxes(1, 2)
-            squares += squared_norm(direct)[:, None]
-            found["variance_noise"] = squares * sd[:, :1, None] ** 2
-        return found
-
     def traces(self) -> Array:
-        if self._reduced:
-            return np.stack([each.traces() for each in self._reduced])
-        return super().traces()
+        return np.stack([each.traces() for each in self._reduced])
 
     @cached_property
     def leverages(self) -> Array:
-        modes, eigenvalues, gains = self._spectrum
-        own = times_transpose(gains * eigenvalues, modes**2)
-        if self._trend:
-            columns = self._trend(self.x) * self.row_scale[:, :, None]
-            own += np.einsum("bnj,bjn->bn", columns, self._fitting)[:, None]
-        return own
+        return self._spectrum.leverages
 
-    def _kernels(self, x: Array) -> Array:
-        """k(x), less what the trend takes of it."""
-        kernels = self._kernel(x)
-        if self._is_weighted:
-            kernels *= self.row_scale[:, None]
-        return kernels - self._trend(x) @ self._of_gram if self._trend else kernels
-
-    def _direct(self, x: Array) -> Array:
-        """The rows of the trend's own fit."""
-        return self._trend(x) @ self._fitting if self._trend else np.zeros((1, 1, 1))
+    @cached_property
+    def _spectrum(self) -> _Spectrum:  # type: ignore[override]
+        """Only the leverages and the variance from the noise need this."""
+        eigenvalues, modes = zip(*(each.eigh() for each in self._reduced), strict=True)
+        return _Spectrum.of(np.stack(eigenvalues), np.stack(modes), self._grid, cutoff=0)
 
 
 class KernelSmoother(HasLeverageFormula, Smoother):
@@ -177,7 +191,11 @@ class KernelRidge(KernelSmoother):
         def kernel(distances: Distances, points: Array) -> Array:
             return next(kernel_functions.kernels(self.kernel, distances, points, [self.s]))
 
-        return _KernelMatrix(data, grid, kernel)
+        N = data.t.shape[1]
+        # The kernel is at most 1, so no row sums to more than N, whatever the dataset.
+        is_sound = grid.min() > _SOUND * _LOST * N and np.isfinite(grid).all()
+        is_reduced = is_sound and data.row_weights is None and N >= _LEAST_REDUCED
+        return (_ByTridiagonals if is_reduced else _ByModes)(data, grid, kernel)
 
     def notes(self, task: Task) -> list[Note]:
         x = np.asarray(task.problem.datasets(range(1)).x, dtype=float)
@@ -220,4 +238,4 @@ class SmoothingSpline(KernelSmoother):
             squares = distances.squares(points)
             return squares * np.sqrt(squares) / 12
 
-        return _KernelMatrix(data, grid, cubic, line)
+        return _ByModes(data, grid, cubic, line)

@@ -73,5 +73,6 @@ def _factors(diagonal: Array, beside: Array, grid: Array) -> tuple[Array, Array]
 
     shifted = diagonal + grid[:, None]
     band = np.tile(np.append(beside, 0), len(grid))
-    pivots, multipliers, _ = dpttrf(shifted.ravel(), band[:-1])
+    pivots, multipliers, failed_row = dpttrf(shifted.ravel(), band[:-1])
+    assert not failed_row, "K + λI is not positive definite"
     return pivots.reshape(shifted.shape), np.append(multipliers, 0).reshape(shifted.shape)

@@ -7,6 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import Array, ratio
 from simlab.core.inference.constants import NODE_BLOCKS
+from simlab.core.losses import Brier, Squared
 from simlab.core.points import TestSet, contrasts_of
 from simlab.core.problem import Features
 from simlab.simulation.inputs import Inputs
@@ -51,7 +52,8 @@ class NodeRule:
         A basis has a quicker way, and a loss that is not quadratic needs many fits at each point.
         """
         is_sampled = not (self.on_panels or isinstance(self.problem.tested, AtPoints))
-        return is_sampled and self.problem.loss.quadratic and self.basis is None and not self.exact
+        is_quadratic = isinstance(self.problem.loss, Squared | Brier)
+        return is_sampled and is_quadratic and self.basis is None and not self.exact
 
     @property
     def effort(self) -> Effort:

@@ -109,6 +109,7 @@ class Provenance:
     @property
     def has_only_known_code(self) -> bool:
         """Whether the job calls nothing but simlab, numpy, scipy and scikit-learn."""
+        # A network is simlab's own code, but adds the version of PyTorch.
         return not self.outside_code and self.versions.keys() == base_versions().keys()
 
     def with_files(self, opened: Files, not_data: Iterable[str]) -> "Provenance":

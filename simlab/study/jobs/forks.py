@@ -24,6 +24,7 @@ from typing import Any, TypeVar, cast
 import cloudpickle
 import joblib
 
+from simlab.core.errors import Interrupted
 from simlab.core.interruptions import watching_workers
 from simlab.core.threads import one_thread
 from simlab.study.jobs.in_worker import serve_parent
@@ -41,10 +42,12 @@ def can_fork() -> bool:
 def call_all(functions: Sequence[Callable[[], Result]], n_jobs: int) -> list[Result]:
     """Return what each function returns. They share `n_jobs` cores, if this process can fork."""
     count = min(joblib.effective_n_jobs(n_jobs), len(functions))
-    if count < 2 or not can_fork():
-        return [function() for function in functions]
-    places = ((place,) for place in range(len(functions)))
-    return list(in_forks(count, lambda place: functions[place](), places))
+    if count > 1 and can_fork():
+        places = ((place,) for place in range(len(functions)))
+        # The system may lack the memory for forks, and still have enough for this process alone.
+        with suppress(OSError, Interrupted):
+            return list(in_forks(count, lambda place: functions[place](), places))
+    return [function() for function in functions]
 
 
 def in_forks(
@@ -65,11 +68,12 @@ def in_forks(
 def _start(function: Callable[..., Any], ends: ExitStack) -> Connection:
     """Return the pipe to a new fork, which lives until `ends` is closed."""
     ours, theirs = multiprocessing.Pipe()
-    fork = multiprocessing.get_context("fork").Process(target=_serve, args=(function, theirs))
+    ends.enter_context(ours)
+    context = multiprocessing.get_context("fork")
+    fork = context.Process(target=_serve, args=(function, theirs), daemon=True)
     # Python warns of any native thread. The idle ones of BLAS and Arrow are ready for a fork.
     with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         fork.start()
-    ends.enter_context(ours)
     ends.callback(fork.join)
     ends.callback(fork.kill)
     return ours

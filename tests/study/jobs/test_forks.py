@@ -96,6 +96,22 @@ def test_an_error_in_a_fork_comes_back_in_its_turn():
         """)
 
 
+def test_work_that_forks_cannot_finish_is_done_here():
+    assert succeeds("""
+        from simlab.study.jobs.forks import call_all
+
+        parent = os.getpid()
+        work = [lambda: os.getpid() == parent or os._exit(1), lambda: 2]
+        assert call_all(work, 2) == [True, 2] and len(forks) == 2
+
+        def no_memory():
+            raise OSError(12, "Cannot allocate memory")
+
+        os.fork = no_memory
+        assert call_all(work, 2) == [True, 2]
+        """)
+
+
 def children(process):
     return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
 
