@@ -114,8 +114,13 @@ class Brier(Loss):
 
     def of(self, code: Array, truth: Array) -> Array:
         # The mean over t, whose classes have the probabilities p, is ‖q − p‖² + 1 − ‖p‖².
-        total = _over_classes((code - truth) ** 2) + (1 - _over_classes(truth**2))
-        return total / 2 if truth.shape[-1] == 2 else total
+        if truth.shape[-1] > 2:
+            return _over_classes((code - truth) ** 2) + (1 - _over_classes(truth**2))
+        # Two classes have errors of the same size.
+        score = code[..., -1] - truth[..., -1]
+        score *= score
+        score += (1 - _over_classes(truth**2)) / 2
+        return score
 
 
 class Log(Loss):
@@ -190,6 +195,8 @@ LOSSES: dict[str, Loss] = {
 
 def _over_classes(values: Array) -> Array:
     """Sum over the last axis. If that is short, numpy's own sum takes ten times as long."""
+    if values.shape[-1] == 2:
+        return values[..., 0] + values[..., 1]
     return values @ np.ones(values.shape[-1])
 
 

@@ -53,6 +53,9 @@ def scaled(model):
         (ens.RandomForestRegressor(max_features=1), "n_estimators"),
         (ens.ExtraTreesRegressor(), "n_estimators"),
         (ens.RandomForestRegressor(max_samples=0.5), "n_estimators"),
+        (ens.BaggingRegressor(), "n_estimators"),
+        (ens.BaggingRegressor(DecisionTreeRegressor(max_features=1, max_depth=3)), "n_estimators"),
+        (ens.BaggingRegressor(max_features=1), "n_estimators"),
         (ens.BaggingRegressor(max_features=2), "n_estimators"),
         (ens.GradientBoostingRegressor(subsample=0.7), "n_estimators"),
         (ens.GradientBoostingRegressor(n_iter_no_change=1, tol=1), "n_estimators"),
@@ -81,6 +84,7 @@ def test_each_size_is_the_fit_of_that_size(model, param):
     "model",
     [
         ens.RandomForestClassifier(),
+        ens.BaggingClassifier(),
         ens.BaggingClassifier(max_samples=3),
         ens.BaggingClassifier(SVC()),
         ens.GradientBoostingClassifier(),

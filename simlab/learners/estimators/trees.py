@@ -11,6 +11,7 @@ from simlab.learners.estimators.templates import steps_of
 TREES = ("DecisionTree", "ExtraTree")
 FORESTS = ("RandomForest", "ExtraTrees")
 _LEAF, _UNDEFINED = -1, -2
+_SEEDS = np.iinfo(np.int32).max
 
 
 def encodes_categories(model: Any) -> bool:
@@ -27,30 +28,61 @@ def grow_quickly(model: Any, x: Any, t: Array) -> list[Any] | None:
     For a small dataset, scikit-learn spends most of its time on checks, copies and new generators.
     The same random numbers are drawn here from the global generator, which is quick to seed.
     """
-    name = type(model).__name__
-    if not name.startswith((*TREES, *FORESTS)) or model.criterion == "poisson":
-        return None
-    unusual = (
-        getattr(model, each, None) for each in ("class_weight", "max_samples", "monotonic_cst")
-    )
-    if getattr(model, "oob_score", False) or any(each is not None for each in unusual):
-        return None
-    if hasattr(x, "tocsr"):
+    is_bag = type(model).__name__.startswith("Bagging")
+    tree = _tree_of_bag(model) if is_bag else _tree_of(model)
+    if tree is None or hasattr(x, "tocsr") or not _is_plain(model) or not _is_plain(tree):
         return None
     x = as_inputs(x)
     if not np.isfinite(x).all():
         return None
-    if not hasattr(model, "n_estimators"):
+    if tree is model:
         return [_grown(model, model.random_state, x, t, None)]
-    tree = copy.copy(model.estimator)
-    vars(tree).update({each: getattr(model, each) for each in model.estimator_params})
     np.random.seed(model.random_state)
     grown = []
-    for seed in np.random.randint(np.iinfo(np.int32).max, size=model.n_estimators):
+    for seed in np.random.randint(_SEEDS, size=model.n_estimators):
         np.random.seed(seed)
         counts = np.bincount(np.random.randint(len(t), size=len(t)), minlength=len(t))
+        if is_bag:
+            np.random.seed(seed)
+            seed = np.random.randint(_SEEDS)
         grown.append(_grown(tree, seed, x, t, counts.astype(float) if model.bootstrap else None))
     return grown
+
+
+def _tree_of(model: Any) -> Any:
+    """Return a tree itself, the unfitted tree of a forest, or else None."""
+    name = type(model).__name__
+    if not name.startswith(FORESTS):
+        return model if name.startswith(TREES) else None
+    tree = copy.copy(model.estimator)
+    vars(tree).update({each: getattr(model, each) for each in model.estimator_params})
+    return tree
+
+
+def _tree_of_bag(bag: Any) -> Any:
+    """Return the unfitted tree of a bag that takes a bootstrap sample and all inputs, or None."""
+    from sklearn.base import is_classifier
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    kind = DecisionTreeClassifier if is_classifier(bag) else DecisionTreeRegressor
+    tree = kind() if bag.estimator is None else bag.estimator
+    takes_all_inputs = _is_whole(bag.max_features) and not bag.bootstrap_features
+    is_usual = type(tree) is kind and bag.bootstrap and takes_all_inputs
+    return tree if is_usual and not encodes_categories(tree) else None
+
+
+def _is_plain(model: Any) -> bool:
+    """Return whether a tree or an ensemble has none of the settings that need its own `fit`."""
+    given = vars(model)
+    has_all_rows = given.get("max_samples") is None or _is_whole(given["max_samples"])
+    is_unusual = given.get("oob_score") or given.get("criterion") == "poisson"
+    has_none = all(given.get(each) is None for each in ("class_weight", "monotonic_cst"))
+    return has_all_rows and has_none and not is_unusual
+
+
+def _is_whole(share: Any) -> bool:
+    """scikit-learn takes the integer 1 for a count."""
+    return isinstance(share, float) and share == 1
 
 
 def _grown(unfitted: Any, seed: int, x: Array, t: Array, weights: Array | None) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from simlab.core.arrays import EPSILON, Array, squared_norm
 from simlab.core.curves import Curves
-from simlab.core.losses import indicators, likeliest
+from simlab.core.losses import indicators, likeliest, one_hot
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Cost
 from simlab.learners.fits import Fit, Fits, Prediction, Task
@@ -55,13 +55,20 @@ class _Votes(Fits):
 
     def __init__(self, data: Datasets, task: Task) -> None:
         super().__init__(data, task)
-        votes = replace(data, t=indicators(data.t, task.problem.classes))
-        self._nearest = _Nearest(votes, task.grid.astype(int))
+        votes = indicators(data.t, task.problem.classes)
+        # Of two classes, the share of the second tells that of the first.
+        counted = votes[..., 1] if votes.shape[2] == 2 else votes
+        self._nearest = _Nearest(replace(data, t=counted), task.grid.astype(int))
 
     def predict(self, *sets: Points) -> list[Prediction]:
         shares = (self._nearest.at(points, None)["y"] for points in sets)
+        return [Prediction(Curves(self._of_shares(each))) for each in shares]
+
+    def _of_shares(self, shares: Array) -> Array:
         is_label = self.task.problem.loss.predicts == "label"
-        return [Prediction(Curves(likeliest(each) if is_label else each)) for each in shares]
+        if shares.ndim == 4:
+            return likeliest(shares) if is_label else shares
+        return one_hot(shares > 0.5, 2) if is_label else np.stack([1 - shares, shares], axis=-1)
 
     def single(self, row: int, k: int) -> Fit | None:
         from sklearn.neighbors import KNeighborsClassifier
@@ -110,7 +117,8 @@ class _Nearest(SmootherMatrix):
                 found[row, place, points] = values[row, chosen].sum(axis=1)
             return found
 
-        found = {"y": sums(self.t) / (counts if self.t.ndim == 2 else counts[..., None])}
+        found = {"y": sums(self.t)}
+        found["y"] /= counts if self.t.ndim == 2 else counts[..., None]
         return found if sd is None else found | {"variance_noise": sums(sd**2) / counts**2}
 
     def at_inputs(self) -> dict[str, Array]:
