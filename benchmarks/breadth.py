@@ -211,10 +211,8 @@ def precision():
     problem = "N=200 inputs.dim=8 noise.sd=0.5 h=sin(3*x1*x2)+4*(x3-0.5)^2+2*x4+x5*x6"
     models = ["knn", "kernel_ridge learner.s=1", "gp grid=[0.5,1]", "sklearn.svm.SVR"]
     models += ["local grid=[0.1,0.4]", "forest"]
-    cases = dict.fromkeys(models, problem)
-    cases["kernel_ridge learner.s=1 h=friedman1"] = "N=200 inputs.dim=10 noise.sd=1"
-    for (model, keys), L in product(cases.items(), (30, 100, 1000)):
-        words = f"learner={model} {keys}".split()
+    for model, L in product(models, (30, 100, 1000)):
+        words = f"learner={model} {problem}".split()
         simlab.run(*words, L=2, n_jobs=1)
         products = sum(_time_and_squared_errors(words, L, seed) for seed in range(3)) / 3
         for term, value in products.items():

@@ -236,7 +236,7 @@ def start():
     yield Figure(what, time_ratio(run, imports), most=3)
     with_figures = partial(command, *SIMLAB, "run")
     yield Figure(
-        "`simlab run`, against `figures=false`", time_ratio(with_figures, run, 5), most=2.3
+        "`simlab run`, against `figures=false`", time_ratio(with_figures, run, 15), most=2.3
     )
 
 
