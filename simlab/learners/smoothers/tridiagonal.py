@@ -48,9 +48,11 @@ class Tridiagonal:
 
     def eigh(self) -> tuple[Array, Array]:
         """Return the eigenvalues (N,) of K, and its eigenvectors as columns (N, N)."""
-        from scipy.linalg import eigh_tridiagonal
+        from scipy.linalg import eig_banded
 
-        eigenvalues, vectors = eigh_tridiagonal(self._diagonal, self._beside)
+        # Before scipy 1.16, `eigh_tridiagonal` can fail on eigenvalues that lie close together.
+        bands = np.stack([self._diagonal, np.append(self._beside, 0)])
+        eigenvalues, vectors = eig_banded(bands, lower=True)
         return eigenvalues, self._times_q(vectors)
 
     def _times_q(self, columns: Array, transposed: bool = False) -> Array:
