@@ -113,9 +113,6 @@ class Workload:
             if self.may_be_quick:
                 # Each chunk costs as much as 50 quick fits, so they soon grow to an even share.
                 size = max(size, min(3 * start, total // _QUICK_CHUNKS))
-            elif not self.vectorized:
-                # Slow fits also end in small chunks, so that no worker waits for the last one.
-                size = max(min(size, (total - start) // 8), self.smallest_chunk)
             # Far into a run they grow again, so that one process can merge the work of many.
             growth = min(max(start // (32 * self.largest_chunk), 1), self.growth)
             size = min(size, self.largest_chunk * growth)

@@ -76,10 +76,7 @@ def test_poisson_quantiles_are_those_of_scipy(size):
     rng = np.random.default_rng(0)
     levels, means = rng.random((4, 200)), size * rng.random((1, 200))
     levels[0, :2] = 1e-9, 1 - 1e-9
-    # For large means, scipy's own search is not exact in the far tails.
-    shown = slice(2 * (size > 1e3), None)
-    found, expected = poisson_quantiles(levels, means), poisson.ppf(levels, means)
-    assert np.array_equal(found[:, shown], expected[:, shown])
+    assert np.array_equal(poisson_quantiles(levels, means), poisson.ppf(levels, means))
 
 
 @pytest.mark.parametrize("mean", [1e6, 1e12, 1e15])

@@ -8,7 +8,7 @@ noise gives y(x) the variance Σ sₙ(x)² sdₙ².
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 import numpy as np
@@ -43,7 +43,7 @@ class SmootherMatrix(ABC):
         self.t = data.t
         self.row_scale = data.row_scale
         # How many numbers a point takes.
-        self.width = self.x.shape[1]
+        self.width = x.shape[1]
 
     @abstractmethod
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
@@ -86,6 +86,25 @@ class SmootherMatrix(ABC):
         if sd is not None:
             found["variance_noise"] = (rows**2 @ sd[:, :, None] ** 2)[..., 0]
         return found
+
+
+class RowByRow(SmootherMatrix):
+    """A matrix that finds each row by itself. One pass at the inputs gives y and the leverages."""
+
+    @abstractmethod
+    def _at_some_inputs(self, part: slice) -> dict[str, Array]:
+        """Return what `apply` gives at these inputs without an sd, and their `leverage`."""
+
+    @cached_property
+    def _at_all_inputs(self) -> dict[str, Array]:
+        return along_points(map(self._at_some_inputs, self.parts(self.x.shape[1])))
+
+    @property
+    def leverages(self) -> Array:
+        return self._at_all_inputs["leverage"]
+
+    def at_inputs(self) -> dict[str, Array]:
+        return {name: each for name, each in self._at_all_inputs.items() if name != "leverage"}
 
 
 def along_grid(outputs: Iterable[dict[str, Array]]) -> dict[str, Array]:

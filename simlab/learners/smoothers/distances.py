@@ -21,16 +21,16 @@ class Distances:
 
     def __init__(self, x: Array) -> None:
         self._x = x
-        self._centre = x.mean(axis=1, keepdims=True)
+        self.centre = x.mean(axis=1, keepdims=True)
 
     @cached_property
     def longest(self) -> Array:
         """The largest squared distance (B,) of an input from the centre of its dataset."""
-        return squared_norm(self._x - self._centre).max(axis=1)
+        return squared_norm(self._x - self.centre).max(axis=1)
 
     @cached_property
     def _extended(self) -> Array:
-        centred = self._x - self._centre
+        centred = self._x - self.centre
         lengths = squared_norm(centred)[..., None]
         return np.concatenate([-2 * centred, lengths, np.ones_like(lengths)], axis=2)
 
@@ -55,7 +55,7 @@ class Distances:
         own = np.zeros(0, int) if first is None else first + np.arange(points.shape[1])
         to_itself = np.s_[:, np.arange(len(own)), own]
         squares[to_itself] = np.inf
-        is_near = ~(squares.min(axis=2) > _LEAST_SHARE * squared_norm(points - self._centre))
+        is_near = ~(squares.min(axis=2) > _LEAST_SHARE * squared_norm(points - self.centre))
         squares[to_itself] = 0
         for row in np.flatnonzero(is_near.any(axis=1)).tolist():
             squares[row, is_near[row]] = cdist(points[row, is_near[row]], x[row], "sqeuclidean")
@@ -66,7 +66,7 @@ class Distances:
 
         This is rounded in proportion to the terms, and so loses the digits of a small distance.
         """
-        centred = points - self._centre
+        centred = points - self.centre
         lengths = squared_norm(centred)[..., None]
         extended = np.concatenate([centred, np.ones_like(lengths), lengths], axis=2)
         return (factor * extended) @ self._extended.mT

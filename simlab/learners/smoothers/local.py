@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,10 +18,10 @@ from simlab.learners.base import LEARNERS, Cost, HasLeverageFormula, Learner
 from simlab.learners.fits import Task
 from simlab.learners.smoothers.base import (
     CELLS,
+    RowByRow,
     Smoother,
     SmootherMatrix,
     along_grid,
-    along_points,
 )
 
 # The time grows with the square of the terms, and a table has many more points.
@@ -69,7 +69,7 @@ class Local(HasLeverageFormula, Smoother):
         return math.comb(dim + self.degree, dim)
 
 
-class _LocalMatrix(SmootherMatrix):
+class _LocalMatrix(RowByRow):
     """The normal equations give most rows. Where they lose digits, Gram–Schmidt takes over."""
 
     warning = EventWarning(
@@ -84,8 +84,7 @@ class _LocalMatrix(SmootherMatrix):
         axes = range(self.x.shape[2])
         degrees = (itertools.combinations_with_replacement(axes, n + 1) for n in range(degree))
         self._monomials = list(itertools.chain(*degrees))
-        self._centre = self.x.mean(axis=1, keepdims=True)
-        self._design = np.stack(self._columns(self.x - self._centre), axis=2)
+        self._design = np.stack(self._columns(self.x - self.distances.centre), axis=2)
         products = self._design[:, :, :, None] * self._design[:, :, None]
         self._products = products.reshape(*self.t.shape, -1)
         self.width += self._products.shape[2]
@@ -93,22 +92,10 @@ class _LocalMatrix(SmootherMatrix):
     def apply(self, x: Array, sd: Array | None) -> dict[str, Array]:
         return along_grid(self._outputs(rows, degraded, sd) for rows, degraded in self._at(x))
 
-    def at_inputs(self) -> dict[str, Array]:
-        return {name: self._at_inputs[name] for name in ("y", "degraded")}
-
-    @property
-    def leverages(self) -> Array:
-        return self._at_inputs["leverage"]
-
-    @cached_property
-    def _at_inputs(self) -> dict[str, Array]:
-        """The rows at the inputs are the slowest ones, so they give both y and the leverages."""
-        return along_points(
-            along_grid(
-                self._outputs(rows, degraded, None) | {"leverage": rows.diagonal(part.start, 1, 2)}
-                for rows, degraded in self._at(self.x[:, part])
-            )
-            for part in self.parts(self.x.shape[1])
+    def _at_some_inputs(self, part: slice) -> dict[str, Array]:
+        return along_grid(
+            self._outputs(rows, degraded, None) | {"leverage": rows.diagonal(part.start, 1, 2)}
+            for rows, degraded in self._at(self.x[:, part])
         )
 
     def _outputs(self, rows: Array, degraded: Any, sd: Array | None) -> dict[str, Array]:
@@ -119,7 +106,7 @@ class _LocalMatrix(SmootherMatrix):
         squares = self.distances.squares(x)
         # The nearest point has the weight 1, so the weights cannot all underflow.
         squares -= squares.min(axis=2, keepdims=True)
-        at_x = np.stack(self._columns(x - self._centre), axis=2)
+        at_x = np.stack(self._columns(x - self.distances.centre), axis=2)
         for bandwidth in self._grid:
             weights = squares * (-0.5 / bandwidth**2)
             # Under this a weight is 0 for any purpose, and the exponential is slow.

@@ -1,17 +1,16 @@
 """k nearest neighbours for a whole batch and grid, with the numbers of scikit-learn's."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from simlab.core.arrays import EPSILON, Array, squared_norm
+from simlab.core.arrays import EPSILON, Array
 from simlab.core.curves import Curves
 from simlab.core.losses import indicators, likeliest, one_hot
 from simlab.core.points import Datasets, Points
 from simlab.learners.base import Cost
 from simlab.learners.fits import Fit, Fits, Prediction, Task
-from simlab.learners.smoothers.base import Smoother, SmootherFits, SmootherMatrix, along_points
+from simlab.learners.smoothers.base import RowByRow, Smoother, SmootherFits, SmootherMatrix
 
 # For a dataset and a grid value: the points with a tie, and the neighbours that each of them gets.
 _Ties = dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]
@@ -80,7 +79,7 @@ class _Votes(Fits):
         return replace(fit, _probabilities=lambda x: model.predict_proba(x) @ present)
 
 
-class _Nearest(SmootherMatrix):
+class _Nearest(RowByRow):
     def __init__(self, data: Datasets, counts: np.ndarray) -> None:
         super().__init__(data)
         x = self.x
@@ -89,8 +88,8 @@ class _Nearest(SmootherMatrix):
         # Whether (K, k) the neighbour of each rank counts at each grid value.
         self._is_among = 1.0 * (np.arange(self._most) < counts[:, None])
         # Distances this close may be ranked in either order.
-        centre = x.mean(axis=1, keepdims=True)
-        spread = squared_norm(x - centre).max(axis=1)[:, None, None]
+        centre = self.distances.centre
+        spread = self.distances.longest[:, None, None]
         self._tolerance = 1e-13 * spread
         # scikit-learn's search loses the digits of inputs that lie far from 0.
         self._offset = centre * (centre**2 > 1e8 * spread)
@@ -120,18 +119,6 @@ class _Nearest(SmootherMatrix):
         found = {"y": sums(self.t)}
         found["y"] /= counts if self.t.ndim == 2 else counts[..., None]
         return found if sd is None else found | {"variance_noise": sums(sd**2) / counts**2}
-
-    def at_inputs(self) -> dict[str, Array]:
-        return {"y": self._at_inputs["y"]}
-
-    @property
-    def leverages(self) -> Array:
-        return self._at_inputs["leverage"]
-
-    @cached_property
-    def _at_inputs(self) -> dict[str, Array]:
-        """One search gives both y and the leverages."""
-        return along_points(map(self._at_some_inputs, self.parts(self.x.shape[1])))
 
     def _at_some_inputs(self, part: slice) -> dict[str, Array]:
         nearest, tied = self._search(self.x[:, part], part.start)
